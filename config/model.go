@@ -1,0 +1,43 @@
+package config
+
+import (
+	"cmp"
+
+	"github.com/zettcode/zettcode/messages"
+)
+
+// Model is one [[models]] entry. Zero values mean the defaults.
+type Model struct {
+	Model            string            `toml:"model" jsonschema:"required" doc:"The model id that is sent to the endpoint."`
+	DisplayModel     string            `toml:"display_model,omitempty" doc:"The name to show and to select the model by. Names must differ."`
+	BaseURL          string            `toml:"base_url,omitempty" doc:"The root of the API. Unset, it is the vendor's."`
+	Token            string            `toml:"token,omitempty" doc:"The API key. A local server needs none."`
+	TokenEnv         string            `toml:"token_env,omitempty" doc:"The name of an environment variable that holds the key."`
+	Chat             bool              `toml:"chat,omitempty" doc:"Use Chat Completions, as when no API is chosen."`
+	ResponsesAPI     bool              `toml:"responses_api,omitempty" doc:"Use the Responses API."`
+	Anthropic        bool              `toml:"anthropic,omitempty" doc:"Use Anthropic's Messages API."`
+	Multimodal       bool              `toml:"multimodal,omitempty" doc:"The model accepts images."`
+	Temperature      *float64          `toml:"temperature,omitempty" doc:"From 0 to 2, or to 1 for Anthropic. Unset, it is the provider's."`
+	ContextWindow    int               `toml:"context_window,omitempty" doc:"How many tokens the model can hold."`
+	CompactPercent   float64           `toml:"compact_percent,omitempty" doc:"The share of the window at which the conversation is compacted."`
+	MaxOutputTokens  int               `toml:"max_output_tokens,omitempty" doc:"The limit of one reply, reasoning included."`
+	ReasoningEfforts []messages.Effort `toml:"reasoning_efforts,omitempty" doc:"The efforts that the model accepts. Unset, all."`
+	Headers          map[string]string `toml:"headers,omitempty,inline" doc:"More HTTP headers for every request."`
+	ExtraBody        map[string]any    `toml:"extra_body,omitempty,inline" doc:"More fields for every request. They replace those of the same name."`
+	InputPrice       float64           `toml:"input_price,omitempty" doc:"The price of a million input tokens."`
+	OutputPrice      float64           `toml:"output_price,omitempty" doc:"The price of a million output tokens."`
+	CacheReadPrice   float64           `toml:"cache_read_price,omitempty" doc:"The price of a million tokens read from the cache. Unset, the input price."`
+	CacheWritePrice  float64           `toml:"cache_write_price,omitempty" doc:"The price of a million tokens written to the cache. Unset, the input price."`
+}
+
+// Name returns the name that the model is shown and selected by.
+func (m Model) Name() string { return cmp.Or(m.DisplayModel, m.Model) }
+
+// Cost returns what the usage costs at the model's prices.
+func (m Model) Cost(u messages.Usage) float64 {
+	uncached := u.InputTokens - u.CacheReadTokens - u.CacheWriteTokens
+	return (float64(uncached)*m.InputPrice +
+		float64(u.CacheReadTokens)*cmp.Or(m.CacheReadPrice, m.InputPrice) +
+		float64(u.CacheWriteTokens)*cmp.Or(m.CacheWritePrice, m.InputPrice) +
+		float64(u.OutputTokens)*m.OutputPrice) / 1e6
+}

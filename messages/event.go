@@ -1,0 +1,154 @@
+package messages
+
+import "time"
+
+// Event is something that happened in a session. Switch on its type.
+type Event interface {
+	// Type is the event's name in JSON output.
+	Type() string
+}
+
+// RunKind says what a run was started for.
+type RunKind string
+
+// The kinds of runs.
+const (
+	RunPrompt     RunKind = "prompt"
+	RunAside      RunKind = "aside"
+	RunShell      RunKind = "shell"
+	RunCompaction RunKind = "compaction"
+)
+
+// RunStarted opens a run, and exactly one [Finished] closes it. Neither is replayed.
+type RunStarted struct {
+	Kind RunKind `json:"kind"`
+}
+
+// Prompted reports a stored prompt, steering message or side question.
+type Prompted struct {
+	Message *Message `json:"message"`
+}
+
+// TextDelta continues the text of the reply in flight.
+type TextDelta struct {
+	Text string `json:"text"`
+}
+
+// ReasoningDelta continues the reasoning of the reply in flight.
+type ReasoningDelta struct {
+	Text string `json:"text"`
+}
+
+// Retrying withdraws the deltas of the reply in flight. The request is sent again after Wait.
+type Retrying struct {
+	Attempt     int           `json:"attempt"`
+	MaxAttempts int           `json:"max_attempts"`
+	Wait        time.Duration `json:"wait_ns"`
+	Reason      string        `json:"reason"`
+}
+
+// Replied closes the reply in flight, once it is stored.
+type Replied struct {
+	Message *Message `json:"-"`
+}
+
+// ToolStarted reports a call of the last reply. All calls of a reply are
+// reported at once, also those that wait for another call or for approval.
+type ToolStarted struct {
+	Call *ToolCall `json:"call"`
+}
+
+// ToolProgress replaces the live output of a call.
+type ToolProgress struct {
+	CallID string `json:"call_id"`
+	// Tail is the last few kilobytes of the output.
+	Tail string `json:"tail"`
+}
+
+// ToolFinished reports a stored result. Every [ToolStarted] gets one.
+type ToolFinished struct {
+	*ToolResult
+	// Text is what the model was told.
+	Text string `json:"text"`
+}
+
+// ApprovalRequested reports a call that waits for a decision. A session has one such request open at a time.
+type ApprovalRequested struct {
+	Approval
+	// Answer settles the request. The first answer counts.
+	Answer func(Decision) `json:"-"`
+}
+
+// QuestionAsked reports a question that waits for an answer.
+type QuestionAsked struct {
+	Question
+	// Answer settles the question. The first answer counts.
+	Answer func(Answer) `json:"-"`
+}
+
+// SteeringQueued reports a message that waits for the model's next request.
+type SteeringQueued struct {
+	Message *Message `json:"message"`
+}
+
+// SteeringTaken reports that the oldest Count waiting messages have joined the conversation.
+type SteeringTaken struct {
+	Count int `json:"count"`
+}
+
+// UsageUpdated follows every model call that the provider counted, and ends a replay.
+type UsageUpdated struct {
+	// Session is the sum over the session's life.
+	Session Usage `json:"session"`
+	// ContextTokens is the provider's count for the conversation's latest request, or zero when there is none.
+	ContextTokens int `json:"context_tokens"`
+}
+
+// Compacting reports that the older part of the conversation is being summarised.
+type Compacting struct{}
+
+// Compacted reports a stored summary.
+type Compacted struct {
+	*Compaction
+}
+
+// Titled reports the session's new title.
+type Titled struct {
+	Title string `json:"title"`
+}
+
+// Notice is a sentence for the user that does not end the run.
+type Notice struct {
+	Text string `json:"text"`
+}
+
+// Replayed separates the stored past from live events.
+type Replayed struct{}
+
+// Finished closes a run.
+type Finished struct {
+	Result
+	// Err is nil exactly when Stop is [StopDone].
+	Err error `json:"-"`
+}
+
+func (RunStarted) Type() string        { return "run_started" }
+func (Prompted) Type() string          { return "prompted" }
+func (TextDelta) Type() string         { return "text_delta" }
+func (ReasoningDelta) Type() string    { return "reasoning_delta" }
+func (Retrying) Type() string          { return "retrying" }
+func (Replied) Type() string           { return "replied" }
+func (ToolStarted) Type() string       { return "tool_started" }
+func (ToolProgress) Type() string      { return "tool_progress" }
+func (ToolFinished) Type() string      { return "tool_finished" }
+func (ApprovalRequested) Type() string { return "approval_requested" }
+func (QuestionAsked) Type() string     { return "question_asked" }
+func (SteeringQueued) Type() string    { return "steering_queued" }
+func (SteeringTaken) Type() string     { return "steering_taken" }
+func (UsageUpdated) Type() string      { return "usage" }
+func (Compacting) Type() string        { return "compacting" }
+func (Compacted) Type() string         { return "compacted" }
+func (Titled) Type() string            { return "titled" }
+func (Notice) Type() string            { return "notice" }
+func (Replayed) Type() string          { return "replayed" }
+func (Finished) Type() string          { return "result" }

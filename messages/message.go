@@ -1,0 +1,147 @@
+// Package messages holds the values that every other package exchanges: the
+// conversation, the events of a run and the requests that wait for a person.
+// It is data only. The JSON names of [Message] are the format of the store.
+package messages
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// Role says who a message comes from.
+type Role string
+
+// The roles of a conversation. The system prompt is not a message.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Kind marks a message that is not an ordinary prompt, reply or tool result.
+type Kind string
+
+// The kinds of special messages.
+const (
+	// KindSteering is a user message that was sent during a run.
+	KindSteering Kind = "steering"
+	// KindNote is a user message from the agent itself, such as a warning. People do not see it.
+	KindNote Kind = "note"
+	// KindShell is a user message with a command that the user ran, and its output.
+	KindShell Kind = "shell"
+	// KindSummary is a user message that stands in for everything before it; see [Compaction].
+	KindSummary Kind = "summary"
+	// KindAborted is the start of a reply that was cancelled. Models do not see it.
+	KindAborted Kind = "aborted"
+)
+
+// Message is one entry of a conversation. It is shared between goroutines and
+// must not be changed once it is part of a history.
+type Message struct {
+	// Seq is the position in the session, from 1.
+	Seq   int       `json:"seq,omitempty"`
+	Time  time.Time `json:"time"`
+	Role  Role      `json:"role"`
+	Kind  Kind      `json:"kind,omitempty"`
+	Parts []Part    `json:"parts,omitempty"`
+	// Aside marks the messages of a side question, which later requests leave out.
+	Aside bool `json:"aside,omitempty"`
+
+	// Origin identifies the API, endpoint and model that wrote a reply.
+	// Reasoning and Replay data are sent back only there.
+	Origin string `json:"origin,omitempty"`
+	// Replay is data of the whole reply that only its origin's codec understands.
+	Replay json.RawMessage `json:"replay,omitempty"`
+	// Usage is the provider's count for the request that gave this reply.
+	Usage *Usage `json:"usage,omitempty"`
+
+	// Result is set on tool messages and on those of [KindShell].
+	Result *ToolResult `json:"result,omitempty"`
+	// Compaction is set on messages of [KindSummary].
+	Compaction *Compaction `json:"compaction,omitempty"`
+}
+
+// Compaction says what a summary replaces.
+type Compaction struct {
+	// KeepFrom is the Seq of the first message that stays as it is.
+	KeepFrom int `json:"keep_from"`
+	// Summary is the account of the replaced messages.
+	Summary string `json:"summary"`
+	// Requests are the user's words among the replaced messages, oldest first.
+	Requests []string `json:"requests,omitempty"`
+	Todos    []Todo   `json:"todos,omitempty"`
+	// TokensBefore and TokensAfter estimate the size of a request.
+	TokensBefore int `json:"tokens_before"`
+	TokensAfter  int `json:"tokens_after"`
+}
+
+// PartKind says which field of a [Part] holds its content.
+type PartKind string
+
+// The kinds of parts.
+const (
+	PartText      PartKind = "text"
+	PartReasoning PartKind = "reasoning"
+	PartImage     PartKind = "image"
+	PartCall      PartKind = "call"
+)
+
+// Part is one piece of a message. Parts keep the order in which they were written.
+type Part struct {
+	Kind  PartKind  `json:"kind"`
+	Text  string    `json:"text,omitempty"`
+	Image *Image    `json:"image,omitempty"`
+	Call  *ToolCall `json:"call,omitempty"`
+	// Replay is what the message's origin wants back with this part: a signature, an item id, encrypted reasoning.
+	Replay json.RawMessage `json:"replay,omitempty"`
+}
+
+// Image is a PNG, JPEG, GIF or WebP file.
+type Image struct {
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+	Width     int    `json:"width"`
+	Height    int    `json:"height"`
+}
+
+// Text returns a text part.
+func Text(text string) Part { return Part{Kind: PartText, Text: text} }
+
+// Picture returns an image part from the bytes of an image file, which are checked when the prompt is sent.
+func Picture(data []byte) Part { return Part{Kind: PartImage, Image: &Image{Data: data}} }
+
+// User returns a user message.
+func User(parts ...Part) *Message { return &Message{Role: RoleUser, Parts: parts} }
+
+// Text joins the message's text parts.
+func (m *Message) Text() string { return m.join(PartText) }
+
+// Reasoning joins the message's reasoning parts.
+func (m *Message) Reasoning() string { return m.join(PartReasoning) }
+
+func (m *Message) join(kind PartKind) string {
+	texts := make([]string, 0, 4)
+	for _, part := range m.Parts {
+		if part.Kind == kind {
+			texts = append(texts, part.Text)
+		}
+	}
+	return strings.Join(texts, "")
+}
+
+// Calls returns the tool calls of a reply, in order.
+func (m *Message) Calls() []*ToolCall {
+	var calls []*ToolCall
+	for _, part := range m.Parts {
+		if part.Kind == PartCall {
+			calls = append(calls, part.Call)
+		}
+	}
+	return calls
+}
+
+// IsRequest reports whether the user wrote the message as a prompt or as steering.
+func (m *Message) IsRequest() bool {
+	return m.Role == RoleUser && (m.Kind == "" || m.Kind == KindSteering)
+}

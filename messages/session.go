@@ -1,0 +1,68 @@
+package messages
+
+import (
+	"cmp"
+	"time"
+)
+
+// SessionInfo describes a session.
+type SessionInfo struct {
+	ID        string `json:"id"`
+	Workspace string `json:"workspace"`
+	// Title is empty until the user or the model names the session.
+	Title string `json:"title"`
+	// Opening is the start of the first prompt.
+	Opening string    `json:"opening"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+	// Messages is zero for a session that has not been used, and so is not stored.
+	Messages int `json:"messages"`
+	// Match is the text around a hit, in search results.
+	Match string `json:"match,omitempty"`
+}
+
+// Name returns the title, or else the start of the first prompt.
+func (s SessionInfo) Name() string { return cmp.Or(s.Title, s.Opening) }
+
+// Stop says why a run ended.
+type Stop string
+
+// The reasons for a run's end.
+const (
+	StopDone          Stop = "done"
+	StopCancelled     Stop = "cancelled"
+	StopMaxIterations Stop = "max_iterations"
+	// StopLength means that the answer hit the model's output limit.
+	StopLength Stop = "length"
+	// StopRefused means that the provider withheld the answer.
+	StopRefused Stop = "refused"
+	StopError   Stop = "error"
+)
+
+// Result is the outcome of a run.
+type Result struct {
+	// Text is the model's last reply, or as much of it as arrived.
+	Text      string `json:"text"`
+	SessionID string `json:"session_id"`
+	Stop      Stop   `json:"stop"`
+	Usage     Usage  `json:"usage"`
+	// Unread is what the user sent and the conversation did not take, such as steering at a cancel.
+	Unread []*Message `json:"unread,omitempty"`
+}
+
+// Job is a command that runs in the background.
+type Job struct {
+	ID      int       `json:"id"`
+	Command string    `json:"command"`
+	Started time.Time `json:"started"`
+	Running bool      `json:"running"`
+}
+
+// Mention is something that "@" can point to.
+type Mention struct {
+	// Token is what to put in the prompt, with its "@".
+	Token string `json:"token"`
+	// Kind is "file" or "directory".
+	Kind        string `json:"kind"`
+	Description string `json:"description,omitempty"`
+}

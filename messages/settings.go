@@ -1,0 +1,51 @@
+package messages
+
+import "slices"
+
+// Effort is how much a model reasons before it answers.
+type Effort string
+
+// The efforts, from least to most.
+const (
+	EffortOff     Effort = "off"
+	EffortMinimal Effort = "minimal"
+	EffortLow     Effort = "low"
+	EffortMedium  Effort = "medium"
+	EffortHigh    Effort = "high"
+	EffortXHigh   Effort = "xhigh"
+	EffortMax     Effort = "max"
+)
+
+// Efforts returns every effort, from least to most.
+func Efforts() []Effort {
+	return []Effort{EffortOff, EffortMinimal, EffortLow, EffortMedium, EffortHigh, EffortXHigh, EffortMax}
+}
+
+// Nearest returns the accepted effort that is closest to e, and the lower of two that are equally close.
+func (e Effort) Nearest(accepted []Effort) Effort {
+	all := Efforts()
+	at := slices.Index(all, e)
+	for distance := range all {
+		for _, i := range []int{at - distance, at + distance} {
+			if i >= 0 && i < len(all) && slices.Contains(accepted, all[i]) {
+				return all[i]
+			}
+		}
+	}
+	return e
+}
+
+// Permission decides what happens when the model wants to run a command.
+type Permission string
+
+// The permission levels, from fewest rights to most.
+const (
+	PermissionDeny Permission = "deny"
+	PermissionAsk  Permission = "ask"
+	PermissionFull Permission = "full"
+)
+
+// Permissions returns every level, from fewest rights to most.
+func Permissions() []Permission {
+	return []Permission{PermissionDeny, PermissionAsk, PermissionFull}
+}

@@ -1,0 +1,104 @@
+package messages
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// ToolSpec describes a tool to a model.
+type ToolSpec struct {
+	Name        string
+	Description string
+	// Schema is the JSON Schema of the arguments.
+	Schema json.RawMessage
+}
+
+// ToolCall is a model's request to run a tool.
+type ToolCall struct {
+	// ID is unique among the calls that the model still sees.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is always a JSON object: {} when the model's own were empty or unusable.
+	Arguments json.RawMessage `json:"arguments"`
+	// Invalid tells the model why its arguments were unusable. Such a call never runs.
+	Invalid string `json:"invalid,omitempty"`
+	Action  Action `json:"action"`
+}
+
+// Action describes a call to people, as a line of a log: "Edited app.py (2 edits)".
+type Action struct {
+	// Doing is the verb while the call runs, Done the verb afterwards.
+	Doing   string `json:"doing"`
+	Done    string `json:"done"`
+	Subject string `json:"subject,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+}
+
+// Line returns the action in words. The verb is in the past tense once done.
+func (a Action) Line(done bool) string {
+	verb := a.Doing
+	if done {
+		verb = a.Done
+	}
+	return strings.TrimSpace(verb + " " + a.Subject + " " + a.Detail)
+}
+
+// ToolResult is what a tool message holds besides its text and images.
+type ToolResult struct {
+	CallID  string  `json:"call_id"`
+	Name    string  `json:"name"`
+	IsError bool    `json:"is_error,omitempty"`
+	Display Display `json:"display"`
+	// Seen is the file content that the call showed to the model or wrote for it.
+	Seen []FileStamp `json:"seen,omitempty"`
+	// Compact asks for the conversation to be compacted before the next request.
+	Compact bool `json:"compact,omitempty"`
+	// Command is the user's command, on messages of [KindShell].
+	Command *ToolCall `json:"command,omitempty"`
+}
+
+// Display is the part of a result that is for people.
+type Display struct {
+	// Summary is a few words for the end of the tool's row: "120 lines", "exit 1".
+	Summary string `json:"summary,omitempty"`
+	// Diff is a unified diff, shown instead of the result's text.
+	Diff string `json:"diff,omitempty"`
+	// Todos is the whole new todo list, shown instead of the result's text. Nil means no change.
+	Todos *[]Todo `json:"todos,omitempty"`
+	// Quiet means that the result's text says nothing that the row does not.
+	Quiet bool `json:"quiet,omitempty"`
+}
+
+// FileStamp identifies the content of a file at one moment.
+type FileStamp struct {
+	Path string `json:"path"`
+	Hash string `json:"hash"`
+}
+
+// TodoStatus is the state of a [Todo].
+type TodoStatus string
+
+// The states of a todo.
+const (
+	TodoPending    TodoStatus = "pending"
+	TodoInProgress TodoStatus = "in_progress"
+	TodoCompleted  TodoStatus = "completed"
+)
+
+// Todo is one step of the model's plan.
+type Todo struct {
+	Content string     `json:"content"`
+	Status  TodoStatus `json:"status" jsonschema:"enum=pending,enum=in_progress,enum=completed"`
+}
+
+// Unanswered is the result of a call that was cut off by a crash, a kill or a cancel.
+const Unanswered = "Interrupted before a result was recorded. Whether the call had any effect is unknown: check before you repeat it."
+
+// Failure returns an error result for the call.
+func (c *ToolCall) Failure(text string) *Message {
+	return &Message{
+		Role:   RoleTool,
+		Parts:  []Part{Text(text)},
+		Result: &ToolResult{CallID: c.ID, Name: c.Name, IsError: true},
+	}
+}

@@ -1,0 +1,45 @@
+// Package providers talks to models. A [Provider] makes one attempt at one
+// request; [Call] repairs the history first and retries what is worth retrying.
+package providers
+
+import (
+	"context"
+
+	"github.com/zettcode/zettcode/messages"
+)
+
+// Provider answers requests for one model. It must be safe for concurrent use.
+type Provider interface {
+	// Stream makes one attempt. It passes [messages.TextDelta],
+	// [messages.ReasoningDelta] and [messages.Notice] to emit as they arrive,
+	// and returns the whole reply. With an error, the reply holds what had
+	// arrived. An [*Error] says whether another attempt may succeed.
+	Stream(ctx context.Context, request Request, emit func(messages.Event)) (Reply, error)
+}
+
+// Request is one model call.
+type Request struct {
+	// SessionID lets a provider keep its cache for this conversation warm.
+	SessionID string
+	System    string
+	// Tools is empty for titles, summaries and checks.
+	Tools    []messages.ToolSpec
+	Messages []*messages.Message
+	Effort   messages.Effort
+	// Sequential asks for at most one tool call in a reply.
+	Sequential bool
+	// MaxOutputTokens lowers the model's own limit for this request.
+	MaxOutputTokens int
+	// Cache carries work over from the conversation's previous request. It may be nil.
+	Cache *Cache
+}
+
+// Reply is a model's answer.
+type Reply struct {
+	// Message is the assistant message, without its Seq, Time and Usage.
+	Message *messages.Message
+	// Stop is StopDone, StopLength or StopRefused. Whether tools run is decided by the content.
+	Stop messages.Stop
+	// Usage holds the four token counts, which are zero if the provider sent none.
+	Usage messages.Usage
+}
