@@ -45,6 +45,8 @@ type Call struct {
 	Path string
 	// Command is the shell command that the call runs.
 	Command string
+	// Unconfined means that the model asks to run the command outside the sandbox.
+	Unconfined bool
 	// Run does the work, and returns soon after ctx ends. Its error goes to the model.
 	Run func(ctx context.Context, env *Env) (Result, error)
 }
@@ -71,6 +73,8 @@ type Env struct {
 	Spill string
 	// Secrets are the model keys, which no result may hold.
 	Secrets []string
+	// Hidden reports whether a search must skip a path, whose links are resolved. It may be nil.
+	Hidden func(path string) bool
 	// Seen is the file content that the session knows.
 	Seen  *Seen
 	Shell Shell

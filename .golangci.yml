@@ -1,0 +1,121 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - gochecksumtype
+    - gocognit
+    - gocritic
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - rowserrcheck
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+  settings:
+    gochecksumtype:
+      default-signifies-exhaustive: false
+    gocognit:
+      min-complexity: 30
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      # In lax mode a package may import anything that is not denied, and the longer prefix wins.
+      rules:
+        protoactor:
+          list-mode: lax
+          files: ["!**/actors/**"]
+          deny:
+            - { pkg: github.com/asynkron/protoactor-go, desc: only the actors know the actor library }
+        messages:
+          list-mode: strict
+          files: ["**/messages/*.go", "!$test"]
+          allow: [$gostd]
+        config:
+          list-mode: lax
+          files: ["**/config/*.go", "!$test"]
+          deny: &ours
+            - { pkg: github.com/zettcode/zettcode, desc: see the import directions in docs/architecture.md }
+          allow:
+            - github.com/zettcode/zettcode/messages
+            - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/safefile
+            - github.com/zettcode/zettcode/internal/filelock
+        providers:
+          list-mode: lax
+          files: ["**/providers/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/zettcode/zettcode/messages
+            - github.com/zettcode/zettcode/config
+            - github.com/zettcode/zettcode/providers
+            - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/images
+        sandbox:
+          list-mode: lax
+          files: ["**/sandbox/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/zettcode/zettcode/messages
+            - github.com/zettcode/zettcode/sandbox
+            - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/safefile
+        tools:
+          list-mode: lax
+          files: ["**/tools/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/zettcode/zettcode/messages
+            - github.com/zettcode/zettcode/sandbox
+            - github.com/zettcode/zettcode/tools
+            - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/images
+            - github.com/zettcode/zettcode/internal/safefile
+            - github.com/zettcode/zettcode/internal/walk
+        turn:
+          list-mode: lax
+          files: ["**/actors/turn/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/zettcode/zettcode, desc: the state machine knows only values }
+            - { pkg: context, desc: the state machine is pure }
+            - { pkg: os, desc: the state machine is pure }
+            - { pkg: sync, desc: the state machine is pure }
+            - { pkg: time, desc: the state machine is pure }
+          allow:
+            - github.com/zettcode/zettcode/messages
+            - github.com/zettcode/zettcode/internal/plain
+        actors:
+          list-mode: lax
+          files: ["**/actors/**", "!$test"]
+          deny:
+            - { pkg: github.com/zettcode/zettcode$, desc: the SDK wires the actors together }
+            - { pkg: github.com/zettcode/zettcode/view, desc: the view is a client of the SDK }
+        clients:
+          list-mode: lax
+          files: ["**/view/**", "**/cmd/**", "!$test"]
+          deny:
+            - { pkg: github.com/zettcode/zettcode/actors, desc: front ends use only the SDK }
+            - { pkg: github.com/zettcode/zettcode/providers, desc: front ends use only the SDK }
+            - { pkg: github.com/zettcode/zettcode/sandbox, desc: front ends use only the SDK }
+            - { pkg: github.com/zettcode/zettcode/tools, desc: front ends use only the SDK }
+            - { pkg: github.com/zettcode/zettcode/internal/store, desc: front ends use only the SDK }
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+run:
+  build-tags: [real]
+  allow-parallel-runners: true
