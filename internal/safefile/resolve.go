@@ -1,0 +1,59 @@
+package safefile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const separator = string(filepath.Separator)
+
+// Resolve returns the absolute path, free of links, that a write to path would reach.
+// The last elements need not exist, and a link may dangle.
+func Resolve(path string) (string, error) {
+	dir := ""
+	if !filepath.IsAbs(path) {
+		var err error
+		if dir, err = os.Getwd(); err != nil {
+			return "", err
+		}
+	}
+	hops := 255
+	resolved, err := resolve(under(dir, path), &hops)
+	if err != nil {
+		return "", fmt.Errorf("follow the links in %s: %w", path, err)
+	}
+	return resolved, nil
+}
+
+func resolve(path string, hops *int) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	dir, name := filepath.Split(strings.TrimRight(path, separator))
+	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	if !missing || name == "" {
+		return resolved, err
+	}
+	if dir, err = resolve(dir, hops); err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, name)
+	if target, err := os.Readlink(path); err == nil {
+		if *hops--; *hops < 0 {
+			return "", syscall.ELOOP
+		}
+		return resolve(under(dir, target), hops)
+	}
+	return path, nil
+}
+
+// under joins without cleaning, because "link/.." is the parent of the link's target.
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + separator + path
+}
