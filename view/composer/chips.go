@@ -1,0 +1,129 @@
+package composer
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zettcode/zettcode/internal/images"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// chip is a long paste or an image. In the draft it is one character of
+// a plane that Unicode leaves empty, so every editing key takes it whole.
+type chip struct {
+	text  string
+	image []byte
+	label string
+}
+
+const (
+	firstChip = 0xD0000
+	lastChip  = 0xDFFFD
+
+	longestInlinePaste = 512
+)
+
+func isChip(r rune) bool { return r >= firstChip && r <= lastChip }
+
+func withoutChips(s string) string {
+	return strings.Map(func(r rune) rune {
+		if isChip(r) {
+			return utf8.RuneError
+		}
+		return r
+	}, s)
+}
+
+func (e *Editor) newChip(c chip) string {
+	c.label = fmt.Sprintf("[pasted text %d chars]", utf8.RuneCountInString(c.text))
+	e.chips = append(e.chips, c)
+	return string(rune(firstChip + len(e.chips) - 1))
+}
+
+// Paste inserts text, as a chip if it is long or has more lines than there is room for.
+func (e *Editor) Paste(s string, room int) {
+	if utf8.RuneCountInString(s) > longestInlinePaste || strings.Count(s, "\n") >= room {
+		e.replace(e.caret, e.caret, e.newChip(chip{text: s}))
+	} else {
+		e.Insert(s)
+	}
+}
+
+// Attach inserts the chip of an image file.
+func (e *Editor) Attach(image []byte) { e.replace(e.caret, e.caret, e.newChip(chip{image: image})) }
+
+// Restore puts messages that were not read back in front of the draft.
+func (e *Editor) Restore(unread []*messages.Message) {
+	var lines []string
+	for _, message := range unread {
+		var line strings.Builder
+		for _, part := range message.Parts {
+			switch {
+			case part.Image != nil:
+				line.WriteString(e.newChip(chip{image: part.Image.Data}))
+			case utf8.RuneCountInString(part.Text) > longestInlinePaste:
+				line.WriteString(e.newChip(chip{text: part.Text}))
+			default:
+				line.WriteString(withoutChips(part.Text))
+			}
+		}
+		lines = append(lines, line.String())
+	}
+	if e.draft != "" {
+		lines = append(lines, e.draft)
+	}
+	e.replace(0, len(e.draft), strings.Join(lines, "\n"))
+}
+
+// Parts returns the draft's text and images, in the order in which they were written.
+func (e *Editor) Parts() []messages.Part {
+	var parts []messages.Part
+	var words strings.Builder
+	for _, r := range e.draft {
+		if !isChip(r) {
+			words.WriteRune(r)
+		} else if c := e.chips[r-firstChip]; c.image == nil {
+			words.WriteString(c.text)
+		} else {
+			parts = append(parts, messages.Text(words.String()), messages.Picture(c.image))
+			words.Reset()
+		}
+	}
+	return slices.DeleteFunc(append(parts, messages.Text(words.String())), func(part messages.Part) bool {
+		return part.Image == nil && strings.TrimSpace(part.Text) == ""
+	})
+}
+
+// Text returns the draft with its pastes in full, and without its images.
+func (e *Editor) Text() string { return messages.User(e.Parts()...).Text() }
+
+// Images returns the image files in the draft.
+func (e *Editor) Images() [][]byte {
+	var files [][]byte
+	for _, r := range e.draft {
+		if isChip(r) && e.chips[r-firstChip].image != nil {
+			files = append(files, e.chips[r-firstChip].image)
+		}
+	}
+	return files
+}
+
+// PastedImage returns the image that a paste holds as base64 or as a data URL, or nil.
+func PastedImage(paste string) []byte {
+	encoded := strings.TrimSpace(paste)
+	if strings.HasPrefix(encoded, "data:image/") {
+		_, encoded, _ = strings.Cut(encoded, ";base64,")
+	}
+	const sniffed = 24
+	if head, _ := base64.StdEncoding.DecodeString(encoded[:min(len(encoded), sniffed)]); !images.Sniff(head) {
+		return nil
+	}
+	image, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
+	if err != nil {
+		return nil
+	}
+	return image
+}
