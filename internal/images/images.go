@@ -47,7 +47,13 @@ func fits(img messages.Image, maxSide int) bool {
 	return max(img.Width, img.Height) <= maxSide && len(img.Data) <= providerBytes
 }
 
-func prepare(data []byte, maxSide int) (messages.Image, error) {
+func prepare(data []byte, maxSide int) (_ messages.Image, err error) {
+	// Decoders have panicked on crafted files before, and these files come from anywhere.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = undecodable(fmt.Errorf("%v", cause))
+		}
+	}()
 	if !Sniff(data) {
 		return messages.Image{}, errors.New("this is not a PNG, JPEG, GIF or WebP image: convert it to one of them")
 	}

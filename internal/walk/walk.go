@@ -1,0 +1,124 @@
+// Package walk lists a directory tree in parallel, leaving out what git ignores.
+package walk
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// Entry is a file, link or directory below the root of a walk.
+type Entry struct {
+	// Path starts with the root.
+	Path string
+	// Rel is the path from the root, with forward slashes. A directory's ends with one, so it sorts before its content.
+	Rel  string
+	Type fs.FileMode
+}
+
+// Tree calls visit for everything below root, an absolute path free of links. It enters the
+// directories for which visit returns true, and never follows a link.
+//
+// Calls come from several goroutines, roughly in the order of Rel, and are over when Tree returns.
+// It returns the number of directories that could not be read, or fails if root is one.
+func Tree(ctx context.Context, root string, visit func(Entry) bool) (unreadable int, err error) {
+	scope, prefix := inherited(root)
+	w := &walker{visit: visit, prefix: prefix}
+	w.changed.L = &w.mu
+	if w.stack, err = w.list(task{Entry{Path: root}, scope}); err != nil {
+		return 0, err
+	}
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 12) {
+		workers.Go(func() { w.work(ctx) })
+	}
+	workers.Wait()
+	return w.unreadable, ctx.Err()
+}
+
+type task struct {
+	Entry
+	rules *scope
+}
+
+type walker struct {
+	visit func(Entry) bool
+	// prefix leads from the top of the repository to the root.
+	prefix string
+
+	mu         sync.Mutex
+	changed    sync.Cond
+	stack      []task
+	busy       int
+	unreadable int
+}
+
+func (w *walker) work(ctx context.Context) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	defer w.changed.Broadcast()
+	for ctx.Err() == nil && (len(w.stack) > 0 || w.busy > 0) {
+		if len(w.stack) == 0 {
+			w.changed.Wait()
+			continue
+		}
+		next := w.stack[len(w.stack)-1]
+		w.stack = w.stack[:len(w.stack)-1]
+		w.busy++
+		w.mu.Unlock()
+
+		children, err := w.do(next)
+
+		w.mu.Lock()
+		w.busy--
+		if err != nil {
+			w.unreadable++
+		}
+		w.stack = append(w.stack, children...)
+		w.changed.Broadcast()
+	}
+}
+
+func (w *walker) do(t task) ([]task, error) {
+	if t.rules.ignores(w.prefix+t.Rel) || !w.visit(t.Entry) || !t.Type.IsDir() {
+		return nil, nil
+	}
+	return w.list(t)
+}
+
+// list returns a directory's content, last name first, as the stack wants it.
+func (w *walker) list(dir task) ([]task, error) {
+	entries, err := os.ReadDir(dir.Path)
+	if err != nil {
+		return nil, err
+	}
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
+	}
+	rules := dir.rules
+	if has(".git") {
+		rules = repository(dir.Path, w.prefix+dir.Rel)
+	}
+	if has(".gitignore") {
+		rules = rules.with(filepath.Join(dir.Path, ".gitignore"), w.prefix+dir.Rel)
+	}
+	parent := dir.Path
+	if !os.IsPathSeparator(parent[len(parent)-1]) {
+		parent += string(filepath.Separator)
+	}
+	children := make([]task, 0, len(entries))
+	for _, entry := range slices.Backward(entries) {
+		name, slash := entry.Name(), ""
+		if entry.IsDir() {
+			slash = "/"
+		}
+		if name != ".git" {
+			children = append(children, task{Entry{parent + name, dir.Rel + name + slash, entry.Type()}, rules})
+		}
+	}
+	return children, nil
+}

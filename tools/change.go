@@ -1,0 +1,125 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// maxChangeBytes is the size of the largest file that is edited or overwritten, which is done in memory.
+const maxChangeBytes = 64 << 20
+
+// document is a text file as a change finds it.
+type document struct {
+	place
+	resolved string
+	// missing is the error that says so, if the file does not exist.
+	missing error
+	stamp   messages.FileStamp
+	stored  encoding
+	// text has the file's own line endings.
+	text string
+}
+
+// change runs work on a file that no other goroutine changes meanwhile.
+func change(p place, work func(doc *document) (Result, error)) (Result, error) {
+	resolved, err := safefile.Resolve(p.path)
+	if err != nil {
+		return Result{}, err
+	}
+	defer safefile.Lock(resolved)()
+	doc := &document{place: p, resolved: resolved}
+	if err := doc.load(); errors.Is(err, errMissing) {
+		doc.missing = err
+	} else if err != nil {
+		return Result{}, err
+	}
+	return work(doc)
+}
+
+func (d *document) load() error {
+	data, err := d.readAll(maxChangeBytes)
+	if err != nil {
+		return err
+	}
+	d.stamp, d.stored = stampOf(d.resolved, sha256.Sum256(data)), encodingOf(data)
+	d.text, err = d.stored.decode(data)
+	if err == nil && isBinary([]byte(plain.Head(d.text, sniffBytes))) {
+		err = errors.New("it is a binary file")
+	}
+	if err != nil {
+		return fmt.Errorf("%s cannot be changed as text: %w. Use a shell command, or delete_file to replace it", d.name, err)
+	}
+	return nil
+}
+
+// readAll returns the content of a regular file of at most limit bytes.
+func (p place) readAll(limit int64) ([]byte, error) {
+	file, err := p.open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var data bytes.Buffer
+	if file.size <= limit {
+		data.Grow(int(file.size) + bytes.MinRead)
+		_, err = data.ReadFrom(io.LimitReader(file, limit+1))
+	}
+	if max(file.size, int64(data.Len())) > limit {
+		return nil, fmt.Errorf("%s is larger than %d MB, which is too much for this tool: use a shell command", p.name, limit>>20)
+	}
+	return data.Bytes(), p.explain(err)
+}
+
+// save writes the new text. It counts as seen if the model knows all of it.
+func (d *document) save(ctx context.Context, env *Env, text string, known bool) (Result, error) {
+	if err := d.checkStandIns(env, text); err != nil {
+		return Result{}, err
+	}
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	data := d.stored.encode(text)
+	if err := d.write(data); err != nil {
+		return Result{}, fmt.Errorf("could not write %w", d.explain(err))
+	}
+	result := Result{Display: describeChange(d.name, env.clean(d.text), env.clean(text))}
+	if known {
+		result.Seen = env.Seen.record(stampOf(d.resolved, sha256.Sum256(data)))
+	}
+	return result, nil
+}
+
+func (d *document) write(data []byte) error {
+	if d.missing != nil {
+		if err := os.MkdirAll(filepath.Dir(d.resolved), 0o777); err != nil {
+			return err
+		}
+	}
+	return safefile.Write(d.resolved, data, 0o666)
+}
+
+// checkStandIns refuses to write back what the model was shown in place of the file's real bytes.
+func (d *document) checkStandIns(env *Env, text string) error {
+	gained := func(standIn string) bool { return strings.Count(text, standIn) > strings.Count(d.text, standIn) }
+	if gained(plain.Redacted) && (!strings.Contains(d.text, plain.Redacted) || plain.Redact(d.text, env.Secrets...) != d.text) {
+		return fmt.Errorf("nothing was written: %s stands for a key that you cannot see, and writing it would destroy the key. "+
+			"Use edit_file on the text around it", plain.Redacted)
+	}
+	if gained("\uFFFD") && !utf8.ValidString(d.text) {
+		return fmt.Errorf("nothing was written: %s is not UTF-8, and \uFFFD stands for bytes that writing it would destroy. "+
+			"Use edit_file on the text around them", d.name)
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+type editFileArgs struct {
+	Path  string `json:"path"`
+	Edits []edit `json:"edits" jsonschema:"minItems=1"`
+}
+
+type edit struct {
+	OldText    string `json:"old_text"`
+	NewText    string `json:"new_text"`
+	ReplaceAll bool   `json:"replace_all,omitempty"`
+}
+
+// EditFile returns the tool that replaces pieces of a file, all of them or none.
+func EditFile() Tool {
+	const description = "Replace text in a file. Copy each old_text exactly from the file, without line numbers: " +
+		"a few lines, enough to match only once, unless you set replace_all. " +
+		"Put all changes to one file in one call. They apply in order, and if one fails, none is written."
+	return Define("edit_file", description, Writes, func(workspace string, args editFileArgs) (Call, error) {
+		for i, e := range args.Edits {
+			if e.OldText == "" {
+				return Call{}, args.failure(i, errors.New("old_text is empty. To insert, put a neighbouring line in both old_text and new_text. To create a file, use write_file"))
+			}
+		}
+		action := messages.Action{Doing: "Editing", Done: "Edited"}
+		if len(args.Edits) > 1 {
+			action.Detail = "(" + plain.Count(len(args.Edits), "edit") + ")"
+		}
+		return fileCall(workspace, args.Path, action, args.run)
+	})
+}
+
+func (args editFileArgs) run(ctx context.Context, env *Env, p place) (Result, error) {
+	return change(p, func(doc *document) (Result, error) {
+		if doc.missing != nil {
+			return Result{}, doc.missing
+		}
+		text, report := doc.text, []string{"Edited " + p.name + "."}
+		for i, e := range args.Edits {
+			if err := ctx.Err(); err != nil {
+				return Result{}, err
+			}
+			edited, outcome, err := e.apply(env, text)
+			if err != nil {
+				return Result{}, args.failure(i, err)
+			}
+			text, report = edited, append(report, args.label(i)+outcome)
+		}
+		if text == doc.text {
+			return Result{}, errors.New("nothing was written: the edits leave the file as it is. Make new_text differ from old_text")
+		}
+		known, _ := env.Seen.knows(doc.stamp)
+		result, err := doc.save(ctx, env, text, known)
+		if err != nil {
+			return Result{}, err
+		}
+		if !utf8.ValidString(doc.text) {
+			report = append(report, "The file is not UTF-8. Its other bytes were kept, but non-ASCII text in new_text was written as UTF-8.")
+		}
+		result.Text = strings.Join(report, "\n")
+		return result, nil
+	})
+}
+
+func (args editFileArgs) label(i int) string {
+	if len(args.Edits) == 1 {
+		return ""
+	}
+	return fmt.Sprintf("edits[%d]: ", i)
+}
+
+func (args editFileArgs) failure(i int, err error) error {
+	if len(args.Edits) == 1 {
+		return fmt.Errorf("nothing was written: %w", err)
+	}
+	return fmt.Errorf("nothing was written, so send all the edits again. %s%w", args.label(i), err)
+}

@@ -1,0 +1,126 @@
+package tools
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
+)
+
+// apply returns the edited text, and tells the model what was done. Matching ignores the
+// difference between CRLF and LF, which the model does not see.
+func (e edit) apply(env *Env, text string) (edited, outcome string, err error) {
+	view, old, replacement := withLF(text), withLF(e.OldText), withLF(e.NewText)
+	verbatim := old == replacement && e.OldText != e.NewText // an edit of the line endings themselves
+	if verbatim {
+		view, old, replacement = text, e.OldText, e.NewText
+	}
+	starts := occurrences(view, old)
+	switch {
+	case len(starts) == 0:
+		loose, err := matchLoosely(env, view, old, replacement)
+		if err != nil {
+			return "", "", err
+		}
+		starts, old, replacement = []int{loose.start}, view[loose.start:loose.end], loose.replacement
+		outcome = " old_text matched only with different whitespace, so new_text was re-indented to fit the file."
+	case !e.ReplaceAll && strings.Contains(view[starts[0]+1:], old): // also a second match that overlaps the first
+		return "", "", fmt.Errorf("old_text matches %d times, from %s. Add neighbouring lines to make it unique, or set replace_all",
+			max(len(starts), 2), lineList(view, starts))
+	}
+	if len(text)+len(starts)*(len(replacement)-len(old)) > maxChangeBytes {
+		return "", "", fmt.Errorf("the file would grow past %d MB: use a shell command", maxChangeBytes>>20)
+	}
+	outcome = fmt.Sprintf("Replaced %s, at %s.%s", plain.Count(len(starts), "occurrence"), lineList(view, starts), outcome)
+	if verbatim {
+		return strings.ReplaceAll(text, old, replacement), outcome, nil
+	}
+	return splice(text, starts, old, replacement), outcome, nil
+}
+
+func occurrences(text, part string) []int {
+	var starts []int
+	for from := 0; ; {
+		at := strings.Index(text[from:], part)
+		if at < 0 {
+			return starts
+		}
+		starts = append(starts, from+at)
+		from += at + len(part)
+	}
+}
+
+// lineList names the lines of the first few offsets: "lines 3, 17".
+func lineList(text string, offsets []int) string {
+	const most = 8
+	var numbers []string
+	for _, offset := range offsets[:min(len(offsets), most)] {
+		numbers = append(numbers, strconv.Itoa(1+strings.Count(text[:offset], "\n")))
+	}
+	if len(offsets) > most {
+		numbers = append(numbers, "…")
+	}
+	if len(numbers) == 1 {
+		return "line " + numbers[0]
+	}
+	return "lines " + plain.List(numbers)
+}
+
+// splice replaces old at each start, which counts a CRLF in text as one byte. Only the part that
+// differs is written, and its new lines end like the line that it starts in.
+func splice(text string, starts []int, old, replacement string) string {
+	same, sameEnd := commonEnds([]byte(old), []byte(replacement))
+	withLF := replacement[same : len(replacement)-sameEnd]
+	withCRLF := strings.ReplaceAll(withLF, "\n", "\r\n")
+
+	var edited strings.Builder
+	edited.Grow(len(text) + len(starts)*len(withCRLF))
+	at := cursor{text: text, newline: -1}
+	for _, start := range starts {
+		edited.WriteString(at.moveTo(start + same))
+		if at.inCRLFLine() {
+			edited.WriteString(withCRLF)
+		} else {
+			edited.WriteString(withLF)
+		}
+		at.moveTo(start + len(old) - sameEnd)
+	}
+	edited.WriteString(text[at.offset:])
+	return edited.String()
+}
+
+// cursor moves forward through a text by positions that count a CRLF as one byte.
+type cursor struct {
+	text             string
+	offset, position int
+	// newline is the offset of the LF that ends the current line, once it has been looked for.
+	newline int
+	crlf    bool
+}
+
+// moveTo returns the text that it passes.
+func (c *cursor) moveTo(position int) string {
+	from := c.offset
+	for c.position < position {
+		end := c.offset + position - c.position
+		if c.text[end-1] == '\r' && strings.HasPrefix(c.text[end:], "\n") {
+			end++
+		}
+		c.position += end - c.offset - strings.Count(c.text[c.offset:end], "\r\n")
+		c.offset = end
+	}
+	return c.text[from:c.offset]
+}
+
+// inCRLFLine judges a last line that has no ending by the one before it.
+func (c *cursor) inCRLFLine() bool {
+	if c.newline < c.offset {
+		ending := strings.IndexByte(c.text[c.offset:], '\n') + c.offset
+		if c.newline = ending; ending < c.offset {
+			c.newline, ending = len(c.text), strings.LastIndexByte(c.text, '\n')
+		}
+		c.crlf = ending > 0 && c.text[ending-1] == '\r'
+	}
+	return c.crlf
+}

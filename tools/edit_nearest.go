@@ -1,0 +1,102 @@
+package tools
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zettcode/zettcode/internal/plain"
+)
+
+// notFound gives the model what it needs to repair an old_text without reading the file again.
+func notFound(env *Env, text, old, replacement string) error {
+	message := "old_text is not in the file." + likelyCause(text, old, replacement)
+	lines, wanted := splitLines(text), splitLines(old)
+	start, ok := nearest(lines, wanted)
+	if !ok {
+		return errors.New(message + " Nothing in it is similar: check the path, and read the file again")
+	}
+	differs := max(start, 0)
+	for differs < min(start+len(wanted), len(lines))-1 && squeeze(lines[differs]) == squeeze(wanted[differs-start]) {
+		differs++
+	}
+	const before, around = 15, 2
+	return fmt.Errorf("%s The nearest text first differs at line %d. Copy from it exactly:\n%s",
+		message, differs+1, quoteLines(env, lines, max(start-around, differs-before), start+len(wanted)+around))
+}
+
+func likelyCause(text, old, replacement string) string {
+	number, _, hasTab := strings.Cut(strings.TrimLeft(old, " "), "\t")
+	switch {
+	case strings.Contains(old, plain.Redacted):
+		return " " + plain.Redacted + " stands for a key that you cannot see: match only the text before or after it."
+	case strings.Contains(old, "\uFFFD") && !utf8.ValidString(text):
+		return " \uFFFD stands for bytes that are not UTF-8: match only the text before or after them."
+	case hasTab && number != "" && strings.Trim(number, "0123456789") == "":
+		return " Leave out the line numbers that read_file adds."
+	case len(strings.TrimSpace(replacement)) > 10 && !strings.Contains(old, replacement) && strings.Contains(text, replacement):
+		return " new_text is, so the edit may have been made already."
+	}
+	return ""
+}
+
+// nearest returns the line at which wanted fits best. It is negative if wanted would start above the file.
+func nearest(lines, wanted []string) (start int, ok bool) {
+	// Each line that the file shares with wanted votes for a start, by its length.
+	positions := map[string]int{}
+	for i, line := range slices.Backward(wanted) {
+		positions[squeeze(line)] = i
+	}
+	votes, most := map[int]int{}, len("});") // punctuation is everywhere
+	for n, line := range lines {
+		line = squeeze(line)
+		if i, shared := positions[line]; shared {
+			if votes[n-i] += len(line); votes[n-i] > most {
+				start, most, ok = n-i, votes[n-i], true
+			}
+		}
+	}
+	if ok {
+		return start, true
+	}
+	longest := slices.MaxFunc(wanted, func(a, b string) int { return len(squeeze(a)) - len(squeeze(b)) })
+	n, ok := mostAlike(lines, strings.TrimSpace(longest))
+	return n - slices.Index(wanted, longest), ok
+}
+
+// mostAlike finds the line that shares the most pairs of bytes with wanted, for its length.
+func mostAlike(lines []string, wanted string) (best int, ok bool) {
+	// counted[pair] is the number of the last line that had it, from 1, or 0 if wanted lacks it.
+	counted := make([]int, 1<<16)
+	pairAt := func(s string, i int) int { return int(s[i])<<8 | int(s[i+1]) }
+	for i := range len(wanted) - 1 {
+		counted[pairAt(wanted, i)] = -1
+	}
+	highest := 0.35
+	for n, line := range lines {
+		line, shared := strings.TrimSpace(line), 0
+		for i := range len(line) - 1 {
+			if last := &counted[pairAt(line, i)]; *last != 0 && *last != n+1 {
+				*last = n + 1
+				shared++
+			}
+		}
+		// Extra length counts for little, since wanted may be a part of a line.
+		if score := float64(shared) / (0.8*float64(len(wanted)) + 0.2*float64(len(line)) + 1); score > highest {
+			best, highest, ok = n, score, true
+		}
+	}
+	return best, ok
+}
+
+// quoteLines shows the start of a range of lines as read_file would.
+func quoteLines(env *Env, lines []string, from, to int) string {
+	const most, lineBytes = 30, 500
+	var quoted []string
+	for n := max(from, 0); n < min(to, len(lines)) && len(quoted) < most; n++ {
+		quoted = append(quoted, fmt.Sprintf("%d\t%s", n+1, env.excerpt(lines[n], 0, lineBytes)))
+	}
+	return strings.Join(quoted, "\n")
+}

@@ -1,0 +1,139 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+const (
+	// maxBytes and maxLines bound a result.
+	maxBytes = 50 << 10
+	maxLines = 2000
+	// pageBytes and pageLines leave room for notes within that bound.
+	pageBytes = 48_000
+	pageLines = maxLines - 10
+
+	maxSpillBytes = 16 << 20
+)
+
+// Execute runs the call and makes its result fit for a conversation: valid text that is never
+// empty, holds no secret and is bounded. An error becomes a result with IsError.
+func (c Call) Execute(ctx context.Context, env *Env) Result {
+	result, err := c.Run(ctx, env)
+	if err != nil {
+		reason := err.Error()
+		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			reason = "Cancelled before it finished."
+		}
+		result.IsError = true
+		result.Text = strings.TrimLeft(result.Text+"\n"+reason, "\n")
+	}
+	if strings.TrimSpace(result.Text) == "" {
+		result.Text = "(no output)"
+	}
+	result.Text = env.bound(env.clean(result.Text))
+	result.Display = env.cleanDisplay(result.Display)
+	return result
+}
+
+// clean makes text valid and hides the secrets. It comes before any cut, which could leave half a key.
+func (e *Env) clean(text string) string {
+	return plain.Redact(strings.ToValidUTF8(text, "\uFFFD"), e.Secrets...)
+}
+
+func (e *Env) cleanDisplay(display messages.Display) messages.Display {
+	display.Summary = e.clean(display.Summary)
+	if display.Diff = e.clean(display.Diff); tooLong(display.Diff) {
+		display.Diff = strings.TrimSuffix(head(display.Diff, pageBytes, pageLines), "\n") + "\n" + diffCut
+	}
+	if display.Todos != nil {
+		todos := slices.Clone(*display.Todos)
+		for i := range todos {
+			todos[i].Content = e.clean(todos[i].Content)
+		}
+		display.Todos = &todos
+	}
+	return display
+}
+
+func tooLong(text string) bool { return len(text) > maxBytes || countLines(text) > maxLines }
+
+func countLines(text string) int {
+	if text == "" {
+		return 0
+	}
+	return strings.Count(text[:len(text)-1], "\n") + 1
+}
+
+// bound keeps the head and tail of a long text, and saves the whole for the model to read.
+func (e *Env) bound(text string) string {
+	if !tooLong(text) {
+		return text
+	}
+	start, end := head(text, pageBytes/2, pageLines/2), tail(text, pageBytes/2, pageLines/2)
+	cut := text[len(start) : len(text)-len(end)]
+	return fmt.Sprintf("%s\n[… %s (%d bytes) cut here, from line %d. %s]\n%s", strings.TrimSuffix(start, "\n"),
+		plain.Count(countLines(cut), "line"), len(cut), strings.Count(start, "\n")+1, e.spill(text), end)
+}
+
+// spill saves text and says where.
+func (e *Env) spill(text string) string {
+	const failed = "The whole text could not be saved."
+	if e.Spill == "" || os.MkdirAll(e.Spill, 0o700) != nil {
+		return failed
+	}
+	file, err := os.CreateTemp(e.Spill, "output-*.txt")
+	if err != nil {
+		return failed
+	}
+	_, err = file.WriteString(plain.Head(text, maxSpillBytes))
+	if errors.Join(err, file.Close()) != nil {
+		_ = os.Remove(file.Name())
+		return failed
+	}
+	if len(text) > maxSpillBytes {
+		return fmt.Sprintf("Use read_file or grep on the first %d MB, in %s", maxSpillBytes>>20, file.Name())
+	}
+	return "Use read_file or grep on the whole text, in " + file.Name()
+}
+
+// head returns the start of text within both limits. It ends with a whole line unless that wastes half the room.
+func head(text string, size, lines int) string {
+	text = plain.Head(text, size)
+	end := 0
+	for ; lines > 0; lines-- {
+		next := strings.IndexByte(text[end:], '\n')
+		if next < 0 {
+			break
+		}
+		end += next + 1
+	}
+	if lines > 0 && end < size/2 {
+		return text
+	}
+	return text[:end]
+}
+
+// tail is to the end of text what head is to its start.
+func tail(text string, size, lines int) string {
+	text = plain.Tail(text, size)
+	start := len(text)
+	for ; lines > 0 && start > 0; lines-- {
+		previous := strings.LastIndexByte(text[:start-1], '\n')
+		if previous < 0 {
+			break
+		}
+		start = previous + 1
+	}
+	if lines > 0 && len(text)-start < size/2 {
+		return text
+	}
+	return text[start:]
+}

@@ -1,0 +1,134 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// place is a path that a model named.
+type place struct {
+	// path is absolute and clean.
+	path string
+	// name is for models and people: relative if it is in the workspace.
+	name string
+}
+
+func locate(workspace, path string) (place, error) {
+	const longestPath = 4096
+	switch {
+	case isBlank(path):
+		return place{}, errors.New("path is empty: give one that is absolute or relative to the workspace")
+	case len(path) > longestPath || strings.ContainsRune(path, 0):
+		return place{}, errors.New("path is too long or holds a NUL character: give only the name of a file")
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return place{}, fmt.Errorf("cannot expand ~ (%w): give an absolute path", err)
+		}
+		path = home + path[1:]
+	case !filepath.IsAbs(path):
+		path = filepath.Join(workspace, path)
+	}
+	path = filepath.Clean(path)
+	if rel, err := filepath.Rel(workspace, path); err == nil && filepath.IsLocal(rel) {
+		return place{path, filepath.ToSlash(rel)}, nil
+	}
+	return place{path, filepath.ToSlash(path)}, nil
+}
+
+// fileCall is a call on one file. The action gets the file's name as its subject.
+func fileCall(workspace, path string, action messages.Action, run func(ctx context.Context, env *Env, file place) (Result, error)) (Call, error) {
+	file, err := locate(workspace, path)
+	if err != nil {
+		return Call{}, err
+	}
+	action.Subject = file.name
+	return Call{
+		Action: action,
+		Path:   file.path,
+		Run:    func(ctx context.Context, env *Env) (Result, error) { return run(ctx, env, file) },
+	}, nil
+}
+
+// openFile is a regular file that is open for reading.
+type openFile struct {
+	*os.File
+	resolved string
+	size     int64
+}
+
+// open refuses all but regular files: a pipe or a device could block or never end.
+func (p place) open() (openFile, error) {
+	resolved, err := safefile.Resolve(p.path)
+	if err != nil {
+		return openFile{}, err
+	}
+	info, err := os.Stat(resolved)
+	switch {
+	case err != nil:
+		return openFile{}, p.explain(err)
+	case info.IsDir():
+		return openFile{}, fmt.Errorf("%s %w: name a file in it", p.name, errDirectory)
+	case !info.Mode().IsRegular():
+		return openFile{}, p.irregular()
+	}
+	file, err := os.OpenFile(resolved, readFlags, 0)
+	return openFile{file, resolved, info.Size()}, p.explain(err)
+}
+
+func (p place) irregular() error {
+	return fmt.Errorf("%s is a pipe, socket or device, not a regular file", p.name)
+}
+
+// readFlags keep an open from waiting on a pipe that has just taken a file's place.
+const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
+
+var (
+	errDirectory = errors.New("is a directory")
+	errMissing   = errors.New("does not exist")
+)
+
+// explain puts a failure of the file system in the model's terms.
+func (p place) explain(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s %w. %s", p.name, errMissing, p.suggest())
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: %w", p.name, failure.Err)
+	}
+	return err
+}
+
+// suggest looks for a similar name in the same directory.
+func (p place) suggest() string {
+	const fallback = "Use glob to find the right path."
+	dir, err := os.OpenFile(filepath.Dir(p.path), readFlags, 0)
+	if err != nil {
+		return fallback
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(maxLines)
+	if hint := plain.Suggest(filepath.Base(p.path), names); strings.HasPrefix(hint, "Did you mean") {
+		return hint
+	}
+	return fallback
+}
+
+// whileOpen closes the file when ctx ends, which stops any read. The function that it returns closes it sooner.
+func whileOpen(ctx context.Context, file *os.File) (done func()) {
+	stop := context.AfterFunc(ctx, func() { _ = file.Close() })
+	return func() {
+		stop()
+		_ = file.Close()
+	}
+}

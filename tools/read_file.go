@@ -1,0 +1,176 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+type readFileArgs struct {
+	Path      string `json:"path"`
+	StartLine int    `json:"start_line,omitempty" jsonschema_description:"From 1. Negative counts from the end."`
+	LineCount int    `json:"line_count,omitempty"`
+}
+
+// ReadFile returns the tool that shows the lines of a file or the entries of a directory.
+func ReadFile() Tool {
+	const description = "Read a text file, or list a directory. Each line comes after its number and a tab, which are not part of the file. " +
+		"A long file comes in pages. Paths in all tools are relative to the workspace, or absolute."
+	return Define("read_file", description, Reads, func(workspace string, args readFileArgs) (Call, error) {
+		if args.LineCount < 0 {
+			return Call{}, errors.New("line_count is negative: leave it out to read as much as fits")
+		}
+		return fileCall(workspace, args.Path, messages.Action{Doing: "Reading", Done: "Read"}, args.run)
+	})
+}
+
+func (args readFileArgs) run(ctx context.Context, env *Env, p place) (Result, error) {
+	file, err := p.open()
+	if errors.Is(err, errDirectory) {
+		return listDirectory(p)
+	} else if err != nil {
+		return Result{}, err
+	}
+	defer whileOpen(ctx, file.File)()
+	result, err := args.read(env, p.name, file)
+	if err != nil {
+		return Result{}, cmp.Or(ctx.Err(), p.explain(err))
+	}
+	return result, nil
+}
+
+func (args readFileArgs) read(env *Env, name string, file openFile) (Result, error) {
+	first, err := args.firstLine(name, file)
+	if err != nil {
+		return Result{}, err
+	}
+	// A file that can be overwritten is read to its end, to know its content again and to count its lines.
+	source, sum, whole := io.Reader(file), sha256.New(), file.size <= maxChangeBytes
+	if whole {
+		source = io.TeeReader(file, sum)
+	}
+	lines, err := newLineReader(name, source, file.size)
+	if err != nil {
+		return Result{}, err
+	}
+	lines.skip(first - 1)
+	shown := readPage(env, lines, min(cmp.Or(args.LineCount, pageLines), pageLines))
+	if whole {
+		lines.skipAll()
+	}
+	ended := !lines.more()
+	switch {
+	case lines.err != nil:
+		return Result{}, lines.err
+	case shown.count == 0 && first > 1:
+		return Result{}, fmt.Errorf("start_line %d is past the end: %s has %s", first, name, plain.Count(lines.count, "line"))
+	}
+	result := Result{
+		Text:    shown.text.String() + shown.footer(first, lines.count, ended),
+		Display: messages.Display{Summary: plain.Count(shown.count, "line")},
+	}
+	if whole {
+		if stamp := stampOf(file.resolved, [sha256.Size]byte(sum.Sum(nil))); env.Seen.show(stamp, shown.uncut) > lines.count {
+			result.Seen = env.Seen.record(stamp)
+		}
+	}
+	return result, nil
+}
+
+// firstLine counts the file's lines if the start is given from its end.
+func (args readFileArgs) firstLine(name string, file openFile) (int, error) {
+	if args.StartLine >= 0 {
+		return max(args.StartLine, 1), nil
+	}
+	lines, err := newLineReader(name, io.NewSectionReader(file, 0, file.size), file.size)
+	if err != nil {
+		return 0, err
+	}
+	lines.skipAll()
+	return max(lines.count+1+args.StartLine, 1), lines.err
+}
+
+// page is the part of a file that one call shows.
+type page struct {
+	text  strings.Builder
+	count int
+	// uncut are the numbers of the lines that are shown in full.
+	uncut []span
+	// cut means that a line is not, but more of it could be.
+	cut bool
+}
+
+func readPage(env *Env, lines *lineReader, count int) *page {
+	lineBytes := 4000
+	if count == 1 {
+		lineBytes = pageBytes - 100
+	}
+	p := &page{}
+	for p.count < count && lines.more() {
+		line, length := lines.next(lineBytes + secretBytes)
+		line = env.clean(line)
+		cut := length > lineBytes+secretBytes || len(line) > lineBytes
+		if cut {
+			line = fmt.Sprintf("%s… [line cut: %d bytes in all]", plain.Head(line, lineBytes), length)
+		}
+		if line = fmt.Sprintf("%d\t%s\n", lines.count, line); p.text.Len()+len(line) > pageBytes {
+			break
+		}
+		p.text.WriteString(line)
+		p.count++
+		switch last := len(p.uncut) - 1; {
+		case cut:
+			p.cut = count > 1
+		case last >= 0 && p.uncut[last].end == lines.count:
+			p.uncut[last].end++
+		default:
+			p.uncut = append(p.uncut, span{lines.count, lines.count + 1})
+		}
+	}
+	return p
+}
+
+// footer says how to read on. counted is the file's number of lines if it has ended.
+func (p *page) footer(first, counted int, ended bool) string {
+	var note string
+	switch last := first + p.count - 1; {
+	case p.count == 0:
+		return "(The file is empty.)"
+	case !ended:
+		note = fmt.Sprintf("[Lines %d-%d of a very large file. Read on with start_line=%d, or use grep.]\n", first, last, last+1)
+	case last < counted:
+		note = fmt.Sprintf("[Lines %d-%d of %d. Read on with start_line=%d.]\n", first, last, counted, last+1)
+	}
+	if p.cut {
+		note += "[To see more of a cut line, read it alone with line_count=1.]\n"
+	}
+	return note
+}
+
+func listDirectory(p place) (Result, error) {
+	const limit = 500
+	entries, err := os.ReadDir(p.path)
+	if err != nil {
+		return Result{}, p.explain(err)
+	}
+	lines := []string{fmt.Sprintf("%s is a directory with %s.", p.name, plain.Count(len(entries), "item"))}
+	for _, entry := range entries[:min(len(entries), limit)] {
+		name := entry.Name()
+		if entry.IsDir() {
+			name += "/"
+		}
+		lines = append(lines, name)
+	}
+	if len(entries) > limit {
+		lines = append(lines, fmt.Sprintf("[The first %d are shown. Use glob to find others.]", limit))
+	}
+	return Result{Text: strings.Join(lines, "\n"), Display: messages.Display{Summary: plain.Count(len(entries), "item")}}, nil
+}
