@@ -1,0 +1,174 @@
+// Package sandbox runs shell commands, confined or not, and makes sure that they end with the program.
+//
+// A [Runner] starts each [Command] as a [Process] in a group of its own. A [Policy] says what a
+// confined command and the file tools may touch, and [Probe] finds the [Jail] that enforces it.
+// Where there is none, [ReadOnly] tells which commands need no confinement.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+)
+
+// Command is a shell script and its surroundings.
+type Command struct {
+	Script string
+	Dir    string
+	// Env is the whole environment. Nil stands for Environment(nil).
+	Env []string
+	// Spill is a private directory, made only when needed, for a file with long output.
+	Spill string
+	// Jail confines the command. Nil means that nothing does.
+	Jail *Jail
+}
+
+// Runner starts processes and owns them. It is safe for concurrent use.
+type Runner struct {
+	// life ends with Close. The life of every process derives from it.
+	life  context.Context
+	end   context.CancelCauseFunc
+	shell func() (shell, error)
+
+	// admission orders Close after every start that it did not refuse.
+	admission sync.RWMutex
+	work      sync.WaitGroup
+	watchdog  watchdog
+}
+
+// NewRunner returns a runner. It does no I/O.
+func NewRunner() *Runner {
+	life, end := context.WithCancelCause(context.Background())
+	return &Runner{life: life, end: end, shell: sync.OnceValues(findShell)}
+}
+
+// Start runs a command without input or a terminal.
+func (r *Runner) Start(command Command) (*Process, error) {
+	var process *Process
+	err := r.admit(func(sh shell) (err error) {
+		process, err = r.start(sh, command)
+		return err
+	})
+	return process, err
+}
+
+func (r *Runner) start(sh shell, command Command) (*Process, error) {
+	if strings.ContainsRune(command.Script, 0) {
+		return nil, errors.New(`a shell command cannot hold a NUL character: write it as printf '\0'`)
+	}
+	pipe, sink, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer sink.Close()
+
+	cmd := sh.command()
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = command.Dir, command.Env, sink, sink
+	gate, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, errors.Join(err, pipe.Close())
+	}
+	group, err := r.launch(cmd, command.Jail)
+	if err != nil {
+		_, _ = pipe.Close(), gate.Close()
+		return nil, err
+	}
+	r.work.Go(func() { sh.feed(gate, command.Script) })
+
+	life, kill := context.WithCancelCause(r.life)
+	process := &Process{command: command, kill: kill, done: make(chan struct{}), output: output{spill: spill{dir: command.Spill}}}
+	r.work.Go(func() {
+		defer kill(nil)
+		if process.follow(life, cmd, group, pipe) {
+			_ = pipe.Close()
+		} else {
+			r.work.Go(func() { discard(r.life, pipe) })
+		}
+		if process.status.Cause == nil {
+			group.linger(life)
+		}
+		r.watchdog.forget(group)
+	})
+	return process, nil
+}
+
+// Adopt starts a helper program, with the pipes that cmd gives it, in a group that ends with the runner.
+// A nil cmd.Env stands for Environment(nil). The caller waits for cmd, and calls release before
+// that to stop it or right after. Release ends the group and can be repeated.
+func (r *Runner) Adopt(cmd *exec.Cmd) (release func(), err error) {
+	err = r.admit(func(sh shell) error {
+		open, err := sh.hold(cmd)
+		if err != nil {
+			return err
+		}
+		group, err := r.launch(cmd, nil)
+		open(err == nil)
+		if err != nil {
+			return err
+		}
+		life, kill := context.WithCancel(r.life)
+		ended := make(chan struct{})
+		r.work.Go(func() {
+			defer close(ended)
+			<-life.Done()
+			group.end()
+			r.watchdog.forget(group)
+		})
+		release = func() {
+			kill()
+			<-ended
+		}
+		return nil
+	})
+	return release, err
+}
+
+// Close kills every group, also one that a finished shell left behind, and refuses later starts.
+// Unfinished processes get the cause. It returns when they have ended, and can be repeated.
+func (r *Runner) Close(cause error) {
+	r.admission.Lock()
+	r.end(cmp.Or(cause, errKilled))
+	r.admission.Unlock()
+	r.work.Wait()
+	r.watchdog.stop()
+}
+
+func (r *Runner) admit(start func(shell) error) error {
+	r.admission.RLock()
+	defer r.admission.RUnlock()
+	if cause := context.Cause(r.life); cause != nil {
+		return fmt.Errorf("no more commands can start: %w", cause)
+	}
+	sh, err := r.shell()
+	if err != nil {
+		return err
+	}
+	return start(sh)
+}
+
+// launch starts cmd in a new group that the watchdog knows. Until then cmd must wait at its
+// gate, where it exits if we die, so nothing ever runs unwatched.
+func (r *Runner) launch(cmd *exec.Cmd, jail *Jail) (group, error) {
+	if cmd.Env == nil {
+		cmd.Env = Environment(nil)
+	}
+	detach(cmd)
+	if err := jail.start(cmd); err != nil {
+		if _, missing := os.Stat(cmp.Or(cmd.Dir, ".")); missing != nil {
+			return 0, fmt.Errorf("the working directory is gone: %w", missing)
+		}
+		return 0, err
+	}
+	group, err := r.watchdog.watch(cmd.Process)
+	if err != nil {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		return 0, fmt.Errorf("start the watchdog that ends commands with zettcode: %w", err)
+	}
+	return group, nil
+}

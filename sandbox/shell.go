@@ -1,0 +1,33 @@
+package sandbox
+
+import (
+	"io"
+	"os/exec"
+)
+
+// shell is the program that runs scripts.
+type shell struct {
+	path string
+	bash bool
+}
+
+// command returns a shell that waits for its script on standard input: that is its gate. A script
+// that is no argument can have any length, and `pkill -f` in it does not match its own shell.
+func (s shell) command() *exec.Cmd {
+	if !s.bash {
+		return exec.Command(s.path, "-c", `eval "$(command -p cat)" </dev/null`, "sh")
+	}
+	const script = `IFS= read -rd '' BASH_EXECUTION_STRING || exit; exec </dev/null; eval -- "$BASH_EXECUTION_STRING"`
+	// Without --norc, bash reads ~/.bashrc when it believes that sshd started it.
+	return exec.Command(s.path, "--norc", "-c", script, "bash")
+}
+
+// feed opens the gate. A failure means that the shell has died, which its status tells.
+func (s shell) feed(gate io.WriteCloser, script string) {
+	script += "\n"
+	if s.bash {
+		script += "\x00"
+	}
+	_, _ = io.WriteString(gate, script)
+	_ = gate.Close()
+}

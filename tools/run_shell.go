@@ -1,0 +1,178 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/sandbox"
+)
+
+const (
+	defaultShellSeconds = 120
+	longestShellSeconds = 24 * 60 * 60
+
+	progressInterval = 50 * time.Millisecond
+	progressBytes    = 4 << 10
+)
+
+var (
+	errTimedOut  = errors.New("timed out")
+	errCancelled = errors.New("cancelled")
+)
+
+type runShellArgs struct {
+	Command        string `json:"command"`
+	TimeoutSeconds int    `json:"timeout_seconds,omitempty" jsonschema_description:"Default 120; the command is then killed"`
+	Background     bool   `json:"background,omitempty" jsonschema_description:"For servers and watchers: return a job id at once, no timeout"`
+	OutsideSandbox bool   `json:"outside_sandbox,omitempty" jsonschema_description:"Only after a result says that the sandbox blocked it; asks the user"`
+}
+
+// RunShell returns the tool that runs a shell command.
+func RunShell() Tool {
+	const description = "Run a bash command in the workspace. Returns stdout and stderr merged, and the exit status if not 0. " +
+		"Each call is a new shell: cd and variables do not carry over. There is no stdin or terminal, so use non-interactive flags. " +
+		"Long output keeps its start and end. Prefer the file tools to read, search and edit."
+	return Define("run_shell", description, Runs, func(_ string, args runShellArgs) (Call, error) {
+		if strings.TrimSpace(args.Command) == "" {
+			return Call{}, errors.New("command is empty: give the shell command to run")
+		}
+		if args.TimeoutSeconds < 0 {
+			return Call{}, errors.New("timeout_seconds is negative: leave it out, or set background for a command without a limit")
+		}
+		action := messages.Action{Doing: "Running", Done: "Ran", Subject: args.Command}
+		if args.Background {
+			action.Detail = "(in the background)"
+		}
+		return Call{Action: action, Command: args.Command, Unconfined: args.OutsideSandbox, Run: args.run}, nil
+	})
+}
+
+func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	process, job, err := env.Shell.Start(ctx, a.Command, a.Background)
+	if err != nil {
+		return Result{}, err
+	}
+	if a.Background {
+		return Result{
+			Text:    fmt.Sprintf("Started job %d. Use shell_job to read its output, wait for it or kill it.", job),
+			Display: messages.Display{Summary: fmt.Sprintf("job %d", job), Quiet: true},
+		}, nil
+	}
+
+	seconds := min(cmp.Or(a.TimeoutSeconds, defaultShellSeconds), longestShellSeconds)
+	if err := env.await(ctx, process, time.Duration(seconds)*time.Second); err != nil {
+		process.Kill(err)
+		<-process.Done()
+	}
+	status, _ := process.Status()
+	output := env.shellOutput(process)
+	summary, note := ending(status)
+	switch {
+	case errors.Is(status.Cause, errTimedOut):
+		note = fmt.Sprintf("killed after %d s: raise timeout_seconds, or set background if it does not end by itself", seconds)
+	case status.Code == 0 && output != "":
+		summary, note = "", ""
+	case status.Code == 0:
+		summary = "no output"
+	}
+	if output == "" {
+		note = "no output; " + note
+	}
+	return Result{
+		Text:    withNotes(output, note, blockedNote(process)),
+		IsError: status.Code != 0,
+		Display: messages.Display{Summary: summary, Quiet: output == ""},
+	}, nil
+}
+
+// await shows the output live until the process is done. It gives up with errTimedOut or errCancelled.
+func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Duration) error {
+	deadline, shown := time.Now().Add(limit), ""
+	// One timer serves both ends, and a quick command is over before it first fires.
+	timer := time.NewTimer(progressInterval)
+	defer timer.Stop()
+	for {
+		select {
+		case <-process.Done():
+			return nil
+		case <-ctx.Done():
+			return errCancelled
+		case <-timer.C:
+		}
+		left := time.Until(deadline)
+		if left <= 0 {
+			return errTimedOut
+		}
+		// The second cut drops what the first may have left of a key.
+		if latest := process.Tail(2 * progressBytes); latest != shown && e.Progress != nil {
+			shown = latest
+			e.Progress(tail(e.clean(latest), progressBytes, pageLines))
+		}
+		timer.Reset(min(left, progressInterval))
+	}
+}
+
+// shellOutput takes a process's new output. [Call.Execute] bounds one that the process could keep whole.
+func (e *Env) shellOutput(process *sandbox.Process) string {
+	output := process.Take()
+	if output.End == "" {
+		if strings.TrimSpace(output.Text) == "" {
+			return ""
+		}
+		return output.Text
+	}
+	start, end := head(e.clean(output.Text), pageBytes/2, pageLines/2), tail(e.clean(output.End), pageBytes/2, pageLines/2)
+	saved := "Use read_file or grep on the whole output, in " + output.File
+	switch {
+	case output.File == "":
+		saved = "The whole output could not be saved."
+	case output.Capped:
+		saved = fmt.Sprintf("Use read_file or grep on the first %.0f MB, in %s", float64(output.Saved)/(1<<20), output.File)
+	}
+	return fmt.Sprintf("%s\n[… %d bytes cut here. %s]\n%s", strings.TrimSuffix(start, "\n"), output.Size-int64(len(start)+len(end)), saved, end)
+}
+
+// ending says how a command ended, to people and to the model.
+func ending(status sandbox.Status) (summary, note string) {
+	switch {
+	case status.Cause == nil:
+		return fmt.Sprintf("exit %d", status.Code), fmt.Sprintf("exit status %d", status.Code)
+	case errors.Is(status.Cause, errTimedOut):
+		summary = "timed out"
+	case errors.Is(status.Cause, errCancelled):
+		summary = "cancelled"
+	default:
+		summary = "killed"
+	}
+	return summary, "killed before it finished: " + status.Cause.Error()
+}
+
+func blockedNote(process *sandbox.Process) string {
+	blocked := process.Blocked()
+	if blocked == "" {
+		return ""
+	}
+	return blocked + " If the task needs that, run the command again with outside_sandbox, which asks the user."
+}
+
+// withNotes puts our own words under a command's output, in brackets to tell them apart.
+func withNotes(output string, notes ...string) string {
+	for _, note := range notes {
+		if note == "" {
+			continue
+		}
+		if output != "" && !strings.HasSuffix(output, "\n") {
+			output += "\n"
+		}
+		output += "[" + note + "]"
+	}
+	return output
+}
