@@ -20,7 +20,7 @@ func (k Key) Text() string {
 
 // Binding is one row of a table of keys that act on a T.
 type Binding[T any] struct {
-	// Keys are names, with spaces between them.
+	// Keys are names, with spaces between them. Behind a "|" are other terminals' names for the same keys.
 	Keys string
 	// Help says what the keys do.
 	Help string
@@ -30,10 +30,24 @@ type Binding[T any] struct {
 // Dispatch runs the first binding of the key, and reports whether there is one.
 func Dispatch[T any](table []Binding[T], key Key, target T) bool {
 	for _, binding := range table {
-		if slices.Contains(strings.Fields(binding.Keys), string(key)) {
+		if slices.Contains(strings.Fields(binding.Keys), string(key)) && key != "|" {
 			binding.Do(target)
 			return true
 		}
 	}
 	return false
+}
+
+// Names returns the keys as people write them: "Home, Ctrl-A".
+func (b Binding[T]) Names() string {
+	listed, _, _ := strings.Cut(b.Keys, "|")
+	names := strings.Fields(strings.NewReplacer("pgup", "PgUp", "pgdn", "PgDn").Replace(listed))
+	for i, name := range names {
+		words := strings.Split(name, "+")
+		for j, word := range words {
+			words[j] = strings.ToUpper(word[:1]) + word[1:]
+		}
+		names[i] = strings.Join(words, "-")
+	}
+	return strings.Join(names, ", ")
 }

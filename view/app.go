@@ -1,0 +1,106 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/view/composer"
+	"github.com/zettcode/zettcode/view/keys"
+	"github.com/zettcode/zettcode/view/panel"
+	"github.com/zettcode/zettcode/view/term"
+)
+
+// app is the main scene. Each of its parts has a file of its own.
+type app struct {
+	*loop
+	client *zettcode.Client
+	// settings starts as the client's, and follows what the user changes here.
+	settings config.Config
+
+	chat    *chat
+	draft   composer.Editor
+	history composer.History
+	menu    menu
+	inquiry inquiry
+	mouse   mouse
+	areas   areas
+
+	// note stands in the status line for a moment.
+	note      string
+	noteUntil time.Time
+	blurred   bool
+}
+
+func (a *app) start() {
+	a.settings = a.client.Config()
+	a.history.Path = filepath.Join(a.settings.Store, "history.jsonl")
+	a.watch(a.client.Session())
+	a.report(a.showTheme(a.settings.UI.Theme))
+	a.report(checkPet(a.settings.UI.Pet))
+	if version := a.client.AvailableUpdate(); version != "" {
+		a.notice("zettcode %s is available.", version)
+	}
+}
+
+func (a *app) handle(event term.Event) {
+	switch event := event.(type) {
+	case keys.Key:
+		a.key(event)
+	case term.Paste:
+		a.paste(event)
+	case term.Mouse:
+		a.point(event)
+	case term.Focus:
+		a.blurred = !bool(event)
+	}
+}
+
+// focus returns the panel that takes the keys, or nil if the draft does.
+func (a *app) focus() panel.Panel {
+	if top := a.panels.Top(); top != nil || !a.inquiry.focused {
+		return top
+	}
+	return a.inquiry.panel
+}
+
+// report shows an error, if there is one.
+func (a *app) report(err error) {
+	if err != nil {
+		a.chat.transcript.Fail(err)
+		a.chat.transcript.Follow()
+	}
+}
+
+func (a *app) notice(format string, values ...any) {
+	a.chat.transcript.Notice(fmt.Sprintf(format, values...))
+}
+
+func (a *app) flash(note string) { a.note, a.noteUntil = note, time.Now().Add(3*time.Second) }
+
+// alert calls back a user who is in another window.
+func (a *app) alert(message string) {
+	if a.blurred {
+		a.terminal.Notify(message)
+	}
+}
+
+// load is [fetch] for work whose failure is only reported.
+func load[T any](a *app, work func(context.Context) (T, error), then func(T)) (abandon func()) {
+	return fetch(a.loop, work, func(value T, err error) {
+		if a.report(err); err == nil {
+			then(value)
+		}
+	})
+}
+
+// save writes a setting to the file, if the settings came from one.
+func save[V config.Value](a *app, key string, value V) error {
+	if a.settings.Path == "" {
+		return nil
+	}
+	return config.Set(a.settings.Path, key, value)
+}

@@ -1,0 +1,87 @@
+package view
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/view/panel"
+)
+
+// modelFields are the rows of the form for a model, which write to it.
+func modelFields(m *config.Model) []panel.Field {
+	return []panel.Field{
+		textField("Model id", "as the endpoint names it", &m.Model, true),
+		textField("Shown as", "the id", &m.DisplayModel, false),
+		addressField(m, false),
+		apiField(m),
+		keyField(m),
+		numberField("Window", "tokens that the model can hold", &m.ContextWindow),
+		{Label: "Images", Choices: []string{"no", "yes"}, Value: map[bool]string{false: "no", true: "yes"}[m.Multimodal], Set: func(value string) error {
+			m.Multimodal = value == "yes"
+			return nil
+		}},
+	}
+}
+
+func textField(label, placeholder string, target *string, required bool) panel.Field {
+	return panel.Field{Label: label, Placeholder: placeholder, Value: *target, Set: func(value string) error {
+		if *target = value; required && value == "" {
+			return fmt.Errorf("%s must be filled in", label)
+		}
+		return nil
+	}}
+}
+
+func addressField(m *config.Model, required bool) panel.Field {
+	placeholder := "the vendor's"
+	if required {
+		placeholder = "https://host/v1"
+	}
+	return textField("Address", placeholder, &m.BaseURL, required)
+}
+
+func apiField(m *config.Model) panel.Field {
+	return panel.Field{Label: "API", Choices: []string{"chat", "responses", "anthropic"}, Value: m.API(), Set: func(api string) error {
+		if api != m.API() {
+			m.Chat, m.ResponsesAPI, m.Anthropic = false, api == "responses", api == "anthropic"
+		}
+		return nil
+	}}
+}
+
+// keyField never shows a key. Left empty, it keeps the one there is.
+func keyField(m *config.Model) panel.Field {
+	token, variable := m.Token, m.TokenEnv
+	placeholder := "paste it, or type $VARIABLE; a local server needs none"
+	if token != "" {
+		placeholder = "unchanged"
+	} else if variable != "" {
+		placeholder = "from $" + variable
+	}
+	return panel.Field{Label: "API key", Placeholder: placeholder, Secret: true, Set: func(key string) error {
+		m.Token, m.TokenEnv = token, variable
+		if name, isVariable := strings.CutPrefix(key, "$"); isVariable {
+			m.Token, m.TokenEnv = "", name
+		} else if key != "" {
+			m.Token, m.TokenEnv = key, ""
+		}
+		return nil
+	}}
+}
+
+func numberField[N int | float64](label, placeholder string, target *N) panel.Field {
+	field := panel.Field{Label: label, Placeholder: placeholder, Set: func(value string) error {
+		number, err := strconv.ParseFloat("0"+strings.TrimSuffix(value, "%"), 64)
+		if err != nil || float64(N(number)) != number {
+			return fmt.Errorf("%s must be a plain number, not %q", label, value)
+		}
+		*target = N(number)
+		return nil
+	}}
+	if *target != 0 {
+		field.Value = strconv.FormatFloat(float64(*target), 'f', -1, 64)
+	}
+	return field
+}

@@ -1,0 +1,68 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/view/panel"
+)
+
+// inquiry is the approval or question that the run waits for.
+type inquiry struct {
+	panel panel.Panel
+	// focused is false while the user is writing, so that "yes and…" stays a draft and approves nothing.
+	focused bool
+	// typed is when the draft last took a key.
+	typed time.Time
+}
+
+// typingPause is how long a user with an empty draft still counts as writing.
+const typingPause = time.Second
+
+func (a *app) approve(ctx context.Context, request messages.Approval) messages.Decision {
+	return inquire(ctx, a, "Approve: "+cmp.Or(request.Command, request.Path), func(reply func(messages.Decision)) panel.Panel {
+		return &panel.Approval{Request: request, Decide: func(decision messages.Decision) {
+			if decision == messages.Deny {
+				a.notice("Denied: %s", plain.Line(cmp.Or(request.Command, request.Path), 200))
+			}
+			if decision == messages.AllowRun && a.chat.run != nil {
+				a.chat.run.auto = true
+			}
+			reply(decision)
+		}}
+	})
+}
+
+func (a *app) ask(ctx context.Context, question messages.Question) messages.Answer {
+	return inquire(ctx, a, question.Text, func(reply func(messages.Answer)) panel.Panel {
+		return panel.NewQuestion(question, reply)
+	})
+}
+
+// inquire runs off the loop. It shows a panel and waits for its reply, or until the request is withdrawn.
+func inquire[T any](ctx context.Context, a *app, subject string, build func(reply func(T)) panel.Panel) (reply T) {
+	replies := make(chan T, 1)
+	p := build(func(reply T) { replies <- reply })
+	a.post(func() {
+		a.inquiry.panel = p
+		a.inquiry.focused = a.draft.Empty() && time.Since(a.inquiry.typed) > typingPause && a.panels.Top() == nil
+		a.alert(subject)
+	})
+	select {
+	case reply = <-replies:
+	case <-ctx.Done():
+		a.post(func() { a.dismiss(p) })
+	}
+	return reply
+}
+
+// dismiss closes a panel of either kind.
+func (a *app) dismiss(p panel.Panel) {
+	a.panels.Close(p)
+	if a.inquiry.panel == p {
+		a.inquiry.panel, a.inquiry.focused = nil, false
+	}
+}

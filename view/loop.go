@@ -1,0 +1,169 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/zettcode/zettcode/view/panel"
+	"github.com/zettcode/zettcode/view/term"
+	"github.com/zettcode/zettcode/view/text"
+)
+
+// scene is what the loop shows: the set-up, or the app.
+type scene interface {
+	handle(term.Event)
+	frame(width, height int) frame
+}
+
+// frame is one picture of the screen.
+type frame struct {
+	lines  []text.Line
+	cursor term.Point
+	// expires is when the picture will change by itself. At zero nothing runs until the next event.
+	expires time.Duration
+}
+
+// Frames of a stream are spaced to take about a thirtieth of a core, within these bounds.
+const (
+	shortestPause = 16 * time.Millisecond
+	longestPause  = 66 * time.Millisecond
+	pausePerCost  = 30
+)
+
+// loop runs a scene on a terminal. Other goroutines reach it only through post and postPaced.
+type loop struct {
+	ctx      context.Context
+	cancel   context.CancelFunc
+	terminal *term.Terminal
+	panels   panel.Stack
+	workers  sync.WaitGroup
+	done     bool
+	failure  error
+
+	mu    sync.Mutex
+	queue []func()
+	// pacer wakes the loop for paced work, no sooner than at nextFrame.
+	pacer     *time.Timer
+	nextFrame time.Time
+}
+
+func newLoop(ctx context.Context) *loop {
+	l := new(loop)
+	l.ctx, l.cancel = context.WithCancel(ctx)
+	return l
+}
+
+func (l *loop) open(device string) (err error) {
+	if l.terminal, err = term.Open(device); err == nil {
+		l.pacer = time.AfterFunc(0, l.terminal.Wake)
+		context.AfterFunc(l.ctx, l.terminal.Wake)
+	}
+	return err
+}
+
+func (l *loop) close() {
+	if l.terminal != nil {
+		l.pacer.Stop()
+		l.terminal.Close()
+	}
+	l.cancel()
+}
+
+func (l *loop) quit() { l.done = true }
+
+// run takes events until the scene quits.
+func (l *loop) run(s scene) error {
+	expiry := time.AfterFunc(time.Hour, l.terminal.Wake)
+	defer expiry.Stop()
+	var painted time.Time
+	var cost time.Duration
+	for l.done = false; !l.done && l.ctx.Err() == nil; {
+		if !l.terminal.Pending() || time.Since(painted) > longestPause {
+			painted = time.Now()
+			f := s.frame(l.terminal.Size())
+			l.terminal.Paint(f.lines, f.cursor)
+			cost = (3*cost + time.Since(painted)) / 4
+			if expiry.Stop(); f.expires > 0 {
+				expiry.Reset(f.expires)
+			}
+		}
+		event := l.terminal.Next()
+		if event == (term.Gone{}) {
+			break
+		}
+		for _, work := range l.take(min(max(pausePerCost*cost, shortestPause), longestPause)) {
+			work()
+		}
+		s.handle(event)
+	}
+	return l.failure
+}
+
+func (l *loop) take(pause time.Duration) []func() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	queue := l.queue
+	if len(queue) > 0 {
+		l.queue, l.nextFrame = nil, time.Now().Add(pause)
+		l.pacer.Stop()
+	}
+	return queue
+}
+
+// post has the loop run a function, and paint at once.
+func (l *loop) post(work func()) {
+	l.mu.Lock()
+	l.queue = append(l.queue, work)
+	l.mu.Unlock()
+	l.terminal.Wake()
+}
+
+// postPaced is post for what comes faster than anyone can read.
+func (l *loop) postPaced(work func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.queue = append(l.queue, work); len(l.queue) == 1 {
+		l.pacer.Reset(time.Until(l.nextFrame))
+	}
+}
+
+// spawn starts a goroutine whose panic ends the screen in good order.
+func (l *loop) spawn(work func()) {
+	l.workers.Go(func() {
+		defer func() {
+			if value := recover(); value != nil {
+				failure := fmt.Errorf("internal error: %v\n%s", value, debug.Stack())
+				l.post(func() { l.failure, l.done = failure, true })
+			}
+		}()
+		work()
+	})
+}
+
+// fetch does slow work off the loop, and gives it the outcome unless the work was abandoned.
+func fetch[T any](l *loop, work func(context.Context) (T, error), then func(T, error)) (abandon func()) {
+	ctx, cancel := context.WithCancel(l.ctx)
+	l.spawn(func() {
+		value, err := work(ctx)
+		l.post(func() {
+			defer cancel()
+			if ctx.Err() == nil {
+				then(value, err)
+			}
+		})
+	})
+	return cancel
+}
+
+// latest keeps only the newest of a series of fetches, such as one for each key of a search.
+type latest struct{ abandon func() }
+
+func (l *latest) replace(abandon func()) {
+	if l.abandon != nil {
+		l.abandon()
+	}
+	l.abandon = abandon
+}

@@ -1,0 +1,123 @@
+package view
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/view/panel"
+	"github.com/zettcode/zettcode/view/text"
+	"github.com/zettcode/zettcode/view/theme"
+	"github.com/zettcode/zettcode/view/transcript"
+)
+
+var chartColours = [...]theme.Token{theme.Secondary, theme.Link, theme.Accent, theme.Success, theme.Warning, theme.CodeNumber, theme.Error}
+
+// bar draws a share of a width on a track. A share above zero always shows.
+func bar(share float64, width int, tone theme.Token) text.Line {
+	filled := min(int(share*float64(width)+0.5), width)
+	if share > 0 {
+		filled = max(filled, 1)
+	}
+	return text.Line{text.Fg(tone).Span(strings.Repeat("━", max(filled, 0))), text.Rule(width - filled)}
+}
+
+type chartRow struct {
+	label, figures string
+	share          float64
+	tone           theme.Token
+}
+
+// chart lines up labels, bars and figures. A row without a tone is a heading.
+func chart(rows []chartRow, width int) []text.Line {
+	labels, figures := 0, 0
+	for _, row := range rows {
+		labels, figures = max(labels, text.Width(row.label)), max(figures, text.Width(row.figures))
+	}
+	labels = min(labels, max(width/3, 12))
+	lines := make([]text.Line, len(rows))
+	for i, row := range rows {
+		if row.tone == theme.Unset {
+			lines[i] = text.Strong.Line(row.label)
+			continue
+		}
+		drawn := bar(row.share, max(width-labels-figures-4, 2), row.tone)
+		lines[i] = text.Spread(append(text.Plain.Line(row.label).Fit(labels).Pad(labels+2), drawn...), text.Muted.Line(row.figures), width)
+	}
+	return lines
+}
+
+func (a *app) showContext(string) error {
+	load(a, a.chat.session.Context, func(c messages.ContextBreakdown) {
+		a.panels.Open(&panel.Text{Title: "Context", Lines: func(width int) []text.Line { return contextReport(c, width) }})
+	})
+	return nil
+}
+
+func contextReport(c messages.ContextBreakdown, width int) []text.Line {
+	var window text.Line
+	var rows []chartRow
+	sum := 0
+	for i, s := range c.Shares {
+		tone := chartColours[i%len(chartColours)]
+		rows = append(rows, chartRow{s.Name, fmt.Sprintf("%6s %5.1f%%", plain.Tokens(s.Tokens), 100*share(s.Tokens, c.Tokens)), share(s.Tokens, c.Tokens), tone})
+		if sum += s.Tokens; s.Tokens > 0 {
+			window = append(window, text.Fg(tone).Span(strings.Repeat("█", max(int(share(sum, c.Window)*float64(width)+0.5)-window.Width(), 0))))
+		}
+	}
+	window = append(window, text.Border.Span(strings.Repeat("░", max(width-window.Width(), 0)))).Cut(0, width)
+	window = window.Overlay(min(int(share(c.CompactAt, c.Window)*float64(width)), width-1), text.Fg(theme.Warning).Line("┃"))
+	summary := text.Line{
+		text.Strong.Span(fmt.Sprintf("%s of %s tokens", plain.Tokens(c.Tokens), plain.Tokens(c.Window))),
+		text.Muted.Span(fmt.Sprintf(" · %.1f%% full · compacts at %s", 100*share(c.Tokens, c.Window), plain.Tokens(c.CompactAt))),
+	}
+	return slices.Concat(summary.Wrap(width), []text.Line{window, nil}, chart(rows, width))
+}
+
+func (a *app) showUsage(string) error {
+	load(a, a.client.UsageLedger, func(ledger messages.Ledger) {
+		a.panels.Open(&panel.Text{Title: "Usage", Lines: func(width int) []text.Line { return usageReport(ledger, width) }})
+	})
+	return nil
+}
+
+func usageReport(ledger messages.Ledger, width int) []text.Line {
+	const rowsPerSection = 7
+	figures := func(u messages.Usage) string {
+		s := fmt.Sprintf("%7s %7s", "↑"+plain.Tokens(u.InputTokens), "↓"+plain.Tokens(u.OutputTokens))
+		if ledger.Total.Cost > 0 {
+			s += fmt.Sprintf(" %8s", money(u.Cost))
+		}
+		return s
+	}
+	var rows []chartRow
+	for i, section := range []struct {
+		title string
+		rows  []messages.LedgerRow
+	}{{"Latest days", ledger.Days}, {"Models", ledger.Models}, {"Largest sessions", ledger.Sessions}} {
+		shown, largest := section.rows[:min(len(section.rows), rowsPerSection)], 0
+		for _, row := range shown {
+			largest = max(largest, row.Usage.TotalTokens())
+		}
+		if len(shown) > 0 {
+			rows = append(rows, chartRow{}, chartRow{label: section.title})
+		}
+		for _, row := range shown {
+			rows = append(rows, chartRow{cmp.Or(row.Title, row.Key), figures(row.Usage), share(row.Usage.TotalTokens(), largest), chartColours[i]})
+		}
+	}
+	total := text.Spread(text.Strong.Line("Total"), text.Plain.Line(figures(ledger.Total)), width)
+	return append([]text.Line{total}, chart(rows, width)...)
+}
+
+func (a *app) showTodos(string) error {
+	if len(a.chat.todos) == 0 {
+		return errors.New("the model has made no plan; todowrite = true under [harness] lets it keep one")
+	}
+	a.panels.Open(&panel.Text{Title: "Plan", Lines: func(width int) []text.Line { return transcript.Todos(a.chat.todos, width) }})
+	return nil
+}

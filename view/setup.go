@@ -1,0 +1,62 @@
+package view
+
+import (
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/view/keys"
+	"github.com/zettcode/zettcode/view/panel"
+	"github.com/zettcode/zettcode/view/term"
+	"github.com/zettcode/zettcode/view/text"
+	"github.com/zettcode/zettcode/view/theme"
+)
+
+// setup is the scene of a first start, which has no model and so no client.
+type setup struct{ *loop }
+
+// setUp reports whether the user has saved a model.
+func setUp(l *loop, path string) (saved bool, err error) {
+	l.terminal.SetTitle("◈ zettcode · Set up")
+	modelEditor{loop: l, path: path, saved: func(config.Model) {
+		saved = true
+		l.quit()
+	}}.add()
+	err = l.run(setup{l})
+	return saved, err
+}
+
+func (s setup) handle(event term.Event) {
+	top := s.panels.Top()
+	switch event := event.(type) {
+	case keys.Key:
+		if event == "ctrl+c" || event == "ctrl+d" {
+			s.panels.CloseAll()
+		} else if top != nil && top.Key(event) {
+			s.panels.Close(top)
+		}
+	case term.Paste:
+		if paster, ok := top.(panel.Paster); ok {
+			paster.Paste(event.Text)
+		}
+	}
+	if s.panels.Top() == nil {
+		s.quit()
+	}
+}
+
+func (s setup) frame(columns, rows int) frame {
+	const widest, bannerRows = 78, 9
+	width, above := min(columns, widest), 0
+	if rows >= bannerRows+panelRows {
+		above = max(bannerRows, (rows-panelRows)/2)
+	}
+	room := max(min(rows-above, panelRows)-panel.Chrome, 1)
+	box, cursor := s.panels.Top().View(panel.Inner(width), room).Box(width, glow(theme.Accent))
+	banner := welcome(width, min(above, bannerRows), text.Muted.Line("Connect a model to begin."))
+	lines := make([]text.Line, rows)
+	copy(lines[above-len(banner):], banner)
+	copy(lines[above:], box)
+	margin := (columns - width) / 2
+	if cursor != term.NoCursor {
+		cursor = term.Point{X: cursor.X + margin, Y: cursor.Y + above}
+	}
+	return frame{lines: text.Indent(lines, margin), cursor: cursor}
+}
