@@ -1,0 +1,197 @@
+// Package modeltest serves a scripted model on loopback, over all three APIs.
+// It is as strict as the real services about the requests that it takes.
+package modeltest
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/providers/scripted"
+)
+
+// The names of the APIs.
+const (
+	Chat      = "chat"
+	Responses = "responses"
+	Anthropic = "anthropic"
+)
+
+// APIs lists the APIs that a [Server] speaks.
+var APIs = []string{Chat, Responses, Anthropic}
+
+// Token is the made-up key in the server's model entries. The server takes any key, or none.
+const Token = "sk-modeltest-0123456789abcdef"
+
+const contextWindow = 200_000
+
+// Request is a model request as it arrived.
+type Request struct {
+	API    string
+	Header http.Header
+	Body   []byte
+	// Arrived is when the body had been read. Answered is when the last of the answer was about to be sent, or zero.
+	Arrived, Answered time.Time
+}
+
+// Server is a running model.
+type Server struct {
+	// URL is the server's root, without /v1.
+	URL string
+
+	script  func(providers.Request) scripted.Reply
+	server  *httptest.Server
+	closing chan struct{}
+	once    sync.Once
+	lastID  atomic.Int64
+
+	mu       sync.Mutex
+	requests []Request
+	faults   []string
+}
+
+// Serve starts a server that answers from the script, which is called concurrently.
+//
+// A reply's Err of type [*providers.Error] becomes an HTTP error of that kind
+// and status. Any other Err cuts the connection after the deltas.
+func Serve(script func(providers.Request) scripted.Reply) *Server {
+	s := &Server{script: script, closing: make(chan struct{})}
+	s.server = httptest.NewServer(http.HandlerFunc(s.route))
+	s.URL = s.server.URL
+	return s
+}
+
+// Close cuts the replies that are still open and stops the server.
+func (s *Server) Close() {
+	s.once.Do(func() {
+		close(s.closing)
+		s.server.Close()
+	})
+}
+
+// Model returns a resolved entry for one of the [APIs]. The model's name is "scripted-" and the API's.
+func (s *Server) Model(api string) config.Model {
+	model := config.Model{
+		Model: "scripted-" + api, BaseURL: s.URL + "/v1", Token: Token, Multimodal: true, ContextWindow: contextWindow,
+		ResponsesAPI: api == Responses, Anthropic: api == Anthropic,
+	}
+	if model.Anthropic {
+		model.BaseURL = s.URL
+	}
+	return model
+}
+
+// ConfigTOML returns [Server.Model] as a [[models]] table. Top-level settings must go before it.
+func (s *Server) ConfigTOML(api string) string {
+	model := s.Model(api)
+	flag := map[string]string{Chat: "chat", Responses: "responses_api", Anthropic: "anthropic"}[api]
+	return fmt.Sprintf("[[models]]\nmodel = %q\nbase_url = %q\ntoken = %q\n%s = true\nmultimodal = true\ncontext_window = %d\n",
+		model.Model, model.BaseURL, model.Token, flag, model.ContextWindow)
+}
+
+// Requests returns every model request so far, also those without tools and those with a fault.
+func (s *Server) Requests() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+// Faults returns the reasons for which requests were answered with a 400.
+func (s *Server) Faults() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.faults)
+}
+
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	switch path := r.URL.Path; {
+	case r.Method == http.MethodGet && strings.HasSuffix(path, "/models"):
+		var models []object
+		for _, api := range APIs {
+			models = append(models, object{"id": s.Model(api).Model, "context_length": contextWindow, "capabilities": object{"vision": true}})
+		}
+		writeJSON(w, http.StatusOK, object{"object": "list", "data": models})
+	case strings.HasSuffix(path, "/chat/completions"):
+		s.answer(w, r, Chat, (*answer).chat)
+	case strings.HasSuffix(path, "/responses"):
+		s.answer(w, r, Responses, (*answer).responses)
+	case strings.HasSuffix(path, "/v1/messages"):
+		s.answer(w, r, Anthropic, (*answer).anthropic)
+	default:
+		http.NotFound(w, r)
+	}
+}
+
+func (s *Server) answer(w http.ResponseWriter, r *http.Request, api string, write func(*answer)) {
+	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	if _, err := io.Copy(body, r.Body); err != nil {
+		return
+	}
+	s.mu.Lock()
+	number := len(s.requests)
+	s.requests = append(s.requests, Request{API: api, Header: r.Header, Body: body.Bytes(), Arrived: time.Now()})
+	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.requests[number].Answered = time.Now()
+	}()
+
+	request, err := Decode(api, body.Bytes())
+	if err != nil {
+		s.mu.Lock()
+		s.faults = append(s.faults, api+": "+err.Error())
+		s.mu.Unlock()
+		writeError(w, &providers.Error{Kind: providers.KindBadRequest, Message: err.Error()})
+		return
+	}
+	a := &answer{Reply: s.script(request), server: s, w: w, gone: r.Context().Done()}
+	if failure, ok := errors.AsType[*providers.Error](a.Err); ok {
+		if a.Hold != nil {
+			await(a, a.Hold)
+		}
+		writeError(w, failure)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	write(a)
+}
+
+// writeError words an error so that a client finds the same kind in it.
+func writeError(w http.ResponseWriter, failure *providers.Error) {
+	status, code := http.StatusBadRequest, "invalid_request_error"
+	switch failure.Kind {
+	case providers.KindTransient:
+		status, code = http.StatusServiceUnavailable, "overloaded_error"
+	case providers.KindRateLimit:
+		status, code = http.StatusTooManyRequests, "rate_limit_error"
+	case providers.KindQuota:
+		status, code = http.StatusTooManyRequests, "insufficient_quota"
+	case providers.KindAuth:
+		status, code = http.StatusUnauthorized, "authentication_error"
+	case providers.KindOverflow:
+		code = "context_length_exceeded"
+	}
+	if failure.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.FormatFloat(failure.RetryAfter.Seconds(), 'f', -1, 64))
+	}
+	writeJSON(w, cmp.Or(failure.Status, status), object{"type": "error", "error": object{"type": code, "message": failure.Message}})
+}
+
+func writeJSON(w http.ResponseWriter, status int, value object) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(value.json()) // The client may have left.
+}

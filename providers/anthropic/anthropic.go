@@ -1,0 +1,141 @@
+// Package anthropic speaks Anthropic's Messages API.
+package anthropic
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/segmentio/encoding/json"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/providers/internal/wire"
+)
+
+// New returns the provider for a resolved model entry.
+func New(model config.Model, client *http.Client) providers.Provider {
+	model.Anthropic = true
+	return wire.New(wire.Codec{
+		Name: "anthropic", Path: "v1/messages", List: "messages",
+		Images:  wire.ImageLimits{Count: 100, Bytes: 24 << 20, Crowd: 20, CrowdedSide: 2000},
+		Prepare: prepare, NewDecoder: newDecoder,
+	}, model, client)
+}
+
+func prepare(p *wire.Params) wire.Encoder {
+	e := encoder{marksCache: p.Try("cache_control", "cache_control")}
+	if strings.TrimSpace(p.Request.System) != "" {
+		system := block{Type: "text", Text: p.Request.System}
+		if e.marksCache {
+			system.CacheControl = json.RawMessage(wire.CacheControl)
+		}
+		p.Set("system", []block{system})
+	}
+	setTools(p)
+	limit := outputLimit(p)
+	p.Set("max_tokens", limit)
+	if !setThinking(p, limit) {
+		p.OfferTemperature()
+	}
+	return e
+}
+
+// outputLimit picks the limit that the API requires. Older models allow less, and say so.
+func outputLimit(p *wire.Params) int {
+	const usual, least = 32000, 4096
+	if p.Model.MaxOutputTokens > 0 {
+		return p.OutputLimit()
+	}
+	// The limit counts against the window, so it must leave room for the conversation.
+	room := max(cmp.Or(p.Model.ContextWindow/5, usual), 1)
+	wanted := min(cmp.Or(p.OutputLimit(), room), usual)
+	for _, lower := range []int{8192, least} {
+		if wanted > lower && !p.Try(fmt.Sprintf("max_tokens above %d", lower), "max_tokens") {
+			wanted = lower
+		}
+	}
+	return wanted
+}
+
+type thinking struct {
+	Type    string `json:"type"`
+	Budget  int    `json:"budget_tokens,omitempty"`
+	Display string `json:"display,omitempty"`
+}
+
+// setThinking reports whether thinking is on, which rules out a temperature.
+func setThinking(p *wire.Params, limit int) bool {
+	const leastBudget = 1024
+	effort := p.Request.Effort
+	switch {
+	case effort == "":
+		return false
+	case effort == messages.EffortOff:
+		if p.TryEffort("thinking") {
+			p.Set("thinking", thinking{Type: "disabled"})
+		}
+		return false
+	case !p.TryThisTime("thinking in a turn that began without", "expected `thinking`", "must start with a thinking block"):
+		return false
+	case !needsBudget(p.Model.Model) && setAdaptive(p):
+		return true
+	}
+	budget := min(budgetFor(effort), limit*3/4)
+	return budget >= leastBudget && p.Offer("thinking", thinking{Type: "enabled", Budget: budget}, "budget_tokens")
+}
+
+func setAdaptive(p *wire.Params) bool {
+	adaptive := thinking{Type: "adaptive"}
+	if p.Try("thinking summaries", "display") {
+		adaptive.Display = "summarized"
+	}
+	withEffort := p.TryEffort("effort", "output_config")
+	if !p.Try("adaptive thinking", "adaptive", "thinking") {
+		return false
+	}
+	p.Set("thinking", adaptive)
+	if withEffort {
+		effort := p.Request.Effort
+		if effort == messages.EffortMinimal {
+			effort = messages.EffortLow
+		}
+		p.Set("output_config", map[string]messages.Effort{"effort": effort})
+	}
+	return true
+}
+
+// needsBudget reports whether the model is a Claude from before 4.6. For other names, the server's complaint decides.
+func needsBudget(model string) bool {
+	model = strings.ReplaceAll(strings.ToLower(model), ".", "-")
+	return strings.Contains(model, "claude") && (strings.HasSuffix(model, "-4") ||
+		slices.ContainsFunc([]string{"claude-3", "-4-0", "-4-1", "-4-5", "-4-2025", "-4@"}, func(old string) bool { return strings.Contains(model, old) }))
+}
+
+func budgetFor(effort messages.Effort) int {
+	const minimal = 1024
+	// Each level doubles the one before, from 1,024 at minimal.
+	return minimal << max(slices.Index(messages.Efforts(), effort)-1, 0)
+}
+
+func setTools(p *wire.Params) {
+	type tool struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitempty"`
+		InputSchema json.RawMessage `json:"input_schema"`
+	}
+	var tools []tool
+	for _, spec := range p.Request.Tools {
+		tools = append(tools, tool{spec.Name, spec.Description, wire.Schema(spec)})
+	}
+	if tools == nil {
+		return
+	}
+	p.Set("tools", tools)
+	if p.Request.Sequential {
+		p.Offer("tool_choice", json.RawMessage(`{"type":"auto","disable_parallel_tool_use":true}`), "disable_parallel_tool_use")
+	}
+}

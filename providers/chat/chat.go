@@ -1,0 +1,123 @@
+// Package chat speaks Chat Completions, to OpenAI and to the many servers that imitate it.
+package chat
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/segmentio/encoding/json"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/providers/internal/wire"
+)
+
+// New returns the provider for a resolved model entry.
+func New(model config.Model, client *http.Client) providers.Provider {
+	return wire.New(wire.Codec{
+		Name: "chat", Path: "chat/completions", List: "messages", Images: wire.OpenAIImages(),
+		Prepare: prepare, NewDecoder: newDecoder,
+	}, model, client)
+}
+
+func prepare(p *wire.Params) wire.Encoder {
+	e := newEncoder(p)
+	if system := p.Request.System; strings.TrimSpace(system) != "" {
+		lead := message{Role: "system", Content: system}
+		if e.marksCache {
+			lead.Content = []part{{Type: "text", Text: system, CacheControl: json.RawMessage(wire.CacheControl)}}
+		}
+		p.Lead = lead
+	}
+	p.Offer("stream_options", map[string]bool{"include_usage": true}, "include_usage")
+	p.OfferOpenAI()
+	setOutputLimit(p)
+	setEffort(p)
+	setTools(p)
+	return e
+}
+
+// newEncoder knows some servers' demands in advance, and learns the others' from their complaints.
+func newEncoder(p *wire.Params) encoder {
+	name, openRouter := strings.ToLower(p.Model.Model), p.Endpoint.At("openrouter.ai")
+	mistral := p.Endpoint.At("mistral.ai")
+	return encoder{
+		marksCache: openRouter && strings.Contains(name, "claude") && p.Try("cache_control", "cache_control"),
+		keepsIDs:   strings.Contains(name, "kimi"),
+		shortIDs:   mistral || !p.Try("long call ids", "length of 9", "length 9"),
+		alternates: mistral || !p.Try("a user message that follows no reply", "must alternate", "after role 'tool'"),
+		signsCalls: p.Endpoint.At("googleapis.com") || !p.Try("calls that lack a signature", "missing a thought_signature", "missing a `thought_signature`"),
+		alwaysReasons: p.Endpoint.At("deepseek.com") ||
+			!p.Try("replies that lack reasoning_content", "must be passed back", "reasoning_content is missing", "missing `reasoning_content`"),
+		echoesReasoning: p.Try("reasoning in earlier replies", "reasoning_content", "assistant.reasoning", "property 'reasoning'", `"assistant","reasoning"`),
+	}
+}
+
+func setOutputLimit(p *wire.Params) {
+	limit, fields := p.OutputLimit(), []string{"max_tokens", "max_completion_tokens"}
+	if p.Endpoint.At("openai.com", "azure.com", "x.ai") {
+		slices.Reverse(fields)
+	}
+	if limit > 0 && !p.Offer(fields[0], limit) {
+		p.Offer(fields[1], limit)
+	}
+}
+
+func setEffort(p *wire.Params) {
+	if !p.TryEffort("reasoning_effort", "reasoningeffort", "effort", "reasoning", "thinking", "enable_thinking", "think") {
+		return
+	}
+	thinks := p.Request.Effort != messages.EffortOff
+	thinking := map[string]string{"type": "disabled"}
+	if thinks {
+		thinking["type"] = "enabled"
+	}
+	switch {
+	case p.Endpoint.At("openrouter.ai"):
+		p.Set("reasoning", map[string]string{"effort": p.OpenAIEffort()})
+	case p.Endpoint.At("aliyuncs.com"):
+		p.Set("enable_thinking", thinks)
+	case p.Endpoint.At("z.ai", "bigmodel.cn"):
+		p.Set("thinking", thinking)
+	case p.Endpoint.At("deepseek.com"):
+		p.Set("thinking", thinking)
+		if thinks {
+			p.Set("reasoning_effort", deepSeekEffort(p.Request.Effort))
+		}
+	default:
+		p.Set("reasoning_effort", p.OpenAIEffort())
+	}
+}
+
+func deepSeekEffort(effort messages.Effort) messages.Effort {
+	switch effort {
+	case messages.EffortMinimal, messages.EffortLow:
+		return messages.EffortLow
+	case messages.EffortXHigh, messages.EffortMax:
+		return messages.EffortMax
+	}
+	return messages.EffortHigh
+}
+
+func setTools(p *wire.Params) {
+	type function struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitempty"`
+		Parameters  json.RawMessage `json:"parameters"`
+	}
+	type tool struct {
+		Type     string   `json:"type"`
+		Function function `json:"function"`
+	}
+	tools := make([]tool, len(p.Request.Tools))
+	for i, spec := range p.Request.Tools {
+		tools[i] = tool{"function", function{spec.Name, spec.Description, wire.Schema(spec)}}
+	}
+	// Claude behind a proxy wants the field whenever the conversation holds calls.
+	isResult := func(m *messages.Message) bool { return m.Role == messages.RoleTool }
+	if len(tools) > 0 || slices.ContainsFunc(p.Request.Messages, isResult) && p.Try("an empty list of tools", "tools") {
+		p.Set("tools", tools)
+	}
+}

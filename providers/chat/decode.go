@@ -1,0 +1,266 @@
+package chat
+
+import (
+	"bytes"
+	"cmp"
+	stdjson "encoding/json"
+	"strings"
+
+	"github.com/segmentio/encoding/json"
+
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers/internal/wire"
+)
+
+type chunk struct {
+	Choices []choice        `json:"choices"`
+	Usage   *usage          `json:"usage"`
+	Error   json.RawMessage `json:"error"`
+	Object  string          `json:"object"`
+	Groq    struct {
+		Usage *usage `json:"usage"`
+	} `json:"x_groq"`
+}
+
+type choice struct {
+	Delta        *delta          `json:"delta"`
+	Message      *delta          `json:"message"`
+	FinishReason string          `json:"finish_reason"`
+	Error        json.RawMessage `json:"error"`
+}
+
+type delta struct {
+	Content          content    `json:"content"`
+	Refusal          string     `json:"refusal"`
+	ReasoningContent string     `json:"reasoning_content"`
+	Reasoning        string     `json:"reasoning"`
+	ReasoningDetails []detail   `json:"reasoning_details"`
+	ToolCalls        []toolCall `json:"tool_calls"`
+}
+
+// content is a string, or Mistral's list of text and thinking parts.
+type content struct{ text, thinking string }
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return wire.Parse(data, &c.text)
+	}
+	var parts []struct {
+		Text     string  `json:"text"`
+		Thinking content `json:"thinking"`
+	}
+	err := wire.Parse(data, &parts)
+	for _, part := range parts {
+		c.text += part.Text
+		c.thinking += part.Thinking.text
+	}
+	return err
+}
+
+type usage struct {
+	Prompt     int `json:"prompt_tokens"`
+	Completion int `json:"completion_tokens"`
+	Details    struct {
+		Cached  int `json:"cached_tokens"`
+		Written int `json:"cache_write_tokens"`
+	} `json:"prompt_tokens_details"`
+	// Other servers' names for the details.
+	CacheHit     int `json:"prompt_cache_hit_tokens"`
+	Cached       int `json:"cached_tokens"`
+	CacheRead    int `json:"cache_read_input_tokens"`
+	CacheCreated int `json:"cache_creation_input_tokens"`
+}
+
+type decoder struct {
+	draft           *wire.Draft
+	reasoning, text *wire.Block
+	refused         bool
+	field           string
+	details         []*growingDetail
+	calls           map[callKey]*wire.Block
+	// chunk and choices are used again for every event.
+	chunk   chunk
+	choices [1]choice
+	delta   delta
+}
+
+// callKey finds the call with an id at an index, or without the id the latest there.
+type callKey struct {
+	index int
+	id    string
+}
+
+type growingDetail struct {
+	detail
+	text, summary strings.Builder
+}
+
+func newDecoder(draft *wire.Draft) wire.Decoder {
+	return &decoder{draft: draft, reasoning: draft.Open(messages.PartReasoning), text: draft.Open(messages.PartText), calls: map[callKey]*wire.Block{}}
+}
+
+func (d *decoder) Whole(data []byte) error {
+	if err := d.Event(data); err != nil {
+		return err
+	}
+	if len(d.chunk.Choices) == 0 {
+		return wire.Complaint(data)
+	}
+	return nil
+}
+
+func (d *decoder) Event(data []byte) error {
+	d.delta, d.choices = delta{}, [1]choice{{Delta: &d.delta}}
+	d.chunk = chunk{Choices: d.choices[:0]}
+	if err := wire.Parse(data, &d.chunk); err != nil {
+		return err
+	}
+	if u := cmp.Or(d.chunk.Usage, d.chunk.Groq.Usage); u != nil && u.Prompt+u.Completion > 0 {
+		d.draft.Usage = messages.Usage{
+			InputTokens: u.Prompt, OutputTokens: u.Completion,
+			CacheReadTokens:  cmp.Or(u.Details.Cached, u.CacheHit, u.Cached, u.CacheRead),
+			CacheWriteTokens: cmp.Or(u.Details.Written, u.CacheCreated),
+		}
+	}
+	if wire.IsSet(d.chunk.Error) || d.chunk.Object == "error" {
+		return wire.Complaint(data)
+	}
+	if len(d.chunk.Choices) == 0 {
+		return nil
+	}
+	first := &d.chunk.Choices[0]
+	if first.Delta != nil {
+		d.add(first.Delta)
+	}
+	if first.Message != nil {
+		d.settle(first.Message)
+	}
+	if wire.IsSet(first.Error) {
+		return wire.Complaint(first.Error)
+	}
+	return d.stop(first.FinishReason)
+}
+
+func (d *decoder) stop(reason string) error {
+	switch reason {
+	case "":
+	case "length", "model_length", "max_tokens":
+		d.draft.Stop = messages.StopLength
+	case "content_filter", "sensitive", "refusal":
+		d.draft.Stop = messages.StopRefused
+	case "error", "abort", "network_error", "insufficient_system_resource", "model_context_window_exceeded":
+		return wire.Complaint("the reply ended with " + reason)
+	default:
+		d.draft.Stop = cmp.Or(d.draft.Stop, messages.StopDone)
+	}
+	return nil
+}
+
+// settle takes a whole message, less what deltas have already brought.
+func (d *decoder) settle(whole *delta) {
+	for i := range whole.ToolCalls {
+		whole.ToolCalls[i].Index = &i
+	}
+	if d.text.Text() == "" && d.reasoning.Text() == "" && len(d.calls) == 0 {
+		d.add(whole)
+	}
+}
+
+func (d *decoder) add(piece *delta) {
+	switch {
+	case piece.ReasoningContent != "":
+		d.field = "reasoning_content"
+	case piece.Reasoning != "":
+		d.field = cmp.Or(d.field, "reasoning")
+	}
+	var detailed string
+	for _, entry := range piece.ReasoningDetails {
+		d.addDetail(entry)
+		detailed += entry.Text + entry.Summary
+	}
+	// Servers that use several of these fields put the same text in each.
+	d.reasoning.Write(cmp.Or(piece.ReasoningContent, piece.Reasoning, detailed, piece.Content.thinking))
+	d.text.Write(piece.Content.text)
+	d.text.Write(piece.Refusal)
+	d.refused = d.refused || piece.Refusal != ""
+	for _, call := range piece.ToolCalls {
+		d.addCall(call)
+	}
+}
+
+// addDetail joins the pieces of one entry, as they must be when they go back. A signature or data closes an entry.
+func (d *decoder) addDetail(piece detail) {
+	d.draft.Progress(len(piece.Data) + len(piece.Signature))
+	var last *growingDetail
+	if len(d.details) > 0 {
+		last = d.details[len(d.details)-1]
+	}
+	if last == nil || last.Type != piece.Type || index(last.Index) != index(piece.Index) || last.Data != "" || last.Signature != "" {
+		last = &growingDetail{detail: piece}
+		d.details = append(d.details, last)
+	}
+	last.text.WriteString(piece.Text)
+	last.summary.WriteString(piece.Summary)
+	last.ID, last.Format = cmp.Or(last.ID, piece.ID), cmp.Or(last.Format, piece.Format)
+	last.Data, last.Signature = piece.Data, piece.Signature
+}
+
+func (d *decoder) addCall(piece toolCall) {
+	at, name := index(piece.Index), piece.Function.Name
+	call := cmp.Or(d.calls[callKey{at, piece.ID}], d.calls[callKey{index: at}])
+	if call == nil || startsAnother(call, piece) {
+		call = d.draft.Open(messages.PartCall)
+		d.draft.Progress(1)
+	}
+	call.CallID = cmp.Or(call.CallID, piece.ID)
+	d.calls[callKey{at, call.CallID}], d.calls[callKey{index: at}], d.calls[callKey{index: noIndex}] = call, call, call
+	if name != call.Name {
+		call.Name += name
+	}
+	if wire.IsSet(piece.ExtraContent) {
+		call.Replay = bytes.ToValidUTF8(piece.ExtraContent, nil)
+	}
+	call.Write(string(piece.Function.Arguments))
+}
+
+// startsAnother decides between a call's next piece and a new call, for servers whose indexes and ids cannot be trusted.
+func startsAnother(call *wire.Block, piece toolCall) bool {
+	name, arguments := piece.Function.Name, strings.TrimSpace(string(piece.Function.Arguments))
+	complete := func() bool {
+		return strings.HasSuffix(strings.TrimSpace(call.Text()), "}") && stdjson.Valid([]byte(call.Text()))
+	}
+	switch {
+	case piece.ID != "" && call.CallID != "" && piece.ID != call.CallID:
+		return name != "" || complete()
+	case name == "" || call.Name == "":
+		return false
+	case name != call.Name:
+		return index(piece.Index) == noIndex || call.Text() != ""
+	}
+	return strings.HasPrefix(arguments, "{") && complete()
+}
+
+const noIndex = -1
+
+func index(i *int) int {
+	if i == nil {
+		return noIndex
+	}
+	return max(*i, noIndex)
+}
+
+func (d *decoder) Finish() {
+	if d.refused {
+		d.draft.Stop = messages.StopRefused
+	}
+	stored := replay{Field: d.field}
+	for _, entry := range d.details {
+		entry.Text, entry.Summary = entry.text.String(), entry.summary.String()
+		if entry.Text != "" || entry.Summary != "" || entry.Data != "" || entry.Signature != "" {
+			stored.Details = append(stored.Details, entry.detail)
+		}
+	}
+	if stored.Field != "" || stored.Details != nil {
+		d.draft.Replay = wire.JSON(stored)
+	}
+}

@@ -1,0 +1,147 @@
+package providers
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+
+	"github.com/zettcode/zettcode/config"
+)
+
+// NewHTTPClient returns a client for model endpoints. It has no overall
+// timeout, since an answer may take many minutes, and its own connections,
+// which CloseIdleConnections ends.
+func NewHTTPClient() *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: 20 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 20 * time.Second,
+			ForceAttemptHTTP2:   true,
+			// Pings find a connection that died while the machine slept.
+			HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+			MaxIdleConnsPerHost: 16,
+			IdleConnTimeout:     5 * time.Minute,
+		},
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			first := via[0]
+			if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method || len(via) > 5 {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+}
+
+// Endpoint sends requests to one model's server, and turns its failures into [*Error].
+// It is the transport under the three built-in APIs.
+type Endpoint struct {
+	model  config.Model
+	base   url.URL
+	header http.Header
+	// options make an openai.Client. Its constructor is avoided, because that sends keys from the environment to any host.
+	options []option.RequestOption
+}
+
+// loadRoots reads the system's certificates, which takes about 10 ms, while the rest of the program starts.
+var loadRoots = sync.OnceFunc(func() { go x509.SystemCertPool() }) //nolint:errcheck // the handshake reports a failure
+
+// NewEndpoint returns the endpoint of a resolved model entry. A nil client means a new one.
+func NewEndpoint(model config.Model, client *http.Client) *Endpoint {
+	if client == nil {
+		client = NewHTTPClient()
+	}
+	e := &Endpoint{model: model, header: headers(model)}
+	if base, err := url.Parse(model.BaseURL); err == nil {
+		e.base = *base
+	}
+	if e.base.Scheme == "https" {
+		loadRoots()
+	}
+	e.options = []option.RequestOption{option.WithBaseURL(e.base.String()), option.WithHTTPClient(client), option.WithMaxRetries(0)}
+	return e
+}
+
+func headers(model config.Model) http.Header {
+	// The key without a value is not sent. It lets net/http resend a request that met a kept-alive connection just as the server closed it.
+	header := http.Header{"User-Agent": {"zettcode"}, "Content-Type": {"application/json"}, "Idempotency-Key": nil}
+	if model.Anthropic {
+		header.Set("Anthropic-Version", "2023-06-01")
+	}
+	switch {
+	case model.Token == "":
+	case model.Anthropic:
+		header.Set("X-Api-Key", model.Token)
+	default:
+		header.Set("Authorization", "Bearer "+model.Token)
+	}
+	for name, value := range model.Headers {
+		header.Set(name, value)
+	}
+	return header
+}
+
+// At reports whether the endpoint's host is one of the domains, or lies under one.
+func (e *Endpoint) At(domains ...string) bool {
+	host := "." + strings.ToLower(e.base.Hostname())
+	return slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix(host, "."+domain) })
+}
+
+// URL returns the endpoint's address without its credentials and query.
+func (e *Endpoint) URL() *url.URL {
+	return &url.URL{Scheme: e.base.Scheme, Host: e.base.Host, Path: e.base.Path}
+}
+
+// Post sends the pieces of a JSON body without joining them. The response has a 2xx status.
+func (e *Endpoint) Post(ctx context.Context, path string, body [][]byte) (*http.Response, error) {
+	return e.send(ctx, http.MethodPost, path, "", body)
+}
+
+func (e *Endpoint) send(ctx context.Context, method, path, query string, body [][]byte) (*http.Response, error) {
+	if e.base.Host == "" || e.base.Scheme != "http" && e.base.Scheme != "https" {
+		return nil, &Error{Kind: KindBadRequest, Message: "The model's base_url is not an address. Write it as https://host/path."}
+	}
+	target := url.URL{Path: path, RawQuery: strings.Trim(e.base.RawQuery+"&"+query, "&")}
+	var response *http.Response
+	client := openai.Client{Options: e.options}
+	err := client.Execute(ctx, method, target.String(), nil, &response, option.WithMiddleware(
+		func(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+			request.Header = e.header.Clone()
+			setBody(request, body)
+			response, err := next(request)
+			if err != nil || response.StatusCode < http.StatusMultipleChoices {
+				return response, err
+			}
+			defer response.Body.Close()
+			return nil, e.statusFailure(response)
+		}))
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), error(e.connectionFailure(err)))
+	}
+	return response, nil
+}
+
+func setBody(request *http.Request, pieces [][]byte) {
+	if len(pieces) == 0 {
+		return
+	}
+	for _, piece := range pieces {
+		request.ContentLength += int64(len(piece))
+	}
+	request.GetBody = func() (io.ReadCloser, error) {
+		buffers := net.Buffers(slices.Clone(pieces))
+		return io.NopCloser(&buffers), nil
+	}
+	request.Body, _ = request.GetBody()
+}

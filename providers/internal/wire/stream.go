@@ -1,0 +1,228 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/segmentio/encoding/json"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
+)
+
+// Decoder fills a [Draft] from what a server sends.
+type Decoder interface {
+	// Event takes the JSON object of one event. It returns [io.EOF] after the reply's last.
+	Event(data []byte) error
+	// Whole takes the JSON object of a server that does not stream.
+	Whole(data []byte) error
+	// Finish is called after the last input, however the stream ended.
+	Finish()
+}
+
+// Complaint is a decoder's error for a failure that the server reports. It holds the server's words or JSON.
+type Complaint []byte
+
+func (c Complaint) Error() string { return string(c) }
+
+// IsSet reports whether a field such as "error" holds anything.
+func IsSet(field json.RawMessage) bool {
+	return len(field) > len(`""`) && string(field) != "null" && string(field) != "false"
+}
+
+// Parse decodes an event. The value shares the event's bytes, which nothing else uses.
+func Parse(data []byte, value any) error {
+	// The fast parser has no limit on nesting, so megabytes of it would exhaust the stack.
+	if len(data) > 256<<10 && !stdjson.Valid(data) {
+		return errors.New("invalid JSON")
+	}
+	_, err := json.Parse(data, value, json.ZeroCopy|json.DontMatchCaseInsensitiveStructFields)
+	return err
+}
+
+const (
+	// A server has this long for its first content, and half as long for each further piece.
+	remotePatience = 10 * time.Minute
+	localPatience  = 30 * time.Minute
+	// afterStop is the wait for usage and the closing event, once the reply is complete.
+	afterStop = 2 * time.Second
+	// drainLimit is how long a finished response may take to end, in the background, for its connection to be kept.
+	drainLimit = 200 * time.Millisecond
+	maxReply   = 32 << 20
+)
+
+var errSilent = errors.New("silent")
+
+// exchange posts a body and reads the answer into the draft.
+func (p *provider) exchange(ctx context.Context, body [][]byte, draft *Draft) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// The request outlives ctx, which callers cancel as soon as they have the reply, while it is drained.
+	requestCtx, abort := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() { abort(nil) })()
+	s := &stream{draft: draft, decoder: p.codec.NewDecoder(draft), patience: p.patience()}
+	s.timer = time.AfterFunc(s.patience, func() { abort(errSilent) })
+
+	response, err := p.endpoint.Post(requestCtx, p.codec.Path, body) //nolint:bodyclose // closed by release
+	if err == nil {
+		s.body = response.Body
+		err = s.read()
+		s.decoder.Finish()
+	}
+	silent := errors.Is(context.Cause(requestCtx), errSilent)
+	s.release(err == nil, abort)
+
+	if err == nil {
+		return nil
+	}
+	if complaint, ok := errors.AsType[Complaint](err); ok {
+		return p.endpoint.Failure(0, complaint)
+	}
+	if _, ok := errors.AsType[*providers.Error](err); ok || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	what := "ended before the reply was complete (" + plain.Visible(plain.Line(err.Error(), 200)) + ")"
+	if silent {
+		what = fmt.Sprintf("brought no content for %.0f minutes", s.allowance().Minutes())
+	}
+	return &providers.Error{Kind: providers.KindTransient,
+		Message: fmt.Sprintf("The connection to %s %s. Check the network and the server.", p.endpoint.URL().Host, what)}
+}
+
+// patience is longer for a server nearby, which may be loading a model or reading the prompt on a CPU.
+func (p *provider) patience() time.Duration {
+	host := p.endpoint.URL().Hostname()
+	address, err := netip.ParseAddr(host)
+	if address.IsLoopback() || address.IsPrivate() || address.IsUnspecified() ||
+		err != nil && !strings.Contains(host, ".") || p.endpoint.At("localhost", "local", "internal", "lan") {
+		return localPatience
+	}
+	return remotePatience
+}
+
+// stream reads one response. Its timer aborts the request.
+type stream struct {
+	draft    *Draft
+	decoder  Decoder
+	patience time.Duration
+	timer    *time.Timer
+	body     io.ReadCloser
+	ended    bool
+}
+
+func (s *stream) Read(p []byte) (int, error) {
+	n, err := s.body.Read(p)
+	s.ended = err != nil
+	return n, err
+}
+
+// read goes by the first character, because servers mislabel their content.
+func (s *stream) read() error {
+	reader := bufio.NewReaderSize(s, 16<<10)
+	first, _, err := reader.ReadRune()
+	for err == nil && strings.ContainsRune(" \t\r\n\uFEFF", first) {
+		first, _, err = reader.ReadRune()
+	}
+	if err != nil {
+		return err
+	}
+	_ = reader.UnreadRune() // It follows a successful read.
+	if !strings.ContainsRune("{[<", first) {
+		return s.readEvents(reader)
+	}
+	data, err := io.ReadAll(io.LimitReader(reader, maxReply))
+	switch {
+	case err != nil:
+		return err
+	case first != '{':
+		return Complaint(data)
+	}
+	return unreadable(s.decoder.Whole(data))
+}
+
+func (s *stream) readEvents(reader io.Reader) error {
+	// The blank line completes a last event that lacks its own.
+	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(io.MultiReader(reader, strings.NewReader("\n\n")))})
+	for events.Next() {
+		size, stop := s.draft.size, s.draft.Stop
+		switch err := s.take(events.Event()); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return unreadable(err)
+		case s.draft.size > maxReply:
+			return &providers.Error{Kind: providers.KindBadRequest, Message: "The reply is longer than 32 MB. Set max_output_tokens for this model."}
+		case s.draft.size > size || s.draft.Stop != stop:
+			s.timer.Reset(s.allowance())
+		}
+	}
+	if s.draft.Stop != "" {
+		return nil
+	}
+	return cmp.Or(events.Err(), io.ErrUnexpectedEOF)
+}
+
+func (s *stream) take(event ssestream.Event) error {
+	data := bytes.TrimSpace(event.Data)
+	switch {
+	case event.Type == "error":
+		return Complaint(data)
+	case string(data) == "[DONE]":
+		s.draft.Stop = cmp.Or(s.draft.Stop, messages.StopDone)
+		return io.EOF
+	case len(data) == 0 || data[0] != '{':
+		return nil
+	}
+	return s.decoder.Event(data)
+}
+
+// unreadable hides a parser's error, which quotes the input and so may hold a part of a key.
+func unreadable(err error) error {
+	if _, ok := errors.AsType[Complaint](err); ok || err == nil {
+		return err
+	}
+	return errors.New("its JSON was cut or is not of this API")
+}
+
+func (s *stream) allowance() time.Duration {
+	switch {
+	case s.draft.Stop != "":
+		return afterStop
+	case s.draft.size > 0:
+		return s.patience / 2
+	}
+	return s.patience
+}
+
+// release ends the request. A connection can be used again only if its response was read to the end.
+func (s *stream) release(keep bool, abort context.CancelCauseFunc) {
+	end := func() {
+		s.timer.Stop()
+		abort(nil)
+		if s.body != nil {
+			s.body.Close()
+		}
+	}
+	if !keep || s.ended {
+		end()
+		return
+	}
+	s.timer.Reset(drainLimit)
+	go func() {
+		defer end()
+		_, _ = io.Copy(io.Discard, s.body) // A failure costs only the connection.
+	}()
+}

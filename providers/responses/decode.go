@@ -1,0 +1,207 @@
+package responses
+
+import (
+	"cmp"
+	"io"
+	"maps"
+	"strings"
+
+	"github.com/segmentio/encoding/json"
+
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers/internal/wire"
+)
+
+type event struct {
+	Type        string          `json:"type"`
+	OutputIndex int             `json:"output_index"`
+	ItemID      string          `json:"item_id"`
+	Delta       string          `json:"delta"`
+	Arguments   wire.Arguments  `json:"arguments"`
+	Item        outputItem      `json:"item"`
+	Response    json.RawMessage `json:"response"`
+	Error       json.RawMessage `json:"error"`
+}
+
+type outputItem struct {
+	Type      string         `json:"type"`
+	ID        string         `json:"id"`
+	Phase     string         `json:"phase"`
+	Content   []part         `json:"content"`
+	Summary   []part         `json:"summary"`
+	Encrypted string         `json:"encrypted_content"`
+	CallID    string         `json:"call_id"`
+	Name      string         `json:"name"`
+	Arguments wire.Arguments `json:"arguments"`
+}
+
+type response struct {
+	Status     string          `json:"status"`
+	Output     []outputItem    `json:"output"`
+	Error      json.RawMessage `json:"error"`
+	Incomplete struct {
+		Reason string `json:"reason"`
+	} `json:"incomplete_details"`
+	Usage struct {
+		Input   int `json:"input_tokens"`
+		Output  int `json:"output_tokens"`
+		Details struct {
+			Cached  int `json:"cached_tokens"`
+			Written int `json:"cache_write_tokens"`
+		} `json:"input_tokens_details"`
+	} `json:"usage"`
+}
+
+const (
+	noIndex      = -1
+	summaryBreak = "\n\n"
+)
+
+// decoder finds an event's block by id, else by index, else by kind: some servers change the ids, and some send no index.
+type decoder struct {
+	draft   *wire.Draft
+	event   event
+	byID    map[string]*wire.Block
+	byIndex map[int]*wire.Block
+	latest  map[messages.PartKind]*wire.Block
+	done    map[*wire.Block]bool
+	refused bool
+}
+
+func newDecoder(draft *wire.Draft) wire.Decoder {
+	return &decoder{draft: draft, byID: map[string]*wire.Block{}, byIndex: map[int]*wire.Block{},
+		latest: map[messages.PartKind]*wire.Block{}, done: map[*wire.Block]bool{}}
+}
+
+func (d *decoder) Event(data []byte) error {
+	e := &d.event
+	*e = event{OutputIndex: noIndex}
+	if err := wire.Parse(data, e); err != nil {
+		return err
+	}
+	if e.Type == "error" || wire.IsSet(e.Error) {
+		return wire.Complaint(data)
+	}
+	switch strings.TrimPrefix(e.Type, "response.") {
+	case "output_text.delta":
+		d.find(messages.PartText).Write(e.Delta)
+	case "refusal.delta":
+		d.refused = true
+		d.find(messages.PartText).Write(e.Delta)
+	case "reasoning_text.delta", "reasoning_summary_text.delta":
+		d.find(messages.PartReasoning).Write(e.Delta)
+	case "reasoning_summary_part.added":
+		if block := d.find(messages.PartReasoning); block.Text() != "" {
+			block.Write(summaryBreak)
+		}
+	case "function_call_arguments.delta":
+		d.find(messages.PartCall).Write(e.Delta)
+	case "function_call_arguments.done":
+		d.find(messages.PartCall).Settle(string(e.Arguments))
+	case "output_item.added":
+		if kind := e.Item.kind(); kind != "" {
+			e.ItemID = cmp.Or(e.Item.ID, e.Item.CallID)
+			block := d.open(kind)
+			block.CallID, block.Name = e.Item.CallID, e.Item.Name
+		}
+	case "output_item.done":
+		if kind := e.Item.kind(); kind != "" {
+			e.ItemID = cmp.Or(e.Item.ID, e.Item.CallID)
+			d.settle(d.find(kind), e.Item)
+		}
+	case "completed", "incomplete", "failed", "done":
+		return cmp.Or(d.Whole(e.Response), io.EOF)
+	}
+	return nil
+}
+
+func (d *decoder) find(kind messages.PartKind) *wire.Block {
+	for _, block := range [...]*wire.Block{d.byID[d.event.ItemID], d.byIndex[d.event.OutputIndex]} {
+		if block != nil && block.Kind == kind {
+			return block
+		}
+	}
+	if block := d.latest[kind]; block != nil && !d.done[block] {
+		return block
+	}
+	return d.open(kind)
+}
+
+func (d *decoder) open(kind messages.PartKind) *wire.Block {
+	block := d.draft.Open(kind)
+	d.latest[kind] = block
+	if d.event.ItemID != "" {
+		d.byID[d.event.ItemID] = block
+	}
+	if d.event.OutputIndex != noIndex {
+		d.byIndex[d.event.OutputIndex] = block
+	}
+	return block
+}
+
+// settle takes a finished item. Only that is fit for replay.
+func (d *decoder) settle(block *wire.Block, item outputItem) {
+	d.done[block] = true
+	d.draft.Progress(len(item.Encrypted))
+	block.CallID, block.Name = cmp.Or(item.CallID, block.CallID), cmp.Or(item.Name, block.Name)
+	var content, summary []string
+	for _, p := range item.Content {
+		content = append(content, p.Text+p.Refusal)
+		d.refused = d.refused || p.Refusal != ""
+	}
+	for _, p := range item.Summary {
+		summary = append(summary, p.Text)
+	}
+	text := strings.Join(content, "")
+	block.Settle(cmp.Or(string(item.Arguments), text, strings.Join(summary, summaryBreak)))
+
+	stored := replay{ID: item.ID, Phase: item.Phase, Encrypted: item.Encrypted, Verbatim: block.Kind == messages.PartReasoning && text != ""}
+	if stored != (replay{}) && (block.Kind != messages.PartReasoning || stored.Encrypted != "" || stored.Verbatim) {
+		block.Replay = wire.JSON(stored)
+	}
+}
+
+// Whole also takes the last event's response. Its output counts only for the kinds of items that were not streamed.
+func (d *decoder) Whole(data []byte) error {
+	var whole response
+	if err := wire.Parse(data, &whole); err != nil {
+		return err
+	}
+	u := whole.Usage
+	d.draft.Usage = messages.Usage{InputTokens: u.Input, OutputTokens: u.Output, CacheReadTokens: u.Details.Cached, CacheWriteTokens: u.Details.Written}
+	unknown := d.event.Type == "" && whole.Status == "" && whole.Output == nil
+	if unknown || wire.IsSet(whole.Error) || whole.Status == "failed" || whole.Status == "cancelled" {
+		return wire.Complaint(data)
+	}
+	streamed := maps.Clone(d.latest)
+	for _, item := range whole.Output {
+		if kind := item.kind(); kind != "" && streamed[kind] == nil {
+			d.settle(d.draft.Open(kind), item)
+		}
+	}
+	switch {
+	case whole.Incomplete.Reason == "content_filter":
+		d.refused = true
+	case whole.Status == "incomplete" || whole.Incomplete.Reason != "":
+		d.draft.Stop = messages.StopLength
+	}
+	return nil
+}
+
+func (d *decoder) Finish() {
+	if d.refused {
+		d.draft.Stop = messages.StopRefused
+	}
+}
+
+func (item *outputItem) kind() messages.PartKind {
+	switch item.Type {
+	case "message":
+		return messages.PartText
+	case "reasoning":
+		return messages.PartReasoning
+	case "function_call":
+		return messages.PartCall
+	}
+	return ""
+}
