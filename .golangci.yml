@@ -48,6 +48,7 @@ linters:
             - github.com/zettcode/zettcode/internal/plain
             - github.com/zettcode/zettcode/internal/safefile
             - github.com/zettcode/zettcode/internal/filelock
+            - github.com/zettcode/zettcode/internal/tomldoc
         providers:
           list-mode: lax
           files: ["**/providers/**", "!$test"]

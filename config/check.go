@@ -1,0 +1,175 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// Normalize checks every setting and brings it to its one form: choices in
+// lower case, absolute paths, the defaults of models filled in. Its error is an [*Error].
+func (c *Config) Normalize() error {
+	if err := c.normalize(""); err != nil {
+		return err
+	}
+	return nil
+}
+
+// normalize takes relative paths to start at base.
+func (c *Config) normalize(base string) *Error {
+	for key, path := range c.paths() {
+		expanded, err := expandPath(*path, base)
+		if err != nil {
+			return &Error{Key: key, Message: err.Error(), Err: err}
+		}
+		*path = expanded
+	}
+	x, y := c.UI.PetPosition[0], c.UI.PetPosition[1]
+	return cmp.Or(
+		choose("reasoning_effort", &c.ReasoningEffort, ParseEffort),
+		choose("shell_approval", &c.ShellApproval, ParsePermission),
+		require(c.Store != "", "store", "must name a directory"),
+		require(c.MaxIterations >= 1, "max_iterations", "must be at least 1"),
+		require(c.Transcript.MaxEntries >= 1, "transcript.max_entries", "must be at least 1"),
+		require(c.Transcript.MouseScrollSpeed > 0 && c.Transcript.MouseScrollSpeed <= 100, "transcript.mouse_scroll_speed", "must be above 0 and at most 100"),
+		require(x >= 0 && x <= 1 && y >= 0 && y <= 1, "ui.pet_position", "must be two numbers from 0 to 1"),
+		c.normalizeModels(),
+	)
+}
+
+func (c *Config) normalizeModels() *Error {
+	for i := range c.Models {
+		model := &c.Models[i]
+		first := slices.IndexFunc(c.Models[:i], func(other Model) bool { return strings.EqualFold(other.Name(), model.Name()) })
+		problem := cmp.Or(model.normalize(), require(first < 0, "display_model",
+			fmt.Sprintf("model %d is also shown as %q. Give one of them another display_model", first+1, model.Name())))
+		if problem != nil {
+			problem.Key = "models." + strconv.Itoa(i) + "." + problem.Key
+			return problem
+		}
+	}
+	return nil
+}
+
+func (m *Model) normalize() *Error {
+	m.Model, m.Token, m.TokenEnv = strings.TrimSpace(m.Model), strings.TrimSpace(m.Token), strings.TrimSpace(m.TokenEnv)
+	m.ContextWindow = cmp.Or(m.ContextWindow, 128_000)
+	m.CompactPercent = cmp.Or(m.CompactPercent, 80)
+	if len(m.ReasoningEfforts) == 0 {
+		m.ReasoningEfforts = messages.Efforts()
+	}
+	for i := range m.ReasoningEfforts {
+		if problem := choose("reasoning_efforts", &m.ReasoningEfforts[i], ParseEffort); problem != nil {
+			return problem
+		}
+	}
+	hottest := 2.0
+	if m.Anthropic {
+		hottest = 1
+	}
+	const oneAPI = "choose only one of chat, responses_api and anthropic"
+	return cmp.Or(
+		require(m.Model != "", "model", `is missing. Add the endpoint's id for the model, such as model = "gpt-5"`),
+		require(!m.Anthropic || !m.ResponsesAPI, "responses_api", oneAPI),
+		require(!m.Chat || !m.Anthropic && !m.ResponsesAPI, "chat", oneAPI),
+		m.normalizeURL(),
+		m.checkHeaders(),
+		require(m.Temperature == nil || *m.Temperature >= 0 && *m.Temperature <= hottest, "temperature", fmt.Sprintf("must be from 0 to %g for this API", hottest)),
+		require(m.ContextWindow > 0, "context_window", "must be a number of tokens above 0"),
+		checkCompactPercent(m.CompactPercent),
+		require(m.MaxOutputTokens >= 0 && m.MaxOutputTokens < m.ContextWindow, "max_output_tokens", fmt.Sprintf("must be above 0 and below context_window (%d)", m.ContextWindow)),
+		require(m.InputPrice >= 0, "input_price", "must be 0 or more"),
+		require(m.OutputPrice >= 0, "output_price", "must be 0 or more"),
+		require(m.CacheReadPrice >= 0, "cache_read_price", "must be 0 or more"),
+		require(m.CacheWritePrice >= 0, "cache_write_price", "must be 0 or more"),
+	)
+}
+
+// CheckCompactPercent returns an [*Error] unless percent can be a model's compact_percent.
+func CheckCompactPercent(percent float64) error {
+	if err := checkCompactPercent(percent); err != nil {
+		return err
+	}
+	return nil
+}
+
+func checkCompactPercent(percent float64) *Error {
+	return require(percent > 0 && percent <= 100, "compact_percent", "must be above 0 and at most 100")
+}
+
+func require(holds bool, key, message string) *Error {
+	if holds {
+		return nil
+	}
+	return &Error{Key: key, Message: message}
+}
+
+func choose[C ~string](key string, value *C, parse func(C) (C, error)) *Error {
+	choice, err := parse(*value)
+	if err != nil {
+		return &Error{Key: key, Message: err.Error()}
+	}
+	*value = choice
+	return nil
+}
+
+// ParseEffort returns the effort of that name, in any letter case.
+func ParseEffort(name messages.Effort) (messages.Effort, error) {
+	return parseChoice("effort", name, messages.Efforts())
+}
+
+// ParsePermission returns the level of that name, in any letter case. "auto" is a spelling of "full".
+func ParsePermission(name messages.Permission) (messages.Permission, error) {
+	if strings.EqualFold(strings.TrimSpace(string(name)), "auto") {
+		return messages.PermissionFull, nil
+	}
+	return parseChoice("permission", name, messages.Permissions())
+}
+
+func parseChoice[C ~string](what string, name C, choices []C) (C, error) {
+	if choice := C(strings.ToLower(strings.TrimSpace(string(name)))); slices.Contains(choices, choice) {
+		return choice, nil
+	}
+	return "", invalid("", "Unknown %s: %s. Try one of: %s", what, name, plain.List(choices))
+}
+
+// FindModel returns the index of the model that is shown under a name or, failing that, has it as its id.
+func (c *Config) FindModel(name string) (int, error) {
+	names := make([]string, len(c.Models))
+	for i, model := range c.Models {
+		if names[i] = model.Name(); strings.EqualFold(names[i], name) {
+			return i, nil
+		}
+	}
+	if i := slices.IndexFunc(c.Models, func(m Model) bool { return strings.EqualFold(m.Model, name) }); i >= 0 {
+		return i, nil
+	}
+	return 0, invalid("", "Unknown model: %s. Configured: %s", name, cmp.Or(plain.List(names), "none"))
+}
+
+// ExpandPath makes a path absolute, with "~" as the home directory. An empty path stays empty.
+func ExpandPath(path string) (string, error) { return expandPath(path, "") }
+
+func expandPath(path, base string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	if path[0] == '~' && (len(path) == 1 || os.IsPathSeparator(path[1])) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("cannot expand %s: %w", path, err)
+		}
+		return filepath.Join(home, path[1:]), nil
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	return filepath.Abs(path)
+}

@@ -1,0 +1,155 @@
+package config
+
+import (
+	"cmp"
+	"net/url"
+	"os"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// vendor is a maker of an API, and the variables that its own tools read.
+type vendor struct{ baseURL, keyVariable, urlVariable string }
+
+var (
+	openAI    = vendor{"https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL"}
+	anthropic = vendor{"https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"}
+)
+
+func (m Model) vendor() vendor {
+	if m.Anthropic {
+		return anthropic
+	}
+	return openAI
+}
+
+// API returns "chat", "responses" or "anthropic".
+func (m Model) API() string {
+	switch {
+	case m.Anthropic:
+		return "anthropic"
+	case m.ResponsesAPI:
+		return "responses"
+	default:
+		return "chat"
+	}
+}
+
+// Resolve returns the model as a provider needs it: checked, with its defaults,
+// its endpoint and its key. A vendor's key goes only to that vendor's endpoint.
+func (m Model) Resolve() (Model, error) {
+	m = m.clone()
+	if problem := m.normalize(); problem != nil {
+		return m, problem
+	}
+	vendor := m.vendor()
+	fromEnvironment, valid := m.root(os.Getenv(vendor.urlVariable))
+	if m.BaseURL == "" && !valid {
+		return m, invalid("", "$%s %s", vendor.urlVariable, badURL)
+	}
+	m.BaseURL = cmp.Or(m.BaseURL, fromEnvironment, vendor.baseURL)
+
+	switch {
+	case m.Token != "":
+	case m.TokenEnv != "":
+		if m.Token = variable(m.TokenEnv); m.Token == "" {
+			return m, invalid("", "The key of %s should be in $%s, which is not set. Export it, or change token_env", m.Name(), m.TokenEnv)
+		}
+	case m.BaseURL == fromEnvironment || origin(m.BaseURL) == origin(vendor.baseURL):
+		m.Token = variable(vendor.keyVariable)
+	}
+	return m, nil
+}
+
+func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+func origin(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Scheme + "://" + strings.TrimSuffix(strings.ToLower(parsed.Host), ":443")
+}
+
+// The address is not repeated, since it may hold a password.
+const badURL = "must be an address that starts with http:// or https://, such as http://localhost:11434/v1"
+
+func (m *Model) normalizeURL() *Error {
+	root, valid := m.root(m.BaseURL)
+	m.BaseURL = root
+	return require(valid, "base_url", badURL)
+}
+
+// root strips the path of one API call, which people often paste, from an address.
+func (m Model) root(address string) (root string, valid bool) {
+	if address = strings.TrimSpace(address); address == "" {
+		return "", true
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return "", false
+	}
+	suffixes := []string{"/chat/completions", "/v1/messages", "/responses"}
+	if m.Anthropic {
+		suffixes = append(suffixes, "/v1")
+	}
+	parsed.Path = strings.TrimRight(parsed.Path, "/")
+	for _, suffix := range suffixes {
+		parsed.Path = strings.TrimSuffix(parsed.Path, suffix)
+	}
+	return parsed.String(), true
+}
+
+func (m Model) checkHeaders() *Error {
+	for name, value := range m.Headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return invalid("headers", "%q is not a valid HTTP header. Remove spaces from its name and line breaks from its value", name)
+		}
+	}
+	return cmp.Or(
+		require(httpguts.ValidHeaderFieldValue(m.Token), "token", "holds a line break or a control character. Paste the key again"),
+		require(!strings.ContainsAny(m.TokenEnv, "$-= "), "token_env", "must be the bare name of a variable, such as MY_API_KEY. A key itself goes in token"),
+	)
+}
+
+// KeyVariables returns the names of the environment variables that may hold a model's key.
+func (c *Config) KeyVariables() []string {
+	names := []string{openAI.keyVariable, anthropic.keyVariable}
+	for _, model := range c.Models {
+		if model.TokenEnv != "" {
+			names = append(names, model.TokenEnv)
+		}
+	}
+	return names
+}
+
+// Secrets returns every key that the models have or could fall back to.
+func (c *Config) Secrets() []string {
+	var secrets []string
+	for _, name := range c.KeyVariables() {
+		secrets = append(secrets, variable(name))
+	}
+	for _, model := range c.Models {
+		secrets = append(secrets, model.Token)
+		for name, value := range model.Headers {
+			if name = strings.ToLower(name); strings.Contains(name, "auth") || strings.Contains(name, "key") || strings.Contains(name, "token") {
+				secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
+			}
+		}
+	}
+	return secrets
+}
+
+// FromEnvironment returns an entry for a model id when a vendor's key is in the environment.
+func FromEnvironment(id string) (model Model, found bool) {
+	hasOpenAI, hasAnthropic := variable(openAI.keyVariable) != "", variable(anthropic.keyVariable) != ""
+	switch {
+	case hasAnthropic && (!hasOpenAI || strings.HasPrefix(strings.ToLower(id), "claude")):
+		return Model{Model: id, Anthropic: true, Multimodal: true, ContextWindow: 200_000}, true
+	case hasOpenAI && variable(openAI.urlVariable) == "":
+		return Model{Model: id, ResponsesAPI: true, Multimodal: true}, true
+	default:
+		return Model{Model: id}, hasOpenAI
+	}
+}

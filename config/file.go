@@ -1,0 +1,70 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/tomldoc"
+)
+
+const largestFile = 1 << 20
+
+// Locate returns the settings file: the one given, or else $ZETTCODE_CONFIG, or else ~/.zettcode/config.toml.
+func Locate(path string) (string, error) {
+	located, err := ExpandPath(cmp.Or(path, os.Getenv("ZETTCODE_CONFIG"), Home+"/config.toml"))
+	if err != nil {
+		return "", &Error{Message: err.Error() + ". Set HOME, or name the file with --config", Err: err}
+	}
+	return located, nil
+}
+
+// Load reads and checks the file that [Locate] finds. A missing file gives the defaults, without any model.
+func Load(path string) (Config, error) {
+	path, err := Locate(path)
+	if err != nil {
+		return Config{}, err
+	}
+	data, err := read(path)
+	if err != nil {
+		return Config{}, err
+	}
+	return parse(path, tomldoc.Parse(plain.Decode(data)))
+}
+
+func read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var data []byte
+	if err == nil {
+		defer file.Close()
+		data, err = io.ReadAll(io.LimitReader(file, largestFile+1))
+	}
+	switch {
+	case err != nil:
+		return nil, &Error{Message: fmt.Sprintf("Cannot read the settings: %v", err), Err: err}
+	case len(data) > largestFile:
+		return nil, &Error{File: path, Message: "is larger than 1 MB. Is it the right file?"}
+	}
+	return data, nil
+}
+
+func parse(path string, document *tomldoc.Document) (Config, error) {
+	c := Default()
+	c.Path = path
+	if problem := tomldoc.Decode(document, &c); problem != nil {
+		return Config{}, &Error{File: path, Line: problem.Line, Key: problem.Key, Message: problem.Message}
+	}
+	if problem := c.normalize(filepath.Dir(path)); problem != nil {
+		problem.File, problem.Line = path, document.Line(problem.Key)
+		return Config{}, problem
+	}
+	return c, nil
+}

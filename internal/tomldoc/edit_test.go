@@ -1,0 +1,43 @@
+package tomldoc
+
+import (
+	"reflect"
+	"testing"
+	"unicode/utf8"
+)
+
+type settings struct {
+	Name string `toml:"name"`
+	UI   struct {
+		Theme string `toml:"theme"`
+		Size  int    `toml:"size"`
+	} `toml:"ui"`
+	Models []struct {
+		Model string `toml:"model"`
+	} `toml:"models"`
+}
+
+// An edit that still decodes has changed its one value and nothing else.
+func FuzzSet(f *testing.F) {
+	for _, text := range []string{
+		"", "name = '''\n[ui]\n'''", "[ui]\r\nsize = 1 # c", "ui.size = 2\n[[models]]\nmodel = 'a'", "ui = {size = 1}", "ui = {}", "[ui]\ntheme = \"\"\"a\nb\"\"\"",
+	} {
+		f.Add(text, "a\"'\n#")
+	}
+	f.Fuzz(func(t *testing.T, text, value string) {
+		var want, got settings
+		document := Parse(text)
+		if Decode(document, &want) != nil || !utf8.ValidString(value) {
+			return
+		}
+		if err := document.Set("ui.theme", value); err != nil {
+			t.Fatal(err)
+		}
+		if problem := Decode(document, &got); problem != nil {
+			t.Fatalf("%q became %q: %v", text, document.Text(), problem)
+		}
+		if want.UI.Theme = value; !reflect.DeepEqual(got, want) {
+			t.Fatalf("%q became %q", text, document.Text())
+		}
+	})
+}
