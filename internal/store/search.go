@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// index makes what the user and the model said searchable. Tool output would drown it.
+func index(ctx context.Context, tx *sql.Tx, key int64, message *messages.Message) error {
+	text := message.Text()
+	if text == "" || !message.IsRequest() && message.Role != messages.RoleAssistant {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, "INSERT INTO search (rowid, words) VALUES (?, ?)", key, separate(text))
+	return err
+}
+
+// separate makes a word of each character in scripts that have no spaces. A phrase query then finds words of any length.
+func separate(text string) string {
+	var b strings.Builder
+	b.Grow(len(text))
+	for _, r := range text {
+		if r >= 0xE00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai) {
+			b.WriteByte(' ')
+			b.WriteRune(r)
+			r = ' '
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}
+
+// search finds sessions by title, and then by their latest messages.
+func (s *Store) search(ctx context.Context, filter Filter) ([]messages.SessionInfo, error) {
+	words := strings.Fields(strings.ReplaceAll(filter.Query, "\x00", " "))
+	var conditions, phrases []string
+	var arguments []any
+	for _, word := range words {
+		conditions, arguments = append(conditions, "instr(lower(title), lower(?))"), append(arguments, word)
+		phrases = append(phrases, `"`+strings.ReplaceAll(separate(word), `"`, `""`)+`"*`)
+	}
+	const mostWords = 64
+	if len(words) == 0 || len(words) > mostWords {
+		return nil, nil
+	}
+	found, err := s.sessions(ctx, filter, strings.Join(conditions, " AND "), arguments...)
+	if err != nil {
+		return nil, err
+	}
+	seen := make(map[string]bool, len(found))
+	for _, info := range found {
+		seen[info.ID] = true
+	}
+	hits := map[int]int64{} // from an index of found to the key of a message
+	err = s.read(ctx, func(db *sql.DB) error {
+		err := each(ctx, db, func(rows *sql.Rows) error {
+			if filter.Limit > 0 && len(found) >= filter.Limit {
+				return errEnough
+			}
+			var message int64
+			info, err := scanSession(rows, &message)
+			if !seen[info.ID] {
+				seen[info.ID], hits[len(found)] = true, message
+				found = append(found, info)
+			}
+			return err
+		}, selectSessions+`, m.key FROM search CROSS JOIN messages m ON m.key = search.rowid CROSS JOIN sessions s ON s.key = m.session
+			WHERE search MATCH ? AND ? IN ('', workspace) ORDER BY search.rowid DESC`, strings.Join(phrases, " "), filter.Workspace)
+		if err != nil {
+			return err
+		}
+		return addMatches(ctx, db, found, hits, words[0])
+	})
+	slices.SortStableFunc(found, func(a, b messages.SessionInfo) int { return b.Updated.Compare(a.Updated) })
+	return found, err
+}
+
+// addMatches gives each hit the text around a word.
+func addMatches(ctx context.Context, db *sql.DB, found []messages.SessionInfo, hits map[int]int64, word string) error {
+	pattern := regexp.MustCompile("(?i)" + regexp.QuoteMeta(strings.ToValidUTF8(plain.Head(word, 100), "")))
+	for i, key := range hits {
+		err := each(ctx, db, func(rows *sql.Rows) error {
+			message, err := scanMessage(rows)
+			if err != nil {
+				return err
+			}
+			text := message.Text()
+			if at := pattern.FindStringIndex(text); at != nil && at[0] > 30 {
+				text = "…" + plain.Tail(text[:at[0]], 30) + text[at[0]:]
+			}
+			found[i].Match = plain.Line(text, 120)
+			return nil
+		}, "SELECT body FROM messages WHERE key = ?", key)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// NewSession returns a session that is not stored yet.
+func NewSession(workspace string) messages.SessionInfo {
+	var id [8]byte
+	_, _ = rand.Read(id[:]) // It never fails.
+	now := time.Now()
+	return messages.SessionInfo{ID: hex.EncodeToString(id[:]), Workspace: workspace, Created: now, Updated: now}
+}
+
+// Filter selects sessions. Its zero value selects all.
+type Filter struct {
+	Workspace string
+	// Query is words that a title or one message must all hold.
+	Query string
+	Limit int
+}
+
+const selectSessions = "SELECT id, workspace, title, opening, created, updated, messages"
+
+// List returns sessions, the latest first.
+func (s *Store) List(ctx context.Context, filter Filter) ([]messages.SessionInfo, error) {
+	if strings.TrimSpace(filter.Query) != "" {
+		return s.search(ctx, filter)
+	}
+	return s.sessions(ctx, filter, "true")
+}
+
+func (s *Store) sessions(ctx context.Context, filter Filter, condition string, arguments ...any) (found []messages.SessionInfo, err error) {
+	if filter.Limit <= 0 {
+		filter.Limit = -1
+	}
+	err = s.read(ctx, func(db *sql.DB) error {
+		return each(ctx, db, func(rows *sql.Rows) error {
+			info, err := scanSession(rows)
+			found = append(found, info)
+			return err
+		}, selectSessions+" FROM sessions WHERE "+condition+" AND ? IN ('', workspace) ORDER BY updated DESC LIMIT ?",
+			append(arguments, filter.Workspace, filter.Limit)...)
+	})
+	return found, err
+}
+
+func scanSession(rows *sql.Rows, more ...any) (info messages.SessionInfo, err error) {
+	var created, updated int64
+	err = rows.Scan(append([]any{&info.ID, &info.Workspace, &info.Title, &info.Opening, &created, &updated, &info.Messages}, more...)...)
+	info.Created, info.Updated = time.Unix(0, created), time.Unix(0, updated)
+	return info, err
+}
+
+// Find returns the one session whose id starts with prefix, in any workspace.
+func (s *Store) Find(ctx context.Context, prefix string) (messages.SessionInfo, error) {
+	prefix = strings.ToLower(strings.TrimSpace(prefix))
+	found, err := s.sessions(ctx, Filter{Limit: 6}, "id >= ? AND id < ?", prefix, prefix+"~")
+	switch {
+	case err != nil:
+		return messages.SessionInfo{}, err
+	case len(found) == 0 || prefix == "":
+		return messages.SessionInfo{}, fmt.Errorf("%w: no id starts with %q. `zettcode sessions --all` lists them", ErrNotFound, prefix)
+	case len(found) > 1:
+		names := make([]string, len(found))
+		for i, info := range found {
+			names[i] = fmt.Sprintf("%s (%s)", info.ID, plain.Line(info.Name(), 30))
+		}
+		return messages.SessionInfo{}, fmt.Errorf("%w: %q could be %s. Give more of it", ErrAmbiguous, prefix, plain.List(names))
+	}
+	return found[0], nil
+}
+
+// Delete removes a session's content. Its usage stays in the ledger, since it was spent.
+func (s *Store) Delete(ctx context.Context, id string) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `
+			PRAGMA secure_delete = on;
+			DELETE FROM search WHERE rowid IN (SELECT m.key FROM messages m JOIN sessions s ON s.key = m.session WHERE s.id = ?1);
+			DELETE FROM sessions WHERE id = ?1`, id)
+		return err
+	})
+}

@@ -1,0 +1,74 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"github.com/zettcode/zettcode/messages"
+)
+
+func addUsage(ctx context.Context, tx *sql.Tx, change Change) error {
+	u := change.Usage
+	if u.TotalTokens() == 0 {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+		ON CONFLICT DO UPDATE SET input = input + ?5, cache_read = cache_read + ?6, cache_write = cache_write + ?7,
+			output = output + ?8, cost = cost + ?9, duration = duration + ?10`,
+		change.Session.ID, change.Model, time.Now().Format(time.DateOnly), change.Session.Workspace,
+		u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.OutputTokens, u.Cost, int64(u.Duration))
+	return err
+}
+
+// Usage returns what one session has spent.
+func (s *Store) Usage(ctx context.Context, id string) (messages.Usage, error) {
+	ledger, err := s.ledger(ctx, "u.session = ?", id)
+	return ledger.Total, err
+}
+
+// Ledger returns what was spent in a workspace, or in all if it is empty.
+func (s *Store) Ledger(ctx context.Context, workspace string) (messages.Ledger, error) {
+	return s.ledger(ctx, "? IN ('', u.workspace)", workspace)
+}
+
+func (s *Store) ledger(ctx context.Context, condition, argument string) (ledger messages.Ledger, err error) {
+	sessions, models, days := sums{}, sums{}, sums{}
+	err = s.read(ctx, func(db *sql.DB) error {
+		return each(ctx, db, func(rows *sql.Rows) error {
+			var session, title, model, day string
+			var u messages.Usage
+			err := rows.Scan(&session, &title, &model, &day, &u.InputTokens, &u.CacheReadTokens, &u.CacheWriteTokens, &u.OutputTokens, &u.Cost, &u.Duration)
+			sessions.add(session, title, u)
+			models.add(model, "", u)
+			days.add(day, "", u)
+			ledger.Total = ledger.Total.Add(u)
+			return err
+		}, `SELECT u.session, coalesce(nullif(s.title, ''), s.opening, '(deleted)'), model, day, input, cache_read, cache_write, output, cost, duration
+			FROM usage u LEFT JOIN sessions s ON s.id = u.session WHERE `+condition, argument)
+	})
+	largestFirst := func(a, b messages.LedgerRow) int {
+		return cmp.Or(cmp.Compare(b.Usage.TotalTokens(), a.Usage.TotalTokens()), cmp.Compare(a.Key, b.Key))
+	}
+	ledger.Sessions, ledger.Models = sessions.sorted(largestFirst), models.sorted(largestFirst)
+	ledger.Days = days.sorted(func(a, b messages.LedgerRow) int { return cmp.Compare(b.Key, a.Key) })
+	return ledger, err
+}
+
+type sums map[string]messages.LedgerRow
+
+func (s sums) add(key, title string, usage messages.Usage) {
+	s[key] = messages.LedgerRow{Key: key, Title: title, Usage: s[key].Usage.Add(usage)}
+}
+
+func (s sums) sorted(order func(a, b messages.LedgerRow) int) []messages.LedgerRow {
+	rows := make([]messages.LedgerRow, 0, len(s))
+	for _, row := range s {
+		rows = append(rows, row)
+	}
+	slices.SortFunc(rows, order)
+	return rows
+}
