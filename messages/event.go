@@ -128,7 +128,7 @@ type Replayed struct{}
 // Finished closes a run.
 type Finished struct {
 	Result
-	// Err is nil exactly when Stop is [StopDone].
+	// Err is a [*RunError], and nil exactly when Stop is [StopDone].
 	Err error `json:"-"`
 }
 

@@ -66,3 +66,17 @@ type Mention struct {
 	Kind        string `json:"kind"`
 	Description string `json:"description,omitempty"`
 }
+
+// RunError is the error of a run that did not end with a whole answer.
+type RunError struct {
+	Stop Stop
+	// Retryable means that the same prompt may succeed later, as after a rate limit.
+	Retryable bool
+	// Partial is as much of the last reply as arrived.
+	Partial string
+	// Err is the cause. After a cancel it is the context's error.
+	Err error
+}
+
+func (e *RunError) Error() string { return e.Err.Error() }
+func (e *RunError) Unwrap() error { return e.Err }

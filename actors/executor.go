@@ -1,0 +1,179 @@
+package actors
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/zettcode/zettcode/actors/turn"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/tools"
+)
+
+const (
+	// mostRunning bounds the calls of one batch that run at once.
+	mostRunning = 64
+	// cancelGrace is how long cancelled calls have to return what they have.
+	cancelGrace = 60 * time.Millisecond
+)
+
+// batch is the work of one executor.
+type batch struct {
+	calls      []*messages.ToolCall
+	toolbox    *Toolbox
+	sequential bool
+	// env is completed for each call.
+	env   tools.Env
+	guard guard
+	// result and ended report to the session. Calls without a result get the text that ended is given.
+	result   func(*messages.Message)
+	ended    func(missing string)
+	progress func(messages.ToolProgress)
+}
+
+//sumtype:decl
+type executorMessage interface{ toExecutor() }
+
+type (
+	callsPrepared struct{ slots []*slot }
+	callReturned  struct {
+		slot   *slot
+		result *messages.Message
+	}
+	batchCancelled struct{}
+	graceOver      struct{}
+)
+
+func (callsPrepared) toExecutor()  {}
+func (callReturned) toExecutor()   {}
+func (batchCancelled) toExecutor() {}
+func (graceOver) toExecutor()      {}
+
+// executor owns one batch: which calls wait, run and have finished. However it ends, the session hears of it.
+type executor struct {
+	*self[executorMessage]
+	batch
+	ctx     context.Context
+	release func()
+	slots   []*slot
+	running int
+	grace   *time.Timer
+}
+
+func spawnExecutor(ctx context.Context, above parent, batch batch) *ref[executorMessage] {
+	return spawn(above, role[executorMessage]{name: "tool executor", start: func(s *self[executorMessage]) behaviour[executorMessage] {
+		ctx, cancel := context.WithCancel(ctx)
+		unwatch := context.AfterFunc(ctx, func() { s.post(batchCancelled{}) })
+		var slots []*slot
+		s.work(func() error {
+			slots = prepareSlots(batch)
+			return nil
+		}, func(error) executorMessage { return callsPrepared{slots} })
+		return &executor{self: s, batch: batch, ctx: ctx, release: func() { unwatch(); cancel() }}
+	}})
+}
+
+func (e *executor) receive(message executorMessage) {
+	switch m := message.(type) {
+	case callsPrepared:
+		e.slots = m.slots
+		e.advance()
+	case callReturned:
+		m.slot.state = finished
+		e.running--
+		e.result(m.result)
+		e.advance()
+	case batchCancelled:
+		e.grace = time.AfterFunc(cancelGrace, func() { e.post(graceOver{}) })
+	case graceOver:
+		e.quit()
+	default:
+		panic(fmt.Sprintf("unknown message %T", message))
+	}
+}
+
+// advance starts every call that no longer has to wait, and quits when none is left.
+func (e *executor) advance() {
+	for i, slot := range e.slots {
+		if e.ctx.Err() == nil && e.running < mostRunning && slot.ready(e.slots[:i], e.sequential) {
+			e.start(slot, e.slots[:i])
+		}
+	}
+	if e.running == 0 {
+		e.quit()
+	}
+}
+
+func (e *executor) start(s *slot, earlier []*slot) {
+	s.state = running
+	e.running++
+	// Approvals are asked for in call order.
+	var ahead []chan struct{}
+	for _, other := range earlier {
+		if other.state == running {
+			ahead = append(ahead, other.cleared)
+		}
+	}
+	var result *messages.Message
+	e.work(func() error {
+		result = e.run(s, ahead)
+		return nil
+	}, func(err error) executorMessage {
+		if err != nil {
+			result = s.Failure(fmt.Sprintf("The tool crashed (%v). Whether it had any effect is unknown.", err))
+		}
+		return callReturned{s, result}
+	})
+}
+
+// run is the life of one call. It touches nothing that the actor changes.
+func (e *executor) run(s *slot, ahead []chan struct{}) *messages.Message {
+	err := func() error {
+		defer close(s.cleared)
+		if s.err != nil {
+			return s.err
+		}
+		return e.guard.admit(e.ctx, s.prepared, ahead)
+	}()
+	switch {
+	case e.ctx.Err() != nil:
+		return s.Failure(turn.NotRun)
+	case err != nil:
+		return s.Failure(err.Error())
+	}
+	env := e.env
+	env.Progress = func(tail string) { e.progress(messages.ToolProgress{CallID: s.ID, Tail: tail}) }
+	env.Ask = func(ctx context.Context, question messages.Question) (messages.Answer, error) {
+		question.CallID, question.Number, question.Total = s.ID, max(s.question, 1), max(s.questions, 1)
+		response, err := e.guard.inquire(ctx, inquiry{question: &question})
+		return response.answer, err
+	}
+	result := s.Execute(e.ctx, &env)
+	message := &messages.Message{
+		Role:   messages.RoleTool,
+		Parts:  []messages.Part{messages.Text(result.Text)},
+		Result: &messages.ToolResult{CallID: s.ID, Name: s.Name, IsError: result.IsError, Display: result.Display, Seen: result.Seen, Compact: result.Compact},
+	}
+	for _, image := range result.Images {
+		message.Parts = append(message.Parts, messages.Part{Kind: messages.PartImage, Image: &image})
+	}
+	return message
+}
+
+func (e *executor) stop(cause error) {
+	cancelled := e.ctx.Err() != nil
+	e.release()
+	if e.grace != nil {
+		e.grace.Stop()
+	}
+	for _, slot := range e.slots {
+		if slot.state == waiting {
+			e.result(slot.Failure(turn.NotRun))
+		}
+	}
+	if cancelled {
+		e.ended(messages.Unanswered)
+	} else {
+		e.ended(fmt.Sprintf("%s (%v)", messages.Unanswered, cause))
+	}
+}

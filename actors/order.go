@@ -1,0 +1,75 @@
+package actors
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// slot is one call of a batch, and its place in the order.
+type slot struct {
+	prepared
+	state slotState
+	// file is the call's path with links resolved and case folded, so that two names of a file compare equal.
+	file string
+	// question is the call's number among the batch's questions.
+	question, questions int
+	// cleared is closed once the call is allowed or refused.
+	cleared chan struct{}
+}
+
+type slotState int
+
+const (
+	waiting slotState = iota
+	running
+	finished
+)
+
+func prepareSlots(b batch) []*slot {
+	slots, questions := make([]*slot, len(b.calls)), 0
+	for i, call := range b.calls {
+		s := &slot{prepared: b.toolbox.prepare(b.env.Workspace, call), cleared: make(chan struct{})}
+		if s.Path != "" && len(b.calls) > 1 {
+			real, err := safefile.Resolve(s.Path)
+			if err != nil {
+				real = s.Path
+			}
+			s.file = strings.ToLower(strings.TrimSuffix(real, string(filepath.Separator))) + string(filepath.Separator)
+		}
+		if s.effect == tools.Asks {
+			questions++
+			s.question = questions
+		}
+		slots[i] = s
+	}
+	for _, s := range slots {
+		if s.effect == tools.Asks {
+			s.questions = questions
+		}
+	}
+	return slots
+}
+
+func (s *slot) ready(earlier []*slot, sequential bool) bool {
+	return s.state == waiting && !slices.ContainsFunc(earlier, func(other *slot) bool {
+		return other.state != finished && (sequential || s.waitsFor(other))
+	})
+}
+
+// waitsFor is the ordering rule of a batch: nothing overtakes a file change,
+// and a file change overtakes nothing that might touch its file.
+func (s *slot) waitsFor(earlier *slot) bool {
+	switch {
+	case s.effect == tools.Asks || earlier.effect == tools.Asks:
+		return s.effect == earlier.effect
+	case s.effect == tools.Writes:
+		// A path that is empty, as a command's is, holds every file.
+		return strings.HasPrefix(s.file, earlier.file) || strings.HasPrefix(earlier.file, s.file)
+	default:
+		return earlier.effect == tools.Writes
+	}
+}

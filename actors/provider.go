@@ -1,0 +1,85 @@
+package actors
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
+)
+
+// Model is a model's settings and the provider that reaches it.
+type Model struct {
+	config.Model
+	Provider providers.Provider
+}
+
+// call makes one request, with retries, and adds its time and cost to the usage.
+func (m Model) call(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
+	start := time.Now()
+	reply, err := providers.Call(ctx, m.Provider, request, func(event messages.Event) {
+		if retry, ok := event.(messages.Retrying); ok {
+			start = time.Now().Add(retry.Wait)
+		}
+		emit(event)
+	})
+	if reply.Usage.TotalTokens() > 0 {
+		reply.Usage.Duration, reply.Usage.Cost = max(time.Since(start), 0), m.Cost(reply.Usage)
+	}
+	return reply, err
+}
+
+//sumtype:decl
+type providerMessage interface{ toProvider() }
+
+type callEnded struct {
+	reply providers.Reply
+	err   error
+}
+
+func (callEnded) toProvider() {}
+
+// modelCall is the provider actor. It owns one model call, and reports its
+// outcome exactly once: at once on a cancel, and as a failure if it crashes.
+type modelCall struct {
+	*self[providerMessage]
+	outcome callEnded
+	ended   bool
+	report  func(providers.Reply, error)
+	release func()
+}
+
+func spawnProvider(
+	ctx context.Context, above parent, call func(context.Context) (providers.Reply, error), report func(providers.Reply, error),
+) *ref[providerMessage] {
+	return spawn(above, role[providerMessage]{name: "provider", start: func(s *self[providerMessage]) behaviour[providerMessage] {
+		ctx, cancel := context.WithCancel(ctx)
+		unwatch := context.AfterFunc(ctx, func() { s.post(callEnded{err: context.Cause(ctx)}) })
+		var reply providers.Reply
+		s.work(func() (err error) {
+			reply, err = call(ctx)
+			return err
+		}, func(err error) providerMessage { return callEnded{reply, err} })
+		return &modelCall{self: s, report: report, release: func() { unwatch(); cancel() }}
+	}})
+}
+
+func (c *modelCall) receive(message providerMessage) {
+	switch m := message.(type) {
+	case callEnded:
+		c.outcome, c.ended = m, true
+		c.quit()
+	default:
+		panic(fmt.Sprintf("unknown message %T", message))
+	}
+}
+
+func (c *modelCall) stop(cause error) {
+	c.release()
+	if !c.ended {
+		c.outcome.err = cause
+	}
+	c.report(c.outcome.reply, c.outcome.err)
+}

@@ -1,0 +1,50 @@
+package turn
+
+import "github.com/zettcode/zettcode/messages"
+
+// Effect is something for the session to do. Effects happen in order, and
+// none starts before the [Record] ahead of it is committed.
+//
+//sumtype:decl
+type Effect interface{ effect() }
+
+// Record stores messages and usage, and then publishes their events.
+type Record struct {
+	Messages []*messages.Message
+	Usage    messages.Usage
+	// Quiet messages have been reported before.
+	Quiet bool
+}
+
+// Publish reports an event.
+type Publish struct{ Event messages.Event }
+
+// CallModel asks for a reply. [Machine.Replied] or [Machine.Failed] follows.
+type CallModel struct{ Messages []*messages.Message }
+
+// RunTools runs a batch. [Machine.Resulted] follows for each call that finishes, and then [Machine.BatchEnded].
+type RunTools struct{ Calls []*messages.ToolCall }
+
+// Summarise asks for an account of messages. [Machine.Summarised] or [Machine.Failed] follows.
+type Summarise struct {
+	Messages []*messages.Message
+	Focus    string
+	// Tokens is the most that the summary may take, and Window the most that a request for it may.
+	Tokens, Window int
+}
+
+// End ends the run. [Machine.Reset] follows.
+type End struct {
+	Stop messages.Stop
+	// Err is nil when Stop is done or cancelled.
+	Err error
+	// Text is the last reply's.
+	Text string
+}
+
+func (Record) effect()    {}
+func (Publish) effect()   {}
+func (CallModel) effect() {}
+func (RunTools) effect()  {}
+func (Summarise) effect() {}
+func (End) effect()       {}
