@@ -1,0 +1,156 @@
+package zettcode
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/export"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/store"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// Archive is the stored sessions, for a program that needs no model. Its
+// methods take any unique prefix of an id, and those that read also work on a session that is open elsewhere.
+type Archive struct {
+	store     *store.Store
+	workspace string
+}
+
+// SessionFilter selects sessions. Its zero value selects all of the workspace.
+type SessionFilter struct {
+	// All includes other workspaces.
+	All bool
+	// Query is words that the title, or one message of the user or the model, must all hold.
+	Query string
+	Limit int
+}
+
+// ExportFormat is a kind of file that a session can be written as.
+type ExportFormat = export.Format
+
+// The export formats.
+const (
+	// HTML is one page that needs no network.
+	HTML     = export.HTML
+	Markdown = export.Markdown
+)
+
+// OpenArchive opens the store that the settings name, as seen from their workspace.
+func OpenArchive(settings config.Config) (*Archive, error) {
+	settings = settings.Clone()
+	err := settings.Normalize()
+	if err == nil {
+		settings.Workspace, err = findWorkspace(settings.Workspace)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newArchive(settings), nil
+}
+
+func newArchive(settings config.Config) *Archive {
+	return &Archive{store.New(settings.Store), settings.Workspace}
+}
+
+// Close closes the store. It can be repeated.
+func (a *Archive) Close() error { return a.store.Close() }
+
+// Check reads the whole store and reports any damage.
+func (a *Archive) Check(ctx context.Context) error { return a.store.Check(ctx) }
+
+func (a *Archive) scope(all bool) string {
+	if all {
+		return ""
+	}
+	return a.workspace
+}
+
+// Sessions lists or searches sessions, the latest first.
+func (a *Archive) Sessions(ctx context.Context, filter SessionFilter) ([]messages.SessionInfo, error) {
+	return a.store.List(ctx, store.Filter{Workspace: a.scope(filter.All), Query: filter.Query, Limit: filter.Limit})
+}
+
+// UsageLedger returns what the workspace has spent, or all workspaces, by session, model and day.
+func (a *Archive) UsageLedger(ctx context.Context, all bool) (messages.Ledger, error) {
+	return a.store.Ledger(ctx, a.scope(all))
+}
+
+// Export writes a conversation, without its asides.
+func (a *Archive) Export(ctx context.Context, id string, w io.Writer, format ExportFormat) error {
+	info, history, err := a.load(ctx, id)
+	if err != nil {
+		return err
+	}
+	return export.Write(w, format, info, history)
+}
+
+// Fork stores a copy of a session under a new id.
+func (a *Archive) Fork(ctx context.Context, id string) (messages.SessionInfo, error) {
+	info, history, err := a.load(ctx, id)
+	if err != nil {
+		return info, err
+	}
+	return a.copy(ctx, info, history)
+}
+
+// Rename gives a session a title.
+func (a *Archive) Rename(ctx context.Context, id, title string) error {
+	title, err := checkTitle(title)
+	if err != nil {
+		return err
+	}
+	return a.locked(ctx, id, func(info messages.SessionInfo) error {
+		info.Title = title
+		return a.store.Save(ctx, store.Change{Session: info})
+	})
+}
+
+// Delete removes a session's content. What it spent stays in the ledger.
+func (a *Archive) Delete(ctx context.Context, id string) error {
+	return a.locked(ctx, id, func(info messages.SessionInfo) error { return a.store.Delete(ctx, info.ID) })
+}
+
+func (a *Archive) locked(ctx context.Context, id string, change func(messages.SessionInfo) error) error {
+	info, err := a.store.Find(ctx, id)
+	if err != nil {
+		return err
+	}
+	lock, err := a.store.Lock(info.ID)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	// Its last writer may have gone on between the first look and the lock.
+	if info, err = a.store.Find(ctx, info.ID); err != nil {
+		return err
+	}
+	return change(info)
+}
+
+func (a *Archive) load(ctx context.Context, id string) (messages.SessionInfo, []*messages.Message, error) {
+	info, err := a.store.Find(ctx, id)
+	if err != nil {
+		return info, nil, err
+	}
+	history, err := a.store.Messages(ctx, info.ID, 1, info.Messages+1)
+	return info, history, err
+}
+
+func (a *Archive) copy(ctx context.Context, original messages.SessionInfo, history []*messages.Message) (messages.SessionInfo, error) {
+	fork, fresh := original, store.NewSession(original.Workspace)
+	// Created stays, since the system prompt names it and the provider's cache should serve both.
+	fork.ID, fork.Updated = fresh.ID, fresh.Updated
+	fork.Title = strings.TrimSuffix(plain.Line(original.Name(), 80), " (fork)") + " (fork)"
+	return fork, a.store.Save(ctx, store.Change{Session: fork, Messages: history})
+}
+
+func checkTitle(title string) (string, error) {
+	if title = plain.Line(strings.ToValidUTF8(title, ""), 200); title == "" {
+		return "", errors.New("the title is empty")
+	}
+	return title, nil
+}

@@ -1,0 +1,179 @@
+package zettcode
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"iter"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/mention"
+	"github.com/zettcode/zettcode/internal/update"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
+)
+
+// Client is an agent in one workspace. It starts with one session, which its
+// Prompt and Stream use, and can hold any number more.
+type Client struct {
+	options   options
+	workspace *actors.Workspace
+	archive   *Archive
+	http      *http.Client
+	mentions  *mention.Index
+	update    *update.Check
+	spill     string
+	close     func() error
+
+	mu       sync.Mutex
+	settings config.Config
+	// model is the active one, with its key. Providers keeps those in use, since they learn what an endpoint accepts.
+	model     actors.Model
+	providers map[string]actors.Model
+	toolboxes map[bool]*actors.Toolbox
+	session   *Session
+}
+
+// New makes a client for a directory. An empty one means Config.Workspace, or
+// else the current directory. Everything is checked here, and an error leaves nothing open.
+func New(workspace string, opts ...Option) (*Client, error) {
+	c := &Client{
+		options:   options{providers: map[string]providers.Provider{}},
+		providers: map[string]actors.Model{},
+		toolboxes: map[bool]*actors.Toolbox{},
+		http:      providers.NewHTTPClient(),
+		spill:     filepath.Join(os.TempDir(), "zettcode-"+rand.Text()[:12]),
+	}
+	for _, option := range opts {
+		option(&c.options)
+	}
+	if err := c.configure(workspace); err != nil {
+		return nil, err
+	}
+	c.archive = newArchive(c.settings)
+	c.mentions = mention.New(c.settings.Workspace)
+	c.workspace = actors.StartWorkspace(actors.Options{
+		Dir: c.settings.Workspace, Store: c.archive.store, Spill: c.spill, Permission: c.settings.ShellApproval, Keys: c.keys,
+		OnApproval: c.options.onApproval, OnQuestion: c.options.onQuestion, Titles: c.options.titles,
+	})
+	if c.settings.Update.Enabled {
+		c.update = update.Start(module, Version(), c.settings.UpdateFile)
+	}
+	c.close = sync.OnceValue(c.release)
+	// The workspace's life also ends when it crashes.
+	context.AfterFunc(c.workspace.Life(), func() { _ = c.close() })
+
+	var err error
+	if c.session, err = c.firstSession(); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (c *Client) configure(workspace string) (err error) {
+	if c.settings, err = c.options.settings(workspace); err != nil {
+		return err
+	}
+	first := 0
+	if c.options.model != "" {
+		if first, err = c.settings.FindModel(c.options.model); err != nil {
+			return err
+		}
+	}
+	if err := c.activate(c.settings.Models[first]); err != nil {
+		return err
+	}
+	if c.options.effort != "" {
+		if err := c.setEffort(c.options.effort); err != nil {
+			return err
+		}
+	}
+	return c.checkTools()
+}
+
+func (c *Client) firstSession() (*Session, error) {
+	ctx, id := context.Background(), c.options.resume
+	if id == "" && c.options.latest {
+		latest, err := c.Sessions(ctx, SessionFilter{Limit: 1})
+		if err != nil {
+			return nil, err
+		}
+		if len(latest) == 0 {
+			return nil, fmt.Errorf("%w: %s has none to continue. Start one without --continue", ErrSessionNotFound, c.settings.Workspace)
+		}
+		id = latest[0].ID
+	}
+	if id == "" {
+		return c.NewSession()
+	}
+	return c.OpenSession(ctx, id)
+}
+
+// Close stops the runs, ends child processes and frees locks. It can be
+// repeated. Afterwards every method that can fail returns [ErrClosed].
+func (c *Client) Close() error { return c.close() }
+
+func (c *Client) release() error {
+	err := c.workspace.Close()
+	c.update.Stop()
+	c.mentions.Close()
+	c.http.CloseIdleConnections()
+	return errors.Join(err, c.archive.Close(), os.RemoveAll(c.spill))
+}
+
+// check returns ErrClosed once the client is closed, with the crash that closed it, if one did.
+func (c *Client) check() error {
+	err := context.Cause(c.workspace.Life())
+	if err == nil || errors.Is(err, ErrClosed) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrClosed, err)
+}
+
+func (c *Client) keys() (variables, secrets []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.settings.KeyVariables(), c.settings.Secrets()
+}
+
+// Config returns a copy of the settings in effect.
+func (c *Client) Config() config.Config {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.settings.Clone()
+}
+
+// Prompt is [Session.Prompt] in the current session.
+func (c *Client) Prompt(ctx context.Context, text string, more ...messages.Part) (Result, error) {
+	return c.Session().Prompt(ctx, text, more...)
+}
+
+// Stream is [Session.Stream] in the current session.
+func (c *Client) Stream(ctx context.Context, text string, more ...messages.Part) iter.Seq2[Event, error] {
+	return c.Session().Stream(ctx, text, more...)
+}
+
+// Usage is [Session.Usage] of the current session.
+func (c *Client) Usage() (messages.Usage, error) { return c.Session().Usage() }
+
+// UsageLedger returns what the workspace has spent, by session, model and day.
+func (c *Client) UsageLedger(ctx context.Context) (messages.Ledger, error) {
+	return c.archive.UsageLedger(ctx, false)
+}
+
+// Mentions returns what "@" followed by the query could point to, the best first.
+func (c *Client) Mentions(ctx context.Context, query string, limit int) ([]messages.Mention, error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	return c.mentions.Find(ctx, query, limit)
+}
+
+// AvailableUpdate returns a newer version of zettcode, if the update check is on and has found one.
+func (c *Client) AvailableUpdate() string { return c.update.Newer() }

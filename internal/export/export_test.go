@@ -1,0 +1,71 @@
+package export
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/renderer/html"
+	xhtml "golang.org/x/net/html"
+
+	"github.com/zettcode/zettcode/messages"
+)
+
+// conversation has the text in every place that a user, a model or a tool can fill.
+func conversation(text string) (messages.SessionInfo, []*messages.Message) {
+	call := &messages.ToolCall{ID: "1", Action: messages.Action{Done: "Ran", Subject: text}}
+	edit := &messages.ToolCall{ID: "2", Action: messages.Action{Done: "Edited"}}
+	diff := edit.Failure("")
+	diff.Result.Display = messages.Display{Diff: "+" + text, Summary: text}
+	aside := messages.User(messages.Text("an aside"))
+	aside.Aside = true
+	reply := &messages.Message{Role: messages.RoleAssistant, Parts: []messages.Part{
+		{Kind: messages.PartReasoning, Text: text}, messages.Text(text), {Kind: messages.PartCall, Call: call}, {Kind: messages.PartCall, Call: edit},
+	}}
+	last := &messages.Message{Role: messages.RoleAssistant, Parts: []messages.Part{messages.Text(text)}}
+	return messages.SessionInfo{Title: text, Workspace: text}, []*messages.Message{messages.User(messages.Text(text)), reply, diff, call.Failure(text), aside, last, last}
+}
+
+func FuzzMarkupStaysText(f *testing.F) {
+	for _, text := range []string{
+		"<script>alert(1)</script>", "a <iframe src=x> `<b>`", "```\n<script>", "</pre></title><script>", "[a](javascript:alert(1))",
+		"````\n```\n<script>", "- a\n\n    <script>", "\n\n```html\n<script>\n```\n", `"><p onclick=a>`, "  ```\n<script>\n  ```\n- a", "``\n<script ``0",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		session, history := conversation(text)
+		for _, format := range []Format{HTML, Markdown} {
+			var out, page bytes.Buffer
+			if err := Write(&out, format, session, history); err != nil || strings.Contains(out.String(), "an aside") {
+				t.Fatal(err, out.String())
+			}
+			if format == HTML {
+				page = out
+			} else if err := goldmark.New(goldmark.WithRendererOptions(html.WithUnsafe())).Convert(out.Bytes(), &page); err != nil {
+				t.Fatal(err)
+			}
+			for tokens := xhtml.NewTokenizer(&page); tokens.Next() != xhtml.ErrorToken; {
+				token := tokens.Token()
+				active := token.Type == xhtml.StartTagToken && (token.Data == "script" || token.Data == "iframe")
+				for _, attribute := range token.Attr {
+					active = active || strings.HasPrefix(attribute.Key, "on") || format == HTML && attribute.Key == "href" && strings.HasPrefix(attribute.Val, "javascript:")
+				}
+				if active {
+					t.Fatalf("%s: %q gave %v in\n%s", format, text, token, out.String())
+				}
+			}
+		}
+	})
+}
+
+func TestMarkupIsShownAndCodeIsKept(t *testing.T) {
+	session, history := conversation("**bold** <b> `a<b`")
+	for format, want := range map[Format]string{HTML: "<strong>bold</strong> &lt;b&gt; <code>a&lt;b</code>", Markdown: "\n**bold** &lt;b> `a<b`\n"} {
+		var out strings.Builder
+		if err := Write(&out, format, session, history); err != nil || !strings.Contains(out.String(), want) {
+			t.Errorf("%s: %v\n%s", format, err, out.String())
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package export
+
+import (
+	"bufio"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"strings"
+
+	"github.com/yuin/goldmark"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+//go:embed page.css
+var style string
+
+// page is the HTML format. Its policy lets the browser load nothing and run nothing.
+type page struct {
+	out      *bufio.Writer
+	markdown goldmark.Markdown
+}
+
+func escape(text string) string { return html.EscapeString(visible(text)) }
+
+func visible(text string) string { return plain.Visible(strings.ReplaceAll(text, "\r\n", "\n")) }
+
+func (p *page) begin(title, subtitle string) {
+	fmt.Fprintf(p.out, `<!doctype html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>%[1]s</title>
+<style>
+%[3]s</style>
+</head>
+<body>
+<header><h1><span>◈</span> %[1]s</h1><p>%[2]s</p></header>
+`, escape(title), escape(subtitle), style)
+}
+
+func (p *page) user(parts []messages.Part) {
+	fmt.Fprint(p.out, `<div class="user">`)
+	p.parts(parts)
+	fmt.Fprint(p.out, "</div>\n")
+}
+
+func (p *page) parts(parts []messages.Part) {
+	for _, part := range parts {
+		if part.Kind == messages.PartImage {
+			fmt.Fprintf(p.out, `<img alt="image" src="%s">`, escape(dataURL(part.Image)))
+		} else {
+			fmt.Fprint(p.out, escape(part.Text))
+		}
+	}
+}
+
+func dataURL(image *messages.Image) string {
+	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}
+
+func (p *page) reply(markdown string) {
+	fmt.Fprint(p.out, `<div class="reply">`)
+	// Only the writer can fail, and it reports that when it is flushed.
+	_ = p.markdown.Convert([]byte(visible(markdown)), p.out)
+	fmt.Fprint(p.out, "</div>\n")
+}
+
+func (p *page) folded(f fold) {
+	attributes := ""
+	switch {
+	case f.failed:
+		attributes = ` class="failed"`
+	case f.isDiff:
+		attributes = " open"
+	}
+	fmt.Fprintf(p.out, "<details%s><summary>%s</summary><pre>", attributes, escape(f.heading))
+	for line := range strings.Lines(f.body) {
+		switch {
+		case f.isDiff && line[0] == '+':
+			fmt.Fprintf(p.out, "<ins>%s</ins>", escape(line))
+		case f.isDiff && line[0] == '-':
+			fmt.Fprintf(p.out, "<del>%s</del>", escape(line))
+		default:
+			fmt.Fprint(p.out, escape(line))
+		}
+	}
+	fmt.Fprint(p.out, "</pre>")
+	p.parts(f.images)
+	fmt.Fprint(p.out, "</details>\n")
+}
+
+func (p *page) end() { fmt.Fprint(p.out, "</body>\n</html>\n") }

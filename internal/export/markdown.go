@@ -1,0 +1,120 @@
+package export
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+type block int
+
+const (
+	userBlock block = iota
+	replyBlock
+	foldBlock
+)
+
+// notes is the Markdown format.
+type notes struct {
+	out      *bufio.Writer
+	markdown goldmark.Markdown
+	last     block
+}
+
+func (n *notes) begin(title, subtitle string) {
+	fmt.Fprintf(n.out, "%s\n\n%s\n", n.line("# "+title), n.line(subtitle))
+}
+
+func (n *notes) user(parts []messages.Part) {
+	n.last = userBlock
+	fmt.Fprint(n.out, "\n## You\n")
+	for _, part := range parts {
+		if part.Kind == messages.PartImage {
+			fmt.Fprintf(n.out, "\n![image](%s)\n", dataURL(part.Image))
+		} else {
+			fmt.Fprintf(n.out, "\n%s\n", n.defuse(quote(part.Text)))
+		}
+	}
+}
+
+func quote(markdown string) string {
+	return "> " + strings.ReplaceAll(strings.TrimSpace(markdown), "\n", "\n> ")
+}
+
+func (n *notes) reply(markdown string) {
+	// A fence that is left open would swallow what follows. The end of a quote closes it.
+	if n.parse(markdown+"\n\nend").LastChild().Kind() != ast.KindParagraph {
+		markdown = quote(markdown)
+	}
+	n.open(replyBlock)
+	fmt.Fprintf(n.out, "\n%s\n", n.defuse(markdown))
+}
+
+// open heads the agent's turn, and parts two replies, since a list in one would run into the next.
+func (n *notes) open(next block) {
+	if n.last == userBlock {
+		fmt.Fprint(n.out, "\n## zettcode\n")
+	} else if n.last == replyBlock && next == replyBlock {
+		fmt.Fprint(n.out, "\n---\n")
+	}
+	n.last = next
+}
+
+func (n *notes) line(text string) string { return n.defuse(plain.Line(text, len(text))) }
+
+func (n *notes) folded(f fold) {
+	n.open(foldBlock)
+	longest := 2
+	for run := range strings.FieldsFuncSeq(f.body, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
+	}
+	fence, language := strings.Repeat("`", longest+1), "text"
+	if f.isDiff {
+		language = "diff"
+	}
+	fmt.Fprintf(n.out, "\n%s\n\n%s%s\n%s\n%[2]s\n", n.line("● "+f.heading), fence, language, strings.TrimRight(visible(f.body), "\n"))
+}
+
+func (n *notes) end() {}
+
+func (n *notes) parse(markdown string) ast.Node {
+	return n.markdown.Parser().Parse(text.NewReader([]byte(markdown)))
+}
+
+// defuse writes each "<" outside code as an entity, so that no viewer takes it for a tag.
+func (n *notes) defuse(markdown string) string {
+	markdown = strings.TrimRight(visible(markdown), " \n")
+	if !strings.Contains(markdown, "<") {
+		return markdown
+	}
+	var b strings.Builder
+	done := 0
+	keep := func(code text.Segment) {
+		if code.Start >= done {
+			b.WriteString(strings.ReplaceAll(markdown[done:code.Start], "<", "&lt;") + markdown[code.Start:code.Stop])
+			done = code.Stop
+		}
+	}
+	_ = ast.Walk(n.parse(markdown), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		// Viewers disagree on code that is indented or whose backticks are on other lines, so that is not trusted.
+		if span, ok := node.(*ast.Text); entering && ok && span.Parent().Kind() == ast.KindCodeSpan {
+			if strings.HasSuffix(markdown[:span.Segment.Start], "`") && strings.HasPrefix(markdown[span.Segment.Stop:], "`") {
+				keep(span.Segment)
+			}
+		} else if entering && node.Kind() == ast.KindFencedCodeBlock {
+			for i := range node.Lines().Len() {
+				keep(node.Lines().At(i))
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	keep(text.NewSegment(len(markdown), len(markdown)))
+	return b.String()
+}

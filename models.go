@@ -1,0 +1,93 @@
+package zettcode
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/providers/anthropic"
+	"github.com/zettcode/zettcode/providers/chat"
+	"github.com/zettcode/zettcode/providers/responses"
+)
+
+// ModelInfo describes a configured model. It holds no key.
+type ModelInfo struct {
+	// Name is what the model is shown and selected by, and Model its id at the endpoint.
+	Name  string `json:"name"`
+	Model string `json:"model"`
+	// API is "chat", "responses" or "anthropic".
+	API            string   `json:"api"`
+	ContextWindow  int      `json:"context_window"`
+	CompactPercent float64  `json:"compact_percent"`
+	Multimodal     bool     `json:"multimodal"`
+	Efforts        []Effort `json:"efforts"`
+	Active         bool     `json:"active"`
+}
+
+func describeModels(models []config.Model, active string) []ModelInfo {
+	infos := make([]ModelInfo, len(models))
+	for i, m := range models {
+		infos[i] = ModelInfo{
+			Name: m.Name(), Model: m.Model, API: m.API(), ContextWindow: m.ContextWindow, CompactPercent: m.CompactPercent,
+			Multimodal: m.Multimodal, Efforts: slices.Clone(m.ReasoningEfforts), Active: m.Name() == active,
+		}
+	}
+	return infos
+}
+
+func newProvider(model config.Model, client *http.Client) providers.Provider {
+	switch {
+	case model.Anthropic:
+		return anthropic.New(model, client)
+	case model.ResponsesAPI:
+		return responses.New(model, client)
+	default:
+		return chat.New(model, client)
+	}
+}
+
+// ListModels returns the models of a config file. An empty path means the usual one, here and below.
+func ListModels(path string) ([]ModelInfo, error) {
+	settings, err := config.Load(path)
+	if err != nil || len(settings.Models) == 0 {
+		return []ModelInfo{}, err
+	}
+	return describeModels(settings.Models, settings.Models[0].Name()), nil
+}
+
+// AddModel adds an entry to a config file, which it creates with mode 0600 if need be.
+// Like the other edits it keeps comments and all other bytes, and changes nothing if the result would not load.
+func AddModel(path string, model config.Model) error { return config.AddModel(path, model) }
+
+// UpdateModel changes an entry of a config file. What the function leaves alone, such as the token, is kept.
+func UpdateModel(path, name string, change func(*config.Model)) error {
+	return config.UpdateModel(path, name, change)
+}
+
+// RemoveModel removes an entry from a config file, unless it is the last.
+func RemoveModel(path, name string) error { return config.RemoveModel(path, name) }
+
+// DiscoverModels asks an endpoint which models it serves. It returns a copy of
+// the entry for each, with its id and whatever else the endpoint says of it.
+func DiscoverModels(ctx context.Context, endpoint config.Model) ([]config.Model, error) {
+	unnamed := endpoint
+	unnamed.Model = "the endpoint"
+	resolved, err := unnamed.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	client := providers.NewHTTPClient()
+	defer client.CloseIdleConnections()
+	served, err := providers.ListModels(ctx, resolved, client)
+	entries := make([]config.Model, len(served))
+	for i, remote := range served {
+		entries[i] = endpoint
+		entries[i].Model, entries[i].Multimodal = remote.ID, remote.Multimodal || endpoint.Multimodal
+		if remote.ContextWindow > 0 {
+			entries[i].ContextWindow = remote.ContextWindow
+		}
+	}
+	return entries, err
+}

@@ -1,0 +1,190 @@
+package zettcode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// Option changes how [New] makes a client.
+type Option func(*options)
+
+type options struct {
+	ready     *config.Config
+	path      string
+	models    []config.Model
+	providers map[string]providers.Provider
+	changes   []func(*config.Config)
+
+	model  string
+	effort Effort
+	resume string
+	latest bool
+
+	tools      []tools.Tool
+	onApproval func(context.Context, messages.Approval) messages.Decision
+	onQuestion func(context.Context, messages.Question) messages.Answer
+	titles     bool
+}
+
+// WithConfig uses ready settings, and reads no file. Start from [config.Default] or [config.Load].
+func WithConfig(settings config.Config) Option {
+	return func(o *options) { o.ready = new(settings.Clone()) }
+}
+
+// WithConfigPath reads this file instead of $ZETTCODE_CONFIG or ~/.zettcode/config.toml.
+func WithConfigPath(path string) Option { return func(o *options) { o.path = path } }
+
+// WithModels uses these models over the default settings, and reads no file. The first is the one to start with.
+func WithModels(models ...config.Model) Option {
+	return func(o *options) { o.models = append(o.models, models...) }
+}
+
+// WithProvider is [WithModels] for a model that your own provider answers for.
+// It joins the models of [WithConfig], or replaces the one of the same name.
+func WithProvider(model config.Model, provider providers.Provider) Option {
+	return func(o *options) {
+		o.models = append(o.models, model)
+		o.providers[model.Name()] = provider
+	}
+}
+
+// Configure changes settings, on top of whichever source they come from.
+func Configure(change func(*config.Config)) Option {
+	return func(o *options) { o.changes = append(o.changes, change) }
+}
+
+// WithModel starts with the model of that name. With no config file it may be
+// any model id, if OPENAI_API_KEY or ANTHROPIC_API_KEY is set.
+func WithModel(name string) Option { return func(o *options) { o.model = name } }
+
+// WithEffort starts with that effort, which the model must accept.
+func WithEffort(effort Effort) Option { return func(o *options) { o.effort = effort } }
+
+// WithPermission starts at that level.
+func WithPermission(level Permission) Option {
+	return Configure(func(c *config.Config) { c.ShellApproval = level })
+}
+
+// WithResume starts in the stored session whose id has this unique prefix.
+func WithResume(id string) Option { return func(o *options) { o.resume = id } }
+
+// WithContinue starts in the workspace's latest session.
+func WithContinue() Option { return func(o *options) { o.latest = true } }
+
+// WithTools offers your own tools to the model. See [tools.Func] and [tools.Define].
+func WithTools(offered ...tools.Tool) Option {
+	return func(o *options) { o.tools = append(o.tools, offered...) }
+}
+
+// WithApprovalHandler decides on approvals. The handler runs on its own
+// goroutine, for one request of a session at a time, and its context ends when the request is withdrawn.
+func WithApprovalHandler(handler func(context.Context, messages.Approval) messages.Decision) Option {
+	return func(o *options) { o.onApproval = handler }
+}
+
+// WithQuestionHandler answers the model's questions, as [WithApprovalHandler] does approvals.
+func WithQuestionHandler(handler func(context.Context, messages.Question) messages.Answer) Option {
+	return func(o *options) { o.onQuestion = handler }
+}
+
+// WithTitles makes a session name itself after its first reply, with one small model call.
+func WithTitles() Option { return func(o *options) { o.titles = true } }
+
+// settings returns the checked settings from the first source that is given.
+func (o *options) settings(workspace string) (config.Config, error) {
+	settings, err := o.source()
+	if err != nil {
+		return settings, err
+	}
+	for _, change := range o.changes {
+		change(&settings)
+	}
+	if len(settings.Models) == 0 && o.model != "" && o.path == "" && settings.Path != "" {
+		if model, found := config.FromEnvironment(o.model); found {
+			settings.Models = append(settings.Models, model)
+		}
+	}
+	settings = settings.Clone()
+	if err := settings.Normalize(); err != nil {
+		return settings, err
+	}
+	if settings.Workspace, err = findWorkspace(cmp.Or(workspace, settings.Workspace)); err != nil {
+		return settings, err
+	}
+	if len(settings.Models) == 0 {
+		return settings, noModel(settings.Path, o.path != "")
+	}
+	return settings, nil
+}
+
+func (o *options) source() (config.Config, error) {
+	switch {
+	case o.ready != nil:
+		settings := *o.ready
+		for _, model := range o.models {
+			if o.providers[model.Name()] == nil {
+				continue
+			}
+			if i := slices.IndexFunc(settings.Models, func(m config.Model) bool { return m.Name() == model.Name() }); i >= 0 {
+				settings.Models[i] = model
+			} else {
+				settings.Models = append(settings.Models, model)
+			}
+		}
+		return settings, nil
+	case len(o.models) > 0:
+		settings := config.Default()
+		settings.Models = o.models
+		return settings, nil
+	}
+	settings, err := config.Load(o.path)
+	if value := strings.TrimSpace(os.Getenv("ZETTCODE_REDUCED_MOTION")); value != "" {
+		on, notBool := strconv.ParseBool(value)
+		settings.ReducedMotion = on || notBool != nil
+	}
+	return settings, err
+}
+
+func noModel(path string, named bool) error {
+	const add = "zettcode models add MODEL --base-url URL --token-env VARIABLE"
+	problem := &ConfigError{Err: config.ErrNoModel}
+	switch {
+	case path == "":
+		problem.Message = "No model is configured. Add one to Config.Models"
+	case named:
+		problem.Message = fmt.Sprintf("No model is configured in %s. Check the path, or add one with: %s --config %s", path, add, path)
+	default:
+		problem.Message = fmt.Sprintf("No model is configured in %s. Add one with: %s\nOr set OPENAI_API_KEY or ANTHROPIC_API_KEY and pass --model.", path, add)
+	}
+	return problem
+}
+
+// findWorkspace returns the real path of a directory, or of the current one.
+func findWorkspace(path string) (string, error) {
+	dir, err := config.ExpandPath(cmp.Or(path, "."))
+	var info os.FileInfo
+	if err == nil {
+		info, err = os.Stat(dir)
+	}
+	if err == nil && !info.IsDir() {
+		err = fmt.Errorf("%s is a file", dir)
+	}
+	if err == nil {
+		dir, err = safefile.Resolve(dir)
+	}
+	if err != nil {
+		return "", &ConfigError{Message: fmt.Sprintf("The workspace must be a directory that exists: %v", err), Err: err}
+	}
+	return dir, nil
+}
