@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+)
+
+// finding is the outcome of one of the doctor's checks.
+type finding struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+}
+
+func found(name, detail string, err error) finding {
+	if err != nil {
+		detail = err.Error()
+	}
+	return finding{name, err == nil, detail}
+}
+
+func doctorCommand(f *flags) *cobra.Command {
+	command := &cobra.Command{Use: "doctor", Short: "Check the settings, each model and the store", Args: cobra.NoArgs}
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		findings, unusable := examine(command.Context(), f)
+		if err := printFindings(findings, *asJSON); err != nil {
+			return err
+		}
+		switch {
+		case unusable != nil:
+			return usagef("the settings need a fix before the rest can be checked")
+		case slices.ContainsFunc(findings, func(f finding) bool { return !f.OK }):
+			return errors.New("some checks failed")
+		}
+		return nil
+	}
+	return command
+}
+
+// examine returns an error too when no client can be made.
+func examine(ctx context.Context, f *flags) ([]finding, error) {
+	findings := []finding{{"version", true, zettcode.Version()}}
+	client, err := f.open()
+	if err != nil {
+		return append(findings, found("settings", "", err)), err
+	}
+	defer client.Close()
+	settings := client.Config()
+	findings = append(findings, finding{"settings", true, describeSettings(settings)})
+	checks, err := client.CheckModels(ctx)
+	for _, check := range checks {
+		findings = append(findings, finding{"model " + check.Model, check.OK, check.Detail})
+	}
+	damage := f.withArchive(func(archive *zettcode.Archive) error { return archive.Check(ctx) })
+	return append(findings, found("store", settings.Store, damage)), err
+}
+
+func describeSettings(settings config.Config) string {
+	return fmt.Sprintf("%s, %s", settings.Path, plain.Count(len(settings.Models), "model"))
+}
+
+func printFindings(findings []finding, asJSON bool) error {
+	if asJSON {
+		return printJSON(findings)
+	}
+	rows := make([][]string, len(findings))
+	for i, f := range findings {
+		mark := "✗ "
+		if f.OK {
+			mark = "✓ "
+		}
+		rows[i] = []string{mark + cell(f.Name), plain.Visible(plain.Line(f.Detail, 2000))}
+	}
+	return printTable(rows)
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// flags are those that all commands share.
+type flags struct {
+	workspace, model, effort, permission, config, resume string
+	latest                                               bool
+	// given reports whether a flag is on the command line.
+	given func(name string) bool
+}
+
+func (f *flags) register(root *cobra.Command) {
+	set := root.PersistentFlags()
+	set.StringVarP(&f.workspace, "workspace", "w", "", "the `directory` to work in (default: the current one)")
+	set.StringVarP(&f.model, "model", "m", "", "the `name` of the model to use")
+	set.StringVarP(&f.effort, "effort", "e", "", "the reasoning `effort`: "+plain.List(messages.Efforts()))
+	set.StringVar(&f.permission, "permission", "", "the `level` for commands: "+plain.List(messages.Permissions()))
+	set.StringVar(&f.config, "config", "", "the settings `file` (default: $ZETTCODE_CONFIG, or ~/.zettcode/config.toml)")
+	set.StringVarP(&f.resume, "resume", "r", "", "resume the session whose `id` starts with this")
+	set.BoolVarP(&f.latest, "continue", "c", false, "resume this workspace's latest session")
+	f.given = set.Changed
+
+	for name, complete := range map[string]cobra.CompletionFunc{
+		"effort": choices(messages.Efforts()), "permission": choices(messages.Permissions()),
+		"model": f.completeModels, "resume": f.completeSessions,
+	} {
+		// This fails only for a flag that does not exist.
+		_ = root.RegisterFlagCompletionFunc(name, complete)
+	}
+	_ = root.MarkPersistentFlagDirname("workspace")
+}
+
+// open makes the client that the flags describe.
+func (f *flags) open(extra ...zettcode.Option) (*zettcode.Client, error) {
+	options := []zettcode.Option{
+		zettcode.WithConfigPath(f.config), zettcode.WithModel(f.model), zettcode.WithEffort(zettcode.Effort(f.effort)), zettcode.WithResume(f.resume),
+	}
+	if f.given("permission") {
+		level, err := config.ParsePermission(zettcode.Permission(f.permission))
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, zettcode.WithPermission(level))
+	}
+	switch {
+	case f.given("resume") && f.latest:
+		return nil, usagef("give --resume or --continue, not both")
+	case f.given("resume") && f.resume == "":
+		return nil, usagef("--resume needs a session id. `zettcode sessions` lists them")
+	case f.latest:
+		options = append(options, zettcode.WithContinue())
+	}
+	return zettcode.New(f.workspace, append(options, extra...)...)
+}
+
+// withArchive runs a command that needs the stored sessions and no model.
+func (f *flags) withArchive(use func(*zettcode.Archive) error) error {
+	settings, err := config.Load(f.config)
+	if err != nil {
+		return err
+	}
+	settings.Workspace = f.workspace
+	archive, err := zettcode.OpenArchive(settings)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	return use(archive)
+}
+
+func choices[S ~string](all []S) cobra.CompletionFunc {
+	names := make([]cobra.Completion, len(all))
+	for i, choice := range all {
+		names[i] = string(choice)
+	}
+	return cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveKeepOrder)
+}
+
+func (f *flags) completeModels(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	models, _ := zettcode.ListModels(f.config)
+	for _, model := range models {
+		names = append(names, cell(model.Name))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (f *flags) completeSessions(command *cobra.Command, _ []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	_ = f.withArchive(func(archive *zettcode.Archive) error {
+		sessions, err := archive.Sessions(command.Context(), zettcode.SessionFilter{Limit: 30})
+		for _, session := range sessions {
+			ids = append(ids, cobra.CompletionWithDesc(session.ID, cell(session.Name())))
+		}
+		return err
+	})
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+)
+
+func modelsCommand(f *flags) *cobra.Command {
+	command := &cobra.Command{Use: "models", Short: "List, add or remove models", Args: subcommandsOnly}
+	list := &cobra.Command{Use: "list", Short: "List the configured models", Args: cobra.NoArgs}
+	asJSON := command.PersistentFlags().Bool("json", false, "print JSON")
+	list.RunE = func(*cobra.Command, []string) error { return listModels(f.config, *asJSON) }
+	command.RunE = list.RunE
+	command.AddCommand(list, addModelCommand(f), &cobra.Command{
+		Use: "remove NAME", Short: "Remove a model", Args: one("the model's name"), ValidArgsFunction: f.completeModels,
+		RunE: func(_ *cobra.Command, arguments []string) error { return zettcode.RemoveModel(f.config, arguments[0]) },
+	})
+	return command
+}
+
+func listModels(path string, asJSON bool) error {
+	models, err := zettcode.ListModels(path)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return printJSON(models)
+	case len(models) == 0:
+		tell("No model is configured. See `zettcode models add --help`.")
+	}
+	var rows [][]string
+	for _, model := range models {
+		mark, images := "  ", ""
+		if model.Active {
+			mark = "* "
+		}
+		if model.Multimodal {
+			images = "images"
+		}
+		rows = append(rows, []string{mark + cell(model.Name), cell(model.Model), model.API, plain.Tokens(model.ContextWindow), images})
+	}
+	return printTable(rows)
+}
+
+func addModelCommand(f *flags) *cobra.Command {
+	command := &cobra.Command{
+		Use: "add MODEL", Short: "Add a model to the settings file", Args: one("the endpoint's id for the model"),
+		Example: "  zettcode models add gpt-5 --responses-api --multimodal --token-env OPENAI_API_KEY\n" +
+			"  zettcode models add qwen3-coder --base-url http://localhost:11434/v1 --context-window 32768",
+	}
+	var model config.Model
+	set := command.Flags()
+	set.StringVar(&model.DisplayModel, "display-model", "", "the `name` to show and select it by")
+	set.StringVar(&model.BaseURL, "base-url", "", "the root of the API (default: the vendor's)")
+	set.StringVar(&model.TokenEnv, "token-env", "", "the environment `variable` that holds the key")
+	set.StringVar(&model.Token, "token", "", "the `key` itself; --token-env keeps it out of your shell's history")
+	set.BoolVar(&model.Chat, "chat", false, "use Chat Completions (the default)")
+	set.BoolVar(&model.ResponsesAPI, "responses-api", false, "use the Responses API")
+	set.BoolVar(&model.Anthropic, "anthropic", false, "use Anthropic's Messages API")
+	set.BoolVar(&model.Multimodal, "multimodal", false, "it accepts images")
+	set.IntVar(&model.ContextWindow, "context-window", 0, "how many `tokens` it holds (default 128000)")
+	set.IntVar(&model.MaxOutputTokens, "max-output-tokens", 0, "the most `tokens` in one reply")
+	command.RunE = func(_ *cobra.Command, arguments []string) error {
+		model.Model = arguments[0]
+		if err := zettcode.AddModel(f.config, model); err != nil {
+			return err
+		}
+		tell("Added %s. `zettcode doctor` checks it.", model.Name())
+		return nil
+	}
+	return command
+}

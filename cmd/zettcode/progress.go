@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/segmentio/encoding/json"
+	"golang.org/x/term"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// progress reports a run to a person. The answer is held back until it is whole, since a retry can withdraw it.
+type progress struct{ actions map[string]messages.Action }
+
+func newProgress() progress { return progress{map[string]messages.Action{}} }
+
+func (p progress) report(event zettcode.Event) error {
+	switch event := event.(type) {
+	case messages.Replied:
+		if text := strings.TrimSpace(event.Message.Text()); text != "" && len(event.Message.Calls()) > 0 {
+			tell("%s", text)
+		}
+	case messages.ToolStarted:
+		p.actions[event.Call.ID] = event.Call.Action
+		tell("● %s", plain.Line(event.Call.Action.Line(false), 160))
+	case messages.ToolFinished:
+		if event.IsError {
+			why := event.Display.Summary
+			if why == "" {
+				why = event.Text
+			}
+			tell("✗ %s: %s", plain.Line(p.actions[event.CallID].Line(false), 80), plain.Line(why, 160))
+		}
+		delete(p.actions, event.CallID)
+	case messages.Retrying:
+		tell("%s\nRetrying in %v (%d of %d).", event.Reason, event.Wait.Round(100*time.Millisecond), event.Attempt, event.MaxAttempts)
+	case messages.Compacted:
+		tell("Compacted the conversation from %s to %s tokens.", plain.Tokens(event.TokensBefore), plain.Tokens(event.TokensAfter))
+	case messages.Notice:
+		tell("%s", event.Text)
+	case messages.Finished:
+		if event.Text != "" && (event.Stop == messages.StopDone || event.Stop == messages.StopLength) {
+			return printAnswer(event.Text)
+		}
+	}
+	return nil
+}
+
+func printAnswer(text string) error {
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		text = plain.Visible(strings.ReplaceAll(text, "\r\n", "\n"))
+	}
+	_, err := fmt.Println(strings.TrimSuffix(text, "\n"))
+	return err
+}
+
+// reportJSON writes an event's fields after its type, on one line.
+func reportJSON(event zettcode.Event) error {
+	fields, err := json.Append(nil, event, 0)
+	if finished, ok := event.(messages.Finished); ok && finished.Err != nil {
+		fields, err = json.Append(nil, struct {
+			messages.Result
+			Error string `json:"error"`
+		}{finished.Result, finished.Err.Error()}, 0)
+	}
+	if err != nil {
+		return err
+	}
+	if fields[0] = ','; len(fields) == len("{}") {
+		fields = fields[1:]
+	}
+	_, err = fmt.Printf("{\"type\":%q%s\n", event.Type(), fields)
+	return err
+}

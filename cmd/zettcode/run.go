@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/messages"
+)
+
+var errInterrupted = errors.New("interrupted")
+
+func runCommand(f *flags) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run [PROMPT]",
+		Short: "Carry out one request, without the screen",
+		Long: "Carry out one request. The answer goes to stdout and progress to stderr.\n" +
+			"Piped input is appended to the prompt; \"-\" waits for it however long it takes.",
+		Example: "  zettcode run --permission safe \"fix the failing test\"\n  git diff | zettcode run \"review this\"",
+	}
+	asJSON := command.Flags().Bool("json", false, "print one JSON event per line")
+	var limit timeout
+	command.Flags().Var(&limit, "timeout", "stop after this long, such as 90s or 10m")
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		ctx, stop := interruptible(command.Context(), time.Duration(limit))
+		defer stop()
+		// There is nobody to answer a question.
+		client, err := f.open(zettcode.Configure(func(c *config.Config) { c.AskUser.Enabled = false }))
+		if err != nil {
+			return err
+		}
+		prompt, err := readPrompt(ctx, arguments)
+		if err == nil {
+			report := newProgress().report
+			if *asJSON {
+				report = reportJSON
+			}
+			err = run(ctx, client, prompt, report)
+		}
+		return errors.Join(err, client.Close())
+	}
+	return command
+}
+
+func run(ctx context.Context, client *zettcode.Client, prompt string, report func(zettcode.Event) error) (err error) {
+	for event, failure := range client.Stream(ctx, prompt) {
+		if err = failure; event == nil {
+			event = messages.Finished{Result: messages.Result{SessionID: client.Session().ID(), Stop: messages.StopError}, Err: err}
+		}
+		if request, ok := event.(messages.ApprovalRequested); ok {
+			tell("Denied, since nobody is here to approve it: %s\nWith --permission safe, commands run unattended in a sandbox.", cell(request.Command+request.Path))
+		}
+		if unwritten := report(event); unwritten != nil {
+			return fmt.Errorf("cannot write the output: %w", unwritten)
+		}
+	}
+	return err
+}
+
+// interruptible returns a context that ends at a signal or after the limit, with a cause that says which.
+func interruptible(ctx context.Context, limit time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	var expired <-chan time.Time
+	if limit > 0 {
+		expired = time.After(limit)
+	}
+	go func() {
+		select {
+		case <-signals:
+			// A second signal ends the process at once.
+			signal.Stop(signals)
+			cancel(errInterrupted)
+		case <-expired:
+			cancel(fmt.Errorf("stopped at the timeout of %v. Go on with --continue, or raise --timeout", limit))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+// timeout is a flag that takes a duration, or a bare number of seconds.
+type timeout time.Duration
+
+func (t *timeout) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < 0 {
+		return errors.New("give a time such as 90s or 10m")
+	}
+	*t = timeout(duration)
+	return nil
+}
+
+func (t *timeout) String() string { return time.Duration(*t).String() }
+func (*timeout) Type() string     { return "duration" }
