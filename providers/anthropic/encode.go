@@ -54,9 +54,8 @@ func (e encoder) Encode(turn []*messages.Message, _ messages.Role) (items []any,
 			out = message{Role: "assistant", Content: blocks(m)}
 		case messages.RoleTool:
 			result := block{Type: "tool_result", ToolUseID: wire.Identifier(m.Result.CallID, maxIdentifier), IsError: m.Result.IsError, Content: wire.Lines(m)}
-			// An error's content may only be text.
-			if wire.HasImage(m) && !m.Result.IsError {
-				result.Content = blocks(m)
+			if wire.HasImage(m) {
+				result.Content, result.IsError = blocks(m), false // An error may hold only text.
 			}
 			out.Content = append(out.Content, result)
 		default:

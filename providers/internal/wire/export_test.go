@@ -1,0 +1,16 @@
+package wire
+
+import (
+	"bytes"
+
+	"github.com/zettcode/zettcode/providers"
+)
+
+// Body returns what a provider would post, and sends nothing.
+func Body(built providers.Provider, request providers.Request) ([]byte, error) {
+	p := built.(*provider)
+	history, params := p.takeHistory(request), newParams(p.model, p.endpoint, request, nil)
+	history.update(request.Messages, p.codec.Prepare(params), withheld{})
+	pieces, err := params.body(p.codec.List, history)
+	return bytes.Join(pieces, nil), err
+}
