@@ -1,19 +1,98 @@
 package sandbox
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"os"
 	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
-// Jail confines commands.
-type Jail struct{}
+// backend is one way to enforce a policy.
+type backend struct {
+	name string
+	// prepare returns a function that starts a command confined, or why it cannot.
+	prepare func(*Policy) (start func(*exec.Cmd) error, err error)
+}
 
+// Jail confines commands to a policy. It is safe for concurrent use.
+type Jail struct {
+	policy       *Policy
+	backend, why string
+	confine      func(*exec.Cmd) error
+}
+
+// Probe returns the best back end that can keep the policy's promise here. It tries each on an empty command.
+func Probe(policy *Policy) *Jail { return probe(policy, backends...) }
+
+func probe(policy *Policy, candidates ...backend) *Jail {
+	var reasons []string
+	for _, candidate := range candidates {
+		jail := &Jail{policy: policy, backend: candidate.name, why: "Commands run under " + candidate.name + "."}
+		var err error
+		if jail.confine, err = candidate.prepare(policy); err == nil {
+			err = jail.try()
+		}
+		if err != nil {
+			reasons = append(reasons, candidate.name+" "+err.Error())
+			continue
+		}
+		if len(reasons) > 0 {
+			jail.why = fmt.Sprintf("Commands run under %s, since %s.", candidate.name, strings.Join(reasons, " and "))
+		}
+		return jail
+	}
+	why := cmp.Or(strings.Join(reasons, " and "), "this system has none that zettcode can use")
+	return &Jail{policy: policy, backend: "none", why: "There is no sandbox, since " + why + ", so only commands that provably change nothing run without asking."}
+}
+
+func (j *Jail) try() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	var complaint strings.Builder
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = "/", []string{}, &complaint, time.Second
+	err := j.start(cmd)
+	if err == nil {
+		err = cmd.Wait()
+	}
+	if err != nil {
+		return fmt.Errorf("does not work here (%s)", cmp.Or(plain.Line(complaint.String(), 200), err.Error()))
+	}
+	return nil
+}
+
+// Backend returns "bubblewrap", "landlock", "seatbelt" or "none".
+func (j *Jail) Backend() string { return j.backend }
+
+// Why says in one sentence which back end is in use, and why no better one is.
+func (j *Jail) Why() string { return j.why }
+
+// Confines reports whether there is a back end. Without one, no command starts in the jail.
+func (j *Jail) Confines() bool { return j.confine != nil }
+
+// start starts cmd, confined unless j is nil.
 func (j *Jail) start(cmd *exec.Cmd) error {
 	if j == nil {
 		return cmd.Start()
 	}
-	return errors.New("no sandbox is available")
+	if !j.Confines() {
+		return errors.New("the command did not run, because there is no sandbox to run it in")
+	}
+	if caches := j.policy.places().caches; caches != "" {
+		_ = os.MkdirAll(caches, 0o700) // only builds need it, and they will say so
+	}
+	cmd.Env = j.policy.buildEnvironment(cmd.Env)
+	return j.confine(cmd)
 }
 
-// Blocked says what the sandbox probably kept the command from doing, or nothing.
-func (p *Process) Blocked() string { return "" }
+// wrap makes cmd the last arguments of another program.
+func wrap(cmd *exec.Cmd, program string, args []string) {
+	args = append(append([]string{program}, args...), cmd.Path)
+	cmd.Path, cmd.Args = program, append(args, cmd.Args[1:]...)
+}

@@ -1,0 +1,81 @@
+package sandbox
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// What programs print when the sandbox stops them, in lower case.
+var (
+	writeSigns   = []string{"read-only file system", "device or resource busy"}
+	denialSigns  = []string{"permission denied", "operation not permitted", "eacces", "eperm"}
+	socketSigns  = []string{".sock", "unix socket", "dial unix", "listen unix", "af_unix", "docker daemon", "connect to bus"}
+	networkSigns = []string{
+		"network is unreachable", "could not resolve", "couldn't resolve", "name resolution", "name or service not known", "nodename nor servname",
+		"temporary failure resolving", "dial tcp", "dial udp", "listen tcp", "connection refused", "failed to connect", "couldn't connect", "socket: ",
+		"getaddrinfo", "eai_again", "enetunreach", "econnrefused", "listen eperm", "connect eperm", "offline mode", "--offline",
+	}
+)
+
+// Blocked says in a sentence what the sandbox probably kept a finished command from doing, or nothing.
+// The system does not tell, so this goes by the command's output.
+func (p *Process) Blocked() string {
+	status, done := p.Status()
+	if p.command.Jail == nil || !done {
+		return ""
+	}
+	// A pipeline hides a failure in its status, but a success prints such words for other reasons too.
+	evidence := 16 << 10
+	if status.Code == 0 {
+		evidence = 300
+	}
+	return p.command.Jail.explain(p.command.Script, p.Tail(evidence), status.Code != 0)
+}
+
+func (j *Jail) explain(script, output string, failed bool) string {
+	lower := strings.ToLower(output)
+	shows := func(signs []string) bool {
+		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(lower, sign) })
+	}
+	denied := shows(denialSigns)
+	// A hidden directory looks empty, so any failure may come from it.
+	if failed || denied || output == "" {
+		if path := j.policy.namedCredential(script + "\n" + output); path != "" {
+			return "The sandbox hides " + path + ", which may hold credentials."
+		}
+	}
+	switch {
+	case shows(writeSigns):
+		return "The sandbox probably blocked a write: only the workspace and temporary directories are writable, less git's hooks and config, .zettcode and .agents."
+	case (failed || denied) && shows(socketSigns):
+		return "The sandbox probably blocked a unix socket: it allows none."
+	case j.policy.options.Network || !shows(networkSigns):
+	case j.backend == "bubblewrap":
+		return "The sandbox probably blocked the network: each command has only a loopback of its own, so start a server and its client in one command."
+	default:
+		return "The sandbox probably blocked the network, which includes loopback."
+	}
+	if denied {
+		return "The sandbox may have blocked this: it refuses writes outside the workspace and temporary directories, credential files, and sockets."
+	}
+	return ""
+}
+
+// namedCredential returns a credential that exists and that text names.
+func (p *Policy) namedCredential(text string) string {
+	places := p.places()
+	for _, rule := range places.rules {
+		if rule.access != hidden {
+			continue
+		}
+		named := strings.Contains(text, rule.path)
+		if rest, ok := strings.CutPrefix(rule.path, places.home+string(filepath.Separator)); ok {
+			named = named || strings.Contains(text, "~/"+rest) || strings.Contains(text, "HOME/"+rest)
+		}
+		if named && exists(rule.path) {
+			return rule.path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,138 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// reading is what a program does with the paths among its arguments.
+type reading int
+
+const (
+	readsFiles reading = iota
+	readsNothing
+	// readsTrees also reads all below them, and below the working directory, without following links.
+	readsTrees
+)
+
+// program describes the harmless uses of a program. It lists what is allowed, so an option that a later version adds is not.
+type program struct {
+	reads reading
+	// anyOption means that it has no harmful one.
+	anyOption bool
+	// flags and valued are the letters of short options, without and with a value. No such value is a file.
+	flags, valued string
+	// words are whole options, with spaces between them.
+	words string
+	// operands has the last word, where arguments have a meaning by their position.
+	operands func(j *judge, args []string) bool
+}
+
+func programNamed(name string) (p program, known bool) {
+	switch name {
+	case "echo", "pwd", "true", "false", "basename", "dirname", "uname", "whoami", "which", "tr":
+		return program{reads: readsNothing, anyOption: true}, true
+	case "cat", "head", "tail", "ls", "stat", "nl", "cut", "cmp", "comm", "realpath", "readlink":
+		return program{anyOption: true}, true
+	case "cd":
+		return program{operands: (*judge).changeDir}, true
+	case "wc":
+		return program{flags: "clmwL"}, true
+	case "du":
+		return program{flags: "achkms", valued: "d", words: "--max-depth"}, true
+	case "sort":
+		return program{flags: "bdfghnrsuV", valued: "kt"}, true
+	case "uniq":
+		// A second operand is its output.
+		return program{flags: "cdiu", operands: func(_ *judge, args []string) bool {
+			first := slices.IndexFunc(args, func(arg string) bool { return !isOption(arg) || arg == "--" })
+			return first < 0 || first == len(args)-1
+		}}, true
+	case "sed":
+		return program{flags: "n", operands: printsLines}, true
+	case "grep":
+		return program{reads: readsTrees, flags: "abchHiIlLnoqrsvwxEFGP", valued: "ABCem",
+			words: "--include --exclude --exclude-dir --color --line-number --ignore-case --count --recursive"}, true
+	case "rg":
+		return program{reads: readsTrees, flags: "cFiHIlnNoqsSuUvwxP", valued: "ABCegmMtT",
+			words: "--files --hidden --glob --type --color --no-heading --no-ignore --line-number --ignore-case --count --files-with-matches --max-count"}, true
+	case "find":
+		return program{words: "-name -iname -path -ipath -regex -type -maxdepth -mindepth -size -mtime -mmin -newer -empty -not -o -or -a -and -prune -print -print0"}, true
+	case "git":
+		return program{reads: readsTrees, flags: "abpqrsuvwzM", valued: "nGLSU", operands: (*judge).inspectsRepository,
+			words: "--no-pager --short --porcelain --branch --untracked-files --cached --staged --stat --numstat --shortstat --name-only --name-status " +
+				"--check --patch --no-patch --unified --word-diff --diff-filter --color --no-color --oneline --graph --decorate --all --format --pretty " +
+				"--date --author --grep --since --until --max-count --follow --reverse --no-merges --first-parent --others --exclude-standard " +
+				"--show-current --show-toplevel --abbrev-ref --verify"}, true
+	}
+	return program{}, false
+}
+
+func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
+
+// accepts checks everything that looks like an option, even where the program would take it for a value.
+func (p program) accepts(args []string) bool {
+	return p.anyOption || all(args, func(arg string) bool {
+		word, _, _ := strings.Cut(arg, "=")
+		if !isOption(arg) || arg == "--" || slices.Contains(strings.Fields(p.words), word) {
+			return true
+		}
+		rest := strings.TrimLeft(arg[1:], p.flags+"0123456789")
+		return rest == "" || strings.Contains(p.valued, rest[:1])
+	})
+}
+
+// printsLines allows only sed -n 10,20p: a script can also write and run things.
+func printsLines(_ *judge, args []string) bool {
+	if len(args) < 2 || args[0] != "-n" {
+		return false
+	}
+	lines, prints := strings.CutSuffix(args[1], "p")
+	return prints && strings.Trim(lines, "0123456789,$") == ""
+}
+
+func (j *judge) changeDir(args []string) bool {
+	// For cd, .. undoes a link instead of following it.
+	if len(args) != 1 || strings.HasPrefix(args[0], "-") || strings.Contains(args[0], "..") || os.Getenv("CDPATH") != "" {
+		return false
+	}
+	for _, dir := range j.dirs {
+		if next := realPath(under(dir, args[0])); !slices.Contains(j.dirs, next) {
+			j.dirs = append(j.dirs, next)
+		}
+	}
+	return len(j.dirs) <= mostDirs
+}
+
+func (j *judge) inspectsRepository(args []string) bool {
+	// Git runs what a repository's config names. Any directory with a HEAD can be a repository, and the file tools guard only .git.
+	places := j.policy.places()
+	for dir := places.workspace; within(dir, places.repository.root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if exists(filepath.Join(dir, "HEAD")) {
+			return false
+		}
+	}
+	if len(j.dirs) > 1 || j.policy.holdsCredential(places.repository.root) {
+		return false
+	}
+	if len(args) > 0 && args[0] == "--no-pager" {
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return false
+	}
+	switch args[0] {
+	case "status", "diff", "log", "show", "ls-files", "rev-parse":
+		return true
+	case "blame":
+		// Here -S names a file, and its lines show in the error.
+		return all(args, func(arg string) bool { return !isOption(arg) || !strings.Contains(arg, "S") })
+	case "branch":
+		return all(args[1:], func(arg string) bool {
+			return slices.Contains([]string{"-a", "-r", "-v", "-vv", "--all", "--show-current"}, arg)
+		})
+	}
+	return false
+}

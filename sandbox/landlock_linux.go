@@ -1,0 +1,146 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+)
+
+func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
+	// Before version 3 any file could be truncated.
+	version, err := ll.LandlockGetABIVersion()
+	if err != nil || version < 3 {
+		return nil, errors.New("is off in this kernel or older than Linux 6.2")
+	}
+	config := landlock.V3
+	if version >= 6 {
+		config.Scoped = landlock.V6.Scoped
+	}
+	places := policy.places()
+	if within(places.home, places.workspace) {
+		return nil, errors.New("cannot guard the home directory inside the workspace")
+	}
+	filter, err := socketFilter(policy.options.Network)
+	if err != nil {
+		return nil, err
+	}
+	return func(cmd *exec.Cmd) error {
+		grants, temporary, err := landlockRules(places)
+		if err != nil {
+			return err
+		}
+		if temporary != "" {
+			cmd.Env = override(cmd.Env, []string{"TMPDIR=" + temporary})
+		}
+		ruleset, _, err := config.NewRulesetFD(grants...)
+		if err != nil {
+			return err
+		}
+		defer unix.Close(ruleset)
+		return onSpareThread(func() error {
+			if err := restrictThread(ruleset, filter); err != nil {
+				return err
+			}
+			return cmd.Start()
+		})
+	}, nil
+}
+
+// landlockRules turns the policy into grants. Landlock cannot deny inside a granted tree, so a tree with
+// something to guard is granted entry by entry, and takes no new ones. If that befalls the temporary
+// directory, another one is returned.
+func landlockRules(places *places) (grants []landlock.Rule, temporary string, err error) {
+	rules := places.rules.existing()
+	secret, guarded := []string{"/dev"}, []string(nil)
+	for _, rule := range rules {
+		switch rule.access {
+		case hidden:
+			secret, guarded = append(secret, rule.path), append(guarded, rule.path)
+		case readOnly:
+			guarded = append(guarded, rule.path)
+		}
+	}
+
+	var reads, writes cover
+	reads.add("/", secret)
+	for _, rule := range rules.sorted() {
+		switch {
+		case rule.access == readOnly && rules.above(rule.path).access == hidden:
+			reads.add(rule.path, secret)
+		case !rule.access.writes():
+		case rule.path == places.repository.common && rule.path != places.repository.dir:
+			// Of the main repository, a linked worktree gets only the data.
+			for _, dir := range below(rule.path, "objects", "refs", "logs", "reftable", "lfs", "rr-cache") {
+				if isDir(dir) {
+					writes.add(dir, guarded)
+				}
+			}
+		default:
+			obstacle := writes.add(rule.path, guarded)
+			if obstacle != "" && (rule.path == places.workspace || !slices.Contains(places.temporary, rule.path)) {
+				return nil, "", fmt.Errorf("no way to hide %s inside the writable %s", obstacle, rule.path)
+			}
+			if obstacle != "" && rule.path == places.temporary[len(places.temporary)-1] && places.caches != "" {
+				temporary = filepath.Join(places.caches, "tmp")
+				_ = os.Mkdir(temporary, 0o700) // it may be there already
+			}
+		}
+	}
+	return []landlock.Rule{
+		landlock.PathAccess(ll.AccessFSReadDir, "/"),
+		landlock.RODirs(reads.dirs...).IgnoreIfMissing(),
+		landlock.ROFiles(reads.files...).IgnoreIfMissing(),
+		landlock.RWDirs(writes.dirs...).WithRefer().IgnoreIfMissing(),
+		landlock.RWFiles(writes.files...).IgnoreIfMissing(),
+		landlock.RWFiles("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty").IgnoreIfMissing(),
+	}, temporary, nil
+}
+
+// cover is a set of trees and files.
+type cover struct{ dirs, files []string }
+
+// add covers root except for the holes below it. It returns one of them, if there is any.
+func (c *cover) add(root string, holes []string) (hole string) {
+	holes = slices.DeleteFunc(slices.Clone(holes), func(hole string) bool { return hole == root || !within(hole, root) })
+	if len(holes) == 0 {
+		// A command could swap a path inside a granted tree for a link, and a grant follows links.
+		if !slices.ContainsFunc(c.dirs, func(dir string) bool { return within(root, dir) }) {
+			c.put(root, isDir(root))
+		}
+		return ""
+	}
+	split := map[string]bool{}
+	for _, hole := range holes {
+		for dir := hole; dir != root; {
+			dir = filepath.Dir(dir)
+			split[dir] = true
+		}
+	}
+	for dir := range split {
+		if slices.ContainsFunc(holes, func(hole string) bool { return within(dir, hole) }) {
+			continue
+		}
+		entries, _ := os.ReadDir(dir) // what cannot be listed is not granted
+		for _, entry := range entries {
+			if path := filepath.Join(dir, entry.Name()); !split[path] && !slices.Contains(holes, path) && (entry.IsDir() || entry.Type().IsRegular()) {
+				c.put(path, entry.IsDir())
+			}
+		}
+	}
+	return slices.Min(holes)
+}
+
+func (c *cover) put(path string, dir bool) {
+	if dir {
+		c.dirs = append(c.dirs, path)
+	} else {
+		c.files = append(c.files, path)
+	}
+}

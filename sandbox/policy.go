@@ -1,0 +1,184 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zettcode/zettcode/internal/safefile"
+)
+
+// Options are what a policy is made from. Paths are absolute, and need not exist.
+type Options struct {
+	Workspace, Home string
+	// Network lets confined commands use the network.
+	Network bool
+	// Private files and directories count as credentials: zettcode's own settings, tokens and sessions.
+	Private []string
+	// Readable paths inside private ones stay readable, such as the directory for long output.
+	Readable []string
+	// Caches is a directory for the build caches of confined commands. It is made on first use.
+	Caches string
+}
+
+// Policy says what confined commands and the file tools may touch. It is safe for concurrent use.
+type Policy struct {
+	options Options
+	places  func() *places
+}
+
+// places is a policy with its links resolved. That happens once, so no command can move its bounds.
+type places struct {
+	workspace, home, caches string
+	temporary               []string
+	repository              repository
+	rules                   rules
+}
+
+// NewPolicy returns a policy. It does no I/O.
+func NewPolicy(options Options) *Policy {
+	return &Policy{options: options, places: sync.OnceValue(func() *places { return locate(options) })}
+}
+
+// locate builds the rules, from the widest to the narrowest.
+func locate(options Options) *places {
+	p := &places{workspace: realPath(options.Workspace), home: realPath(options.Home), caches: realPath(options.Caches), rules: rules{}}
+	for _, dir := range temporaryDirs(p.home) {
+		p.temporary = append(p.temporary, dir)
+		p.rules.set(dir, writable)
+	}
+	if !within(p.home, p.workspace) && !slices.Contains(p.temporary, p.home) {
+		p.rules.narrow(p.home, readOnly)
+	}
+	p.rules.set(p.workspace, writable)
+	p.rules.set(p.caches, commandsOnly)
+
+	p.repository = findRepository(p.workspace, p.home)
+	p.rules.set(p.repository.common, commandsOnly)
+	p.rules.set(p.repository.dir, commandsOnly)
+
+	for _, path := range slices.Concat(credentials(p.home), options.Private) {
+		p.rules.set(realParent(path), hidden)
+		p.rules.set(realPath(path), hidden)
+	}
+	for _, path := range options.Readable {
+		if path = realPath(path); p.rules.find(path).access == hidden {
+			p.rules.set(path, readOnly)
+		}
+	}
+	for _, path := range protectedPaths(p.workspace, p.home) {
+		// The workspace stays writable even if it is one of them.
+		if resolved := realPath(path); resolved != p.workspace {
+			p.rules.narrow(realParent(path), protected)
+			p.rules.narrow(resolved, protected)
+		}
+	}
+	return p
+}
+
+func temporaryDirs(home string) []string {
+	var dirs []string
+	if filepath.Separator == '/' {
+		dirs = append(dirs, realPath("/tmp"))
+	}
+	// A TMPDIR of / or ~ must not open everything.
+	if dir := os.TempDir(); filepath.IsAbs(dir) {
+		if dir = realPath(dir); dir != home && dir != filepath.Dir(dir) && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// CheckRead returns why a file tool must ask before it reads path, or nothing.
+func (p *Policy) CheckRead(path string) (reason string) {
+	return p.check(path, func(path string) string {
+		if p.IsCredential(path) {
+			return "may hold credentials"
+		}
+		return ""
+	})
+}
+
+// CheckWrite returns why a file tool must ask before it changes path, or nothing.
+func (p *Policy) CheckWrite(path string) (reason string) {
+	return p.check(path, func(path string) string {
+		rule := p.places().rules.find(path)
+		switch {
+		case p.IsCredential(path):
+			return "may hold credentials"
+		case rule.access == protected, rule.access == writable && hasProtectedName(path, rule.path),
+			rule.access == commandsOnly && rule.path != p.places().caches:
+			return "is protected, since it can decide what programs run later"
+		case rule.access != writable:
+			return "is outside the workspace"
+		}
+		return ""
+	})
+}
+
+// check judges what path leads to, and then the name itself, which a link may have outside or a deletion removes.
+func (p *Policy) check(path string, objection func(realPath string) string) string {
+	path = under(p.places().workspace, path)
+	resolved, err := safefile.Resolve(path)
+	if err != nil {
+		return fmt.Sprintf("Where %s leads is unknown: %v.", path, err)
+	}
+	name := realParent(path)
+	if reason := objection(resolved); reason != "" {
+		if name != resolved {
+			return fmt.Sprintf("%s leads to %s, which %s.", path, resolved, reason)
+		}
+		return resolved + " " + reason + "."
+	}
+	if reason := objection(name); reason != "" {
+		return name + " " + reason + "."
+	}
+	return ""
+}
+
+// IsCredential reports whether a path without links is, or lies in, a place for credentials. It does no I/O after its first call.
+func (p *Policy) IsCredential(realPath string) bool {
+	if strings.HasPrefix(realPath, "/proc/") && (strings.HasSuffix(realPath, "/environ") || strings.HasSuffix(realPath, "/mem")) {
+		return true
+	}
+	return p.places().rules.find(realPath).access == hidden
+}
+
+// holdsCredential reports whether a walk down from a path without links could meet a credential.
+func (p *Policy) holdsCredential(dir string) bool {
+	for _, rule := range p.places().rules {
+		if rule.access == hidden && within(rule.path, dir) {
+			return true
+		}
+	}
+	return p.IsCredential(dir) || within("/proc", dir) || within(dir, "/proc")
+}
+
+// realPath resolves the links in path as far as it can.
+func realPath(path string) string {
+	if path == "" {
+		return ""
+	}
+	if resolved, err := safefile.Resolve(path); err == nil {
+		return resolved
+	}
+	return filepath.Clean(path)
+}
+
+// realParent resolves the links in path, except one at its end.
+func realParent(path string) string {
+	dir, name := filepath.Split(path)
+	return filepath.Join(realPath(dir), name)
+}
+
+// under joins without cleaning, because "link/.." is the parent of the link's target.
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + string(filepath.Separator) + path
+}

@@ -1,0 +1,83 @@
+package sandbox
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// repository is where a commit in the workspace writes.
+type repository struct {
+	// root is the top of the working tree.
+	root string
+	// dir holds the index and HEAD. common holds objects and refs, and is dir except in a linked worktree.
+	dir, common string
+}
+
+// findRepository returns the repository that the workspace is part of, or else the one that `git init` would make.
+// It has no dir if .git leads to a place that does not vouch for it: a command may have written that .git.
+func findRepository(workspace, home string) repository {
+	root := workspace
+	for !exists(filepath.Join(root, ".git")) {
+		// A repository of the whole home directory is not the project's.
+		if root = filepath.Dir(root); root == home || root == filepath.Dir(root) {
+			root = workspace
+			break
+		}
+	}
+	git := filepath.Join(root, ".git")
+	if isDir(git) || !exists(git) {
+		return repository{root: root, dir: git, common: git}
+	}
+	dir := readPointer(git, "gitdir: ")
+	if filepath.Base(filepath.Dir(dir)) == "worktrees" && readPointer(filepath.Join(dir, "gitdir"), "") == git {
+		if common := filepath.Dir(filepath.Dir(dir)); isDir(filepath.Join(common, "objects")) {
+			return repository{root: root, dir: dir, common: common}
+		}
+	}
+	// A submodule's repository lies in that of a project around it.
+	if project, _, ok := strings.Cut(dir, filepath.FromSlash("/.git/modules/")); ok && within(root, project) {
+		return repository{root: root, dir: dir, common: dir}
+	}
+	return repository{root: root}
+}
+
+// readPointer returns the real path that one of git's one-line files names, or nothing.
+func readPointer(path, prefix string) string {
+	target, ok := strings.CutPrefix(strings.TrimSpace(readSmall(path)), prefix)
+	if !ok || target == "" {
+		return ""
+	}
+	return realPath(under(filepath.Dir(path), target))
+}
+
+// readSmall returns the start of a regular file, or nothing.
+func readSmall(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(io.LimitReader(file, 16<<10))
+	return string(text)
+}
+
+// controls returns the paths that decide which programs git runs. The directories of submodules and of
+// other worktrees count whole: they have such files too, and a commit in the workspace needs none of them.
+func (r repository) controls() []string {
+	if !isDir(r.common) {
+		return nil // git init must be able to make them
+	}
+	names := []string{"hooks", "config", "config.worktree", "commondir", "gitdir", "modules", "worktrees"}
+	paths := append(below(r.common, names...), below(r.dir, names...)...)
+	for _, path := range paths {
+		if exists(path) {
+			paths = append(paths, realPath(path))
+		}
+	}
+	return paths
+}

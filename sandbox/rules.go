@@ -1,0 +1,146 @@
+package sandbox
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// access is what may be done at a path and below it.
+type access int
+
+const (
+	// readOnly holds wherever no rule does.
+	readOnly access = iota
+	writable
+	// commandsOnly is writable for confined commands, while the file tools ask.
+	commandsOnly
+	// protected is read-only inside a writable tree, as far as the back end can keep it so.
+	protected
+	hidden
+)
+
+func (a access) writes() bool { return a == writable || a == commandsOnly }
+
+type rule struct {
+	path   string
+	access access
+}
+
+// rules are keyed by their folded path. The deepest one that covers a path decides.
+type rules map[string]rule
+
+func (r rules) set(path string, access access) {
+	if path != "" {
+		r[fold(path)] = rule{path, access}
+	}
+}
+
+// narrow takes write access away. It can never uncover what is hidden.
+func (r rules) narrow(path string, access access) {
+	if r.find(path).access.writes() {
+		r.set(path, access)
+	}
+}
+
+func (r rules) find(path string) rule {
+	for key := fold(path); key != ""; {
+		if rule, ok := r[key]; ok {
+			return rule
+		}
+		end := strings.LastIndexByte(key, filepath.Separator)
+		if end == len(filepath.VolumeName(key)) && end < len(key)-1 {
+			end++ // a root keeps its separator
+		}
+		key = key[:max(end, 0)]
+	}
+	return rule{}
+}
+
+// above returns the rule for the directory that holds path.
+func (r rules) above(path string) rule {
+	if dir := filepath.Dir(path); dir != path {
+		return r.find(dir)
+	}
+	return rule{}
+}
+
+// sorted returns the rules with each after those that contain it.
+func (r rules) sorted() []rule {
+	return slices.SortedFunc(maps.Values(r), func(a, b rule) int { return strings.Compare(fold(a.path), fold(b.path)) })
+}
+
+// anchors returns the writable directories that hold a rule's path. A back end keeps them from
+// being renamed, which would carry a file away from its rule.
+func (r rules) anchors() []string {
+	var dirs []string
+	for _, rule := range r {
+		for dir := filepath.Dir(rule.path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if outer := r.find(dir); outer.access.writes() && outer.path != dir {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// current returns the rules for a command that starts now.
+func (p *places) current() rules {
+	now := maps.Clone(p.rules)
+	for _, path := range p.repository.controls() {
+		now.narrow(path, protected)
+	}
+	return now
+}
+
+// existing keeps the rules whose path exists and is still free of links. A link that a command
+// planted thus gains it nothing, and one that now stands for a credential hides its target.
+func (r rules) existing() rules {
+	found := rules{}
+	for _, rule := range r.sorted() {
+		if _, err := os.Lstat(rule.path); err != nil {
+			continue
+		}
+		resolved, err := filepath.EvalSymlinks(rule.path)
+		wanted := resolved == rule.path || rule.access == hidden && !within(resolved, "/dev")
+		if err == nil && wanted && found[fold(resolved)].access != hidden {
+			found.set(resolved, rule.access)
+		}
+	}
+	return found
+}
+
+func isDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().Type() == fs.ModeDir
+}
+
+// within reports whether path is dir or lies below it.
+func within(path, dir string) bool {
+	const separator = string(filepath.Separator)
+	return dir != "" && strings.HasPrefix(fold(path)+separator, strings.TrimSuffix(fold(dir), separator)+separator)
+}
+
+// fold gives all the spellings of a path one form.
+func fold(path string) string { return foldOn(runtime.GOOS, path) }
+
+func foldOn(system, path string) string {
+	switch system {
+	case "darwin":
+		// Through upper case, since the long s and the Kelvin sign also name s and k.
+		return strings.TrimPrefix(strings.ToLower(strings.ToUpper(path)), "/system/volumes/data")
+	case "windows":
+		names := strings.Split(strings.ToLower(strings.TrimPrefix(path, `\\?\`)), `\`)
+		for i := 1; i < len(names); i++ {
+			name, _, _ := strings.Cut(names[i], ":") // a stream of the file
+			names[i] = strings.TrimRight(name, ". ")
+		}
+		return strings.Join(names, `\`)
+	}
+	return path
+}
