@@ -115,7 +115,7 @@ func anchors(old, changed []string, start int) []anchor {
 		ends[n] = i
 	}
 	series := make([]anchor, len(ends))
-	for n := len(ends) - 1; n >= 0; n-- {
+	for n := range slices.Backward(series) {
 		if n < len(ends)-1 {
 			ends[n] = previous[ends[n+1]]
 		}

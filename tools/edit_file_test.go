@@ -10,8 +10,20 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
+type editCase struct{ file, old, replacement, want string }
+
+func checkEdits(t *testing.T, report string, cases map[string]editCase) {
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			s := newScratch(t, "f", c.file)
+			s.succeeds(EditFile(), replacing("f", c.old, c.replacement), report)
+			s.holds("f", c.want)
+		})
+	}
+}
+
 func TestEditKeepsEveryOtherByte(t *testing.T) {
-	for name, c := range map[string]struct{ file, old, replacement, want string }{
+	checkEdits(t, "Replaced 1 occurrence", map[string]editCase{
 		"CRLF":                {"a\r\nb\r\n", "a\nb", "a\nx\nb", "a\r\nx\r\nb\r\n"},
 		"CRLF at the edges":   {"a\r\nb\r\nc", "\nb\n", " ", "a c"},
 		"CRLF in old_text":    {"a\nb\n", "a\r\nb", "x\r\ny", "x\ny\n"},
@@ -26,18 +38,12 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 		"UTF-16BE":            {"\xfe\xff\x00a\x00b", "b", "c", "\xfe\xff\x00a\x00c"},
 		"dollar signs":        {"a", "a", `$1 $& \1`, `$1 $& \1`},
 		"beside a key":        {"k=" + madeUpKey + "\nb", "k=", "key=", "key=" + madeUpKey + "\nb"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newScratch(t, "f", c.file)
-			s.succeeds(EditFile(), replacing("f", c.old, c.replacement), "Replaced 1 occurrence")
-			s.holds("f", c.want)
-		})
-	}
+	})
 }
 
 func TestEditWithOtherWhitespaceIsReindented(t *testing.T) {
 	const tabs = "func f() {\n\tif a {\n\t\tb()\n\t}\n}\n"
-	for name, c := range map[string]struct{ file, old, replacement, want string }{
+	checkEdits(t, "re-indented", map[string]editCase{
 		"spaces for tabs": {tabs, "    if a {\n        b()\n    }", "    if a {\n        if c {\n            b()\n        }\n    }", "func f() {\n\tif a {\n\t\tif c {\n\t\t\tb()\n\t\t}\n\t}\n}\n"},
 		"two spaces":      {tabs, "    b()", "    for {\n      b()\n    }", "func f() {\n\tif a {\n\t\tfor {\n\t\t\tb()\n\t\t}\n\t}\n}\n"},
 		"from mid-line":   {tabs, "if a {\n        b()\n    }", "if z {\n        b()\n    }\n    c()", "func f() {\n\tif z {\n\t\tb()\n\t}\n\tc()\n}\n"},
@@ -47,13 +53,7 @@ func TestEditWithOtherWhitespaceIsReindented(t *testing.T) {
 		"shifted":         {"class A:\n    def f():\n        x\n", "def f():\n    x", "def f():\n    x\n\ndef g():\n    y", "class A:\n    def f():\n        x\n\n    def g():\n        y\n"},
 		"trailing spaces": {"a  \nb\n", "a\nb", "a\nc", "a  \nc\n"},
 		"alignment":       {"a   = 1\nbcd = 2", "a = 1\nbcd = 2\n", "a = 1\nbcd = 3\n", "a   = 1\nbcd = 3"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newScratch(t, "f", c.file)
-			s.succeeds(EditFile(), replacing("f", c.old, c.replacement), "re-indented")
-			s.holds("f", c.want)
-		})
-	}
+	})
 }
 
 func TestFailedEditWritesNothingAndSaysWhy(t *testing.T) {
@@ -189,7 +189,7 @@ func FuzzEdit(f *testing.F) {
 func BenchmarkEditWithDiff(b *testing.B) {
 	for _, megabytes := range []int{1, 10} {
 		text := numberedLines(megabytes * 20_000)
-		for name, e := range map[string]edit{"one": {"line 9999 of", "x", false}, "all": {"0 of", "0 in", true}, "loose": {"  line 9999 of a text that is made for testing only", "x", false}} {
+		for name, e := range map[string]edit{"one": {"line 9999 of", "x", false}, "all": {"0 of", "0 in", true}, "loose": {"  line 9999 of a text that is made for testing only", "  x", false}} {
 			b.Run(fmt.Sprintf("%dMB/%s", megabytes, name), func(b *testing.B) {
 				s := newScratch(b)
 				for b.Loop() {

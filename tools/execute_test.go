@@ -21,7 +21,7 @@ func (s scratch) executed(text string) Result {
 
 func TestShortResultsAreCleanedButNotCut(t *testing.T) {
 	s, full := newScratch(t), strings.Repeat("a\n", maxLines)
-	for text, want := range map[string]string{"": "(no output)", " \n": "(no output)", "a\xff": "a\uFFFD", madeUpKey: plain.Redacted, full: full} {
+	for text, want := range map[string]string{"": "(no output)", "\n\n": "(no output)", "a\xff": "a\uFFFD", madeUpKey: plain.Redacted, full: full} {
 		if got := s.executed(text).Text; got != want {
 			t.Errorf("%.20q became %.40q", text, got)
 		}
@@ -50,7 +50,8 @@ func TestLongResultsKeepBothEndsAndSpill(t *testing.T) {
 func TestSpillIsCappedAndOptional(t *testing.T) {
 	s := newScratch(t)
 	note := s.env.spill(strings.Repeat("a", maxSpillBytes+1))
-	if info, err := os.Stat(note[strings.Index(note, s.env.Spill):]); err != nil || info.Size() != maxSpillBytes || !strings.Contains(note, "first 16 MB") {
+	_, file, _ := strings.Cut(note, ", in ")
+	if info, err := os.Stat(file); err != nil || info.Size() != maxSpillBytes || !strings.Contains(note, "first 16 MB") {
 		t.Error(note, err)
 	}
 	s.env.Spill = ""

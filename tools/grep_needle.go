@@ -50,6 +50,35 @@ func needlesOf(tree *syntax.Regexp) []needle {
 	return nil
 }
 
+// sequenceOf returns the needles of each part of tree that has some.
+func sequenceOf(tree *syntax.Regexp) (sequence [][]needle) {
+	if tree.Op != syntax.OpConcat {
+		return nil
+	}
+	for _, sub := range tree.Sub {
+		if needles := needlesOf(sub); needles != nil {
+			sequence = append(sequence, needles)
+		}
+	}
+	return sequence
+}
+
+// holdsInOrder reports whether line has a needle of each set, one after the other.
+func holdsInOrder(line []byte, sequence [][]needle) bool {
+	at := 0
+	for _, needles := range sequence {
+		first := len(line)
+		for i := range needles {
+			first = min(first, needles[i].index(line, at))
+		}
+		if first == len(line) {
+			return false
+		}
+		at = first + 1
+	}
+	return true
+}
+
 // better picks the set that should lead to fewer lines.
 func better(a, b []needle) []needle {
 	if a == nil || b != nil && likelihood(b) < likelihood(a) {

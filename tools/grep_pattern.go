@@ -7,14 +7,20 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // linePattern is a regular expression for single lines.
 type linePattern struct {
 	expression *regexp.Regexp
+	// ascii means the same on lines of ASCII, and is faster there.
+	ascii *regexp.Regexp
 	// needles are texts of which every match holds one, if there are such. Looking for them is far faster than the expression.
 	needles []needle
+	// sequence has such a set for the parts of the pattern, in the order in which a line must hold them.
+	sequence [][]needle
 	// seesCR means that the pattern asks about carriage returns, which are otherwise part of the line ending.
 	seesCR bool
 }
@@ -32,18 +38,20 @@ func compileLinePattern(source string, ignoreCase bool) (*linePattern, error) {
 	if needsNewline(tree) {
 		return nil, errors.New("pattern holds a newline, but each line is searched on its own: search for one line, and set context to see its neighbours")
 	}
-	expanded := withUnicodeClasses(source)
 	if ignoreCase {
-		expanded = "(?i)" + expanded
+		source = "(?i)" + source
 	}
 	p := &linePattern{seesCR: strings.Contains(source, `\r`) || strings.Contains(source, "\r")}
-	if p.expression, err = regexp.Compile(expanded); err != nil {
+	if p.expression, err = regexp.Compile(withUnicodeClasses(source)); err != nil {
 		return nil, err
 	}
-	if tree, err = syntax.Parse(expanded, syntax.Perl); err != nil {
+	if p.ascii, err = regexp.Compile(source); err != nil {
 		return nil, err
 	}
-	p.needles = needlesOf(tree)
+	if tree, err = syntax.Parse(p.expression.String(), syntax.Perl); err != nil {
+		return nil, err
+	}
+	p.needles, p.sequence = needlesOf(tree), sequenceOf(tree)
 	return p, nil
 }
 
@@ -52,11 +60,7 @@ func needsNewline(tree *syntax.Regexp) bool {
 	case syntax.OpLiteral:
 		return strings.Contains(string(tree.Rune), "\n")
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, sub := range tree.Sub {
-			if needsNewline(sub) {
-				return true
-			}
-		}
+		return slices.ContainsFunc(tree.Sub, needsNewline)
 	}
 	return false
 }
@@ -104,13 +108,14 @@ func withUnicodeClasses(source string) string {
 // find returns where the first match in a line starts, or -1.
 func (p *linePattern) find(ctx context.Context, line []byte) int {
 	var match []int
-	if len(line) <= scanBytes {
-		if !p.expression.Match(line) {
-			return -1
-		}
-		match = p.expression.FindIndex(line)
-	} else {
+	switch {
+	case len(line) > scanBytes:
 		match = p.expression.FindReaderIndex(runesUntilDone{ctx, bytes.NewReader(line)})
+	case !holdsInOrder(line, p.sequence):
+	case slices.ContainsFunc(line, func(b byte) bool { return b >= utf8.RuneSelf || b == '\v' }):
+		match = p.expression.FindIndex(line)
+	default:
+		match = p.ascii.FindIndex(line)
 	}
 	if match == nil {
 		return -1

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 
@@ -40,7 +39,7 @@ type fileScan struct {
 }
 
 func (s *fileScan) file(ctx context.Context, entry walk.Entry) error {
-	file, err := os.OpenFile(entry.Path, readFlags, 0)
+	file, err := openToScan(entry.Path)
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,10 @@ func realSearches() []grepArgs {
 		{Pattern: `^type \w+Visitor\b`},
 		{Pattern: "你好"},
 		{Pattern: "return nil, err // "},
+		{Pattern: "(todo|fixme).*data race", IgnoreCase: true},
+		{Pattern: "return.*nil.*nil.*nil.*nil.*nil"},
+		{Pattern: `err\w{40}`},
+		{Pattern: `func \w+\(\w+ \w+\) \w+ \{\d`},
 	}
 }
 
@@ -59,7 +63,8 @@ func TestRealGrepFindsWhatRipgrepFinds(t *testing.T) {
 			var want, got [][2]string
 			for line := range strings.Lines(s.ripgrep(ripgrepArgs(args)...)) {
 				if path, rest, ok := strings.Cut(line, "\x00"); ok && rest[0] != ' ' {
-					want = append(want, [2]string{strings.TrimPrefix(path, "./"), rest[:strings.Index(rest, ":")]})
+					number, _, _ := strings.Cut(rest, ":")
+					want = append(want, [2]string{strings.TrimPrefix(path, "./"), number})
 				}
 			}
 			slices.SortStableFunc(want, func(a, b [2]string) int { return cmp.Compare(a[0], b[0]) })

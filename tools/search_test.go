@@ -90,6 +90,7 @@ func FuzzGrep(f *testing.F) {
 	f.Add("a\nb\nfoo\nc\nd\ne\nf\nfoo\nfoo\r\ng", "foo", false, uint8(1))
 	f.Add("\u212Aey\nKEY\nſet\nПривет\nⅧ", "key|set|приВ|ⅷ", true, uint8(0))
 	f.Add("ab\n\xff\n\n]", `(a|\x{FFFD})+b?|^$|[]\w[:digit:]]`, false, uint8(2))
+	f.Add("a 1 b\nb 1 a\na\v文b", `a\s\w.*(b|c)`, true, uint8(0))
 	f.Fuzz(func(t *testing.T, text, source string, ignoreCase bool, context uint8) {
 		pattern, err := compileLinePattern(source, ignoreCase)
 		if err != nil || len(text) > maxMatches || strings.Contains(text, "\x00") || encodingOf([]byte(text)).mark != "" {

@@ -80,9 +80,9 @@ func (s scratch) succeeds(tool Tool, args any, parts ...string) Result {
 	return s.expect(false, tool, args, parts)
 }
 
-func (s scratch) fails(tool Tool, args any, parts ...string) Result {
+func (s scratch) fails(tool Tool, args any, parts ...string) {
 	s.Helper()
-	return s.expect(true, tool, args, parts)
+	s.expect(true, tool, args, parts)
 }
 
 // gives checks the whole text.

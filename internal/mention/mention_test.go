@@ -127,7 +127,8 @@ func TestShortcutsChangeNoResult(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		query, limit := rapid.StringMatching(`[abc文件_/]{1,5}`).Draw(t, "query"), rapid.IntRange(1, 20).Draw(t, "limit")
 		matching := slices.DeleteFunc(slices.Clone(all), func(e entry) bool { return advance(e.folded, query) < len(query) })
-		slices.SortStableFunc(matching, func(a, b entry) int { return int(a.rank(query, true, noMatch) - b.rank(query, true, noMatch)) })
+		slowRank := func(e entry) int { return int(e.rank(query, true, strings.Contains(e.folded, query), noMatch)) }
+		slices.SortStableFunc(matching, func(a, b entry) int { return slowRank(a) - slowRank(b) })
 		got, want := all.search(query, limit), matching[:min(limit, len(matching))]
 		if !slices.EqualFunc(got, want, func(path string, e entry) bool { return path == e.path }) {
 			t.Fatalf("got %v, want %v", got, want)
@@ -138,7 +139,7 @@ func TestShortcutsChangeNoResult(t *testing.T) {
 func BenchmarkKeyIn200000Files(b *testing.B) {
 	words := strings.Fields("server client handler internal request config testdata vendor components storage session parser utils render 文档")
 	all := newListing(generate(rand.New(rand.NewPCG(1, 1)), 230_000, words))
-	for _, query := range []string{"e", "er", "ree", "hndlr", "server/config", "sessionparser.go", "eeeeeeeeeeee", "文档", "zzz"} {
+	for _, query := range []string{"e", "er", "ree", "ser/r", "sre", "hndlr", "server/config", "sessionparser.go", "eeeeeeeeeeee", "文档", "zzz"} {
 		b.Run(query, func(b *testing.B) {
 			for b.Loop() {
 				all.search(query, 50)

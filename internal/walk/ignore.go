@@ -112,8 +112,8 @@ func (s *scope) ignores(path string) bool {
 	path, isDir := strings.CutSuffix(path, "/")
 	name := baseName(path)
 	for ; s != nil; s = s.outer {
-		for i := len(s.rules) - 1; i >= 0; i-- {
-			if r := &s.rules[i]; (isDir || !r.dirOnly) && r.match(path[len(s.base):], name) {
+		for _, r := range slices.Backward(s.rules) {
+			if (isDir || !r.dirOnly) && r.match(path[len(s.base):], name) {
 				return !r.negated
 			}
 		}

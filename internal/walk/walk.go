@@ -3,11 +3,14 @@ package walk
 
 import (
 	"context"
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -29,7 +32,7 @@ func Tree(ctx context.Context, root string, visit func(Entry) bool) (unreadable 
 	scope, prefix := inherited(root)
 	w := &walker{visit: visit, prefix: prefix}
 	w.changed.L = &w.mu
-	if w.stack, err = w.list(task{Entry{Path: root}, scope}); err != nil {
+	if w.stack, err = w.list(ctx, task{Entry{Path: root}, scope}); err != nil {
 		return 0, err
 	}
 	var workers sync.WaitGroup
@@ -71,7 +74,7 @@ func (w *walker) work(ctx context.Context) {
 		w.busy++
 		w.mu.Unlock()
 
-		children, err := w.do(next)
+		children, err := w.do(ctx, next)
 
 		w.mu.Lock()
 		w.busy--
@@ -83,16 +86,16 @@ func (w *walker) work(ctx context.Context) {
 	}
 }
 
-func (w *walker) do(t task) ([]task, error) {
+func (w *walker) do(ctx context.Context, t task) ([]task, error) {
 	if t.rules.ignores(w.prefix+t.Rel) || !w.visit(t.Entry) || !t.Type.IsDir() {
 		return nil, nil
 	}
-	return w.list(t)
+	return w.list(ctx, t)
 }
 
 // list returns a directory's content, last name first, as the stack wants it.
-func (w *walker) list(dir task) ([]task, error) {
-	entries, err := os.ReadDir(dir.Path)
+func (w *walker) list(ctx context.Context, dir task) ([]task, error) {
+	entries, err := readDir(ctx, dir.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +114,7 @@ func (w *walker) list(dir task) ([]task, error) {
 		parent += string(filepath.Separator)
 	}
 	children := make([]task, 0, len(entries))
-	for _, entry := range slices.Backward(entries) {
+	for _, entry := range entries {
 		name, slash := entry.Name(), ""
 		if entry.IsDir() {
 			slash = "/"
@@ -120,5 +123,26 @@ func (w *walker) list(dir task) ([]task, error) {
 			children = append(children, task{Entry{parent + name, dir.Rel + name + slash, entry.Type()}, rules})
 		}
 	}
+	slices.SortFunc(children, func(a, b task) int { return strings.Compare(b.Rel, a.Rel) })
 	return children, nil
+}
+
+// readDir reads in batches, so that a directory of a million files can be given up.
+func readDir(ctx context.Context, path string) ([]fs.DirEntry, error) {
+	// The final dot keeps a pipe from being opened in a directory's place.
+	dir, err := os.Open(path + string(filepath.Separator) + ".")
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	var entries []fs.DirEntry
+	for ctx.Err() == nil {
+		batch, err := dir.ReadDir(4096)
+		if entries = append(entries, batch...); errors.Is(err, io.EOF) {
+			return entries, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return nil, ctx.Err()
 }

@@ -126,10 +126,11 @@ func FuzzShortcutsLoseNoMatch(f *testing.F) {
 	f.Add(`a\*/[b]c`, "a*/bc")
 	f.Fuzz(func(t *testing.T, glob, path string) {
 		p, err := Compile(glob)
-		if err != nil || !p.anchored || len(glob) > 20 || !filepath.IsLocal(path) || filepath.Clean(path) != path || strings.ContainsRune(glob+path, '\uFFFD') {
+		if err != nil || !p.anchored || len(glob) > 20 || !filepath.IsLocal(path) || filepath.Clean(path) != path || strings.ContainsRune(glob+" "+path, '\uFFFD') {
 			return
 		}
-		want := doublestar.MatchUnvalidated(p.glob, path)
+		// doublestar lets "a/**/" match "a" itself.
+		want := doublestar.MatchUnvalidated(p.glob, path) && !strings.HasPrefix(p.glob, path+"/")
 		if p.Match(path) != want {
 			t.Errorf("Match is not %v", want)
 		}
