@@ -174,10 +174,15 @@ func decoded(t *testing.T, api string, server *canned) history {
 func TestImagesGoWhereEachAPITakesThem(t *testing.T) {
 	stored := history{messages.User(picture(2, 2), messages.Text("see")), assistant(callPart("a", "{}"), callPart("b", "{}")),
 		result("a", picture(3, 3)), result("b", messages.Text("2"))}
+	const moved = "tool#a [Image 1 follows the tool results.] | tool#b 2 | user Image 1: <image>"
+	textOutputs := rejecting(modeltest.Responses, `"output":[`, "Output of tool call should be 'Input text'")
+	mustCall(t, textOutputs.provider(modeltest.Responses), providers.Request{Messages: stored})
+	equal(t, outline(decoded(t, modeltest.Responses, textOutputs)[2:]...), moved)
+
 	forEachAPI(t, func(t *testing.T, api string) {
 		server, want := always(http.StatusOK, hello(api)), "tool#a <image> | tool#b 2"
 		if api == modeltest.Chat {
-			want = "tool#a [The image follows the tool results.] | tool#b 2 | user From tool call a: <image>"
+			want = moved
 		}
 		mustCall(t, server.provider(api), providers.Request{Messages: stored})
 		equal(t, outline(decoded(t, api, server)...), "user <image> see | assistant read#a{} read#b{} | "+want)

@@ -139,7 +139,7 @@ func TestRedirectsStayOnTheOrigin(t *testing.T) {
 	routes.HandleFunc("/here", func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		contains(t, string(body), `"hi"`)
-		io.WriteString(w, hello(modeltest.Anthropic))
+		fmt.Fprint(w, hello(modeltest.Anthropic))
 	})
 	origin := httptest.NewServer(routes)
 	defer origin.Close()

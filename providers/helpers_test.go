@@ -227,21 +227,21 @@ func picture(width, height int) messages.Part {
 func outline(all ...*messages.Message) string {
 	var lines []string
 	for _, message := range all {
-		line := string(message.Role)
+		words := []string{string(message.Role)}
 		if message.Result != nil {
-			line += "#" + message.Result.CallID
+			words[0] += "#" + message.Result.CallID
 		}
 		for _, part := range message.Parts {
 			switch part.Kind {
 			case messages.PartCall:
-				line += " " + part.Call.Name + "#" + part.Call.ID + string(part.Call.Arguments)
+				words = append(words, part.Call.Name+"#"+part.Call.ID+string(part.Call.Arguments))
 			case messages.PartText:
-				line += " " + part.Text
+				words = append(words, part.Text)
 			default:
-				line += " <" + string(part.Kind) + part.Text + ">"
+				words = append(words, "<"+string(part.Kind)+part.Text+">")
 			}
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(words, " "))
 	}
 	return strings.Join(lines, " | ")
 }

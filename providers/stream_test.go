@@ -2,6 +2,7 @@ package providers_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptrace"
@@ -39,11 +40,11 @@ func TestChatCallDeltas(t *testing.T) {
 			`assistant f#{"n":1} f#{"n":2}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			stream := ""
+			var stream strings.Builder
 			for _, delta := range c.deltas {
-				stream += events(`{"choices":[{"delta":{"tool_calls":[{` + delta + `}]}}]}`)
+				stream.WriteString(events(`{"choices":[{"delta":{"tool_calls":[{` + delta + `}]}}]}`))
 			}
-			reply, err := always(http.StatusOK, stream+closing[modeltest.Chat]).provider(modeltest.Chat).Stream(t.Context(), providers.Request{}, func(messages.Event) {})
+			reply, err := always(http.StatusOK, stream.String()+closing[modeltest.Chat]).provider(modeltest.Chat).Stream(t.Context(), providers.Request{}, func(messages.Event) {})
 			equal(t, err, nil)
 			equal(t, outline(reply.Message), c.want)
 		})
@@ -140,16 +141,16 @@ func pinging(first string, pause time.Duration, rest string) *canned {
 		reader, writer := io.Pipe()
 		context.AfterFunc(r.Context(), func() { writer.CloseWithError(r.Context().Err()) })
 		go func() {
-			io.WriteString(writer, first)
+			fmt.Fprint(writer, first)
 			for range pause / time.Minute {
 				select {
 				case <-time.After(time.Minute):
-					io.WriteString(writer, ": ping\n\n"+events(`{"type":"ping","choices":[{"delta":{"content":""}}]}`))
+					fmt.Fprint(writer, ": ping\n\n"+events(`{"type":"ping","choices":[{"delta":{"content":""}}]}`))
 				case <-r.Context().Done():
 					return
 				}
 			}
-			io.WriteString(writer, rest)
+			fmt.Fprint(writer, rest)
 		}()
 		return &http.Response{StatusCode: http.StatusOK, Body: reader}
 	}}
@@ -186,7 +187,7 @@ func TestFinishedReplyDoesNotWaitLongForItsLastEvent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start, server := time.Now(), pinging(strings.TrimSuffix(hello(modeltest.Chat), events("[DONE]")), time.Hour, "")
 		equal(t, mustCall(t, server.provider(modeltest.Chat), providers.Request{}).text, "hello")
-		equal(t, time.Since(start), 2*time.Second)
+		equal(t, time.Since(start), 10*time.Second)
 	})
 }
 

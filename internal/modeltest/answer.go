@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -135,9 +136,7 @@ func (a *answer) responses() {
 		for piece := range deltas {
 			a.send(object{"type": "response." + deltaType + ".delta", "output_index": at, "item_id": item["id"], "delta": piece})
 		}
-		for field, value := range finished {
-			item[field] = value
-		}
+		maps.Copy(item, finished)
 		a.send(object{"type": "response.output_item.done", "output_index": at, "item": item})
 		output = append(output, item)
 	}

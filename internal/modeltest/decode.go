@@ -176,7 +176,7 @@ func (d *decoder) addToReply(parts []messages.Part) {
 		all[n-1].Parts = append(all[n-1].Parts, parts...)
 		return
 	}
-	d.request.Messages = append(all, &messages.Message{Role: messages.RoleAssistant, Parts: parts})
+	d.request.Messages = append(d.request.Messages, &messages.Message{Role: messages.RoleAssistant, Parts: parts})
 }
 
 func (d *decoder) addResult(id string, blocks content, isError bool) {

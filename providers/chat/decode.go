@@ -78,7 +78,7 @@ type decoder struct {
 	field           string
 	details         []*growingDetail
 	calls           map[callKey]*wire.Block
-	// chunk and choices are used again for every event.
+	// These are used again for every event.
 	chunk   chunk
 	choices [1]choice
 	delta   delta
@@ -173,13 +173,13 @@ func (d *decoder) add(piece *delta) {
 	case piece.Reasoning != "":
 		d.field = cmp.Or(d.field, "reasoning")
 	}
-	var detailed string
+	var detailed []string
 	for _, entry := range piece.ReasoningDetails {
 		d.addDetail(entry)
-		detailed += entry.Text + entry.Summary
+		detailed = append(detailed, entry.Text, entry.Summary)
 	}
 	// Servers that use several of these fields put the same text in each.
-	d.reasoning.Write(cmp.Or(piece.ReasoningContent, piece.Reasoning, detailed, piece.Content.thinking))
+	d.reasoning.Write(cmp.Or(piece.ReasoningContent, piece.Reasoning, strings.Join(detailed, ""), piece.Content.thinking))
 	d.text.Write(piece.Content.text)
 	d.text.Write(piece.Refusal)
 	d.refused = d.refused || piece.Refusal != ""
@@ -217,7 +217,7 @@ func (d *decoder) addCall(piece toolCall) {
 	if name != call.Name {
 		call.Name += name
 	}
-	if wire.IsSet(piece.ExtraContent) {
+	if wire.IsSet(piece.ExtraContent) && stdjson.Valid(piece.ExtraContent) {
 		call.Replay = bytes.ToValidUTF8(piece.ExtraContent, nil)
 	}
 	call.Write(string(piece.Function.Arguments))

@@ -79,7 +79,11 @@ func (e encoder) Encode(turn []*messages.Message, previous messages.Role) (items
 	case messages.RoleAssistant:
 		return []any{e.reply(turn[0])}, false
 	case messages.RoleTool:
-		items, prompt = e.results(turn)
+		// Tool messages hold only text.
+		turn, prompt = wire.MoveImages(turn)
+		for _, result := range turn {
+			items = append(items, message{Role: "tool", ToolCallID: e.callID(result.Result.CallID), Content: e.content(result)})
+		}
 		if len(prompt.Parts) == 0 {
 			return items, e.marksCache
 		}
@@ -89,25 +93,6 @@ func (e encoder) Encode(turn []*messages.Message, previous messages.Role) (items
 	}
 	endsInText := len(prompt.Parts) > 0 && prompt.Parts[len(prompt.Parts)-1].Kind == messages.PartText
 	return append(items, message{Role: "user", Content: e.content(prompt)}), e.marksCache && endsInText
-}
-
-// results returns the tool messages, which hold only text, and a user message with their images.
-func (e encoder) results(turn []*messages.Message) (items []any, images *messages.Message) {
-	images = messages.User()
-	for _, result := range turn {
-		id, text := e.callID(result.Result.CallID), wire.Lines(result)
-		if wire.HasImage(result) {
-			text = strings.TrimLeft(text+"\n[The image follows the tool results.]", "\n")
-			images.Parts = append(images.Parts, messages.Text("From tool call "+id+":"))
-		}
-		for _, p := range result.Parts {
-			if p.Kind == messages.PartImage {
-				images.Parts = append(images.Parts, p)
-			}
-		}
-		items = append(items, message{Role: "tool", ToolCallID: id, Content: e.content(messages.User(messages.Text(text)))})
-	}
-	return items, images
 }
 
 // content is a plain string where it can be, since some servers take nothing else.

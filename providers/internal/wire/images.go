@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/base64"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -83,6 +84,25 @@ func (h *history) image(image *messages.Image) messages.Part {
 
 func imageNote(reason string) messages.Part {
 	return messages.Text("[An image is left out here: " + reason + ".]")
+}
+
+// MoveImages is for servers whose tool results hold only text. It returns such
+// results, and a user message with their images, which has no parts if there are none.
+func MoveImages(results []*messages.Message) (texts []*messages.Message, moved *messages.Message) {
+	moved = messages.User()
+	for _, result := range results {
+		text := *result
+		text.Parts = slices.Clone(result.Parts)
+		for i, part := range result.Parts {
+			if part.Kind == messages.PartImage {
+				label := fmt.Sprintf("Image %d", len(moved.Parts)/2+1)
+				text.Parts[i] = messages.Text("[" + label + " follows the tool results.]")
+				moved.Parts = append(moved.Parts, messages.Text(label+":"), part)
+			}
+		}
+		texts = append(texts, &text)
+	}
+	return texts, moved
 }
 
 // DataURL returns an image as a data: URL.

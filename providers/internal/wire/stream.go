@@ -57,7 +57,7 @@ const (
 	remotePatience = 10 * time.Minute
 	localPatience  = 30 * time.Minute
 	// afterStop is the wait for usage and the closing event, once the reply is complete.
-	afterStop = 2 * time.Second
+	afterStop = 10 * time.Second
 	// drainLimit is how long a finished response may take to end, in the background, for its connection to be kept.
 	drainLimit = 200 * time.Millisecond
 	maxReply   = 32 << 20
