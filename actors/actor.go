@@ -156,7 +156,7 @@ func spawn[M any](above parent, role role[M]) *ref[M] {
 	if above.spawner == system().Root {
 		options = append(options, actor.WithGuardian(supervisor()))
 	}
-	h.ref.pid = above.spawner.Spawn(actor.PropsFromProducer(func() actor.Actor { return h }, options...))
+	h.ref.pid = above.spawner.SpawnPrefix(actor.PropsFromProducer(func() actor.Actor { return h }, options...), role.name)
 	close(h.addressed)
 	return h.ref
 }

@@ -60,8 +60,8 @@ type executor struct {
 	grace   *time.Timer
 }
 
-func spawnExecutor(ctx context.Context, above parent, batch batch) *ref[executorMessage] {
-	return spawn(above, role[executorMessage]{name: "tool executor", start: func(s *self[executorMessage]) behaviour[executorMessage] {
+func spawnExecutor(ctx context.Context, above parent, batch batch) {
+	spawn(above, role[executorMessage]{name: "tool executor", start: func(s *self[executorMessage]) behaviour[executorMessage] {
 		ctx, cancel := context.WithCancel(ctx)
 		unwatch := context.AfterFunc(ctx, func() { s.post(batchCancelled{}) })
 		var slots []*slot

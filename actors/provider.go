@@ -51,10 +51,8 @@ type modelCall struct {
 	release func()
 }
 
-func spawnProvider(
-	ctx context.Context, above parent, call func(context.Context) (providers.Reply, error), report func(providers.Reply, error),
-) *ref[providerMessage] {
-	return spawn(above, role[providerMessage]{name: "provider", start: func(s *self[providerMessage]) behaviour[providerMessage] {
+func spawnProvider(ctx context.Context, above parent, call func(context.Context) (providers.Reply, error), report func(providers.Reply, error)) {
+	spawn(above, role[providerMessage]{name: "provider", start: func(s *self[providerMessage]) behaviour[providerMessage] {
 		ctx, cancel := context.WithCancel(ctx)
 		unwatch := context.AfterFunc(ctx, func() { s.post(callEnded{err: context.Cause(ctx)}) })
 		var reply providers.Reply
