@@ -35,6 +35,11 @@ func (c *Config) normalize(base string) *Error {
 	return cmp.Or(
 		choose("reasoning_effort", &c.ReasoningEffort, ParseEffort),
 		choose("shell_approval", &c.ShellApproval, ParsePermission),
+		choose("skills.scope", &c.Skills.Scope, parseScope),
+		choose("mcp.scope", &c.MCP.Scope, parseScope),
+		require(c.Harness.SubagentMaxIterations >= 1, "harness.subagent_max_iterations", "must be at least 1"),
+		require(c.Harness.SubagentConcurrency >= 1 && c.Harness.SubagentConcurrency <= 256, "harness.subagent_concurrency", "must be from 1 to 256"),
+		require(c.HarnessDir != "", "harness_dir", "must name a directory"),
 		require(c.Store != "", "store", "must name a directory"),
 		require(c.MaxIterations >= 1, "max_iterations", "must be at least 1"),
 		require(c.Transcript.MaxEntries >= 1, "transcript.max_entries", "must be at least 1"),
@@ -131,6 +136,10 @@ func ParsePermission(name messages.Permission) (messages.Permission, error) {
 		return messages.PermissionFull, nil
 	}
 	return parseChoice("permission", name, messages.Permissions())
+}
+
+func parseScope(name Scope) (Scope, error) {
+	return parseChoice("scope", name, []Scope{ScopeGlobal, ScopeWorkspace, ScopeBoth})
 }
 
 func parseChoice[C ~string](what string, name C, choices []C) (C, error) {

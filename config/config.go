@@ -4,6 +4,7 @@ package config
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/zettcode/zettcode/messages"
 )
@@ -25,6 +26,7 @@ type Config struct {
 	ReducedMotion    bool                `toml:"reduced_motion" doc:"No animation. Setting ZETTCODE_REDUCED_MOTION does the same."`
 	ThemesDir        string              `toml:"themes_dir" doc:"The directory of your own themes."`
 	ThemeFile        string              `toml:"theme_file" doc:"A palette that is laid over the current theme."`
+	HarnessDir       string              `toml:"harness_dir" doc:"The directory of the tools that the model has written."`
 	UpdateFile       string              `toml:"update_file" doc:"Where the update check notes its result."`
 
 	Transcript Transcript `toml:"transcript"`
@@ -33,6 +35,12 @@ type Config struct {
 	AskUser    AskUser    `toml:"ask_user"`
 	Compaction Compaction `toml:"compaction"`
 	Harness    Harness    `toml:"harness"`
+	Shell      Shell      `toml:"shell"`
+	Sessions   Sessions   `toml:"sessions"`
+	AgentsMD   AgentsMD   `toml:"agents_md"`
+	Skills     Skills     `toml:"skills"`
+	MCP        MCP        `toml:"mcp"`
+	Plugins    Plugins    `toml:"plugins"`
 	Update     Update     `toml:"update"`
 }
 
@@ -75,7 +83,59 @@ type Compaction struct {
 
 // Harness is the [harness] table.
 type Harness struct {
-	TodoWrite bool `toml:"todowrite" doc:"Offer the todo_write tool."`
+	Subagent              bool `toml:"subagent" doc:"Offer the task tool, which runs subagents."`
+	SubagentMaxIterations int  `toml:"subagent_max_iterations" doc:"The most model calls of one subagent."`
+	SubagentConcurrency   int  `toml:"subagent_concurrency" doc:"How many subagents of a session run at once. The rest wait."`
+	SubagentMessaging     bool `toml:"subagent_messaging" doc:"Let subagents list sessions and send messages."`
+	TodoWrite             bool `toml:"todowrite" doc:"Offer the todo_write tool."`
+	JIT                   bool `toml:"jit" doc:"Let the model write tools of its own, in Python."`
+}
+
+// Shell is the [shell] table.
+type Shell struct {
+	Network bool `toml:"network" doc:"Let sandboxed commands use the network."`
+}
+
+// Sessions is the [sessions] table.
+type Sessions struct {
+	Enabled *bool `toml:"enabled" doc:"Exchange messages with your other sessions. Unset, it is on for the screen and off elsewhere."`
+}
+
+// AgentsMD is the [agents_md] table.
+type AgentsMD struct {
+	Enabled bool `toml:"enabled" doc:"Give the model the AGENTS.md files that apply."`
+}
+
+// Scope says whose files a feature reads.
+type Scope string
+
+// The scopes.
+const (
+	ScopeGlobal    Scope = "global"
+	ScopeWorkspace Scope = "workspace"
+	ScopeBoth      Scope = "both"
+)
+
+// Skills is the [skills] table.
+type Skills struct {
+	Enabled bool     `toml:"enabled" doc:"Offer skills."`
+	Roots   []string `toml:"roots" doc:"More directories of skills, which come first."`
+	Scope   Scope    `toml:"scope" doc:"Whose skills to offer: global, workspace or both."`
+}
+
+// MCP is the [mcp] table.
+type MCP struct {
+	Enabled bool   `toml:"enabled" doc:"Start the MCP servers."`
+	Config  string `toml:"config" doc:"Your own list of servers."`
+	Scope   Scope  `toml:"scope" doc:"Whose servers to start: global, workspace or both."`
+}
+
+// Plugins is the [plugins] table.
+type Plugins struct {
+	Enabled bool     `toml:"enabled" doc:"Load plugin folders. The built-in plugins do not depend on it."`
+	Disable []string `toml:"disable" doc:"The names of plugins to leave out, built-in ones too."`
+	// Settings holds each [plugins.NAME] table, whose keys only that plugin knows.
+	Settings map[string]map[string]any `toml:"-" rest:"true"`
 }
 
 // Update is the [update] table.
@@ -102,15 +162,26 @@ func Default() Config {
 		Statusline: Statusline{
 			State: true, Auto: true, Title: true, Tokens: true, Cache: true, Speed: true, Context: true, Cost: true, Keys: true,
 		},
-		AskUser: AskUser{Enabled: true},
+		HarnessDir: Home + "/harness",
+		AskUser:    AskUser{Enabled: true},
+		Harness:    Harness{Subagent: true, SubagentMaxIterations: 512, SubagentConcurrency: 8},
+		AgentsMD:   AgentsMD{Enabled: true},
+		Skills:     Skills{Enabled: true, Scope: ScopeBoth},
+		MCP:        MCP{Enabled: true, Config: Home + "/mcp.json", Scope: ScopeBoth},
+		Plugins:    Plugins{Enabled: true},
 	}
 }
 
 // paths returns the settings that name a file or a directory, by key.
 func (c *Config) paths() map[string]*string {
-	return map[string]*string{
+	paths := map[string]*string{
 		"store": &c.Store, "themes_dir": &c.ThemesDir, "theme_file": &c.ThemeFile, "update_file": &c.UpdateFile,
+		"harness_dir": &c.HarnessDir, "mcp.config": &c.MCP.Config,
 	}
+	for i := range c.Skills.Roots {
+		paths["skills.roots."+strconv.Itoa(i)] = &c.Skills.Roots[i]
+	}
+	return paths
 }
 
 // Clone returns a copy that shares nothing with c.
@@ -118,6 +189,14 @@ func (c Config) Clone() Config {
 	c.Models = slices.Clone(c.Models)
 	for i, model := range c.Models {
 		c.Models[i] = model.clone()
+	}
+	if c.Sessions.Enabled != nil {
+		c.Sessions.Enabled = new(*c.Sessions.Enabled)
+	}
+	c.Skills.Roots, c.Plugins.Disable = slices.Clone(c.Skills.Roots), slices.Clone(c.Plugins.Disable)
+	c.Plugins.Settings = maps.Clone(c.Plugins.Settings)
+	for name, table := range c.Plugins.Settings {
+		c.Plugins.Settings[name] = cloneTable(table)
 	}
 	return c
 }

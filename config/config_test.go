@@ -82,6 +82,7 @@ func TestErrorsNameFileLineKeyAndFix(t *testing.T) {
 		`shell_approval = "sometimes"`:                      ":1: shell_approval: Unknown permission: sometimes. Try one of: deny, ask,",
 		"store = 'a'\nStore = 'b'":                          ":2: store: is already set in line 1",
 		"[models]\nmodel = 'a'":                             ":1: models: is a list. Start each entry with [[models]]",
+		"[plugins]\nenable = false":                         ":2: plugins.enable: unknown key. Did you mean enabled?",
 		"[[ui]]":                                            ":1: ui: is one table. Start it with [ui]",
 		"[[models]]\ntoken = 'x'":                           ":1: model of model 1: is missing",
 		model + model:                                       `:3: display_model of model 2: model 1 is also shown as "a"`,
@@ -143,5 +144,13 @@ func TestVendorKeysGoOnlyToTheirEndpoint(t *testing.T) {
 	}
 	if _, err := (config.Model{Model: "m", TokenEnv: "UNSET_KEY"}).Resolve(); err == nil || !strings.Contains(err.Error(), "$UNSET_KEY") {
 		t.Errorf("an unset token_env gave %v", err)
+	}
+}
+
+func TestPluginsKeepTheirOwnTables(t *testing.T) {
+	c := load(t, file(t, "[plugins]\ndisable = ['a']\nb = {X = 1}\n[plugins.c]\nlist = ['y']"))
+	want := map[string]map[string]any{"b": {"X": int64(1)}, "c": {"list": []any{"y"}}}
+	if !reflect.DeepEqual(c.Clone().Plugins.Settings, want) || c.Plugins.Disable[0] != "a" || !c.Plugins.Enabled {
+		t.Errorf("got %+v", c.Plugins)
 	}
 }

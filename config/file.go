@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/tomldoc"
 )
@@ -62,9 +64,25 @@ func parse(path string, document *tomldoc.Document) (Config, error) {
 	if problem := tomldoc.Decode(document, &c); problem != nil {
 		return Config{}, &Error{File: path, Line: problem.Line, Key: problem.Key, Message: problem.Message}
 	}
+	c.Plugins.Settings = pluginTables(document)
 	if problem := c.normalize(filepath.Dir(path)); problem != nil {
 		problem.File, problem.Line = path, document.Line(problem.Key)
 		return Config{}, problem
 	}
 	return c, nil
+}
+
+// pluginTables returns the [plugins.NAME] tables of a document that has been decoded once.
+func pluginTables(document *tomldoc.Document) (tables map[string]map[string]any) {
+	var file struct{ Plugins map[string]any }
+	if document.Line("plugins") == 0 || toml.Unmarshal([]byte(document.Text()), &file) != nil {
+		return nil
+	}
+	tables = map[string]map[string]any{}
+	for name, value := range file.Plugins {
+		if table, ok := value.(map[string]any); ok {
+			tables[name] = table
+		}
+	}
+	return tables
 }

@@ -32,7 +32,7 @@ func matchFile(t *testing.T, path, want string) {
 }
 
 func TestSchemaMatchesTheType(t *testing.T) {
-	choices := map[reflect.Type][]any{reflect.TypeFor[messages.Permission](): {"auto"}}
+	choices := map[reflect.Type][]any{reflect.TypeFor[messages.Permission](): {"auto"}, reflect.TypeFor[config.Scope](): {"global", "workspace", "both"}}
 	for _, effort := range messages.Efforts() {
 		choices[reflect.TypeOf(effort)] = append(choices[reflect.TypeOf(effort)], effort)
 	}
@@ -56,6 +56,7 @@ func TestSchemaMatchesTheType(t *testing.T) {
 		},
 	}
 	schema := reflector.Reflect(config.Config{})
+	schema.Properties.Value("plugins").AdditionalProperties = &jsonschema.Schema{Type: "object", Description: "The settings of one plugin."}
 	schema.Title = "zettcode settings"
 	data, err := json.MarshalIndent(schema, "", "  ")
 	if err != nil {

@@ -32,7 +32,7 @@ func Decode[T any](d *Document, into *T) *Problem {
 	root := reflect.TypeFor[T]()
 	seen := map[string]bool{}
 	for _, e := range d.entries {
-		kind, problem := typeOf(root, e.key)
+		kind, problem := typeOf(root, e.key, e.header || d.text[e.value] == '{')
 		switch {
 		case problem != nil:
 			problem.Line = d.lineAt(e.start)
@@ -55,7 +55,7 @@ func Decode[T any](d *Document, into *T) *Problem {
 	}
 	switch {
 	case problem.Key != "" && toml.Unmarshal([]byte(d.text), new(map[string]any)) == nil:
-		kind, _ := typeOf(root, problem.Key)
+		kind, _ := typeOf(root, problem.Key, true)
 		problem.Message = "must be " + describe(kind)
 	case problem.Key == "":
 		problem.Message += `. Text goes in straight quotes, as in key = "text"; a path with backslashes in single ones`
@@ -64,7 +64,7 @@ func Decode[T any](d *Document, into *T) *Problem {
 }
 
 // typeOf returns the Go type at a key.
-func typeOf(kind reflect.Type, key string) (reflect.Type, *Problem) {
+func typeOf(kind reflect.Type, key string, isTable bool) (reflect.Type, *Problem) {
 	path := ""
 	for name := range strings.SplitSeq(key, ".") {
 		_, notIndex := strconv.Atoi(name)
@@ -84,6 +84,9 @@ func typeOf(kind reflect.Type, key string) (reflect.Type, *Problem) {
 			if i < 0 && notIndex == nil {
 				return nil, &Problem{Key: path, Message: fmt.Sprintf("is one table. Start it with [%s]", path)}
 			}
+			if i < 0 && takesRest(kind) && (isTable || join(path, name) != key) {
+				return reflect.TypeFor[any](), nil
+			}
 			if i < 0 {
 				return nil, &Problem{Key: join(path, name), Message: "unknown key. " + plain.Suggest(name, names)}
 			}
@@ -94,6 +97,11 @@ func typeOf(kind reflect.Type, key string) (reflect.Type, *Problem) {
 		path = join(path, name)
 	}
 	return kind, nil
+}
+
+// takesRest reports whether a struct allows tables of any name, by a field with the tag rest. Its caller fills that field.
+func takesRest(kind reflect.Type) bool {
+	return slices.ContainsFunc(slices.Collect(kind.Fields()), func(field reflect.StructField) bool { return field.Tag.Get("rest") != "" })
 }
 
 // Fields returns the keys of a struct type and the fields that they stand for.

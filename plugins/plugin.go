@@ -1,0 +1,91 @@
+// Package plugins is how features join the agent: the built-in ones, those in plugin folders, and your own.
+package plugins
+
+import (
+	"context"
+	"os/exec"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// Plugin is a named bundle of features.
+type Plugin interface {
+	// Name is what the plugin is listed and disabled by.
+	Name() string
+	// Load runs once for a client, off the path to the first frame. Slow work
+	// belongs in the background. An error is reported and stops nothing else.
+	Load(host *Host) (Features, error)
+}
+
+// Host is what a client lends to its plugins.
+type Host struct {
+	// Context ends when the client closes.
+	Context context.Context
+	Config  config.Config
+	// Notify shows a sentence to the user. It never blocks.
+	Notify func(text string)
+	// Start starts a program that ends with the client, even after kill -9, and
+	// that inherits no model key. Call release to end it, or after its Wait.
+	Start func(cmd *exec.Cmd) (release func(), err error)
+}
+
+// Features is what a plugin adds. Every field may be nil. The functions are called concurrently.
+type Features struct {
+	// Tools is asked before each model call, so it must be quick and keep its order.
+	Tools func(ctx context.Context) []tools.Tool
+	// Instructions join the system prompt.
+	Instructions string
+	Commands     func() []Command
+	// Mentions returns what "@" followed by the query could point to.
+	Mentions func(query string) []messages.Mention
+	Agents   []Agent
+	Hooks    Hooks
+	// Close waits for the plugin's background work, after the host's context has ended.
+	Close func()
+}
+
+// Command is a slash command that expands to a prompt.
+type Command struct {
+	Name, Description string
+	Expand            func(ctx context.Context, arguments string) (prompt string, err error)
+}
+
+// Agent is a kind of subagent.
+type Agent struct {
+	Name, Description string
+	// Prompt joins the subagent's system prompt.
+	Prompt string
+	// Tools names the tools that it gets. Nil means all of its parent's.
+	Tools []string
+	// ReadOnly keeps it to tools that change nothing.
+	ReadOnly bool
+	// Model names a configured model. Empty means its parent's.
+	Model string
+}
+
+// Hooks are called as a session goes on. An error is shown to the user, and only that of BeforeTool stops anything.
+type Hooks struct {
+	// SessionStart runs before the first prompt since the session was opened. Its text joins the conversation.
+	SessionStart func(ctx context.Context, session string) (text string, err error)
+	// Prompt runs for each prompt and steering message. Its text joins the conversation.
+	Prompt func(ctx context.Context, session, prompt string) (text string, err error)
+	// BeforeTool blocks the call with its error, which goes to the model.
+	BeforeTool func(ctx context.Context, use ToolUse) error
+	// AfterTool may add to the result.
+	AfterTool func(ctx context.Context, use ToolUse, result *tools.Result) error
+	// Stop runs when a run has ended, unless it was cancelled.
+	Stop func(ctx context.Context, result messages.Result) error
+}
+
+// ToolUse is one call of a tool.
+type ToolUse struct {
+	Session string
+	Call    *messages.ToolCall
+	Effect  tools.Effect
+	// Path is the file or directory that the call is about, if any.
+	Path string
+	// Env is the call's. Its Workspace is a worktree for an isolated subagent.
+	Env *tools.Env
+}
