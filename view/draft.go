@@ -24,6 +24,7 @@ func (a *app) submit() {
 	typed := strings.TrimSpace(a.draft.Text())
 	a.chat.transcript.Follow()
 	if err := a.send(typed); err != nil {
+		a.menu.dismiss(&a.draft)
 		a.report(err)
 		return
 	}

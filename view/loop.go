@@ -26,11 +26,12 @@ type frame struct {
 	expires time.Duration
 }
 
-// Frames of a stream are spaced to take about a thirtieth of a core, within these bounds.
+// Frames of a stream are spaced to take about a fiftieth of a core, within these bounds.
 const (
 	shortestPause = 16 * time.Millisecond
-	longestPause  = 66 * time.Millisecond
-	pausePerCost  = 30
+	longestPause  = 80 * time.Millisecond
+	pausePerCost  = 50
+	shortestLull  = 3 * time.Millisecond
 )
 
 // loop runs a scene on a terminal. Other goroutines reach it only through post and postPaced.
@@ -45,9 +46,10 @@ type loop struct {
 
 	mu    sync.Mutex
 	queue []func()
-	// pacer wakes the loop for paced work, no sooner than at nextFrame.
+	// pacer wakes the loop for paced work.
 	pacer     *time.Timer
 	nextFrame time.Time
+	lastPaced time.Time
 }
 
 func newLoop(ctx context.Context) *loop {
@@ -121,13 +123,13 @@ func (l *loop) post(work func()) {
 	l.terminal.Wake()
 }
 
-// postPaced is post for what comes faster than anyone can read.
+// postPaced is post for what comes faster than anyone can read. A break in its rhythm may be its end, and is painted at once.
 func (l *loop) postPaced(work func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.queue = append(l.queue, work); len(l.queue) == 1 {
-		l.pacer.Reset(time.Until(l.nextFrame))
-	}
+	now := time.Now()
+	l.pacer.Reset(min(l.nextFrame.Sub(now), shortestLull+2*min(now.Sub(l.lastPaced), longestPause)))
+	l.queue, l.lastPaced = append(l.queue, work), now
 }
 
 // spawn starts a goroutine whose panic ends the screen in good order.

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -21,12 +22,13 @@ import (
 )
 
 // Patience is how long a wait lasts before it fails.
-const Patience = 20 * time.Second
+const Patience = 4 * time.Second
 
 // Terminal is both ends of a pseudo-terminal.
 type Terminal struct {
 	master, device *os.File
 	pumps          sync.WaitGroup
+	closing        atomic.Bool
 
 	mu       sync.Mutex
 	emulator *vt.Emulator
@@ -54,7 +56,7 @@ func (t *Terminal) emulate() {
 	buffer := make([]byte, 1<<16)
 	for {
 		n, err := t.master.Read(buffer)
-		if err != nil {
+		if err != nil || t.closing.Load() {
 			_ = t.emulator.InputPipe().(io.Closer).Close()
 			return
 		}
@@ -72,9 +74,11 @@ func (t *Terminal) emulate() {
 
 // Close hangs up. Whatever uses the device must have ended.
 func (t *Terminal) Close() {
+	t.closing.Store(true)
+	_, _ = t.device.Write([]byte{0}) // A read of the master ends only when there is something to read.
 	_ = t.device.Close()
-	_ = t.master.Close()
 	t.pumps.Wait()
+	_ = t.master.Close()
 }
 
 // Device returns the path that a program opens to use the terminal.
@@ -172,4 +176,14 @@ func (s *Screen) Find(text string) (at uv.Position, found bool) {
 		left -= len(s.Cells[at.Y][at.X].Content)
 	}
 	return at, true
+}
+
+// Shows reports whether the screen has all the texts, and none of those that start with "!".
+func (s *Screen) Shows(texts ...string) bool {
+	for _, text := range texts {
+		if text, absent := strings.CutPrefix(text, "!"); strings.Contains(s.Text, text) == absent {
+			return false
+		}
+	}
+	return true
 }

@@ -57,9 +57,9 @@ func (r renderer) block(node ast.Node, width int) []text.Line {
 	case *ast.List:
 		return r.list(node, width)
 	case *ast.FencedCodeBlock:
-		return (&code{language: string(node.Language(r.source)), first: true}).layout(string(node.Lines().Value(r.source)), true, width)
+		return (&code{language: string(node.Language(r.source)), first: true}).layout(string(node.Lines().Value(r.source)), complete, width)
 	case *ast.CodeBlock:
-		return new(code).layout(string(node.Lines().Value(r.source)), true, width)
+		return new(code).layout(string(node.Lines().Value(r.source)), complete, width)
 	case *extast.Table:
 		return r.table(node, width)
 	}

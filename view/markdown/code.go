@@ -18,36 +18,46 @@ type code struct {
 	final    bool
 }
 
-// freshLines is how many lines of an open block are coloured for one frame. A
-// model that writes more than that is not being read, and its block is coloured once it is closed.
-const freshLines = 3
+// stage is how far a stretch of code has come, which decides how it is coloured.
+type stage int
 
-func (c *code) colour(source []string, closed bool) []text.Line {
+const (
+	// rushing code stays plain.
+	rushing stage = iota
+	// growing code has only its new lines coloured.
+	growing
+	// complete code is coloured once more as a whole, for what spans lines.
+	complete
+)
+
+func (c *code) colour(source []string, now stage) []text.Line {
+	if now == rushing && !c.final {
+		return highlight.Lines("", source)
+	}
 	same := 0
 	for same < min(len(source), len(c.source)) && source[same] == c.source[same] {
 		same++
 	}
 	switch fresh := source[same:]; {
-	case closed && (!c.final || len(fresh) > 0):
+	case now == complete && (!c.final || len(fresh) > 0):
 		c.coloured = highlight.Lines(c.language, source)
-	case len(fresh) > freshLines:
-		c.coloured = append(c.coloured[:same], highlight.Lines("", fresh)...)
 	case len(fresh) > 0:
 		c.coloured = append(c.coloured[:same], highlight.Lines(c.language, fresh)...)
 	}
-	c.source, c.final = source, closed
+	c.source, c.final = source, now != growing
 	return c.coloured[:len(source)]
 }
 
-func (c *code) layout(source string, closed bool, width int) []text.Line {
+func (c *code) layout(source string, now stage, width int) []text.Line {
 	var lines []text.Line
-	for _, line := range c.colour(strings.Split(strings.TrimSuffix(source, "\n"), "\n"), closed) {
+	coloured := c.colour(strings.Split(strings.TrimSuffix(source, "\n"), "\n"), now)
+	for _, line := range coloured {
 		for _, row := range line.Chop(width - 2) {
 			lines = append(lines, row.After(text.Gap(1)).Pad(width).On(theme.SurfaceCode))
 		}
 	}
 	label := text.Line{text.Muted.With(text.Decor).Span(c.language + " ")}.On(theme.SurfaceCode)
-	if at := width - label.Width(); c.first && text.Width(strings.TrimRight(lines[0].String(), " "))+2 < at && len(c.coloured[0].Chop(width-2)) == 1 {
+	if at := width - label.Width(); c.first && coloured[0].Width()+2 < at {
 		lines[0] = lines[0].Overlay(at, label)
 	}
 	return lines

@@ -13,6 +13,8 @@ type Document struct {
 	parts []part
 	// partial is the last line, until its newline comes.
 	partial string
+	// Hurried leaves code plain, which takes a third of the time. Lay it out again afterwards.
+	Hurried bool
 	cursor
 	// What the partial line changed is taken back before more text is added.
 	saved struct {
@@ -48,10 +50,15 @@ func (d *Document) Layout(index, width int) []text.Line {
 	p := d.parts[index]
 	indent := min(p.indent, width/2)
 	var lines []text.Line
-	if p.code != nil {
-		lines = p.code.layout(p.source, p.closed, width-indent)
-	} else {
+	switch {
+	case p.code == nil:
 		lines = prose(p.source, width-indent)
+	case d.Hurried:
+		lines = p.code.layout(p.source, rushing, width-indent)
+	case p.closed:
+		lines = p.code.layout(p.source, complete, width-indent)
+	default:
+		lines = p.code.layout(p.source, growing, width-indent)
 	}
 	if indent > 0 {
 		lines = text.Indent(lines, indent)

@@ -78,11 +78,36 @@ func (p *prompt) layout(part, width int) []text.Line {
 }
 
 // answer is the text of a reply.
-type answer struct{ document markdown.Document }
+type answer struct {
+	document markdown.Document
+	// readBy is when a very fast reader would have caught up with the text so far.
+	readBy time.Time
+}
 
-func (a *answer) write(delta string) int { return a.document.Append(delta) }
-func (a *answer) end() int               { return a.document.Close() }
-func (a *answer) parts() int             { return a.document.Parts() }
+// Code that scrolls past faster than this for a while is coloured only when the stream slows down or ends.
+const (
+	fastestByte = time.Second / 6000
+	longestLag  = 300 * time.Millisecond
+)
+
+func (a *answer) write(delta string) int {
+	lag := min(max(time.Until(a.readBy), 0)+time.Duration(len(delta))*fastestByte, 2*longestLag)
+	a.readBy = time.Now().Add(lag)
+	return min(a.hurry(lag > longestLag), a.document.Append(delta))
+}
+
+func (a *answer) end() int   { return min(a.hurry(false), a.document.Close()) }
+func (a *answer) parts() int { return a.document.Parts() }
+
+// hurry returns the first part that changes by it.
+func (a *answer) hurry(on bool) int {
+	changed := a.parts()
+	if a.document.Hurried && !on {
+		changed = 0
+	}
+	a.document.Hurried = on
+	return changed
+}
 
 func (a *answer) layout(part, width int) []text.Line {
 	return text.Indent(a.document.Layout(part, width-gutter), gutter)

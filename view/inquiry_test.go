@@ -1,0 +1,56 @@
+//go:build unix
+
+package view
+
+import (
+	"testing"
+
+	"github.com/zettcode/zettcode/internal/termtest"
+	"github.com/zettcode/zettcode/providers/scripted"
+)
+
+func TestApprovalKeys(t *testing.T) {
+	last, release := held(scripted.Say("all done"))
+	u := start(t, steady, shell("touch denied"), shell("echo once >>log"), shell("echo kept >>log"), shell("echo kept >>log"),
+		shell("echo all >>log"), shell("echo rest >>log"), last, shell("echo again"))
+	u.press("/title Keys", enter, "go", enter)
+	u.snapshot("approval", u.see("$ touch denied", "○ Running", "waiting for you  Keys"))
+	u.press(esc).see("Denied: touch denied", "$ echo once")
+	u.press("y").see("$ echo kept")
+	u.press("p").see("$ echo all")
+	u.press("a").see("all done", "· auto")
+	release()
+	u.see("ready", "!auto")
+	if got := u.read("log"); got != "once\nkept\nkept\nall\nrest\n" {
+		t.Errorf("ran %q", got)
+	}
+	u.press("more", enter).see("$ echo again")
+	u.press(ctrl('c')).see("Stopped.", "ready", "!Run this command?")
+	u.press("!ls", enter).see("│ app.py", "!│ denied")
+}
+
+func TestApprovalDoesNotTakeWhatIsBeingTyped(t *testing.T) {
+	first, release := held(shell("touch one"))
+	u := start(t, "", first, shell("touch two"), scripted.Say("done"))
+	u.press("go", enter).see("running")
+	u.press("ye").see("› ye")
+	release()
+	u.see("$ touch one", "tab to answer")
+	u.press("s and pay").see("› yes and pay", "$ touch one")
+	u.press(enter).see("!tab to answer", "$ touch one")
+	u.press("y").see("$ touch two", "!tab to answer")
+	u.press("stay").see("› stay", "$ touch two", "tab to answer")
+	u.press(tab, "y").see("done", "› stay")
+}
+
+func TestQuestionsComeOneByOne(t *testing.T) {
+	u := start(t, steady, scripted.Call("ask_user", `{"question":"Which format?","options":["Markdown","Plain text"]}`).
+		And("ask_user", `{"question":"Which parts?","options":["Summary","Diff","Tests"],"allow_multiple":true}`).
+		And("ask_user", `{"question":"Anything else?"}`), scripted.Say("thanks"))
+	u.press("/title Ask", enter, "go", enter).see("(1 of 3)", "▸ ✓ 1. Markdown")
+	u.press(termtest.Click(u.find("Plain text"))).see("(2 of 3)")
+	u.snapshot("question", u.press(enter, down, enter, down).see("send (2 chosen)", "▸   3. Tests", "● Asked"))
+	u.press("notes", enter).see("(3 of 3)")
+	u.press(ctrl('c')).see("thanks", "ready")
+	u.has(u.sent(), "Plain text", "Summary", "Diff", "notes", "cancel", "!Tests")
+}
