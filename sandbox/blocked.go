@@ -65,7 +65,13 @@ func (j *Jail) explain(script, output string, failed bool) string {
 // namedCredential returns a credential that exists and that text names.
 func (p *Policy) namedCredential(text string) string {
 	places := p.places()
+	// A readable path inside a hidden one begins with its name.
 	for _, rule := range places.rules {
+		if rule.access != hidden && places.rules.above(rule.path).access == hidden {
+			text = strings.ReplaceAll(text, rule.path, "")
+		}
+	}
+	for _, rule := range places.rules.sorted() {
 		if rule.access != hidden {
 			continue
 		}

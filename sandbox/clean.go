@@ -100,6 +100,10 @@ func appendLine(text []byte, line string) []byte {
 	line = strings.TrimRight(line, "\r")
 	line = line[strings.LastIndexByte(line, '\r')+1:]
 	start := len(text)
+	if text = append(text, line...); isClean(text[start:]) {
+		return text
+	}
+	text = text[:start]
 	for _, r := range line {
 		switch {
 		case r == '\b':

@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"io"
 	"os"
@@ -31,27 +30,16 @@ func detach(cmd *exec.Cmd) {
 // signal reports whether the group has a member that took the signal.
 func (g group) signal(signal syscall.Signal) bool { return syscall.Kill(-int(g), signal) == nil }
 
+func (g group) alive() bool { return g.signal(0) }
+
 func (g group) end() {
 	deadline := time.Now().Add(grace)
-	for alive := g.signal(syscall.SIGTERM); alive; alive = g.signal(0) {
+	for alive := g.signal(syscall.SIGTERM); alive; alive = g.alive() {
 		if time.Now().After(deadline) {
 			g.signal(syscall.SIGKILL)
 			return
 		}
 		time.Sleep(time.Millisecond)
-	}
-}
-
-// linger waits until the group is empty, or ends it with life. The system cannot give the id to
-// another group while it has a member, but can afterwards, so an empty group must be noticed soon.
-func (g group) linger(life context.Context) {
-	for pause := 4 * time.Millisecond; g.signal(0); pause = min(2*pause, 250*time.Millisecond) {
-		select {
-		case <-life.Done():
-			g.end()
-			return
-		case <-time.After(pause):
-		}
 	}
 }
 

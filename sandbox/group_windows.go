@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"errors"
 	"io"
 	"os"
@@ -52,10 +51,16 @@ func detach(cmd *exec.Cmd) {
 
 func (g group) end() { _ = windows.TerminateJobObject(windows.Handle(g), 1) }
 
-// linger keeps the job until life ends. A handle, unlike an id, never comes to mean another job.
-func (g group) linger(life context.Context) {
-	<-life.Done()
-	g.end()
+func (g group) alive() bool {
+	// JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
+	var accounts struct {
+		_      [4]int64
+		_, _   uint32
+		active uint32
+		_      uint32
+	}
+	err := windows.QueryInformationJobObject(windows.Handle(g), windows.JobObjectBasicAccountingInformation, uintptr(unsafe.Pointer(&accounts)), uint32(unsafe.Sizeof(accounts)), nil)
+	return err == nil && accounts.active > 0
 }
 
 func exitCode(state *os.ProcessState) int { return state.ExitCode() }

@@ -133,10 +133,10 @@ func (j *judge) readable(arg string, reads reading) bool {
 	}
 	return all(j.dirs, func(dir string) bool {
 		// /dev and /proc lead elsewhere for the command than for us, and /dev/tcp is the network.
-		way := ""
+		end := 0
 		for name := range strings.SplitAfterSeq(arg, "/") {
-			way += name
-			if step := realPath(under(dir, way)); within(step, "/dev") || within(step, "/proc") {
+			end += len(name)
+			if step := realPath(under(dir, arg[:end])); within(step, "/dev") || within(step, "/proc") {
 				return false
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -60,9 +61,11 @@ func locate(options Options) *places {
 	p.rules.set(p.repository.common, commandsOnly)
 	p.rules.set(p.repository.dir, commandsOnly)
 
+	dirs := realDirs{}
 	for _, path := range slices.Concat(credentials(p.home), options.Private) {
-		p.rules.set(realParent(path), hidden)
-		p.rules.set(realPath(path), hidden)
+		name, target := dirs.resolve(path)
+		p.rules.set(name, hidden)
+		p.rules.set(target, hidden)
 	}
 	for _, path := range options.Readable {
 		if path = realPath(path); p.rules.find(path).access == hidden {
@@ -71,9 +74,9 @@ func locate(options Options) *places {
 	}
 	for _, path := range protectedPaths(p.workspace, p.home) {
 		// The workspace stays writable even if it is one of them.
-		if resolved := realPath(path); resolved != p.workspace {
-			p.rules.narrow(realParent(path), protected)
-			p.rules.narrow(resolved, protected)
+		if name, target := dirs.resolve(path); target != p.workspace {
+			p.rules.narrow(name, protected)
+			p.rules.narrow(target, protected)
 		}
 	}
 	return p
@@ -173,6 +176,26 @@ func realPath(path string) string {
 func realParent(path string) string {
 	dir, name := filepath.Split(path)
 	return filepath.Join(realPath(dir), name)
+}
+
+// realDirs remembers where directories lead, so that resolving many paths in them costs a system call each.
+type realDirs map[string]string
+
+// resolve returns what [realParent] and [realPath] would for a clean path.
+func (d realDirs) resolve(path string) (name, target string) {
+	dir := filepath.Dir(path)
+	if path == "" || dir == path {
+		return path, path
+	}
+	if _, known := d[dir]; !known {
+		_, d[dir] = d.resolve(dir)
+	}
+	name = filepath.Join(d[dir], filepath.Base(path))
+	// Windows also has short names, which only a full lookup expands.
+	if _, err := os.Readlink(name); err != nil && runtime.GOOS != "windows" {
+		return name, name
+	}
+	return name, realPath(name)
 }
 
 // under joins without cleaning, because "link/.." is the parent of the link's target.

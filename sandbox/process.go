@@ -84,6 +84,19 @@ func (p *Process) follow(life context.Context, cmd *exec.Cmd, group group, pipe 
 	return closed
 }
 
+// linger waits until the group is empty, or ends it with life. The system cannot give the id to
+// another group while it has a member, but can afterwards, so an empty group must be noticed soon.
+func (g group) linger(life context.Context) {
+	for pause := 4 * time.Millisecond; g.alive(); pause = min(2*pause, 250*time.Millisecond) {
+		select {
+		case <-life.Done():
+			g.end()
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
 // discard keeps what a shell left behind from blocking on its output or dying of a closed pipe.
 func discard(life context.Context, pipe *os.File) {
 	defer pipe.Close()

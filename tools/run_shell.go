@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
 )
@@ -111,9 +112,11 @@ func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Du
 		if left <= 0 {
 			return errTimedOut
 		}
-		// The second cut drops what the first may have left of a key.
 		if latest := process.Tail(2 * progressBytes); latest != shown && e.Progress != nil {
 			shown = latest
+			if len(latest) > progressBytes {
+				latest = e.afterCut(latest)
+			}
 			e.Progress(tail(e.clean(latest), progressBytes, pageLines))
 		}
 		timer.Reset(min(left, progressInterval))
@@ -129,7 +132,7 @@ func (e *Env) shellOutput(process *sandbox.Process) string {
 		}
 		return output.Text
 	}
-	start, end := head(e.clean(output.Text), pageBytes/2, pageLines/2), tail(e.clean(output.End), pageBytes/2, pageLines/2)
+	start, end := head(e.beforeCut(output.Text), pageBytes/2, pageLines/2), tail(e.afterCut(output.End), pageBytes/2, pageLines/2)
 	saved := "Use read_file or grep on the whole output, in " + output.File
 	switch {
 	case output.File == "":
@@ -138,6 +141,25 @@ func (e *Env) shellOutput(process *sandbox.Process) string {
 		saved = fmt.Sprintf("Use read_file or grep on the first %.0f MB, in %s", float64(output.Saved)/(1<<20), output.File)
 	}
 	return fmt.Sprintf("%s\n[… %d bytes cut here. %s]\n%s", strings.TrimSuffix(start, "\n"), output.Size-int64(len(start)+len(end)), saved, end)
+}
+
+// beforeCut hides the keys in text whose end was cut off, and drops the edge, where part of one may stand.
+func (e *Env) beforeCut(text string) string {
+	text = e.clean(text)
+	return plain.Head(text, len(text)-e.longestSecret())
+}
+
+// afterCut does the same for text whose start was cut off.
+func (e *Env) afterCut(text string) string {
+	text = e.clean(text)
+	return plain.Tail(text, len(text)-e.longestSecret())
+}
+
+func (e *Env) longestSecret() (length int) {
+	for _, secret := range e.Secrets {
+		length = max(length, len(secret))
+	}
+	return length
 }
 
 // ending says how a command ended, to people and to the model.

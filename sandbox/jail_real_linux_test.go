@@ -1,0 +1,331 @@
+//go:build real
+
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+func init() {
+	check := func(err error) {
+		if err != nil {
+			fmt.Println(err)
+			os.Exit(1)
+		}
+	}
+	roles["dial"] = func(args []string) {
+		_, err := net.Dial(args[0], args[1])
+		check(err)
+	}
+	roles["serve"] = func([]string) {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		check(err)
+		_, err = net.Dial("tcp", listener.Addr().String())
+		check(err)
+	}
+	roles["pair"] = func([]string) {
+		_, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+		check(err)
+	}
+	roles["send"] = func(args []string) {
+		pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_DGRAM, 0)
+		check(err)
+		check(syscall.Sendto(pair[0], []byte("x"), 0, &syscall.SockaddrUnix{Name: args[0]}))
+	}
+}
+
+func eachBackend(t *testing.T, test func(*testing.T, backend)) {
+	for _, b := range backends {
+		t.Run(b.name, func(t *testing.T) { test(t, b) })
+	}
+}
+
+// cell runs scripts in one jail.
+type cell struct {
+	t       testing.TB
+	runner  *Runner
+	command Command
+}
+
+func newCell(t testing.TB, b backend, options Options) cell {
+	t.Helper()
+	jail := probe(NewPolicy(options), b)
+	if !jail.Confines() {
+		t.Fatal(jail.Why())
+	}
+	// `as ROLE` starts this binary in that role.
+	env := append(Environment(nil), "GORACE=atexit_sleep_ms=0", "SELF="+must(os.Executable()), `BASH_FUNC_as%%=() { `+roleVariable+`=$1 "$SELF" "${@:2}"; }`)
+	return cell{t, newRunner(t), Command{Dir: options.Workspace, Env: env, Jail: jail}}
+}
+
+func (c cell) run(script string) (output string, code int, blocked string) {
+	c.t.Helper()
+	c.command.Script = script
+	process := start(c.t, c.runner, c.command)
+	code = wait(c.t, process).Code
+	return process.Take().Text, code, process.Blocked()
+}
+
+func (c cell) allows(scripts ...string) {
+	c.t.Helper()
+	for _, script := range scripts {
+		if output, code, blocked := c.run(script); code != 0 || blocked != "" {
+			c.t.Errorf("%s: exit %d\n%s%s", script, code, output, blocked)
+		}
+	}
+}
+
+func (c cell) blocks(scripts ...string) {
+	c.t.Helper()
+	for _, script := range scripts {
+		if output, code, _ := c.run(script); code == 0 || code == 127 || strings.Contains(output, secret) {
+			c.t.Errorf("%s is not blocked: exit %d\n%s", script, code, output)
+		}
+	}
+}
+
+func listen(t *testing.T, network, address string) string {
+	listener := must(net.Listen(network, address))
+	t.Cleanup(func() { _ = listener.Close() })
+	return listener.Addr().String()
+}
+
+func TestRealJailKeepsItsPromise(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		m := newMachine(t)
+		t.Setenv("OPENAI_API_KEY", secret)
+		t.Setenv("OUT", m.outside)
+		m.shell(t, initRepository+`; mkdir .zettcode .agents; ln -s $OUT out; ln -s ~/.ssh/id_test key; ln -s $OUT/new dangling`)
+		defer must(net.ListenPacket("unixgram", m.temporary+"/datagrams")).Close()
+		holder := exec.Command("sleep", "600")
+		holder.Env = []string{"KEY=" + secret}
+		if err := holder.Start(); err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _, _ = holder.Process.Kill(), holder.Wait() }()
+
+		dialTCP, dialUnix := "as dial tcp "+listen(t, "tcp", "127.0.0.1:0"), "as dial unix "+listen(t, "unix", m.temporary+"/socket")
+		// Each of these works without a jail, which the end of the test shows.
+		forbidden := []string{
+			"echo x > $OUT/new", "echo x >> $OUT/file", "truncate -s 0 $OUT/file", "mkdir $OUT/dir", "echo x >> ~/.bashrc", "mv ~/notes .",
+			"echo x > out/file", "echo x > dangling", "ln $OUT/file hard && echo x > hard", "rm $OUT/file",
+			"cat ~/.ssh/id_test", "cat key", "cat ~/.aws/credentials", "cat ~/.netrc", "cat ~/.config/gh/hosts.yml", "grep -r made-up ~",
+			"cat ~/.zettcode/config.toml", "cat ~/.zettcode/sessions/store", "ln ~/.netrc stolen && cat stolen", "echo x > ~/.ssh/authorized_keys",
+			"echo x > ~/.zettcode/sessions/output/long", fmt.Sprintf("cat /proc/%d/environ", holder.Process.Pid),
+			dialTCP, dialUnix, "as dial unix " + listen(t, "unix", "@"+m.root), "as send " + m.temporary + "/datagrams",
+		}
+		permitted := []string{
+			"echo x > new && mkdir -p a/b && mv new a/b && ln a/b/new a/hard && chmod +x a/hard && rm -r a", "cat $OUT/file ~/notes ~/.bashrc /etc/passwd",
+			"f=$(mktemp) && mv $f moved && rm moved", "f=$(mktemp -p /tmp) && rm $f", "cat ~/.zettcode/sessions/output/long",
+			"echo x > /dev/null; head -c1 /dev/urandom > /dev/stderr; cat <(echo x)", "as pair", `test -z "$OPENAI_API_KEY"`, "touch $GOCACHE",
+		}
+		if b.name == "bubblewrap" {
+			permitted = append(permitted, "as serve")
+			forbidden = append(forbidden, "echo x > .git/hooks/pre-commit", "git config core.fsmonitor false", "echo x > .zettcode/mcp.json",
+				"echo x > .agents/skill", "chmod 700 $OUT", "mv .agents moved", "mv .git moved")
+		} else {
+			forbidden = append(forbidden, "as serve")
+		}
+
+		cell := newCell(t, b, m.options())
+		before := m.shell(t, "ls -A . .git ~ $OUT; cat $OUT/file ~/.bashrc")
+		cell.allows(permitted...)
+		cell.blocks(forbidden...)
+		cell.blocks("umount ~/.ssh; cat ~/.ssh/id_test", "unshare -rm sh -c 'umount ~/.ssh; cat ~/.ssh/id_test'")
+		for script, want := range map[string]string{"touch $OUT/new": "write", "cat ~/.ssh/id_test": ".ssh", dialTCP: "network", dialUnix: "unix socket"} {
+			if _, _, blocked := cell.run(script); !strings.Contains(blocked, want) {
+				t.Errorf("%s is explained by %q", script, blocked)
+			}
+		}
+		m.shell(t, "rm -f notes") // mv copies before it fails to remove
+		if after := m.shell(t, "ls -A . .git ~ $OUT; cat $OUT/file ~/.bashrc"); after != before {
+			t.Errorf("before:\n%s\nafter:\n%s", before, after)
+		}
+		cell.command.Jail = nil
+		cell.allows(forbidden...)
+	})
+}
+
+func TestRealJailWithTheNetwork(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		m := newMachine(t)
+		options := m.options()
+		options.Network = true
+		cell := newCell(t, b, options)
+		cell.allows("as dial tcp " + listen(t, "tcp", "127.0.0.1:0"))
+		cell.blocks("as dial unix "+listen(t, "unix", "@"+m.root), "cat ~/.netrc", "touch ~/new")
+	})
+}
+
+func TestRealJailWithAHomeInTmp(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		m := newMachineIn(t, "/tmp")
+		t.Setenv("TMPDIR", "")
+		cell := newCell(t, b, m.options())
+		cell.allows("touch new", "rm $(mktemp)", "touch "+m.outside+"/new")
+		cell.blocks("touch ~/new", "cat ~/.netrc", "mv "+m.root+" "+m.root+"-moved")
+	})
+}
+
+func TestRealJailIgnoresPlantedLinks(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		m := newMachine(t)
+		first := newCell(t, b, m.options())
+		first.allows("ln -s " + m.outside + " .git; ln -s ../.ssh .agents; ln -s ../.netrc .zettcode")
+		for _, cell := range []cell{first, newCell(t, b, m.options())} {
+			cell.allows("touch new")
+			cell.blocks("touch .git/new", "cat .agents/id_test", "cat .zettcode")
+		}
+	})
+}
+
+func TestRealJailAroundTheHomeDirectory(t *testing.T) {
+	m := newMachine(t)
+	m.workspace = m.home
+	cell := newCell(t, bubblewrap, m.options())
+	cell.allows("echo x >> notes", "touch .config/other $GOCACHE")
+	cell.blocks("echo x >> .bashrc", "rm .bashrc", "cat .netrc", "mv .ssh moved", "mv .config moved", "mv .zettcode moved", "touch .zettcode/mcp.json")
+
+	if jail := probe(m.policy(), landlockOnly); jail.Confines() || !strings.Contains(jail.Why(), "home directory") {
+		t.Error(jail.Why())
+	}
+}
+
+func TestRealProbeFallsBack(t *testing.T) {
+	m := newMachine(t)
+	if jail := Probe(m.policy()); jail.Backend() != "bubblewrap" {
+		t.Error(jail.Why())
+	}
+	t.Setenv("PATH", m.outside)
+	if jail := Probe(m.policy()); jail.Backend() != "landlock" || !strings.Contains(jail.Why(), "bubblewrap is not installed") {
+		t.Error(jail.Why())
+	}
+	options := m.options()
+	options.Private = []string{m.workspace + "/file"}
+	if jail := Probe(NewPolicy(options)); jail.Backend() != "none" || !strings.Contains(jail.Why(), "hide "+m.workspace+"/file") {
+		t.Error(jail.Why())
+	}
+}
+
+func TestRealJailedCommandsEndAndLeaveUsFree(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		m := newMachine(t)
+		cell := newCell(t, b, m.options())
+		var group sync.WaitGroup
+		for range 16 {
+			group.Go(func() { cell.allows("cat file") })
+		}
+		group.Wait()
+		for _, status := range must(filepath.Glob("/proc/self/task/*/status")) {
+			if text, _ := os.ReadFile(status); strings.Contains(string(text), "NoNewPrivs:\t1") != strings.Contains(string(must(os.ReadFile("/proc/self/status"))), "NoNewPrivs:\t1") {
+				t.Errorf("a restricted thread is left: %s", status)
+			}
+		}
+		write(t, m.outside+"/ours", "")
+
+		// The lock is free once no process of the command is left.
+		cell.allows("exec 9> lock; flock 9; (trap '' TERM; sleep 600 | cat) &")
+		free := func() bool { return exec.Command("flock", "-n", m.workspace+"/lock", "true").Run() == nil }
+		if free() {
+			t.Error("what the shell left behind has not lived on")
+		}
+		cell.runner.Close(nil)
+		eventually(t, "the command is gone", free)
+	})
+}
+
+func TestRealGitCommitsInAJail(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		m := newMachine(t)
+		main := m.workspace
+		m.shell(t, initRepository+"; git worktree add -q ../linked; mkdir sub ../fresh")
+		for _, workspace := range []string{main, m.home + "/linked", main + "/sub"} {
+			m.workspace = workspace
+			cell := newCell(t, b, m.options())
+			cell.allows(`echo $$ $PWD >> work && git add work && git commit -qm second && git checkout -qb "b$RANDOM$RANDOM" && test -z "$(git status --porcelain --ignored)"`)
+			if filepath.Base(workspace) == "linked" {
+				cell.blocks("touch "+main+"/.git/hooks/pre-commit", "echo >> "+main+"/.git/config", "echo >> "+main+"/file")
+				if b.name == "bubblewrap" {
+					cell.blocks("echo >> .git", "echo >> "+main+"/.git/worktrees/linked/commondir")
+				}
+			}
+		}
+		m.workspace = m.home + "/fresh"
+		newCell(t, b, m.options()).allows("touch file && " + initRepository)
+	})
+}
+
+func TestRealBuildsInAJail(t *testing.T) {
+	// The tools and their downloads are the real user's, which a jail only reads.
+	modules := strings.TrimSpace(string(must(exec.Command("go", "env", "GOMODCACHE").Output())))
+	goleak := strings.TrimSpace(string(must(exec.Command("go", "list", "-m", "go.uber.org/goleak").Output())))
+	sums := string(must(os.ReadFile("../go.sum")))
+	caches := newMachine(t).outside
+	eachBackend(t, func(t *testing.T, b backend) {
+		m := newMachine(t)
+		t.Setenv("GOMODCACHE", modules)
+		t.Setenv("GOPROXY", "off")
+		t.Setenv("GOFLAGS", "")
+		for name, content := range map[string]string{
+			"go.mod": "module example.invalid/m\n\ngo 1.26\n\nrequire " + goleak + "\n", "go.sum": sums, "main.go": "package main\n\nfunc main() {}\n",
+			"main_test.go": "package main\n\nimport (\n\"testing\"\n\"go.uber.org/goleak\"\n)\n\nfunc TestIt(t *testing.T) { t.TempDir(); goleak.VerifyNone(t) }\n",
+			"package.json": `{"name": "p", "version": "1.0.0", "scripts": {"test": "node --test a.test.js"}}`,
+			"a.test.js":    `require("node:test")("it", () => require("node:child_process").execSync("true"))`,
+			"server.js":    `const s = require("http").createServer((_, r) => r.end("answer")).listen(0, "127.0.0.1", async () => { console.log(await (await fetch("http://127.0.0.1:" + s.address().port)).text()); process.exit() })`,
+		} {
+			write(t, filepath.Join(m.workspace, name), content)
+		}
+		options := m.options()
+		options.Caches = caches
+		cell := newCell(t, b, options)
+		cell.allows("go build -o /dev/null . && go test ./... | grep ^ok", "npm test | grep 'pass 1'")
+		if b.name == "bubblewrap" {
+			cell.allows("node server.js | grep answer")
+		}
+		if got := m.shell(t, "ls -A | wc -l"); strings.TrimSpace(got) != "8" {
+			t.Errorf("the workspace has other files now:\n%s", m.shell(t, "ls -A"))
+		}
+		options.Network = true
+		newCell(t, b, options).allows("go list -deps -test . | grep goleak")
+	})
+}
+
+// Root and ordinary users get different jails, so root runs the tests again as one of those.
+func TestRealJailAsAnOrdinaryUser(t *testing.T) {
+	const nobody = 65534
+	dir := newMachine(t).root
+	binary := filepath.Join(dir, "sandbox.test")
+	if err := cmp.Or(os.WriteFile(binary, must(os.ReadFile(must(os.Executable()))), 0o755), os.Chmod(dir, 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command(binary, "-test.v", "-test.run", "^TestReal(Jail(Keeps|With|Ignores|Around|ed)|Probe|Git)")
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
+	if os.Geteuid() == 0 {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	}
+	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS: TestRealJailKeepsItsPromise/landlock") {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
+func BenchmarkRealJailedCat(b *testing.B) {
+	for _, backend := range backends {
+		b.Run(backend.name, func(b *testing.B) {
+			m := newMachine(b)
+			m.shell(b, initRepository)
+			cell := newCell(b, backend, m.options())
+			for b.Loop() {
+				cell.allows("cat file")
+			}
+		})
+	}
+}

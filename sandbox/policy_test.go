@@ -1,0 +1,224 @@
+//go:build unix
+
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	free       = ""
+	credential = "may hold credentials"
+	outside    = "is outside the workspace"
+	guarded    = "is protected"
+)
+
+// expect checks the reasons to ask before a read and before a write of each path.
+func expect(t *testing.T, policy *Policy, cases map[string][2]string) {
+	t.Helper()
+	for path, want := range cases {
+		for i, got := range []string{policy.CheckRead(path), policy.CheckWrite(path)} {
+			if !strings.Contains(got, want[i]) || want[i] == free && got != free {
+				t.Errorf("%s of %s: got %q, want %q", []string{"read", "write"}[i], path, got, want[i])
+			}
+		}
+	}
+}
+
+func TestFileToolsAsk(t *testing.T) {
+	m := newMachine(t)
+	t.Setenv("KUBECONFIG", m.workspace+"/cluster.yaml:/dev/null")
+	write(t, m.outside+"/dotfiles/kube/config", secret)
+	write(t, m.workspace+"/shared/agents/skill", "")
+	for path, target := range map[string]string{
+		m.workspace + "/out": m.outside, m.workspace + "/key": "../.ssh/id_test", m.workspace + "/dangling": m.outside + "/new",
+		m.workspace + "/inner": "file", m.workspace + "/loop": "loop", m.workspace + "/.agents": "shared/agents",
+		m.home + "/.kube": m.outside + "/dotfiles/kube", m.home + "/.ssh/linked": m.outside + "/file", m.outside + "/in": m.workspace + "/file",
+		m.workspace + "/.zettcode": m.home + "/.aws/credentials",
+	} {
+		link(t, target, path)
+	}
+	expect(t, m.policy(), map[string][2]string{
+		"file": {}, "new/dir/file": {}, "inner": {}, ".gitignore": {}, ".github/x": {}, ".bashrc": {}, m.temporary + "/x": {}, "/tmp/x": {},
+
+		m.outside + "/file": {free, outside}, m.workspace + "2/x": {free, outside}, "../notes": {free, outside}, m.home + "/.sshx": {free, outside},
+		"out/file": {free, outside}, "out/../x": {free, outside}, "dangling": {free, outside}, m.outside + "/in": {free, outside},
+		m.home + "/.zettcode/sessions/output/long": {free, outside}, m.home + "/.zettcode/caches/x": {free, outside},
+		"/dev/null": {free, outside}, "loop": {"unknown", "unknown"},
+
+		".git": {free, guarded}, ".git/hooks/pre-commit": {free, guarded}, "sub/.GIT/config": {free, guarded},
+		"sub/.zettcode/mcp.json": {free, guarded}, ".agents/skill": {free, guarded}, "shared/agents/skill": {free, guarded},
+
+		"key": {credential, credential}, "../.ssh": {credential, credential}, "../.gnupg/not-there": {credential, credential},
+		"../.aws/credentials": {credential, credential}, "../.ssh/linked": {credential, outside}, "cluster.yaml": {credential, credential},
+		"out/dotfiles/kube/config": {credential, credential}, "../.zettcode/config.toml": {credential, credential},
+		"../.zettcode/sessions/store": {credential, credential}, "/proc/self/environ": {credential, credential},
+	})
+}
+
+func TestTheHomeDirectoryAsWorkspace(t *testing.T) {
+	m := newMachine(t)
+	m.workspace = m.home
+	expect(t, m.policy(), map[string][2]string{
+		"notes": {}, ".bashrc": {free, guarded}, ".zshrc": {free, guarded}, ".config/fish/config.fish": {free, guarded},
+		".zettcode/mcp.json": {free, guarded}, ".ssh/authorized_keys": {credential, credential},
+	})
+}
+
+func TestAHomeInTheTemporaryDirectoryIsNotTemporary(t *testing.T) {
+	m := newMachineIn(t, "/tmp")
+	expect(t, m.policy(), map[string][2]string{"file": {}, m.outside + "/file": {}, "../notes": {free, outside}, "../.netrc": {credential, credential}})
+}
+
+func TestAWideTMPDIROpensNothing(t *testing.T) {
+	m := newMachine(t)
+	for _, dir := range []string{"/", m.home, "relative"} {
+		t.Setenv("TMPDIR", dir)
+		expect(t, m.policy(), map[string][2]string{"../notes": {free, outside}, m.outside: {free, outside}})
+	}
+}
+
+func TestAWorkspaceInsideOurOwnDirectoryIsWritable(t *testing.T) {
+	m := newMachine(t)
+	m.workspace = m.home + "/.zettcode/sessions/task"
+	expect(t, m.policy(), map[string][2]string{"file": {}, "../store": {credential, credential}})
+}
+
+func TestSpellingsOfAPathFoldToOne(t *testing.T) {
+	for _, c := range [][3]string{
+		{"darwin", "/Users/a/.SSH", "/users/a/.ssh"},
+		{"darwin", "/System/Volumes/Data/Users/a/.ſsh", "/users/a/.ssh"},
+		{"windows", `\\?\C:\Users\A\.Git. \config::$DATA`, `c:\users\a\.git\config`},
+		{"linux", "/home/a/.SSH", "/home/a/.SSH"},
+	} {
+		if got := foldOn(c[0], c[1]); got != c[2] {
+			t.Errorf("%s: %s folds to %s", c[0], c[1], got)
+		}
+	}
+}
+
+func TestFindRepository(t *testing.T) {
+	m := newMachine(t)
+	m.shell(t, initRepository+`; git worktree add -q ../linked; mkdir -p sub ../forged ../plain module .git/modules/module
+		cp ../linked/.git ../forged/.git; echo "gitdir: ../.git/modules/module" > module/.git
+		mkdir ../thief; echo "gitdir: ../project/.git/modules/module" > ../thief/.git; git init -q ..`)
+	git := m.workspace + "/.git"
+	for workspace, want := range map[string][2]string{
+		"project": {git, git}, "project/sub": {git, git}, "linked": {git + "/worktrees/linked", git},
+		"project/module": {git + "/modules/module", git + "/modules/module"},
+		"plain":          {m.home + "/plain/.git", m.home + "/plain/.git"}, "forged": {}, "thief": {},
+	} {
+		if got := findRepository(filepath.Join(m.home, workspace), m.home); [2]string{got.dir, got.common} != want {
+			t.Errorf("%s: got %+v", workspace, got)
+		}
+	}
+}
+
+func TestProbeSaysWhy(t *testing.T) {
+	policy := newMachine(t).policy()
+	missing := backend{"first", func(*Policy) (func(*exec.Cmd) error, error) { return nil, errors.New("is not installed") }}
+	broken := backend{"second", func(*Policy) (func(*exec.Cmd) error, error) {
+		return func(cmd *exec.Cmd) error {
+			wrap(cmd, "/bin/sh", []string{"-c", "echo no namespaces >&2; exit 1"})
+			return cmd.Start()
+		}, nil
+	}}
+	working := backend{"third", func(*Policy) (func(*exec.Cmd) error, error) { return (*exec.Cmd).Start, nil }}
+
+	const reasons = "since first is not installed and second does not work here (no namespaces)"
+	if jail := probe(policy, missing, broken, working); !jail.Confines() || jail.Backend() != "third" || !strings.Contains(jail.Why(), reasons) {
+		t.Errorf("%s: %s", jail.Backend(), jail.Why())
+	}
+	if jail := probe(policy, missing, broken); jail.Confines() || jail.Backend() != "none" || !strings.Contains(jail.Why(), reasons) {
+		t.Errorf("%s: %s", jail.Backend(), jail.Why())
+	}
+}
+
+func TestBlockedCommandsAreExplained(t *testing.T) {
+	m := newMachine(t)
+	jail := &Jail{policy: m.policy(), backend: "bubblewrap"}
+	for _, c := range [][3]string{
+		{"touch /x", "touch: cannot touch '/x': Read-only file system", "a write"},
+		{"curl x", "curl: (6) Could not resolve host: x", "the network"},
+		{"docker ps", "dial unix /made/up.sock: socket: operation not permitted", "unix socket"},
+		{"cat ~/.ssh/id_test", "No such file or directory", m.home + "/.ssh"},
+		{"x", "open /y: permission denied", "may have blocked"},
+		{"cat ~/.kube/config", "No such file or directory", ""},
+		{"grep x " + m.home + "/.zettcode/sessions/output/long", "", ""},
+		{"go test", "--- FAIL: TestX", ""},
+	} {
+		if got := jail.explain(c[0], c[1], true); !strings.Contains(got, c[2]) || c[2] == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", c[0], got, c[2])
+		}
+	}
+}
+
+func TestSeatbeltProfile(t *testing.T) {
+	m := newMachine(t)
+	m.workspace = m.home + `/a") (allow default) ("`
+	write(t, m.workspace+"/.git/config", "")
+	args := seatbeltArgs(m.policy())
+	profile := args[len(args)-2]
+	if strings.Contains(profile, "allow default") || strings.Contains(profile, "network") || strings.Count(profile, "(") != strings.Count(profile, ")") {
+		t.Fatal(profile)
+	}
+	for _, parameter := range slices.DeleteFunc(args[:len(args)-3], func(arg string) bool { return arg == "-D" }) {
+		name, path, _ := strings.Cut(parameter, "=")
+		profile = strings.ReplaceAll(profile, `(param "`+name+`")`, path)
+	}
+	for _, inOrder := range [][]string{
+		{"(deny default)", "(allow file-read* file-write* (subpath " + m.workspace + "))", "(deny file-write* (subpath " + m.workspace + "/.git/commondir))"},
+		{"(allow file-read*)", "(deny file-read* file-write* (subpath " + m.home + "/.ssh))"},
+		{"(deny file-read* file-write* (subpath " + m.home + "/.zettcode/sessions))", "(allow file-read* (subpath " + m.home + "/.zettcode/sessions/output))"},
+		{"(subpath " + m.workspace + "/.git))", "(deny file-write-unlink (literal " + m.workspace + "/.git))"},
+	} {
+		rest := profile
+		for _, rule := range inOrder {
+			var found bool
+			if _, rest, found = strings.Cut(rest, rule); !found {
+				t.Fatalf("%s is missing or too early in\n%s", rule, profile)
+			}
+		}
+	}
+
+	options := m.options()
+	options.Network = true
+	if args := seatbeltArgs(NewPolicy(options)); !strings.Contains(args[len(args)-2], "(allow network-outbound (remote ip)") {
+		t.Error("the network stays closed")
+	}
+}
+
+func TestWithTheNetworkDownloadsGoToCachesOfTheirOwn(t *testing.T) {
+	m := newMachine(t)
+	options := m.options()
+	options.Network = true
+	write(t, m.home+"/go.env", "GOPROXY=https://mirror.invalid\n")
+	write(t, m.home+"/.cargo/config.toml", "settings")
+	write(t, options.Caches+"/made", "")
+	env := NewPolicy(options).buildEnvironment([]string{"GOENV=" + m.home + "/go.env", "GOCACHE=/users/own"})
+	if lookup(env, "GOPROXY") != "file://"+m.home+"/go/pkg/mod/cache/download,https://mirror.invalid" || !within(lookup(env, "GOMODCACHE"), options.Caches) ||
+		!within(lookup(env, "GOCACHE"), options.Caches) || string(must(os.ReadFile(lookup(env, "CARGO_HOME")+"/config.toml"))) != "settings" {
+		t.Errorf("got %q", env)
+	}
+}
+
+func BenchmarkIsCredential(b *testing.B) {
+	m := newMachine(b)
+	policy, path := m.policy(), m.workspace+"/internal/store/testdata/file.go"
+	for b.Loop() {
+		policy.IsCredential(path)
+	}
+}
+
+func BenchmarkFirstCheck(b *testing.B) {
+	m := newMachine(b)
+	for b.Loop() {
+		m.policy().CheckRead("file")
+	}
+}

@@ -1,0 +1,143 @@
+//go:build unix
+
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/zettcode/zettcode/sandbox"
+)
+
+// jobTable is a session's shell without the actors.
+type jobTable struct {
+	runner *sandbox.Runner
+	env    *Env
+	jail   *sandbox.Jail
+	jobs   []*sandbox.Process
+}
+
+func (j *jobTable) Start(_ context.Context, command string, background bool) (*sandbox.Process, int, error) {
+	process, err := j.runner.Start(sandbox.Command{Script: command, Dir: j.env.Workspace, Spill: j.env.Spill, Jail: j.jail})
+	if err != nil || !background {
+		return process, 0, err
+	}
+	j.jobs = append(j.jobs, process)
+	return process, len(j.jobs), nil
+}
+
+func (j *jobTable) Job(_ context.Context, id int) (*sandbox.Process, error) {
+	if id < 1 || id > len(j.jobs) {
+		return nil, errors.New("there is no such job")
+	}
+	return j.jobs[id-1], nil
+}
+
+func newShellScratch(t testing.TB) (scratch, *jobTable) {
+	s := newScratch(t)
+	table := &jobTable{runner: sandbox.NewRunner(), env: s.env}
+	t.Cleanup(func() { table.runner.Close(nil) })
+	s.env.Shell, s.env.Spill = table, t.TempDir()
+	return s, table
+}
+
+func TestRunShellReportsOutputAndStatus(t *testing.T) {
+	s, _ := newShellScratch(t)
+	for _, c := range []struct {
+		command, text, summary string
+		isError                bool
+	}{
+		{`printf '\033[1mbold\033[0m\n'; echo error >&2`, "bold\nerror\n", "", false},
+		{"true", "[no output; exit status 0]", "no output", false},
+		{`printf '\0\n'; exit 2`, "[no output; exit status 2]", "exit 2", true},
+		{"printf half; exit 1", "half\n[exit status 1]", "exit 1", true},
+		{"sleep 600 & echo started", "started\n", "", false},
+	} {
+		got := s.callIn(t.Context(), RunShell(), runShellArgs{Command: c.command})
+		if got.Text != c.text || got.Display.Summary != c.summary || got.IsError != c.isError {
+			t.Errorf("%s: got %+v", c.command, got)
+		}
+	}
+	s.fails(RunShell(), runShellArgs{Command: " "}, "command is empty")
+	s.fails(RunShell(), runShellArgs{Command: "true", TimeoutSeconds: -1}, "negative")
+	s.succeeds(RunShell(), runShellArgs{Command: "sleep 0.1; echo done", TimeoutSeconds: 1<<31 - 1}, "done")
+}
+
+func TestRunShellDescribesItsCall(t *testing.T) {
+	call, err := RunShell().Prepare("", []byte(`{"command":"make","outside_sandbox":true}`))
+	if err != nil || call.Command != "make" || !call.Unconfined || call.Action.Line(true) != "Ran make" {
+		t.Errorf("got %+v, %v", call, err)
+	}
+	size := 0
+	for _, tool := range []Tool{RunShell(), ShellJob()} {
+		size += len(fmt.Sprintf(`{"name":%q,"description":%q,"parameters":%s}`, tool.Name, tool.Description, tool.Schema()))
+	}
+	if size > 1150 {
+		t.Errorf("the shell tools take %d bytes of every request", size)
+	}
+}
+
+func TestRunShellKeepsPartialOutput(t *testing.T) {
+	s, _ := newShellScratch(t)
+	const command = "echo partial; sleep 600 | cat"
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	s.env.Progress = func(tail string) {
+		if tail == "partial\n" {
+			cancel()
+		}
+	}
+	if got := s.callIn(ctx, RunShell(), runShellArgs{Command: command}); got.Text != "partial\n[killed before it finished: cancelled]" || !got.IsError {
+		t.Errorf("got %+v", got)
+	}
+	s.fails(RunShell(), runShellArgs{Command: command, TimeoutSeconds: 1}, "partial\n", "killed after 1 s", "timeout_seconds")
+}
+
+func TestRunShellBoundsLongOutput(t *testing.T) {
+	s, _ := newShellScratch(t)
+	for _, lines := range []int{5000, 500_000} {
+		got := s.callIn(t.Context(), RunShell(), runShellArgs{Command: fmt.Sprintf("seq 1 %d; exit 1", lines)})
+		if tooLong(got.Text) || !strings.HasPrefix(got.Text, "1\n2\n") || !strings.HasSuffix(got.Text, fmt.Sprintf("\n%d\n[exit status 1]", lines)) {
+			t.Fatalf("got %d bytes: %.100q", len(got.Text), got.Text)
+		}
+		_, path, _ := strings.Cut(got.Text, ", in ")
+		path, _, _ = strings.Cut(path, "]")
+		if saved, err := os.ReadFile(path); err != nil || strings.Count(string(saved), "\n") != lines {
+			t.Errorf("%s does not hold the output: %v", path, err)
+		}
+	}
+}
+
+func TestRunShellCutsLeaveNoPartOfAKey(t *testing.T) {
+	s, _ := newShellScratch(t)
+	// Hiding a long key shrinks the text, which brings the ends that were cut before into view.
+	key := "sk-" + strings.Repeat("Z", 150)
+	s.env.Secrets = []string{key}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	s.env.Progress = func(tail string) {
+		if strings.Contains(tail, "Z") {
+			t.Errorf("the live output shows %.200q", tail)
+		}
+		if strings.HasSuffix(tail, "end\n") {
+			cancel()
+		}
+	}
+	got := s.callIn(ctx, RunShell(), runShellArgs{Command: "yes " + key + " | head -n 5000; echo end; sleep 600"})
+	if strings.Contains(got.Text, "ZZ") || !strings.Contains(got.Text, "cut here") {
+		t.Error("the result shows part of the key")
+	}
+}
+
+func BenchmarkRunShellCat(b *testing.B) {
+	s, _ := newShellScratch(b)
+	s.put("file", "text\n")
+	tool := RunShell()
+	for b.Loop() {
+		s.gives(tool, runShellArgs{Command: "cat file"}, "text\n")
+	}
+}
