@@ -13,9 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-
 	"github.com/zettcode/zettcode/config"
 )
 
@@ -34,14 +31,16 @@ func NewHTTPClient() *http.Client {
 			MaxIdleConnsPerHost: 16,
 			IdleConnTimeout:     5 * time.Minute,
 		},
-		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			first := via[0]
-			if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method || len(via) > 5 {
-				return http.ErrUseLastResponse
-			}
-			return nil
-		},
+		CheckRedirect: stayOnOrigin,
 	}
+}
+
+func stayOnOrigin(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method || len(via) > 5 {
+		return http.ErrUseLastResponse
+	}
+	return nil
 }
 
 // Endpoint sends requests to one model's server, and turns its failures into [*Error].
@@ -50,8 +49,7 @@ type Endpoint struct {
 	model  config.Model
 	base   url.URL
 	header http.Header
-	// options make an openai.Client. Its constructor is avoided, because that sends keys from the environment to any host.
-	options []option.RequestOption
+	client http.Client
 }
 
 // loadRoots reads the system's certificates, which takes about 10 ms, while the rest of the program starts.
@@ -69,7 +67,8 @@ func NewEndpoint(model config.Model, client *http.Client) *Endpoint {
 	if e.base.Scheme == "https" {
 		loadRoots()
 	}
-	e.options = []option.RequestOption{option.WithBaseURL(e.base.String()), option.WithHTTPClient(client), option.WithMaxRetries(0)}
+	e.client = *client
+	e.client.CheckRedirect = stayOnOrigin
 	return e
 }
 
@@ -112,22 +111,21 @@ func (e *Endpoint) send(ctx context.Context, method, path, query string, body []
 	if e.base.Host == "" || e.base.Scheme != "http" && e.base.Scheme != "https" {
 		return nil, &Error{Kind: KindBadRequest, Message: "The model's base_url is not an address. Write it as https://host/path."}
 	}
-	target := url.URL{Path: path, RawQuery: strings.Trim(e.base.RawQuery+"&"+query, "&")}
-	var response *http.Response
-	client := openai.Client{Options: e.options}
-	err := client.Execute(ctx, method, target.String(), nil, &response, option.WithMiddleware(
-		func(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-			request.Header = e.header.Clone()
-			setBody(request, body)
-			response, err := next(request)
-			if err != nil || response.StatusCode < http.StatusMultipleChoices {
-				return response, err
-			}
-			defer response.Body.Close()
-			return nil, e.statusFailure(response)
-		}))
+	target := e.base.JoinPath(path)
+	target.RawQuery = strings.Trim(e.base.RawQuery+"&"+query, "&")
+	request, err := http.NewRequestWithContext(ctx, method, target.String(), nil)
+	if err != nil {
+		return nil, e.connectionFailure(err)
+	}
+	request.Header = e.header.Clone()
+	setBody(request, body)
+	response, err := e.client.Do(request)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), error(e.connectionFailure(err)))
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer response.Body.Close()
+		return nil, cmp.Or(ctx.Err(), error(e.statusFailure(response)))
 	}
 	return response, nil
 }
