@@ -80,6 +80,20 @@ linters:
             - github.com/zettcode/zettcode/internal/images
             - github.com/zettcode/zettcode/internal/safefile
             - github.com/zettcode/zettcode/internal/walk
+        plugins:
+          list-mode: lax
+          files: ["**/plugins/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/zettcode/zettcode/messages
+            - github.com/zettcode/zettcode/config
+            - github.com/zettcode/zettcode/sandbox
+            - github.com/zettcode/zettcode/tools
+            - github.com/zettcode/zettcode/plugins
+            - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/images
+            - github.com/zettcode/zettcode/internal/safefile
+            - github.com/zettcode/zettcode/internal/tomldoc
         turn:
           list-mode: lax
           files: ["**/actors/turn/*.go", "!$test"]

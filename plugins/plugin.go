@@ -24,10 +24,12 @@ type Host struct {
 	// Context ends when the client closes.
 	Context context.Context
 	Config  config.Config
+	// Version is zettcode's, for the programs that it introduces itself to.
+	Version string
 	// Notify shows a sentence to the user. It never blocks.
 	Notify func(text string)
-	// Start starts a program that ends with the client, even after kill -9, and
-	// that inherits no model key. Call release to end it, or after its Wait.
+	// Start starts a program that ends with the client, even after kill -9. With a nil
+	// cmd.Env it inherits no model key. Call release to end it, or after its Wait.
 	Start func(cmd *exec.Cmd) (release func(), err error)
 }
 
@@ -42,6 +44,8 @@ type Features struct {
 	Mentions func(query string) []messages.Mention
 	Agents   []Agent
 	Hooks    Hooks
+	// Problems are the parts that could not be loaded, each with its cause.
+	Problems []error
 	// Close waits for the plugin's background work, after the host's context has ended.
 	Close func()
 }
@@ -59,6 +63,8 @@ type Agent struct {
 	Prompt string
 	// Tools names the tools that it gets. Nil means all of its parent's.
 	Tools []string
+	// Without names tools that it does not get, whatever Tools says.
+	Without []string
 	// ReadOnly keeps it to tools that change nothing.
 	ReadOnly bool
 	// Model names a configured model. Empty means its parent's.
@@ -66,6 +72,7 @@ type Agent struct {
 }
 
 // Hooks are called as a session goes on. An error is shown to the user, and only that of BeforeTool stops anything.
+// Text that comes with an error still counts.
 type Hooks struct {
 	// SessionStart runs before the first prompt since the session was opened. Its text joins the conversation.
 	SessionStart func(ctx context.Context, session string) (text string, err error)
@@ -88,4 +95,21 @@ type ToolUse struct {
 	Path string
 	// Env is the call's. Its Workspace is a worktree for an isolated subagent.
 	Env *tools.Env
+}
+
+// New makes a plugin from its name and its Load function.
+func New(name string, load func(host *Host) (Features, error)) Plugin { return plugin{name, load} }
+
+type plugin struct {
+	name string
+	load func(host *Host) (Features, error)
+}
+
+func (p plugin) Name() string { return p.name }
+
+func (p plugin) Load(host *Host) (Features, error) { return p.load(host) }
+
+// Offer returns a [Features.Tools] for a list that never changes.
+func Offer(list ...tools.Tool) func(context.Context) []tools.Tool {
+	return func(context.Context) []tools.Tool { return list }
 }

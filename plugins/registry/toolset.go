@@ -1,0 +1,105 @@
+package registry
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/zettcode/zettcode/plugins/internal/schema"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// toolset joins the plugins' tools. It gives the same slice for as long as a model would see the same tools.
+type toolset struct {
+	fail func(error)
+
+	mu sync.Mutex
+	// parts is what each plugin last offered.
+	parts  [][]tools.Tool
+	latest map[string]ownedTool
+	joined []tools.Tool
+}
+
+type ownedTool struct {
+	tools.Tool
+	plugin string
+}
+
+func (t *toolset) offer(ctx context.Context, all []*loaded) []tools.Tool {
+	parts := make([][]tools.Tool, len(all))
+	for i, p := range all {
+		if p.Tools != nil {
+			t.fail(p.guard(func() error { parts[i] = p.Tools(ctx); return nil }))
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if slices.EqualFunc(parts, t.parts, sameSlice) {
+		return t.joined
+	}
+	t.parts, t.latest = parts, map[string]ownedTool{}
+	var joined []tools.Tool
+	for i, p := range all {
+		for _, tool := range parts[i] {
+			if err := p.guard(func() error { return t.check(&tool) }); err != nil {
+				t.fail(err)
+				continue
+			}
+			t.latest[tool.Name] = ownedTool{tool, p.name}
+			joined = append(joined, t.following(tool))
+		}
+	}
+	if !slices.EqualFunc(joined, t.joined, sameSpec) {
+		t.joined = slices.Clip(joined)
+	}
+	return t.joined
+}
+
+// check refuses a tool that would fail every request, and settles its schema.
+func (t *toolset) check(tool *tools.Tool) error {
+	err := schema.CheckName(tool.Name)
+	switch other, taken := t.latest[tool.Name]; {
+	case taken:
+		err = fmt.Errorf("%s has a tool of that name", other.plugin)
+	case tool.Schema == nil || tool.Prepare == nil:
+		err = errors.New("it is incomplete. Make it with tools.Func or tools.Define")
+	case err == nil:
+		settled := tool.Schema()
+		if tool.Schema = func() json.RawMessage { return settled }; !json.Valid(settled) {
+			err = errors.New("its schema is not JSON")
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the tool %q is left out: %w", tool.Name, err)
+	}
+	return nil
+}
+
+// following returns a tool that runs the plugin's latest code, which may change while the slice stays.
+func (t *toolset) following(tool tools.Tool) tools.Tool {
+	own := tool.Prepare
+	tool.Prepare = func(workspace string, arguments json.RawMessage) (tools.Call, error) {
+		if latest, ok := t.find(tool.Name); ok && latest.Effect == tool.Effect {
+			return latest.Prepare(workspace, arguments)
+		}
+		return own(workspace, arguments)
+	}
+	return tool
+}
+
+func (t *toolset) find(name string) (ownedTool, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	tool, ok := t.latest[name]
+	return tool, ok
+}
+
+func sameSlice(a, b []tools.Tool) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
+
+func sameSpec(a, b tools.Tool) bool {
+	return a.Name == b.Name && a.Description == b.Description && a.Effect == b.Effect && bytes.Equal(a.Schema(), b.Schema())
+}
