@@ -89,6 +89,6 @@ func progress(todos []messages.Todo) text.Line {
 	}
 	current := max(slices.IndexFunc(open, func(todo messages.Todo) bool { return todo.Status == messages.TodoInProgress }), 0)
 	done := len(todos) - len(open)
-	line := append(text.Line{text.Gap(2)}, bar(share(done, len(todos)), 10, theme.Success)...)
+	line := append(text.Muted.Line("  plan "), bar(share(done, len(todos)), 10, theme.Success)...)
 	return append(line, text.Muted.Span(fmt.Sprintf(" %d/%d  ", done, len(todos))), text.Plain.Span(plain.Line(open[current].Content, 400)))
 }

@@ -58,8 +58,9 @@ func (a *app) key(key keys.Key) {
 
 // target returns the panel that a key is for, or nil if it is for the draft.
 func (a *app) target(key keys.Key) panel.Panel {
+	a.inquiry.focused = a.inquiry.focused && a.inquiry.seen
 	p := a.focus()
-	if p == nil && key == "esc" && !a.menu.open() {
+	if p == nil && key == "esc" && a.inquiry.seen && !a.menu.open() {
 		return a.inquiry.panel // Declining needs no focus.
 	}
 	if approval, ok := p.(*panel.Approval); ok && !approval.Wants(key) && key.Text() != "" {

@@ -132,7 +132,7 @@ func TestFirstStartLeadsToAWorkingModel(t *testing.T) {
 	u := prepare(t, "", scripted.Say("hello"))
 	u.must(os.Remove(u.settings))
 	u.snapshot("setup", u.open().see("Where does your model run?"))
-	u.press("custom", enter).see("Address")
+	u.press("custom", enter).see("─ Custom ─")
 	u.press("nonsense", enter, enter, termtest.Paste("sk-made-up-0123456789\n"), enter).see("must be an address", "••••", "!sk-made")
 	u.press(up, up, ctrl('u'), u.server.URL+"/v1", ctrl('s')).see("Which model?")
 	u.press(enter).see("● ready")
@@ -148,7 +148,8 @@ func TestModelThatDoesNotAnswerIsSavedOnlyIfTheUserInsists(t *testing.T) {
 		return scripted.Reply{Err: &providers.Error{Kind: providers.KindAuth, Status: 401, Message: "bad key"}}
 	})
 	defer broken.Close()
-	u.press("/config", enter, "add", enter, "custom", enter, broken.URL+"/v1", ctrl('s')).see("Which model?")
+	u.press("/config", enter, "add", enter, "custom", enter).see("─ Custom ─")
+	u.press(broken.URL+"/v1", ctrl('s')).see("Which model?")
 	u.press(up, enter, "mine", ctrl('s')).see("bad key", "save it as it is")
 	u.has(u.read("../config.toml"), "!mine")
 	u.press(ctrl('s')).see("Saved mine")

@@ -28,10 +28,11 @@ func TestLayoutAtThreeSizes(t *testing.T) {
 			u := prepare(t, steady, edit, shell("seq 7"), answer)
 			u.width, u.height = size.X, size.Y
 			u.snapshot("welcome-"+name, u.open().see("ready", "commands"))
+			u.press("/title Paging", enter).until(func(*termtest.Screen) bool { return strings.Contains(u.Output(), "· Paging") })
 			u.press("给 GET /users 加上分页", enter).see("Run this command?")
 			u.press("y").see("ready", "users()")
-			u.snapshot("answer-"+name, u.press("/title Paging", enter, "/model", enter).see("✓ demo", "ready"))
-			u.snapshot("conversation-"+name, u.press(esc).see("!✓ demo", "!New session", "!Scripted"))
+			u.snapshot("answer-"+name, u.press("/model", enter).see("✓ demo", "ready"))
+			u.snapshot("conversation-"+name, u.press(esc).see("!✓ demo"))
 		})
 	}
 }

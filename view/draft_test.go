@@ -35,7 +35,7 @@ func TestMenusFillIn(t *testing.T) {
 	u.press(ctrl('u'), "/the", enter).see("› /theme", "!Choose the colours")
 	u.press(ctrl('u'), "/").see("Choose the model")
 	u.press(esc).see("!Choose the model")
-	u.press("modle", enter).see("there is no /modle. Did you mean /model?", "› /modle")
+	u.press("modal", enter).see("there is no /modal. Did you mean /model?", "› /modal")
 	u.press(ctrl('u'), "/etc/x is in me@pag 看@pag").see("@docs/paging.md")
 	u.press(enter, enter).see("hello")
 	u.has(u.sent(), "user: /etc/x is in me@pag 看@docs/paging.md")

@@ -93,6 +93,9 @@ func (a *app) middle(r area, roomy bool) ([]text.Line, term.Point) {
 	r.height -= len(under)
 	lines := append(a.conversation(r), under...)
 	uncovered := len(lines) - len(box) - len(menu)
+	if roomy && uncovered > 0 && uncovered < len(lines) {
+		uncovered, box = uncovered-1, append([]text.Line{nil}, box...)
+	}
 	r.height = min(r.height, uncovered)
 	a.areas.transcript = r
 	lines = slices.Concat(lines[:uncovered], box, menu)
@@ -103,10 +106,9 @@ func (a *app) middle(r area, roomy bool) ([]text.Line, term.Point) {
 
 func (a *app) conversation(r area) []text.Line {
 	lines := make([]text.Line, r.height)
+	copy(lines, a.chat.transcript.View(r.width, r.height))
 	if c := a.chat; c.transcript.Empty() && c.replayed && !c.used {
-		copy(lines, welcome(r.width, r.height, firstSteps()))
-	} else {
-		copy(lines, c.transcript.View(r.width, r.height))
+		return welcome(r.width, r.height, firstSteps())
 	}
 	return lines
 }
@@ -119,6 +121,7 @@ func (a *app) panelBox(width, room int) ([]text.Line, term.Point) {
 	if _, isList := p.(*panel.List); isList {
 		room = min(room, max(room/2, panelRows))
 	}
+	a.inquiry.seen = a.inquiry.seen || p == a.inquiry.panel
 	view := p.View(panel.Inner(width), room-panel.Chrome)
 	view.Lines = view.Lines[:min(len(view.Lines), room-panel.Chrome)]
 	if p != a.focus() {
@@ -188,7 +191,7 @@ func (a *app) drawPet(lines []text.Line) {
 	y := min(int(math.Round(place[1]*float64(room.height-pet.Height))), len(lines)-pet.Height)
 	a.areas.pet = area{x, room.y + y, pet.Width, pet.Height}
 	for i, row := range p.Draw(a.mood(), a.beat()/3) {
-		lines[y+i] = lines[y+i].Overlay(x, row)
+		lines[y+i] = lines[y+i].Overlay(x, row.On(lines[y+i].FillAt(x)))
 	}
 }
 

@@ -186,18 +186,17 @@ func style(s *termtest.Screen, text string) uv.Style {
 
 // sent returns the conversation of the latest request, one message on each line.
 func (u *user) sent() string {
-	var lines []string
+	var lines strings.Builder
 	requests := u.model.Requests()
 	for _, message := range requests[len(requests)-1].Messages {
-		line := string(message.Role) + ": "
+		lines.WriteString("\n" + string(message.Role) + ": ")
 		for _, part := range message.Parts {
-			if line += part.Text; part.Kind == messages.PartImage {
-				line += "<image>"
+			if lines.WriteString(part.Text); part.Kind == messages.PartImage {
+				lines.WriteString("<image>")
 			}
 		}
-		lines = append(lines, line)
 	}
-	return strings.Join(lines, "\n")
+	return lines.String()[1:]
 }
 
 func (u *user) has(got string, wanted ...string) {

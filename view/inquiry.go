@@ -15,6 +15,8 @@ type inquiry struct {
 	panel panel.Panel
 	// focused is false while the user is writing, so that "yes and…" stays a draft and approves nothing.
 	focused bool
+	// seen means that the panel has been painted. A key that came sooner was not meant for it.
+	seen bool
 	// typed is when the draft last took a key.
 	typed time.Time
 }
@@ -47,7 +49,7 @@ func inquire[T any](ctx context.Context, a *app, subject string, build func(repl
 	replies := make(chan T, 1)
 	p := build(func(reply T) { replies <- reply })
 	a.post(func() {
-		a.inquiry.panel = p
+		a.inquiry.panel, a.inquiry.seen = p, false
 		a.inquiry.focused = a.draft.Empty() && time.Since(a.inquiry.typed) > typingPause && a.panels.Top() == nil
 		a.alert(subject)
 	})

@@ -63,6 +63,9 @@ func (e modelEditor) connect(p preset) {
 	var form *panel.Form
 	var unlisted config.Model
 	form = panel.NewForm(p.name, fields, func() {
+		if entry.BaseURL != p.entry.BaseURL && entry.TokenEnv == p.keyVariable {
+			entry.TokenEnv = "" // The service's key was offered for its own address.
+		}
 		if reflect.DeepEqual(entry, unlisted) {
 			e.review(entry)
 			return

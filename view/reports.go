@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -66,11 +67,11 @@ func contextReport(c messages.ContextBreakdown, width int) []text.Line {
 		tone := chartColours[i%len(chartColours)]
 		rows = append(rows, chartRow{s.Name, fmt.Sprintf("%6s %5.1f%%", plain.Tokens(s.Tokens), 100*share(s.Tokens, c.Tokens)), share(s.Tokens, c.Tokens), tone})
 		if sum += s.Tokens; s.Tokens > 0 {
-			window = append(window, text.Fg(tone).Span(strings.Repeat("█", max(int(share(sum, c.Window)*float64(width)+0.5)-window.Width(), 0))))
+			window = append(window, text.Fg(tone).Span(strings.Repeat("█", max(int(math.Ceil(share(sum, c.Window)*float64(width)))-window.Width(), 0))))
 		}
 	}
-	window = append(window, text.Border.Span(strings.Repeat("░", max(width-window.Width(), 0)))).Cut(0, width)
-	window = window.Overlay(min(int(share(c.CompactAt, c.Window)*float64(width)), width-1), text.Fg(theme.Warning).Line("┃"))
+	window = window.Pad(width).Cut(0, width)
+	window = window.Overlay(min(int(share(c.CompactAt, c.Window)*float64(width)), width-1), text.Fg(theme.Warning).Line("┃")).On(theme.Surface)
 	summary := text.Line{
 		text.Strong.Span(fmt.Sprintf("%s of %s tokens", plain.Tokens(c.Tokens), plain.Tokens(c.Window))),
 		text.Muted.Span(fmt.Sprintf(" · %.1f%% full · compacts at %s", 100*share(c.Tokens, c.Window), plain.Tokens(c.CompactAt))),

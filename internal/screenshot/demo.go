@@ -12,7 +12,7 @@ import (
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
-// The model's part is scripted. The tools really read, edit and run these files.
+// The model's part is scripted. The tools really search, edit and run these files.
 const (
 	request = "Add limit/offset paging to GET /users, and keep the response format"
 
@@ -57,12 +57,12 @@ func writeProject(dir string) error {
 func script() *scripted.Model {
 	replacement, _ := json.Marshal(paging)
 	replies := []scripted.Reply{
-		scripted.Call("grep", `{"pattern":"func ListUsers"}`).And("read_file", `{"path":"users.go"}`),
+		scripted.Call("grep", `{"pattern":"func ListUsers"}`),
 		scripted.Call("edit_file", `{"path":"users.go","edits":[{"old_text":"\treturn all","new_text":`+string(replacement)+`}]}`),
 		scripted.Call("run_shell", `{"command":"go test ./..."}`),
 		scripted.Say(answer),
 	}
-	replies[0].Reasoning = "Find the handler first, then see what its tests expect."
+	replies[0].Reasoning = "Find the handler first, then clamp both parameters."
 	replies[3].Pace = 150 * time.Millisecond
 	for i := range replies {
 		replies[i].Usage = messages.Usage{InputTokens: 3100 + 900*i, CacheReadTokens: 1800 * min(i, 2), OutputTokens: 40 + 20*i}

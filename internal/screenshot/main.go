@@ -28,8 +28,8 @@ import (
 var (
 	output = flag.String("o", "docs/images/screen.png", "the picture to write")
 	light  = flag.Bool("light", false, "use a terminal with a light background")
-	width  = flag.Int("width", 100, "columns")
-	height = flag.Int("height", 40, "rows")
+	width  = flag.Int("width", 104, "columns")
+	height = flag.Int("height", 38, "rows")
 	fonts  = flag.String("fonts", "/usr/share/fonts", "the directory that holds truetype/dejavu")
 	from   = flag.String("from", "", "a captured screen to draw")
 )
@@ -121,7 +121,7 @@ func converse(command *exec.Cmd, background color.Color) (screen *termtest.Scree
 		{"", "ready"},
 		{request + termtest.Enter, "Run this command?"},
 		{"y", "ready  Page the user list"},
-		{"Now document it in @README.md ", "README.md"},
+		{"Now add a test for an empty list", "empty list"},
 	} {
 		terminal.Type(step[0])
 		if screen, err = terminal.Until(func(s *termtest.Screen) bool { return strings.Contains(s.Text, step[1]) }); err != nil {

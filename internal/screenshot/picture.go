@@ -22,8 +22,8 @@ import (
 
 // Sizes in pixels.
 const (
-	cellWidth, cellHeight = 12, 25
-	fontSize, baseline    = 20, 19
+	cellWidth, cellHeight = 12, 24
+	fontSize, baseline    = 20, 18
 	padding               = 14
 )
 
@@ -113,8 +113,8 @@ func (p *painter) character(picture *image.RGBA, box image.Rectangle, cell uv.Ce
 	r, _ := utf8.DecodeRuneInString(cell.Content)
 	// Terminals draw blocks and lines themselves, so that they meet.
 	if shape, ok := map[rune]image.Rectangle{
-		'█': image.Rect(0, 0, 12, 25), '▀': image.Rect(0, 0, 12, 12), '▄': image.Rect(0, 12, 12, 25), '▐': image.Rect(6, 0, 12, 25),
-		'▎': image.Rect(0, 0, 3, 25), '━': image.Rect(0, 11, 12, 15),
+		'█': image.Rect(0, 0, 12, 24), '▀': image.Rect(0, 0, 12, 12), '▄': image.Rect(0, 12, 12, 24), '▐': image.Rect(6, 0, 12, 24),
+		'▎': image.Rect(0, 0, 3, 24), '━': image.Rect(0, 11, 12, 15),
 	}[r]; ok {
 		fill(picture, shape.Add(box.Min), front)
 		return

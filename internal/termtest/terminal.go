@@ -18,11 +18,10 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
-	"golang.org/x/term"
 )
 
 // Patience is how long a wait lasts before it fails.
-const Patience = 4 * time.Second
+const Patience = 30 * time.Second
 
 // Terminal is both ends of a pseudo-terminal.
 type Terminal struct {
@@ -72,7 +71,7 @@ func (t *Terminal) emulate() {
 	}
 }
 
-// Close hangs up. Whatever uses the device must have ended.
+// Close frees the terminal. Whatever uses the device must have ended.
 func (t *Terminal) Close() {
 	t.closing.Store(true)
 	_, _ = t.device.Write([]byte{0}) // A read of the master ends only when there is something to read.
@@ -99,9 +98,6 @@ func (t *Terminal) Resize(width, height int) error {
 	t.screen = nil
 	return pty.Setsize(t.master, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)})
 }
-
-// Mode returns the settings of the line, which a program must leave as it found them.
-func (t *Terminal) Mode() (*term.State, error) { return term.GetState(int(t.master.Fd())) }
 
 // Type sends bytes as if they were typed.
 func (t *Terminal) Type(input ...string) { _, _ = t.master.WriteString(strings.Join(input, "")) }

@@ -13,7 +13,7 @@ type Document struct {
 	parts []part
 	// partial is the last line, until its newline comes.
 	partial string
-	// Hurried leaves code plain, which takes a third of the time. Lay it out again afterwards.
+	// Hurried leaves code plain, which saves most of the cost of a frame. Lay it out again afterwards.
 	Hurried bool
 	cursor
 	// What the partial line changed is taken back before more text is added.

@@ -117,7 +117,7 @@ func (f *Form) View(width, height int) View {
 		label := text.Muted.Line(field.Label).Pad(column + 2).After(pointer(i == f.at))
 		line, x := field.editor.view(label, field.Placeholder, width)
 		if field.Choices != nil {
-			line = append(label, text.Muted.Span("‹ "), text.Plain.Span(field.editor.value()), text.Muted.Span(" ›"))
+			line = text.Line{text.Muted.Span("‹ "), text.Plain.Span(field.editor.value()), text.Muted.Span(" ›")}.After(label...)
 		}
 		if lines[i] = line; i == f.at {
 			lines[i], caret = line.Pad(width).On(theme.Highlight), x

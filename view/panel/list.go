@@ -183,6 +183,9 @@ func (l *List) Rows(width, height int) []text.Line {
 		if here {
 			label = text.Strong.Line(item.Label)
 		}
+		if item.Detail != "" && width < 50 {
+			note = text.Line{text.Gap(1)} // There is room for only one of the two.
+		}
 		if here && l.removing {
 			note = text.Fg(theme.Error).With(text.Bold).Line("^X again removes it ")
 		}

@@ -25,6 +25,9 @@ func (t *Terminal) Size() (width, height int) { return t.screen.Size() }
 // SetTheme changes the colours, from the next frame on.
 func (t *Terminal) SetTheme(next theme.Theme) {
 	t.theme, t.palette = next, next.Palette(t.background)
+	if t.screen.Colors() == 256 {
+		t.palette.Coarsen()
+	}
 	t.styles, t.shown = map[text.Style]tcell.Style{}, nil
 }
 

@@ -41,7 +41,11 @@ func Open(device string) (*Terminal, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := tcell.LookupTerminfo(os.Getenv("TERM"))
+	name := os.Getenv("TERM")
+	if name == "xterm" || name == "screen" || name == "tmux" {
+		name += "-256color" // Containers and multiplexers give these names to terminals that can do more.
+	}
+	info, err := tcell.LookupTerminfo(name)
 	if err != nil {
 		// Terminals that are too new to be known all speak xterm's language.
 		if info, err = tcell.LookupTerminfo("xterm-256color"); err != nil {
@@ -107,6 +111,7 @@ func (t *Terminal) Lend(use func() error) error {
 		return err
 	}
 	t.Redraw()
+	t.Wake() // In place of any that were dropped.
 	return failure
 }
 

@@ -94,6 +94,14 @@ func (l Line) On(fill theme.Token) Line {
 	})
 }
 
+// FillAt returns what is behind a column.
+func (l Line) FillAt(column int) theme.Token {
+	if cell := l.Cut(column, column+1); len(cell) > 0 {
+		return cell[0].Style.Bg
+	}
+	return theme.Unset
+}
+
 // Overlay returns the line with another drawn over it, from a column on.
 func (l Line) Overlay(column int, over Line) Line {
 	return slices.Concat(l.Cut(0, column).Pad(column), over, l.Cut(column+over.Width(), End))

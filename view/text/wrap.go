@@ -58,7 +58,8 @@ func (l Line) split(width int, words bool) []Line {
 
 // breaks reports whether a line may end between two characters. CJK punctuation stays with its word.
 func breaks(before, after string, wide bool) bool {
-	return before == " " || wide && !strings.Contains("，。、；：！？）》」』】”’,.;:!?)", after) && !strings.Contains("（《「『【“‘(", before)
+	const opening, closing = "（《「『【“‘(", "，。、；：！？）》」』】”’,.;:!?)"
+	return before == " " || wide && !strings.ContainsAny(before, opening) && !strings.ContainsAny(after, closing)
 }
 
 func (l Line) between(from, to place) Line {

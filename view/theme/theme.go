@@ -119,6 +119,21 @@ func following(background tcell.Color) Palette {
 	return p
 }
 
+// Coarsen suits the palette to 256 colours, among which the nearest to a faint tint is a grey.
+func (p *Palette) Coarsen() {
+	for _, fill := range []Token{SurfaceSide, SurfaceAdded, SurfaceRemoved} {
+		r, g, b := p[fill].RGB()
+		strongest, low, high := max(r, g, b), int32(0x00), int32(0x5f)
+		if strongest > 0x80 {
+			low, high = 0xd7, 0xff
+		}
+		level := map[int32]int32{r: low, g: low, b: low, strongest: high}
+		if p[fill].Valid() && len(level) > 1 {
+			p[fill] = tcell.NewRGBColor(level[r], level[g], level[b])
+		}
+	}
+}
+
 // Mix returns the colour that lies amount/255 of the way from one token to another.
 func (p *Palette) Mix(from, to Token, amount uint8) tcell.Color {
 	if amount == 0 || !p[from].Valid() || !p[to].Valid() {

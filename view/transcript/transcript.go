@@ -20,7 +20,12 @@ type fold struct{ open bool }
 
 func (f *fold) toggle() { f.open = !f.open }
 
-type folder interface{ toggle() }
+func (f *fold) opened() bool { return f.open }
+
+type folder interface {
+	toggle()
+	opened() bool
+}
 
 // slot is an entry in its place, with the parts that have been laid out.
 type slot struct {

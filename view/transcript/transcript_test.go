@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -186,5 +187,21 @@ func BenchmarkFrame(b *testing.B) {
 				shown = tr.View(120-i%2, 30)
 			}
 		})
+	}
+}
+
+func TestCodeThatRushedPastIsColouredInTheEnd(t *testing.T) {
+	coloured := func(tr *Transcript) bool {
+		return slices.ContainsFunc(slices.Concat(tr.View(40, 10)...), func(s text.Span) bool { return s.Style.Fg == theme.CodeKeyword })
+	}
+	if !coloured(of(messages.TextDelta{Text: "```go\nreturn\n"})) {
+		t.Error("open code is plain")
+	}
+	tr := of(messages.TextDelta{Text: "```go\n" + strings.Repeat("return\n", 1000) + "```\n\nend"})
+	if coloured(tr) {
+		t.Error("rushing code is coloured")
+	}
+	if tr.Apply(messages.Replied{}); !coloured(tr) {
+		t.Error("it stayed plain")
 	}
 }

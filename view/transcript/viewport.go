@@ -175,13 +175,14 @@ func (t *Transcript) Follow() { t.scrolled = false }
 // Top goes to the first entry.
 func (t *Transcript) Top() { t.top, t.scrolled = position{entry: t.dropped}, true }
 
-// Click opens or folds the entry in a row of the view. Its heading stays where it is, or comes into view.
+// Click opens the entry in a row of the view, or folds it if the row is its heading.
+// The heading stays where it is, or comes into view.
 func (t *Transcript) Click(row int) {
 	if row < 0 || row >= len(t.rows) || t.rows[row].entry < t.dropped {
 		return
 	}
 	s := t.slots[t.rows[row].entry-t.dropped]
-	if f, ok := s.entry.(folder); ok {
+	if f, ok := s.entry.(folder); ok && (!f.opened() || t.rows[row].part == 0) {
 		f.toggle()
 		t.touch(s, 0)
 		t.top, t.scrolled = slices.MinFunc([]position{t.top, {entry: s.index}}, position.compare), true
