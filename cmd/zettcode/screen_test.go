@@ -158,7 +158,8 @@ func screenSuspends(r *screenRig) {
 
 func screenLendsToEditor(r *screenRig) {
 	r.serve()
-	r.env = []string{`EDITOR=edit() { echo editing; read more; [ -n "$more" ] && echo " $more" >>"$1"; }; edit`}
+	// Without colour nothing is asked of the terminal, whose answer the editor could otherwise read.
+	r.env = []string{"NO_COLOR=1", `EDITOR=edit() { echo editing; read more; [ -n "$more" ] && echo " $more" >>"$1"; }; edit`}
 	r.launch(screenAlone)
 	r.Type("draft", termtest.Ctrl('g'))
 	r.restored("editing")

@@ -6,8 +6,10 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/gdamore/tcell/v2"
+	"github.com/gdamore/tcell/v2/terminfo"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/zettcode/zettcode/internal/plain"
@@ -41,23 +43,17 @@ func Open(device string) (*Terminal, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := os.Getenv("TERM")
-	if name == "xterm" || name == "screen" || name == "tmux" {
-		name += "-256color" // Containers and multiplexers give these names to terminals that can do more.
-	}
-	info, err := tcell.LookupTerminfo(name)
+	shared, err := describe()
 	if err != nil {
-		// Terminals that are too new to be known all speak xterm's language.
-		if info, err = tcell.LookupTerminfo("xterm-256color"); err != nil {
-			return nil, err
-		}
+		return nil, err
 	}
+	info := *shared // tcell writes to it.
 	// Containers often have no locale, though the terminal in front of them shows UTF-8.
 	tcell.RegisterEncoding("us-ascii", unicode.UTF8)
 	tcell.SetEncodingFallback(tcell.EncodingFallbackUTF8)
 
 	t := &Terminal{tty: &tty{Tty: raw}, background: backgroundHint()}
-	if t.screen, err = tcell.NewTerminfoScreenFromTtyTerminfo(t.tty, info); err != nil {
+	if t.screen, err = tcell.NewTerminfoScreenFromTtyTerminfo(t.tty, &info); err != nil {
 		return nil, err
 	}
 	t.tty.post = func(event Event) { _ = t.screen.PostEvent(tcell.NewEventInterrupt(event)) }
@@ -74,6 +70,18 @@ func Open(device string) (*Terminal, error) {
 	t.SetTheme(theme.Theme{})
 	return t, nil
 }
+
+// describe returns what the terminal can do.
+var describe = sync.OnceValues(func() (*terminfo.Terminfo, error) {
+	name := os.Getenv("TERM")
+	if name == "xterm" || name == "screen" || name == "tmux" {
+		name += "-256color" // Containers and multiplexers give these names to terminals that can do more.
+	}
+	if info, err := tcell.LookupTerminfo(name); err == nil {
+		return info, nil
+	}
+	return tcell.LookupTerminfo("xterm-256color") // Terminals that are too new to be known all speak its language.
+})
 
 // backgroundHint reads the variable that some terminals set, for the time until they answer.
 func backgroundHint() tcell.Color {
