@@ -1,12 +1,12 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/segmentio/encoding/json"
 	"golang.org/x/term"
 
 	"github.com/zettcode/zettcode"
@@ -61,12 +61,12 @@ func printAnswer(text string) error {
 
 // reportJSON writes an event's fields after its type, on one line.
 func reportJSON(event zettcode.Event) error {
-	fields, err := json.Append(nil, event, 0)
+	fields, err := json.Marshal(event)
 	if finished, ok := event.(messages.Finished); ok && finished.Err != nil {
-		fields, err = json.Append(nil, struct {
+		fields, err = json.Marshal(struct {
 			messages.Result
 			Error string `json:"error"`
-		}{finished.Result, finished.Err.Error()}, 0)
+		}{finished.Result, finished.Err.Error()})
 	}
 	if err != nil {
 		return err

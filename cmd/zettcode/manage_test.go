@@ -1,0 +1,66 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/zettcode/zettcode/internal/modeltest"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/providers/scripted"
+)
+
+func TestManagingSessionsNeedsNoModel(t *testing.T) {
+	u := newUser(t)
+	u.command("sessions", "--json").expect(0, "[]")
+	u.script(scripted.Reply{Text: "<script>answer</script>", Usage: messages.Usage{InputTokens: 18_400, OutputTokens: 900}})
+	u.command("run", "给用户加上分页\x1b[2J").expect(0)
+	u.configure("")
+
+	var found []messages.SessionInfo
+	u.check(json.Unmarshal([]byte(u.command("sessions", "--json", "分页").expect(0)), &found))
+	id := found[0].ID[:5]
+	u.command("sessions").expect(0, "分页␛[2J")
+	u.command("sessions", "-w", u.home).expect(0, "--all")
+	u.command("sessions", "-w", u.home, "--all").expect(0, id)
+	u.command("sessions", "--rename", id, "New", "name").expect(0)
+	fork := strings.TrimSpace(u.command("sessions", "--fork", id).expect(0))
+	u.command("usage").expect(0, "18.4k", "████", "New name")
+
+	u.command("export", id).expect(0, "<!doctype html>", "&lt;script&gt;answer")
+	if u.command("export", fork, "-o", "out.md").expect(0); !strings.HasPrefix(u.read("out.md"), "# New name (fork)") {
+		t.Errorf("exported %q", u.read("out.md"))
+	}
+	u.command("sessions", "--delete", id).expect(0)
+	u.command("export", id, "-o", "out.md").expect(2, "no id starts with")
+	u.command("__complete", "export", "").expect(0, fork)
+}
+
+func TestFromAnEmptyHomeToAWorkingModel(t *testing.T) {
+	u := newUser(t)
+	server := modeltest.Serve(func(providers.Request) scripted.Reply { return scripted.Say("OK") })
+	defer server.Close()
+	u.command("doctor").expect(2, "✗ settings", "models add")
+	u.command("models", "add", "m", "--base-url", server.URL+"/v1", "--token", modeltest.Token).expect(0)
+	u.command("models", "add", "m").expect(2, "display_model")
+	u.command("doctor").expect(0, "✓ model m", "✓ store")
+	u.command("run", "hi").expect(0, "OK")
+
+	u.command("models", "add", "m", "--display-model", "Keyless", "--token-env", "UNSET", "--base-url", server.URL).expect(0)
+	u.command("doctor", "--json").expect(1, `"ok": false`, "$UNSET")
+	if listed := u.command("models", "list", "--json").expect(0, "Keyless"); strings.Contains(listed, modeltest.Token) {
+		t.Error("the listing holds the key")
+	}
+	u.command("models", "remove", "keyless").expect(0)
+	u.command("models", "remove", "m").expect(2, "only model")
+
+	u.check(os.WriteFile(filepath.Join(u.home, ".zettcode", "sessions", "sessions.db"), []byte(strings.Repeat("damage", 999)), 0o600))
+	u.command("doctor").expect(1, "✗ store", "move it away")
+	u.command("run", "hi").expect(1, "is damaged")
+	u.command("completion", "zsh").expect(0, "#compdef zettcode")
+}

@@ -1,0 +1,163 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/zettcode/zettcode/internal/demo"
+	"github.com/zettcode/zettcode/internal/modeltest"
+	"github.com/zettcode/zettcode/internal/proctest"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/providers/scripted"
+)
+
+func TestRunFixesAFailingTest(t *testing.T) {
+	for _, api := range modeltest.APIs {
+		t.Run(api, func(t *testing.T) {
+			u := newUser(t)
+			u.check(demo.WriteProject(u.work))
+			u.serve(api, demo.Model(0))
+			answer := u.command("run", "--permission", "full", demo.Request).expect(0, "● Searching", "● Running go test")
+			if !strings.HasPrefix(answer, "## Paging is in") || !strings.HasSuffix(answer, "```\n") || !strings.Contains(u.read("users.go"), "offset+limit") {
+				t.Errorf("stdout is %q", answer)
+			}
+		})
+	}
+}
+
+func TestRunPrintsEventsAsJSON(t *testing.T) {
+	u := newUser(t)
+	u.script(scripted.Call("run_shell", `{"command":"touch ran"}`),
+		scripted.Reply{Text: "a\n\x1b<b>", Usage: messages.Usage{InputTokens: 3000, CacheReadTokens: 20, OutputTokens: 5}})
+	var last struct {
+		Type, Text, Stop string
+		SessionID        string `json:"session_id"`
+		Usage            map[string]int
+	}
+	types := ""
+	for line := range strings.Lines(u.command("run", "--json", "go").expect(0, "--permission safe")) {
+		u.check(json.Unmarshal([]byte(line), &last))
+		types += last.Type + " "
+	}
+	if !strings.Contains(types, "tool_started approval_requested tool_finished") || last.Type != "result" || last.Text != "a\n\x1b<b>" || last.Stop != "done" ||
+		last.SessionID == "" || last.Usage["input_tokens"] != 3000 || last.Usage["cache_read_tokens"] != 20 || last.Usage["output_tokens"] != 5 {
+		t.Errorf("%s\n%+v", types, last)
+	}
+	if _, err := os.Stat(filepath.Join(u.work, "ran")); err == nil {
+		t.Error("the command ran without approval")
+	}
+}
+
+func TestPipedInput(t *testing.T) {
+	u := newUser(t)
+	ok := scripted.Say("ok")
+	model := u.script(ok, ok, ok, ok)
+	for want, arguments := range map[string][]string{"review this\n\n分页": {"review", "this"}, "分页": {}, "x\n\n分页": {"x", "-"}} {
+		p := u.command(append([]string{"run"}, arguments...)...)
+		p.Stdin = strings.NewReader("\uFEFF分页")
+		if p.expect(0); lastText(model) != want {
+			t.Errorf("%q sent %q", arguments, lastText(model))
+		}
+	}
+	silent, writer, err := os.Pipe()
+	u.check(err)
+	defer silent.Close()
+	defer writer.Close()
+	p := u.command("run", "alone")
+	p.Stdin = silent
+	p.expect(0, "No input arrived")
+	for _, tool := range model.Requests()[0].Tools {
+		if tool.Name == "ask_user" {
+			t.Error("ask_user is offered with nobody to ask")
+		}
+	}
+}
+
+func TestBadUsageExitsWithTwoAndSaysTheFix(t *testing.T) {
+	u := newUser(t)
+	u.command("run", "hi").expect(2, "zettcode models add")
+	u.configure("max_iteration = 1")
+	u.command("run", "hi").expect(2, "config.toml:1: max_iteration: unknown key. Did you mean max_iterations?")
+	u.script()
+	for want, arguments := range map[string][]string{
+		"unknown flag: --jsno":       {"run", "--jsno"},
+		"Did you mean sessions?":     {"sesions"},
+		"there is no prompt":         {"run"},
+		"Unknown model: x":           {"run", "-m", "x", "hi"},
+		"Unknown effort: x":          {"run", "-e", "x", "hi"},
+		"Unknown permission: ":       {"run", "--permission=", "hi"},
+		"such as 90s":                {"run", "--timeout", "soon", "hi"},
+		"must be a directory":        {"run", "-w", "missing", "hi"},
+		"Check the path":             {"run", "--config", "missing.toml", "hi"},
+		"no id starts with":          {"run", "-r", "zz", "hi"},
+		"none to continue":           {"run", "-c", "hi"},
+		"not both":                   {"run", "-c", "-r", "a", "hi"},
+		"takes one argument":         {"export"},
+		"Try one of: html, markdown": {"export", "a", "--format", "pdf"},
+		"bash, zsh":                  {"completion", "elvish9"},
+	} {
+		if stdout := u.command(arguments...).expect(2, want); stdout != "" {
+			t.Errorf("%q printed %q to stdout", arguments, stdout)
+		}
+	}
+}
+
+func TestAFailedRunExitsWithOneAndPrintsNoAnswer(t *testing.T) {
+	u := newUser(t)
+	refusal := scripted.Reply{Err: &providers.Error{Kind: providers.KindAuth, Status: 401, Message: "bad key " + modeltest.Token}}
+	u.script(refusal, refusal, scripted.Reply{Text: "half", Hold: make(chan struct{})})
+	p := u.command("run", "hi")
+	if stdout := p.expect(1, "401"); stdout != "" || strings.Contains(p.stderr.String(), modeltest.Token) || strings.Count(p.stderr.String(), "\n") != 1 {
+		t.Errorf("printed %q and %q", stdout, &p.stderr)
+	}
+	u.command("run", "--json", "hi").expect(1, `{"type":"result"`, `"stop":"error"`, `"error":"`)
+	if stdout := u.command("run", "--timeout", "0.5", "hi").expect(1, "timeout of 500ms"); stdout != "" {
+		t.Errorf("printed %q", stdout)
+	}
+}
+
+func TestASignalEndsTheCommandAndTheSessionResumes(t *testing.T) {
+	for signal, status := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 130, syscall.SIGKILL: -1} {
+		t.Run(signal.String(), func(t *testing.T) {
+			u := newUser(t)
+			model := u.script(scripted.Call("run_shell", `{"command":"sleep 600 | cat & echo $! > pid; wait"}`), scripted.Say("back"))
+			p := u.command("run", "--permission", "full", "precious")
+			u.check(p.Start())
+			u.eventually("the command", func() bool { return strings.HasSuffix(u.read("pid"), "\n") })
+			u.command("run", "-c", "hi").expect(1, "is open in another zettcode")
+			u.check(p.Process.Signal(signal))
+			p.expect(status)
+			u.eventually("the command's end", func() bool { return !proctest.Alive(u.read("pid")) })
+
+			u.command("run", "-c", "again").expect(0, "back")
+			if sent := model.Requests()[1].Messages; len(sent) != 4 || sent[0].Text() != "precious" || signal == syscall.SIGKILL && sent[2].Text() != messages.Unanswered {
+				t.Errorf("resumed with %d messages", len(sent))
+			}
+		})
+	}
+}
+
+func TestTwentyProcessesStartOnAnEmptyStore(t *testing.T) {
+	u := newUser(t)
+	u.serve(modeltest.Chat, func(providers.Request) scripted.Reply { return scripted.Say("ok") })
+	var all []*process
+	for range 20 {
+		all = append(all, u.command("run", "hi"))
+	}
+	for _, p := range all {
+		u.check(p.Start())
+	}
+	for _, p := range all {
+		p.expect(0, "ok")
+	}
+	if listed := u.command("sessions").expect(0); strings.Count(listed, "2 messages") != 20 {
+		t.Error(listed)
+	}
+}
