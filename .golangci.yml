@@ -80,6 +80,7 @@ linters:
             - github.com/zettcode/zettcode/internal/images
             - github.com/zettcode/zettcode/internal/safefile
             - github.com/zettcode/zettcode/internal/walk
+            - github.com/zettcode/zettcode/internal/diff
         plugins:
           list-mode: lax
           files: ["**/plugins/**", "!$test"]

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
@@ -138,7 +139,7 @@ func TestDiffStaysExactForLargeAndManyChanges(t *testing.T) {
 	if got := describeChange("f", before, after); got.Summary != "+240 -0" || !strings.Contains(got.Diff, "@@ -897,6 +1017,126 @@") {
 		t.Errorf("%s\n%.300s", got.Summary, got.Diff)
 	}
-	if got := describeChange("f", before, strings.ReplaceAll(before, "0 of", "0 in")); got.Summary != "+400 -400" || !strings.HasSuffix(got.Diff, diffCut) {
+	if got := describeChange("f", before, strings.ReplaceAll(before, "0 of", "0 in")); got.Summary != "+400 -400" || !strings.HasSuffix(got.Diff, diff.Cut) {
 		t.Error(got.Summary, plain.Tail(got.Diff, 100))
 	}
 }
@@ -158,7 +159,7 @@ func FuzzEdit(f *testing.F) {
 		// The diff turns the one text into the other.
 		before, after := strings.SplitAfter(text, "\n"), strings.SplitAfter(edited, "\n")
 		patched, next := "", 0
-		for _, d := range diffLines(before, after) {
+		for _, d := range diff.Lines(before, after) {
 			patched += strings.Join(before[next:d.Start], "") + strings.Join(after[d.ReplStart:d.ReplEnd], "")
 			next = d.End
 		}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
@@ -70,7 +71,7 @@ func lineList(text string, offsets []int) string {
 // splice replaces old at each start, which counts a CRLF in text as one byte. Only the part that
 // differs is written, and its new lines end like the line that it starts in.
 func splice(text string, starts []int, old, replacement string) string {
-	same, sameEnd := commonEnds([]byte(old), []byte(replacement))
+	same, sameEnd := diff.CommonEnds([]byte(old), []byte(replacement))
 	withLF := replacement[same : len(replacement)-sameEnd]
 	withCRLF := strings.ReplaceAll(withLF, "\n", "\r\n")
 

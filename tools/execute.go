@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -51,7 +52,7 @@ func (e *Env) clean(text string) string {
 func (e *Env) cleanDisplay(display messages.Display) messages.Display {
 	display.Summary = e.clean(display.Summary)
 	if display.Diff = e.clean(display.Diff); tooLong(display.Diff) {
-		display.Diff = strings.TrimSuffix(head(display.Diff, pageBytes, pageLines), "\n") + "\n" + diffCut
+		display.Diff = strings.TrimSuffix(head(display.Diff, pageBytes, pageLines), "\n") + "\n" + diff.Cut
 	}
 	if display.Todos != nil {
 		todos := slices.Clone(*display.Todos)
