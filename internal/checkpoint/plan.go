@@ -1,0 +1,176 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/zettcode/zettcode/internal/snapshot"
+)
+
+// step takes one path from have back to want.
+type step struct {
+	path       path
+	have, want snapshot.State
+	// kept is why the path is left alone, if it is.
+	kept string
+}
+
+// plan takes back a series of records.
+type plan struct {
+	*home
+	// steps are in the order of their paths, so a directory comes before its content.
+	steps    []*step
+	byPath   map[path]*step
+	contents snapshot.Reader
+}
+
+func newPlan(h *home, records []record) *plan {
+	p := &plan{home: h, byPath: map[path]*step{}, contents: snapshot.Reader{Store: h.store()}}
+	horizon, others := h.horizon(), h.neighbours(records)
+	known := map[snapshot.ID]bool{}
+	for _, r := range records {
+		for _, c := range r.Changes {
+			s := p.byPath[c.Path]
+			if s == nil {
+				s = &step{path: c.Path, have: c.Before, want: c.Before}
+				p.byPath[c.Path] = s
+			}
+			// A backup that was moved back is not the only copy.
+			if c.Doubt == doubtMovedIn && known[c.After.ID] {
+				c.Doubt = ""
+			}
+			known[c.Before.ID] = true
+			switch {
+			case s.kept != "":
+			case r.To <= horizon:
+				s.kept = keptPruned
+			case s.have != c.Before:
+				s.kept = cmp.Or(p.gapReason(s.have), p.gapReason(c.Before), keptBetween)
+			case others.mayHaveMade(r, c):
+				s.kept = keptShared
+			default:
+				s.kept = p.doubtReason(c)
+			}
+			s.have = c.After
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.byPath)) {
+		p.steps = append(p.steps, p.byPath[name])
+	}
+	return p
+}
+
+// check drops the steps that have nothing to do, and keeps those that would destroy something.
+// With save, it makes sure that what the others replace is stored.
+func (p *plan) check(ctx context.Context, save bool) error {
+	for _, s := range p.steps {
+		now, data := p.source.Look(string(s.path))
+		if now == s.want || s.have == s.want && s.kept == "" {
+			delete(p.byPath, s.path)
+			continue
+		}
+		if s.kept = cmp.Or(p.gapReason(s.want), p.gapReason(s.have), s.kept); s.kept == "" && now != s.have {
+			s.kept = keptSince
+		}
+		var err error
+		if s.kept == "" && s.want.HasContent() {
+			if _, err = p.contents.Get(ctx, s.want.ID); errors.Is(err, snapshot.ErrLost) {
+				s.kept, err = snapshot.ErrLost.Error(), nil
+			}
+		}
+		if err == nil && s.kept == "" && save && now.HasContent() {
+			err = p.store().Put(now.ID, data)
+		}
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+	}
+	p.contents.Close()
+	p.steps = slices.DeleteFunc(p.steps, func(s *step) bool { return p.byPath[s.path] == nil })
+	for _, s := range slices.Backward(p.steps) {
+		if s.kept == "" && s.have.Mode.IsDir() && !s.want.Mode.IsDir() && !p.empties(s.path) {
+			s.kept = keptOccupied
+		}
+	}
+	for _, s := range p.steps {
+		if s.kept == "" && s.want.Exists() && !p.after(path(filepath.Dir(string(s.path)))).Mode.IsDir() {
+			s.kept = keptHomeless
+		}
+	}
+	return nil
+}
+
+// after returns what will be at a path.
+func (p *plan) after(at path) snapshot.State {
+	if s := p.byPath[at]; s != nil && s.kept == "" {
+		return s.want
+	}
+	state, _ := p.source.Look(string(at))
+	return state
+}
+
+// empties reports whether the plan deletes everything in a directory.
+func (p *plan) empties(dir path) bool {
+	files, err := os.ReadDir(string(dir))
+	return err == nil && !slices.ContainsFunc(files, func(file fs.DirEntry) bool {
+		s := p.byPath[path(filepath.Join(string(dir), file.Name()))]
+		return s == nil || s.kept != "" || s.want.Exists()
+	})
+}
+
+// carryOut returns what it changed. A step that fails is kept, and the others go on.
+func (p *plan) carryOut(ctx context.Context) (changes []change) {
+	now := map[*step]snapshot.State{}
+	move := func(s *step, to snapshot.State) {
+		if s.kept != "" || now[s] == to {
+			return
+		}
+		var (
+			data []byte
+			err  error
+		)
+		if to.HasContent() {
+			data, err = p.contents.Get(ctx, to.ID)
+		}
+		if err == nil {
+			err = p.source.Replace(string(s.path), now[s], to, data)
+		}
+		if err != nil {
+			s.kept = "it could not be put back: " + cmp.Or(errors.Unwrap(err), err).Error()
+			return
+		}
+		now[s] = to
+	}
+	// Directories stay writable until their content is in place.
+	writable := func(s snapshot.State) snapshot.State {
+		if s.Mode.IsDir() {
+			s.Mode |= 0o700
+		}
+		return s
+	}
+	for _, s := range p.steps {
+		now[s] = s.have
+		move(s, writable(s.have))
+	}
+	for _, s := range slices.Backward(p.steps) {
+		if !s.want.Exists() {
+			move(s, s.want)
+		}
+	}
+	for _, s := range p.steps {
+		move(s, writable(s.want))
+	}
+	for _, s := range slices.Backward(p.steps) {
+		move(s, s.want)
+		if state := now[s]; state != s.have {
+			changes = append(changes, change{Path: s.path, Before: s.have, After: state, Named: true})
+		}
+	}
+	return changes
+}

@@ -1,0 +1,131 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/snapshot"
+)
+
+func (k *Keeper) recordEnded() {
+	k.gate <- struct{}{}
+	defer k.leave()
+	k.settle(context.Background())
+}
+
+// settle records the batches that have ended.
+func (k *Keeper) settle(ctx context.Context) {
+	if !slices.ContainsFunc(k.batches, (*batch).hasEnded) {
+		return
+	}
+	h, _ := k.home()
+	if err := k.advance(ctx, h, false); ctx.Err() == nil {
+		k.unreported = errors.Join(k.unreported, err)
+	}
+}
+
+// advance gives what changed since the last look to every session that has a batch, and drops the
+// batches that have ended. What changed while there was none is the user's.
+func (k *Keeper) advance(ctx context.Context, h *home, scan bool) (err error) {
+	ended := map[*batch]int64{}
+	for _, b := range k.batches {
+		ended[b], scan = b.ended.Load(), scan || b.Commands
+	}
+	if !scan && len(k.batches) == 0 {
+		return nil
+	}
+	started, before, after := time.Now(), k.tree, k.tree
+	if k.scanned = (time.Time{}); scan && before != nil {
+		if after, err = k.scanner.Scan(ctx, before); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			after = before
+		} else {
+			k.scanned = time.Now()
+		}
+	}
+	for _, group := range bySession(k.batches) {
+		r, failure := h.observe(group, k.scanner, before, after)
+		r.endAt(group, ended)
+		if len(r.Changes) > 0 {
+			failure = errors.Join(failure, h.append(r))
+		}
+		err = errors.Join(err, failure)
+	}
+	if k.tree = after; after != before && k.seat != nil {
+		err = errors.Join(err, after.Save(k.seat.index()))
+	}
+	if err != nil {
+		var note string
+		note, err = k.explain(err)
+		for _, b := range k.batches {
+			k.note(h, b.turnID, note)
+		}
+		k.startOver()
+	}
+	k.batches = slices.DeleteFunc(k.batches, func(b *batch) bool {
+		b.From = started.UnixNano()
+		return ended[b] != 0
+	})
+	if k.seat == nil || len(ended) == 0 {
+		return err
+	}
+	return errors.Join(err, k.seat.announce(k.batches))
+}
+
+// bySession groups batches, since the subagents of a session run theirs at the same time.
+func bySession(batches []*batch) map[string][]*batch {
+	groups := map[string][]*batch{}
+	for _, b := range batches {
+		groups[b.Session] = append(groups[b.Session], b)
+	}
+	return groups
+}
+
+// observe returns what changed in the reach of one session's batches, and brings their targets up to date.
+func (h *home) observe(group []*batch, scanner *snapshot.Scanner, before, after *snapshot.Tree) (r record, err error) {
+	r = record{turnID: group[len(group)-1].turnID, From: group[0].From}
+	changes := map[path]change{}
+	if before != after && slices.ContainsFunc(group, func(b *batch) bool { return b.Commands }) {
+		for _, c := range scanner.Compare(before, after, time.Unix(0, group[0].Since)) {
+			found := change{Path: path(filepath.Join(h.workspace, c.Path)), Before: c.Before, After: c.After}
+			if c.MovedIn {
+				found.Doubt = doubtMovedIn
+			}
+			changes[found.Path] = found
+		}
+	}
+	for _, b := range group {
+		for i, t := range b.Named {
+			now, failure := h.take(string(t.Path), t.State)
+			if err = errors.Join(err, failure); failure == nil && now != t.State {
+				changes[t.Path] = change{Path: t.Path, Before: t.State, After: now, Named: true, Doubt: changes[t.Path].Doubt}
+				b.Named[i].State = now
+			}
+		}
+	}
+	r.Changes = slices.Collect(maps.Values(changes))
+	return r, err
+}
+
+// endAt closes the record at the time when its last batch ended, if all have. The record is made
+// later than that, and the user may have been quicker.
+func (r *record) endAt(group []*batch, ended map[*batch]int64) {
+	for _, b := range group {
+		if ended[b] == 0 {
+			r.To = time.Now().UnixNano()
+			return
+		}
+		r.To = max(r.To, ended[b])
+	}
+	for i, c := range r.Changes {
+		// A time in the future comes from a file server's clock.
+		if at := snapshot.ChangedAt(string(c.Path)); c.After.HasContent() && at > r.To && at <= time.Now().UnixNano() {
+			r.Changes[i].Doubt = doubtLate
+		}
+	}
+}
