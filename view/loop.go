@@ -31,7 +31,6 @@ const (
 	shortestPause = 16 * time.Millisecond
 	longestPause  = 80 * time.Millisecond
 	pausePerCost  = 50
-	shortestLull  = 3 * time.Millisecond
 )
 
 // loop runs a scene on a terminal. Other goroutines reach it only through post and postPaced.
@@ -46,10 +45,9 @@ type loop struct {
 
 	mu    sync.Mutex
 	queue []func()
-	// pacer wakes the loop for paced work.
+	// pacer wakes the loop for paced work, at nextFrame.
 	pacer     *time.Timer
 	nextFrame time.Time
-	lastPaced time.Time
 }
 
 func newLoop(ctx context.Context) *loop {
@@ -123,13 +121,14 @@ func (l *loop) post(work func()) {
 	l.terminal.Wake()
 }
 
-// postPaced is post for what comes faster than anyone can read. A break in its rhythm may be its end, and is painted at once.
+// postPaced is post for what comes faster than anyone can read.
+// The event that ends a stream is not paced, so its last delta never waits.
 func (l *loop) postPaced(work func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now := time.Now()
-	l.pacer.Reset(min(l.nextFrame.Sub(now), shortestLull+2*min(now.Sub(l.lastPaced), longestPause)))
-	l.queue, l.lastPaced = append(l.queue, work), now
+	if l.queue = append(l.queue, work); len(l.queue) == 1 {
+		l.pacer.Reset(time.Until(l.nextFrame))
+	}
 }
 
 // spawn starts a goroutine whose panic ends the screen in good order.

@@ -74,10 +74,11 @@ func (e modelEditor) connect(p preset) {
 		form.Cancel = fetch(e.loop, func(ctx context.Context) ([]config.Model, error) {
 			return zettcode.DiscoverModels(ctx, entry)
 		}, func(models []config.Model, err error) {
-			if form.Busy = ""; err != nil {
-				unlisted, form.Err = entry, fmt.Errorf("%w\nCorrect it, or press Enter again to name the model yourself", err)
-			} else {
+			form.Busy, form.Err = "", err
+			if _, invalid := errors.AsType[*config.Error](err); err == nil {
 				e.choose(entry, models)
+			} else if !invalid {
+				unlisted, form.Err = entry, fmt.Errorf("%w\nCorrect it, or press Ctrl-S to name the model yourself", err)
 			}
 		})
 	})
