@@ -72,22 +72,25 @@ func (g Git) Run(ctx context.Context, args ...string) ([]byte, error) {
 	}
 }
 
+// Setting is a small file in a git directory.
+type Setting struct{ Path, Text string }
+
 // Init makes the store a directory that git accepts, and in which no attribute converts a file.
-// The given files, by their paths in it, are written too.
-func (s Store) Init(files ...[2]string) error {
+// The given files are written too.
+func (s Store) Init(files ...Setting) error {
 	if _, err := os.Stat(s.path("HEAD")); err == nil {
 		return nil
 	}
 	files = append(files,
-		[2]string{"info/attributes", "* -text -eol -filter -ident -working-tree-encoding !diff\n"},
-		[2]string{"HEAD", "ref: refs/heads/main\n"})
+		Setting{"info/attributes", "* -text -eol -filter -ident -working-tree-encoding !diff\n"},
+		Setting{"HEAD", "ref: refs/heads/main\n"})
 	for _, dir := range []string{"objects/info", "refs/heads", "info"} {
 		if err := os.MkdirAll(s.path(dir), 0o700); err != nil {
 			return err
 		}
 	}
 	for _, file := range files {
-		if err := WriteFile(s.path(file[0]), []byte(file[1])); err != nil {
+		if err := WriteFile(s.path(file.Path), []byte(file.Text)); err != nil {
 			return err
 		}
 	}

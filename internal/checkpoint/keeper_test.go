@@ -1,0 +1,229 @@
+//go:build unix
+
+package checkpoint
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/filetest"
+	"github.com/zettcode/zettcode/internal/snapshot"
+)
+
+func hangInBatch(workspace string) {
+	_, err := New(options(workspace)).Begin(context.Background(), "s", 2, Scope{Commands: true, Paths: []string{filepath.Join(workspace, "ignored")}})
+	fmt.Println(err)
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	os.Exit(1)
+}
+
+func TestKilledBatchLosesAndDestroysNothing(t *testing.T) {
+	p := newProject(t, "git init -q; echo ignored > .gitignore; for f in deleted changed ignored; do echo old $f > $f; done")
+	p.run(1, "echo 1 > earlier")
+	child := exec.Command(os.Args[0])
+	child.Env = append(os.Environ(), "CHECKPOINT_TEST_WORKSPACE="+p.dir)
+	in, _ := child.StdinPipe()
+	defer in.Close()
+	out, _ := child.StdoutPipe()
+	must(t, child.Start())
+	if line, _ := bufio.NewReader(out).ReadString('\n'); line != "<nil>\n" {
+		t.Error(line)
+	}
+	p.shell("rm deleted ignored; echo new > changed")
+	must(t, child.Process.Kill())
+	_ = child.Wait()
+	p.shell("echo hand > hand")
+
+	p = p.restart()
+	notes := p.rewind("s", 1, "create deleted; delete earlier; create ignored; keep changed: it changed during or after a tool call that was cut off…")
+	mentions(t, notes, "stopped in the middle")
+	show := fmt.Sprintf("git --git-dir '%s' show %s", p.folder().store(), snapshot.Hash([]byte("old changed\n")))
+	if got := p.shell("cat deleted ignored changed hand; " + show); got != "old deleted\nold ignored\nnew\nhand\nold changed\n" {
+		t.Errorf("%q", got)
+	}
+}
+
+func TestTornJournalAndDamagedContentSpoilNothingElse(t *testing.T) {
+	p := newProject(t, "git init -q; echo a > a; echo b > b")
+	p.run(1, "echo 1 > a")
+	p.shell(`printf '\n{"changes":[{"pa' >> ` + p.folder().journal("s"))
+	p.run(1, "echo 1 > b")
+	id := snapshot.Hash([]byte("a\n")).String()
+	filetest.Write(t, string(p.folder()), "git/objects/"+id[:2]+"/"+id[2:], "")
+	p.rewind("s", 1, "restore b; keep a: its copy is missing or damaged")
+}
+
+func TestFailedRecordIsReportedOnceAndTheKeeperRecovers(t *testing.T) {
+	p := newProject(t, "git init -q; echo 0 > a")
+	p.run(1, "echo 1 > a; rm -r ../work.checkpoints; touch ../work.checkpoints")
+	p.shell("rm ../work.checkpoints")
+	if _, err := p.Preview(t.Context(), "s", 1); err == nil {
+		t.Fatal("no failure is reported")
+	}
+	p.run(2, "echo 2 > a")
+	if p.rewind("s", 2, "restore a"); p.shell("cat a") != "1\n" {
+		t.Error("a is not restored")
+	}
+}
+
+func TestHugeWorkspaceIsRefusedBeforeAnythingIsCopied(t *testing.T) {
+	p := newProject(t, "git init -q")
+	filetest.Fill(t, p.dir, 100, 10, 1000)
+	p.limits.entries = 50
+	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true})
+	mentions(t, fmt.Sprint(err), "over 50 files")
+	if end(); snapshot.DiskUse(string(p.folder().store())) > 0 {
+		t.Error("files were copied")
+	}
+	p.run(1, "echo 1 > command")
+	p.run(1, "echo 1 > edit", "edit")
+	mentions(t, p.rewind("s", 1, "delete edit"), "over 50 files")
+}
+
+// stalled returns a keeper whose first snapshot waits in the middle until release is called.
+func stalled(t *testing.T) (p *project, reached chan struct{}, release func()) {
+	p = newProject(t, "git init -q; echo 0 > slow")
+	reached, released := make(chan struct{}), make(chan struct{})
+	opts, wait := options(p.dir), sync.OnceFunc(func() { close(reached); <-released })
+	opts.Skip = func(string) bool { wait(); return false }
+	p.Keeper = New(opts)
+	p.limits.firstWait, p.limits.warmDelay = time.Millisecond, 0
+	return p, reached, func() { close(released) }
+}
+
+func TestSlowFirstSnapshotLetsTheCommandRun(t *testing.T) {
+	p, reached, release := stalled(t)
+	p.Warm()
+	<-reached
+	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true})
+	mentions(t, fmt.Sprint(err), "not ready")
+	p.shell("echo 1 > early")
+	end()
+	release()
+	<-p.first.done
+	p.run(2, "echo 2 > late")
+	mentions(t, p.rewind("s", 1, "delete late"), noteTooSlow)
+}
+
+func TestCloseGivesUpWarming(t *testing.T) {
+	p, reached, release := stalled(t)
+	p.Warm()
+	<-reached
+	context.AfterFunc(p.life, release)
+	if must(t, p.Close()); !errors.Is(p.first.err, context.Canceled) {
+		t.Error(p.first.err)
+	}
+}
+
+func TestKeeperThatRunsNoToolWritesNothing(t *testing.T) {
+	p := newProject(t, "git init -q; echo a > a")
+	p.limits.warmDelay = time.Hour
+	p.Warm()
+	_, err := p.Preview(t.Context(), "s", 0)
+	must(t, errors.Join(err, p.Forget("s"), p.Copy("s", "t"), p.Close()))
+	p.shell("test ! -e ../work.checkpoints")
+}
+
+func TestCloseRecordsAnOpenBatch(t *testing.T) {
+	p := newProject(t, "git init -q")
+	end := p.begin("s", 1)
+	p.shell("echo 1 > a")
+	next := p.restart()
+	end()
+	next.rewind("s", 1, "delete a")
+}
+
+func TestManySessionsAtOnce(t *testing.T) {
+	p := newProject(t, "git init -q")
+	keepers := []*Keeper{p.Keeper, openProject(t, p.dir).Keeper}
+	var sessions sync.WaitGroup
+	for n := range 6 {
+		sessions.Go(func() {
+			k, name := keepers[n%2], fmt.Sprint("f", n)
+			path := filepath.Join(p.dir, name)
+			for turn := range 10 {
+				k.Warm()
+				end, err := k.Begin(t.Context(), name, turn, Scope{Commands: turn%2 == 0, Paths: []string{path}})
+				if err = errors.Join(err, os.WriteFile(path, fmt.Append(nil, turn), 0o644)); err != nil {
+					t.Error(err)
+				}
+				end()
+			}
+		})
+	}
+	sessions.Wait()
+	for n := range 6 {
+		_, err := keepers[n%2].Rewind(t.Context(), fmt.Sprint("f", n), 5)
+		must(t, err)
+		for other := range 6 {
+			if got, want := p.read()[fmt.Sprint("f", other)], map[bool]string{true: "4", false: "9"}[other <= n]; got[len(got)-1:] != want {
+				t.Fatalf("after rewinding %d, f%d is %q", n, other, got)
+			}
+		}
+	}
+}
+
+func TestPruningDropsTheOldestFirstAndSaysSo(t *testing.T) {
+	p := newProject(t, "git init -q; echo stays > stays")
+	filetest.Fill(t, p.dir, 200, 200, 10_000)
+	p.run(1, "rm -r d0; echo 1 > a")
+	p.run(2, "head -c 50000 /dev/zero > b")
+	p.run(3, "rm b stays")
+	limits := p.limits
+	limits.history = 10_000
+	prune(t.Context(), p.folder(), limits, time.Now().Add(time.Hour))
+	if size := snapshot.DiskUse(string(p.folder().store())); size > 60_000 {
+		t.Error(size, "bytes are left")
+	}
+	p.rewind("s", 3, "create b; create stays")
+	mentions(t, p.rewind("s", 1, "keep a: "+keptPruned+"…"), notePruned)
+}
+
+func TestPruningByAgeAndTotalSizeSparesRunningKeepers(t *testing.T) {
+	for name, tune := range map[string]func(*limits) time.Duration{
+		"age":  func(*limits) time.Duration { return maxAge + time.Hour },
+		"size": func(l *limits) time.Duration { l.disk = 1; return 0 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			base := filetest.Dir(t)
+			open := func(name string) *project {
+				p := &project{t: t, dir: filepath.Join(base, name)}
+				filetest.Shell(t, base, "git init -q "+name)
+				p.Keeper = New(Options{Workspace: p.dir, Dir: filepath.Join(base, "checkpoints")})
+				t.Cleanup(func() { must(t, p.Close()) })
+				return p
+			}
+			idle, busy, own := open("idle"), open("busy"), open("own")
+			for _, p := range []*project{idle, busy, own} {
+				p.run(1, "echo 1 > a")
+			}
+			must(t, idle.Close())
+			limits := own.limits
+			ahead := tune(&limits)
+			prune(t.Context(), own.folder(), limits, time.Now().Add(ahead))
+			busy.rewind("s", 1, "delete a")
+			if idle = open("idle"); snapshot.DiskUse(string(idle.folder().store())) > 0 {
+				t.Error("the contents are still there")
+			}
+			idle.rewind("s", 1, "keep a: "+keptPruned)
+		})
+	}
+}
+
+func TestPruningStartsUnasked(t *testing.T) {
+	p := newProject(t, "git init -q")
+	p.limits.pruneDelay = 0
+	p.run(1, "echo 1 > a")
+	p.background.Wait()
+	p.shell("test -e " + p.folder().path("pruned"))
+	p.rewind("s", 1, "delete a")
+}

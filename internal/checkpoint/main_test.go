@@ -1,0 +1,124 @@
+//go:build unix
+
+package checkpoint
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/zettcode/zettcode/internal/filetest"
+	"github.com/zettcode/zettcode/messages"
+)
+
+func TestMain(m *testing.M) {
+	if workspace := os.Getenv("CHECKPOINT_TEST_WORKSPACE"); workspace != "" {
+		hangInBatch(workspace)
+	}
+	_ = flag.Set("rapid.seed", "1") // the command line is parsed later, and wins
+	_ = flag.Set("rapid.checks", "60")
+	goleak.VerifyTestMain(m)
+}
+
+var must = filetest.Must
+
+// project is a workspace with a keeper.
+type project struct {
+	*Keeper
+	t   testing.TB
+	dir string
+}
+
+func options(workspace string) Options {
+	return Options{Workspace: workspace, Dir: workspace + ".checkpoints", Skip: func(path string) bool { return filepath.Base(path) == "secret" }}
+}
+
+func newProject(t testing.TB, setup string) *project {
+	dir := filepath.Join(filetest.Dir(t), "work")
+	must(t, os.Mkdir(dir, 0o755))
+	filetest.Shell(t, dir, setup)
+	return openProject(t, dir)
+}
+
+func openProject(t testing.TB, dir string) *project {
+	p := &project{Keeper: New(options(dir)), t: t, dir: dir}
+	t.Cleanup(func() { must(t, p.Close()) })
+	return p
+}
+
+func (p *project) restart() *project {
+	must(p.t, p.Close())
+	return openProject(p.t, p.dir)
+}
+
+func (p *project) shell(script string) string {
+	p.t.Helper()
+	return filetest.Shell(p.t, p.dir, script)
+}
+
+func (p *project) read() filetest.Files { return filetest.Read(p.t, p.dir) }
+
+func (p *project) folder() folder {
+	h, _ := p.home()
+	return h.folder
+}
+
+// begin opens a batch of commands, or of file tools if there are paths. Its end waits for the record.
+func (p *project) begin(session string, turn int, paths ...string) (end func()) {
+	p.t.Helper()
+	scope := Scope{Commands: len(paths) == 0}
+	for _, path := range paths {
+		scope.Paths = append(scope.Paths, filepath.Join(p.dir, path))
+	}
+	finish, err := p.Begin(p.t.Context(), session, turn, scope)
+	must(p.t, err)
+	return func() {
+		finish()
+		p.recordEnded()
+	}
+}
+
+// run runs a script as a batch of the session "s".
+func (p *project) run(turn int, script string, paths ...string) {
+	p.t.Helper()
+	defer p.begin("s", turn, paths...)()
+	p.shell(script)
+}
+
+// rewind checks that the preview tells the truth, and that the result is as summed up in want.
+func (p *project) rewind(session string, turn int, want string) (notes string) {
+	p.t.Helper()
+	preview, err := p.Preview(p.t.Context(), session, turn)
+	must(p.t, err)
+	done, err := p.Rewind(p.t.Context(), session, turn)
+	must(p.t, err)
+	if got := summary(done); !strings.HasPrefix(got, strings.TrimSuffix(want, "…")) || got != want && !strings.HasSuffix(want, "…") || summary(preview) != got {
+		p.t.Fatalf("did      %s\nforesaw  %s\nexpected %s", got, summary(preview), want)
+	}
+	return strings.Join(done.Notes, "\n")
+}
+
+func summary(r messages.FileRewind) string {
+	var parts []string
+	for _, c := range r.Changed {
+		parts = append(parts, c.Action+" "+c.Path)
+	}
+	for _, k := range r.Kept {
+		parts = append(parts, fmt.Sprintf("keep %s: %s", k.Path, k.Reason))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func mentions(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}

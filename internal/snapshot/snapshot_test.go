@@ -1,0 +1,143 @@
+//go:build unix
+
+package snapshot
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/filetest"
+)
+
+var must, shell = filetest.Must, filetest.Shell
+
+func newScanner(t *testing.T, root string) *Scanner {
+	return &Scanner{Source: Source{MaxFile: 1 << 20}, Root: root, Store: Store(filetest.Dir(t)), MaxEntries: 1e4, MaxBytes: 1 << 30}
+}
+
+func scan(t *testing.T, s *Scanner, old *Tree) *Tree {
+	t.Helper()
+	tree, err := s.Scan(t.Context(), old)
+	must(t, err)
+	return tree
+}
+
+// settled scans until no stamp is too recent to be trusted.
+func settled(t *testing.T, s *Scanner, tree *Tree) *Tree {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+		old := tree
+		if tree = scan(t, s, old); tree == old {
+			return tree
+		}
+	}
+	t.Fatal("an unchanged directory keeps giving new trees")
+	return nil
+}
+
+func TestScanTakesWhatGitWouldList(t *testing.T) {
+	for name, variant := range map[string][2]string{
+		"plain": {}, "version 4": {"", "git update-index --index-version 4"}, "split": {"", "git update-index --split-index"},
+		"extended": {"", "git add -N a"}, "SHA-256": {"--object-format=sha256", ""},
+		"linked": {"", "git commit -qm start; git worktree add -q ../linked; cd ../linked"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			long := "out/" + strings.Repeat("x", 200)
+			root := strings.TrimSpace(shell(t, filetest.Dir(t), "git init -q "+variant[0]+` work; cd work; mkdir -p sub/out sub/deep; echo '*.log' > .gitignore; cd sub
+				printf 'out/\n!keep.log\n' > .gitignore; touch a a.log keep.log z.log deep/b.log out/c `+long+`; git add -f .gitignore ../.gitignore z.log `+long+"\n"+variant[1]+`
+				cd "$(git rev-parse --show-toplevel)/sub" 2>/dev/null; pwd`))
+			s := newScanner(t, root)
+			var tree *Tree
+			for _, change := range []string{"true", "touch new.log; git add -f new.log", ": > ../.gitignore", "echo '*' > .gitignore"} {
+				want := strings.Fields(shell(t, root, change+"; git ls-files -co --exclude-standard"))
+				var got []string
+				tree = settled(t, s, tree)
+				for file := range tree.All() {
+					if file.HasContent() {
+						got = append(got, file.Path)
+					}
+				}
+				if slices.Sort(want); !slices.Equal(got, want) {
+					t.Fatalf("after %s\n got %q\nwant %q", change, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestSavedTreeSparesReadingAndDamageIsNoticed(t *testing.T) {
+	s := newScanner(t, filetest.Dir(t))
+	filetest.Fill(t, s.Root, 10, 3, 10)
+	tree, index := settled(t, s, nil), filepath.Join(filetest.Dir(t), "index")
+	must(t, errors.Join(tree.Save(index), os.RemoveAll(string(s.Store))))
+	if again := scan(t, s, Load(index)); len(s.Compare(tree, again, time.Now())) > 0 || DiskUse(string(s.Store)) > 0 {
+		t.Error("unchanged files were stored again")
+	}
+	data, _ := os.ReadFile(index)
+	for _, size := range []int{0, 3, len(indexFormat) + 1, len(data) - 1} {
+		if must(t, os.WriteFile(index, data[:size], 0o600)); Load(index) != nil {
+			t.Error("loaded", size, "bytes")
+		}
+	}
+}
+
+func TestPacksAreValidAndCollectKeepsWhatIsNeeded(t *testing.T) {
+	s := newScanner(t, filetest.Dir(t))
+	filetest.Fill(t, s.Root, 100, 50, 100_000)
+	shell(t, s.Root, "touch empty same; echo small > small")
+	needed, dropped := map[ID]int64{}, ID{}
+	for file := range scan(t, s, nil).All() {
+		if strings.HasSuffix(file.Path, "7.txt") || file.HasContent() && file.Size < 10 {
+			needed[file.ID] = file.Size
+		} else if file.HasContent() {
+			dropped = file.ID
+		}
+	}
+	must(t, s.Store.Init())
+	shell(t, string(s.Store), "git --git-dir . fsck --full --no-dangling")
+	whole := DiskUse(string(s.Store))
+	if must(t, s.Store.Collect(t.Context(), nil, time.Now().Add(-time.Hour))); DiskUse(string(s.Store)) != whole {
+		t.Error("new files were collected")
+	}
+	must(t, s.Store.Collect(t.Context(), needed, time.Now().Add(time.Hour)))
+	contents := Reader{Store: s.Store}
+	defer contents.Close()
+	if _, err := contents.Get(t.Context(), dropped); !errors.Is(err, ErrLost) || DiskUse(string(s.Store)) > whole/5 {
+		t.Error(err, DiskUse(string(s.Store)), whole)
+	}
+	for id := range needed {
+		_, err := contents.Get(t.Context(), id)
+		must(t, err)
+	}
+}
+
+func TestGitGetsNoKeysAndNoSettings(t *testing.T) {
+	home := filetest.Dir(t)
+	filetest.Write(t, home, ".gitconfig", "[user]\nname = planted\n")
+	for name, value := range map[string]string{"HOME": home, "OPENAI_API_KEY": "planted", "GIT_CONFIG_PARAMETERS": "'user.email'='planted'"} {
+		t.Setenv(name, value)
+	}
+	store := Store(filetest.Dir(t))
+	must(t, store.Init())
+	out, err := Git{Store: store}.Run(t.Context(), "-c", "alias.show-all=!env; git config -l", "show-all")
+	if err != nil || !strings.Contains(string(out), "PATH=") || strings.Contains(string(out), "planted") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func FuzzGitIndex(f *testing.F) {
+	dir := filetest.Dir(f)
+	for _, script := range []string{"git init -q; touch a ab b; git add a ab; git add -N b", "git update-index --index-version 4"} {
+		f.Add([]byte(shell(f, dir, script+"; cat .git/index")))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if paths, ok := parseGitIndex(data, 20); len(paths) > len(data)/60 || !ok && paths != nil {
+			t.Errorf("%q", paths)
+		}
+	})
+}

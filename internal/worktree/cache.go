@@ -1,0 +1,185 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/filelock"
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/snapshot"
+)
+
+// Cache is a directory of snapshots and of the trees made from them. It is safe for concurrent use,
+// also by several processes.
+type Cache struct {
+	dir   string
+	store snapshot.Store
+}
+
+// OpenCache returns the cache in dir, which is made on first use.
+func OpenCache(dir string) (*Cache, error) {
+	dir, err := safefile.Resolve(dir)
+	return &Cache{dir: dir, store: snapshot.Store(filepath.Join(dir, "git"))}, err
+}
+
+func (c *Cache) file(name string) string { return filepath.Join(string(c.store), name) }
+func (c *Cache) ref(id string) string    { return c.file("refs/heads/" + id) }
+
+// lock sweeps, and marks the cache as being in use.
+func (c *Cache) lock(ctx context.Context) (*filelock.Lock, error) {
+	c.sweep()
+	lock, err := filelock.Wait(ctx, filepath.Join(c.dir, "lock"))
+	if err != nil {
+		return nil, errors.Join(ctx.Err(), err)
+	}
+	if err = errors.Join(c.store.Init(), os.WriteFile(c.file("used"), []byte{'\n'}, 0o600)); err != nil {
+		lock.Release()
+	}
+	return lock, err
+}
+
+func (c *Cache) use(ctx context.Context) error {
+	lock, err := c.lock(ctx)
+	if err == nil {
+		lock.Release()
+	}
+	return err
+}
+
+func checkID(id string) error { return new(snapshot.ID).UnmarshalText([]byte(id)) }
+
+func (c *Cache) has(id string) bool { return checkID(id) == nil && !modified(c.ref(id)).IsZero() }
+
+func (c *Cache) remember(id string) error {
+	// Git would take a temporary file among its refs for a broken one.
+	temporary := c.file("ref-" + id)
+	if err := os.WriteFile(temporary, []byte(id+"\n"), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(temporary, c.ref(id))
+}
+
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// IDs returns the snapshots that were used last. They stay for an hour at least.
+func (c *Cache) IDs(ctx context.Context) ([]string, error) {
+	const most = 32
+	if err := c.use(ctx); err != nil {
+		return nil, err
+	}
+	refs, err := os.ReadDir(c.ref(""))
+	var ids []string
+	used := map[string]time.Time{}
+	for _, ref := range refs {
+		ids, used[ref.Name()] = append(ids, ref.Name()), modified(c.ref(ref.Name()))
+	}
+	slices.SortFunc(ids, func(a, b string) int { return used[b].Compare(used[a]) })
+	return ids[:min(len(ids), most)], err
+}
+
+// Receive takes the pack that [Snapshot.WritePack] wrote for the snapshot id. It reads to the end of pack.
+func (c *Cache) Receive(ctx context.Context, id string, pack io.Reader) error {
+	if err := checkID(id); err != nil {
+		return err
+	}
+	if err := c.use(ctx); err != nil {
+		return err
+	}
+	var err error
+	if c.has(id) {
+		_, err = io.Copy(io.Discard, pack)
+	} else {
+		err = c.unpack(ctx, id, pack)
+	}
+	if err != nil {
+		return fmt.Errorf("receive the workspace: %w", err)
+	}
+	lock, err := c.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return c.remember(id)
+}
+
+func (c *Cache) unpack(ctx context.Context, id string, pack io.Reader) error {
+	git := snapshot.Git{Store: c.store, In: pack}
+	if _, err := git.Run(ctx, "index-pack", "--stdin", "--fix-thin", fmt.Sprint("--max-input-size=", int64(2*maxBytes))); err != nil {
+		return err
+	}
+	git.In = nil
+	_, err := git.Run(ctx, "rev-list", "--objects", "--quiet", id+"^{commit}", "--")
+	return err
+}
+
+// Sweep removes from dir the trees of processes that have died, and snapshots that are no longer
+// worth their room. Every use of dir does so too.
+func Sweep(dir string) {
+	if c, err := OpenCache(dir); err == nil {
+		c.sweep()
+	}
+}
+
+func (c *Cache) sweep() {
+	const (
+		idle    = time.Hour
+		maxAge  = 7 * 24 * time.Hour
+		maxSize = 1 << 30
+	)
+	trees, _ := os.ReadDir(filepath.Join(c.dir, "trees"))
+	inUse := false
+	for _, tree := range trees {
+		home := filepath.Join(c.dir, "trees", tree.Name())
+		if strings.HasSuffix(home, lockSuffix) {
+			continue
+		}
+		if lock, err := filelock.Try(home + lockSuffix); err != nil {
+			inUse = true
+		} else {
+			_ = removeAll(home)
+			lock.Release()
+		}
+	}
+	worthless := func() bool {
+		used := modified(c.file("used"))
+		return !used.IsZero() && time.Since(used) > idle && (time.Since(used) > maxAge || snapshot.DiskUse(string(c.store)) > maxSize)
+	}
+	if inUse || !worthless() {
+		return
+	}
+	if lock, err := filelock.Try(filepath.Join(c.dir, "lock")); err == nil {
+		defer lock.Release()
+		// Among the trees, what a crash leaves of it is swept.
+		if trash := filepath.Join(c.dir, "trees", "old"); worthless() && os.MkdirAll(filepath.Dir(trash), 0o700) == nil && os.Rename(string(c.store), trash) == nil {
+			_ = removeAll(trash)
+		}
+	}
+}
+
+// removeAll also removes read-only directories, such as Go's module cache has.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

@@ -1,0 +1,201 @@
+// Package worktree gives a subagent a checkout of its own, here or on another machine, and brings
+// its changes back as a patch.
+package worktree
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/snapshot"
+)
+
+// Options say what to capture, and where.
+type Options struct {
+	Workspace string
+	// Dir is private, shared by all workspaces, and made on first use. The child's commands must be able to read it.
+	Dir string
+	// Skip is true for what must never be opened or copied. It is called from several goroutines, and may be nil.
+	Skip func(realPath string) bool
+}
+
+const (
+	maxFile    = 64 << 20
+	maxEntries = 500_000
+	maxBytes   = 4 << 30
+)
+
+// ErrNoRepository means that the workspace is not in a git repository.
+var ErrNoRepository = errors.New("an isolated task needs a git repository")
+
+// Snapshot is the files of the workspace's repository at one time: a commit without parents.
+type Snapshot struct {
+	// ID is the same for the same files and workspace.
+	ID string
+	// LeftOut names the files, from the top of the repository, that were too large or could not be read.
+	LeftOut []string
+	cache   *Cache
+}
+
+// Create makes a checkout of the workspace's current files.
+func Create(ctx context.Context, opts Options) (*Tree, error) {
+	s, err := Capture(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	return s.cache.Checkout(ctx, s.ID)
+}
+
+// Capture stores the current files of the repository that holds the workspace, less those that git ignores.
+func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
+	workspace, err := safefile.Resolve(opts.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	top := snapshot.Top(workspace)
+	if top == "" {
+		return nil, fmt.Errorf("%w, and %s is not in one: run `git init` there, or do not isolate the task", ErrNoRepository, workspace)
+	}
+	cache, err := OpenCache(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	scanner := cache.scanner(ctx, top)
+	scanner.Skip = func(path string) bool { return path == cache.dir || opts.Skip != nil && opts.Skip(path) }
+	lock, err := cache.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	index := cache.file("index-" + snapshot.Key(top))
+	tree, err := scan(ctx, scanner, snapshot.Load(index))
+	if err == nil {
+		err = tree.Save(index)
+	}
+	if err != nil {
+		return nil, err
+	}
+	prefix, _ := filepath.Rel(top, workspace)
+	prefix = filepath.ToSlash(prefix)
+	s := &Snapshot{cache: cache}
+	var listing bytes.Buffer
+	for file := range tree.All() {
+		switch {
+		case file.HasContent():
+			writeEntry(&listing, file)
+		case file.Gap != 0 && strings.HasPrefix(prefix+"/", file.Path+"/"):
+			return nil, fmt.Errorf("%s is ignored by git or private, so an isolated task would not see its files", workspace)
+		case lacking(file):
+			s.LeftOut = append(s.LeftOut, file.Path)
+		}
+	}
+	s.ID, err = cache.commit(ctx, listing.Bytes(), prefix)
+	return s, err
+}
+
+func lacking(file snapshot.File) bool {
+	return file.Gap == snapshot.Large || file.Gap == snapshot.Unreadable
+}
+
+func (c *Cache) scanner(ctx context.Context, root string) *snapshot.Scanner {
+	return &snapshot.Scanner{
+		Source: snapshot.Source{MaxFile: maxFile}, Root: root, Store: c.store,
+		MaxEntries: maxEntries, MaxBytes: maxBytes, EnterNested: true, Excludes: userExcludes(ctx),
+	}
+}
+
+func scan(ctx context.Context, scanner *snapshot.Scanner, old *snapshot.Tree) (*snapshot.Tree, error) {
+	tree, err := scanner.Scan(ctx, old)
+	if errors.Is(err, snapshot.ErrTooLarge) {
+		err = fmt.Errorf("%s has over %d files or %d GB that git does not ignore, which is too much for an isolated task", scanner.Root, maxEntries, maxBytes>>30)
+	}
+	return tree, err
+}
+
+// userExcludes returns the user's own ignore file, the one setting that is obeyed: what it lists must not travel.
+func userExcludes(ctx context.Context) string {
+	git := exec.CommandContext(ctx, "git", "config", "--global", "--includes", "--path", "core.excludesFile")
+	git.Env = append(snapshot.Environment("PATH", "SYSTEMROOT", "DEVELOPER_DIR", "HOME", "USERPROFILE", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"), "GIT_DIR="+os.DevNull)
+	configured, _ := git.Output()
+	home, _ := os.UserHomeDir()
+	usual := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
+	path, _ := filepath.EvalSymlinks(cmp.Or(strings.TrimSpace(string(configured)), usual))
+	return path
+}
+
+// writeEntry writes a line for `git update-index -z --index-info`. A file that does not exist is removed.
+func writeEntry(listing *bytes.Buffer, file snapshot.File) {
+	fmt.Fprintf(listing, "%s %s\t%s\x00", gitMode(file.State), file.ID, file.Path)
+}
+
+const (
+	modeNone       = "0"
+	modeFile       = "100644"
+	modeExecutable = "100755"
+	modeLink       = "120000"
+)
+
+func gitMode(s snapshot.State) string {
+	switch {
+	case !s.Exists():
+		return modeNone
+	case s.Mode == fs.ModeSymlink:
+		return modeLink
+	case s.Mode&0o100 != 0:
+		return modeExecutable
+	}
+	return modeFile
+}
+
+// commit turns a listing into a commit, whose message is the workspace's path in it.
+func (c *Cache) commit(ctx context.Context, listing []byte, prefix string) (string, error) {
+	memo := c.file("commit-" + snapshot.Key(prefix+"\x00"+string(listing)))
+	if id, err := os.ReadFile(memo); err == nil && c.has(string(id)) {
+		return string(id), c.remember(string(id))
+	}
+	git := snapshot.Git{Store: c.store, Index: c.file("listing"), In: bytes.NewReader(listing)}
+	if err := errors.Join(os.RemoveAll(git.Index), os.RemoveAll(git.Index+".lock")); err != nil {
+		return "", err
+	}
+	if _, err := git.Run(ctx, "update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	tree, err := git.Run(ctx, "write-tree")
+	if err != nil {
+		return "", err
+	}
+	const signature = "zettcode <zettcode@localhost> 1 +0000"
+	git.In = strings.NewReader(fmt.Sprintf("tree %sauthor %s\ncommitter %[2]s\n\nStart of the task\n\n%s%q\n", tree, signature, workspaceLabel, prefix))
+	out, err := git.Run(ctx, "hash-object", "-w", "-t", "commit", "--stdin")
+	if err != nil {
+		return "", err
+	}
+	id := strings.TrimSpace(string(out))
+	return id, errors.Join(c.remember(id), snapshot.WriteFile(memo, []byte(id)))
+}
+
+const workspaceLabel = "Workspace: "
+
+// WritePack writes a git pack of what a receiver lacks that has the snapshots have.
+func (s *Snapshot) WritePack(ctx context.Context, w io.Writer, have []string) error {
+	revisions := s.ID + "\n"
+	for _, id := range have {
+		if s.cache.has(id) {
+			revisions += "^" + id + "\n"
+		}
+	}
+	// Without --shallow git would look for common files only in ancestors, and there are none.
+	// Stored files are not compressed, so they are not sent as they are.
+	_, err := snapshot.Git{Store: s.cache.store, In: strings.NewReader(revisions), Out: w}.Run(ctx,
+		"pack-objects", "--quiet", "--stdout", "--revs", "--thin", "--shallow", "--no-sparse", "--no-reuse-object", "--compression=1", "--window=4")
+	return err
+}
