@@ -112,6 +112,26 @@ type Compacted struct {
 	*Compaction
 }
 
+// SubagentUpdated reports how a call of the task tool is getting on. It is not replayed.
+type SubagentUpdated struct {
+	CallID    string `json:"call_id"`
+	SessionID string `json:"session_id"`
+	// Queued means that it waits for other subagents to end.
+	Queued bool `json:"queued"`
+	// Activity is its latest action, and Calls the number of them.
+	Activity string `json:"activity"`
+	Calls    int    `json:"calls"`
+	Usage    Usage  `json:"usage"`
+}
+
+// PlanChanged reports that plan mode was switched. A replay has one if it is on.
+type PlanChanged struct {
+	On bool `json:"on"`
+}
+
+// Rewound withdraws every event so far. The conversation as it is now is replayed after it.
+type Rewound struct{}
+
 // Titled reports the session's new title.
 type Titled struct {
 	Title string `json:"title"`
@@ -148,6 +168,9 @@ func (SteeringTaken) Type() string     { return "steering_taken" }
 func (UsageUpdated) Type() string      { return "usage" }
 func (Compacting) Type() string        { return "compacting" }
 func (Compacted) Type() string         { return "compacted" }
+func (SubagentUpdated) Type() string   { return "subagent" }
+func (PlanChanged) Type() string       { return "plan" }
+func (Rewound) Type() string           { return "rewound" }
 func (Titled) Type() string            { return "titled" }
 func (Notice) Type() string            { return "notice" }
 func (Replayed) Type() string          { return "replayed" }

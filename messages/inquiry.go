@@ -8,6 +8,8 @@ type Approval struct {
 	Command string `json:"command,omitempty"`
 	// Path is the file that the call would read or change. It is empty for a command.
 	Path string `json:"path,omitempty"`
+	// Agent describes the subagent that asks, if one does.
+	Agent string `json:"agent,omitempty"`
 	// Reason is one sentence on why the call needs approval or what it can reach.
 	Reason string `json:"reason"`
 	// Repeatable means that [AllowRun] and [AllowCommand] are on offer. Otherwise they count as [Allow].

@@ -47,6 +47,8 @@ type Message struct {
 	Parts []Part    `json:"parts,omitempty"`
 	// Aside marks the messages of a side question, which later requests leave out.
 	Aside bool `json:"aside,omitempty"`
+	// From is set on a prompt that another session sent. Its first part is then a label for the model.
+	From *Sender `json:"from,omitempty"`
 
 	// Origin identifies the API, endpoint and model that wrote a reply.
 	// Reasoning and Replay data are sent back only there.
@@ -117,6 +119,14 @@ func User(parts ...Part) *Message { return &Message{Role: RoleUser, Parts: parts
 // Text joins the message's text parts.
 func (m *Message) Text() string { return m.join(PartText) }
 
+// Said is Text without the label that tells the model where mail or a command's output comes from.
+func (m *Message) Said() string {
+	if m.From != nil || m.Kind == KindShell {
+		return m.Parts[1].Text
+	}
+	return m.Text()
+}
+
 // Reasoning joins the message's reasoning parts.
 func (m *Message) Reasoning() string { return m.join(PartReasoning) }
 
@@ -141,7 +151,7 @@ func (m *Message) Calls() []*ToolCall {
 	return calls
 }
 
-// IsRequest reports whether the user wrote the message as a prompt or as steering.
+// IsRequest reports whether the message is a prompt or steering.
 func (m *Message) IsRequest() bool {
 	return m.Role == RoleUser && (m.Kind == "" || m.Kind == KindSteering)
 }

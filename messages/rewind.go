@@ -1,5 +1,14 @@
 package messages
 
+// Rewind is what a rewind or a redo does, or would do.
+type Rewind struct {
+	FileRewind
+	// Messages is how many leave the conversation, or come back to it.
+	Messages int `json:"messages"`
+	// Prompt is the one that a rewind goes back to before.
+	Prompt *Message `json:"prompt,omitempty"`
+}
+
 // FileRewind is what a rewind does to files, or would do.
 type FileRewind struct {
 	Changed []FileChange `json:"changed"`

@@ -17,6 +17,10 @@ type SessionInfo struct {
 	Updated time.Time `json:"updated"`
 	// Messages is zero for a session that has not been used, and so is not stored.
 	Messages int `json:"messages"`
+	// Plan means that the session is in plan mode.
+	Plan bool `json:"plan,omitempty"`
+	// Parent is set on the session of a subagent.
+	Parent string `json:"parent,omitempty"`
 	// Match is the text around a hit, in search results.
 	Match string `json:"match,omitempty"`
 }
@@ -62,7 +66,7 @@ type Job struct {
 type Mention struct {
 	// Token is what to put in the prompt, with its "@".
 	Token string `json:"token"`
-	// Kind is "file" or "directory".
+	// Kind is "file", "directory", "skill", "resource" or "session".
 	Kind        string `json:"kind"`
 	Description string `json:"description,omitempty"`
 }

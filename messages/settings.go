@@ -42,10 +42,25 @@ type Permission string
 const (
 	PermissionDeny Permission = "deny"
 	PermissionAsk  Permission = "ask"
+	PermissionSafe Permission = "safe"
 	PermissionFull Permission = "full"
 )
 
 // Permissions returns every level, from fewest rights to most.
 func Permissions() []Permission {
-	return []Permission{PermissionDeny, PermissionAsk, PermissionFull}
+	return []Permission{PermissionDeny, PermissionAsk, PermissionSafe, PermissionFull}
+}
+
+// Rights are what a run may do.
+type Rights struct {
+	Level Permission `json:"level"`
+	// Plan refuses every change.
+	Plan bool `json:"plan,omitempty"`
+}
+
+// Lower returns the rights that both allow. A level that is not known allows nothing.
+func (r Rights) Lower(other Rights) Rights {
+	levels := Permissions()
+	rank := min(slices.Index(levels, r.Level), slices.Index(levels, other.Level))
+	return Rights{Level: levels[max(rank, 0)], Plan: r.Plan || other.Plan}
 }

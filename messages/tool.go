@@ -65,6 +65,8 @@ type Display struct {
 	Diff string `json:"diff,omitempty"`
 	// Todos is the whole new todo list, shown instead of the result's text. Nil means no change.
 	Todos *[]Todo `json:"todos,omitempty"`
+	// Subagent is the id of the session that did the work, for a task.
+	Subagent string `json:"subagent,omitempty"`
 	// Quiet means that the result's text says nothing that the row does not.
 	Quiet bool `json:"quiet,omitempty"`
 }

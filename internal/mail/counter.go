@@ -1,0 +1,169 @@
+package mail
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/filelock"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// patience bounds one exchange.
+const patience = 5 * time.Second
+
+// address is what an office announces, in a file that only its user can read.
+// The office is live for as long as it holds the lock beside that file.
+type address struct {
+	Socket string `json:"socket"`
+	Token  string `json:"token"`
+}
+
+// A connection carries one request and its response.
+type (
+	request struct {
+		Token  string  `json:"token"`
+		Letter *Letter `json:"letter,omitempty"`
+		// Expires keeps a process that was suspended from delivering what its sender has given up on.
+		Expires time.Time `json:"expires"`
+	}
+	response struct {
+		Peers []messages.Peer `json:"peers,omitempty"`
+		Error string          `json:"error,omitempty"`
+	}
+)
+
+// counter is where other offices reach this one.
+type counter struct {
+	name   string
+	answer func(context.Context, *Letter) ([]messages.Peer, error)
+	cancel context.CancelFunc
+	all    sync.WaitGroup
+}
+
+func openCounter(dir string, answer func(context.Context, *Letter) ([]messages.Peer, error), report func(error)) *counter {
+	ctx, cancel := context.WithCancel(context.Background())
+	c := &counter{name: rand.Text()[:12], answer: answer, cancel: cancel}
+	c.all.Go(func() {
+		if err := c.serve(ctx, filepath.Join(dir, c.name)); ctx.Err() == nil {
+			report(err)
+		}
+	})
+	return c
+}
+
+func (c *counter) close() {
+	c.cancel()
+	c.all.Wait()
+}
+
+func (c *counter) serve(ctx context.Context, base string) error {
+	lock, err := filelock.Try(base + ".lock")
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	// The path of a socket may be only about 100 bytes long, so it cannot lie beside the announcement.
+	private, err := os.MkdirTemp("", "zettcode-mail")
+	if err != nil {
+		return err
+	}
+	own := address{Socket: filepath.Join(private, "s"), Token: rand.Text()}
+	defer own.withdraw(base)
+	listener, err := net.Listen("unix", own.Socket)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	defer context.AfterFunc(ctx, func() { listener.Close() })()
+	announcement, _ := json.Marshal(own)
+	if err := os.WriteFile(base+".json", announcement, 0o600); err != nil {
+		return err
+	}
+	for {
+		connection, err := listener.Accept()
+		if err != nil {
+			return err
+		}
+		c.all.Go(func() { c.attend(ctx, connection, own.Token) })
+	}
+}
+
+func (a address) withdraw(base string) {
+	_ = os.Remove(base + ".json")
+	if a.Socket != "" {
+		_ = os.Remove(a.Socket)
+		_ = os.Remove(filepath.Dir(a.Socket))
+	}
+}
+
+func (c *counter) attend(ctx context.Context, connection net.Conn, token string) {
+	const largestRequest = 1 << 20
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	context.AfterFunc(ctx, func() { connection.Close() })
+	var asked request
+	if json.NewDecoder(io.LimitReader(connection, largestRequest)).Decode(&asked) != nil ||
+		subtle.ConstantTimeCompare([]byte(asked.Token), []byte(token)) != 1 || time.Now().After(asked.Expires) {
+		return
+	}
+	peers, err := c.answer(ctx, asked.Letter)
+	answer := response{Peers: peers}
+	if err != nil {
+		answer.Error = err.Error()
+	}
+	_ = json.NewEncoder(connection).Encode(answer)
+}
+
+func (a address) ask(ctx context.Context, letter *Letter) (answer response, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	connection, err := new(net.Dialer).DialContext(ctx, "unix", a.Socket)
+	if err != nil {
+		return answer, fmt.Errorf("its process is gone (%w)", err)
+	}
+	context.AfterFunc(ctx, func() { connection.Close() })
+	expires, _ := ctx.Deadline()
+	if err = json.NewEncoder(connection).Encode(request{a.Token, letter, expires}); err == nil {
+		err = json.NewDecoder(connection).Decode(&answer)
+	}
+	switch {
+	case err != nil:
+		return answer, fmt.Errorf("its process did not answer (%w)", err)
+	case answer.Error != "":
+		return answer, errors.New(answer.Error)
+	}
+	return answer, nil
+}
+
+// liveAddresses reads the announcements other than one's own, and clears away those of dead processes.
+func liveAddresses(dir, own string) (live []address) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		name, isAnnouncement := strings.CutSuffix(entry.Name(), ".json")
+		if !isAnnouncement || name == own {
+			continue
+		}
+		base := filepath.Join(dir, name)
+		var found address
+		data, _ := os.ReadFile(base + ".json")
+		whole := json.Unmarshal(data, &found) == nil
+		if lock, err := filelock.Try(base + ".lock"); err == nil {
+			found.withdraw(base)
+			lock.Release()
+		} else if whole && errors.Is(err, filelock.ErrHeld) {
+			live = append(live, found)
+		}
+	}
+	return live
+}
