@@ -176,3 +176,22 @@ func TestACrashedWorkspaceClosesTheClient(t *testing.T) {
 	s.goOn()
 	s.results("unknown", "unknown", "works")
 }
+
+func TestACrashedSubagentGivesItsParentAnErrorResult(t *testing.T) {
+	s := newScene(t, scripted.Call("task", `{"description":"d","prompt":"p"}`), endless, quick, scripted.Say("ok"))
+	crashed := make(chan struct{})
+	go func() {
+		defer close(crashed)
+		for t.Context().Err() == nil {
+			if data, _ := os.ReadFile(filepath.Join(s.dir, "pids")); len(data) > 0 {
+				actors.Crash("subagent")
+				return
+			}
+			time.Sleep(time.Millisecond)
+		}
+	}()
+	s.goOn()
+	<-crashed
+	s.results("the subagent crashed", "works")
+	s.ranOnceAndEnded()
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zettcode/zettcode/actors/turn"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/tools"
 )
@@ -42,17 +43,16 @@ func (s *session) perform(effect turn.Effect) {
 		s.record(e)
 	case turn.Publish:
 		s.publish(e.Event)
+	case turn.Attach:
+		s.attach(e)
 	case turn.CallModel:
 		s.callModel(e)
 	case turn.Summarise:
-		model := s.run.Model
-		s.startProvider(true, func(ctx context.Context, emit func(messages.Event)) (providers.Reply, error) {
-			return model.summarise(ctx, e, emit)
-		})
+		s.summarise(e)
 	case turn.RunTools:
 		s.runTools(e)
 	case turn.End:
-		s.finish(e)
+		s.wrapUp(e)
 	}
 }
 
@@ -66,17 +66,23 @@ func (s *session) record(e turn.Record) {
 			s.abandon(err)
 			return
 		}
-		r.usage = r.usage.Add(e.Usage)
+		if r.usage = r.usage.Add(e.Usage); s.profile != nil && e.Usage.TotalTokens() > 0 {
+			s.profile.spent(r.Model.Name(), e.Usage)
+		}
 		r.unstored = slices.DeleteFunc(r.unstored, func(message *messages.Message) bool { return slices.Contains(e.Messages, message) })
 		for _, message := range e.Messages {
 			if !e.Quiet {
 				s.publish(stored(message)...)
 			}
 			if message.Role == messages.RoleAssistant && message.Kind == "" && r.Kind == messages.RunPrompt {
-				s.suggestTitle(r.Model, r.Prompts[0].Text())
+				s.suggestTitle(r.Model, r.Prompts[0].Said())
 			}
 		}
-		if e.Usage.TotalTokens() > 0 || slices.ContainsFunc(e.Messages, func(m *messages.Message) bool { return m.Compaction != nil }) {
+		compacted := slices.ContainsFunc(e.Messages, func(m *messages.Message) bool { return m.Compaction != nil })
+		if compacted {
+			s.recall()
+		}
+		if e.Usage.TotalTokens() > 0 || compacted {
 			s.publish(s.usage())
 		}
 	})
@@ -91,35 +97,43 @@ func (s *session) abandon(err error) {
 }
 
 func (s *session) callModel(e turn.CallModel) {
-	r, workspace := s.run, s.options.Dir
-	request := providers.Request{
-		SessionID: s.journal.info.ID, System: r.System, Tools: r.Tools.specs(), Messages: e.Messages,
-		Effort: r.Effort, Sequential: r.Sequential,
-	}
+	r := s.run
+	request := providers.Request{SessionID: s.journal.info.ID, System: r.System, Messages: e.Messages, Effort: r.Effort, Sequential: r.Sequential}
 	if r.Kind != messages.RunAside {
 		request.Cache = s.cache
 	}
-	s.startProvider(false, func(ctx context.Context, emit func(messages.Event)) (providers.Reply, error) {
-		reply, err := r.Model.call(ctx, request, emit)
-		if err != nil {
-			return reply, err
+	s.startProvider(func(ctx context.Context, emit func(messages.Event)) (answer modelAnswered) {
+		answer.toolbox = r.Tools(ctx)
+		request.Tools = answer.toolbox.specs()
+		if answer.reply, answer.err = r.Model.call(ctx, request, emit); answer.err == nil {
+			answer.reply.Message.Usage = new(answer.reply.Usage)
+			for _, call := range answer.reply.Message.Calls() {
+				answer.toolbox.describe(r.site.Dir(), call)
+			}
 		}
-		reply.Message.Usage = &reply.Usage
-		for _, call := range reply.Message.Calls() {
-			r.Tools.describe(workspace, call)
-		}
-		return reply, nil
+		return answer
 	})
 }
 
-func (s *session) startProvider(summary bool, call func(context.Context, func(messages.Event)) (providers.Reply, error)) {
+func (s *session) summarise(e turn.Summarise) {
+	model := s.run.Model
+	s.startProvider(func(ctx context.Context, emit func(messages.Event)) modelAnswered {
+		reply, err := model.summarise(ctx, e, emit)
+		return modelAnswered{summary: true, reply: reply, err: err}
+	})
+}
+
+func (s *session) startProvider(call func(context.Context, func(messages.Event)) modelAnswered) {
 	s.step++
 	step := s.step
 	spawnProvider(s.run.ctx, s.parent,
-		func(ctx context.Context) (providers.Reply, error) {
+		func(ctx context.Context) modelAnswered {
 			return call(ctx, func(event messages.Event) { s.post(streamed{step, event}) })
 		},
-		func(reply providers.Reply, err error) { s.post(modelAnswered{step, summary, reply, err}) })
+		func(answer modelAnswered) {
+			answer.step = step
+			s.post(answer)
+		})
 }
 
 func (s *session) modelAnswered(m modelAnswered) []turn.Effect {
@@ -130,6 +144,7 @@ func (s *session) modelAnswered(m modelAnswered) []turn.Effect {
 	case m.summary:
 		return s.machine.Summarised(m.reply.Message.Text(), m.reply.Usage)
 	default:
+		s.run.toolbox = m.toolbox
 		return s.machine.Replied(m.reply.Message, m.reply.Stop)
 	}
 }
@@ -137,17 +152,24 @@ func (s *session) modelAnswered(m modelAnswered) []turn.Effect {
 func (s *session) runTools(e turn.RunTools) {
 	s.step++
 	r, step := s.run, s.step
-	_, secrets := s.options.Keys()
-	env := tools.Env{Workspace: s.options.Dir, Spill: s.options.Spill, Secrets: secrets, Seen: s.seen, Shell: s.shell}
-	if r.Kind == messages.RunAside {
-		// The conversation will not know what an aside read.
-		env.Seen = new(tools.Seen)
+	b := &batch{
+		shared: s.shared, session: s.journal.info.ID, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: s.seen, places: s.places,
+		guard:   guard{site: r.site, session: s.ref},
+		publish: func(event messages.Event) { s.post(streamed{step, event}) },
+		result:  func(result *messages.Message) { s.post(toolAnswered{step, result}) },
+		ended:   func(missing string) { s.post(batchEnded{step, missing}) },
 	}
-	spawnExecutor(r.ctx, s.parent, batch{
-		calls: e.Calls, toolbox: r.Tools, sequential: r.Sequential, env: env,
-		guard:    guard{session: s.ref, byUser: r.Kind == messages.RunShell},
-		result:   func(result *messages.Message) { s.post(toolAnswered{step, result}) },
-		ended:    func(missing string) { s.post(batchEnded{step, missing}) },
-		progress: func(event messages.ToolProgress) { s.post(streamed{step, event}) },
-	})
+	_, b.secrets = s.options.Keys()
+	switch {
+	case s.profile != nil:
+		b.guard.parent, b.guard.agent, b.recorder = s.profile.parent, s.profile.description, r.recorder
+	case r.Kind == messages.RunShell:
+		b.guard.byUser, b.hooks, b.toolbox = true, plugins.Hooks{}, r.Tools(r.ctx)
+	case r.Kind == messages.RunAside:
+		// The conversation will not know what an aside read.
+		b.seen = new(tools.Seen)
+	default:
+		b.recorder = recorder{s.checkpoints, b.session, r.Prompts[0].Seq}
+	}
+	spawnExecutor(r.ctx, s.parent, b)
 }

@@ -7,28 +7,37 @@ import (
 
 	"github.com/zettcode/zettcode/actors/turn"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/tools"
 )
 
 const (
-	// mostRunning bounds the calls of one batch that run at once.
+	// mostRunning bounds the calls of one batch that run at once. Subagents have a bound of their own.
 	mostRunning = 64
 	// cancelGrace is how long cancelled calls have to return what they have.
 	cancelGrace = 60 * time.Millisecond
 )
 
-// batch is the work of one executor.
+// batch is the work of one executor, and what its calls get from the session.
 type batch struct {
-	calls      []*messages.ToolCall
-	toolbox    *Toolbox
-	sequential bool
-	// env is completed for each call.
-	env   tools.Env
-	guard guard
-	// result and ended report to the session. Calls without a result get the text that ended is given.
-	result   func(*messages.Message)
-	ended    func(missing string)
-	progress func(messages.ToolProgress)
+	*shared
+	session string
+	setup   *Setup
+	calls   []*messages.ToolCall
+	toolbox *Toolbox
+	hooks   plugins.Hooks
+	guard   guard
+	secrets []string
+	seen    *tools.Seen
+	// places has room for as many subagents as may run at once.
+	places   chan struct{}
+	recorder recorder
+	cover    *cover
+
+	// These report to the session. Calls without a result get the text that ended is given.
+	publish func(messages.Event)
+	result  func(*messages.Message)
+	ended   func(missing string)
 }
 
 //sumtype:decl
@@ -52,7 +61,7 @@ func (graceOver) toExecutor()      {}
 // executor owns one batch: which calls wait, run and have finished. However it ends, the session hears of it.
 type executor struct {
 	*self[executorMessage]
-	batch
+	*batch
 	ctx     context.Context
 	release func()
 	slots   []*slot
@@ -60,7 +69,7 @@ type executor struct {
 	grace   *time.Timer
 }
 
-func spawnExecutor(ctx context.Context, above parent, batch batch) {
+func spawnExecutor(ctx context.Context, above parent, batch *batch) {
 	spawn(above, role[executorMessage]{name: "tool executor", start: func(s *self[executorMessage]) behaviour[executorMessage] {
 		ctx, cancel := context.WithCancel(ctx)
 		unwatch := context.AfterFunc(ctx, func() { s.post(batchCancelled{}) })
@@ -76,7 +85,7 @@ func spawnExecutor(ctx context.Context, above parent, batch batch) {
 func (e *executor) receive(message executorMessage) {
 	switch m := message.(type) {
 	case callsPrepared:
-		e.slots = m.slots
+		e.slots, e.cover = m.slots, newCover(e.recorder, m.slots, e.publish)
 		e.advance()
 	case callReturned:
 		m.slot.state = finished
@@ -95,7 +104,7 @@ func (e *executor) receive(message executorMessage) {
 // advance starts every call that no longer has to wait, and quits when none is left.
 func (e *executor) advance() {
 	for i, slot := range e.slots {
-		if e.ctx.Err() == nil && e.running < mostRunning && slot.ready(e.slots[:i], e.sequential) {
+		if e.ctx.Err() == nil && (e.running < mostRunning || slot.Effect == tools.Delegates) && slot.ready(e.slots[:i], e.setup.Sequential) {
 			e.start(slot, e.slots[:i])
 		}
 	}
@@ -116,7 +125,7 @@ func (e *executor) start(s *slot, earlier []*slot) {
 	}
 	var result *messages.Message
 	e.work(func() error {
-		result = e.run(s, ahead)
+		result = e.run(e.ctx, s, ahead)
 		return nil
 	}, func(err error) executorMessage {
 		if err != nil {
@@ -124,40 +133,6 @@ func (e *executor) start(s *slot, earlier []*slot) {
 		}
 		return callReturned{s, result}
 	})
-}
-
-// run is the life of one call. It touches nothing that the actor changes.
-func (e *executor) run(s *slot, ahead []chan struct{}) *messages.Message {
-	err := func() error {
-		defer close(s.cleared)
-		if s.err != nil {
-			return s.err
-		}
-		return e.guard.admit(e.ctx, s.prepared, ahead)
-	}()
-	switch {
-	case e.ctx.Err() != nil:
-		return s.Failure(turn.NotRun)
-	case err != nil:
-		return s.Failure(err.Error())
-	}
-	env := e.env
-	env.Progress = func(tail string) { e.progress(messages.ToolProgress{CallID: s.ID, Tail: tail}) }
-	env.Ask = func(ctx context.Context, question messages.Question) (messages.Answer, error) {
-		question.CallID, question.Number, question.Total = s.ID, max(s.question, 1), max(s.questions, 1)
-		response, err := e.guard.inquire(ctx, inquiry{question: &question})
-		return response.answer, err
-	}
-	result := s.Execute(e.ctx, &env)
-	message := &messages.Message{
-		Role:   messages.RoleTool,
-		Parts:  []messages.Part{messages.Text(result.Text)},
-		Result: &messages.ToolResult{CallID: s.ID, Name: s.Name, IsError: result.IsError, Display: result.Display, Seen: result.Seen, Compact: result.Compact},
-	}
-	for _, image := range result.Images {
-		message.Parts = append(message.Parts, messages.Part{Kind: messages.PartImage, Image: &image})
-	}
-	return message
 }
 
 func (e *executor) stop(cause error) {

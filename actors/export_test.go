@@ -24,7 +24,7 @@ func Crash(role string) {
 	unknown := map[string]any{
 		"workspace": envelope[workspaceMessage]{life: life}, "session": envelope[sessionMessage]{life: life},
 		"provider": envelope[providerMessage]{life: life}, "tool executor": envelope[executorMessage]{life: life},
-		"sandbox": envelope[sandboxMessage]{life: life},
+		"subagent": envelope[sessionMessage]{life: life}, "sandbox": envelope[sandboxMessage]{life: life},
 	}
 	for _, id := range Running(role) {
 		system().Root.Send(system().NewLocalPID(id), unknown[role])

@@ -102,7 +102,7 @@ func (j *journal) stage(added []*messages.Message, model string, usage messages.
 	for _, message := range added {
 		message.Time, info.Messages = info.Updated, message.Seq
 		if info.Opening == "" && message.IsRequest() {
-			info.Opening = plain.Line(message.Text(), 120)
+			info.Opening = plain.Line(message.Said(), 120)
 		}
 	}
 	return store.Change{Session: info, Messages: added, Model: model, Usage: usage}

@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/tools"
 )
 
 // slot is one call of a batch, and its place in the order.
 type slot struct {
-	prepared
+	Call
 	state slotState
 	// file is the call's path with links resolved and case folded, so that two names of a file compare equal.
 	file string
@@ -29,25 +28,21 @@ const (
 	finished
 )
 
-func prepareSlots(b batch) []*slot {
+func prepareSlots(b *batch) []*slot {
 	slots, questions := make([]*slot, len(b.calls)), 0
 	for i, call := range b.calls {
-		s := &slot{prepared: b.toolbox.prepare(b.env.Workspace, call), cleared: make(chan struct{})}
+		s := &slot{Call: b.toolbox.Prepare(b.guard.site.Dir(), call), cleared: make(chan struct{})}
 		if s.Path != "" && len(b.calls) > 1 {
-			real, err := safefile.Resolve(s.Path)
-			if err != nil {
-				real = s.Path
-			}
-			s.file = strings.ToLower(strings.TrimSuffix(real, string(filepath.Separator))) + string(filepath.Separator)
+			s.file = strings.ToLower(strings.TrimSuffix(realPath(s.Path), string(filepath.Separator))) + string(filepath.Separator)
 		}
-		if s.effect == tools.Asks {
+		if s.Effect == tools.Asks {
 			questions++
 			s.question = questions
 		}
 		slots[i] = s
 	}
 	for _, s := range slots {
-		if s.effect == tools.Asks {
+		if s.Effect == tools.Asks {
 			s.questions = questions
 		}
 	}
@@ -64,12 +59,12 @@ func (s *slot) ready(earlier []*slot, sequential bool) bool {
 // and a file change overtakes nothing that might touch its file.
 func (s *slot) waitsFor(earlier *slot) bool {
 	switch {
-	case s.effect == tools.Asks || earlier.effect == tools.Asks:
-		return s.effect == earlier.effect
-	case s.effect == tools.Writes:
+	case s.Effect == tools.Asks || earlier.Effect == tools.Asks:
+		return s.Effect == earlier.Effect
+	case s.Effect == tools.Writes:
 		// A path that is empty, as a command's is, holds every file.
 		return strings.HasPrefix(s.file, earlier.file) || strings.HasPrefix(earlier.file, s.file)
 	default:
-		return earlier.effect == tools.Writes
+		return earlier.Effect == tools.Writes
 	}
 }

@@ -34,10 +34,7 @@ func (m Model) call(ctx context.Context, request providers.Request, emit func(me
 //sumtype:decl
 type providerMessage interface{ toProvider() }
 
-type callEnded struct {
-	reply providers.Reply
-	err   error
-}
+type callEnded struct{ answer modelAnswered }
 
 func (callEnded) toProvider() {}
 
@@ -45,21 +42,23 @@ func (callEnded) toProvider() {}
 // outcome exactly once: at once on a cancel, and as a failure if it crashes.
 type modelCall struct {
 	*self[providerMessage]
-	outcome callEnded
-	ended   bool
-	report  func(providers.Reply, error)
+	answer  *modelAnswered
+	report  func(modelAnswered)
 	release func()
 }
 
-func spawnProvider(ctx context.Context, above parent, call func(context.Context) (providers.Reply, error), report func(providers.Reply, error)) {
+func spawnProvider(ctx context.Context, above parent, call func(context.Context) modelAnswered, report func(modelAnswered)) {
 	spawn(above, role[providerMessage]{name: "provider", start: func(s *self[providerMessage]) behaviour[providerMessage] {
 		ctx, cancel := context.WithCancel(ctx)
-		unwatch := context.AfterFunc(ctx, func() { s.post(callEnded{err: context.Cause(ctx)}) })
-		var reply providers.Reply
-		s.work(func() (err error) {
-			reply, err = call(ctx)
-			return err
-		}, func(err error) providerMessage { return callEnded{reply, err} })
+		unwatch := context.AfterFunc(ctx, func() { s.post(callEnded{modelAnswered{err: context.Cause(ctx)}}) })
+		var answer modelAnswered
+		s.work(func() error {
+			answer = call(ctx)
+			return answer.err
+		}, func(err error) providerMessage {
+			answer.err = err
+			return callEnded{answer}
+		})
 		return &modelCall{self: s, report: report, release: func() { unwatch(); cancel() }}
 	}})
 }
@@ -67,7 +66,7 @@ func spawnProvider(ctx context.Context, above parent, call func(context.Context)
 func (c *modelCall) receive(message providerMessage) {
 	switch m := message.(type) {
 	case callEnded:
-		c.outcome, c.ended = m, true
+		c.answer = &m.answer
 		c.quit()
 	default:
 		panic(fmt.Sprintf("unknown message %T", message))
@@ -76,8 +75,8 @@ func (c *modelCall) receive(message providerMessage) {
 
 func (c *modelCall) stop(cause error) {
 	c.release()
-	if !c.ended {
-		c.outcome.err = cause
+	if c.answer == nil {
+		c.answer = &modelAnswered{err: cause}
 	}
-	c.report(c.outcome.reply, c.outcome.err)
+	c.report(*c.answer)
 }

@@ -1,9 +1,29 @@
 package actors
 
-import "github.com/zettcode/zettcode/messages"
+import (
+	"iter"
 
-// Replay returns the events by which a stored message was first seen, so that a reader needs one path for the past and the present.
-func Replay(message *messages.Message) []messages.Event {
+	"github.com/zettcode/zettcode/messages"
+)
+
+// Replay yields the events by which stored messages were first seen, and then more. A reader so needs one path for the past and the present.
+func Replay(history []*messages.Message, more ...messages.Event) iter.Seq[messages.Event] {
+	return func(yield func(messages.Event) bool) {
+		for i := range len(history) + 1 {
+			events := more
+			if i < len(history) {
+				events = replay(history[i])
+			}
+			for _, event := range events {
+				if !yield(event) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func replay(message *messages.Message) []messages.Event {
 	var events []messages.Event
 	if message.Kind == messages.KindShell {
 		events = append(events, messages.ToolStarted{Call: message.Result.Command})
@@ -29,11 +49,8 @@ func stored(message *messages.Message) []messages.Event {
 		return []messages.Event{messages.Prompted{Message: message}}
 	case message.Kind == messages.KindSummary:
 		return []messages.Event{messages.Compacted{Compaction: message.Compaction}}
-	case message.Kind == messages.KindShell:
-		// The first part tells the model whose command it was.
-		return []messages.Event{messages.ToolFinished{ToolResult: message.Result, Text: message.Parts[1].Text}}
-	case message.Role == messages.RoleTool:
-		return []messages.Event{messages.ToolFinished{ToolResult: message.Result, Text: message.Text()}}
+	case message.Result != nil:
+		return []messages.Event{messages.ToolFinished{ToolResult: message.Result, Text: message.Said()}}
 	case message.Role == messages.RoleAssistant:
 		events := []messages.Event{messages.Replied{Message: message}}
 		for _, call := range message.Calls() {

@@ -31,6 +31,11 @@ type run struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	usage  messages.Usage
+	// toolbox is what the last request offered.
+	toolbox *Toolbox
+	// ceiling and hops come from the mail that the run has read.
+	ceiling messages.Rights
+	hops    int
 	// text and reasoning are the reply in flight, and open the calls that have been reported as started.
 	text, reasoning strings.Builder
 	open            []*messages.ToolCall
@@ -66,9 +71,17 @@ func (s *session) submit(o *order) error {
 }
 
 func (s *session) begin(o *order) {
-	s.run = &run{order: o}
+	s.run = &run{order: o, ceiling: messages.Rights{Level: messages.PermissionFull}}
+	if o.site == nil {
+		o.site = s.home
+	}
+	if o.Kind == messages.RunPrompt && s.profile == nil {
+		s.checkpoints.Warm()
+	}
 	s.run.ctx, s.run.cancel = context.WithCancelCause(s.life)
 	s.publish(messages.RunStarted{Kind: o.Kind})
+	s.publish(s.notices...)
+	s.notices = nil
 	s.apply(s.machine.Start(turn.Start{Kind: o.Kind, Limits: o.limits, Prompts: o.Prompts, Command: o.Command, Focus: o.Focus}))
 }
 

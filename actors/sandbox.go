@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strconv"
 	"time"
@@ -16,7 +17,7 @@ import (
 // mostJobs bounds the background commands that run, and again those whose output is kept.
 const mostJobs = 64
 
-// shell is the handle of the sandbox actor. It implements tools.Shell.
+// shell is the handle of the sandbox actor.
 type shell struct{ ref *ref[sandboxMessage] }
 
 func spawnSandbox(above parent, options *Options) *shell {
@@ -27,12 +28,21 @@ func spawnSandbox(above parent, options *Options) *shell {
 	}})}
 }
 
-func (s *shell) Start(ctx context.Context, command string, background bool) (*sandbox.Process, int, error) {
+// siteShell runs commands in one directory, confined or not. It implements tools.Shell.
+type siteShell struct {
+	*shell
+	dir  string
+	jail *sandbox.Jail
+}
+
+func (s siteShell) Start(ctx context.Context, command string, background bool) (*sandbox.Process, int, error) {
 	if ctx.Err() != nil {
 		return nil, 0, context.Cause(ctx)
 	}
 	// The caller must get the process even after a cancel, since it is the one to end it.
-	started, err := ask(context.WithoutCancel(ctx), s.ref, func(r reply[job]) sandboxMessage { return startProcess{command, background, r} })
+	started, err := ask(context.WithoutCancel(ctx), s.ref, func(r reply[job]) sandboxMessage {
+		return startProcess{sandbox.Command{Script: command, Dir: s.dir, Jail: s.jail}, background, r}
+	})
 	return started.process, started.ID, err
 }
 
@@ -77,7 +87,7 @@ type sandboxMessage interface{ toSandbox() }
 
 type (
 	startProcess struct {
-		command    string
+		command    sandbox.Command
 		background bool
 		reply      reply[job]
 	}
@@ -86,10 +96,20 @@ type (
 		process *sandbox.Process
 		err     error
 	}
+	adoptProgram struct {
+		program *exec.Cmd
+		reply   reply[func()]
+	}
+	programAdopted struct {
+		adoptProgram
+		release func()
+		err     error
+	}
 	listJobs struct{ reply reply[[]job] }
 )
 
 func (startProcess) toSandbox() {}
+func (adoptProgram) toSandbox() {}
 func (listJobs) toSandbox()     {}
 
 // processes is the sandbox actor. It owns every child process. Its crash kills them all, and it starts again.
@@ -106,13 +126,21 @@ func (p *processes) receive(message sandboxMessage) {
 	case startProcess:
 		p.start(m)
 	case processStarted:
-		started := job{messages.Job{Command: m.command, Started: time.Now()}, m.process}
+		started := job{messages.Job{Command: m.command.Script, Started: time.Now()}, m.process}
 		if m.err == nil && m.background {
 			*p.lastID++
 			started.ID = *p.lastID
 			p.jobs = append(p.jobs, started)
 		}
 		m.reply.send(started, m.err)
+	case adoptProgram:
+		var release func()
+		p.work(func() (err error) {
+			release, err = p.runner.Adopt(m.program)
+			return err
+		}, func(err error) sandboxMessage { return programAdopted{m, release, err} })
+	case programAdopted:
+		m.reply.send(m.release, m.err)
 	case listJobs:
 		m.reply.ok(slices.Clone(p.jobs))
 	default:
@@ -132,7 +160,8 @@ func (p *processes) start(m startProcess) {
 	var process *sandbox.Process
 	p.work(func() (err error) {
 		hidden, _ := p.options.Keys()
-		process, err = p.runner.Start(sandbox.Command{Script: m.command, Dir: p.options.Dir, Env: sandbox.Environment(hidden), Spill: p.options.Spill})
+		m.command.Env, m.command.Spill = sandbox.Environment(hidden), p.options.Spill
+		process, err = p.runner.Start(m.command)
 		return err
 	}, func(err error) sandboxMessage { return processStarted{m, process, err} })
 }

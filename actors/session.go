@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -12,103 +11,17 @@ import (
 	"github.com/zettcode/zettcode/tools"
 )
 
-//sumtype:decl
-type sessionMessage interface{ toSession() }
-
-// Messages from the SDK and the workspace.
-type (
-	submit struct {
-		*order
-		reply reply[none]
-	}
-	// cancelRun cancels the run of one feed, or with none every run and all that waits.
-	cancelRun struct {
-		feed  *feed
-		cause error
-	}
-	// inspect reads the session's state, after adding a watcher if it has one.
-	inspect struct {
-		watcher *feed
-		reply   reply[snapshot]
-	}
-	measure struct {
-		system, tools int
-		reply         reply[messages.ContextBreakdown]
-	}
-	rename struct {
-		title string
-		reply reply[none]
-	}
-	setPermission struct{ level messages.Permission }
-	closeSession  struct{}
-)
-
-// Messages from the session's children and helpers. Those with a step are dropped once it is over.
-type (
-	streamed struct {
-		step  int
-		event messages.Event
-	}
-	modelAnswered struct {
-		step    int
-		summary bool
-		reply   providers.Reply
-		err     error
-	}
-	toolAnswered struct {
-		step   int
-		result *messages.Message
-	}
-	batchEnded struct {
-		step    int
-		missing string
-	}
-	titleSuggested struct {
-		model string
-		reply providers.Reply
-		err   error
-	}
-	getPermission struct{ reply reply[messages.Permission] }
-	answered      struct {
-		inquiry  *inquiry
-		response response
-	}
-	written struct {
-		change store.Change
-		err    error
-		then   func(error)
-	}
-	reloaded struct {
-		journal *journal
-		err     error
-	}
-)
-
-func (submit) toSession()         {}
-func (cancelRun) toSession()      {}
-func (inspect) toSession()        {}
-func (measure) toSession()        {}
-func (rename) toSession()         {}
-func (setPermission) toSession()  {}
-func (closeSession) toSession()   {}
-func (streamed) toSession()       {}
-func (modelAnswered) toSession()  {}
-func (toolAnswered) toSession()   {}
-func (batchEnded) toSession()     {}
-func (titleSuggested) toSession() {}
-func (getPermission) toSession()  {}
-func (*inquiry) toSession()       {}
-func (answered) toSession()       {}
-func (written) toSession()        {}
-func (reloaded) toSession()       {}
-
 // lasting is what a session keeps through a crash, besides the store.
 type lasting struct {
-	options    *Options
-	shell      *shell
+	*shared
+	// profile is set for a subagent.
+	profile    *profile
 	permission messages.Permission
 	watchers   []*feed
-	closing    bool
+	// notices wait for someone to read them.
+	notices []messages.Event
+	greeted bool
+	closing bool
 }
 
 // session owns one conversation. After a crash its run ends with an error, and it is rebuilt from the store.
@@ -133,41 +46,60 @@ type session struct {
 	inquiries inquiries
 	seen      *tools.Seen
 	cache     *providers.Cache
+	children  map[string]Child
+	places    chan struct{}
 	titling   bool
+	// filesRewound means that the model has yet to hear of a rewind.
+	filesRewound bool
 }
 
-func spawnSession(above parent, options *Options, shell *shell, loaded *journal, level messages.Permission, gone func()) *Session {
-	kept, file, first := &lasting{options: options, shell: shell, permission: level}, loaded.file, loaded.info
+func spawnSession(above parent, kept *lasting, loaded *journal, gone func()) *Session {
+	file, first := loaded.file, loaded.info
 	start := func(self *self[sessionMessage]) behaviour[sessionMessage] {
-		s := &session{self: self, lasting: kept}
+		s := &session{self: self, lasting: kept, places: make(chan struct{}, kept.options.Subagents)}
 		if loaded != nil {
 			s.adopt(loaded)
 			loaded = nil
-			return s
+		} else {
+			s.reload(file, first, func() {}, func() {})
 		}
-		var again *journal
-		s.work(func() (err error) {
-			again, err = file.reload(s.life, first)
-			return err
-		}, func(err error) sessionMessage { return reloaded{again, err} })
 		return s
 	}
-	last := func() {
+	role := role[sessionMessage]{name: "session", restarts: true, start: start, last: func() {
 		file.release()
 		for _, watcher := range kept.watchers {
 			watcher.close()
 		}
 		gone()
+	}}
+	if kept.profile != nil {
+		role.name, role.restarts = "subagent", false
 	}
-	return &Session{ID: first.ID, Created: first.Created, shell: shell,
-		ref: spawn(above, role[sessionMessage]{name: "session", restarts: true, start: start, last: last})}
+	return &Session{ID: first.ID, Created: first.Created, shared: kept.shared, ref: spawn(above, role)}
+}
+
+// reload holds every message while first runs and the store is read again.
+func (s *session) reload(file *sessionFile, known messages.SessionInfo, first, then func()) {
+	s.journal = nil
+	var again *journal
+	s.work(func() (err error) {
+		first()
+		again, err = file.reload(s.life, known)
+		return err
+	}, func(err error) sessionMessage { return reloaded{again, err, then} })
 }
 
 // adopt builds the session's state from what is stored.
 func (s *session) adopt(j *journal) {
 	s.journal, s.machine = j, turn.New(j.recent, j.info.Messages)
-	s.seen, s.cache = new(tools.Seen), new(providers.Cache)
-	for _, message := range j.recent {
+	s.cache = new(providers.Cache)
+	s.recall()
+}
+
+// recall notes the files whose content the model still has before it.
+func (s *session) recall() {
+	s.seen = new(tools.Seen)
+	for _, message := range s.journal.recent {
 		if message.Result != nil && !message.Aside {
 			s.seen.Add(message.Result.Seen...)
 		}
@@ -180,12 +112,12 @@ func (s *session) receive(message sessionMessage) {
 		return
 	}
 	s.handle(message)
-	for len(s.agenda) > 0 && !s.writing {
+	for len(s.agenda) > 0 && !s.writing && s.journal != nil {
 		next := s.agenda[0]
 		s.agenda = s.agenda[1:]
 		next()
 	}
-	if s.closing && s.run == nil && !s.writing {
+	if s.closing && s.run == nil && !s.writing && s.journal != nil {
 		s.quit()
 	}
 }
@@ -203,6 +135,12 @@ func (s *session) handle(message sessionMessage) {
 		m.reply.ok(messages.ContextBreakdown{Tokens: total, Shares: shares})
 	case rename:
 		s.then(func() { s.saveTitle(m.title, s.journal.stage(nil, "", messages.Usage{}), m.reply.fail) })
+	case setPlan:
+		s.then(func() { s.setPlan(m) })
+	case alter:
+		s.then(func() { s.alter(m) })
+	case notify:
+		s.notify(m.text)
 	case setPermission:
 		s.permission, s.inquiries.allowAll = m.level, false
 	case closeSession:
@@ -218,8 +156,16 @@ func (s *session) handle(message sessionMessage) {
 		s.inStep(m.step, func() []turn.Effect { s.step++; return s.machine.BatchEnded(m.missing) })
 	case titleSuggested:
 		s.then(func() { s.takeTitle(m) })
-	case getPermission:
-		m.reply.ok(s.permission)
+	case awaited:
+		s.inStep(m.step, func() []turn.Effect { s.step++; m.then(); return nil })
+	case spawnChild:
+		s.spawnChild(m)
+	case childSpent:
+		s.then(func() { s.addChildUsage(m) })
+	case childGone:
+		delete(s.children, m.id)
+	case getSender:
+		m.reply.ok(s.sender())
 	case *inquiry:
 		s.inquire(m)
 	case answered:
@@ -238,15 +184,17 @@ func (s *session) handle(message sessionMessage) {
 
 func (s *session) resume(m reloaded) {
 	if m.err != nil {
-		s.end(fmt.Errorf("%w: the session could not be read again after a crash: %w", ErrClosed, m.err))
+		s.end(fmt.Errorf("%w: the session could not be read again: %w", ErrClosed, m.err))
 		s.quit()
 		return
 	}
 	s.adopt(m.journal)
-	for _, message := range s.held {
+	m.then()
+	held := s.held
+	s.held = nil
+	for _, message := range held {
 		s.receive(message)
 	}
-	s.held = nil
 }
 
 // then puts a step on the agenda.
@@ -258,6 +206,42 @@ func (s *session) write(change store.Change, then func(error)) {
 	s.writing = true
 	file.writes.Add(1)
 	s.work(func() error { return file.write(change) }, func(err error) sessionMessage { return written{change, err, then} })
+}
+
+// amend is write for a change to the session's details. An unused session leaves nothing behind, so there it waits for the first message.
+func (s *session) amend(change store.Change, then func(error)) {
+	if change.Session.Messages > 0 {
+		s.write(change, then)
+		return
+	}
+	s.journal.commit(change)
+	then(nil)
+}
+
+func (s *session) setPlan(m setPlan) {
+	change := s.journal.stage(nil, "", messages.Usage{})
+	change.Session.Plan = m.on
+	s.amend(change, func(err error) {
+		if err == nil {
+			s.publish(messages.PlanChanged{On: m.on})
+		}
+		m.reply.fail(err)
+	})
+}
+
+// sender returns the session with the rights that it has now. Mail that the run has read lowers them.
+func (s *session) sender() messages.Sender {
+	self := messages.Sender{ID: s.journal.info.ID, Rights: messages.Rights{Level: s.permission, Plan: s.journal.info.Plan}}
+	if s.run != nil {
+		self.Rights, self.Hops = self.Rights.Lower(s.run.ceiling), s.run.hops
+	}
+	return self
+}
+
+func (s *session) notify(text string) {
+	if s.publish(messages.Notice{Text: text}); s.run == nil && len(s.watchers) == 0 {
+		s.notices = keepNotice(s.notices, text)
+	}
 }
 
 // publish never blocks.
@@ -273,35 +257,6 @@ func (s *session) publish(events ...messages.Event) {
 	}
 }
 
-// snapshot is a session's state at one moment.
-type snapshot struct {
-	journal journal
-	// present is the events that take a reader from the stored past to now.
-	present []messages.Event
-}
-
-func (s *session) snapshot(watcher *feed) snapshot {
-	now := snapshot{journal: *s.journal}
-	now.journal.recent = slices.Clip(now.journal.recent)
-	if watcher == nil {
-		return now
-	}
-	s.watchers = append(s.watchers, watcher)
-	if s.run == nil {
-		for _, result := range s.machine.Unanswered() {
-			now.present = append(now.present, stored(result)...)
-		}
-	}
-	now.present = append(now.present, s.usage(), messages.Replayed{})
-	if s.run != nil {
-		now.present = append(now.present, s.run.sofar()...)
-	}
-	for _, waiting := range s.machine.Waiting() {
-		now.present = append(now.present, messages.SteeringQueued{Message: waiting})
-	}
-	return now
-}
-
 func (s *session) usage() messages.UsageUpdated {
 	return messages.UsageUpdated{Session: s.journal.usage, ContextTokens: s.machine.Counted()}
 }
@@ -312,42 +267,4 @@ func (s *session) stop(cause error) {
 		s.conclude(turn.End{Stop: messages.StopError, Err: cause})
 	}
 	s.dropAsides(nil, cause)
-}
-
-// suggestTitle names an untitled session after its first request.
-func (s *session) suggestTitle(model Model, opening string) {
-	if !s.options.Titles || s.titling || s.journal.info.Title != "" {
-		return
-	}
-	s.titling = true
-	spawnProvider(s.life, s.parent,
-		func(ctx context.Context) (providers.Reply, error) { return model.title(ctx, opening) },
-		func(reply providers.Reply, err error) { s.post(titleSuggested{model.Name(), reply, err}) })
-}
-
-// takeTitle keeps a title that the user chose meanwhile. A session without one is shown by its first prompt, so a failure needs no report.
-func (s *session) takeTitle(m titleSuggested) {
-	title := s.journal.info.Title
-	if title == "" && m.err == nil {
-		title = cleanTitle(m.reply.Message.Text())
-	}
-	s.saveTitle(title, s.journal.stage(nil, m.model, m.reply.Usage), func(error) { s.publish(s.usage()) })
-}
-
-func (s *session) saveTitle(title string, change store.Change, then func(error)) {
-	changed := title != change.Session.Title
-	change.Session.Title = title
-	saved := func(err error) {
-		if err == nil && changed {
-			s.publish(messages.Titled{Title: title})
-		}
-		then(err)
-	}
-	if change.Session.Messages > 0 {
-		s.write(change, saved)
-		return
-	}
-	// An unused session leaves nothing behind, so its title waits for the first message.
-	s.journal.commit(change)
-	saved(nil)
 }

@@ -35,20 +35,26 @@ func (t *Toolbox) tokens() (total int) {
 	return total
 }
 
-func (t *Toolbox) readOnly() *Toolbox {
-	return NewToolbox(slices.DeleteFunc(slices.Clone(t.tools), func(tool tools.Tool) bool { return tool.Effect != tools.Reads }))
-}
-
-// prepared is a call that is ready to run, or the reason why it is not.
-type prepared struct {
+// Call is a tool call that is ready to run, or holds the reason why it is not.
+type Call struct {
 	*messages.ToolCall
-	tools.Call
-	effect tools.Effect
+	plan
+	Effect tools.Effect
 	err    error
 }
 
-func (t *Toolbox) prepare(workspace string, call *messages.ToolCall) prepared {
-	p := prepared{ToolCall: call, effect: tools.Reads}
+type plan = tools.Call
+
+// Err returns why the call cannot run.
+func (c Call) Err() error { return c.err }
+
+func (c Call) changes() bool {
+	return c.Effect == tools.Writes || c.Effect == tools.Runs || c.Effect == tools.Acts
+}
+
+// Prepare checks a call against its tool.
+func (t *Toolbox) Prepare(workspace string, call *messages.ToolCall) Call {
+	p := Call{ToolCall: call, Effect: tools.Reads}
 	names := make([]string, len(t.tools))
 	for i, tool := range t.tools {
 		names[i] = tool.Name
@@ -60,11 +66,11 @@ func (t *Toolbox) prepare(workspace string, call *messages.ToolCall) prepared {
 		p.err = errors.New(call.Invalid)
 	default:
 		p.err = recovered(func() (err error) {
-			p.Call, err = t.tools[i].Prepare(workspace, call.Arguments)
+			p.plan, err = t.tools[i].Prepare(workspace, call.Arguments)
 			return err
 		})
 		if p.err == nil {
-			p.effect = t.tools[i].Effect
+			p.Effect = t.tools[i].Effect
 		}
 	}
 	return p
@@ -72,7 +78,7 @@ func (t *Toolbox) prepare(workspace string, call *messages.ToolCall) prepared {
 
 // describe gives a call its words for people.
 func (t *Toolbox) describe(workspace string, call *messages.ToolCall) {
-	if call.Action = t.prepare(workspace, call).Call.Action; call.Action.Doing == "" {
+	if call.Action = t.Prepare(workspace, call).plan.Action; call.Action.Doing == "" {
 		call.Action = messages.Action{Doing: "Calling", Done: "Called", Subject: call.Name}
 	}
 }

@@ -36,6 +36,8 @@ const (
 	Runs
 	// Asks puts a question to the user.
 	Asks
+	// Delegates hands work to another session, which has no more rights than this one.
+	Delegates
 )
 
 // Call is a tool call with checked arguments.
@@ -82,6 +84,10 @@ type Env struct {
 	Progress func(tail string)
 	// Ask waits for the user's answer. The question's CallID, Number and Total are filled in.
 	Ask func(ctx context.Context, question messages.Question) (messages.Answer, error)
+	// Delegate runs a subagent to its end.
+	Delegate func(ctx context.Context, work Assignment) (Result, error)
+	// Sender returns the session with its present rights, and the hops of the mail that its run has read.
+	Sender func(ctx context.Context) (messages.Sender, error)
 }
 
 // Shell starts commands for a session and keeps its background jobs.

@@ -58,10 +58,8 @@ func (m *Machine) BatchEnded(missing string) []Effect {
 		warn = r.repeats.observe(call, r.batch.failed[call.ID]) || warn
 	}
 	if warn && !r.cancelled {
-		note := messages.User(messages.Text(
+		added = append(added, note(
 			"[Note from zettcode: the same call has now failed three times in a row. Do not repeat it. Read the error and change your approach, or tell the user what blocks you.]"))
-		note.Kind = messages.KindNote
-		added = append(added, note)
 	}
 	if len(added) == 0 {
 		return m.next()

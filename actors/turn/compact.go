@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -57,6 +58,14 @@ func (m *Machine) modelAsked() bool {
 		}
 	}
 	return false
+}
+
+// windowRanOut reports whether a length stop came too early to be an output limit. Local servers say no more than that when their window is full.
+func (m *Machine) windowRanOut(usage messages.Usage) bool {
+	const shortReply, longRequest = 256, 2000
+	r := m.run
+	return r.Kind == messages.RunPrompt && !r.cancelled && usage.InputTokens >= longRequest &&
+		usage.OutputTokens < min(shortReply, cmp.Or(r.Limits.MaxOutput/2, shortReply))
 }
 
 // overflowed compacts after the provider refused a request, more tightly each time. It returns nil when that cannot help.

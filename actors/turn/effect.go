@@ -19,6 +19,9 @@ type Record struct {
 // Publish reports an event.
 type Publish struct{ Event messages.Event }
 
+// Attach asks for the text that goes with new requests, such as a hook's. [Machine.Attached] follows.
+type Attach struct{ Requests []*messages.Message }
+
 // CallModel asks for a reply. [Machine.Replied] or [Machine.Failed] follows.
 type CallModel struct{ Messages []*messages.Message }
 
@@ -44,6 +47,7 @@ type End struct {
 
 func (Record) effect()    {}
 func (Publish) effect()   {}
+func (Attach) effect()    {}
 func (CallModel) effect() {}
 func (RunTools) effect()  {}
 func (Summarise) effect() {}

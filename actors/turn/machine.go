@@ -16,6 +16,8 @@ type Limits struct {
 	MaxIterations int
 	// Window and CompactAt are the model's. Overhead is the system prompt and the tools. All are tokens.
 	Window, CompactAt, Overhead int
+	// MaxOutput is the configured limit of a reply, or zero.
+	MaxOutput int
 }
 
 // Start is what a run begins with.
@@ -76,11 +78,29 @@ func (m *Machine) Start(start Start) []Effect {
 		if compact := m.compact(true); compact != nil {
 			return append(effects, compact...)
 		}
-		return append(effects, m.end(messages.StopError, ErrNothingToCompact))
+		return append(effects, m.end(messages.StopError, ErrNothingToCompact)...)
 	default:
-		m.run.requests = start.Prompts
-		return append(append(effects, m.record(messages.Usage{}, start.Prompts...)), m.next()...)
+		return append(effects, m.take(start.Prompts)...)
 	}
+}
+
+// take stores new requests, before anything is done about them.
+func (m *Machine) take(requests []*messages.Message) []Effect {
+	m.run.requests = append(m.run.requests, requests...)
+	return []Effect{m.record(messages.Usage{}, requests...), Attach{requests}}
+}
+
+// Attached takes the text, which may be empty, that goes with the new requests.
+func (m *Machine) Attached(text string) []Effect {
+	if text == "" {
+		return m.next()
+	}
+	note := note(shorten(text, m.room()/2, "cut to fit the context window"))
+	return append([]Effect{m.record(messages.Usage{}, note)}, m.next()...)
+}
+
+func note(text string) *messages.Message {
+	return &messages.Message{Role: messages.RoleUser, Kind: messages.KindNote, Parts: []messages.Part{messages.Text(text)}}
 }
 
 // Unanswered returns error results for the calls that have none, as after a crash.
@@ -107,6 +127,11 @@ func (m *Machine) Reset() []*messages.Message {
 func (m *Machine) Replied(reply *messages.Message, stop messages.Stop) []Effect {
 	r := m.run
 	r.iterations++
+	if stop == messages.StopLength && m.windowRanOut(*reply.Usage) {
+		if compact := m.overflowed(); compact != nil {
+			return append([]Effect{m.record(*reply.Usage, aborted(reply.Text()))}, compact...)
+		}
+	}
 	r.text, r.compaction.overflows = reply.Text(), 0
 	effects := []Effect{m.record(*reply.Usage, reply)}
 	calls := reply.Calls()
@@ -118,13 +143,13 @@ func (m *Machine) Replied(reply *messages.Message, stop messages.Stop) []Effect 
 		r.batch = batch{calls: calls, allowance: m.room() / 2}
 		return append(effects, RunTools{calls})
 	case stop == messages.StopLength:
-		return append(effects, m.end(stop, errors.New(`the reply hit the model's output limit. Say "continue", lower the effort, or raise max_output_tokens`)))
+		return append(effects, m.end(stop, errors.New(`the reply hit the model's output limit. Say "continue", lower the effort, or raise max_output_tokens`))...)
 	case stop == messages.StopRefused:
-		return append(effects, m.end(stop, errors.New("the provider withheld the reply. Put the request in other words, or try another model")))
+		return append(effects, m.end(stop, errors.New("the provider withheld the reply. Put the request in other words, or try another model"))...)
 	case len(m.steering) > 0 && r.Kind == messages.RunPrompt || r.cancelled:
 		return append(effects, m.next()...)
 	default:
-		return append(effects, m.end(messages.StopDone, nil))
+		return append(effects, m.end(messages.StopDone, nil)...)
 	}
 }
 
@@ -144,12 +169,12 @@ func (m *Machine) Failed(failure Failure) []Effect {
 	var shown []*messages.Message
 	if strings.TrimSpace(failure.Partial) != "" {
 		r.text = failure.Partial
-		shown = append(shown, &messages.Message{Role: messages.RoleAssistant, Kind: messages.KindAborted, Parts: []messages.Part{messages.Text(r.text)}})
+		shown = append(shown, aborted(r.text))
 	}
 	effects := []Effect{m.record(failure.Usage, shown...)}
 	switch {
 	case r.cancelled:
-		return append(effects, m.end(messages.StopCancelled, nil))
+		return append(effects, m.end(messages.StopCancelled, nil)...)
 	case r.compaction.cut != nil && r.Kind == messages.RunPrompt:
 		notice := messages.Notice{Text: fmt.Sprintf("The summary failed (%v), so the conversation was shortened without a model.", failure.Err)}
 		return append(append(effects, Publish{notice}), m.Summarised("", messages.Usage{})...)
@@ -158,7 +183,11 @@ func (m *Machine) Failed(failure Failure) []Effect {
 			return append(effects, compact...)
 		}
 	}
-	return append(effects, m.end(messages.StopError, failure.Err))
+	return append(effects, m.end(messages.StopError, failure.Err)...)
+}
+
+func aborted(text string) *messages.Message {
+	return &messages.Message{Role: messages.RoleAssistant, Kind: messages.KindAborted, Parts: []messages.Part{messages.Text(text)}}
 }
 
 // next goes on between steps: it takes steering, compacts if need be, and calls the model.
@@ -166,32 +195,35 @@ func (m *Machine) next() []Effect {
 	r := m.run
 	switch {
 	case r.cancelled:
-		return []Effect{m.end(messages.StopCancelled, nil)}
+		return m.end(messages.StopCancelled, nil)
 	case r.Kind == messages.RunShell || r.Kind == messages.RunCompaction:
-		return []Effect{m.end(messages.StopDone, nil)}
+		return m.end(messages.StopDone, nil)
 	case r.iterations >= r.Limits.MaxIterations:
-		return []Effect{m.end(messages.StopMaxIterations, fmt.Errorf(`stopped after %d model calls. Say "continue", or raise max_iterations`, r.iterations))}
+		return m.end(messages.StopMaxIterations, fmt.Errorf(`stopped after %d model calls. Say "continue", or raise max_iterations`, r.iterations))
 	case r.Kind == messages.RunAside:
 		return []Effect{CallModel{m.history.withAside()}}
 	}
-	var effects []Effect
 	if taken := m.steering.take(); len(taken) > 0 {
 		for _, message := range taken {
 			message.Kind = messages.KindSteering
 		}
-		r.requests = append(r.requests, taken...)
-		effects = append(effects, Publish{messages.SteeringTaken{Count: len(taken)}}, m.record(messages.Usage{}, taken...))
+		return append([]Effect{Publish{messages.SteeringTaken{Count: len(taken)}}}, m.take(taken)...)
 	}
 	if compact := m.compactIfDue(); compact != nil {
-		return append(effects, compact...)
+		return compact
 	}
 	r.compaction.fresh = false
-	return append(effects, CallModel{m.history.request()})
+	return []Effect{CallModel{m.history.request()}}
 }
 
-func (m *Machine) end(stop messages.Stop, err error) Effect {
+func (m *Machine) end(stop messages.Stop, err error) []Effect {
 	m.run.ended = true
-	return End{Stop: stop, Err: err, Text: m.run.text}
+	end := End{Stop: stop, Err: err, Text: m.run.text}
+	if stop == messages.StopDone {
+		return []Effect{end}
+	}
+	// Mail cannot be handed back to the user, so it stays in the conversation for the next run.
+	return []Effect{Record{Messages: m.keep(m.steering.takeMail()...)}, end}
 }
 
 func (m *Machine) record(usage messages.Usage, added ...*messages.Message) Effect {

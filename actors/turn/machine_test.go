@@ -62,7 +62,7 @@ func (w *world) apply(effects []Effect) {
 		case CallModel:
 			w.checkRequest(e.Messages)
 			w.await(e)
-		case Summarise:
+		case Summarise, Attach:
 			w.await(e)
 		case RunTools:
 			w.await(e)
@@ -162,6 +162,8 @@ func (w *world) answer() {
 	}
 	w.pending = nil
 	switch _, isBatch := pending.(RunTools); {
+	case isAttach(pending):
+		w.apply(w.machine.Attached(rapid.SampledFrom([]string{"", "a hook's text"}).Draw(w.t, "attached")))
 	case isBatch:
 		w.apply(w.machine.BatchEnded(messages.Unanswered))
 	case w.oneIn(8, "model fails"):
@@ -173,6 +175,11 @@ func (w *world) answer() {
 	default:
 		w.succeed(pending)
 	}
+}
+
+func isAttach(effect Effect) bool {
+	_, is := effect.(Attach)
+	return is
 }
 
 func (w *world) succeed(pending Effect) {

@@ -22,6 +22,17 @@ func (s *steering) take() []*messages.Message {
 	return taken
 }
 
+func (s *steering) takeMail() (mail []*messages.Message) {
+	for _, message := range s.take() {
+		if message.From != nil {
+			mail = append(mail, message)
+		} else {
+			*s = append(*s, message)
+		}
+	}
+	return mail
+}
+
 // Steer queues a message. A run that is not [Machine.Steerable] leaves it to [Machine.Reset].
 func (m *Machine) Steer(message *messages.Message) error {
 	if len(m.steering) >= MostWaiting {

@@ -62,6 +62,8 @@ func Write(w io.Writer, format Format, session messages.SessionInfo, history []*
 	for i, message := range history {
 		switch {
 		case message.Aside:
+		case message.From != nil:
+			d.folded(fold{heading: "Message from @" + message.From.Handle, body: message.Said()})
 		case message.IsRequest():
 			d.user(message.Parts)
 		case message.Kind == messages.KindShell:

@@ -15,7 +15,7 @@ type Change struct {
 	// Session is the session as it is after the change. It is created if it is new.
 	Session  messages.SessionInfo
 	Messages []*messages.Message
-	// Usage is added to the ledger under the name Model.
+	// Usage is added to the ledger under the name Model, unless the session is a subagent's, whose parent pays.
 	Model string
 	Usage messages.Usage
 }
@@ -26,10 +26,10 @@ func (s *Store) Save(ctx context.Context, change Change) error {
 		info := change.Session
 		var session int64
 		err := tx.QueryRowContext(ctx, `
-			INSERT INTO sessions (id, workspace, title, opening, created, updated, messages) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-			ON CONFLICT (id) DO UPDATE SET workspace = ?2, title = ?3, opening = ?4, updated = ?6, messages = ?7
+			INSERT INTO sessions (id, workspace, title, opening, created, updated, messages, plan, parent) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+			ON CONFLICT (id) DO UPDATE SET workspace = ?2, title = ?3, opening = ?4, updated = ?6, messages = ?7, plan = ?8
 			RETURNING key`,
-			info.ID, info.Workspace, info.Title, info.Opening, info.Created.UnixNano(), info.Updated.UnixNano(), info.Messages,
+			info.ID, info.Workspace, info.Title, info.Opening, info.Created.UnixNano(), info.Updated.UnixNano(), info.Messages, info.Plan, info.Parent,
 		).Scan(&session)
 		if err != nil {
 			return err
@@ -87,7 +87,7 @@ func (s *Store) load(ctx context.Context, clauses string, arguments ...any) (loa
 			message, err := scanMessage(rows)
 			loaded = append(loaded, message)
 			return err
-		}, "SELECT CAST(body AS BLOB) FROM messages WHERE session = (SELECT key FROM sessions WHERE id = ?) "+clauses, arguments...)
+		}, "SELECT CAST(body AS BLOB) FROM messages WHERE session = (SELECT key FROM sessions WHERE id = ?) AND NOT rewound "+clauses, arguments...)
 	})
 	return loaded, err
 }

@@ -19,19 +19,30 @@ CREATE TABLE sessions (
 	opening   TEXT NOT NULL,
 	created   INTEGER NOT NULL,
 	updated   INTEGER NOT NULL,
-	messages  INTEGER NOT NULL
+	messages  INTEGER NOT NULL,
+	plan      INTEGER NOT NULL,
+	parent    TEXT NOT NULL
 );
-CREATE INDEX sessions_by_time ON sessions (updated);
+CREATE INDEX sessions_by_time ON sessions (parent, updated);
 
 CREATE TABLE messages (
 	key     INTEGER PRIMARY KEY,
 	session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
 	seq     INTEGER NOT NULL,
 	kind    TEXT NOT NULL,
+	rewound INTEGER NOT NULL DEFAULT 0, -- the key of the rewind that hides it
 	body    TEXT NOT NULL,
 	UNIQUE (session, seq)
 );
 CREATE INDEX summaries ON messages (session, seq) WHERE kind = 'summary';
+
+CREATE TABLE rewinds (
+	key      INTEGER PRIMARY KEY AUTOINCREMENT,
+	session  INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	last_seq INTEGER NOT NULL,
+	files    INTEGER NOT NULL,
+	hidden   INTEGER NOT NULL
+);
 
 CREATE VIRTUAL TABLE search USING fts5 (words, content = '', contentless_delete = 1);
 

@@ -40,7 +40,7 @@ func separate(text string) string {
 // search finds sessions by title, and then by their latest messages.
 func (s *Store) search(ctx context.Context, filter Filter) ([]messages.SessionInfo, error) {
 	words := strings.Fields(strings.ReplaceAll(filter.Query, "\x00", " "))
-	var conditions, phrases []string
+	conditions, phrases := []string{"parent = ''"}, []string{}
 	var arguments []any
 	for _, word := range words {
 		conditions, arguments = append(conditions, "instr(lower(title), lower(?))"), append(arguments, word)
@@ -72,7 +72,7 @@ func (s *Store) search(ctx context.Context, filter Filter) ([]messages.SessionIn
 			}
 			return err
 		}, selectSessions+`, m.key FROM search CROSS JOIN messages m ON m.key = search.rowid CROSS JOIN sessions s ON s.key = m.session
-			WHERE search MATCH ? AND ? IN ('', workspace) ORDER BY search.rowid DESC`, strings.Join(phrases, " "), filter.Workspace)
+			WHERE search MATCH ? AND parent = '' AND NOT rewound AND ? IN ('', workspace) ORDER BY search.rowid DESC`, strings.Join(phrases, " "), filter.Workspace)
 		if err != nil {
 			return err
 		}

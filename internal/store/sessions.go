@@ -24,19 +24,21 @@ func NewSession(workspace string) messages.SessionInfo {
 // Filter selects sessions. Its zero value selects all.
 type Filter struct {
 	Workspace string
+	// Parent selects the subagents of a session, instead of the user's own sessions.
+	Parent string
 	// Query is words that a title or one message must all hold.
 	Query string
 	Limit int
 }
 
-const selectSessions = "SELECT id, workspace, title, opening, created, updated, messages"
+const selectSessions = "SELECT id, workspace, title, opening, created, updated, messages, plan, parent"
 
 // List returns sessions, the latest first.
 func (s *Store) List(ctx context.Context, filter Filter) ([]messages.SessionInfo, error) {
 	if strings.TrimSpace(filter.Query) != "" {
 		return s.search(ctx, filter)
 	}
-	return s.sessions(ctx, filter, "true")
+	return s.sessions(ctx, filter, "parent = ?", filter.Parent)
 }
 
 func (s *Store) sessions(ctx context.Context, filter Filter, condition string, arguments ...any) (found []messages.SessionInfo, err error) {
@@ -56,7 +58,7 @@ func (s *Store) sessions(ctx context.Context, filter Filter, condition string, a
 
 func scanSession(rows *sql.Rows, more ...any) (info messages.SessionInfo, err error) {
 	var created, updated int64
-	err = rows.Scan(append([]any{&info.ID, &info.Workspace, &info.Title, &info.Opening, &created, &updated, &info.Messages}, more...)...)
+	err = rows.Scan(append([]any{&info.ID, &info.Workspace, &info.Title, &info.Opening, &created, &updated, &info.Messages, &info.Plan, &info.Parent}, more...)...)
 	info.Created, info.Updated = time.Unix(0, created), time.Unix(0, updated)
 	return info, err
 }
@@ -64,7 +66,8 @@ func scanSession(rows *sql.Rows, more ...any) (info messages.SessionInfo, err er
 // Find returns the one session whose id starts with prefix, in any workspace.
 func (s *Store) Find(ctx context.Context, prefix string) (messages.SessionInfo, error) {
 	prefix = strings.ToLower(strings.TrimSpace(prefix))
-	found, err := s.sessions(ctx, Filter{Limit: 6}, "id >= ? AND id < ?", prefix, prefix+"~")
+	// The session of a subagent is found only by its whole id, so that it makes no prefix ambiguous.
+	found, err := s.sessions(ctx, Filter{Limit: 6}, "id >= ? AND id < ? AND (+parent = '' OR id = ?)", prefix, prefix+"~", prefix)
 	switch {
 	case err != nil:
 		return messages.SessionInfo{}, err
@@ -80,13 +83,13 @@ func (s *Store) Find(ctx context.Context, prefix string) (messages.SessionInfo, 
 	return found[0], nil
 }
 
-// Delete removes a session's content. Its usage stays in the ledger, since it was spent.
+// Delete removes a session's content and that of its subagents. Its usage stays in the ledger, since it was spent.
 func (s *Store) Delete(ctx context.Context, id string) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `
 			PRAGMA secure_delete = on;
-			DELETE FROM search WHERE rowid IN (SELECT m.key FROM messages m JOIN sessions s ON s.key = m.session WHERE s.id = ?1);
-			DELETE FROM sessions WHERE id = ?1`, id)
+			DELETE FROM search WHERE rowid IN (SELECT m.key FROM messages m JOIN sessions s ON s.key = m.session WHERE ?1 IN (s.id, s.parent));
+			DELETE FROM sessions WHERE ?1 IN (id, parent)`, id)
 		return err
 	})
 }

@@ -12,7 +12,7 @@ import (
 
 func addUsage(ctx context.Context, tx *sql.Tx, change Change) error {
 	u := change.Usage
-	if u.TotalTokens() == 0 {
+	if u.TotalTokens() == 0 || change.Session.Parent != "" {
 		return nil
 	}
 	_, err := tx.ExecContext(ctx, `

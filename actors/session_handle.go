@@ -8,14 +8,20 @@ import (
 
 	"github.com/zettcode/zettcode/actors/turn"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
+	"github.com/zettcode/zettcode/tools"
 )
 
 // Setup is what a run works with. A run keeps the one it started with.
 type Setup struct {
-	Model         Model
-	Effort        messages.Effort
-	System        string
-	Tools         *Toolbox
+	Model  Model
+	Effort messages.Effort
+	System string
+	// Tools is asked before each model call. It waits for tools that are on their way only until its context ends.
+	Tools func(context.Context) *Toolbox
+	Hooks plugins.Hooks
+	// Brief checks an assignment, and returns what makes the subagent's setup once its site is known.
+	Brief         func(tools.Assignment) (func(Site) *Setup, error)
 	MaxIterations int
 	// Sequential runs the calls of a reply one after another.
 	Sequential bool
@@ -25,10 +31,17 @@ func (s *Setup) limits() turn.Limits {
 	window := s.Model.ContextWindow
 	return turn.Limits{
 		MaxIterations: s.MaxIterations,
+		MaxOutput:     s.Model.MaxOutputTokens,
 		Window:        window - min(s.Model.MaxOutputTokens, window/2),
 		CompactAt:     int(float64(window) * s.Model.CompactPercent / 100),
-		Overhead:      messages.EstimateTokens(s.System) + s.Tools.tokens(),
+		Overhead:      messages.EstimateTokens(s.System) + s.toolsNow().tokens(),
 	}
+}
+
+func (s *Setup) toolsNow() *Toolbox {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	return s.Tools(now)
 }
 
 // Manner says what a request does about a run that is under way.
@@ -50,6 +63,10 @@ type Request struct {
 	// Command is the call of a shell run, and Focus what a compaction should keep.
 	Command *messages.ToolCall
 	Focus   string
+
+	// site and recorder are those of a subagent.
+	site     Site
+	recorder recorder
 }
 
 // Session is the handle of a session actor. It is safe for concurrent use.
@@ -57,20 +74,15 @@ type Session struct {
 	ID      string
 	Created time.Time
 	ref     *ref[sessionMessage]
-	shell   *shell
+	shared  *shared
 }
 
 // Submit hands a request over and returns at once.
 func (s *Session) Submit(request Request) error { return s.submit(request, nil) }
 
 func (s *Session) submit(request Request, feed *feed) error {
-	if request.Kind == messages.RunAside {
-		setup := *request.Setup
-		setup.Tools = setup.Tools.readOnly()
-		request.Setup = &setup
-	}
 	if request.Command != nil {
-		request.Tools.describe("", request.Command)
+		request.toolsNow().describe("", request.Command)
 	}
 	o := &order{Request: request, limits: request.limits(), feed: feed}
 	for _, prompt := range request.Prompts {
@@ -112,35 +124,39 @@ func (s *Session) Cancel() { s.ref.tell(cancelRun{cause: context.Canceled}) }
 // Events yields the stored past, [messages.Replayed], and then live events, until ctx ends or the session closes.
 func (s *Session) Events(ctx context.Context) iter.Seq2[messages.Event, error] {
 	return func(yield func(messages.Event, error) bool) {
-		feed := newFeed()
-		defer feed.close()
-		defer context.AfterFunc(ctx, feed.close)()
-		now, err := s.inspect(ctx, feed)
-		var history []*messages.Message
-		if err == nil {
-			history, err = now.journal.history(ctx)
-		}
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		all := func(events []messages.Event) bool {
-			for _, event := range events {
-				if !yield(event, nil) {
-					return false
-				}
+		for rewound := true; rewound; {
+			var err error
+			if rewound, err = s.follow(ctx, func(event messages.Event) bool { return yield(event, nil) }); err != nil {
+				yield(nil, err)
 			}
-			return true
-		}
-		for _, message := range history {
-			if !all(Replay(message)) {
-				return
-			}
-		}
-		if all(now.present) {
-			feed.read(func(event messages.Event) bool { return yield(event, nil) })
 		}
 	}
+}
+
+// follow yields events up to a rewind, after which they must start over.
+func (s *Session) follow(ctx context.Context, yield func(messages.Event) bool) (rewound bool, err error) {
+	feed := newFeed()
+	defer feed.close()
+	defer context.AfterFunc(ctx, feed.close)()
+	now, err := s.inspect(ctx, feed)
+	if err != nil {
+		return false, err
+	}
+	history, err := now.journal.history(ctx)
+	if err != nil {
+		return false, err
+	}
+	for event := range Replay(history, now.present...) {
+		if !yield(event) {
+			return false, nil
+		}
+	}
+	feed.read(func(event messages.Event) bool {
+		more := yield(event)
+		rewound = more && event.Type() == messages.Rewound{}.Type()
+		return more && !rewound
+	})
+	return rewound, nil
 }
 
 func (s *Session) inspect(ctx context.Context, watcher *feed) (snapshot, error) {
@@ -165,7 +181,7 @@ func (s *Session) History(ctx context.Context) (messages.SessionInfo, []*message
 
 // Context says what would fill the window of the next request.
 func (s *Session) Context(ctx context.Context, setup *Setup) (messages.ContextBreakdown, error) {
-	system, tools := messages.EstimateTokens(setup.System), setup.Tools.tokens()
+	system, tools := messages.EstimateTokens(setup.System), setup.toolsNow().tokens()
 	breakdown, err := ask(ctx, s.ref, func(r reply[messages.ContextBreakdown]) sessionMessage { return measure{system, tools, r} })
 	breakdown.Window, breakdown.CompactAt = setup.Model.ContextWindow, setup.limits().CompactAt
 	return breakdown, err
@@ -177,9 +193,39 @@ func (s *Session) Rename(title string) error {
 	return err
 }
 
+// UsePlan switches plan mode, from the next call.
+func (s *Session) UsePlan(on bool) error {
+	_, err := ask(context.Background(), s.ref, func(r reply[none]) sessionMessage { return setPlan{on, r} })
+	return err
+}
+
+// Sender returns the session with the rights that it has now.
+func (s *Session) Sender(ctx context.Context) (messages.Sender, error) { return askSender(ctx, s.ref) }
+
+// Presence is a session as other sessions see it.
+type Presence struct {
+	*Session
+	Title string
+	Busy  bool
+	// Subagent marks a session that takes mail only as steering.
+	Subagent bool
+}
+
+func (s *Session) presence(ctx context.Context, subagent bool) (found []Presence) {
+	now, err := s.inspect(ctx, nil)
+	if err != nil || now.journal.info.Parent != "" && !now.busy {
+		return nil
+	}
+	found = append(found, Presence{s, now.journal.info.Name(), now.busy, subagent})
+	for _, child := range now.children {
+		found = append(found, child.presence(ctx, true)...)
+	}
+	return found
+}
+
 // Jobs lists the workspace's background commands.
 func (s *Session) Jobs() ([]messages.Job, error) {
-	jobs, err := s.shell.jobs(context.Background())
+	jobs, err := s.shared.shell.jobs(context.Background())
 	listed := make([]messages.Job, len(jobs))
 	for i, job := range jobs {
 		listed[i] = job.Job
@@ -190,7 +236,7 @@ func (s *Session) Jobs() ([]messages.Job, error) {
 
 // KillJob ends a background command.
 func (s *Session) KillJob(id int) error {
-	process, err := s.shell.Job(context.Background(), id)
+	process, err := s.shared.shell.Job(context.Background(), id)
 	if err == nil {
 		process.Kill(errors.New("ended by the user"))
 		<-process.Done()

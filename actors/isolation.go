@@ -1,0 +1,115 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/zettcode/zettcode/internal/checkpoint"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/worktree"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// Isolation is a site with a copy of the workspace.
+type Isolation interface {
+	Site
+	// Patch returns what has changed in the copy.
+	Patch(ctx context.Context) (worktree.Patch, error)
+	Remove()
+}
+
+// Workers makes copies of the workspace on other machines.
+type Workers interface {
+	// Place calls lost if the worker goes away while the copy is in use.
+	Place(ctx context.Context, worker string, source worktree.Options, lost func(error)) (Isolation, error)
+}
+
+// localTree is a worktree on this machine.
+type localTree struct {
+	*localSite
+	tree *worktree.Tree
+}
+
+func (t localTree) Patch(ctx context.Context) (worktree.Patch, error) { return t.tree.Patch(ctx) }
+
+// Remove has nobody to report a failure to. What is left is swept later.
+func (t localTree) Remove() { _ = t.tree.Remove() }
+
+// Isolate makes a site of a worktree, whose commands end with the workspace.
+func (w *Workspace) Isolate(tree *worktree.Tree) Isolation { return w.shared.adoptTree(tree) }
+
+func (s *shared) adoptTree(tree *worktree.Tree) Isolation {
+	return localTree{s.newSite(tree.Dir()), tree}
+}
+
+func (s *shared) isolate(ctx context.Context, worker string, lost func(error)) (Isolation, error) {
+	source := worktree.Options{Workspace: s.home.dir, Dir: s.options.Worktrees, Skip: s.home.policy.IsCredential}
+	if worker != "" {
+		return s.options.Workers.Place(ctx, worker, source, lost)
+	}
+	tree, err := worktree.Create(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	return s.adoptTree(tree), nil
+}
+
+// bringHome applies the subagent's changes, or else keeps them as a patch, and adds to the result which it was.
+func (t *task) bringHome(ctx context.Context, apart Isolation, name string, result *tools.Result) {
+	// Work that a cancel cut short is still worth keeping.
+	patch, err := apart.Patch(context.WithoutCancel(ctx))
+	var paths []string
+	if err == nil {
+		paths, err = worktree.Paths(patch)
+	}
+	if left := patch.LeftOut(); len(left) > 0 {
+		result.Text += "\n\nThese changes are outside the workspace, too large or unreadable, and are not brought back: " + plain.Line(plain.List(left), 2000)
+	}
+	switch {
+	case err != nil:
+		result.Text, result.IsError = fmt.Sprintf("%s\n\nIts changes are lost, and nothing here was changed: %v", result.Text, err), true
+		return
+	case len(paths) == 0:
+		result.Text += "\n\nIt changed no file."
+		return
+	case result.IsError:
+		err = errors.New("its work is unfinished")
+	default:
+		err = t.apply(ctx, patch, paths)
+	}
+	if err == nil {
+		result.Text += fmt.Sprintf("\n\nIts changes to %s are applied: %s", plain.Count(len(paths), "file"), plain.Line(plain.List(paths), 2000))
+		return
+	}
+	result.Text, result.IsError = fmt.Sprintf("%s\n\nIts changes were not applied, and nothing here was changed: %v", result.Text, err), true
+	file := filepath.Join(t.options.Patches, name+".patch")
+	if err = os.MkdirAll(t.options.Patches, 0o700); err == nil {
+		err = safefile.Write(file, patch, 0o600)
+	}
+	if err != nil {
+		result.Text += fmt.Sprintf("\nThe patch could not be kept: %v", err)
+	} else {
+		result.Text += "\nThe patch is kept in " + file
+	}
+}
+
+// apply treats each path as a file tool's, for permission and for undo.
+func (t *task) apply(ctx context.Context, patch worktree.Patch, paths []string) error {
+	var scope checkpoint.Scope
+	for _, path := range paths {
+		write := Call{ToolCall: t.call, Effect: tools.Writes}
+		write.Path = filepath.Join(t.home.dir, filepath.FromSlash(path))
+		guard := t.guard
+		guard.agent = t.Description
+		if verdict := guard.admit(ctx, write, nil); verdict.Refusal != "" {
+			return fmt.Errorf("%s: %s", path, verdict.Refusal)
+		}
+		scope.Paths = append(scope.Paths, write.Path)
+	}
+	defer t.recorder.begin(ctx, scope, t.publish)()
+	return worktree.Apply(ctx, t.home.dir, patch)
+}
