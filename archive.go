@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/checkpoint"
 	"github.com/zettcode/zettcode/internal/export"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/store"
@@ -16,8 +17,9 @@ import (
 // Archive is the stored sessions, for a program that needs no model. Its
 // methods take any unique prefix of an id, and those that read also work on a session that is open elsewhere.
 type Archive struct {
-	store     *store.Store
-	workspace string
+	store       *store.Store
+	workspace   string
+	checkpoints string
 }
 
 // SessionFilter selects sessions. Its zero value selects all of the workspace.
@@ -53,7 +55,7 @@ func OpenArchive(settings config.Config) (*Archive, error) {
 }
 
 func newArchive(settings config.Config) *Archive {
-	return &Archive{store.New(settings.Store), settings.Workspace}
+	return &Archive{store.New(settings.Store), settings.Workspace, places(settings).Checkpoints}
 }
 
 // Close closes the store. It can be repeated.
@@ -111,7 +113,14 @@ func (a *Archive) Rename(ctx context.Context, id, title string) error {
 
 // Delete removes a session's content. What it spent stays in the ledger.
 func (a *Archive) Delete(ctx context.Context, id string) error {
-	return a.locked(ctx, id, func(info messages.SessionInfo) error { return a.store.Delete(ctx, info.ID) })
+	return a.locked(ctx, id, func(info messages.SessionInfo) error {
+		if err := a.store.Delete(ctx, info.ID); err != nil {
+			return err
+		}
+		keeper := a.keeper(info)
+		defer keeper.Close()
+		return keeper.Forget(info.ID)
+	})
 }
 
 func (a *Archive) locked(ctx context.Context, id string, change func(messages.SessionInfo) error) error {
@@ -145,7 +154,17 @@ func (a *Archive) copy(ctx context.Context, original messages.SessionInfo, histo
 	// Created stays, since the system prompt names it and the provider's cache should serve both.
 	fork.ID, fork.Updated = fresh.ID, fresh.Updated
 	fork.Title = strings.TrimSuffix(plain.Line(original.Name(), 80), " (fork)") + " (fork)"
+	fork.Parent = ""
+	keeper := a.keeper(original)
+	defer keeper.Close()
+	if err := keeper.Copy(original.ID, fork.ID); err != nil {
+		return fork, err
+	}
 	return fork, a.store.Save(ctx, store.Change{Session: fork, Messages: history})
+}
+
+func (a *Archive) keeper(session messages.SessionInfo) *checkpoint.Keeper {
+	return checkpoint.New(checkpoint.Options{Workspace: session.Workspace, Dir: a.checkpoints})
 }
 
 func checkTitle(title string) (string, error) {

@@ -2,27 +2,32 @@ package zettcode
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"iter"
 	"net/http"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/mail"
 	"github.com/zettcode/zettcode/internal/mention"
 	"github.com/zettcode/zettcode/internal/update"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
+	"github.com/zettcode/zettcode/plugins/registry"
 	"github.com/zettcode/zettcode/providers"
 )
 
 // Client is an agent in one workspace. It starts with one session, which its
 // Prompt and Stream use, and can hold any number more.
 type Client struct {
-	options   options
+	options options
+	// fixed is the settings as they were at the start. Those that can change are read from settings.
+	fixed     config.Config
+	registry  *registry.Registry
+	office    *mail.Office
 	workspace *actors.Workspace
 	archive   *Archive
 	http      *http.Client
@@ -36,7 +41,6 @@ type Client struct {
 	// model is the active one, with its key. Providers keeps those in use, since they learn what an endpoint accepts.
 	model     actors.Model
 	providers map[string]actors.Model
-	toolboxes map[bool]*actors.Toolbox
 	session   *Session
 }
 
@@ -46,9 +50,7 @@ func New(workspace string, opts ...Option) (*Client, error) {
 	c := &Client{
 		options:   options{providers: map[string]providers.Provider{}},
 		providers: map[string]actors.Model{},
-		toolboxes: map[bool]*actors.Toolbox{},
 		http:      providers.NewHTTPClient(),
-		spill:     filepath.Join(os.TempDir(), "zettcode-"+rand.Text()[:12]),
 	}
 	for _, option := range opts {
 		option(&c.options)
@@ -56,24 +58,34 @@ func New(workspace string, opts ...Option) (*Client, error) {
 	if err := c.configure(workspace); err != nil {
 		return nil, err
 	}
-	c.archive = newArchive(c.settings)
-	c.mentions = mention.New(c.settings.Workspace)
-	c.workspace = actors.StartWorkspace(actors.Options{
-		Dir: c.settings.Workspace, Store: c.archive.store, Spill: c.spill, Permission: c.settings.ShellApproval, Keys: c.keys,
-		OnApproval: c.options.onApproval, OnQuestion: c.options.onQuestion, Titles: c.options.titles,
-	})
-	if c.settings.Update.Enabled {
-		c.update = update.Start(module, Version(), c.settings.UpdateFile)
+	builtins, err := c.builtins()
+	if err != nil {
+		return nil, err
+	}
+	c.start(builtins)
+	session, err := c.firstSession()
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, c.UseSession(session)
+}
+
+// start wires the parts together. None of them waits for the disk or the network here.
+func (c *Client) start(builtins []plugins.Plugin) {
+	c.archive, c.mentions = newArchive(c.fixed), mention.New(c.fixed.Workspace)
+	options := places(c.fixed)
+	options.Store, options.Permission, options.Keys, options.Subagents = c.archive.store, c.fixed.ShellApproval, c.keys, c.fixed.Harness.SubagentConcurrency
+	options.OnApproval, options.OnQuestion, options.Titles = c.options.onApproval, c.options.onQuestion, c.options.titles
+	c.spill, c.workspace = options.Spill, actors.StartWorkspace(options)
+	c.office = c.openOffice()
+	host := &plugins.Host{Context: c.workspace.Life(), Config: c.fixed.Clone(), Notify: c.workspace.Notify, Start: c.workspace.StartProgram}
+	c.registry = registry.New(host, registry.Options{Before: builtins, After: c.options.plugins, Trust: c.options.trust, Servers: c.options.servers})
+	if c.fixed.Update.Enabled {
+		c.update = update.Start(module, Version(), c.fixed.UpdateFile)
 	}
 	c.close = sync.OnceValue(c.release)
 	// The workspace's life also ends when it crashes.
 	context.AfterFunc(c.workspace.Life(), func() { _ = c.close() })
-
-	var err error
-	if c.session, err = c.firstSession(); err != nil {
-		return nil, errors.Join(err, c.Close())
-	}
-	return c, nil
 }
 
 func (c *Client) configure(workspace string) (err error) {
@@ -94,7 +106,8 @@ func (c *Client) configure(workspace string) (err error) {
 			return err
 		}
 	}
-	return c.checkTools()
+	c.fixed = c.settings.Clone()
+	return nil
 }
 
 func (c *Client) firstSession() (*Session, error) {
@@ -120,7 +133,9 @@ func (c *Client) firstSession() (*Session, error) {
 func (c *Client) Close() error { return c.close() }
 
 func (c *Client) release() error {
+	c.office.Close()
 	err := c.workspace.Close()
+	c.registry.Close()
 	c.update.Stop()
 	c.mentions.Close()
 	c.http.CloseIdleConnections()
@@ -165,14 +180,6 @@ func (c *Client) Usage() (messages.Usage, error) { return c.Session().Usage() }
 // UsageLedger returns what the workspace has spent, by session, model and day.
 func (c *Client) UsageLedger(ctx context.Context) (messages.Ledger, error) {
 	return c.archive.UsageLedger(ctx, false)
-}
-
-// Mentions returns what "@" followed by the query could point to, the best first.
-func (c *Client) Mentions(ctx context.Context, query string, limit int) ([]messages.Mention, error) {
-	if err := c.check(); err != nil {
-		return nil, err
-	}
-	return c.mentions.Find(ctx, query, limit)
 }
 
 // AvailableUpdate returns a newer version of zettcode, if the update check is on and has found one.

@@ -112,6 +112,14 @@ func TestARunGoesOnWhenTheWindowIsSmallerThanConfigured(t *testing.T) {
 	}
 }
 
+func TestAReplyThatAFullWindowCutsIsAskedForAgain(t *testing.T) {
+	big := scripted.Call("fill", `{"bytes":9000}`)
+	cut := scripted.Reply{Text: "Hel", Stop: messages.StopLength, Usage: messages.Usage{InputTokens: 8190, OutputTokens: 2}}
+	model := scripted.New(big, big, cut, scripted.Say("Hello"))
+	equal(t, "answer", must(newProject(t).open(with(model), fill()).Prompt(t.Context(), "go")).Text, "Hello")
+	equal(t, "first message", lastRequest(model).Messages[0].Kind, messages.KindSummary)
+}
+
 func TestAPromptThatOverflowsDoesNotSpoilTheSession(t *testing.T) {
 	client := newProject(t).open(with(scripted.Func(func(r providers.Request) scripted.Reply {
 		if countTokens(r) > 8000 {

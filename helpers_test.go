@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -25,7 +26,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	os.Setenv("HOME", home)
-	for _, name := range []string{"ZETTCODE_CONFIG", "OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"} {
+	for _, name := range []string{"XDG_CACHE_HOME", "ZETTCODE_CONFIG", "OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"} {
 		os.Unsetenv(name)
 	}
 	goleak.VerifyTestMain(m, goleak.Cleanup(func(code int) {
@@ -176,4 +177,22 @@ func outline(events []zettcode.Event) string {
 		}
 	}
 	return strings.Join(names, " ")
+}
+
+func (p project) git(arguments ...string) string {
+	p.Helper()
+	command := exec.Command("git", append([]string{"-C", p.dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, arguments...)...)
+	printed, err := command.CombinedOutput()
+	if err != nil {
+		p.Fatalf("git %v: %v: %s", arguments, err, printed)
+	}
+	return string(printed)
+}
+
+// repository makes the workspace a git repository with one committed file.
+func (p project) repository(name, text string) {
+	p.write(name, text)
+	p.git("init", "-q")
+	p.git("add", ".")
+	p.git("commit", "-qm", "first")
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
+	"github.com/zettcode/zettcode/plugins/mcp"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/tools"
 )
@@ -35,6 +37,10 @@ type options struct {
 	onApproval func(context.Context, messages.Approval) messages.Decision
 	onQuestion func(context.Context, messages.Question) messages.Answer
 	titles     bool
+
+	plugins []plugins.Plugin
+	servers []mcp.Server
+	trust   bool
 }
 
 // WithConfig uses ready settings, and reads no file. Start from [config.Default] or [config.Load].
@@ -86,6 +92,19 @@ func WithContinue() Option { return func(o *options) { o.latest = true } }
 func WithTools(offered ...tools.Tool) Option {
 	return func(o *options) { o.tools = append(o.tools, offered...) }
 }
+
+// WithPlugins loads your own plugins, after all others.
+func WithPlugins(own ...plugins.Plugin) Option {
+	return func(o *options) { o.plugins = append(o.plugins, own...) }
+}
+
+// WithServers connects to more MCP servers. They replace configured ones of the same name.
+func WithServers(servers ...mcp.Server) Option {
+	return func(o *options) { o.servers = append(o.servers, servers...) }
+}
+
+// WithTrust runs the workspace's own MCP servers, plugins and hooks, whatever they are. Nothing is remembered.
+func WithTrust() Option { return func(o *options) { o.trust = true } }
 
 // WithApprovalHandler decides on approvals. The handler runs on its own
 // goroutine, for one request of a session at a time, and its context ends when the request is withdrawn.

@@ -3,6 +3,8 @@ package zettcode_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -99,5 +101,47 @@ func TestKeysReachNeitherCommandsNorResults(t *testing.T) {
 	leaked := p.read("seen") + strings.Join(texts(lastRequest(model), messages.RoleTool), "")
 	if holds(t, leaked, "PATH=", "hidden"); strings.Contains(leaked, "made-up-secret") {
 		t.Error("a key leaked")
+	}
+}
+
+// outsideTemp returns a made-up home that is not under a temporary directory, where anything may be written.
+func outsideTemp(t *testing.T) string {
+	home := must(filepath.EvalSymlinks(must(os.MkdirTemp("/var/tmp", "zettcode-test")))) //nolint:usetesting // see above
+	t.Cleanup(func() { os.RemoveAll(home) })
+	t.Setenv("HOME", home)
+	return home
+}
+
+func TestFileToolsAskBeyondTheWorkspace(t *testing.T) {
+	for level, want := range map[zettcode.Permission]string{zettcode.Deny: "0 0", zettcode.Ask: "7 0", zettcode.Safe: "7 0", zettcode.Full: "0 7"} {
+		home, p := project{TB: t, dir: outsideTemp(t)}, newProject(t)
+		home.write(".ssh/id", "made-up credential")
+		home.write(".zettcode/config.toml", "# made-up credential")
+		p.write("inside", "x")
+		check(t, os.Symlink(filepath.Join(home.dir, ".ssh", "id"), filepath.Join(p.dir, "key")))
+		check(t, os.Symlink(home.dir, filepath.Join(p.dir, "out")))
+		check(t, os.Symlink(filepath.Join(p.dir, "inside"), filepath.Join(home.dir, "link")))
+		model := scripted.New(scripted.Call("read_file", `{"path":"key"}`).And("read_file", `{"path":"~/.zettcode/config.toml"}`).
+			And("write_file", `{"path":"out/new","content":""}`).And("write_file", `{"path":"~/.bashrc","content":""}`).
+			And("write_file", `{"path":".git/hooks/pre-commit","content":""}`).And("write_file", `{"path":".zettcode/mcp.json","content":""}`).
+			And("delete_file", `{"path":"~/link"}`).
+			And("write_file", `{"path":"fine","content":"x"}`).And("grep", `{"pattern":"credential","path":"~"}`).
+			And("read_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(p.store, "sessions.db-shm"))), scripted.Say("ok"))
+		asked, ran := 0, 0
+		must(p.open(with(model), zettcode.WithPermission(level), zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
+			asked++
+			equal(t, "repeatable", approval.Repeatable, false)
+			return messages.Deny
+		})).Prompt(t.Context(), "go"))
+		results := lastRequest(model).Messages[2:]
+		for _, result := range results[:7] {
+			if !result.Result.IsError {
+				ran++
+			}
+		}
+		equal(t, "asked and ran at "+string(level), fmt.Sprint(asked, ran), want)
+		equal(t, "an ordinary file", p.read("fine"), "x")
+		equal(t, "a search shows credentials", strings.Contains(results[8].Text(), "made-up"), level == zettcode.Full)
+		holds(t, results[9].Text(), "live session store")
 	}
 }

@@ -60,12 +60,12 @@ func (s *Session) SendCommand(command string) error {
 	if strings.TrimSpace(command) == "" {
 		return errors.New("the command is empty")
 	}
-	setup, err := s.client.setup(s.actor)
+	setup, err := s.client.setup(s.actor, everything)
 	if err != nil {
 		return err
 	}
 	shell := tools.RunShell()
-	setup.Tools = actors.NewToolbox([]tools.Tool{shell})
+	setup.Tools = func(context.Context) *actors.Toolbox { return actors.NewToolbox([]tools.Tool{shell}) }
 	const anHour = 3600
 	arguments, err := json.Marshal(struct {
 		Command string `json:"command"`
@@ -79,7 +79,7 @@ func (s *Session) SendCommand(command string) error {
 // model: nothing is deleted. Focus, which may be empty, says what to keep in particular.
 func (s *Session) Compact(ctx context.Context, focus string) error {
 	_, err := outcome(s.stream(ctx, func() (actors.Request, error) {
-		setup, err := s.client.setup(s.actor)
+		setup, err := s.client.setup(s.actor, everything)
 		return actors.Request{Setup: setup, Kind: messages.RunCompaction, Focus: focus}, err
 	}))
 	return err
@@ -119,7 +119,11 @@ func outcome(events iter.Seq2[Event, error]) (result Result, err error) {
 
 // prompt checks what the user sends, so that nothing enters the history that a provider would refuse.
 func (s *Session) prompt(kind messages.RunKind, manner actors.Manner, text string, more []messages.Part) (actors.Request, error) {
-	setup, err := s.client.setup(s.actor)
+	keep := everything
+	if kind == messages.RunAside {
+		keep = readOnly
+	}
+	setup, err := s.client.setup(s.actor, keep)
 	if err != nil {
 		return actors.Request{}, err
 	}

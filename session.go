@@ -110,7 +110,7 @@ func (s *Session) History(ctx context.Context) ([]*messages.Message, error) {
 
 // Context says what would fill the window of the next request.
 func (s *Session) Context(ctx context.Context) (messages.ContextBreakdown, error) {
-	setup, err := s.client.setup(s.actor)
+	setup, err := s.client.setup(s.actor, everything)
 	if err != nil {
 		return messages.ContextBreakdown{}, err
 	}

@@ -1,6 +1,7 @@
 package zettcode
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
 	"runtime"
@@ -14,63 +15,41 @@ import (
 //go:embed prompt.md
 var instructions string
 
-// setup returns what the next run of a session works with.
-func (c *Client) setup(session *actors.Session) (setup *actors.Setup, err error) {
-	err = c.change(func() error {
-		multimodal := c.model.Multimodal
-		if c.toolboxes[multimodal] == nil {
-			c.toolboxes[multimodal] = actors.NewToolbox(c.offeredTools(multimodal))
-		}
-		setup = &actors.Setup{
-			Model: c.model, Effort: c.settings.ReasoningEffort, Tools: c.toolboxes[multimodal],
-			MaxIterations: c.settings.MaxIterations, Sequential: !c.settings.ParallelToolCall,
-			// Nothing here changes while the session lasts, or the provider's cache would be lost.
-			System: fmt.Sprintf("%s\nWorkspace: %s\nSystem: %s\nThis conversation began on %s.",
-				instructions, c.settings.Workspace, runtime.GOOS, session.Created.UTC().Format(time.DateOnly)),
-		}
+// setup returns what the next run of a session works with, and offers it the tools that keep accepts.
+func (c *Client) setup(session *actors.Session, keep func(tools.Tool) bool) (*actors.Setup, error) {
+	features := c.features()
+	setup := &actors.Setup{
+		System: systemPrompt(features.Instructions, c.fixed.Workspace, session), Hooks: features.Hooks,
+		MaxIterations: c.fixed.MaxIterations, Sequential: !c.fixed.ParallelToolCall,
+	}
+	err := c.change(func() error {
+		setup.Model, setup.Effort = c.model, c.settings.ReasoningEffort
 		return nil
 	})
+	setup.Tools = c.offer(setup.Model, keep)
+	setup.Brief = func(work tools.Assignment) (func(actors.Site) *actors.Setup, error) {
+		return c.brief(*setup, session, work)
+	}
 	return setup, err
 }
 
-func (c *Client) offeredTools(multimodal bool) []tools.Tool {
-	offered := []tools.Tool{
-		tools.ReadFile(), tools.WriteFile(), tools.EditFile(), tools.DeleteFile(), tools.Glob(), tools.Grep(), tools.RunShell(), tools.ShellJob(),
-	}
-	for _, optional := range []struct {
-		on   bool
-		tool func() tools.Tool
-	}{
-		{multimodal, tools.ViewImage},
-		{c.settings.AskUser.Enabled, tools.AskUser},
-		{c.settings.Harness.TodoWrite, tools.TodoWrite},
-		{c.settings.Compaction.Self, tools.CompactContext},
-	} {
-		if optional.on {
-			offered = append(offered, optional.tool())
+func everything(tools.Tool) bool    { return true }
+func readOnly(tool tools.Tool) bool { return tool.Effect == tools.Reads }
+
+func (c *Client) offer(model actors.Model, keep func(tools.Tool) bool) func(context.Context) *actors.Toolbox {
+	return func(ctx context.Context) *actors.Toolbox {
+		var offered []tools.Tool
+		for _, tool := range c.features().Tools(ctx) {
+			if keep(tool) && (model.Multimodal || tool.Name != "view_image") {
+				offered = append(offered, tool)
+			}
 		}
+		return actors.NewToolbox(offered)
 	}
-	return append(offered, c.options.tools...)
 }
 
-// checkTools refuses tools of the caller's that would fail every request.
-func (c *Client) checkTools() error {
-	const letters, others = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_", "0123456789-"
-	taken := map[string]bool{}
-	for _, tool := range c.offeredTools(true) {
-		problem := ""
-		switch name := tool.Name; {
-		case name == "" || len(name) > 64 || strings.Trim(name, letters+others) != "" || !strings.Contains(letters, name[:1]):
-			problem = "needs a name of at most 64 letters, digits, _ and -, starting with a letter"
-		case taken[name]:
-			problem = "has the name of another tool"
-		case tool.Schema == nil || tool.Prepare == nil:
-			problem = "is incomplete. Make it with tools.Func or tools.Define"
-		}
-		if problem != "" {
-			return &ConfigError{Message: fmt.Sprintf("The tool %q %s", tool.Name, problem)}
-		}
-		taken[tool.Name] = true
-	}
-	return nil
+// systemPrompt holds nothing that changes while the session lasts, or the provider's cache would be lost.
+func systemPrompt(more, workspace string, session *actors.Session) string {
+	return fmt.Sprintf("%s\n\nWorkspace: %s\nSystem: %s\nThis conversation began on %s.",
+		strings.TrimSpace(instructions+"\n"+more), workspace, runtime.GOOS, session.Created.UTC().Format(time.DateOnly))
 }

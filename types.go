@@ -29,6 +29,8 @@ const (
 	Deny = messages.PermissionDeny
 	// Ask runs a command once it is approved.
 	Ask = messages.PermissionAsk
+	// Safe runs commands in a sandbox, without asking.
+	Safe = messages.PermissionSafe
 	// Full runs every command with your rights.
 	Full = messages.PermissionFull
 )
@@ -51,6 +53,9 @@ var (
 	ErrSteeringFull = turn.ErrSteeringFull
 	// ErrTooLong refuses a prompt that cannot fit the model's window.
 	ErrTooLong = turn.ErrTooLong
+	// ErrNothingToUndo and ErrNothingToRedo refuse a rewind and a redo that have nowhere to go.
+	ErrNothingToUndo = actors.ErrNothingToUndo
+	ErrNothingToRedo = actors.ErrNothingToRedo
 	// ErrNothingToCompact ends a compaction of a conversation that cannot get shorter.
 	ErrNothingToCompact = turn.ErrNothingToCompact
 )

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/plugins/mcp"
 )
 
 // finding is the outcome of one of the doctor's checks.
@@ -28,7 +30,7 @@ func found(name, detail string, err error) finding {
 }
 
 func doctorCommand(f *flags) *cobra.Command {
-	command := &cobra.Command{Use: "doctor", Short: "Check the settings, each model and the store", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "doctor", Short: "Check the settings, the models, the sandbox, MCP servers, plugins and the store", Args: cobra.NoArgs}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		findings, unusable := examine(command.Context(), f)
@@ -56,12 +58,40 @@ func examine(ctx context.Context, f *flags) ([]finding, error) {
 	defer client.Close()
 	settings := client.Config()
 	findings = append(findings, finding{"settings", true, describeSettings(settings)})
-	checks, err := client.CheckModels(ctx)
+	// The client is open, so its checks give findings and no errors.
+	checks, _ := client.CheckModels(ctx)
 	for _, check := range checks {
 		findings = append(findings, finding{"model " + check.Model, check.OK, check.Detail})
 	}
+	// Having no sandbox is no fault: the level safe then asks.
+	sandbox, _ := client.Sandbox()
+	findings = append(findings, finding{"sandbox", true, sandbox.Why})
+	findings = append(findings, examineExtensions(ctx, client)...)
 	damage := f.withArchive(func(archive *zettcode.Archive) error { return archive.Check(ctx) })
-	return append(findings, found("store", settings.Store, damage)), err
+	return append(findings, found("store", settings.Store, damage)), nil
+}
+
+func examineExtensions(ctx context.Context, client *zettcode.Client) (findings []finding) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	report, _ := client.Plugins(ctx)
+	findings = append(findings, finding{"plugins", true, plain.List(report.Loaded)})
+	for _, failure := range report.Failures {
+		findings = append(findings, finding{"plugin", false, failure})
+	}
+	untrusted, _ := client.Untrusted(ctx)
+	for _, item := range untrusted {
+		findings = append(findings, finding{item.Kind + " " + item.Name, true, "not started until you trust it, with /trust or --trust"})
+	}
+	servers, _ := client.CheckServers(ctx)
+	for _, server := range servers {
+		if server.State == mcp.Connected {
+			findings = append(findings, finding{"MCP server " + server.Name, true, plain.Count(server.Tools, "tool")})
+		} else {
+			findings = append(findings, finding{"MCP server " + server.Name, false, fmt.Sprintf("%s: %s", server.State, server.Detail)})
+		}
+	}
+	return findings
 }
 
 func describeSettings(settings config.Config) string {

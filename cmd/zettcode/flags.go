@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/zettcode/zettcode"
@@ -12,7 +14,7 @@ import (
 // flags are those that all commands share.
 type flags struct {
 	workspace, model, effort, permission, config, resume string
-	latest                                               bool
+	latest, trust                                        bool
 	// given reports whether a flag is on the command line.
 	given func(name string) bool
 }
@@ -26,6 +28,7 @@ func (f *flags) register(root *cobra.Command) {
 	set.StringVar(&f.config, "config", "", "the settings `file` (default: $ZETTCODE_CONFIG, or ~/.zettcode/config.toml)")
 	set.StringVarP(&f.resume, "resume", "r", "", "resume the session whose `id` starts with this")
 	set.BoolVarP(&f.latest, "continue", "c", false, "resume this workspace's latest session")
+	set.BoolVar(&f.trust, "trust", false, "run the workspace's own MCP servers, plugins and hooks, this once")
 	f.given = set.Changed
 
 	for name, complete := range map[string]cobra.CompletionFunc{
@@ -50,6 +53,9 @@ func (f *flags) open(extra ...zettcode.Option) (*zettcode.Client, error) {
 		}
 		options = append(options, zettcode.WithPermission(level))
 	}
+	if f.trust {
+		options = append(options, zettcode.WithTrust())
+	}
 	switch {
 	case f.given("resume") && f.latest:
 		return nil, usagef("give --resume or --continue, not both")
@@ -59,6 +65,13 @@ func (f *flags) open(extra ...zettcode.Option) (*zettcode.Client, error) {
 		options = append(options, zettcode.WithContinue())
 	}
 	return zettcode.New(f.workspace, append(options, extra...)...)
+}
+
+// openForScreen lets the sessions on screen find each other, unless the settings say otherwise.
+func (f *flags) openForScreen(extra ...zettcode.Option) (*zettcode.Client, error) {
+	return f.open(append(extra, zettcode.Configure(func(c *config.Config) {
+		c.Sessions.Enabled = cmp.Or(c.Sessions.Enabled, new(true))
+	}))...)
 }
 
 // withArchive runs a command that needs the stored sessions and no model.

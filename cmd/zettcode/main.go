@@ -75,7 +75,7 @@ func rootCommand() *cobra.Command {
 		SuggestionsMinimumDistance: 2,
 		Args:                       subcommandsOnly,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return view.Run(command.Context(), view.Options{Open: f.open, ConfigPath: f.config})
+			return view.Run(command.Context(), view.Options{Open: f.openForScreen, ConfigPath: f.config})
 		},
 	}
 	f.register(root)

@@ -40,6 +40,9 @@ func runCommand(f *flags) *cobra.Command {
 		}
 		prompt, err := readPrompt(ctx, arguments)
 		if err == nil {
+			prompt, err = client.Expand(ctx, prompt)
+		}
+		if err == nil {
 			report := newProgress().report
 			if *asJSON {
 				report = reportJSON
@@ -57,7 +60,10 @@ func run(ctx context.Context, client *zettcode.Client, prompt string, report fun
 			event = messages.Finished{Result: messages.Result{SessionID: client.Session().ID(), Stop: messages.StopError}, Err: err}
 		}
 		if request, ok := event.(messages.ApprovalRequested); ok {
-			tell("Denied, since nobody is here to approve it: %s\nWith --permission safe, commands run unattended in a sandbox.", cell(request.Command+request.Path))
+			tell("Denied, since nobody is here to approve it: %s", cell(request.Command+request.Path))
+			if request.Command != "" && client.Permission() == zettcode.Ask {
+				tell("With --permission safe, commands run unattended in a sandbox.")
+			}
 		}
 		if unwritten := report(event); unwritten != nil {
 			return fmt.Errorf("cannot write the output: %w", unwritten)
