@@ -78,7 +78,7 @@ func (c *Client) start(builtins []plugins.Plugin) {
 	options.OnApproval, options.OnQuestion, options.Titles = c.options.onApproval, c.options.onQuestion, c.options.titles
 	c.spill, c.workspace = options.Spill, actors.StartWorkspace(options)
 	c.office = c.openOffice()
-	host := &plugins.Host{Context: c.workspace.Life(), Config: c.fixed.Clone(), Notify: c.workspace.Notify, Start: c.workspace.StartProgram}
+	host := &plugins.Host{Context: c.workspace.Life(), Version: Version(), Config: c.fixed.Clone(), Notify: c.workspace.Notify, Start: c.workspace.StartProgram}
 	c.registry = registry.New(host, registry.Options{Before: builtins, After: c.options.plugins, Trust: c.options.trust, Servers: c.options.servers})
 	if c.fixed.Update.Enabled {
 		c.update = update.Start(module, Version(), c.fixed.UpdateFile)
@@ -134,8 +134,7 @@ func (c *Client) Close() error { return c.close() }
 
 func (c *Client) release() error {
 	c.office.Close()
-	err := c.workspace.Close()
-	c.registry.Close()
+	err := c.workspace.Close(c.registry.Close)
 	c.update.Stop()
 	c.mentions.Close()
 	c.http.CloseIdleConnections()

@@ -141,7 +141,7 @@ func (c *Client) brief(parent actors.Setup, session *actors.Session, work tools.
 		switch {
 		case tool.Name == "task" || tool.Name == "todo_write" || tool.Effect == tools.Asks:
 			return false
-		case agent.Tools != nil && !slices.Contains(agent.Tools, tool.Name):
+		case agent.Tools != nil && !slices.Contains(agent.Tools, tool.Name), slices.Contains(agent.Without, tool.Name):
 			return false
 		case tool.Name == "list_sessions" || tool.Name == "send_message":
 			return c.fixed.Harness.SubagentMessaging && (!agent.ReadOnly || readOnly(tool))

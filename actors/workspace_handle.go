@@ -154,21 +154,23 @@ func (w *Workspace) StartProgram(program *exec.Cmd) (release func(), err error) 
 func (w *Workspace) Jail() *sandbox.Jail { return w.shared.home.jail() }
 
 // Close ends the runs, stores what they leave, and stops every actor and process.
+// Between the two it calls idle, in which helper programs can be asked to leave.
 // Its error is the crash of the workspace, if there was one.
-func (w *Workspace) Close() error {
+func (w *Workspace) Close(idle func()) error {
 	sessions, _ := ask(context.Background(), w.ref, func(r reply[[]*Session]) workspaceMessage { return listSessions{closing: true, reply: r} })
 	for _, session := range sessions {
 		<-session.ref.gone
 	}
+	idle()
 	w.ref.tell(stopWorkspace{})
 	<-w.ref.gone
 
 	// A tool or a handler that ignores its context must not keep the program from ending.
 	const patience = 2 * time.Second
-	idle := make(chan struct{})
-	go func() { w.workers.Wait(); close(idle) }()
+	finished := make(chan struct{})
+	go func() { w.workers.Wait(); close(finished) }()
 	select {
-	case <-idle:
+	case <-finished:
 	case <-time.After(patience):
 	}
 	err := w.shared.checkpoints.Close()
