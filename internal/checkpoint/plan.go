@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
@@ -69,8 +70,18 @@ func newPlan(h *home, records []record) *plan {
 // check drops the steps that have nothing to do, and keeps those that would destroy something.
 // With save, it makes sure that what the others replace is stored.
 func (p *plan) check(ctx context.Context, save bool) error {
+	// Where case is ignored, a file that was renamed from a to A answers to both names.
+	leaving := map[string]bool{}
+	for _, s := range p.steps {
+		if s.have.Exists() && !s.want.Exists() {
+			leaving[strings.ToLower(string(s.path))] = true
+		}
+	}
 	for _, s := range p.steps {
 		now, data := p.source.Look(string(s.path))
+		if !s.have.Exists() && leaving[strings.ToLower(string(s.path))] && !listed(s.path) {
+			now = snapshot.State{}
+		}
 		if now == s.want || s.have == s.want && s.kept == "" {
 			delete(p.byPath, s.path)
 			continue
@@ -93,6 +104,20 @@ func (p *plan) check(ctx context.Context, save bool) error {
 	}
 	p.contents.Close()
 	p.steps = slices.DeleteFunc(p.steps, func(s *step) bool { return p.byPath[s.path] == nil })
+	p.checkDirectories()
+	return nil
+}
+
+// listed reports whether a path exists in exactly this spelling.
+func listed(at path) bool {
+	dir, name := filepath.Dir(string(at)), filepath.Base(string(at))
+	files, err := os.ReadDir(dir)
+	return dir == string(at) || err != nil && !errors.Is(err, fs.ErrNotExist) ||
+		slices.ContainsFunc(files, func(file fs.DirEntry) bool { return file.Name() == name }) && listed(path(dir))
+}
+
+// checkDirectories keeps the directories that hold other files, and the files that have no directory.
+func (p *plan) checkDirectories() {
 	for _, s := range slices.Backward(p.steps) {
 		if s.kept == "" && s.have.Mode.IsDir() && !s.want.Mode.IsDir() && !p.empties(s.path) {
 			s.kept = keptOccupied
@@ -103,7 +128,6 @@ func (p *plan) check(ctx context.Context, save bool) error {
 			s.kept = keptHomeless
 		}
 	}
-	return nil
 }
 
 // after returns what will be at a path.

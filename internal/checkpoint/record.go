@@ -99,15 +99,22 @@ func (h *home) observe(group []*batch, scanner *snapshot.Scanner, before, after 
 			changes[found.Path] = found
 		}
 	}
+	// A target has one view, the oldest batch's: two would report a write that falls between them twice.
+	targets := map[path]snapshot.State{}
 	for _, b := range group {
 		for i, t := range b.Named {
-			now, failure := h.take(string(t.Path), t.State)
-			if err = errors.Join(err, failure); failure == nil && now != t.State {
+			now, seen := targets[t.Path]
+			if !seen {
+				var failure error
+				if now, failure = h.take(string(t.Path), t.State); failure != nil {
+					now, err = t.State, errors.Join(err, failure)
+				}
 				changes[t.Path] = change{Path: t.Path, Before: t.State, After: now, Named: true, Doubt: changes[t.Path].Doubt}
-				b.Named[i].State = now
 			}
+			targets[t.Path], b.Named[i].State = now, now
 		}
 	}
+	maps.DeleteFunc(changes, func(_ path, c change) bool { return c.Before == c.After })
 	r.Changes = slices.Collect(maps.Values(changes))
 	return r, err
 }

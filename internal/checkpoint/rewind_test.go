@@ -109,6 +109,14 @@ func TestFilesThatTheTurnMovedAreTakenBack(t *testing.T) {
 	before.Expect(t, p.dir)
 }
 
+func TestRenameThatOnlyChangesCase(t *testing.T) {
+	p := newProject(t, "git init -q; mkdir d; echo a > a; echo f > d/f")
+	before := p.read()
+	p.run(1, "mv a t; mv t A; mv d t; mv t D")
+	p.rewind("s", 1, "delete A; delete D/f; create a; create d/f")
+	before.Expect(t, p.dir)
+}
+
 func TestRewindWritesThroughNoLink(t *testing.T) {
 	p := newProject(t, "git init -q; mkdir d e ../outside; echo a > a; echo b > b; echo f > d/f; echo f > e/f")
 	p.run(1, "ln -f a b; rm -r d e/f; ln -s ../outside d")

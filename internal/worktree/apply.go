@@ -155,13 +155,15 @@ func (t *transaction) write(e *edit) error {
 	if err := t.replace(e.path, e.have, e.want, e.before, e.after); err != nil || !e.deletes() {
 		return err
 	}
-	// Like git, leave no directory empty.
-	for dir := path.Dir(e.path); dir != "."; dir = path.Dir(dir) {
-		if state, _ := t.look(dir); !state.Mode.IsDir() || t.replace(dir, state, snapshot.State{}, nil, nil) != nil {
-			break
-		}
-	}
+	t.removeIfEmpty(path.Dir(e.path))
 	return nil
+}
+
+// removeIfEmpty does as git does with the directories of a deleted file.
+func (t *transaction) removeIfEmpty(dir string) {
+	if state, _ := t.look(dir); dir != "." && state.Mode.IsDir() && t.replace(dir, state, snapshot.State{}, nil, nil) == nil {
+		t.removeIfEmpty(path.Dir(dir))
+	}
 }
 
 // permitted keeps something new from being more open to others than its directory is.

@@ -91,7 +91,8 @@ func (c *Cache) IDs(ctx context.Context) ([]string, error) {
 	return ids[:min(len(ids), most)], err
 }
 
-// Receive takes the pack that [Snapshot.WritePack] wrote for the snapshot id. It reads to the end of pack.
+// Receive takes the pack that [Snapshot.WritePack] wrote for the snapshot id. It reads to the end of
+// pack, so to cancel it, make pack fail too.
 func (c *Cache) Receive(ctx context.Context, id string, pack io.Reader) error {
 	if err := checkID(id); err != nil {
 		return err

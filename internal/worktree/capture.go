@@ -187,15 +187,15 @@ const workspaceLabel = "Workspace: "
 
 // WritePack writes a git pack of what a receiver lacks that has the snapshots have.
 func (s *Snapshot) WritePack(ctx context.Context, w io.Writer, have []string) error {
-	revisions := s.ID + "\n"
+	revisions := bytes.NewBufferString(s.ID + "\n")
 	for _, id := range have {
 		if s.cache.has(id) {
-			revisions += "^" + id + "\n"
+			fmt.Fprintf(revisions, "^%s\n", id)
 		}
 	}
 	// Without --shallow git would look for common files only in ancestors, and there are none.
 	// Stored files are not compressed, so they are not sent as they are.
-	_, err := snapshot.Git{Store: s.cache.store, In: strings.NewReader(revisions), Out: w}.Run(ctx,
+	_, err := snapshot.Git{Store: s.cache.store, In: revisions, Out: w}.Run(ctx,
 		"pack-objects", "--quiet", "--stdout", "--revs", "--thin", "--shallow", "--no-sparse", "--no-reuse-object", "--compression=1", "--window=4")
 	return err
 }

@@ -205,7 +205,7 @@ func TestOnlyWhatTheReceiverLacksTravels(t *testing.T) {
 	}
 	tree, err := worker.Checkout(t.Context(), id)
 	must(t, err)
-	defer tree.Remove()
+	defer func() { must(t, tree.Remove()) }()
 	filetest.Read(t, dir).Expect(t, tree.Dir())
 	shell(t, tree.Dir(), "echo remote >> d0/f0.txt")
 	patch, err := tree.Patch(t.Context())
