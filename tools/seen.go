@@ -29,13 +29,17 @@ func (s *Seen) Add(stamps ...messages.FileStamp) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, stamp := range stamps {
+		s.add(stamp)
+	}
+}
+
+func (s *Seen) add(stamp messages.FileStamp) {
 	if s.whole == nil {
 		s.whole = map[messages.FileStamp]bool{}
 	}
-	for _, stamp := range stamps {
-		s.whole[stamp] = true
-		delete(s.parts, stamp)
-	}
+	s.whole[stamp] = true
+	delete(s.parts, stamp)
 }
 
 // record is Add for a tool, which returns the stamp in its result.
@@ -82,4 +86,18 @@ func firstGap(lines []span) int {
 // stampOf identifies content by the SHA-256 sum of its bytes, under the file's resolved path.
 func stampOf(resolved string, sum [sha256.Size]byte) messages.FileStamp {
 	return messages.FileStamp{Path: resolved, Hash: hex.EncodeToString(sum[:16])}
+}
+
+// Claim records the content of a file as seen, for text that reaches the model without a tool's
+// call. It reports whether the content is new; if so, the stamp belongs in [Result.Seen].
+func (s *Seen) Claim(resolved string, content []byte) (stamp messages.FileStamp, fresh bool) {
+	stamp = stampOf(resolved, sha256.Sum256(content))
+	if s == nil {
+		return stamp, true
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fresh = !s.whole[stamp]
+	s.add(stamp)
+	return stamp, fresh
 }

@@ -20,7 +20,6 @@ const maxHookText = 256 << 10
 type loaded struct {
 	name string
 	plugins.Features
-	err error
 }
 
 // guard runs a plugin's code. Its error, or its panic, comes back with the plugin's name.

@@ -49,7 +49,7 @@ type Registry struct {
 
 	// loading is held while plugins are loaded or closed.
 	loading sync.Mutex
-	found   found
+	finds   []*find
 	plugins map[string]*loaded
 
 	mu       sync.Mutex

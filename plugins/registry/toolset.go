@@ -38,7 +38,7 @@ func (t *toolset) offer(ctx context.Context, all []*loaded) []tools.Tool {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if slices.EqualFunc(parts, t.parts, sameSlice) {
+	if slices.EqualFunc(parts, t.parts, schema.SameSlice) {
 		return t.joined
 	}
 	t.parts, t.latest = parts, map[string]ownedTool{}
@@ -97,8 +97,6 @@ func (t *toolset) find(name string) (ownedTool, bool) {
 	tool, ok := t.latest[name]
 	return tool, ok
 }
-
-func sameSlice(a, b []tools.Tool) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
 
 func sameSpec(a, b tools.Tool) bool {
 	return a.Name == b.Name && a.Description == b.Description && a.Effect == b.Effect && bytes.Equal(a.Schema(), b.Schema())

@@ -3,6 +3,8 @@ package schema
 import (
 	"errors"
 	"strings"
+
+	"github.com/zettcode/zettcode/tools"
 )
 
 // MaxName is the length of the longest name of a tool.
@@ -20,3 +22,6 @@ func CheckName(name string) error {
 	}
 	return nil
 }
+
+// SameSlice reports whether two lists of tools are one, which is how a plugin says that nothing has changed.
+func SameSlice(a, b []tools.Tool) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }

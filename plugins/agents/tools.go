@@ -1,0 +1,88 @@
+package agents
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// toolList is "Read, Grep", a list of names, or a table of names with true or false.
+type toolList struct {
+	// only is nil if the file sets no bound.
+	only, without []string
+}
+
+// UnmarshalYAML accepts each of the forms.
+func (t *toolList) UnmarshalYAML(node *yaml.Node) error {
+	var (
+		list     []string
+		switches map[string]bool
+	)
+	switch {
+	case node.Kind == yaml.ScalarNode:
+		t.only = ourNames(node.Value)
+	case node.Decode(&list) == nil:
+		t.only = append([]string{}, ourNames(strings.Join(list, ","))...)
+	case node.Decode(&switches) == nil:
+		for _, name := range slices.Sorted(maps.Keys(switches)) {
+			if !switches[name] {
+				t.without = append(t.without, ourNames(name)...)
+			}
+		}
+	default:
+		return fmt.Errorf("line %d: tools must be names, as in tools: read_file, grep", node.Line)
+	}
+	if slices.Contains(t.only, "*") {
+		t.only = nil
+	}
+	return nil
+}
+
+// ourNames translates a list of tools. Of "Bash(git diff:*)" the pattern is dropped: the permission level governs commands.
+func ourNames(list string) (names []string) {
+	depth := 0
+	separates := func(r rune) bool {
+		switch r {
+		case '(':
+			depth++
+		case ')':
+			depth--
+			return true
+		}
+		return depth > 0 || unicode.IsSpace(r) || strings.ContainsRune(",;，、", r)
+	}
+	for word := range strings.FieldsFuncSeq(list, separates) {
+		for _, name := range translate(word) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+func translate(name string) []string {
+	switch strings.ToLower(name) {
+	case "read":
+		return []string{"read_file", "view_image"}
+	case "write":
+		return []string{"write_file", "delete_file"}
+	case "edit", "multiedit", "patch":
+		return []string{"edit_file"}
+	case "bash", "shell":
+		return []string{"run_shell", "shell_job"}
+	case "grep":
+		return []string{"grep"}
+	case "glob", "ls", "list":
+		return []string{"glob"}
+	case "todowrite":
+		return []string{"todo_write"}
+	case "skill":
+		return []string{"read_skill"}
+	}
+	return []string{strings.TrimPrefix(name, "mcp__")}
+}

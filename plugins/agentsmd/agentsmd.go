@@ -1,0 +1,122 @@
+// Package agentsmd gives the model the AGENTS.md files that apply.
+package agentsmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/plugins"
+	"github.com/zettcode/zettcode/plugins/internal/source"
+	"github.com/zettcode/zettcode/tools"
+)
+
+const (
+	fileName = "AGENTS.md"
+	// maxFile and maxTotal bound one file, and all that are in the system prompt.
+	maxFile  = 32 << 10
+	maxTotal = 96 << 10
+)
+
+const initPrompt = `Write an AGENTS.md at the top of this workspace, or improve the one that is there. Coding agents read it before every task.
+First look at the README, the build files, the CI set-up, a sample of the code and tests, and any instructions for other agents, such as CLAUDE.md.
+Then write down only what an agent would get wrong or be slow to find: how to build, lint, run all tests and run one; where things live; the conventions that are particular to this project.
+Check each command against the files. Keep it under 60 lines, with no general advice.`
+
+// New returns the plugin "agents-md".
+func New() plugins.Plugin { return plugins.New("agents-md", load) }
+
+func load(host *plugins.Host) (plugins.Features, error) {
+	commands := []plugins.Command{{
+		Name: "init", Description: "Write an AGENTS.md for this workspace",
+		Expand: func(_ context.Context, wishes string) (string, error) {
+			return strings.TrimSpace(initPrompt + "\n\n" + wishes), nil
+		},
+	}}
+	features := plugins.Features{Commands: func() []plugins.Command { return commands }, Hooks: plugins.Hooks{AfterTool: addNested}}
+
+	var sections []string
+	room := maxTotal
+	// The nearest file matters most, so it gets its room first.
+	for _, dir := range slices.Backward(applying(host.Config.Workspace)) {
+		file, err := dir.Head(fileName, min(room, maxFile))
+		if file.Cut {
+			err = fmt.Errorf("%s is cut after %d KB. Move details to files that it names", file.Path, len(file.Data)>>10)
+		}
+		if err != nil && !source.Missing(err) {
+			features.Problems = append(features.Problems, err)
+		}
+		if text := section(file, host.Config.Secrets()); text != "" {
+			sections, room = slices.Insert(sections, 0, text), room-len(file.Data)
+		}
+	}
+	if len(sections) > 0 {
+		features.Instructions = "Follow these instructions. Where they differ, the later one holds, and the user's words come before all.\n\n" +
+			strings.Join(sections, "\n\n")
+	}
+	return features, nil
+}
+
+// applying returns the user's directory, then each from the repository's top down to the workspace.
+func applying(workspace string) (dirs []source.Dir) {
+	for _, home := range source.Bases(workspace, config.ScopeGlobal) {
+		dirs = append(dirs, home.Join(source.Own))
+	}
+	top := source.Workspace(source.Root(workspace))
+	resolved, _ := filepath.EvalSymlinks(workspace)
+	return slices.Concat(dirs, []source.Dir{top}, descend(top, resolved))
+}
+
+// descend returns each step from below top down to path.
+func descend(top source.Dir, path string) (dirs []source.Dir) {
+	names, _ := source.Below(top.Path, path)
+	for _, name := range names {
+		top = top.Join(name)
+		dirs = append(dirs, top)
+	}
+	return dirs
+}
+
+func section(file source.File, secrets []string) string {
+	text := plain.Redact(strings.TrimSpace(file.Text()), secrets...)
+	if file.Cut {
+		// The last line is not whole, and could end in half a key.
+		text = text[:strings.LastIndexAny(text, "\n \t")+1] + "\n[… cut here. Use read_file for the rest.]"
+	}
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf("<instructions from=%q>\n%s\n</instructions>", file.Path, text)
+}
+
+// addNested adds the files between the workspace and the call's path that the session has not seen.
+func addNested(_ context.Context, use plugins.ToolUse, result *tools.Result) error {
+	if use.Path == "" {
+		return nil
+	}
+	var problems []error
+	for _, dir := range descend(source.Workspace(use.Env.Workspace), use.Path) {
+		file, err := dir.Head(fileName, maxFile)
+		if err != nil {
+			if !source.Missing(err) {
+				problems = append(problems, err)
+			}
+			continue
+		}
+		resolved, err := filepath.EvalSymlinks(file.Path)
+		if err != nil || use.Env.Hidden != nil && use.Env.Hidden(resolved) {
+			continue
+		}
+		stamp, fresh := use.Env.Seen.Claim(resolved, file.Data)
+		if text := section(file, use.Env.Secrets); fresh && text != "" {
+			result.Text += "\n\nFollow these instructions for the files in " + dir.Path + ":\n" + text
+			result.Seen = append(result.Seen, stamp)
+		}
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,148 @@
+package folder
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// The events that a hook can have.
+const (
+	sessionStart = "session_start"
+	prompt       = "prompt"
+	beforeTool   = "before_tool"
+	afterTool    = "after_tool"
+	stop         = "stop"
+)
+
+const (
+	defaultSeconds = 30
+	longestSeconds = 3600
+)
+
+type hook struct {
+	Event string `toml:"event"`
+	// Tools are patterns of the names of the tools that the hook is for. None means all.
+	Tools          []string `toml:"tools"`
+	Command        string   `toml:"command"`
+	TimeoutSeconds int      `toml:"timeout_seconds"`
+}
+
+func (h *hook) check() (key string, err error) {
+	events := []string{sessionStart, prompt, beforeTool, afterTool, stop}
+	h.Event, h.TimeoutSeconds = strings.ToLower(strings.TrimSpace(h.Event)), cmp.Or(h.TimeoutSeconds, defaultSeconds)
+	switch {
+	case !slices.Contains(events, h.Event):
+		return "event", errors.New("unknown event. " + plain.Suggest(h.Event, events))
+	case strings.TrimSpace(h.Command) == "":
+		return "command", errors.New("is missing")
+	case h.TimeoutSeconds < 0 || h.TimeoutSeconds > longestSeconds:
+		return "timeout_seconds", fmt.Errorf("must be from 1 to %d", longestSeconds)
+	case len(h.Tools) > 0 && h.Event != beforeTool && h.Event != afterTool:
+		return "tools", errors.New("is only for the events before_tool and after_tool")
+	}
+	for i, pattern := range h.Tools {
+		// A pattern that can match nothing would silently turn a guard off.
+		if _, err := path.Match(pattern, ""); err != nil || pattern == "" || strings.ContainsAny(strings.TrimSpace(pattern), " ,|") {
+			return "tools", errors.New(`must be a list of names or patterns, as in ["edit_file", "github__*"]`)
+		}
+		h.Tools[i] = strings.ToLower(strings.TrimSpace(pattern))
+	}
+	return "", nil
+}
+
+func (h hook) wants(in *input) bool {
+	return h.Event == in.Event && (len(h.Tools) == 0 || slices.ContainsFunc(h.Tools, func(pattern string) bool {
+		matches, _ := path.Match(pattern, strings.ToLower(in.Tool))
+		return matches
+	}))
+}
+
+// input is what a hook reads.
+type input struct {
+	Event     string          `json:"event"`
+	Session   string          `json:"session"`
+	Workspace string          `json:"workspace"`
+	Settings  map[string]any  `json:"settings"`
+	Prompt    string          `json:"prompt,omitempty"`
+	Tool      string          `json:"tool,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Path      string          `json:"path,omitempty"`
+	// Text is a tool's result, or the run's answer.
+	Text    string        `json:"text,omitempty"`
+	IsError bool          `json:"is_error,omitempty"`
+	Stop    messages.Stop `json:"stop,omitempty"`
+}
+
+func toolInput(event string, use plugins.ToolUse) *input {
+	return &input{Event: event, Session: use.Session, Workspace: use.Env.Workspace, Tool: use.Call.Name, Arguments: use.Call.Arguments, Path: use.Path}
+}
+
+// hooks has a function for each event that the manifest names.
+func (r *runner) hooks() (hooks plugins.Hooks) {
+	for _, h := range r.folder.manifest.Hooks {
+		switch h.Event {
+		case sessionStart:
+			hooks.SessionStart = func(ctx context.Context, session string) (string, error) {
+				return r.fire(ctx, &input{Event: sessionStart, Session: session})
+			}
+		case prompt:
+			hooks.Prompt = func(ctx context.Context, session, text string) (string, error) {
+				return r.fire(ctx, &input{Event: prompt, Session: session, Prompt: text})
+			}
+		case beforeTool:
+			hooks.BeforeTool = func(ctx context.Context, use plugins.ToolUse) error {
+				_, err := r.fire(ctx, toolInput(beforeTool, use))
+				return err
+			}
+		case afterTool:
+			hooks.AfterTool = r.afterTool
+		case stop:
+			hooks.Stop = func(ctx context.Context, result messages.Result) error {
+				_, err := r.fire(ctx, &input{Event: stop, Session: result.SessionID, Text: result.Text, Stop: result.Stop})
+				return err
+			}
+		}
+	}
+	return hooks
+}
+
+func (r *runner) afterTool(ctx context.Context, use plugins.ToolUse, result *tools.Result) error {
+	in := toolInput(afterTool, use)
+	in.Text, in.IsError = result.Text, result.IsError
+	text, err := r.fire(ctx, in)
+	if text != "" {
+		result.Text += "\n\n" + text
+	}
+	return err
+}
+
+// fire runs the event's hooks in order, and returns what they printed. Before a tool, the first failure ends that.
+func (r *runner) fire(ctx context.Context, in *input) (string, error) {
+	var texts []string
+	var failures []error
+	for _, h := range r.folder.manifest.Hooks {
+		if !h.wants(in) {
+			continue
+		}
+		switch text, err := r.run(ctx, h, in); {
+		case err != nil && in.Event == beforeTool:
+			return "", fmt.Errorf("a hook blocked the call: %w", err)
+		case err != nil:
+			failures = append(failures, fmt.Errorf("its %s hook failed: %w", h.Event, err))
+		case text != "":
+			texts = append(texts, fmt.Sprintf("<hook plugin=%q>\n%s\n</hook>", r.folder.Name(), text))
+		}
+	}
+	return strings.Join(texts, "\n"), errors.Join(failures...)
+}

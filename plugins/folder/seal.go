@@ -1,0 +1,70 @@
+package folder
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/zettcode/zettcode/internal/plain"
+)
+
+// The bounds of a workspace's plugin, all of whose files are read before each hook.
+const (
+	maxSealedFiles = 2000
+	maxSealedBytes = 32 << 20
+)
+
+// Seal returns a fingerprint of the folder's files. From then on, no hook runs unless they still have it.
+func (f *Folder) Seal() (fingerprint string, err error) {
+	f.seal, err = f.fingerprint()
+	return f.seal, err
+}
+
+// Verify returns an error if a sealed folder has changed.
+func (f *Folder) Verify() error {
+	if f.seal == "" {
+		return nil
+	}
+	if now, err := f.fingerprint(); err != nil || now != f.seal {
+		return f.changed()
+	}
+	return nil
+}
+
+func (f *Folder) changed() error {
+	return fmt.Errorf("the files in %s have changed. Start zettcode again to review and trust them", f.Dir.Path)
+}
+
+// fingerprint follows links to files, since what they lead to is what runs.
+func (f *Folder) fingerprint() (string, error) {
+	sum, files, room := sha256.New(), 0, maxSealedBytes
+	err := fs.WalkDir(os.DirFS(f.Dir.Path), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name == ".git":
+			return fs.SkipDir
+		case entry.IsDir() || entry.Name() == ".DS_Store":
+			return nil
+		}
+		file, err := f.Dir.Head(filepath.FromSlash(name), room)
+		switch files, room = files+1, room-len(file.Data); {
+		case err != nil:
+			return err
+		case file.Cut || files > maxSealedFiles:
+			return fmt.Errorf("%s has more than %d files or %d MB, too much to watch for changes. Move it to ~/.zettcode/plugins",
+				f.Dir.Path, maxSealedFiles, maxSealedBytes>>20)
+		case name == Manifest && !bytes.Equal(file.Data, f.text):
+			return f.changed()
+		}
+		_, _ = fmt.Fprintf(sum, "%q %x\n", name, sha256.Sum256(file.Data))
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s, SHA-256 %x", plain.Count(files, "file"), sum.Sum(nil)), nil
+}

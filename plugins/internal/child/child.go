@@ -1,0 +1,34 @@
+// Package child has what the programs that plugins start have in common.
+package child
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/sandbox"
+)
+
+// Environment returns a program's environment: ours without the model keys, under any name, and then its own variables.
+func Environment(settings *config.Config, own map[string]string) []string {
+	secrets := settings.Secrets()
+	env := slices.DeleteFunc(sandbox.Environment(settings.KeyVariables()), func(entry string) bool { return plain.Redact(entry, secrets...) != entry })
+	for _, name := range slices.Sorted(maps.Keys(own)) {
+		env = append(env, name+"="+own[name])
+	}
+	return env
+}
+
+// Quote returns a word as a shell would need it.
+func Quote(word string) string {
+	isPlain := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-+=./:@,", r)
+	}
+	if word != "" && strings.TrimFunc(word, isPlain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

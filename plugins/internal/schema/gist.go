@@ -1,0 +1,22 @@
+package schema
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/zettcode/zettcode/internal/plain"
+)
+
+// Gist returns the first argument that reads as words, in parentheses, to tell calls of one tool apart. It never shows JSON.
+func Gist(arguments json.RawMessage) (gist string) {
+	gjson.ParseBytes(arguments).ForEach(func(_, value gjson.Result) bool {
+		// Cutting a long text could leave half a key, which nothing would hide.
+		if words := strings.TrimSpace(value.Str); words != "" && len(words) <= 120 && !strings.ContainsAny(words, "{[") {
+			gist = "(" + plain.Line(words, len(words)) + ")"
+		}
+		return gist == ""
+	})
+	return gist
+}

@@ -1,0 +1,204 @@
+// Package source reads the files that extensions are made of, and keeps a workspace's from leading out of it.
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+)
+
+// Own is the name of zettcode's directory, in the home directory and in a workspace.
+const Own = ".zettcode"
+
+// maxEntries bounds a directory of skills, agents, commands or plugins.
+const maxEntries = 5000
+
+// Dir is a directory to read from. It need not exist.
+type Dir struct {
+	Path string
+	// fence returns the tree that no link may leave. It is nil for the user's own directories.
+	fence func() string
+}
+
+// Workspace returns a directory whose files must lie in its repository.
+func Workspace(path string) Dir {
+	return Dir{path, sync.OnceValue(func() string { return Root(path) })}
+}
+
+// Bases returns the workspace and the home directory, as far as the scope has them. If they are one, it is the user's own.
+func Bases(workspace string, scope config.Scope) (bases []Dir) {
+	home, err := os.UserHomeDir()
+	if err == nil && sameFile(home, workspace) {
+		return []Dir{{Path: home}}
+	}
+	if scope != config.ScopeGlobal {
+		bases = append(bases, Workspace(workspace))
+	}
+	if scope != config.ScopeWorkspace && err == nil {
+		bases = append(bases, Dir{Path: home})
+	}
+	return bases
+}
+
+// Root returns the top of the repository around dir, or else dir, without links. The home directory, which holds keys, never counts as one.
+func Root(dir string) string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	home, _ := os.UserHomeDir()
+	for top := dir; top != filepath.Dir(top) && !sameFile(top, home); top = filepath.Dir(top) {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			return top
+		}
+	}
+	return dir
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+// Below returns the names that lead from top down to path, if path is top or lies in it.
+func Below(top, path string) (names []string, ok bool) {
+	rel, err := filepath.Rel(top, path)
+	if err != nil || !filepath.IsLocal(rel) {
+		return nil, false
+	}
+	if rel == "." {
+		return nil, true
+	}
+	return strings.Split(rel, string(filepath.Separator)), true
+}
+
+// InWorkspace reports whether the directory came with the workspace, and so perhaps from a stranger.
+func (d Dir) InWorkspace() bool { return d.fence != nil }
+
+// In reports whether a scope has the directory.
+func (d Dir) In(scope config.Scope) bool {
+	return scope != config.ScopeGlobal && d.InWorkspace() || scope != config.ScopeWorkspace && !d.InWorkspace()
+}
+
+// Join returns a directory below d.
+func (d Dir) Join(names ...string) Dir {
+	return Dir{filepath.Join(d.Path, filepath.Join(names...)), d.fence}
+}
+
+// List returns the sorted names of the entries that are not hidden. A missing directory has none.
+func (d Dir) List() ([]string, error) {
+	dir, err := os.OpenFile(d.Path, readFlags, 0)
+	if Missing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(maxEntries + 1)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
+	case len(names) > maxEntries:
+		return nil, fmt.Errorf("%s has more than %d entries. Move some away", d.Path, maxEntries)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' }), nil
+}
+
+// Missing reports whether an error means that there is no such file.
+func Missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// readFlags keep an open from waiting on a pipe.
+const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
+
+// File is the start of a file, or all of it.
+type File struct {
+	Path string
+	Data []byte
+	// Cut means that there is more.
+	Cut bool
+}
+
+// Text returns the content as UTF-8, with plain line feeds.
+func (f File) Text() string { return strings.ReplaceAll(plain.Decode(f.Data), "\r\n", "\n") }
+
+// Head reads up to limit bytes of a regular file.
+func (d Dir) Head(name string, limit int) (File, error) {
+	path := filepath.Join(d.Path, name)
+	info, err := os.Stat(path)
+	if err != nil {
+		return File{}, err
+	}
+	if !info.Mode().IsRegular() {
+		return File{}, fmt.Errorf("%s is not a regular file", path)
+	}
+	if err := d.contain(path); err != nil {
+		return File{}, err
+	}
+	file, err := os.OpenFile(path, readFlags, 0)
+	if err != nil {
+		return File{}, err
+	}
+	defer file.Close()
+	data := make([]byte, min(info.Size(), int64(limit)))
+	if _, err := io.ReadFull(file, data); err != nil {
+		return File{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return File{path, data, info.Size() > int64(limit)}, nil
+}
+
+// Read is Head for a file that is of use only when it is whole.
+func (d Dir) Read(name string, limit int) (File, error) {
+	file, err := d.Head(name, limit)
+	if file.Cut {
+		return File{}, fmt.Errorf("%s is larger than %d KB. Shorten it", file.Path, limit>>10)
+	}
+	return file, err
+}
+
+func (d Dir) contain(path string) error {
+	if d.fence == nil {
+		return nil
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	if names, ok := Below(d.fence(), resolved); !ok || slices.Contains(names, ".git") {
+		return fmt.Errorf("%s is not read, since a link leads it out of the repository's files. Copy the file instead", path)
+	}
+	return nil
+}
+
+// Markdown calls visit for each Markdown file in the directory but its README, and returns what failed.
+func (d Dir) Markdown(limit int, visit func(stem string, file File) error) (problems []error) {
+	names, err := d.List()
+	if err != nil {
+		return []error{err}
+	}
+	for _, name := range names {
+		stem := strings.TrimSuffix(name, filepath.Ext(name))
+		if !strings.EqualFold(filepath.Ext(name), ".md") || strings.EqualFold(stem, "readme") {
+			continue
+		}
+		file, err := d.Read(name, limit)
+		if err != nil {
+			problems = append(problems, err)
+		} else if err := visit(stem, file); err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", file.Path, err))
+		}
+	}
+	return problems
+}

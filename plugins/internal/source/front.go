@@ -1,0 +1,76 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// ErrNoFrontMatter is the error for Markdown that does not start with front matter.
+var ErrNoFrontMatter = errors.New("it has no front matter. Start it with a line of ---, then name: and description: lines, then --- again")
+
+// FrontMatter fills a struct from the YAML at the top of a Markdown text, and returns the rest.
+// Keys ignore letter case. Unknown ones are passed over, since each agent has its own.
+func FrontMatter[T any](text string, into *T) (body string, err error) {
+	front, body, err := split(text)
+	if err != nil {
+		return body, err
+	}
+	var document yaml.Node
+	if err = yaml.Unmarshal([]byte(front), &document); err != nil {
+		err = yaml.Unmarshal([]byte(quoteProse(front)), &document)
+	}
+	if err == nil && len(document.Content) > 0 {
+		top := document.Content[0]
+		if top.Kind != yaml.MappingNode {
+			return "", errors.New("its front matter must be lines of key: value")
+		}
+		for i := 0; i < len(top.Content); i += 2 {
+			top.Content[i].Value = strings.ToLower(top.Content[i].Value)
+		}
+		err = top.Decode(into)
+	}
+	if err != nil {
+		return "", fmt.Errorf("its front matter is not valid: %s", strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
+	}
+	return body, nil
+}
+
+// split leaves blank lines in the place of all that precedes the front matter, so that errors have the file's line numbers.
+func split(text string) (front, body string, err error) {
+	start, at := -1, 0
+	for line := range strings.Lines(text) {
+		switch isRule := strings.TrimRight(line, " \t\n") == "---"; {
+		case isRule && start >= 0:
+			return strings.Repeat("\n", strings.Count(text[:start], "\n")) + text[start:at], strings.TrimSpace(text[at+len(line):]), nil
+		case isRule:
+			start = at + len(line)
+		case start < 0 && strings.TrimSpace(line) != "":
+			return "", strings.TrimSpace(text), ErrNoFrontMatter
+		}
+		at += len(line)
+	}
+	if start < 0 {
+		return "", "", ErrNoFrontMatter
+	}
+	return "", "", errors.New("its front matter has no end. Close it with a line of ---")
+}
+
+// quoteProse repairs "description: Use when: …", which is not YAML but works in other agents.
+func quoteProse(front string) string {
+	lines := strings.Split(front, "\n")
+	for i, line := range lines {
+		key, value, _ := strings.Cut(line, ":")
+		value = strings.TrimSpace(value)
+		if isProse := strings.EqualFold(key, "description") || key == "argument-hint"; isProse && value != "" && !strings.ContainsAny(value[:1], `"'|>`) {
+			lines[i] = key + ": " + strconv.Quote(value)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Name makes a name fit to follow "@" or "/": "Code Review" becomes "Code-Review".
+func Name(name string) string { return strings.Join(strings.Fields(name), "-") }

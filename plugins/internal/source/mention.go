@@ -1,0 +1,29 @@
+package source
+
+import (
+	"iter"
+	"strings"
+)
+
+// Mentions yields the rest of a prompt after each "@" and name in it. The "@" of a mail address starts no mention.
+func Mentions(prompt, name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := prompt; ; {
+			before, after, found := strings.Cut(rest, "@"+name)
+			if !found || (before == "" || !WordByte(before[len(before)-1])) && !yield(after) {
+				return
+			}
+			rest = after
+		}
+	}
+}
+
+// WordByte reports whether a byte continues a Latin name. Other scripts put no space after one.
+func WordByte(b byte) bool {
+	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || b == '_' || b == '-' || b == '/'
+}
+
+// Matches reports whether the query is part of one of the texts, in any letter case.
+func Matches(query string, texts ...string) bool {
+	return strings.Contains(strings.ToLower(strings.Join(texts, "\n")), strings.ToLower(query))
+}

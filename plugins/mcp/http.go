@@ -1,0 +1,101 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// endpoint is a server at a URL, as a transport.
+type endpoint struct {
+	sdk.Transport
+	url          *url.URL
+	headers      map[string]string
+	transport    *http.Transport
+	cut          context.CancelFunc
+	unauthorized atomic.Bool
+}
+
+func newEndpoint(server *expansion) (*endpoint, error) {
+	address, err := url.Parse(server.URL)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errors.New("its url must be an address that starts with http:// or https://")
+	}
+	life, cut := context.WithCancel(context.Background())
+	e := &endpoint{url: address, headers: server.Headers, cut: cut}
+	e.transport = &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16,
+		// The SDK waits seconds for a server that hangs. Closing its connections ends that at once.
+		DialContext: func(_ context.Context, network, address string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(life, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return boundConn{conn, context.AfterFunc(life, func() { _ = conn.Close() })}, nil
+		},
+	}
+	if client := (&http.Client{Transport: e}); server.SSE {
+		e.Transport = &sdk.SSEClientTransport{Endpoint: server.URL, HTTPClient: client, MaxEventSize: maxMessage}
+	} else {
+		e.Transport = &sdk.StreamableClientTransport{Endpoint: server.URL, HTTPClient: client, MaxEventSize: maxMessage}
+	}
+	return e, nil
+}
+
+type boundConn struct {
+	net.Conn
+	unbind func() bool
+}
+
+func (c boundConn) Close() error {
+	c.unbind()
+	return c.Conn.Close()
+}
+
+// RoundTrip adds the headers. It refuses another site, which a redirect would give them and the call's arguments.
+func (e *endpoint) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Scheme != e.url.Scheme || request.URL.Host != e.url.Host {
+		return nil, fmt.Errorf("it redirects to %s://%s. If that is right, put it in its url", request.URL.Scheme, request.URL.Host)
+	}
+	request = request.Clone(request.Context())
+	for name, value := range e.headers {
+		request.Header.Set(name, value)
+	}
+	response, err := e.transport.RoundTrip(request)
+	e.unauthorized.Store(err == nil && response.StatusCode == http.StatusUnauthorized)
+	return response, err
+}
+
+func (e *endpoint) Close() error {
+	e.cut()
+	e.transport.CloseIdleConnections()
+	return nil
+}
+
+func (e *endpoint) explain(err error) error {
+	if e.unauthorized.Load() {
+		return errors.New("it refuses the credentials (401). Give it a token in headers; signing in with OAuth is not supported")
+	}
+	return cmp.Or(err, errors.New("it closed the connection"))
+}
+
+// withoutURL leaves only the host of a server's address in a message, since the rest may be a secret.
+func withoutURL(message, address string) string {
+	if parsed, err := url.Parse(address); err == nil && parsed.Host != "" {
+		if _, has := parsed.User.Password(); has {
+			address = strings.Replace(parsed.Redacted(), ":xxxxx@", ":***@", 1)
+		} else {
+			address = parsed.String()
+		}
+		return strings.ReplaceAll(message, address, parsed.Host)
+	}
+	return message
+}

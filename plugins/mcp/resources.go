@@ -1,0 +1,97 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins/internal/source"
+)
+
+const (
+	maxMentions = 200
+	maxAttached = 16
+	maxResource = 50 << 10
+)
+
+// spelled returns a URI as it stands in a prompt, where a space would end it.
+func spelled(uri string) string { return strings.ReplaceAll(uri, " ", "%20") }
+
+// mentions returns the resources that match, as @SERVER:URI.
+func (m *Plugin) mentions(query string) (found []messages.Mention) {
+	for _, p := range m.list() {
+		_, offered := p.current()
+		for _, resource := range offered.resources {
+			if token := p.prefix() + spelled(resource.URI); len(found) < maxMentions && source.Matches(query, token, resource.Name) {
+				found = append(found, messages.Mention{Token: "@" + token, Kind: "resource", Description: plain.Line(cmp.Or(resource.Title, resource.Name), 200)})
+			}
+		}
+	}
+	return found
+}
+
+// attach returns the resources that a prompt mentions. They need not be listed, so those of templates work too.
+func (m *Plugin) attach(ctx context.Context, _, prompt string) (string, error) {
+	var texts []string
+	var problems []error
+	for _, p := range m.list() {
+		var read []string
+		for rest := range source.Mentions(prompt, p.prefix()) {
+			uri := p.uriAt(rest)
+			if uri == "" || slices.Contains(read, uri) {
+				continue
+			}
+			if read = append(read, uri); len(read) > maxAttached {
+				problems = append(problems, fmt.Errorf("only the first %d resources of %s are attached", maxAttached, p.server.Name))
+				break
+			}
+			if text, err := p.resource(ctx, uri); err != nil {
+				problems = append(problems, fmt.Errorf("%s is not attached: %w", uri, err))
+			} else {
+				texts = append(texts, fmt.Sprintf("<resource server=%q uri=%q>\n%s\n</resource>", p.server.Name, uri, text))
+			}
+		}
+	}
+	return strings.Join(texts, "\n\n"), errors.Join(problems...)
+}
+
+// uriAt returns the URI that a text starts with, without the punctuation of the sentence around it.
+func (p *peer) uriAt(text string) string {
+	if end := strings.IndexFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("，。；：！？、）", r) }); end >= 0 {
+		text = text[:end]
+	}
+	bare := strings.TrimRight(text, ".,;:!?)\"'`")
+	_, offered := p.current()
+	for _, resource := range offered.resources {
+		if listed := spelled(resource.URI); len(listed) >= len(bare) && strings.HasPrefix(text, listed) {
+			return resource.URI
+		}
+	}
+	return bare
+}
+
+func (p *peer) resource(ctx context.Context, uri string) (string, error) {
+	reply, err := request(ctx, p, nil, func(session *sdk.ClientSession, one *call) (*sdk.ReadResourceResult, error) {
+		return session.ReadResource(one.ctx, &sdk.ReadResourceParams{URI: uri})
+	})
+	if err != nil {
+		return "", err
+	}
+	var c content
+	for _, part := range reply.Contents {
+		c.addResource(part)
+	}
+	text := plain.Redact(c.text(), p.host.Config.Secrets()...)
+	if len(text) > maxResource {
+		text = fmt.Sprintf("%s\n[… %d bytes cut here]", plain.Head(text, maxResource), len(text)-maxResource)
+	}
+	return text, nil
+}

@@ -1,0 +1,173 @@
+package mcp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/plugins/internal/child"
+)
+
+// Server says how to reach an MCP server: by a Command, or at a URL.
+type Server struct {
+	Name    string
+	Command string
+	Args    []string
+	// Env is added to the inherited variables, which hold no model key.
+	Env map[string]string
+	// Dir is where the command runs. It is relative to the workspace.
+	Dir     string
+	URL     string
+	Headers map[string]string
+	// SSE chooses the older transport in place of Streamable HTTP.
+	SSE bool
+	// Timeout is how long a call may go without news. Zero means 5 minutes.
+	Timeout time.Duration
+
+	// variables is nil for a server that is given in code, whose text is taken as it is.
+	variables map[string]string
+	keyless   bool
+}
+
+// Keyless returns a server that fails rather than get a model key through ${VAR}.
+func (s Server) Keyless() Server {
+	s.keyless = true
+	return s
+}
+
+func (s Server) check() error {
+	switch {
+	case strings.TrimSpace(s.Name) == "":
+		return errors.New("it needs a name")
+	case (s.Command == "") == (s.URL == ""):
+		return errors.New("it needs either a command or a url")
+	case s.Timeout < 0:
+		return errors.New("its timeout is negative")
+	}
+	return nil
+}
+
+// Describe returns lines that say all that the server runs and gets. Variables show by name, never by value.
+func (s Server) Describe(settings *config.Config) []string {
+	lines := []string{"connects to " + s.URL}
+	if s.Command != "" {
+		lines[0] = "runs " + child.Quote(s.Command)
+		for _, arg := range s.Args {
+			lines[0] += " " + child.Quote(arg)
+		}
+	}
+	if s.Dir != "" {
+		lines = append(lines, "in "+s.Dir)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		lines = append(lines, "with "+child.Quote(name)+"="+child.Quote(s.Env[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		lines = append(lines, "with the header "+name+": "+s.Headers[name])
+	}
+	for _, name := range s.expand(settings).keys {
+		lines = append(lines, "and so gets YOUR MODEL KEY from $"+name)
+	}
+	return lines
+}
+
+// expansion is a server with its variables filled in.
+type expansion struct {
+	Server
+	// unset names the variables that have no value, and keys those that hold a model key.
+	unset, keys []string
+	// secrets are values that no message may show.
+	secrets []string
+}
+
+func (s Server) expand(settings *config.Config) *expansion {
+	e := &expansion{Server: s, secrets: settings.Secrets()}
+	if s.variables != nil {
+		fill := func(text string) string { return e.fill(text, settings) }
+		e.Command, e.Dir, e.URL = fill(s.Command), fill(s.Dir), fill(s.URL)
+		e.Args, e.Env, e.Headers = slices.Clone(s.Args), maps.Clone(s.Env), maps.Clone(s.Headers)
+		for i, arg := range e.Args {
+			e.Args[i] = fill(arg)
+		}
+		for _, table := range []map[string]string{e.Env, e.Headers} {
+			for name, value := range table {
+				table[name] = fill(value)
+			}
+		}
+	}
+	for _, table := range []map[string]string{e.Env, e.Headers} {
+		for name, value := range table {
+			e.guard(name, strings.TrimPrefix(value, "Bearer "))
+		}
+	}
+	slices.Sort(e.unset)
+	slices.Sort(e.keys)
+	e.unset, e.keys = slices.Compact(e.unset), slices.Compact(e.keys)
+	return e
+}
+
+// fill replaces ${NAME}, ${env:NAME}, ${NAME:-default} and a leading ~/. A bare $ stays, for the shell of a command.
+func (e *expansion) fill(text string, settings *config.Config) string {
+	if strings.HasPrefix(text, "~/") {
+		text = "${userHome}" + text[1:]
+	}
+	var filled strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, "${")
+		reference, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return filled.String() + text
+		}
+		name, fallback, optional := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
+		value, set := e.lookup(name, settings)
+		if !set && !optional {
+			e.unset = append(e.unset, name)
+		}
+		filled.WriteString(before + cmp.Or(value, fallback))
+		text = after
+	}
+}
+
+func (e *expansion) lookup(name string, settings *config.Config) (value string, set bool) {
+	switch value, set = e.variables[name]; {
+	case set:
+		return value, true
+	case name == "workspaceFolder":
+		return settings.Workspace, true
+	case name == "userHome":
+		home, err := os.UserHomeDir()
+		return home, err == nil
+	}
+	value, set = os.LookupEnv(name)
+	if slices.Contains(settings.KeyVariables(), name) || plain.Redact(value, settings.Secrets()...) != value {
+		e.keys = append(e.keys, name)
+	}
+	e.guard(name, value)
+	return value, set
+}
+
+// guard keeps a value out of messages if its name says that it is a secret.
+func (e *expansion) guard(name, value string) {
+	name = strings.ToLower(name)
+	if slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth"}, func(sign string) bool { return strings.Contains(name, sign) }) {
+		e.secrets = append(e.secrets, value)
+	}
+}
+
+// usable returns why the server cannot start, if there is a reason.
+func (e *expansion) usable() error {
+	switch {
+	case e.keyless && len(e.keys) > 0:
+		return fmt.Errorf("it asks for the model key in $%s, which it gets only once you have seen that in /trust", e.keys[0])
+	case len(e.unset) > 0:
+		return fmt.Errorf("$%s is not set. Set it before you start zettcode, or write ${%[1]s:-default}", e.unset[0])
+	}
+	return e.check()
+}
