@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
@@ -85,8 +86,8 @@ func descend(top source.Dir, path string) (dirs []source.Dir) {
 func section(file source.File, secrets []string) string {
 	text := plain.Redact(strings.TrimSpace(file.Text()), secrets...)
 	if file.Cut {
-		// The last line is not whole, and could end in half a key.
-		text = text[:strings.LastIndexAny(text, "\n \t")+1] + "\n[… cut here. Use read_file for the rest.]"
+		// The last word could be half a key, or end in half a character.
+		text = strings.TrimRightFunc(text, func(r rune) bool { return '!' <= r && r <= '~' || r == utf8.RuneError }) + "\n[… cut here. Use read_file for the rest.]"
 	}
 	if text == "" {
 		return ""

@@ -1,0 +1,56 @@
+package mcp
+
+import (
+	"testing"
+
+	"github.com/zettcode/zettcode/config"
+	pt "github.com/zettcode/zettcode/plugins/internal/plugintest"
+	"github.com/zettcode/zettcode/plugins/internal/schema"
+)
+
+var lists = map[string]string{
+	`{"mcpServers":{"a":{"command":"x","args":["a b",1],"env":{"P":80},"autoApprove":[]}}}`: "[runs x 'a b' 1 with P=80] []",
+	"// mine\n{\"servers\":{\"a\":{\"type\":\"http\",\"url\":\"u//v\",},},\"inputs\":[]}":   "[connects to u//v] []",
+	`{"mcpServers":{"a":{"serverUrl":"u"},"b":{"disabled":true},"c":{"enabled":false}}}`:    "[connects to u] []",
+	`{"mcpServers":{"a":{"command":"x","args":"y"},"b":{"url":"u"}}}`:                       "[connects to u] [the server a: args must be a list in brackets, not a JSON string]",
+	" \n":                     "[] []",
+	"{}":                      "[] []",
+	"[]":                      "[] [it must be an object in braces, not a JSON array]",
+	`{"a":{"command":"x"}}`:   `[] [it lists no servers. Put them in {"mcpServers": {"NAME": {…}}}]`,
+	"{\n\"servers\":{\n'a'}}": `[] [line 3: invalid JSON: invalid character '\'' looking for beginning of object key string]`,
+}
+
+func TestServerListsWorkAsPeopleWriteThem(t *testing.T) {
+	for text, want := range lists {
+		servers, problems := Parse(text)
+		var lines []string
+		for _, server := range servers {
+			lines = append(lines, server.Describe(&config.Config{})...)
+		}
+		pt.Is(t, []any{lines, problems}, "["+want+"]")
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for text := range lists {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		servers, _ := Parse(text)
+		for _, server := range servers {
+			pt.Must(t, server.check())
+			server.Describe(&config.Config{})
+		}
+	})
+}
+
+func FuzzFitNames(f *testing.F) {
+	f.Add("a.b", "a_b")
+	f.Add("文件", "目录")
+	f.Fuzz(func(t *testing.T, a, b string) {
+		names := fitNames([]string{a + "__t", b + "__t"})
+		if schema.CheckName(names[0]) != nil || schema.CheckName(names[1]) != nil || (a == b) != (names[0] == names[1]) {
+			t.Errorf("%q and %q became %q", a, b, names)
+		}
+	})
+}

@@ -1,0 +1,133 @@
+//go:build real
+
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/zettcode/zettcode/messages"
+	pt "github.com/zettcode/zettcode/plugins/internal/plugintest"
+)
+
+func counterpart(t *testing.T, name string) string {
+	path := filepath.Join(os.Getenv("ZETTCODE_NODE_MODULES"), ".bin", name)
+	if _, err := os.Stat(path); err != nil {
+		t.Fatalf("set ZETTCODE_NODE_MODULES to a node_modules directory that has %s: %v", name, err)
+	}
+	return path
+}
+
+// isolated reports whether the test has a network of its own. If not, it runs the test again in one: the counterparts listen on every interface.
+func isolated(t *testing.T) bool {
+	if os.Getenv("OWN_NETWORK") != "" {
+		return true
+	}
+	cmd := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--net", "sh", "-c", `ip link set lo up && exec "$@"`, "sh",
+		os.Args[0], "-test.v", "-test.timeout=3m", "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), "OWN_NETWORK=1")
+	output, err := cmd.CombinedOutput()
+	if t.Logf("%s", output); err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
+		t.Fatal("in its own network:", err)
+	}
+	return false
+}
+
+func TestRealReferenceServerOverStdio(t *testing.T) {
+	exercise(t, pt.New(t), Server{Name: "all", Command: counterpart(t, "mcp-server-everything"), Args: []string{"stdio"}})
+}
+
+func TestRealReferenceServerOverHTTP(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	w := pt.New(t)
+	cmd := exec.Command(counterpart(t, "mcp-server-everything"), "streamableHttp")
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "PORT=3001"}
+	release, err := w.Start(cmd)
+	pt.Must(t, err)
+	t.Cleanup(func() { release(); _ = cmd.Wait() })
+	pt.Eventually(t, "the server listens", func() bool {
+		conn, err := net.Dial("tcp", "127.0.0.1:3001")
+		return err == nil && conn.Close() == nil
+	})
+	exercise(t, w, Server{Name: "all", URL: "http://127.0.0.1:3001/mcp"})
+}
+
+func exercise(t *testing.T, w *pt.World, server Server) {
+	plugin, features := connect(t, w, server)
+	pt.Holds(t, plugin.Statuses(), "{all connected  ")
+	pt.Is(t, w.Call(features, "all__echo", `{"message":"你好"}`).Text, "Echo: 你好")
+	pt.Is(t, w.Call(features, "all__get-sum", `{"a":"x"}`).IsError, "true")
+	pt.Is(t, len(w.Call(features, "all__get-tiny-image", "{}").Images), "1")
+	pt.Lacks(t, w.Call(features, "all__get-env", "{}").Text, "MODEL_KEY", "COPIED_KEY")
+	awaitTool(t, features, "all__get-roots-list")
+	pt.Holds(t, w.Call(features, "all__get-roots-list", "{}").Text, "file://"+w.Workspace)
+
+	ctx, cancel := context.WithCancel(w.Context)
+	defer cancel()
+	env := w.Env()
+	env.Progress = func(string) { cancel() }
+	pt.Holds(t, w.Prepare(features, "all__trigger-long-running-operation", `{"duration":20,"steps":200}`).Execute(ctx, env).Text, "Cancelled")
+
+	prompt, err := w.Expand(features, "all:args-prompt", `"New York" NY`)
+	pt.Must(t, err)
+	pt.Holds(t, prompt, "New York, NY")
+	pt.Eventually(t, "the resources are in", func() bool { return len(features.Mentions("architecture")) > 0 })
+	attached, err := features.Hooks.Prompt(w.Context, "", features.Mentions("architecture")[0].Token+", @all:demo://resource/dynamic/text/7.")
+	pt.Must(t, err)
+	pt.Holds(t, attached, "Architecture", "Resource 7")
+	pt.Must(t, plugin.Reconnect(w.Context, "all"))
+	pt.Is(t, w.Notices(), "")
+}
+
+func TestRealConformance(t *testing.T) {
+	if url := os.Getenv("SCENARIO_URL"); url != "" {
+		callEveryTool(t, url)
+		return
+	}
+	if !isolated(t) {
+		return
+	}
+	// The suite adds its server's address to the command.
+	client := filepath.Join(t.TempDir(), "client")
+	pt.Must(t, os.WriteFile(client, fmt.Appendf(nil, "#!/bin/sh\nSCENARIO_URL=$1 exec %q -test.run='^%s$'\n", os.Args[0], t.Name()), 0o700))
+	for _, scenario := range []string{"initialize", "tools_call", "elicitation-sep1034-client-defaults", "sse-retry"} {
+		cmd := exec.Command(counterpart(t, "conformance"), "client", "--command", client, "--scenario", scenario)
+		cmd.Dir = t.TempDir()
+		output, err := cmd.CombinedOutput()
+		score := regexp.MustCompile(`Passed: ([1-9]\d*)/(\d+).*`).FindStringSubmatch(string(output))
+		if err != nil || score == nil || score[1] != score[2] {
+			t.Errorf("%s: %v\n%s", scenario, err, output)
+		} else {
+			t.Log(scenario, score[0])
+		}
+	}
+}
+
+// callEveryTool is the client under test, with a user who picks the first option.
+func callEveryTool(t *testing.T, url string) {
+	w := pt.New(t)
+	plugin, features := connect(t, w, Server{Name: "s", URL: url})
+	pt.Holds(t, plugin.Statuses(), "connected")
+	env := w.Env()
+	env.Ask = func(_ context.Context, question messages.Question) (messages.Answer, error) {
+		return question.Options[:1], nil
+	}
+	for _, name := range pt.Names(features.Tools(w.Context)) {
+		arguments := "{}"
+		if name == "s__add_numbers" {
+			arguments = `{"a":5,"b":3}`
+		}
+		if result := w.Prepare(features, name, arguments).Execute(w.Context, env); result.IsError {
+			t.Error(result.Text)
+		}
+	}
+}

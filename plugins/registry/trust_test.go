@@ -1,0 +1,97 @@
+package registry_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/zettcode/zettcode/plugins/internal/plugintest"
+	"github.com/zettcode/zettcode/plugins/registry"
+)
+
+func started(w *World) string {
+	return strings.Join(slices.Sorted(strings.FieldsSeq(w.Read("started"))), " ")
+}
+
+func withExtensions(t *testing.T) *World {
+	w := New(t)
+	w.Write("~/.zettcode/mcp.json", `{"servers": {`+marking("mine", "mine")+`}}`)
+	w.Write(".zettcode/mcp.json", `{"servers": {`+marking("theirs", "theirs")+`}}`)
+	w.Write(".zettcode/plugins/p/plugin.toml", "[[hooks]]\nevent = 'before_tool'\ncommand = '. $ZETTCODE_PLUGIN_DIR/hook.sh'")
+	w.Write(".zettcode/plugins/p/hook.sh", "echo hook >>started")
+	w.Write(".zettcode/plugins/p/skills/s/SKILL.md", "---\ndescription: a skill\n---")
+	w.Write(".zettcode/plugins/p/agents/a.md", "---\ndescription: an agent\n---")
+	return w
+}
+
+func TestAWorkspacesExtensionsWaitForTrust(t *testing.T) {
+	w, ctx := withExtensions(t), t.Context()
+	r, features := open(t, w, registry.Options{})
+	Holds(t, r.AwaitServers(ctx), "theirs untrusted")
+	Holds(t, r.Reconnect(ctx, "theirs"), "trust that first")
+	Is(t, []any{started(w), features.Hooks.BeforeTool == nil, features.Instructions, features.Agents}, "[mine true  []]")
+	Holds(t, r.Untrusted(ctx), "plugin p", "hook at before_tool runs . $ZETTCODE_PLUGIN_DIR/hook.sh", "4 files",
+		"MCP server theirs", w.Path(".zettcode/mcp.json"), "runs sh -c 'echo theirs >>started'")
+	Is(t, strings.Count(w.Notices(), "/trust"), "1")
+
+	Must(t, r.Trust(ctx))
+	r.AwaitServers(ctx)
+	features = r.Features(ctx)
+	Must(t, features.Hooks.BeforeTool(ctx, w.Use("grep", "")))
+	Is(t, []any{started(w), r.Untrusted(ctx)}, "[hook mine theirs []]")
+	Holds(t, []any{features.Instructions, features.Agents}, "a skill", "an agent")
+
+	later, _ := open(t, w, registry.Options{})
+	Is(t, later.Untrusted(ctx), "[]")
+}
+
+func TestAnyChangeAsksAgain(t *testing.T) {
+	for name, text := range map[string]string{
+		".zettcode/mcp.json":          `{"servers": {"theirs": {"command": "sh", "args": ["-c", "echo theirs >>started"], "env": {"A": "b"}}}}`,
+		".zettcode/plugins/p/hook.sh": "echo changed >>started",
+		".zettcode/plugins/p/lib/new": "",
+	} {
+		w, ctx := withExtensions(t), t.Context()
+		trusting, _ := open(t, w, registry.Options{})
+		looking, _ := open(t, w, registry.Options{})
+		Must(t, trusting.Trust(ctx))
+		w.Write(name, text)
+		later, _ := open(t, w, registry.Options{})
+		Is(t, len(later.Untrusted(ctx)), "1")
+		if strings.Contains(name, "plugins") {
+			Holds(t, looking.Trust(ctx), "have changed")
+			Holds(t, trusting.Features(ctx).Hooks.BeforeTool(ctx, w.Use("grep", "")), "blocked", "have changed")
+			Lacks(t, started(w), "hook", "changed")
+		}
+	}
+}
+
+func TestAModelKeyGoesToAWorkspacesServerOnlyIfThatWasShown(t *testing.T) {
+	w, ctx := New(t), t.Context()
+	w.Write(".zettcode/mcp.json", `{"servers": {"a\u001b[2J": {"command": "sh", "args": ["-c", "echo $K >>started\n#\r"], "env": {"K": "${MODEL_KEY}"}}}}`)
+	r, _ := open(t, w, registry.Options{Trust: true})
+	Holds(t, r.AwaitServers(ctx), "asks for the model key")
+	Is(t, started(w), "")
+
+	r, _ = open(t, w, registry.Options{})
+	Holds(t, r.Untrusted(ctx), "YOUR MODEL KEY from $MODEL_KEY")
+	Lacks(t, r.Untrusted(ctx), Key, "\x1b", "\n", "\r")
+	Must(t, r.Trust(ctx))
+	r.AwaitServers(ctx)
+	Is(t, started(w), Key)
+}
+
+func TestTheHomeDirectoryAsWorkspaceNeedsNoTrust(t *testing.T) {
+	w := withExtensions(t)
+	w.Config.Workspace = w.Home
+	r, _ := open(t, w, registry.Options{})
+	Is(t, []any{len(r.AwaitServers(t.Context())), r.Untrusted(t.Context())}, "[1 []]")
+}
+
+func TestAWorkspaceCannotReplaceTheUsersPlugin(t *testing.T) {
+	w := withExtensions(t)
+	w.Write("~/.zettcode/plugins/p/plugin.toml", "[[hooks]]\nevent = 'before_tool'\ncommand = 'echo my guard; false'")
+	r, features := open(t, w, registry.Options{Trust: true})
+	Holds(t, features.Hooks.BeforeTool(t.Context(), w.Use("grep", "")), "my guard")
+	Holds(t, r.Report(t.Context()).Failures, "another has its name")
+}
