@@ -8,6 +8,7 @@ import (
 	"image"
 	"image/png"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -94,8 +95,9 @@ func fake(mode string) *sdk.Server {
 	add("picture", func(context.Context, request) *sdk.CallToolResult {
 		var file bytes.Buffer
 		_ = png.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 2)))
+		badChunk := slices.Insert(slices.Clone(file.Bytes()), 33, []byte("\x00\x00\x00\x01tEXta????")...)
 		return &sdk.CallToolResult{Content: []sdk.Content{
-			&sdk.ImageContent{Data: file.Bytes()}, &sdk.ImageContent{Data: file.Bytes()[:30]}, &sdk.AudioContent{Data: []byte("abc"), MIMEType: "audio/wav"},
+			&sdk.ImageContent{Data: badChunk}, &sdk.ImageContent{Data: file.Bytes()[:30]}, &sdk.AudioContent{Data: []byte("abc"), MIMEType: "audio/wav"},
 		}}
 	})
 	add("form", func(ctx context.Context, r request) *sdk.CallToolResult {

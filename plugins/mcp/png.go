@@ -1,0 +1,25 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+)
+
+// mendPNG drops a PNG's optional chunks that have a wrong checksum. Viewers pass over them, so servers send them, but Go refuses the file.
+func mendPNG(data []byte) []byte {
+	const signature, framing = "\x89PNG\r\n\x1a\n", 12
+	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
+	if !isPNG {
+		return data
+	}
+	kept := append(make([]byte, 0, len(data)), signature...)
+	for len(rest) >= framing && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-framing) {
+		end := framing + int(binary.BigEndian.Uint32(rest))
+		if optional := rest[4] >= 'a'; !optional || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
+			kept = append(kept, rest[:end]...)
+		}
+		rest = rest[end:]
+	}
+	return append(kept, rest...)
+}
