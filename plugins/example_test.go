@@ -24,7 +24,7 @@ func ExampleNew() {
 		}, nil
 	})
 
-	// A client does this with its plugins.
+	// zettcode.WithPlugins(guard) has a client do this.
 	ctx := context.Background()
 	loaded := registry.New(&plugins.Host{Context: ctx, Notify: func(string) {}}, registry.Options{Before: []plugins.Plugin{guard}})
 	defer loaded.Close()

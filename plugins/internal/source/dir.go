@@ -132,7 +132,9 @@ type File struct {
 }
 
 // Text returns the content as UTF-8, with plain line feeds.
-func (f File) Text() string { return strings.ReplaceAll(plain.Decode(f.Data), "\r\n", "\n") }
+func (f File) Text() string {
+	return strings.ReplaceAll(strings.ReplaceAll(plain.Decode(f.Data), "\r\n", "\n"), "\r", "\n")
+}
 
 // Head reads up to limit bytes of a regular file.
 func (d Dir) Head(name string, limit int) (File, error) {
