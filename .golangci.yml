@@ -115,7 +115,7 @@ linters:
             - { pkg: github.com/zettcode/zettcode/view, desc: the view is a client of the SDK }
         clients:
           list-mode: lax
-          files: ["**/view/**", "**/cmd/**", "!$test"]
+          files: ["**/view/**", "**/cmd/**", "**/internal/acp/**", "!$test"]
           deny:
             - { pkg: github.com/zettcode/zettcode/actors, desc: front ends use only the SDK }
             - { pkg: github.com/zettcode/zettcode/providers, desc: front ends use only the SDK }

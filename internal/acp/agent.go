@@ -1,0 +1,197 @@
+// Package acp serves editors over the Agent Client Protocol, version 1. It is a
+// client of the SDK: it translates requests to calls, and events to updates.
+package acp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	protocol "github.com/coder/acp-go-sdk"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/internal/plain"
+)
+
+// Options connect the protocol to the user's settings.
+type Options struct {
+	// Open makes the client of one session. The options go on top of the user's.
+	Open func(workspace string, options ...zettcode.Option) (*zettcode.Client, error)
+	// Archive lends the stored sessions, as seen from a workspace.
+	Archive func(workspace string, use func(*zettcode.Archive) error) error
+}
+
+// Serve answers an editor until in ends, out fails or ctx ends. It then cancels
+// and stores the runs and closes every session. A read of in may outlast it.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
+	w := newWire(out)
+	a := &agent{options: options, sessions: map[protocol.SessionId]*session{}}
+	a.editor.AgentSideConnection = protocol.NewAgentSideConnection(a, w, w.incoming)
+	a.editor.SetLogger(slog.New(slog.DiscardHandler))
+	go w.receive(in)
+	select {
+	case <-ctx.Done():
+		w.end(context.Cause(ctx))
+	case <-a.editor.Done():
+	}
+	return errors.Join(a.closeAll(), w.drain())
+}
+
+// agent answers the editor's requests, each on a goroutine of its own.
+type agent struct {
+	options Options
+	editor  editor
+	// notices means that the editor has a place for them outside the conversation.
+	notices atomic.Bool
+
+	mu sync.Mutex
+	// sessions is nil once the connection has ended.
+	sessions map[protocol.SessionId]*session
+}
+
+func (a *agent) Initialize(_ context.Context, request protocol.InitializeRequest) (protocol.InitializeResponse, error) {
+	offered := request.ClientCapabilities.Session
+	a.notices.Store(offered != nil && offered.Notices != nil)
+	return protocol.InitializeResponse{
+		ProtocolVersion: 1,
+		AgentInfo:       &protocol.Implementation{Name: "zettcode", Version: zettcode.Version()},
+		AuthMethods:     []protocol.AuthMethod{},
+		AgentCapabilities: protocol.AgentCapabilities{
+			LoadSession:        true,
+			McpCapabilities:    protocol.McpCapabilities{Http: true, Sse: true},
+			PromptCapabilities: protocol.PromptCapabilities{Image: true, EmbeddedContext: true},
+			SessionCapabilities: protocol.SessionCapabilities{
+				List:   &protocol.SessionListCapabilities{},
+				Resume: &protocol.SessionResumeCapabilities{},
+				Close:  &protocol.SessionCloseCapabilities{},
+			},
+		},
+	}, nil
+}
+
+func (a *agent) NewSession(ctx context.Context, request protocol.NewSessionRequest) (protocol.NewSessionResponse, error) {
+	s, err := a.open(ctx, opening{cwd: request.Cwd, servers: request.McpServers})
+	if err != nil {
+		return protocol.NewSessionResponse{}, explain(err)
+	}
+	return protocol.NewSessionResponse{SessionId: s.id, Modes: s.modes(), ConfigOptions: s.configOptions()}, nil
+}
+
+func (a *agent) LoadSession(ctx context.Context, request protocol.LoadSessionRequest) (protocol.LoadSessionResponse, error) {
+	s, err := a.open(ctx, opening{cwd: request.Cwd, servers: request.McpServers, stored: &request.SessionId, replay: true})
+	if err != nil {
+		return protocol.LoadSessionResponse{}, explain(err)
+	}
+	return protocol.LoadSessionResponse{Modes: s.modes(), ConfigOptions: s.configOptions()}, nil
+}
+
+func (a *agent) ResumeSession(ctx context.Context, request protocol.ResumeSessionRequest) (protocol.ResumeSessionResponse, error) {
+	s, err := a.open(ctx, opening{cwd: request.Cwd, servers: request.McpServers, stored: &request.SessionId})
+	if err != nil {
+		return protocol.ResumeSessionResponse{}, explain(err)
+	}
+	return protocol.ResumeSessionResponse{Modes: s.modes(), ConfigOptions: s.configOptions()}, nil
+}
+
+func (a *agent) CloseSession(_ context.Context, request protocol.CloseSessionRequest) (protocol.CloseSessionResponse, error) {
+	return protocol.CloseSessionResponse{}, explain(a.close(request.SessionId))
+}
+
+func (a *agent) Prompt(ctx context.Context, request protocol.PromptRequest) (response protocol.PromptResponse, err error) {
+	s, err := a.find(request.SessionId)
+	if err == nil {
+		response, err = s.prompt(ctx, request.Prompt)
+	}
+	return response, explain(err)
+}
+
+// Cancel has nothing left to do: the library has ended the context of the prompt.
+func (*agent) Cancel(context.Context, protocol.CancelNotification) error { return nil }
+
+func (a *agent) SetSessionMode(_ context.Context, request protocol.SetSessionModeRequest) (protocol.SetSessionModeResponse, error) {
+	s, err := a.find(request.SessionId)
+	if err == nil {
+		err = s.useMode(string(request.ModeId))
+	}
+	return protocol.SetSessionModeResponse{}, explain(err)
+}
+
+func (a *agent) SetSessionConfigOption(_ context.Context, request protocol.SetSessionConfigOptionRequest) (response protocol.SetSessionConfigOptionResponse, err error) {
+	choice := request.ValueId
+	if choice == nil {
+		return response, invalid("every option of zettcode is a list. Send one of its values")
+	}
+	s, err := a.find(choice.SessionId)
+	if err == nil {
+		err = s.choose(choice.ConfigId, string(choice.Value))
+		response.ConfigOptions = s.configOptions()
+	}
+	return response, explain(err)
+}
+
+// The library's interface asks for these three, which Initialize does not offer.
+
+func (*agent) Authenticate(context.Context, protocol.AuthenticateRequest) (protocol.AuthenticateResponse, error) {
+	return protocol.AuthenticateResponse{}, invalid("zettcode has no login. Give it a model and its key with `zettcode models add`")
+}
+
+func (*agent) Logout(context.Context, protocol.LogoutRequest) (protocol.LogoutResponse, error) {
+	return protocol.LogoutResponse{}, protocol.NewMethodNotFound(protocol.AgentMethodLogout)
+}
+
+func (*agent) DeleteSession(context.Context, protocol.DeleteSessionRequest) (protocol.DeleteSessionResponse, error) {
+	return protocol.DeleteSessionResponse{}, protocol.NewMethodNotFound(protocol.AgentMethodSessionDelete)
+}
+
+func (a *agent) find(id protocol.SessionId) (*session, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if s := a.sessions[id]; s != nil {
+		return s, nil
+	}
+	return nil, failure(codeNotFound, "the session %q is not open. Load it, or start a new one", plain.Line(string(id), 80))
+}
+
+func (a *agent) keep(s *session) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.sessions == nil {
+		return zettcode.ErrClosed
+	}
+	a.sessions[s.id] = s
+	return nil
+}
+
+// close ends a session, if it is open, and returns after its last update.
+func (a *agent) close(id protocol.SessionId) error {
+	a.mu.Lock()
+	s := a.sessions[id]
+	delete(a.sessions, id)
+	a.mu.Unlock()
+	if s == nil {
+		return nil
+	}
+	err := s.client.Close()
+	<-s.ended
+	return err
+}
+
+// closeAll does not wait for updates, since the editor may have stopped reading.
+func (a *agent) closeAll() error {
+	a.mu.Lock()
+	sessions := a.sessions
+	a.sessions = nil
+	a.mu.Unlock()
+	results := make(chan error)
+	for _, s := range sessions {
+		go func() { results <- s.client.Close() }()
+	}
+	var err error
+	for range sessions {
+		err = errors.Join(err, <-results)
+	}
+	return err
+}

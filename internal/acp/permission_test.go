@@ -1,0 +1,88 @@
+//go:build unix
+
+package acp
+
+import (
+	"path/filepath"
+	"testing"
+
+	protocol "github.com/coder/acp-go-sdk"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/providers/scripted"
+)
+
+var asking = zettcode.WithPermission(zettcode.Ask)
+
+func optionIDs(request protocol.RequestPermissionRequest) (ids string) {
+	for _, option := range request.Options {
+		ids += string(option.OptionId) + " "
+	}
+	return ids
+}
+
+func TestEachAnswerAllowsWhatItSays(t *testing.T) {
+	a, b := shell("printf a >> log"), shell("printf b >> log")
+	s := newProject(t).connect(asking, script(a, a, a, a, a, b, shell("printf c >> log"), scripted.Say("Done."))).open()
+	stop := s.begin("go")
+	for i, answer := range []protocol.PermissionOptionId{"reject", "made up", "once", "command", "run"} {
+		request := <-s.asked
+		if i == 0 {
+			equal(t, request.ToolCall.ToolCallId, s.view().calls[0].ToolCallId)
+			equal(t, optionIDs(request), "once command run reject ")
+			s.holds(asJSON(request), "```\\nprintf a", "outside any sandbox")
+		}
+		s.pick(answer)
+	}
+	equal(t, <-stop, protocol.StopReasonEndTurn)
+	equal(t, s.read("log"), "aaabc")
+	calls := s.view().calls
+	equal(t, calls[0].Status, protocol.ToolCallStatusFailed)
+	equal(t, calls[2].Status, protocol.ToolCallStatusCompleted)
+}
+
+func TestProtectedFileCanOnlyBeAllowedOnce(t *testing.T) {
+	s := newProject(t).connect(asking, script(scripted.Call("write_file", `{"path":".git/config","content":"x"}`), scripted.Say("Done."))).open()
+	stop := s.begin("go")
+	request := <-s.asked
+	equal(t, optionIDs(request), "once reject ")
+	s.holds(asJSON(request), filepath.Join(".git", "config"))
+	s.pick("run")
+	<-stop
+	equal(t, s.read(".git/config"), "")
+}
+
+func TestCancelWithdrawsThePermissionRequest(t *testing.T) {
+	model := scripted.New(shell("echo x > ran"), shell("echo x > ran"), scripted.Say("Too far."))
+	s := newProject(t).connect(asking, with(model)).open()
+	stop := s.begin("go")
+	<-s.asked
+	s.cancel()
+	<-s.withdrawn
+	equal(t, <-stop, protocol.StopReasonCancelled)
+
+	stop = s.begin("again")
+	<-s.asked
+	s.answers <- protocol.NewRequestPermissionOutcomeCancelled()
+	equal(t, <-stop, protocol.StopReasonCancelled)
+	v := s.view()
+	equal(t, s.read("ran")+v.text, "")
+	equal(t, v.calls[0].Status+v.calls[1].Status, "failedfailed")
+}
+
+func TestSubagentShowsProgressAndAsksInARowOfItsOwn(t *testing.T) {
+	s := newProject(t).connect(asking, script(
+		scripted.Call("task", `{"description":"Count things","prompt":"count"}`), shell("echo 3 > count"), scripted.Say("There are **3**."), scripted.Say("Done."),
+	)).open()
+	stop := s.begin("go")
+	request := <-s.asked
+	s.await("1 call · ")
+	s.pick("once")
+	equal(t, <-stop, protocol.StopReasonEndTurn)
+	task, row := s.view().calls[0], s.view().calls[1]
+	equal(t, request.ToolCall.ToolCallId, row.ToolCallId)
+	s.holds(row.Title, "Count things", "echo 3")
+	equal(t, task.Status+row.Status, "completedcompleted")
+	s.holds(asJSON(task.Content), "There are **3**.")
+	equal(t, s.read("count"), "3\n")
+}
