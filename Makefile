@@ -1,11 +1,14 @@
-# The race detector needs a C compiler. Everything else is built without one.
-RACE := $(shell command -v cc >/dev/null 2>&1 && echo -race)
+# The race detector needs a C compiler. It is kept blind to gRPC's logger, which protoactor
+# replaces by an equal one whenever remoting starts. Without the tag, -race leaves out the tests of remoting.
+RACE := $(shell command -v cc >/dev/null 2>&1 && echo -race -tags blindgrpclog -gcflags=google.golang.org/grpc/grpclog/...=-race=false)
 export CGO_ENABLED := 0
+# Without the tag, gRPC's tracing page links html/template, which keeps the linker from pruning 5 MB.
+BUILD := -buildvcs=auto -tags grpcnotrace -ldflags='-s -w'
 
 .PHONY: build run demo test test-real lint screenshot
 
 build:
-	go build -buildvcs=auto -ldflags='-s -w' -o bin/zettcode ./cmd/zettcode
+	go build $(BUILD) -o bin/zettcode ./cmd/zettcode
 
 # For flags: make run ARGS='-w ~/project'
 run: build

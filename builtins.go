@@ -91,6 +91,9 @@ func (c *Client) taskFeatures() plugins.Features {
 		for _, model := range c.Models() {
 			choices.Models = append(choices.Models, model.Name)
 		}
+		for _, worker := range c.fixed.Workers {
+			choices.Workers = append(choices.Workers, worker.Name)
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		if !reflect.DeepEqual(choices, shown) {

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
-	"os"
 	"sync"
 
 	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/actors/remote"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/mail"
 	"github.com/zettcode/zettcode/internal/mention"
@@ -33,7 +33,7 @@ type Client struct {
 	http      *http.Client
 	mentions  *mention.Index
 	update    *update.Check
-	spill     string
+	workers   *remote.Pool
 	close     func() error
 
 	mu       sync.Mutex
@@ -76,7 +76,9 @@ func (c *Client) start(builtins []plugins.Plugin) {
 	options := places(c.fixed)
 	options.Store, options.Permission, options.Keys, options.Subagents = c.archive.store, c.fixed.ShellApproval, c.keys, c.fixed.Harness.SubagentConcurrency
 	options.OnApproval, options.OnQuestion, options.Titles = c.options.onApproval, c.options.onQuestion, c.options.titles
-	c.spill, c.workspace = options.Spill, actors.StartWorkspace(options)
+	c.workers = remote.NewPool(c.fixed.Workers)
+	options.Workers = c.workers
+	c.workspace = actors.StartWorkspace(options)
 	c.office = c.openOffice()
 	host := &plugins.Host{Context: c.workspace.Life(), Version: Version(), Config: c.fixed.Clone(), Notify: c.workspace.Notify, Start: c.workspace.StartProgram}
 	c.registry = registry.New(host, registry.Options{Before: builtins, After: c.options.plugins, Trust: c.options.trust, Servers: c.options.servers})
@@ -135,10 +137,11 @@ func (c *Client) Close() error { return c.close() }
 func (c *Client) release() error {
 	c.office.Close()
 	err := c.workspace.Close(c.registry.Close)
+	c.workers.Close()
 	c.update.Stop()
 	c.mentions.Close()
 	c.http.CloseIdleConnections()
-	return errors.Join(err, c.archive.Close(), os.RemoveAll(c.spill))
+	return errors.Join(err, c.archive.Close())
 }
 
 // check returns ErrClosed once the client is closed, with the crash that closed it, if one did.

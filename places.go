@@ -10,6 +10,9 @@ import (
 	"github.com/zettcode/zettcode/sandbox"
 )
 
+// workersHome holds the identities of the workers on this machine.
+const workersHome = config.Home + "/workers"
+
 // places says where a client keeps what, and what of it commands must not see. Nothing is made until it is needed.
 func places(settings config.Config) actors.Options {
 	home, _ := os.UserHomeDir()
@@ -21,8 +24,9 @@ func places(settings config.Config) actors.Options {
 	patches := filepath.Join(settings.Store, "patches")
 	private := []string{settings.Store, settings.HarnessDir}
 	usual, _ := config.ExpandPath(config.Home + "/config.toml")
+	identities, _ := config.ExpandPath(workersHome)
 	named, _ := config.Locate("")
-	for _, file := range []string{settings.Path, usual, named, settings.MCP.Config} {
+	for _, file := range []string{settings.Path, usual, named, identities, settings.MCP.Config} {
 		if file != "" {
 			private = append(private, file)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"runtime"
 	"strings"
 	"time"
 
@@ -19,7 +18,7 @@ var instructions string
 func (c *Client) setup(session *actors.Session, keep func(tools.Tool) bool) (*actors.Setup, error) {
 	features := c.features()
 	setup := &actors.Setup{
-		System: systemPrompt(features.Instructions, c.fixed.Workspace, session), Hooks: features.Hooks,
+		System: systemPrompt(features.Instructions, c.workspace.Site().Place(), session), Hooks: features.Hooks,
 		MaxIterations: c.fixed.MaxIterations, Sequential: !c.fixed.ParallelToolCall,
 	}
 	err := c.change(func() error {
@@ -27,7 +26,7 @@ func (c *Client) setup(session *actors.Session, keep func(tools.Tool) bool) (*ac
 		return nil
 	})
 	setup.Tools = c.offer(setup.Model, keep)
-	setup.Brief = func(work tools.Assignment) (func(actors.Site) *actors.Setup, error) {
+	setup.Brief = func(work tools.Assignment) (func(actors.Place) *actors.Setup, error) {
 		return c.brief(*setup, session, work)
 	}
 	return setup, err
@@ -49,7 +48,7 @@ func (c *Client) offer(model actors.Model, keep func(tools.Tool) bool) func(cont
 }
 
 // systemPrompt holds nothing that changes while the session lasts, or the provider's cache would be lost.
-func systemPrompt(more, workspace string, session *actors.Session) string {
+func systemPrompt(more string, place actors.Place, session *actors.Session) string {
 	return fmt.Sprintf("%s\n\nWorkspace: %s\nSystem: %s\nThis conversation began on %s.",
-		strings.TrimSpace(instructions+"\n"+more), workspace, runtime.GOOS, session.Created.UTC().Format(time.DateOnly))
+		strings.TrimSpace(instructions+"\n"+more), place.Dir, place.OS, session.Created.UTC().Format(time.DateOnly))
 }

@@ -121,7 +121,7 @@ func findAgent(features plugins.Features, name string) (plugins.Agent, error) {
 }
 
 // brief checks an assignment, and returns what makes the child's setup from its parent's.
-func (c *Client) brief(parent actors.Setup, session *actors.Session, work tools.Assignment) (func(actors.Site) *actors.Setup, error) {
+func (c *Client) brief(parent actors.Setup, session *actors.Session, work tools.Assignment) (func(actors.Place) *actors.Setup, error) {
 	features := c.features()
 	agent, err := findAgent(features, work.Agent)
 	if err != nil {
@@ -148,8 +148,8 @@ func (c *Client) brief(parent actors.Setup, session *actors.Session, work tools.
 		}
 		return !agent.ReadOnly || readOnly(tool)
 	})
-	return func(site actors.Site) *actors.Setup {
-		child.System = systemPrompt(features.Instructions+subagentRole+agent.Prompt, site.Dir(), session)
+	return func(place actors.Place) *actors.Setup {
+		child.System = systemPrompt(features.Instructions+subagentRole+agent.Prompt, place, session)
 		return &child
 	}, nil
 }

@@ -28,13 +28,16 @@ import (
 var ErrClosed = store.ErrClosed
 
 // system is shared by all workspaces, since making one takes milliseconds. It holds no goroutine.
-var system = sync.OnceValue(func() *actor.ActorSystem {
+var system = sync.OnceValue(NewSystem)
+
+// NewSystem returns an actor system that prints nothing.
+func NewSystem() *actor.ActorSystem {
 	return actor.NewActorSystem(
 		actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }),
 		// A message to a stopped actor starts a goroutine that lives for this long.
 		actor.WithDeadLetterThrottleInterval(time.Microsecond),
 	)
-})
+}
 
 // behaviour is one life of an actor. A restart makes a new one.
 type behaviour[M any] interface {

@@ -25,7 +25,8 @@ func (b *batch) run(ctx context.Context, s *slot, ahead []chan struct{}) *messag
 		return s.Failure(verdict.Refusal)
 	}
 	result := b.guard.site.Execute(ctx, s.Call, verdict, env)
-	if b.hooks.AfterTool != nil && ctx.Err() == nil {
+	// A hook would look at the files here, not at those on a worker.
+	if b.hooks.AfterTool != nil && ctx.Err() == nil && b.guard.site.Place().Worker == "" {
 		if err := b.hooks.AfterTool(ctx, use, &result); err != nil {
 			b.publish(messages.Notice{Text: err.Error()})
 		}
@@ -56,8 +57,12 @@ func (b *batch) clear(ctx context.Context, s *slot, use plugins.ToolUse, ahead [
 
 // environment is what the session lends to a call. The site adds what is its own.
 func (b *batch) environment(s *slot) *tools.Env {
+	workspace := b.home.dir
+	if place := b.guard.site.Place(); place.Worker == "" {
+		workspace = place.Dir
+	}
 	return &tools.Env{
-		Workspace: b.guard.site.Dir(), Secrets: b.secrets, Seen: b.seen, Sender: b.guard.sender,
+		Workspace: workspace, Secrets: b.secrets, Seen: b.seen, Sender: b.guard.sender,
 		Progress: func(tail string) { b.publish(messages.ToolProgress{CallID: s.ID, Tail: tail}) },
 		Ask: func(ctx context.Context, question messages.Question) (messages.Answer, error) {
 			question.CallID, question.Number, question.Total = s.ID, max(s.question, 1), max(s.questions, 1)

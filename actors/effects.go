@@ -108,7 +108,7 @@ func (s *session) callModel(e turn.CallModel) {
 		if answer.reply, answer.err = r.Model.call(ctx, request, emit); answer.err == nil {
 			answer.reply.Message.Usage = new(answer.reply.Usage)
 			for _, call := range answer.reply.Message.Calls() {
-				answer.toolbox.describe(r.site.Dir(), call)
+				answer.toolbox.describe(r.site.Place().Dir, call)
 			}
 		}
 		return answer

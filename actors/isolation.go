@@ -24,8 +24,16 @@ type Isolation interface {
 
 // Workers makes copies of the workspace on other machines.
 type Workers interface {
-	// Place calls lost if the worker goes away while the copy is in use.
-	Place(ctx context.Context, worker string, source worktree.Options, lost func(error)) (Isolation, error)
+	Place(ctx context.Context, worker string, order Placement) (Isolation, error)
+}
+
+// Placement is what a copy on another machine needs from this one.
+type Placement struct {
+	Source worktree.Options
+	// Home runs the tools that the other machine does not have.
+	Home Site
+	// Lost is called if the worker goes away while the copy is in use.
+	Lost func(error)
 }
 
 // localTree is a worktree on this machine.
@@ -39,40 +47,32 @@ func (t localTree) Patch(ctx context.Context) (worktree.Patch, error) { return t
 // Remove has nobody to report a failure to. What is left is swept later.
 func (t localTree) Remove() { _ = t.tree.Remove() }
 
-// Isolate makes a site of a worktree, whose commands end with the workspace.
-func (w *Workspace) Isolate(tree *worktree.Tree) Isolation { return w.shared.adoptTree(tree) }
-
-func (s *shared) adoptTree(tree *worktree.Tree) Isolation {
-	return localTree{s.newSite(tree.Dir()), tree}
-}
-
 func (s *shared) isolate(ctx context.Context, worker string, lost func(error)) (Isolation, error) {
 	source := worktree.Options{Workspace: s.home.dir, Dir: s.options.Worktrees, Skip: s.home.policy.IsCredential}
 	if worker != "" {
-		return s.options.Workers.Place(ctx, worker, source, lost)
+		return s.options.Workers.Place(ctx, worker, Placement{source, s.home, lost})
 	}
 	tree, err := worktree.Create(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	return s.adoptTree(tree), nil
+	return localTree{s.newSite(tree.Dir()), tree}, nil
 }
 
 // bringHome applies the subagent's changes, or else keeps them as a patch, and adds to the result which it was.
 func (t *task) bringHome(ctx context.Context, apart Isolation, name string, result *tools.Result) {
 	// Work that a cancel cut short is still worth keeping.
 	patch, err := apart.Patch(context.WithoutCancel(ctx))
-	var paths []string
-	if err == nil {
-		paths, err = worktree.Paths(patch)
+	if err != nil {
+		result.Text, result.IsError = fmt.Sprintf("%s\n\nIts changes are lost, and nothing here was changed: %v", result.Text, err), true
+		return
 	}
 	if left := patch.LeftOut(); len(left) > 0 {
 		result.Text += "\n\nThese changes are outside the workspace, too large or unreadable, and are not brought back: " + plain.Line(plain.List(left), 2000)
 	}
+	paths, err := worktree.Paths(patch)
 	switch {
 	case err != nil:
-		result.Text, result.IsError = fmt.Sprintf("%s\n\nIts changes are lost, and nothing here was changed: %v", result.Text, err), true
-		return
 	case len(paths) == 0:
 		result.Text += "\n\nIt changed no file."
 		return

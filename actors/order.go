@@ -31,7 +31,7 @@ const (
 func prepareSlots(b *batch) []*slot {
 	slots, questions := make([]*slot, len(b.calls)), 0
 	for i, call := range b.calls {
-		s := &slot{Call: b.toolbox.Prepare(b.guard.site.Dir(), call), cleared: make(chan struct{})}
+		s := &slot{Call: b.toolbox.Prepare(b.guard.site.Place().Dir, call), cleared: make(chan struct{})}
 		if s.Path != "" && len(b.calls) > 1 {
 			s.file = strings.ToLower(strings.TrimSuffix(realPath(s.Path), string(filepath.Separator))) + string(filepath.Separator)
 		}

@@ -20,8 +20,8 @@ type Setup struct {
 	// Tools is asked before each model call. It waits for tools that are on their way only until its context ends.
 	Tools func(context.Context) *Toolbox
 	Hooks plugins.Hooks
-	// Brief checks an assignment, and returns what makes the subagent's setup once its site is known.
-	Brief         func(tools.Assignment) (func(Site) *Setup, error)
+	// Brief checks an assignment, and returns what makes the subagent's setup once its place is known.
+	Brief         func(tools.Assignment) (func(Place) *Setup, error)
 	MaxIterations int
 	// Sequential runs the calls of a reply one after another.
 	Sequential bool

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -15,11 +16,18 @@ import (
 
 // Site is where tool calls run: the workspace, a worktree, or a worktree on another machine.
 type Site interface {
-	Dir() string
+	Place() Place
 	// Judge says what a call needs in order to run with these rights.
 	Judge(ctx context.Context, call Call, rights messages.Rights) (Verdict, error)
 	// Execute runs a call whose verdict has been met.
 	Execute(ctx context.Context, call Call, verdict Verdict, env *tools.Env) tools.Result
+}
+
+// Place says where a site is.
+type Place struct {
+	Dir, OS string
+	// Worker is empty for this machine.
+	Worker string
 }
 
 // Verdict is a refusal, a need for approval, or neither.
@@ -53,7 +61,7 @@ func (s *shared) newSite(dir string) *localSite {
 	return &localSite{s, dir, policy, sync.OnceValue(func() *sandbox.Jail { return sandbox.Probe(policy) })}
 }
 
-func (s *localSite) Dir() string { return s.dir }
+func (s *localSite) Place() Place { return Place{Dir: s.dir, OS: runtime.GOOS} }
 
 func (s *localSite) Judge(_ context.Context, call Call, rights messages.Rights) (Verdict, error) {
 	verdict := Verdict{Rights: rights}

@@ -53,7 +53,7 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 		defer apart.Remove()
 		request.site, request.recorder = apart, recorder{}
 	}
-	request.Setup = brief(request.site)
+	request.Setup, t.status.Worker = brief(request.site.Place()), request.site.Place().Worker
 
 	finished, err := t.follow(ctx, child, request)
 	result := t.report(finished, cmp.Or(err, finished.Err))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"sync"
 	"time"
@@ -19,15 +20,14 @@ type Options struct {
 	// Dir is the absolute path of the workspace.
 	Dir   string
 	Store *store.Store
-	// Spill is a private directory for output that is too long for a result.
+	// Spill is a private directory for output that is too long for a result. Close removes it.
 	Spill string
 	// Checkpoints, Worktrees and Patches are the directories for undo, for isolated subagents and for their patches that did not apply.
 	Checkpoints, Worktrees, Patches string
 	// Sandbox is the policy of every site, but for its workspace.
 	Sandbox sandbox.Options
 	// Subagents is how many of one session run at once.
-	Subagents int
-	// Workers may be nil.
+	Subagents  int
 	Workers    Workers
 	Permission messages.Permission
 	// Keys returns the names of the variables that commands must not inherit, and the keys that results must not hold.
@@ -150,6 +150,9 @@ func (w *Workspace) StartProgram(program *exec.Cmd) (release func(), err error) 
 	return ask(context.Background(), w.shared.shell.ref, func(r reply[func()]) sandboxMessage { return adoptProgram{program, r} })
 }
 
+// Site returns where the workspace's tools run.
+func (w *Workspace) Site() Site { return w.shared.home }
+
 // Jail returns the workspace's sandbox. The first call looks for a back end.
 func (w *Workspace) Jail() *sandbox.Jail { return w.shared.home.jail() }
 
@@ -173,7 +176,7 @@ func (w *Workspace) Close(idle func()) error {
 	case <-finished:
 	case <-time.After(patience):
 	}
-	err := w.shared.checkpoints.Close()
+	err := errors.Join(w.shared.checkpoints.Close(), os.RemoveAll(w.shared.options.Spill))
 	if crashed, ok := errors.AsType[*crash](context.Cause(w.Life())); ok {
 		return fmt.Errorf("%w: %w", ErrClosed, crashed)
 	}

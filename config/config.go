@@ -18,6 +18,7 @@ type Config struct {
 	Path string `toml:"-"`
 
 	Models           []Model             `toml:"models" doc:"The models to choose from. The first is the one to start with."`
+	Workers          []Worker            `toml:"workers" doc:"Other machines for isolated tasks."`
 	Store            string              `toml:"store" doc:"The directory that sessions are kept in."`
 	ReasoningEffort  messages.Effort     `toml:"reasoning_effort" doc:"The effort to start with."`
 	ShellApproval    messages.Permission `toml:"shell_approval" doc:"The permission level to start with."`
@@ -190,6 +191,7 @@ func (c Config) Clone() Config {
 	for i, model := range c.Models {
 		c.Models[i] = model.clone()
 	}
+	c.Workers = slices.Clone(c.Workers)
 	if c.Sessions.Enabled != nil {
 		c.Sessions.Enabled = new(*c.Sessions.Enabled)
 	}

@@ -124,11 +124,14 @@ func (c *Config) KeyVariables() []string {
 	return names
 }
 
-// Secrets returns every key that the models have or could fall back to.
+// Secrets returns every key that the models have or could fall back to, and the workers' tokens.
 func (c *Config) Secrets() []string {
 	var secrets []string
 	for _, name := range c.KeyVariables() {
 		secrets = append(secrets, variable(name))
+	}
+	for _, worker := range c.Workers {
+		secrets = append(secrets, worker.Token)
 	}
 	for _, model := range c.Models {
 		secrets = append(secrets, model.Token)

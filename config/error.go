@@ -46,10 +46,10 @@ func invalid(key, format string, arguments ...any) *Error {
 
 // spellKey writes "models.0.token" as "token of model 1", since people count entries from one.
 func spellKey(key string) string {
-	match := regexp.MustCompile(`^models\.(\d+)(?:\.(.+))?$`).FindStringSubmatch(key)
+	match := regexp.MustCompile(`^(model|worker)s\.(\d+)(?:\.(.+))?$`).FindStringSubmatch(key)
 	if match == nil {
 		return key
 	}
-	index, _ := strconv.Atoi(match[1])
-	return strings.TrimPrefix(fmt.Sprintf("%s of model %d", match[2], index+1), " of ")
+	index, _ := strconv.Atoi(match[2])
+	return strings.TrimPrefix(fmt.Sprintf("%s of %s %d", match[3], match[1], index+1), " of ")
 }

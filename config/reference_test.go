@@ -95,7 +95,7 @@ func TestManualMatchesTheType(t *testing.T) {
 	}
 	filled.Models[0].Model = ""
 	manual := contents(t, path)
-	for name, defaults := range map[string]any{"settings": config.Default(), "models": filled.Models[0]} {
+	for name, defaults := range map[string]any{"settings": config.Default(), "models": filled.Models[0], "workers": config.Worker{}} {
 		before, rest, found := strings.Cut(manual, "<!-- "+name+" -->\n")
 		_, after, closed := strings.Cut(rest, "<!-- end -->\n")
 		if !found || !closed {

@@ -118,6 +118,8 @@ type SubagentUpdated struct {
 	SessionID string `json:"session_id"`
 	// Queued means that it waits for other subagents to end.
 	Queued bool `json:"queued"`
+	// Worker names the machine that it works on, if not this one.
+	Worker string `json:"worker,omitempty"`
 	// Activity is its latest action, and Calls the number of them.
 	Activity string `json:"activity"`
 	Calls    int    `json:"calls"`

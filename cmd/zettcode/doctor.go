@@ -30,7 +30,7 @@ func found(name, detail string, err error) finding {
 }
 
 func doctorCommand(f *flags) *cobra.Command {
-	command := &cobra.Command{Use: "doctor", Short: "Check the settings, the models, the sandbox, MCP servers, plugins and the store", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "doctor", Short: "Check the settings, the models, the sandbox, workers, MCP servers, plugins and the store", Args: cobra.NoArgs}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		findings, unusable := examine(command.Context(), f)
@@ -66,6 +66,10 @@ func examine(ctx context.Context, f *flags) ([]finding, error) {
 	// Having no sandbox is no fault: the level safe then asks.
 	sandbox, _ := client.Sandbox()
 	findings = append(findings, finding{"sandbox", true, sandbox.Why})
+	workers, _ := client.CheckWorkers(ctx)
+	for _, check := range workers {
+		findings = append(findings, finding{"worker " + check.Worker, check.OK, check.Detail})
+	}
 	findings = append(findings, examineExtensions(ctx, client)...)
 	damage := f.withArchive(func(archive *zettcode.Archive) error { return archive.Check(ctx) })
 	return append(findings, found("store", settings.Store, damage)), nil

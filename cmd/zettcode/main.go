@@ -79,7 +79,7 @@ func rootCommand() *cobra.Command {
 		},
 	}
 	f.register(root)
-	root.AddCommand(runCommand(f), acpCommand(f), sessionsCommand(f), exportCommand(f), usageCommand(f), modelsCommand(f), doctorCommand(f))
+	root.AddCommand(runCommand(f), acpCommand(f), sessionsCommand(f), exportCommand(f), usageCommand(f), modelsCommand(f), doctorCommand(f), workerCommand(f))
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Args, completion.RunE = subcommandsOnly, needsSubcommand

@@ -1,0 +1,227 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+)
+
+// link is a parent's connection to one worker. Once it fails it stays failed, and the pool makes a new one.
+type link struct {
+	worker config.Worker
+	line   *line
+	// self is the address that the worker replies to.
+	self string
+	life context.Context
+	fail context.CancelCauseFunc
+	done chan struct{}
+	// heard is when the last frame came, in Unix nanoseconds.
+	heard atomic.Int64
+	// sending keeps tasks that start together from each sending the same pack.
+	sending sync.Mutex
+
+	mu      sync.Mutex
+	waiting map[string]waiter
+	// tasks has what to call when an open task is lost.
+	tasks  map[string]func(error)
+	status reply
+}
+
+type waiter struct {
+	answer   chan frame
+	progress func(string)
+}
+
+// dial connects to a worker, and says what is wrong if either direction does not work.
+func dial(ctx context.Context, worker config.Worker) (*link, error) {
+	seed, _ := encoding.DecodeString(worker.Token) // The settings have been checked.
+	peer, _ := encoding.DecodeString(worker.PublicKey)
+	trust, err := mutualTLS(seed, peer)
+	if err != nil {
+		return nil, err
+	}
+	route, err := probe(ctx, worker.Address, trust)
+	if err != nil {
+		return nil, err
+	}
+	listen, host := net.JoinHostPort(route, "0"), route
+	if worker.ParentAddress != "" {
+		var port string
+		host, port, _ = net.SplitHostPort(worker.ParentAddress)
+		listen = net.JoinHostPort(route, port)
+	}
+	l := &link{worker: worker, waiting: map[string]waiter{}, tasks: map[string]func(error){}, done: make(chan struct{})}
+	l.life, l.fail = context.WithCancelCause(context.Background())
+	if l.line, err = openLine(listen, trust, l.receive, func(string) { l.fail(errors.New("the connection broke")) }); err != nil {
+		l.fail(err)
+		return nil, fmt.Errorf("cannot listen for its replies: %w", err)
+	}
+	l.self = net.JoinHostPort(host, l.line.port())
+	l.heard.Store(time.Now().UnixNano())
+	go l.watch()
+	if err := l.refresh(ctx); err != nil {
+		l.close()
+		if errors.Is(err, errSilent) {
+			err = fmt.Errorf("it cannot reach this machine at %s. Open that address to it, or set parent_address to one that it can reach", l.self)
+		}
+		return nil, err
+	}
+	return l, nil
+}
+
+// probe shakes hands with a worker, for a clear error, and returns the address of ours that leads to it.
+func probe(ctx context.Context, address string, trust *tls.Config) (route string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, silence/2)
+	defer cancel()
+	connection, err := (&tls.Dialer{Config: trust}).DialContext(ctx, "tcp", address)
+	if err == nil {
+		defer connection.Close()
+		// In TLS 1.3 the refusal of our own certificate comes with the first read.
+		deadline, _ := ctx.Deadline()
+		_ = connection.SetReadDeadline(deadline)
+		_, err = connection.Read(make([]byte, 1))
+	}
+	failure, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case errors.Is(err, errStranger):
+		return "", fmt.Errorf("%w. Replace its [[workers]] entry by its present invitation", err)
+	case failure != nil && failure.Op == "remote error":
+		return "", errors.New("it refuses our certificate. Replace its [[workers]] entry by its present invitation")
+	case err != nil:
+		return "", fmt.Errorf("it cannot be reached (%w). Check that `zettcode worker` runs there, and the address", err)
+	}
+	route, _, err = net.SplitHostPort(connection.LocalAddr().String())
+	return route, err
+}
+
+var errSilent = fmt.Errorf("it has been silent for %v", silence)
+
+// watch pings until the link fails, and then ends its tasks.
+func (l *link) watch() {
+	defer close(l.done)
+	var pings sync.WaitGroup
+	for ticks := time.Tick(heartbeat); l.life.Err() == nil; {
+		select {
+		case <-l.life.Done():
+		case <-ticks:
+			if time.Since(time.Unix(0, l.heard.Load())) > silence {
+				l.fail(errSilent)
+			}
+			pings.Go(func() { _ = l.refresh(l.life) })
+		}
+	}
+	pings.Wait()
+	l.lose(l.openTasks(), context.Cause(l.life))
+	l.line.hangUp(l.worker.Address)
+	l.line.close()
+}
+
+func (l *link) openTasks() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Keys(l.tasks))
+}
+
+// refresh renews our tasks and learns how the worker is.
+func (l *link) refresh(ctx context.Context) error {
+	status, err := l.call(ctx, request{Op: opStatus, Tasks: l.openTasks()}, nil)
+	if err != nil {
+		return err
+	}
+	l.lose(status.Unknown, errors.New("it has dropped the task"))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.status = status
+	return nil
+}
+
+func (l *link) lose(tasks []string, cause error) {
+	for _, task := range tasks {
+		if lost := l.forget(task); lost != nil {
+			lost(fmt.Errorf("the worker %s was lost: %w. The task was not repeated", l.worker.Name, cause))
+		}
+	}
+}
+
+func (l *link) forget(task string) (lost func(error)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	lost = l.tasks[task]
+	delete(l.tasks, task)
+	return lost
+}
+
+func (l *link) close() {
+	l.fail(errors.New("the connection was closed"))
+	<-l.done
+}
+
+func (l *link) receive(f frame) {
+	l.heard.Store(time.Now().UnixNano())
+	l.mu.Lock()
+	w, known := l.waiting[f.ID]
+	if f.Progress == nil {
+		delete(l.waiting, f.ID)
+	}
+	l.mu.Unlock()
+	switch {
+	case !known:
+	case f.Progress == nil:
+		w.answer <- f
+	case w.progress != nil:
+		w.progress(*f.Progress)
+	}
+}
+
+// call sends a request and waits for its reply. After a cancel it waits a moment more, for what a command had printed.
+func (l *link) call(ctx context.Context, r request, progress func(string)) (reply, error) {
+	const grace = 50 * time.Millisecond
+	id, w := rand.Text(), waiter{make(chan frame, 1), progress}
+	l.mu.Lock()
+	l.waiting[id] = w
+	l.mu.Unlock()
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.waiting, id)
+	}()
+	if err := l.post(id, r); err != nil {
+		return reply{}, err
+	}
+	var late <-chan time.Time
+	for cancelled := ctx.Done(); ; {
+		select {
+		case f := <-w.answer:
+			if f.Reply == nil {
+				return reply{}, errors.New(cmp.Or(plain.Line(f.Error, 2000), "the worker's reply is empty"))
+			}
+			return *f.Reply, nil
+		case <-cancelled:
+			_ = l.post("", request{Op: opCancel, Target: id})
+			cancelled, late = nil, time.After(grace)
+		case <-late:
+			return reply{}, context.Cause(ctx)
+		case <-l.life.Done():
+			return reply{}, context.Cause(l.life)
+		}
+	}
+}
+
+func (l *link) post(id string, r request) error {
+	if l.life.Err() != nil {
+		return context.Cause(l.life)
+	}
+	return l.line.send(l.worker.Address, frame{Version: version, ID: id, Parent: l.self, Request: &r})
+}

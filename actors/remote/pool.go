@@ -1,0 +1,161 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+)
+
+// Pool is a parent's workers. It connects to each when it is first needed, and implements [actors.Workers].
+type Pool struct {
+	members []*member
+	// placing makes the choice of the least busy worker and the count of its tasks one step.
+	placing sync.Mutex
+}
+
+type member struct {
+	config.Worker
+	// own counts our tasks there.
+	own int
+
+	mu     sync.Mutex
+	link   *link
+	closed bool
+	// failure is that of the last attempt, which ended at failed.
+	failure error
+	failed  time.Time
+}
+
+// NewPool does no I/O.
+func NewPool(workers []config.Worker) *Pool {
+	p := &Pool{}
+	for _, worker := range workers {
+		p.members = append(p.members, &member{Worker: worker})
+	}
+	return p
+}
+
+// connect returns a working link. An attempt that failed after since is not repeated.
+func (m *member) connect(ctx context.Context, since time.Time) (*link, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case m.closed:
+		return nil, actors.ErrClosed
+	case m.link != nil && m.link.life.Err() == nil:
+		return m.link, nil
+	case m.failed.After(since):
+		return nil, m.failure
+	case m.link != nil:
+		m.link.close()
+	}
+	var err error
+	if m.link, err = dial(ctx, m.Worker); err != nil {
+		if err = fmt.Errorf("the worker %s at %s: %w", m.Name, m.Address, err); ctx.Err() == nil {
+			m.failure, m.failed = err, time.Now()
+		}
+	}
+	return m.link, err
+}
+
+func connectAll(ctx context.Context, members []*member, since time.Time) ([]*link, []error) {
+	links, failures := make([]*link, len(members)), make([]error, len(members))
+	var all sync.WaitGroup
+	for i, m := range members {
+		all.Go(func() { links[i], failures[i] = m.connect(ctx, since) })
+	}
+	all.Wait()
+	return links, failures
+}
+
+// Place implements [actors.Workers].
+func (p *Pool) Place(ctx context.Context, name string, order actors.Placement) (actors.Isolation, error) {
+	// A worker that is down must not hold up every task that any worker could take.
+	const rest = 30 * time.Second
+	var candidates []*member
+	names, since := []string{"any"}, time.Now()
+	for _, m := range p.members {
+		if names = append(names, m.Name); strings.EqualFold(name, m.Name) || strings.EqualFold(name, "any") {
+			candidates = append(candidates, m)
+		}
+	}
+	if len(candidates) == 0 {
+		return nil, fmt.Errorf("there is no worker %q. Try one of: %s", plain.Head(name, 100), plain.List(names))
+	}
+	if len(candidates) > 1 {
+		since = since.Add(-rest)
+	}
+	links, failures := connectAll(ctx, candidates, since)
+	chosen := p.reserve(candidates, links)
+	if chosen < 0 {
+		return nil, errors.Join(failures...)
+	}
+	return openSite(ctx, links[chosen], order, func() {
+		p.placing.Lock()
+		defer p.placing.Unlock()
+		candidates[chosen].own--
+	})
+}
+
+// reserve counts a task for the least busy of the connected candidates, and returns its index or -1.
+func (p *Pool) reserve(candidates []*member, links []*link) (chosen int) {
+	p.placing.Lock()
+	defer p.placing.Unlock()
+	chosen, least := -1, 0
+	for i, l := range links {
+		if l == nil {
+			continue
+		}
+		if load := candidates[i].own + l.latest().Others; chosen < 0 || load < least {
+			chosen, least = i, load
+		}
+	}
+	if chosen >= 0 {
+		candidates[chosen].own++
+	}
+	return chosen
+}
+
+func (l *link) latest() reply {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.status
+}
+
+// Check says whether a worker can be used.
+type Check struct {
+	Worker string `json:"worker"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+}
+
+// Check connects to each worker, in both directions.
+func (p *Pool) Check(ctx context.Context) []Check {
+	links, failures := connectAll(ctx, p.members, time.Now())
+	checks := make([]Check, len(links))
+	for i, l := range links {
+		checks[i] = Check{Worker: p.members[i].Name, OK: l != nil, Detail: fmt.Sprint(failures[i])}
+		if l != nil {
+			checks[i].Detail = fmt.Sprintf("%s, at most %s, replies to %s", l.worker.Address, l.latest().Level, l.self)
+		}
+	}
+	return checks
+}
+
+// Close ends the connections, and so the tasks on the workers.
+func (p *Pool) Close() {
+	for _, m := range p.members {
+		m.mu.Lock()
+		if m.closed = true; m.link != nil {
+			m.link.close()
+		}
+		m.mu.Unlock()
+	}
+}

@@ -1,0 +1,89 @@
+// Package remote runs the tools of isolated subagents on other machines, over protoactor's remoting with mutual TLS.
+//
+// The subagent itself stays at home, with its conversation, its model calls and
+// its approvals. A [Pool] gives it a site whose calls go to a [Worker], so a
+// worker sees no key and can ask for nothing: it only answers.
+package remote
+
+import (
+	"time"
+
+	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// version changes whenever parent and worker would misunderstand each other.
+const version = 1
+
+const (
+	// A parent pings at this pace, and either side gives the other up after so long a silence.
+	heartbeat = time.Second
+	silence   = 7 * time.Second
+	// Packs and patches travel in pieces, so that pings get through between them.
+	pieceBytes   = 256 << 10
+	largestFrame = 32 << 20
+	largestPatch = 512 << 20
+)
+
+// frame is a request, or the reply or the progress of the one with its id.
+type frame struct {
+	// Version, ID, Parent and Error keep their meaning in every version.
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// Parent is the address to reply to.
+	Parent string `json:"parent,omitempty"`
+	Error  string `json:"error,omitempty"`
+
+	Request  *request `json:"request,omitempty"`
+	Reply    *reply   `json:"reply,omitempty"`
+	Progress *string  `json:"progress,omitempty"`
+}
+
+type operation string
+
+const (
+	opStatus  operation = "status"  // renews Tasks
+	opIDs     operation = "ids"     // lists the snapshots that the worker has
+	opPiece   operation = "piece"   // adds Data to the task's pack
+	opOpen    operation = "open"    // checks Snapshot out
+	opJudge   operation = "judge"   // judges Call with Rights
+	opExecute operation = "execute" // runs Call with Rights
+	opCancel  operation = "cancel"  // cancels the request whose id is Target
+	opPatch   operation = "patch"   // reads the patch from Offset
+	opRemove  operation = "remove"
+)
+
+type request struct {
+	Op operation `json:"op"`
+	// Task is a secret that only its parent knows.
+	Task     string             `json:"task,omitempty"`
+	Tasks    []string           `json:"tasks,omitempty"`
+	Data     []byte             `json:"data,omitempty"`
+	Snapshot string             `json:"snapshot,omitempty"`
+	Call     *messages.ToolCall `json:"call,omitempty"`
+	Rights   messages.Rights    `json:"rights,omitzero"`
+	Approved bool               `json:"approved,omitempty"`
+	Target   string             `json:"target,omitempty"`
+	Offset   int                `json:"offset,omitempty"`
+}
+
+type reply struct {
+	// Level is the worker's ceiling, and Others the number of its tasks for other parents.
+	Level  messages.Permission `json:"level,omitempty"`
+	Others int                 `json:"others,omitempty"`
+	// Unknown is those of the request's Tasks that the worker does not have.
+	Unknown []string       `json:"unknown,omitempty"`
+	IDs     []string       `json:"ids,omitempty"`
+	Place   actors.Place   `json:"place,omitzero"`
+	Verdict actors.Verdict `json:"verdict,omitzero"`
+	Result  tools.Result   `json:"result,omitzero"`
+	Data    []byte         `json:"data,omitempty"`
+}
+
+// portable returns the tools that run on a worker. All others run at home.
+func portable() []tools.Tool {
+	return []tools.Tool{
+		tools.ReadFile(), tools.WriteFile(), tools.EditFile(), tools.DeleteFile(), tools.Glob(), tools.Grep(), tools.ViewImage(), tools.RunShell(), tools.ShellJob(),
+	}
+}

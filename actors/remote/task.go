@@ -1,0 +1,160 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/internal/worktree"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// task is one checkout on a worker, with actors of its own, so that its commands end with it.
+type task struct {
+	worker   *Worker
+	parent   string
+	life     context.Context
+	end      context.CancelFunc
+	requests sync.WaitGroup
+	seen     tools.Seen
+
+	mu        sync.Mutex
+	pack      *os.File
+	tree      *worktree.Tree
+	workspace *actors.Workspace
+	patch     worktree.Patch
+}
+
+func (t *task) answer(ctx context.Context, r *request, progress func(string)) (reply, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.life, cancel)()
+	switch r.Op {
+	case opRemove:
+		t.end()
+		return reply{}, nil
+	case opPiece:
+		return reply{}, t.addPiece(r.Data)
+	case opOpen:
+		return t.open(ctx, r.Snapshot)
+	case opPatch:
+		return t.readPatch(ctx, r.Offset)
+	case opJudge, opExecute:
+		return t.use(ctx, r, progress)
+	}
+	return reply{}, fmt.Errorf("it does not know the operation %q", r.Op)
+}
+
+func (t *task) addPiece(data []byte) (err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.pack == nil {
+		if t.pack, err = os.CreateTemp("", "zettcode-pack"); err != nil {
+			return err
+		}
+		// Without a name it is out of other tasks' reach, and goes away even after a kill.
+		_ = os.Remove(t.pack.Name())
+	}
+	_, err = t.pack.Write(data)
+	return err
+}
+
+func (t *task) open(ctx context.Context, snapshot string) (opened reply, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.tree != nil {
+		return opened, errors.New("the task is already open")
+	}
+	if t.pack != nil {
+		if _, err = t.pack.Seek(0, io.SeekStart); err == nil {
+			err = t.worker.cache.Receive(ctx, snapshot, t.pack)
+		}
+	}
+	if err == nil {
+		t.tree, err = t.worker.cache.Checkout(ctx, snapshot)
+	}
+	if err != nil {
+		return opened, err
+	}
+	t.workspace = actors.StartWorkspace(t.worker.Workspace(t.tree.Dir()))
+	t.worker.Log(fmt.Sprintf("A task for %s began in %s", t.parent, t.tree.Dir()))
+	return reply{Place: t.workspace.Site().Place()}, nil
+}
+
+var errNotOpen = errors.New("the task is not open")
+
+func (t *task) readPatch(ctx context.Context, offset int) (piece reply, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.tree == nil {
+		return piece, errNotOpen
+	}
+	if offset == 0 {
+		t.patch, err = t.tree.Patch(ctx)
+	}
+	rest := t.patch[min(max(offset, 0), len(t.patch)):]
+	return reply{Data: rest[:min(len(rest), pieceBytes)]}, err
+}
+
+// use judges a call, and runs it if asked to. The parent's word is taken only for what the worker's level allows.
+func (t *task) use(ctx context.Context, r *request, progress func(string)) (reply, error) {
+	t.mu.Lock()
+	workspace := t.workspace
+	t.mu.Unlock()
+	if workspace == nil || r.Call == nil {
+		return reply{}, errNotOpen
+	}
+	site := workspace.Site()
+	call := t.worker.toolbox.Prepare(site.Place().Dir, r.Call)
+	if call.Err() != nil {
+		return reply{}, call.Err()
+	}
+	verdict, err := judgeUnder(ctx, site, call, r.Rights, t.worker.Level)
+	switch {
+	case err != nil || r.Op == opJudge:
+		return reply{Verdict: verdict}, err
+	case verdict.Refusal != "" || verdict.Approval != nil && !r.Approved:
+		return reply{Result: tools.Result{Text: cmp.Or(verdict.Refusal, "It needs approval, and did not run."), IsError: true}}, nil
+	}
+	return reply{Result: site.Execute(ctx, call, verdict, &tools.Env{Seen: &t.seen, Progress: progress})}, nil
+}
+
+// judgeUnder gives a call all that either the parent's rights or the ceiling demands.
+func judgeUnder(ctx context.Context, site actors.Site, call actors.Call, rights messages.Rights, ceiling messages.Permission) (actors.Verdict, error) {
+	verdict, err := site.Judge(ctx, call, rights)
+	if err != nil || verdict.Refusal != "" {
+		return verdict, err
+	}
+	own, err := site.Judge(ctx, call, messages.Rights{Level: ceiling})
+	verdict.Refusal, verdict.Rights = own.Refusal, rights.Lower(own.Rights)
+	verdict.Approval, verdict.Confined = cmp.Or(verdict.Approval, own.Approval), verdict.Confined || own.Confined
+	switch {
+	case own.Approval != nil && ceiling == messages.PermissionSafe:
+		// No approval of the parent's lifts the worker's sandbox.
+		verdict.Approval, verdict.Refusal = nil, "This worker allows only what its sandbox does. "+own.Approval.Reason
+	case verdict.Approval != nil && verdict.Confined:
+		verdict.Approval.Reason = "It runs in the sandbox."
+	}
+	return verdict, err
+}
+
+func (t *task) cleanUp() {
+	t.requests.Wait()
+	if t.pack != nil {
+		_ = t.pack.Close()
+		_ = os.Remove(t.pack.Name())
+	}
+	if t.tree != nil {
+		err := errors.Join(t.workspace.Close(func() {}), t.tree.Remove())
+		t.worker.Log(fmt.Sprintf("A task for %s ended", t.parent))
+		if err != nil {
+			t.worker.Log(err.Error())
+		}
+	}
+}

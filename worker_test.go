@@ -1,0 +1,178 @@
+// See RACE in the Makefile.
+//go:build !race || blindgrpclog
+
+package zettcode_test
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers/scripted"
+)
+
+// worker is one in this process, on loopback.
+type worker struct {
+	config.Worker
+	stop func()
+	// log has room for all that a test makes it say.
+	log chan string
+}
+
+func startWorker(t testing.TB, name string, level zettcode.Permission) worker {
+	w, invite := worker{log: make(chan string, 10_000)}, filepath.Join(t.TempDir(), "invite.toml")
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error, 1)
+	go func() {
+		done <- zettcode.ServeWorker(ctx, zettcode.WorkerOptions{Name: name, Listen: "127.0.0.1:0", Invite: invite, Permission: level, Log: func(text string) { w.log <- text }})
+	}()
+	select {
+	case <-w.log:
+	case err := <-done:
+		t.Fatal(err)
+	}
+	w.stop = sync.OnceFunc(func() { cancel(); check(t, <-done) })
+	t.Cleanup(w.stop)
+	w.Worker = must(config.Load(invite)).Workers[0]
+	equal(t, "the invitation's mode", must(os.Stat(invite)).Mode().Perm(), 0o600)
+	return w
+}
+
+func using(workers ...config.Worker) zettcode.Option {
+	return zettcode.Configure(func(c *config.Config) { c.Workers = workers })
+}
+
+func TestATaskOnAWorkerIsLikeOneAtHome(t *testing.T) {
+	p, w := newProject(t), startWorker(t, "far", zettcode.Full)
+	p.repository("f", "old\n")
+	p.write(".gitignore", "secret")
+	p.write("secret", "stays at home")
+	noise := make([]byte, 600_000)
+	must(rand.Read(noise))
+	p.write("large", string(noise))
+	var approvals []messages.Approval
+	client := p.open(using(w.Worker), fill(), zettcode.WithPermission(zettcode.Ask), with(cast(map[string][]scripted.Reply{
+		"go":    {delegate(`,"worker":"far"`, "child"), delegate(`,"worker":"nowhere"`, "child")},
+		"child": {replace("f", "old", "new").And("run_shell", commandJSON("ls -A; LC_ALL=C tr a b < large > copy")).And("fill", `{"bytes":10}`)},
+	})), zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
+		approvals = append(approvals, approval)
+		return messages.Allow
+	}))
+	answer, where := "", ""
+	for event, err := range client.Stream(t.Context(), "go") {
+		check(t, err)
+		switch event := event.(type) {
+		case messages.SubagentUpdated:
+			where += event.Worker
+		case messages.Finished:
+			answer = event.Text
+		}
+	}
+	holds(t, answer+where, ".gitignore\nf\nlarge\n", "some text", "are applied", "Try one of: any, far", "farfar")
+	equal(t, "files", fmt.Sprint(p.read("f"), len(p.read("copy")) == len(p.read("large")), strings.Contains(answer, "secret")), "new\ntrue false")
+	equal(t, "approvals", len(approvals), 1)
+	holds(t, approvals[0].Agent+approvals[0].Reason, "childOn the worker far")
+	holds(t, <-w.log+<-w.log, "began", "ended")
+}
+
+func TestAWorkersLevelIsACeiling(t *testing.T) {
+	home := project{TB: t, dir: outsideTemp(t)}
+	for level, want := range map[zettcode.Permission]string{zettcode.Deny: "switched off", zettcode.Ask: "nobody is there", "": "only what its sandbox does"} {
+		p := newProject(t)
+		p.repository("f", "text")
+		calls := scripted.Call("run_shell", `{"command":"echo x > ~/escaped","outside_sandbox":true}`).
+			And("write_file", `{"path":"~/written","content":"x"}`).And("read_file", `{"path":"~/.zettcode/workers/w.json"}`)
+		client := p.open(using(startWorker(t, "w", level).Worker), with(cast(map[string][]scripted.Reply{"go": {delegate(`,"worker":"any"`, "child")}, "child": {calls}})))
+		answer := must(client.Prompt(t.Context(), "go")).Text
+		holds(t, answer, want)
+		equal(t, "beyond the ceiling", fmt.Sprint(home.read("escaped"), home.read("written"), strings.Contains(answer, `"parent"`)), "false")
+	}
+}
+
+func TestAWorkerThatGoesAwayFailsOnlyItsTasks(t *testing.T) {
+	p, lost, kept := newProject(t), startWorker(t, "lost", zettcode.Full), startWorker(t, "kept", zettcode.Full)
+	p.repository("f", "text")
+	reply := delegate(`,"worker":"lost"`, "a")
+	reply.Calls = append(reply.Calls, delegate(`,"worker":"kept"`, "b").Calls...)
+	session := p.open(using(lost.Worker, kept.Worker), with(cast(map[string][]scripted.Reply{
+		"go": {reply, delegate(`,"worker":"any"`, "c")},
+		"a":  {shell(fmt.Sprintf("echo x >> %s/runs; sleep 600", p.dir))},
+		"b":  {shell(fmt.Sprintf("until [ -e %s/go ]; do sleep 0.01; done; echo b > b", p.dir))}, "c": {shell("echo c > c")},
+	}))).Session()
+	events := watch(t, session)
+	check(t, session.Send("go"))
+	eventually(t, "the command", func() bool { return p.read("runs") != "" })
+	lost.stop()
+	p.write("go", "")
+	finished, _ := until[messages.Finished](events)
+	holds(t, finished.Text, "the worker lost was lost", "not repeated")
+	equal(t, "files", p.read("runs")+p.read("b")+p.read("c"), "x\nb\nc\n")
+}
+
+func TestChecksSayWhatIsWrongWithAWorker(t *testing.T) {
+	good, other := startWorker(t, "good", zettcode.Deny), startWorker(t, "other", zettcode.Deny)
+	again := startWorker(t, "good", zettcode.Deny)
+	equal(t, "the identity is kept", again.Token+again.PublicKey, good.Token+good.PublicKey)
+	again.stop()
+	entries := []config.Worker{good.Worker, good.Worker, good.Worker, again.Worker, good.Worker}
+	entries[1].Token, entries[2].PublicKey, entries[4].ParentAddress = other.Token, other.PublicKey, other.Address
+	for i := range entries {
+		entries[i].Name = fmt.Sprint("w", i)
+	}
+	for i, row := range must(newProject(t).open(with(echo), using(entries...)).CheckWorkers(t.Context())) {
+		equal(t, row.Detail, row.OK, i == 0)
+		holds(t, row.Detail, []string{"at most deny", "refuses our certificate", "not the one in the invitation", "cannot be reached", "cannot listen"}[i])
+	}
+
+	settings := filepath.Join(t.TempDir(), "config.toml")
+	check(t, os.WriteFile(settings, []byte("# mine"), 0o600))
+	for want, options := range map[string]zettcode.WorkerOptions{
+		"address already in use": {Name: "w", Listen: good.Address}, "Write HOST:PORT": {Name: "w", Listen: "7700"},
+		"letters, digits": {Name: "../w"}, "holds something else": {Name: "w", Listen: "127.0.0.1:0", Invite: settings},
+	} {
+		holds(t, fmt.Sprint(zettcode.ServeWorker(t.Context(), options)), want)
+	}
+}
+
+func BenchmarkATaskInALargeRepository(b *testing.B) {
+	p := newProject(b)
+	for i := range 10_000 {
+		p.write(fmt.Sprintf("dir%d/file%d", i%100, i), rand.Text())
+	}
+	p.git("init", "-q")
+	for name, arguments := range map[string]string{"here": `,"isolate":true`, "on a worker": `,"worker":"w"`} {
+		b.Run(name, func(b *testing.B) {
+			client := p.open(using(startWorker(b, "w", zettcode.Full).Worker), with(cast(map[string][]scripted.Reply{"go": {delegate(arguments, "child")}, "child": {shell("true")}})))
+			task := func() { holds(b, must(must(client.NewSession()).Prompt(b.Context(), "go")).Text, "changed no file") }
+			task()
+			for b.Loop() {
+				task()
+			}
+		})
+	}
+}
+
+func BenchmarkManyTasksOnAWorker(b *testing.B) {
+	const tasks, calls = 200, 50
+	p := newProject(b)
+	p.repository("f", strings.Repeat("a line of text\n", 270))
+	client := p.open(using(startWorker(b, "w", zettcode.Full).Worker), zettcode.Configure(func(c *config.Config) { c.Harness.SubagentConcurrency = tasks }),
+		with(cast(map[string][]scripted.Reply{
+			"go":    {delegate(`,"worker":"w"`, slices.Repeat([]string{"child"}, tasks)...)},
+			"child": append(slices.Repeat([]scripted.Reply{scripted.Call("read_file", `{"path":"f"}`)}, calls), scripted.Say("done")),
+		})))
+	for b.Loop() {
+		equal(b, "tasks", strings.Count(must(must(client.NewSession()).Prompt(b.Context(), "go")).Text, "changed no file"), tasks)
+	}
+	b.ReportMetric(float64(b.N*tasks*calls)/b.Elapsed().Seconds(), "calls/s")
+	b.ReportMetric(megabytes(), "MB")
+}
