@@ -133,5 +133,5 @@ issues:
   max-same-issues: 0
 
 run:
-  build-tags: [real]
+  build-tags: [real, manpages]
   allow-parallel-runners: true

@@ -5,10 +5,29 @@ export CGO_ENABLED := 0
 # Without the tag, gRPC's tracing page links html/template, which keeps the linker from pruning 5 MB.
 BUILD := -buildvcs=auto -tags grpcnotrace -ldflags='-s -w'
 
-.PHONY: build run demo test test-real lint screenshot
+.PHONY: build install dist run demo test test-long test-real lint screenshot
 
 build:
 	go build $(BUILD) -o bin/zettcode ./cmd/zettcode
+
+install:
+	go install $(BUILD) ./cmd/zettcode
+
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+dist: build
+	rm -rf dist && mkdir -p dist/zettcode/completions dist/zettcode/man
+	cp README.md CHANGELOG.md LICENSE view/highlight/lexers.LICENSE dist/zettcode
+	for shell in bash zsh fish powershell; do bin/zettcode completion $$shell > dist/zettcode/completions/zettcode.$$shell || exit; done
+	go run -buildvcs=auto -tags manpages ./cmd/zettcode manpages dist/zettcode/man
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; \
+		GOOS=$$os GOARCH=$$arch go build $(BUILD) -trimpath -o dist/zettcode/ ./cmd/zettcode && \
+		tar -C dist -czf dist/zettcode-$$os-$$arch.tar.gz zettcode && \
+		rm -f dist/zettcode/zettcode dist/zettcode/zettcode.exe || exit; \
+	done
+	rm -r dist/zettcode
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
 # For flags: make run ARGS='-w ~/project'
 run: build
@@ -19,6 +38,11 @@ demo:
 
 test:
 	CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) ./...
+
+# The long forms of the tests that kill the program and that look for leaks.
+test-long:
+	go test -timeout 30m -v -run TestKillsLoseNothing ./cmd/zettcode -kills 500
+	go test -timeout 30m -v -run TestASoak . -steps 10000
 
 # Needs the outside programs and recordings that docs/development.md lists.
 test-real:

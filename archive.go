@@ -61,7 +61,7 @@ func newArchive(settings config.Config) *Archive {
 // Close closes the store. It can be repeated.
 func (a *Archive) Close() error { return a.store.Close() }
 
-// Check reads the whole store and reports any damage.
+// Check reads the whole store, and reports damage or that it cannot be written.
 func (a *Archive) Check(ctx context.Context) error { return a.store.Check(ctx) }
 
 func (a *Archive) scope(all bool) string {

@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -65,7 +66,9 @@ func (s *localSite) Place() Place { return Place{Dir: s.dir, OS: runtime.GOOS} }
 
 func (s *localSite) Judge(_ context.Context, call Call, rights messages.Rights) (Verdict, error) {
 	verdict := Verdict{Rights: rights}
-	switch {
+	switch _, missing := os.Stat(s.dir); {
+	case missing != nil && (call.Path != "" || call.Effect == tools.Runs):
+		verdict.Refusal = fmt.Sprintf("The workspace %s is gone: it was deleted, moved or unmounted. Stop, and tell the user.", s.dir)
 	case rights.Plan && (call.Effect == tools.Writes || call.Effect == tools.Acts):
 		verdict.Refusal = refusedByPlan
 	case call.Effect == tools.Runs:

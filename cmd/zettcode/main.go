@@ -61,6 +61,9 @@ func execute() int {
 	}
 }
 
+// buildCommands are those that a build tag adds.
+var buildCommands []*cobra.Command
+
 func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	f := &flags{}
@@ -80,6 +83,7 @@ func rootCommand() *cobra.Command {
 	}
 	f.register(root)
 	root.AddCommand(runCommand(f), acpCommand(f), sessionsCommand(f), exportCommand(f), usageCommand(f), modelsCommand(f), doctorCommand(f), workerCommand(f))
+	root.AddCommand(buildCommands...)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Args, completion.RunE = subcommandsOnly, needsSubcommand

@@ -161,3 +161,18 @@ func TestTwentyProcessesStartOnAnEmptyStore(t *testing.T) {
 		t.Error(listed)
 	}
 }
+
+func TestADeletedWorkspaceIsNamedAndNotMadeAgain(t *testing.T) {
+	u := newUser(t)
+	model := u.script(scripted.Call("run_shell", `{"command":"rmdir \"$PWD\""}`),
+		scripted.Call("run_shell", `{"command":"ls"}`).And("write_file", `{"path":"a/b","content":"x"}`).And("grep", `{"pattern":"x"}`), scripted.Say("gone"))
+	u.command("run", "--permission", "full", "go").expect(0, "gone")
+	for _, result := range model.Requests()[2].Messages[4:] {
+		if !strings.Contains(result.Text(), "workspace "+u.work+" is gone") {
+			t.Errorf("the model was told %q", result.Text())
+		}
+	}
+	if _, err := os.Stat(u.work); err == nil {
+		t.Error("the workspace is back")
+	}
+}

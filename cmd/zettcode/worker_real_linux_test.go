@@ -24,8 +24,8 @@ type cluster struct {
 	invitations string
 }
 
-// inCluster runs the test again, as the parent, in new network and mount namespaces that hold nothing else.
-func inCluster(t *testing.T) *cluster {
+// inNamespaces runs the test again, as the parent, in new network, mount and process namespaces that hold nothing else.
+func inNamespaces(t *testing.T) *cluster {
 	const marker = "ZETTCODE_TEST_CLUSTER"
 	if path := os.Getenv(marker); path != "" {
 		program = func() string { return path }
@@ -121,7 +121,7 @@ func (c *cluster) lostInTime(p *process, lose func()) {
 }
 
 func TestRealThreeWorkersShareTwelveTasks(t *testing.T) {
-	if c := inCluster(t); c != nil {
+	if c := inNamespaces(t); c != nil {
 		var commands []string
 		for i := range 12 {
 			commands = append(commands, fmt.Sprintf("sleep 1; echo $WORKER $(cat f) > out%d", i))
@@ -144,7 +144,7 @@ func TestRealThreeWorkersShareTwelveTasks(t *testing.T) {
 }
 
 func TestRealKilledWorker(t *testing.T) {
-	if c := inCluster(t); c != nil {
+	if c := inNamespaces(t); c != nil {
 		m := c.addWorker(1, "full")
 		p, pid := c.endless()
 		c.lostInTime(p, func() { c.check(m.Process.Kill()) })
@@ -154,7 +154,7 @@ func TestRealKilledWorker(t *testing.T) {
 }
 
 func TestRealCutLink(t *testing.T) {
-	if c := inCluster(t); c != nil {
+	if c := inNamespaces(t); c != nil {
 		m := c.addWorker(1, "full")
 		p, pid := c.endless()
 		c.lostInTime(p, func() { c.sh("ip link set cable1 down") })
@@ -165,7 +165,7 @@ func TestRealCutLink(t *testing.T) {
 }
 
 func TestRealKilledParent(t *testing.T) {
-	if c := inCluster(t); c != nil {
+	if c := inNamespaces(t); c != nil {
 		m := c.addWorker(1, "full")
 		p, pid := c.endless()
 		c.check(p.Process.Kill())
@@ -175,7 +175,7 @@ func TestRealKilledParent(t *testing.T) {
 }
 
 func TestRealWorkerThatCannotDialBack(t *testing.T) {
-	if c := inCluster(t); c != nil {
+	if c := inNamespaces(t); c != nil {
 		c.addWorker(1, "full")
 		c.invitations += "parent_address = '10.77.1.9:7701'\n"
 		c.delegate("w1", "true").expect(0, "cannot reach this machine at 10.77.1.9:7701", "parent_address")

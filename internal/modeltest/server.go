@@ -108,6 +108,13 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// Forget drops the requests so far, for a test that measures memory.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
+}
+
 // Faults returns the reasons for which requests were answered with a 400.
 func (s *Server) Faults() []string {
 	s.mu.Lock()

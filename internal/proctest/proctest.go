@@ -3,11 +3,12 @@ package proctest
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 )
 
-// Alive reports whether the process with this id, as a shell printed it, runs. One that only waits to be reaped does not.
-func Alive(pid string) bool {
-	state, _ := exec.Command("ps", "-o", "state=", "-p", strings.TrimSpace(pid)).Output()
-	return len(state) > 0 && state[0] != 'Z'
+// Alive reports whether any process runs whose id is in a list with commas. One that only waits to be reaped does not.
+func Alive(pids string) bool {
+	states, _ := exec.Command("ps", "-o", "state=", "-p", strings.TrimSpace(pids)).Output()
+	return slices.ContainsFunc(strings.Fields(string(states)), func(state string) bool { return state[0] != 'Z' })
 }

@@ -71,16 +71,22 @@ func replace(path string, data []byte, perm fs.FileMode, old fs.FileInfo) error 
 // create writes a file with a new name to the disk, or leaves nothing.
 func create(dir, suffix string, data []byte, perm fs.FileMode, like fs.FileInfo) (string, error) {
 	path := filepath.Join(dir, ".zettcode-"+rand.Text()[:12]+suffix)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
-	if err != nil {
-		return "", err
+	file, name := openUnnamed(dir, perm)
+	if file == nil {
+		var err error
+		if file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm); err != nil {
+			return "", err
+		}
 	}
-	_, err = file.Write(data)
+	_, err := file.Write(data)
 	if err == nil && like != nil {
 		err = inherit(file, like)
 	}
 	if err == nil {
 		err = file.Sync()
+	}
+	if err == nil && name != nil {
+		err = name(path)
 	}
 	if closing := file.Close(); err == nil {
 		err = closing

@@ -65,8 +65,13 @@ func (s *Store) Lock(id string) (*filelock.Lock, error) {
 	return lock, s.explain(err)
 }
 
-// Check reads the whole database and reports any damage.
+// Check reports damage anywhere in the database, and a directory that cannot be written.
 func (s *Store) Check(ctx context.Context) error {
+	lock, err := s.Lock(NewSession("").ID)
+	if err != nil {
+		return err
+	}
+	lock.Release()
 	return s.read(ctx, func(db *sql.DB) error {
 		var verdict string
 		if err := db.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict); err != nil || verdict == "ok" {
