@@ -124,6 +124,9 @@ linters:
             - { pkg: github.com/zettcode/zettcode/internal/store, desc: front ends use only the SDK }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Tests join a few short strings, which reads better with +=.
+      - { path: _test\.go, text: stringsbuilder }
 
 formatters:
   enable: [gofmt, goimports]

@@ -42,8 +42,9 @@ func delegate(more string, prompts ...string) (reply scripted.Reply) {
 	return reply
 }
 
-func replace(path, old, text string) scripted.Reply {
-	return scripted.Call("edit_file", string(must(json.Marshal(map[string]any{"path": path, "edits": []map[string]string{{"old_text": old, "new_text": text}}}))))
+// replace edits the file f.
+func replace(old, text string) scripted.Reply {
+	return scripted.Call("edit_file", string(must(json.Marshal(map[string]any{"path": "f", "edits": []map[string]string{{"old_text": old, "new_text": text}}}))))
 }
 
 func TestChildrenEditOneFileAndTheParentPaysAndUndoes(t *testing.T) {
@@ -51,7 +52,7 @@ func TestChildrenEditOneFileAndTheParentPaysAndUndoes(t *testing.T) {
 	scripts, names, lines := map[string][]scripted.Reply{}, []string{}, ""
 	for i := range 12 {
 		name := fmt.Sprintf("<%d>", i)
-		scripts[name], names, lines = []scripted.Reply{replace("f", name, "done")}, append(names, name), lines+name+"\n"
+		scripts[name], names, lines = []scripted.Reply{replace(name, "done")}, append(names, name), lines+name+"\n"
 	}
 	scripts["go"] = []scripted.Reply{delegate("", names...)}
 	p.write("f", lines)
@@ -95,6 +96,16 @@ func TestOnlySoManyChildrenRunAtOnce(t *testing.T) {
 	if most.Load() > 3 {
 		t.Errorf("%d ran at once", most.Load())
 	}
+}
+
+func TestQueuedChildrenStartInCallOrder(t *testing.T) {
+	started := ""
+	client := newProject(t).open(zettcode.Configure(func(c *config.Config) { c.Harness.SubagentConcurrency = 1 }), with(scripted.Func(func(r providers.Request) scripted.Reply {
+		started += r.Messages[0].Text()
+		return cast(map[string][]scripted.Reply{"_": {delegate("", strings.Split("abcdefghijkl", "")...)}})(r)
+	})))
+	must(client.Prompt(t.Context(), "_"))
+	equal(t, "order", started, "_abcdefghijkl_")
 }
 
 func TestChildrenAskTheParentsUser(t *testing.T) {
@@ -197,11 +208,11 @@ func TestIsolatedChildrenMergeOrConflict(t *testing.T) {
 	p.repository("f", "top\n1\n2\n3\n4\n5\n6\n7\nbottom\n")
 	p.write("untracked", "mine")
 	// The late child starts from the same files as the others, and ends after them.
-	late := replace("f", "top", "rival").And("run_shell", commandJSON(fmt.Sprintf("echo x > extra; touch %[1]s/begun; until grep -q TOP %[1]s/f; do sleep 0.01; done", p.dir)))
+	late := replace("top", "rival").And("run_shell", commandJSON(fmt.Sprintf("echo x > extra; touch %[1]s/begun; until grep -q TOP %[1]s/f; do sleep 0.01; done", p.dir)))
 	client := p.open(with(cast(map[string][]scripted.Reply{
 		"go":     {delegate(`,"isolate":true`, "top", "bottom", "late")},
-		"top":    {replace("f", "top", "TOP").And("run_shell", commandJSON(fmt.Sprintf("until [ -e %s/begun ]; do sleep 0.01; done", p.dir)))},
-		"bottom": {replace("f", "bottom", "BOTTOM").And("run_shell", commandJSON("cp untracked copy"))},
+		"top":    {replace("top", "TOP").And("run_shell", commandJSON(fmt.Sprintf("until [ -e %s/begun ]; do sleep 0.01; done", p.dir)))},
+		"bottom": {replace("bottom", "BOTTOM").And("run_shell", commandJSON("cp untracked copy"))},
 		"late":   {late},
 	})))
 	answer := must(client.Prompt(t.Context(), "go")).Text

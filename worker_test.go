@@ -62,7 +62,7 @@ func TestATaskOnAWorkerIsLikeOneAtHome(t *testing.T) {
 	var approvals []messages.Approval
 	client := p.open(using(w.Worker), fill(), zettcode.WithPermission(zettcode.Ask), with(cast(map[string][]scripted.Reply{
 		"go":    {delegate(`,"worker":"far"`, "child"), delegate(`,"worker":"nowhere"`, "child")},
-		"child": {replace("f", "old", "new").And("run_shell", commandJSON("ls -A; LC_ALL=C tr a b < large > copy")).And("fill", `{"bytes":10}`)},
+		"child": {replace("old", "new").And("run_shell", commandJSON("ls -A; LC_ALL=C tr a b < large > copy")).And("fill", `{"bytes":10}`)},
 	})), zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
 		approvals = append(approvals, approval)
 		return messages.Allow

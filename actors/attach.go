@@ -62,18 +62,26 @@ func (s *session) attach(e turn.Attach) {
 	})
 }
 
-// wrapUp lets the hooks see the run's end before the user does.
+// wrapUp lets the hooks see the run's end, and the checkpoints catch up, before the user has the files back.
 func (s *session) wrapUp(end turn.End) {
 	r := s.run
-	if r.Hooks.Stop == nil || r.Kind != messages.RunPrompt || s.profile != nil || r.ctx.Err() != nil {
+	usedTools := r.usedTools
+	if r.Hooks.Stop == nil && !usedTools || r.Kind != messages.RunPrompt || s.profile != nil || r.ctx.Err() != nil {
 		s.finish(end)
 		return
 	}
 	result := messages.Result{Text: end.Text, SessionID: s.journal.info.ID, Stop: end.Stop, Usage: r.usage}
-	s.await(func(ctx context.Context, notify func(error)) { notify(r.Hooks.Stop(ctx, result)) }, func(bool) { s.finish(end) })
+	s.await(func(ctx context.Context, notify func(error)) {
+		if usedTools {
+			notify(s.checkpoints.Settle(ctx))
+		}
+		if r.Hooks.Stop != nil {
+			notify(r.Hooks.Stop(ctx, result))
+		}
+	}, func(bool) { s.finish(end) })
 }
 
-// await makes a step of a plugin's work. A cancel does not wait for it.
+// await makes a step of slow work. A cancel does not wait for it.
 func (s *session) await(work func(ctx context.Context, notify func(error)), then func(finished bool)) {
 	s.step++
 	step, ctx := s.step, s.run.ctx

@@ -12,6 +12,7 @@ import (
 
 // run is the life of one call, on a goroutine of its own: verdict, hooks, checkpoint and execution.
 func (b *batch) run(ctx context.Context, s *slot, ahead []chan struct{}) *messages.Message {
+	defer s.leaveQueue()
 	env := b.environment(s)
 	use := plugins.ToolUse{Session: b.session, Call: s.ToolCall, Effect: s.Effect, Path: s.Path, Env: env}
 	verdict := b.clear(ctx, s, use, ahead)
@@ -70,7 +71,7 @@ func (b *batch) environment(s *slot) *tools.Env {
 			return response.answer, err
 		},
 		Delegate: func(ctx context.Context, work tools.Assignment) (tools.Result, error) {
-			return (&task{batch: b, call: s.ToolCall, Assignment: work}).run(ctx)
+			return (&task{batch: b, call: s, Assignment: work}).run(ctx)
 		},
 	}
 }

@@ -152,6 +152,7 @@ func (s *session) modelAnswered(m modelAnswered) []turn.Effect {
 func (s *session) runTools(e turn.RunTools) {
 	s.step++
 	r, step := s.run, s.step
+	r.usedTools = true
 	b := &batch{
 		shared: s.shared, session: s.journal.info.ID, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: s.seen, places: s.places,
 		guard:   guard{site: r.site, session: s.ref},

@@ -101,7 +101,7 @@ func (t *task) bringHome(ctx context.Context, apart Isolation, name string, resu
 func (t *task) apply(ctx context.Context, patch worktree.Patch, paths []string) error {
 	var scope checkpoint.Scope
 	for _, path := range paths {
-		write := Call{ToolCall: t.call, Effect: tools.Writes}
+		write := Call{ToolCall: t.call.ToolCall, Effect: tools.Writes}
 		write.Path = filepath.Join(t.home.dir, filepath.FromSlash(path))
 		guard := t.guard
 		guard.agent = t.Description

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zettcode/zettcode/tools"
 )
@@ -18,6 +19,9 @@ type slot struct {
 	question, questions int
 	// cleared is closed once the call is allowed or refused.
 	cleared chan struct{}
+	// placed is closed once the call no longer waits for a subagent's place, and behind is that of the task before it.
+	placed, behind chan struct{}
+	leaveQueue     func()
 }
 
 type slotState int
@@ -30,10 +34,17 @@ const (
 
 func prepareSlots(b *batch) []*slot {
 	slots, questions := make([]*slot, len(b.calls)), 0
+	last := make(chan struct{})
+	close(last)
 	for i, call := range b.calls {
 		s := &slot{Call: b.toolbox.Prepare(b.guard.site.Place().Dir, call), cleared: make(chan struct{})}
 		if s.Path != "" && len(b.calls) > 1 {
 			s.file = strings.ToLower(strings.TrimSuffix(realPath(s.Path), string(filepath.Separator))) + string(filepath.Separator)
+		}
+		s.placed = make(chan struct{})
+		s.leaveQueue = sync.OnceFunc(func() { close(s.placed) })
+		if s.Effect == tools.Delegates {
+			s.behind, last = last, s.placed
 		}
 		if s.Effect == tools.Asks {
 			questions++

@@ -32,13 +32,16 @@ type run struct {
 	cancel context.CancelCauseFunc
 	usage  messages.Usage
 	// toolbox is what the last request offered.
-	toolbox *Toolbox
+	toolbox   *Toolbox
+	usedTools bool
 	// ceiling and hops come from the mail that the run has read.
 	ceiling messages.Rights
 	hops    int
 	// text and reasoning are the reply in flight, and open the calls that have been reported as started.
 	text, reasoning strings.Builder
 	open            []*messages.ToolCall
+	// tasks has the latest word of each open call that is a task.
+	tasks map[string]messages.SubagentUpdated
 	// unstored is what the user sent and is not in the store yet.
 	unstored []*messages.Message
 	// failure is the store's. The machine's further effects are then void.
@@ -71,7 +74,7 @@ func (s *session) submit(o *order) error {
 }
 
 func (s *session) begin(o *order) {
-	s.run = &run{order: o, ceiling: messages.Rights{Level: messages.PermissionFull}}
+	s.run = &run{order: o, tasks: map[string]messages.SubagentUpdated{}, ceiling: messages.Rights{Level: messages.PermissionFull}}
 	if o.site == nil {
 		o.site = s.home
 	}
@@ -180,7 +183,10 @@ func (r *run) observe(event messages.Event) {
 		r.reasoning.Reset()
 	case messages.ToolStarted:
 		r.open = append(r.open, event.Call)
+	case messages.SubagentUpdated:
+		r.tasks[event.CallID] = event
 	case messages.ToolFinished:
+		delete(r.tasks, event.CallID)
 		r.open = slices.DeleteFunc(r.open, func(call *messages.ToolCall) bool { return call.ID == event.CallID })
 	}
 }
@@ -190,6 +196,9 @@ func (r *run) sofar() []messages.Event {
 	events := []messages.Event{messages.RunStarted{Kind: r.Kind}}
 	if r.Command != nil && len(r.open) > 0 {
 		events = append(events, messages.ToolStarted{Call: r.Command})
+	}
+	for _, task := range r.tasks {
+		events = append(events, task)
 	}
 	if r.reasoning.Len() > 0 {
 		events = append(events, messages.ReasoningDelta{Text: r.reasoning.String()})

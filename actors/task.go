@@ -15,7 +15,7 @@ import (
 type task struct {
 	*batch
 	tools.Assignment
-	call   *messages.ToolCall
+	call   *slot
 	status messages.SubagentUpdated
 	// done is the subagent's latest actions, for the report of a failure.
 	done []string
@@ -37,12 +37,10 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 
 	t.status = messages.SubagentUpdated{CallID: t.call.ID, SessionID: child.ID, Queued: true}
 	t.publish(t.status)
-	select {
-	case t.places <- struct{}{}:
-		defer func() { <-t.places }()
-	case <-ctx.Done():
+	if !t.takePlace(ctx) {
 		return tools.Result{}, fmt.Errorf("the subagent never started: %w", context.Cause(ctx))
 	}
+	defer func() { <-t.places }()
 
 	request := Request{Kind: messages.RunPrompt, Prompts: []*messages.Message{messages.User(messages.Text(t.Prompt))}, site: t.guard.site, recorder: t.recorder}
 	var apart Isolation
@@ -61,6 +59,22 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 		t.bringHome(ctx, apart, child.ID, &result)
 	}
 	return result, nil
+}
+
+// takePlace waits, in call order, until few enough subagents run.
+func (t *task) takePlace(ctx context.Context) bool {
+	defer t.call.leaveQueue()
+	select {
+	case <-t.call.behind:
+	case <-ctx.Done():
+		return false
+	}
+	select {
+	case t.places <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // follow runs the subagent and keeps its row up to date.

@@ -33,11 +33,12 @@ func matchFile(t *testing.T, path, want string) {
 
 func TestSchemaMatchesTheType(t *testing.T) {
 	choices := map[reflect.Type][]any{reflect.TypeFor[messages.Permission](): {"auto"}, reflect.TypeFor[config.Scope](): {"global", "workspace", "both"}}
+	efforts, levels := reflect.TypeFor[messages.Effort](), reflect.TypeFor[messages.Permission]()
 	for _, effort := range messages.Efforts() {
-		choices[reflect.TypeOf(effort)] = append(choices[reflect.TypeOf(effort)], effort)
+		choices[efforts] = append(choices[efforts], effort)
 	}
 	for _, level := range messages.Permissions() {
-		choices[reflect.TypeOf(level)] = append(choices[reflect.TypeOf(level)], level)
+		choices[levels] = append(choices[levels], level)
 	}
 	reflector := jsonschema.Reflector{
 		FieldNameTag: "toml", RequiredFromJSONSchemaTags: true, DoNotReference: true, Anonymous: true,

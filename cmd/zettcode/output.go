@@ -40,11 +40,11 @@ func printTable(rows [][]string) error {
 	}
 	out := bufio.NewWriter(os.Stdout)
 	for _, row := range rows {
-		line := ""
+		var line strings.Builder
 		for i, text := range row[:len(row)-1] {
-			line += text + strings.Repeat(" ", widths[i]-uniseg.StringWidth(text)+2)
+			line.WriteString(text + strings.Repeat(" ", widths[i]-uniseg.StringWidth(text)+2))
 		}
-		fmt.Fprintln(out, strings.TrimRight(line+row[len(row)-1], " "))
+		fmt.Fprintln(out, strings.TrimRight(line.String()+row[len(row)-1], " "))
 	}
 	return out.Flush()
 }

@@ -105,6 +105,15 @@ func (k *Keeper) Close() error {
 	return k.report()
 }
 
+// Settle waits until the batches that have ended are recorded. Any change after that is surely someone else's.
+func (k *Keeper) Settle(ctx context.Context) error {
+	if _, err := k.enter(ctx); err != nil {
+		return err
+	}
+	defer k.leave()
+	return k.report()
+}
+
 // spawn runs work in the background, unless the keeper is closed.
 func (k *Keeper) spawn(work func()) {
 	k.mu.Lock()

@@ -32,7 +32,7 @@ func Sniff(head []byte) bool {
 	return at(0, "\x89PNG\r\n\x1a\n") || at(0, "\xff\xd8\xff") || at(0, "GIF87a") || at(0, "GIF89a") || at(0, "RIFF") && at(8, "WEBP")
 }
 
-// Prepare decodes an image file to check it. The bytes stay as they are unless a provider would refuse their size.
+// Prepare decodes an image file to check it. The bytes stay as they are unless a provider could refuse them.
 func Prepare(data []byte) (messages.Image, error) { return prepare(data, providerSide) }
 
 // Fit scales a prepared image down until neither side is longer than maxSide.
@@ -60,6 +60,7 @@ func prepare(data []byte, maxSide int) (_ messages.Image, err error) {
 	if len(data) > MaxFileSize {
 		return messages.Image{}, fmt.Errorf("the image is larger than %d MB: scale it down", MaxFileSize>>20)
 	}
+	data = mendPNG(data)
 	size, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
 		return messages.Image{}, undecodable(err)

@@ -146,7 +146,7 @@ func (c *content) addResource(resource *sdk.ResourceContents) {
 func (c *content) addData(mediaType string, data []byte) {
 	if !c.takesImages || !images.Sniff(data) || len(c.images) == maxImages {
 		c.say("[left out: %s of %s]", plain.Count(len(data), "byte"), cmp.Or(mediaType, "data"))
-	} else if image, err := images.Prepare(mendPNG(data)); err != nil {
+	} else if image, err := images.Prepare(data); err != nil {
 		c.say("[an image is left out: %v]", err)
 	} else {
 		c.images = append(c.images, image)

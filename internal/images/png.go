@@ -1,4 +1,4 @@
-package mcp
+package images
 
 import (
 	"bytes"
@@ -6,7 +6,7 @@ import (
 	"hash/crc32"
 )
 
-// mendPNG drops a PNG's optional chunks that have a wrong checksum. Viewers pass over them, so servers send them, but Go refuses the file.
+// mendPNG drops a PNG's optional chunks that have a wrong checksum. Viewers pass over them, so they are about, but Go refuses the file.
 func mendPNG(data []byte) []byte {
 	const signature, framing = "\x89PNG\r\n\x1a\n", 12
 	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
