@@ -21,28 +21,36 @@ var tips = [...]string{
 	"/context shows what fills the model's window",
 	"Ctrl-R searches your earlier prompts",
 	"Ctrl-G opens the draft in your editor",
+	"/undo takes the last turn back, and /diff shows what it changed",
+	"/plan has the model plan before it changes anything",
 	"/fork tries another way and keeps this one",
 }
 
 const tipTime = 12 * time.Second
 
-// activity is the rows between the transcript and the draft: the waiting row, the plan, and what is queued.
+// activity is the rows between the transcript and the draft: the waiting row, the todos, and what is queued.
 func (a *app) activity(width, room int, roomy bool) []text.Line {
 	var lines []text.Line
 	if roomy {
 		lines = append(lines, nil)
 	}
-	if a.chat.run != nil {
+	if a.shown().run != nil {
 		lines = append(lines, a.waitingRow(width))
+	} else if c := a.child; c != nil && c.replays > 0 && c.runs == 0 && !c.ended {
+		lines = append(lines, text.Muted.Line("◌ Waiting for its turn").Fit(width))
 	}
-	if line := progress(a.chat.todos); line != nil {
+	if line := progress(a.shown().todos); line != nil {
 		lines = append(lines, line.Fit(width))
 	}
 	var queued []text.Line
-	for _, message := range a.chat.steering {
-		queued = append(queued, text.Line{text.Accent.Span("↳ steering  "), text.Plain.Span(plain.Line(transcript.Words(message), 4*width))}.Fit(width))
+	for _, message := range a.shown().steering {
+		kind := text.Accent.Span("↳ steering  ")
+		if message.From != nil {
+			kind = text.Fg(theme.Link).Span("↳ from @" + message.From.Handle + "  ")
+		}
+		queued = append(queued, text.Line{kind, text.Plain.Span(plain.Line(transcript.Words(message), 4*width))}.Fit(width))
 	}
-	for _, question := range a.chat.asides {
+	for _, question := range a.shown().asides {
 		queued = append(queued, text.Line{text.Fg(theme.Secondary).Span("↳ btw  "), text.Plain.Span(plain.Line(question, 4*width))}.Fit(width))
 	}
 	if fit := max(room-len(lines), 1); len(queued) > fit {
@@ -58,13 +66,13 @@ func (a *app) star() text.Span {
 }
 
 func (a *app) waitingRow(width int) text.Line {
-	run := a.chat.run
+	run := a.shown().run
 	line, elapsed := text.Line{a.star()}, time.Since(run.started)
 	if wait := time.Until(run.retryAt); wait > 0 {
 		countdown := fmt.Sprintf("Retrying in %s (%d of %d)", wait.Truncate(time.Second)+time.Second, run.retry.Attempt, run.retry.MaxAttempts)
 		return append(line, text.Fg(theme.Warning).Span(countdown), text.Muted.Span("  "+plain.Line(run.retry.Reason, 4*width))).Fit(width)
 	}
-	if a.inquiry.panel != nil {
+	if a.waiting() {
 		return append(line, text.Fg(theme.Warning).Span("Waiting for you")).Fit(width)
 	}
 	// A gleam runs through the word.
@@ -74,14 +82,14 @@ func (a *app) waitingRow(width int) text.Line {
 		line = append(line, text.Style{Fg: theme.Accent, Toward: theme.Secondary, Mix: uint8(255 - 85*distance)}.Span(string(letter)))
 	}
 	line = append(line, text.Muted.Span(" "+elapsed.Truncate(time.Second).String()))
-	tip := text.Muted.Line("Tip: " + tips[(a.chat.runs-1+int(elapsed/tipTime))%len(tips)])
+	tip := text.Muted.Line("Tip: " + tips[(a.shown().runs-1+int(elapsed/tipTime))%len(tips)])
 	if a.settings.Transcript.Tips && line.Width()+tip.Width()+3 <= width {
 		return text.Spread(line, tip, width)
 	}
 	return line.Fit(width)
 }
 
-// progress sums up a plan that is not done yet.
+// progress sums up a todo list that is not done yet.
 func progress(todos []messages.Todo) text.Line {
 	open := slices.DeleteFunc(slices.Clone(todos), func(todo messages.Todo) bool { return todo.Status == messages.TodoCompleted })
 	if len(open) == 0 {
@@ -89,6 +97,6 @@ func progress(todos []messages.Todo) text.Line {
 	}
 	current := max(slices.IndexFunc(open, func(todo messages.Todo) bool { return todo.Status == messages.TodoInProgress }), 0)
 	done := len(todos) - len(open)
-	line := append(text.Muted.Line("  plan "), bar(share(done, len(todos)), 10, theme.Success)...)
+	line := append(text.Muted.Line("  todos "), bar(share(done, len(todos)), 10, theme.Success)...)
 	return append(line, text.Muted.Span(fmt.Sprintf(" %d/%d  ", done, len(todos))), text.Plain.Span(plain.Line(open[current].Content, 400)))
 }

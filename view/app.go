@@ -22,12 +22,16 @@ type app struct {
 	settings config.Config
 
 	chat    *chat
+	child   *child
 	draft   composer.Editor
 	history composer.History
 	menu    menu
 	inquiry inquiry
 	mouse   mouse
 	areas   areas
+
+	// borrowed are the commands of plugins and MCP servers.
+	borrowed []command
 
 	// note stands in the status line for a moment.
 	note      string
@@ -44,6 +48,7 @@ func (a *app) start() {
 	if version := a.client.AvailableUpdate(); version != "" {
 		a.notice("zettcode %s is available.", version)
 	}
+	a.offerTrust()
 }
 
 func (a *app) handle(event term.Event) {
@@ -70,8 +75,8 @@ func (a *app) focus() panel.Panel {
 // report shows an error, if there is one.
 func (a *app) report(err error) {
 	if err != nil {
-		a.chat.transcript.Fail(err)
-		a.chat.transcript.Follow()
+		a.shown().transcript.Fail(err)
+		a.shown().transcript.Follow()
 	}
 }
 
@@ -95,6 +100,11 @@ func load[T any](a *app, work func(context.Context) (T, error), then func(T)) (a
 			then(value)
 		}
 	})
+}
+
+// do is [load] for work without a value.
+func do(a *app, work func(context.Context) error, then func()) {
+	load(a, func(ctx context.Context) (bool, error) { return true, work(ctx) }, func(bool) { then() })
 }
 
 // save writes a setting to the file, if the settings came from one.

@@ -19,11 +19,6 @@ import (
 
 // BenchmarkResume times the way from nothing to the last of 5,000 messages on the screen.
 func BenchmarkResume(b *testing.B) {
-	check := func(err error) {
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
 	workspace, store := b.TempDir(), b.TempDir()
 	answer := scripted.Say(strings.Repeat("A line of an **answer** with `code` in it.\n", 10) + "\n```go\nx := 1\n```")
 	open := func(extra ...zettcode.Option) (*zettcode.Client, error) {
@@ -32,19 +27,19 @@ func BenchmarkResume(b *testing.B) {
 			zettcode.Configure(func(c *config.Config) { c.Store = store }))...)
 	}
 	client, err := open()
-	check(err)
+	check(b, err)
 	for i := range 2500 {
 		_, err := client.Prompt(b.Context(), fmt.Sprint("question ", i+1))
-		check(err)
+		check(b, err)
 	}
-	check(client.Close())
+	check(b, client.Close())
 	resume := Options{Open: func(extra ...zettcode.Option) (*zettcode.Client, error) {
 		return open(append(extra, zettcode.WithContinue())...)
 	}}
 	for b.Loop() {
 		b.StopTimer()
 		terminal, err := termtest.Open(120, 40, color.Black)
-		check(err)
+		check(b, err)
 		ctx, leave := context.WithCancel(b.Context())
 		ended := make(chan error)
 		b.StartTimer()
@@ -52,8 +47,8 @@ func BenchmarkResume(b *testing.B) {
 		_, err = terminal.Until(func(s *termtest.Screen) bool { return s.Shows("question 2500") })
 		b.StopTimer()
 		leave()
-		check(err)
-		check(<-ended)
+		check(b, err)
+		check(b, <-ended)
 		terminal.Close()
 		b.StartTimer()
 	}

@@ -14,8 +14,8 @@ func everywhere() []binding {
 	return []binding{
 		{Keys: "ctrl+c", Help: "Copy the selection, else stop the run, else clear the draft", Do: (*app).interrupt},
 		{Keys: "ctrl+d", Help: "Exit; in the middle of the draft, delete forward", Do: (*app).exitOrDelete},
-		{Keys: "ctrl+t", Help: "Open or fold the latest thinking", Do: func(a *app) { a.chat.transcript.ToggleThinking() }},
-		{Keys: "ctrl+o", Help: "Open or fold the latest tool output", Do: func(a *app) { a.chat.transcript.ToggleOutput() }},
+		{Keys: "ctrl+t", Help: "Open or fold the latest thinking", Do: func(a *app) { a.shown().transcript.ToggleThinking() }},
+		{Keys: "ctrl+o", Help: "Open or fold the latest tool output", Do: func(a *app) { a.shown().transcript.ToggleOutput() }},
 		{Keys: "ctrl+l", Help: "Repaint the screen", Do: func(a *app) { a.terminal.Redraw() }},
 		{Keys: "ctrl+z", Help: "Suspend; fg resumes", Do: func(a *app) { a.report(a.terminal.Suspend()) }},
 	}
@@ -32,11 +32,18 @@ func writing() []binding {
 		{Keys: "ctrl+v", Help: "Paste the clipboard's image", Do: (*app).pasteImage},
 		{Keys: "ctrl+g", Help: "Edit the draft in $VISUAL or $EDITOR", Do: func(a *app) { a.report(a.editOutside()) }},
 		{Keys: "tab", Help: "Fill in from the menu, or go to a waiting approval or question", Do: func(a *app) { a.inquiry.focused = a.inquiry.panel != nil }},
-		{Keys: "pgup", Help: "Scroll up", Do: func(a *app) { a.chat.transcript.Page(-1) }},
-		{Keys: "pgdn", Help: "Scroll down", Do: func(a *app) { a.chat.transcript.Page(1) }},
-		{Keys: "ctrl+home", Help: "To the start of the conversation", Do: func(a *app) { a.chat.transcript.Top() }},
-		{Keys: "esc ctrl+end", Help: "Back to the bottom", Do: func(a *app) { a.chat.transcript.Follow() }},
+		{Keys: "pgup", Help: "Scroll up", Do: func(a *app) { a.shown().transcript.Page(-1) }},
+		{Keys: "pgdn", Help: "Scroll down", Do: func(a *app) { a.shown().transcript.Page(1) }},
+		{Keys: "ctrl+home", Help: "To the start of the conversation", Do: func(a *app) { a.shown().transcript.Top() }},
+		{Keys: "esc ctrl+end", Help: "Back to the bottom, or from a subagent to the conversation", Do: (*app).back},
 	}
+}
+
+func (a *app) back() {
+	if !a.shown().transcript.Scrolled() {
+		a.closeChild()
+	}
+	a.shown().transcript.Follow()
 }
 
 func (a *app) key(key keys.Key) {
@@ -63,9 +70,13 @@ func (a *app) target(key keys.Key) panel.Panel {
 	if p == nil && key == "esc" && a.inquiry.seen && !a.menu.open() {
 		return a.inquiry.panel // Declining needs no focus.
 	}
-	if approval, ok := p.(*panel.Approval); ok && !approval.Wants(key) && key.Text() != "" {
+	switch confirm, ok := p.(*panel.Confirm); {
+	case !ok || p != a.inquiry.panel || confirm.Wants(key):
+	case key.Text() != "":
 		a.inquiry.focused = false // This is the start of a sentence, whose other letters must not answer.
 		return nil
+	case key == "pgup" || key == "pgdn":
+		return nil // What led to the panel can still be read.
 	}
 	return p
 }
@@ -77,16 +88,21 @@ func (a *app) press(p panel.Panel, key keys.Key) {
 }
 
 func (a *app) interrupt() {
-	_, approving := a.focus().(*panel.Approval)
+	_, approving := a.focus().(*panel.Confirm)
+	approving = approving && a.waiting() && a.panels.Top() == nil
 	switch {
 	case a.selected() != "":
 		a.copy(a.selected())
 	case a.focus() != nil && !approving:
 		a.press(a.focus(), "ctrl+c")
-	case a.chat.run != nil:
+	case a.child != nil && !a.child.ended:
+		a.stopChild(a.child.agent)
+	case a.child == nil && a.chat.run != nil:
 		a.chat.session.Cancel()
 	case !a.draft.Empty():
 		a.draft.Set("")
+	case a.child != nil:
+		a.closeChild()
 	default:
 		a.chat.session.Cancel() // A run may have started whose first event is still on its way.
 		a.flash("^D exits")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -12,13 +13,18 @@ import (
 	"github.com/zettcode/zettcode/view/transcript"
 )
 
-// chat is what the screen knows of the session that it shows. All of it comes from events.
+// chat is what the screen knows of a session or a subagent. All of it comes from events.
 type chat struct {
+	// session is nil for a subagent.
 	session    *zettcode.Session
 	transcript *transcript.Transcript
 	unwatch    context.CancelFunc
 
-	replayed   bool
+	// replays counts the replays that have ended. Each rewind brings one more.
+	replays int
+	// epilogue waits for the end of the next replay.
+	epilogue func()
+
 	used       bool
 	title      string
 	usage      messages.UsageUpdated
@@ -27,6 +33,9 @@ type chat struct {
 	// steering and asides wait for the run to take them, or to end.
 	steering []*messages.Message
 	asides   []string
+	// planned means that a run has ended well since plan mode began.
+	plan, planned bool
+	rewinding     bool
 
 	run  *running
 	runs int
@@ -36,11 +45,14 @@ type chat struct {
 
 // running is the state of a run.
 type running struct {
+	kind    messages.RunKind
 	started time.Time
 	doing   string
 	calls   []*messages.ToolCall
-	retry   messages.Retrying
-	retryAt time.Time
+	// children are the subagents that have not ended, by the id of their call.
+	children map[string]messages.SubagentUpdated
+	retry    messages.Retrying
+	retryAt  time.Time
 	// auto means that the user has let all its commands run.
 	auto bool
 }
@@ -49,36 +61,45 @@ func (c *chat) name() string { return cmp.Or(c.title, "New session") }
 
 // watch shows a session from its beginning.
 func (a *app) watch(session *zettcode.Session) {
-	ctx, cancel := context.WithCancel(a.ctx)
-	c := &chat{session: session, transcript: transcript.New(a.settings.Transcript.MaxEntries), unwatch: cancel}
+	a.chat = &chat{session: session}
 	if info, err := session.Info(); err == nil { // A session that fails here fails its events too.
-		c.title = info.Title
+		a.chat.title = info.Title
 	}
-	a.chat = c
+	a.follow(a.chat, session.Events, a.apply, func() {})
+}
+
+// follow gives a chat its transcript, and has the loop apply its events until it is unwatched.
+func (a *app) follow(c *chat, events func(context.Context) iter.Seq2[messages.Event, error], apply func(messages.Event), ended func()) {
+	ctx, cancel := context.WithCancel(a.ctx)
+	c.transcript, c.unwatch = transcript.New(a.settings.Transcript.MaxEntries), cancel
+	watched := func(work func()) func() {
+		return func() {
+			if ctx.Err() == nil {
+				work()
+			}
+		}
+	}
 	a.spawn(func() {
+		defer a.post(watched(ended))
 		replayed := false
-		for event, err := range session.Events(ctx) {
+		for event, err := range events(ctx) {
 			if err != nil {
-				if ctx.Err() == nil {
-					a.post(func() { a.report(err) })
-				}
+				a.post(watched(func() { c.transcript.Fail(err) }))
 				return
 			}
 			post := a.post
 			switch event.(type) {
-			case messages.TextDelta, messages.ReasoningDelta, messages.ToolProgress:
+			case messages.TextDelta, messages.ReasoningDelta, messages.ToolProgress, messages.SubagentUpdated:
 				post = a.postPaced
 			case messages.Replayed:
 				replayed = true
+			case messages.Rewound:
+				replayed = false
 			}
 			if !replayed {
 				post = a.postPaced
 			}
-			post(func() {
-				if a.chat == c {
-					a.apply(event)
-				}
-			})
+			post(watched(func() { apply(event) }))
 		}
 	})
 }
@@ -93,23 +114,49 @@ func (a *app) switchTo(session *zettcode.Session, err error) error {
 	}
 	left := a.chat
 	left.unwatch()
+	a.withdrawOffer()
 	a.watch(session)
 	left.session.Close()
 	return nil
 }
 
+// apply takes an event of the main session.
 func (a *app) apply(event messages.Event) {
-	c := a.chat
+	c, run := a.chat, a.chat.run
+	if _, rewound := event.(messages.Rewound); rewound {
+		a.closeChild()
+		c.transcript = transcript.New(a.settings.Transcript.MaxEntries)
+		c.todos, c.lastAnswer, c.stop, c.planned = nil, "", "", false
+	}
+	c.apply(event)
+	switch event := event.(type) {
+	case messages.RunStarted:
+		a.withdrawOffer()
+	case messages.Finished:
+		a.finish(event)
+		if run != nil && run.kind == messages.RunPrompt {
+			c.planned = c.plan && event.Stop == messages.StopDone
+		}
+		if c.planned {
+			a.offerPlan()
+		}
+	}
+}
+
+func (c *chat) apply(event messages.Event) {
 	c.transcript.Apply(event)
 	if c.run != nil {
 		c.run.apply(event)
 	}
 	switch event := event.(type) {
 	case messages.Replayed:
-		c.replayed = true
+		if c.replays++; c.epilogue != nil {
+			c.epilogue()
+			c.epilogue = nil
+		}
 	case messages.RunStarted:
-		c.run, c.runs = &running{started: time.Now(), doing: "Working"}, c.runs+1
-		if event.Kind == messages.RunAside && len(c.asides) > 0 {
+		c.run = &running{kind: event.Kind, started: time.Now(), doing: "Working", children: map[string]messages.SubagentUpdated{}}
+		if c.runs++; event.Kind == messages.RunAside && len(c.asides) > 0 {
 			c.asides = c.asides[1:]
 		}
 	case messages.Prompted, messages.ToolStarted:
@@ -128,8 +175,15 @@ func (a *app) apply(event messages.Event) {
 		c.usage = event
 	case messages.Titled:
 		c.title = event.Title
+	case messages.PlanChanged:
+		c.plan, c.planned = event.On, false
 	case messages.Finished:
-		a.finish(event)
+		c.run, c.steering, c.stop = nil, nil, event.Stop
+		if event.Stop == messages.StopCancelled {
+			c.transcript.Notice("Stopped.")
+		} else if event.Err != nil {
+			c.transcript.Fail(event.Err)
+		}
 	}
 }
 
@@ -147,18 +201,25 @@ func (r *running) apply(event messages.Event) {
 		r.doing, r.retry, r.retryAt = "Working", event, time.Now().Add(event.Wait)
 	case messages.ToolStarted:
 		r.calls = append(r.calls, event.Call)
+	case messages.SubagentUpdated:
+		r.children[event.CallID] = event
 	case messages.ToolFinished:
 		r.calls = slices.DeleteFunc(r.calls, func(call *messages.ToolCall) bool { return call.ID == event.CallID })
+		delete(r.children, event.CallID)
 	}
 }
 
 func (a *app) finish(event messages.Finished) {
 	c := a.chat
-	c.run, c.steering, c.stop = nil, nil, event.Stop
-	unread := slices.Clone(event.Unread)
-	for i, message := range unread {
-		if at := slices.Index(c.asides, message.Text()); at >= 0 {
-			unread[i], c.asides = messages.User(messages.Text("/btw "+message.Text())), slices.Delete(c.asides, at, at+1)
+	var unread []*messages.Message
+	for _, message := range event.Unread {
+		switch at := slices.Index(c.asides, message.Text()); {
+		case message.From != nil: // In the draft it would pass for the user's own words.
+			a.notice("The model did not read this message from @%s: %s", message.From.Handle, message.Said())
+		case at >= 0:
+			unread, c.asides = append(unread, messages.User(messages.Text("/btw "+message.Text()))), slices.Delete(c.asides, at, at+1)
+		default:
+			unread = append(unread, message)
 		}
 	}
 	if len(unread) > 0 {
@@ -166,9 +227,7 @@ func (a *app) finish(event messages.Finished) {
 	}
 	switch {
 	case event.Stop == messages.StopCancelled:
-		a.notice("Stopped.")
 	case event.Err != nil:
-		c.transcript.Fail(event.Err)
 		a.alert(fmt.Sprintf("%s: %v", c.name(), event.Err))
 	default:
 		a.alert(c.name() + ": done")

@@ -2,9 +2,11 @@ package view
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
+	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/panel"
@@ -21,6 +23,8 @@ type choice[S ~string] struct {
 	use     func(S) error
 	// preview tries a value while the list is open.
 	preview func(S)
+	// opened is given the list, if one opens.
+	opened func(*panel.List)
 }
 
 func (c choice[S]) offer(a *app, argument string) error {
@@ -35,7 +39,9 @@ func (c choice[S]) offer(a *app, argument string) error {
 			items[i].Preview, list.Cancel = func() { c.preview(value) }, func() { c.preview(c.current) }
 		}
 	}
-	a.panels.Open(list.With(items))
+	if a.panels.Open(list.With(items)); c.opened != nil {
+		c.opened(list)
+	}
 	return nil
 }
 
@@ -66,18 +72,33 @@ func (a *app) chooseEffort(argument string) error {
 }
 
 func (a *app) choosePermission(argument string) error {
+	sandbox := func(then func(why string)) {
+		load(a, func(context.Context) (zettcode.SandboxInfo, error) { return a.client.Sandbox() }, func(info zettcode.SandboxInfo) { then(info.Why) })
+	}
+	safe := "Commands run unasked in a sandbox, with no network"
+	if a.settings.Shell.Network {
+		safe = "Commands run unasked in a sandbox, with the network"
+	}
 	return choice[messages.Permission]{
+		opened: func(list *panel.List) {
+			sandbox(func(why string) {
+				list.About = "safe: " + why + " A sandbox hides your credentials, and lets commands write only to the workspace and temporary files."
+			})
+		},
 		title: "Permission", values: a.client.Permissions(), current: a.client.Permission(),
 		about: map[messages.Permission]string{
 			messages.PermissionDeny: "No command runs",
 			messages.PermissionAsk:  "Each command waits for your approval",
-			"safe":                  "Commands run in a sandbox",
+			messages.PermissionSafe: safe,
 			messages.PermissionFull: "Every command runs, with all your rights",
 		},
 		use: func(level messages.Permission) error {
 			err := a.client.UsePermission(level)
 			if err == nil {
 				a.flash("permission: " + string(a.client.Permission()))
+			}
+			if err == nil && a.client.Permission() == messages.PermissionSafe {
+				sandbox(func(why string) { a.notice("%s", why) })
 			}
 			return err
 		},

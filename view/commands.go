@@ -30,6 +30,11 @@ func commands() []command {
 		{"model", "[name]", "Choose the model", (*app).chooseModel},
 		{"effort", "[level]", "Choose how much the model reasons", (*app).chooseEffort},
 		{"permission", "[level]", "Choose what runs without asking", (*app).choosePermission},
+		{"plan", "[request]", "Switch plan mode, in which nothing is changed", (*app).togglePlan},
+		{"diff", "[session]", "Show what the last turn or the session changed", (*app).showDiff},
+		{"undo", "", "Take the last turn back", idle((*app).undo)},
+		{"rewind", "", "Take files, conversation or both back to a prompt", idle((*app).chooseRewind)},
+		{"redo", "", "Take the last undo or rewind back", idle((*app).redo)},
 		{"resume", "[id]", "Search, open or delete earlier sessions", idle((*app).resume)},
 		{"new", "", "Start a new session", idle((*app).newSession)},
 		{"btw", "question", "Ask on the side; the model forgets it", (*app).askAside},
@@ -40,8 +45,13 @@ func commands() []command {
 		{"copy", "", "Copy the last answer", (*app).copyAnswer},
 		{"export", "[file]", "Save the session as .html or .md", (*app).export},
 		{"usage", "", "Show tokens and cost by day, model and session", (*app).showUsage},
-		{"todos", "", "Show the model's plan", (*app).showTodos},
+		{"todos", "", "Show the model's todo list", (*app).showTodos},
 		{"jobs", "", "List or stop background commands", (*app).showJobs},
+		{"agents", "", "Open or stop subagents", (*app).showAgents},
+		{"mcp", "", "List or reconnect MCP servers", (*app).showServers},
+		{"plugins", "", "List the plugins, and those that failed", (*app).showPlugins},
+		{"trust", "", "Review the workspace's own servers and plugins", (*app).reviewTrust},
+		{"harness", "[on/off]", "Let the model write tools, and list them", (*app).showHarness},
 		{"config", "", "Edit the models, and when to compact", (*app).configure},
 		{"theme", "[name]", "Choose the colours", (*app).chooseTheme},
 		{"statusline", "", "Choose the parts of the status line", (*app).chooseStatusParts},
@@ -63,28 +73,45 @@ func idle(run func(*app, string) error) func(*app, string) error {
 }
 
 // parseCommand tells a command from a message, which may start with a path such as /etc/hosts.
-func parseCommand(typed string) (name, argument string, ok bool) {
+func (a *app) parseCommand(typed string) (name, argument string, ok bool) {
 	rest, ok := strings.CutPrefix(typed, "/")
 	name = rest
 	if end := strings.IndexFunc(rest, unicode.IsSpace); end >= 0 {
 		name, argument = rest[:end], strings.TrimSpace(rest[end:])
 	}
-	return strings.ToLower(name), argument, ok && !strings.ContainsAny(name, "/.*")
+	_, borrowed := findCommand(a.borrowed, name)
+	return strings.ToLower(name), argument, ok && (borrowed || !strings.ContainsAny(name, "/.*"))
+}
+
+// commands returns the built-in commands, and then those of plugins.
+func (a *app) commands() []command { return append(commands(), a.borrowed...) }
+
+func findCommand(table []command, name string) (command, bool) {
+	for _, c := range table {
+		if strings.EqualFold(c.name, name) {
+			return c, true
+		}
+	}
+	return command{}, false
+}
+
+func (c command) call(a *app, argument string) error {
+	switch {
+	case argument != "" && c.argument == "":
+		return fmt.Errorf("/%s takes nothing behind it", c.name)
+	case argument == "" && c.argument != "" && c.argument[0] != '[':
+		return fmt.Errorf("/%s needs its %s behind it", c.name, c.argument)
+	}
+	return c.run(a, argument)
 }
 
 func (a *app) command(name, argument string) error {
+	if c, found := findCommand(a.commands(), name); found {
+		return c.call(a, argument)
+	}
 	var names []string
-	for _, c := range commands() {
-		switch {
-		case c.name != name:
-			names = append(names, "/"+c.name)
-		case argument != "" && c.argument == "":
-			return fmt.Errorf("/%s takes nothing behind it", name)
-		case argument == "" && c.argument != "" && c.argument[0] != '[':
-			return fmt.Errorf("/%s needs its %s behind it", name, c.argument)
-		default:
-			return c.run(a, argument)
-		}
+	for _, c := range a.commands() {
+		names = append(names, "/"+c.name)
 	}
 	return fmt.Errorf("there is no /%s. %s", plain.Line(name, 40), plain.Suggest("/"+name, names))
 }
@@ -95,12 +122,12 @@ type helpSection struct {
 	rows  [][2]string
 }
 
-func help() []helpSection {
+func help(table []command) []helpSection {
 	var slash [][2]string
-	for _, c := range commands() {
+	for _, c := range table {
 		slash = append(slash, [2]string{strings.TrimSpace("/" + c.name + " " + c.argument), c.help})
 	}
-	slash = append(slash, [2]string{"@name", "Point the model to a file"}, [2]string{"!command", "Run a command yourself; the model sees its output"})
+	slash = append(slash, [2]string{"@name", "Point the model to a file, skill, session or resource"}, [2]string{"!command", "Run a command yourself; the model sees its output"})
 	return []helpSection{{"Commands", slash}, {"Keys", keyRows(slices.Concat(writing(), everywhere()))}, {"Editing", keyRows(composer.Bindings)}}
 }
 
@@ -113,14 +140,15 @@ func keyRows[T any](table []keys.Binding[T]) [][2]string {
 }
 
 func (a *app) showHelp(string) error {
+	a.loadCommands(func() {})
 	a.panels.Open(&panel.Text{Title: "Help", Lines: func(width int) []text.Line {
 		var lines []text.Line
-		for _, section := range help() {
+		for _, section := range help(a.commands()) {
 			column := 0
 			for _, row := range section.rows {
 				column = min(max(column, text.Width(row[0])+2), width/2)
 			}
-			lines = append(lines, nil, text.Fg(theme.Secondary).With(text.Bold).Line(section.title))
+			lines = append(lines, nil, heading(section.title))
 			for _, row := range section.rows {
 				lines = append(lines, beside(text.Accent.Wrap(row[0], column-1), text.Plain.Wrap(row[1], width-column), column)...)
 			}
@@ -129,6 +157,8 @@ func (a *app) showHelp(string) error {
 	}})
 	return nil
 }
+
+func heading(title string) text.Line { return text.Fg(theme.Secondary).With(text.Bold).Line(title) }
 
 // beside puts two blocks side by side, the second from a column on.
 func beside(left, right []text.Line, column int) []text.Line {

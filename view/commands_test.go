@@ -158,12 +158,12 @@ func TestModelThatDoesNotAnswerIsSavedOnlyIfTheUserInsists(t *testing.T) {
 
 func TestHelpAndTheManualListEveryCommandAndKey(t *testing.T) {
 	u := prepare(t, "")
-	u.width, u.height = 120, 80
+	u.width, u.height = 120, 90
 	u.open().see("ready")
 	screen := u.press("/help", enter).see("Commands")
 	manual, err := os.ReadFile("../docs/screen.md")
 	u.must(err)
-	for _, section := range help() {
+	for _, section := range help(commands()) {
 		for _, row := range section.rows {
 			u.has(screen.Text, " "+row[0], row[1])
 			if want := "| `" + row[0] + "` | " + row[1] + " |"; !strings.Contains(string(manual), want) {

@@ -156,11 +156,11 @@ func TestRetryCountsDownAndWithdrawsThePartialText(t *testing.T) {
 	u.has(u.Output(), "Retrying")
 }
 
-func TestPlanStaysInSight(t *testing.T) {
+func TestTodosStayInSight(t *testing.T) {
 	u := start(t, "[harness]\ntodowrite = true", scripted.Call("todo_write", `{"todos":[{"content":"Read","status":"completed"},{"content":"Edit","status":"in_progress"}]}`), scripted.Say("so far"))
 	u.press("go", enter).see("✓ Read", "▸ Edit", "1/2  Edit", "so far", "ready")
 	u.press("/clear", enter).see("!so far", "!✓ Read", "still has the conversation")
-	u.press("/todos", enter).see("Plan", "✓ Read")
+	u.press("/todos", enter).see("Todos", "✓ Read")
 }
 
 func TestOnlyAUserWhoIsAwayIsNotified(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/clipboard"
 	"github.com/zettcode/zettcode/view/composer"
 	"github.com/zettcode/zettcode/view/panel"
@@ -22,7 +23,7 @@ import (
 // submit sends the draft. One that is refused stays where it is.
 func (a *app) submit() {
 	typed := strings.TrimSpace(a.draft.Text())
-	a.chat.transcript.Follow()
+	a.shown().transcript.Follow()
 	if err := a.send(typed); err != nil {
 		a.menu.dismiss(&a.draft)
 		a.report(err)
@@ -30,23 +31,41 @@ func (a *app) submit() {
 	}
 	a.history.Add(typed)
 	a.draft.Reset()
-	a.inquiry.focused, a.inquiry.typed = a.inquiry.panel != nil, time.Time{}
+	a.inquiry.focused, a.inquiry.typed = a.waiting(), time.Time{}
 }
 
 func (a *app) send(typed string) error {
-	name, argument, isCommand := parseCommand(typed)
+	name, argument, isCommand := a.parseCommand(typed)
 	shell, isShell := strings.CutPrefix(typed, "!")
 	switch parts := a.draft.Parts(); {
 	case len(parts) == 0:
 		return nil
+	case a.chat.rewinding:
+		return errors.New("that has to wait for the rewind to end")
+	case !isCommand && !isShell && a.child != nil:
+		return a.steerChild(typed)
 	case !isCommand && !isShell:
 		return a.chat.session.Send("", parts...)
 	case len(a.draft.Images()) > 0:
 		return errors.New("an image goes with a message, not with a command")
-	case isShell:
+	}
+	if a.closeChild(); isShell {
 		return a.chat.session.SendCommand(strings.TrimSpace(shell))
 	}
-	return a.command(name, argument)
+	if c, found := findCommand(a.commands(), name); found {
+		return c.call(a, argument)
+	}
+	a.loadCommands(func() { a.giveBack(typed, a.command(name, argument)) }) // A plugin may have it by now.
+	return nil
+}
+
+// giveBack returns to the draft what was refused only after it had left.
+func (a *app) giveBack(typed string, refusal error) {
+	if refusal != nil {
+		a.draft.Restore([]*messages.Message{messages.User(messages.Text(typed))})
+		a.menu.dismiss(&a.draft)
+		a.report(refusal)
+	}
 }
 
 func (a *app) paste(paste term.Paste) {

@@ -75,7 +75,7 @@ func (a *app) middle(r area, roomy bool) ([]text.Line, term.Point) {
 	var menu []text.Line
 	if a.menu.open() && a.focus() == nil && r.height > panel.Chrome {
 		rows := a.menu.list.Rows(panel.Inner(r.width), min(menuRows, r.height-panel.Chrome))
-		menu, _ = panel.View{Lines: rows, Hint: "tab fills in · esc closes"}.Box(r.width, text.Border)
+		menu, _ = panel.View{Lines: rows, Hint: a.menu.list.Position() + "tab fills in · esc closes"}.Box(r.width, text.Border)
 	}
 	box, cursor := a.panelBox(r.width, r.height-len(menu))
 	a.areas.menu = area{0, r.y + r.height - len(menu), r.width, len(menu)}
@@ -106,8 +106,8 @@ func (a *app) middle(r area, roomy bool) ([]text.Line, term.Point) {
 
 func (a *app) conversation(r area) []text.Line {
 	lines := make([]text.Line, r.height)
-	copy(lines, a.chat.transcript.View(r.width, r.height))
-	if c := a.chat; c.transcript.Empty() && c.replayed && !c.used {
+	copy(lines, a.shown().transcript.View(r.width, r.height))
+	if c := a.chat; a.child == nil && c.transcript.Empty() && c.replays > 0 && !c.used {
 		return welcome(r.width, r.height, firstSteps())
 	}
 	return lines
@@ -125,7 +125,7 @@ func (a *app) panelBox(width, room int) ([]text.Line, term.Point) {
 	view := p.View(panel.Inner(width), room-panel.Chrome)
 	view.Lines = view.Lines[:min(len(view.Lines), room-panel.Chrome)]
 	if p != a.focus() {
-		view.Hint = "tab to answer · keys go to your draft"
+		view.Hint = "tab to answer · keys go to draft"
 		return view.Box(width, text.Border)
 	}
 	return view.Box(width, glow(view.Tone))
@@ -152,10 +152,16 @@ func (a *app) draftBox(width, room int, boxed bool) ([]text.Line, term.Point) {
 		view = panel.View{Title: "shell", Tone: theme.Warning}
 	case strings.HasPrefix(start, "/btw "):
 		view = panel.View{Title: "side question", Tone: theme.Secondary}
-	case start == "" && a.chat.run != nil:
-		lines[0] = text.Muted.With(text.Decor).Line("Type to steer the run")
-	case start == "":
-		lines[0] = text.Muted.With(text.Decor).Line("Ask, or describe a change")
+	case a.child != nil:
+		view = panel.View{Title: "to the subagent", Tone: theme.Link}
+		if !a.child.ended {
+			view.Hint = "^C stops it alone"
+		}
+	case a.chat.plan:
+		view = panel.View{Title: "plan mode", Tone: theme.Link}
+	}
+	if a.draft.Empty() {
+		lines[0] = text.Muted.With(text.Decor).Line(a.invitation())
 	}
 	view.Lines = text.Hang(lines, text.Fg(view.Tone).With(text.Bold|text.Decor).Span("› "), text.Gap(2))
 	view.Cursor = &term.Point{X: x + 2, Y: y}
@@ -171,8 +177,23 @@ func (a *app) draftBox(width, room int, boxed bool) ([]text.Line, term.Point) {
 	return view.Box(width, glow(view.Tone))
 }
 
+// invitation stands in the empty draft.
+func (a *app) invitation() string {
+	switch _, answering := a.focus().(*panel.Question); {
+	case answering, a.child != nil && a.shownPanel() != nil:
+		return "" // The keys that it would name are the panel's.
+	case a.child != nil:
+		return a.child.invitation()
+	case a.chat.run != nil:
+		return "Type to steer the run"
+	case a.chat.plan:
+		return "Ask for a plan; /plan leaves the mode"
+	}
+	return "Ask, or describe a change"
+}
+
 func (a *app) drawBadge(lines []text.Line) {
-	if !a.chat.transcript.Scrolled() || len(lines) == 0 {
+	if !a.shown().transcript.Scrolled() || len(lines) == 0 {
 		return
 	}
 	badge := text.Style{Fg: theme.Accent, Bg: theme.Highlight, Attr: text.Bold | text.Decor}.Line(" ↓ back to bottom ")
@@ -213,7 +234,7 @@ const beatLength = 110 * time.Millisecond
 
 // beat counts the steps of every animation. It stays at zero when nothing moves.
 func (a *app) beat() int {
-	if a.chat.run == nil || a.inquiry.panel != nil || a.settings.ReducedMotion {
+	if a.chat.run == nil || a.waiting() || a.settings.ReducedMotion {
 		return 0
 	}
 	return int(time.Since(a.chat.run.started) / beatLength)
@@ -221,7 +242,7 @@ func (a *app) beat() int {
 
 func (a *app) expires() time.Duration {
 	switch {
-	case a.chat.run == nil || a.inquiry.panel != nil:
+	case a.chat.run == nil || a.waiting():
 		return max(time.Until(a.noteUntil), 0)
 	case a.settings.ReducedMotion:
 		return time.Second - time.Since(a.chat.run.started)%time.Second

@@ -24,6 +24,7 @@ import (
 	"github.com/zettcode/zettcode/internal/modeltest"
 	"github.com/zettcode/zettcode/internal/termtest"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
@@ -70,6 +71,7 @@ type user struct {
 	*testing.T
 	*termtest.Terminal
 	model               *scripted.Model
+	script              scripted.Func
 	server              *modeltest.Server
 	workspace, settings string
 
@@ -85,7 +87,8 @@ func prepare(t *testing.T, settings string, replies ...scripted.Reply) *user {
 	t.Parallel()
 	dir := t.TempDir()
 	u := &user{T: t, model: scripted.New(replies...), workspace: filepath.Join(dir, "api"), settings: filepath.Join(dir, "config.toml"), width: 80, height: 24, background: color.Black}
-	u.server = modeltest.Serve(u.model.Next)
+	u.script = u.model.Next
+	u.server = modeltest.Serve(func(request providers.Request) scripted.Reply { return u.script(request) })
 	t.Cleanup(u.server.Close)
 	u.write("app.py", "def users():\n    return ALL\n")
 	u.write("../config.toml", settings+"\n"+u.entry("demo")+"multimodal = true\n"+u.entry("plain"))
@@ -207,7 +210,7 @@ func (u *user) has(got string, wanted ...string) {
 }
 
 // The temporary directory and the clock differ from run to run.
-var unsteady = regexp.MustCompile(`(zettcode) .*?(demo ·)|(…) \d+s`)
+var unsteady = regexp.MustCompile(`(zettcode) .*?((?:plan │ )?(?:permission )?\w+ │ demo ·)|(…) \d+s`)
 
 func (u *user) snapshot(name string, screen *termtest.Screen) {
 	u.Helper()

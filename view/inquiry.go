@@ -10,9 +10,11 @@ import (
 	"github.com/zettcode/zettcode/view/panel"
 )
 
-// inquiry is the approval or question that the run waits for.
+// inquiry is the approval or question that the run waits for, or else an offer.
 type inquiry struct {
 	panel panel.Panel
+	// offered means that nothing waits for the answer. The next run withdraws the panel.
+	offered bool
 	// focused is false while the user is writing, so that "yes and…" stays a draft and approves nothing.
 	focused bool
 	// seen means that the panel has been painted. A key that came sooner was not meant for it.
@@ -26,7 +28,7 @@ const typingPause = time.Second
 
 func (a *app) approve(ctx context.Context, request messages.Approval) messages.Decision {
 	return inquire(ctx, a, "Approve: "+cmp.Or(request.Command, request.Path), func(reply func(messages.Decision)) panel.Panel {
-		return &panel.Approval{Request: request, Decide: func(decision messages.Decision) {
+		return panel.NewApproval(request, func(decision messages.Decision) {
 			if decision == messages.Deny {
 				a.notice("Denied: %s", plain.Line(cmp.Or(request.Command, request.Path), 200))
 			}
@@ -34,7 +36,7 @@ func (a *app) approve(ctx context.Context, request messages.Approval) messages.D
 				a.chat.run.auto = true
 			}
 			reply(decision)
-		}}
+		})
 	})
 }
 
@@ -49,8 +51,7 @@ func inquire[T any](ctx context.Context, a *app, subject string, build func(repl
 	replies := make(chan T, 1)
 	p := build(func(reply T) { replies <- reply })
 	a.post(func() {
-		a.inquiry.panel, a.inquiry.seen = p, false
-		a.inquiry.focused = a.draft.Empty() && time.Since(a.inquiry.typed) > typingPause && a.panels.Top() == nil
+		a.present(p, false)
 		a.alert(subject)
 	})
 	select {
@@ -59,6 +60,29 @@ func inquire[T any](ctx context.Context, a *app, subject string, build func(repl
 		a.post(func() { a.dismiss(p) })
 	}
 	return reply
+}
+
+func (a *app) present(p panel.Panel, offered bool) {
+	a.inquiry.panel, a.inquiry.offered, a.inquiry.seen = p, offered, false
+	a.inquiry.focused = a.draft.Empty() && time.Since(a.inquiry.typed) > typingPause && a.panels.Top() == nil
+}
+
+// waiting reports whether the run waits for the user.
+func (a *app) waiting() bool { return a.inquiry.panel != nil && !a.inquiry.offered }
+
+// offer shows a panel that comes by itself, or after a while, and so must not take what is being typed.
+func (a *app) offer(p panel.Panel) {
+	if a.waiting() {
+		a.panels.Open(p)
+	} else {
+		a.present(p, true)
+	}
+}
+
+func (a *app) withdrawOffer() {
+	if a.inquiry.offered {
+		a.dismiss(a.inquiry.panel)
+	}
 }
 
 // dismiss closes a panel of either kind.

@@ -51,7 +51,10 @@ func (a *app) updateMenu() {
 	query, isMention := strings.CutPrefix(word, "@")
 	if !isMention {
 		a.menu.dismiss(&a.draft)
-		a.menu.list.SetItems(a.commandItems(word))
+		fill := func() { a.menu.list.SetItems(a.commandItems(word)) }
+		if fill(); word != "" {
+			a.menu.search.replace(a.loadCommands(fill))
+		}
 		return
 	}
 	if !strings.HasPrefix(a.menu.word, "@") {
@@ -73,7 +76,7 @@ func (a *app) updateMenu() {
 func (a *app) commandItems(word string) []panel.Item {
 	typed, isCommand := strings.CutPrefix(strings.ToLower(word), "/")
 	var starting, containing []panel.Item
-	for _, c := range commands() {
+	for _, c := range a.commands() {
 		item := panel.Item{Label: "/" + c.name, Detail: c.help, Note: c.argument, Pick: func() { a.complete("/" + c.name) }}
 		if at := strings.Index(c.name, typed); isCommand && at == 0 {
 			starting = append(starting, item)

@@ -67,7 +67,7 @@ func (a *app) turnWheel(at term.Point, direction float64) {
 	}
 	lines, rest := math.Modf(a.mouse.wheel + direction*a.settings.Transcript.MouseScrollSpeed)
 	a.mouse.wheel = rest
-	a.chat.transcript.Scroll(int(lines))
+	a.shown().transcript.Scroll(int(lines))
 }
 
 // begin decides what a press means.
@@ -77,10 +77,10 @@ func (a *app) begin(at term.Point, double, extend bool) gesture {
 	}
 	g := gesture{drop: func() { a.copy(a.selected()) }}
 	var anchor func(term.Point)
-	if t, area := a.chat.transcript, a.areas.transcript; area.contains(at) && !a.areas.badge.contains(at) {
+	if t, area := a.shown().transcript, a.areas.transcript; area.contains(at) && !a.areas.badge.contains(at) {
 		anchor = func(p term.Point) { t.Anchor(p.X, p.Y-area.y) }
 		g.drag = func(p term.Point) { t.Extend(p.X, p.Y-area.y) }
-		g.click = func() { t.Click(at.Y - area.y) }
+		g.click = func() { a.openChild(t.Click(at.Y - area.y)) }
 	} else {
 		anchor = func(p term.Point) { a.mouse.anchor = p }
 		g.drag = func(p term.Point) { a.mouse.head, a.mouse.selecting = p, true }
@@ -108,7 +108,7 @@ func (a *app) begin(at term.Point, double, extend bool) gesture {
 func (a *app) click(at term.Point) {
 	switch p := a.shownPanel(); {
 	case a.areas.badge.contains(at):
-		a.chat.transcript.Follow()
+		a.shown().transcript.Follow()
 	case a.areas.menu.contains(at):
 		a.menu.list.Click(at.Y - a.areas.menu.y - 1)
 	case p == nil || !a.areas.panel.contains(at):
@@ -140,12 +140,12 @@ func (a *app) carryPet(from term.Point) gesture {
 
 func (a *app) deselect() {
 	a.mouse.selecting = false
-	a.chat.transcript.Deselect()
+	a.shown().transcript.Deselect()
 }
 
 func (a *app) selected() string {
 	if !a.mouse.selecting {
-		return a.chat.transcript.Selected()
+		return a.shown().transcript.Selected()
 	}
 	return text.Copy(a.mouse.stretch(a.areas.lines))
 }

@@ -117,8 +117,8 @@ func usageReport(ledger messages.Ledger, width int) []text.Line {
 
 func (a *app) showTodos(string) error {
 	if len(a.chat.todos) == 0 {
-		return errors.New("the model has made no plan; todowrite = true under [harness] lets it keep one")
+		return errors.New("the model has no todo list; todowrite = true under [harness] lets it keep one")
 	}
-	a.panels.Open(&panel.Text{Title: "Plan", Lines: func(width int) []text.Line { return transcript.Todos(a.chat.todos, width) }})
+	a.panels.Open(&panel.Text{Title: "Todos", Lines: func(width int) []text.Line { return transcript.Todos(a.chat.todos, width) }})
 	return nil
 }

@@ -150,7 +150,7 @@ func (a *app) export(path string) error {
 }
 
 func (a *app) showJobs(string) error {
-	session, list := a.chat.session, &panel.List{Title: "Background commands", Empty: "None has been started"}
+	session, list := a.chat.session, &panel.List{Title: "Background commands", Empty: "None has been started", Removes: "stops"}
 	var refresh func()
 	refresh = func() {
 		load(a, func(context.Context) ([]messages.Job, error) { return session.Jobs() }, func(jobs []messages.Job) {
@@ -160,8 +160,8 @@ func (a *app) showJobs(string) error {
 				if job.Running {
 					items[i].Note = "running, started " + age(time.Since(job.Started))
 					items[i].Remove = func() {
-						load(a, func(context.Context) (int, error) { return job.ID, session.KillJob(job.ID) }, func(id int) {
-							a.notice("Stopped background command %d.", id)
+						do(a, func(context.Context) error { return session.KillJob(job.ID) }, func() {
+							a.notice("Stopped background command %d.", job.ID)
 							refresh()
 						})
 					}

@@ -17,12 +17,32 @@ import (
 
 func (a *app) header(width int) text.Line {
 	left := text.Line{text.Accent.With(text.Decor).Span("▐ "), text.Strong.Span("zettcode")}
+	if a.child != nil {
+		left = append(left, text.Muted.Span(" › "), text.Fg(theme.Link).With(text.Bold).Span(a.child.title))
+		return text.Spread(left, when(width >= roomyWidth, text.Muted, "subagent"), width)
+	}
+	model := text.Plain.Line(a.client.Model().Name)
+	rights := a.rights(width-model.Width() >= roomyWidth)
 	effort := text.Line{text.Muted.Span(" · "), text.Fg(theme.Secondary).Span(string(a.client.Effort()))}
-	right := append(text.Plain.Line(a.client.Model().Name).Fit(width-left.Width()-effort.Width()-2), effort...)
+	right := slices.Concat(rights, model.Fit(width-left.Width()-rights.Width()-effort.Width()-1), effort)
 	if path := shortPath(a.settings.Workspace, width-left.Width()-right.Width()-4); path != "" {
 		left = append(left, text.Muted.Span("  "+path))
 	}
 	return text.Spread(left, right, width)
+}
+
+// rights shows plan mode and the permission level.
+func (a *app) rights(roomy bool) text.Line {
+	level, tone := a.client.Permission(), theme.Text
+	switch level {
+	case messages.PermissionSafe:
+		tone = theme.Success
+	case messages.PermissionFull:
+		tone = theme.Warning
+	}
+	return slices.Concat(
+		when(a.chat.plan, text.Fg(theme.Link).With(text.Bold), "plan"), when(a.chat.plan, text.Border, " │ "),
+		when(roomy, text.Muted, "permission "), text.Line{text.Fg(tone).Span(string(level)), text.Border.Span(" │ ")})
 }
 
 // shortPath keeps as much of the end of a path as fits.
@@ -117,12 +137,17 @@ func money(cost float64) string {
 func (a *app) state() text.Line {
 	mark, words := text.Fg(theme.Success).Span("● "), "ready"
 	if run := a.chat.run; run != nil {
-		mark, words = a.star(), "running"
-		if a.inquiry.panel != nil {
+		switch mark, words = a.star(), "running"; {
+		case a.waiting():
 			words = "waiting for you"
-		} else if len(run.calls) > 0 {
+		case len(run.children) > 1:
+			words = plain.Count(len(run.children), "subagent")
+		case len(run.calls) > 0:
 			words = plain.Line(run.calls[0].Action.Line(false), 32)
 		}
+	}
+	if a.chat.rewinding {
+		mark, words = a.star(), "rewinding"
 	}
 	if time.Now().Before(a.noteUntil) {
 		return text.Line{mark, text.Accent.Span(a.note)}

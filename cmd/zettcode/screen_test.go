@@ -21,8 +21,8 @@ import (
 type screenRig struct {
 	*testing.T
 	*termtest.Terminal
-	binary, home string
-	env          []string
+	home string
+	env  []string
 }
 
 func (r *screenRig) must(err error) {
@@ -56,7 +56,7 @@ func (r *screenRig) launch(script string) {
 	terminal, err := termtest.Open(80, 24, color.Black)
 	r.must(err)
 	r.Terminal = terminal
-	process := r.command("sh", "-mc", script+`; echo "status $?"; read _`, r.binary)
+	process := r.command("sh", "-mc", script+`; echo "status $?"; read _`, program())
 	r.must(terminal.Start(process))
 	r.Cleanup(func() {
 		_ = process.Process.Kill() // The end of the session hangs the program up.
@@ -93,10 +93,6 @@ func (r *screenRig) restored(texts ...string) {
 }
 
 func TestScreen(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "zettcode")
-	if printed, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, printed)
-	}
 	for name, test := range map[string]func(*screenRig){
 		"exit prints the resume command":    screenExits,
 		"SIGTERM restores and saves":        screenSurvives("TERM"),
@@ -111,7 +107,7 @@ func TestScreen(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(&screenRig{T: t, binary: binary, home: t.TempDir()})
+			test(&screenRig{T: t, home: t.TempDir()})
 		})
 	}
 }
@@ -232,7 +228,7 @@ func screenWithoutColour(r *screenRig) {
 
 func screenNeedsTerminal(r *screenRig) {
 	r.serve()
-	command := r.command(r.binary)
+	command := r.command(program())
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if printed, _ := command.CombinedOutput(); command.ProcessState.ExitCode() != 2 || !strings.Contains(string(printed), "zettcode run") {
 		r.Errorf("%v: %s", command.ProcessState, printed)

@@ -16,20 +16,20 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/vt"
 
+	"github.com/zettcode/zettcode/internal/demo"
 	"github.com/zettcode/zettcode/internal/modeltest"
 	"github.com/zettcode/zettcode/internal/termtest"
-	"github.com/zettcode/zettcode/providers"
-	"github.com/zettcode/zettcode/providers/scripted"
 )
 
 var (
 	output = flag.String("o", "docs/images/screen.png", "the picture to write")
 	light  = flag.Bool("light", false, "use a terminal with a light background")
 	width  = flag.Int("width", 104, "columns")
-	height = flag.Int("height", 38, "rows")
+	height = flag.Int("height", 42, "rows")
 	fonts  = flag.String("fonts", "/usr/share/fonts", "the directory that holds truetype/dejavu")
 	from   = flag.String("from", "", "a captured screen to draw")
 )
@@ -81,13 +81,7 @@ func play(background color.Color) (*termtest.Screen, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(home)
-	model := script()
-	server := modeltest.Serve(func(request providers.Request) scripted.Reply {
-		if len(request.Tools) == 0 {
-			return scripted.Say("Page the user list")
-		}
-		return model.Next(request)
-	})
+	server := modeltest.Serve(demo.Model(60 * time.Millisecond))
 	defer server.Close()
 
 	binary, project, settings := filepath.Join(home, "zettcode"), filepath.Join(home, "projects", "api"), filepath.Join(home, "config.toml")
@@ -95,8 +89,8 @@ func play(background color.Color) (*termtest.Screen, error) {
 		return nil, fmt.Errorf("%w: %s", err, printed)
 	}
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
-	entry := fmt.Sprintf("[[models]]\nmodel = \"demo-model\"\nbase_url = %q\n", server.Model(modeltest.Chat).BaseURL)
-	if err := errors.Join(err, writeProject(project), os.WriteFile(settings, []byte(entry), 0o600)); err != nil {
+	entry := fmt.Sprintf("[[models]]\nmodel = \"scripted-demo\"\nbase_url = %q\n", server.Model(modeltest.Chat).BaseURL)
+	if err := errors.Join(err, demo.WriteProject(project), os.WriteFile(settings, []byte(entry), 0o600)); err != nil {
 		return nil, err
 	}
 	command := exec.Command(binary, "--config", settings, "--workspace", project, "--effort", "high")
@@ -119,8 +113,8 @@ func converse(command *exec.Cmd, background color.Color) (screen *termtest.Scree
 	}()
 	for _, step := range [][2]string{
 		{"", "ready"},
-		{request + termtest.Enter, "Run this command?"},
-		{"y", "ready  Page the user list"},
+		{demo.Request + termtest.Enter, "Run this command?"},
+		{"y", "ready  " + demo.Title},
 		{"Now add a test for an empty list", "empty list"},
 	} {
 		terminal.Type(step[0])

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/view/keys"
 	"github.com/zettcode/zettcode/view/term"
 	"github.com/zettcode/zettcode/view/text"
@@ -15,6 +16,10 @@ import (
 type Item struct {
 	// Detail follows the label, and Note stands at the right edge.
 	Label, Detail, Note string
+	// Tone colours the note.
+	Tone theme.Token
+	// About stands under the list while the row is reached.
+	About string
 	// Current ticks the row.
 	Current bool
 	// Pick runs on Enter or a click.
@@ -30,6 +35,12 @@ type List struct {
 	Title string
 	// Empty is shown while there are no items.
 	Empty string
+	// About stands under the list, for the items that have none of their own.
+	About string
+	// Picks and Removes are the verbs of the hint, if not "chooses" and "removes".
+	Picks, Removes string
+	// Live replaces the items before each frame.
+	Live func() []Item
 	// Search replaces the narrowing by labels. It answers with [List.SetItems], at once or later.
 	Search func(query string)
 	// Stay keeps the list open after a pick.
@@ -146,24 +157,55 @@ func (l *List) Click(line int) bool {
 
 // View implements [Panel].
 func (l *List) View(width, height int) View {
+	if l.Live != nil {
+		l.SetItems(l.Live())
+	}
 	view := View{Title: l.Title}
 	if l.Search != nil || !l.query.Empty() || len(l.items) > height {
 		line, x := l.query.view(text.Accent.Line("› "), "type to search", width)
 		view.Lines, view.Cursor = []text.Line{line}, &term.Point{X: x}
 	}
 	l.firstItem = len(view.Lines)
-	view.Lines = append(view.Lines, l.Rows(width, height-l.firstItem)...)
+	about := l.about(width, height-l.firstItem)
+	view.Lines = append(view.Lines, l.Rows(width, height-l.firstItem-len(about))...)
 	switch {
 	case len(l.shown) == 0 && l.query.Empty():
-		view.Lines = append(view.Lines, text.Muted.Line("  "+cmp.Or(l.Empty, "Nothing here")))
+		view.Lines = append(view.Lines, text.Indent(text.Muted.Wrap(cmp.Or(l.Empty, "Nothing here"), width-2), 2)...)
 	case len(l.shown) == 0:
 		view.Lines = append(view.Lines, text.Muted.Line("  Nothing matches"))
 	}
-	view.Hint = l.position() + "enter chooses · esc closes"
-	if l.Chosen().Remove != nil {
-		view.Hint = l.position() + "enter chooses · ^X removes · esc closes"
+	view.Lines, view.Hint = append(view.Lines, about...), l.Position()
+	if l.Chosen().Pick != nil {
+		view.Hint += "enter " + cmp.Or(l.Picks, "chooses") + " · "
 	}
+	if l.Chosen().Remove != nil {
+		view.Hint += "^X " + l.removes() + " · "
+	}
+	view.Hint += "esc closes"
 	return view
+}
+
+func (l *List) removes() string { return cmp.Or(l.Removes, "removes") }
+
+// about is as tall for every item, so that the rows stay where they are. It leaves some of them their room.
+func (l *List) about(width, height int) []text.Line {
+	wrap := func(s string) []text.Line { return text.Muted.Wrap(plain.Head(s, text.PageBytes), width) }
+	longest := l.About
+	for _, item := range l.items {
+		if len(item.About) > len(longest) {
+			longest = item.About
+		}
+	}
+	room := max(height-min(len(l.items), max(height/3, 4)), 0)
+	lines := make([]text.Line, min(len(wrap(longest)), room))
+	about := wrap(cmp.Or(l.Chosen().About, l.About))
+	if last := copy(lines, about) - 1; last >= 0 && last < len(about)-1 {
+		lines[last] = append(lines[last].Cut(0, width-1), text.Muted.Span("…"))
+	}
+	if len(lines) > 0 && len(lines) < room {
+		return append([]text.Line{{text.Rule(width)}}, lines...)
+	}
+	return lines
 }
 
 // Rows lays out the visible items alone.
@@ -174,20 +216,22 @@ func (l *List) Rows(width, height int) []text.Line {
 	ticks := slices.ContainsFunc(l.items, func(item Item) bool { return item.Current })
 	column := 0
 	for _, item := range visible {
-		column = max(column, min(text.Width(item.Label), width/2))
+		if item.Detail != "" {
+			column = max(column, min(text.Width(item.Label), width/2))
+		}
 	}
 	rows := make([]text.Line, len(visible))
 	for i, item := range visible {
 		here := l.top+i == l.at
-		label, note := text.Plain.Line(item.Label), text.Muted.Line(item.Note+" ")
+		label, note := text.Plain.Line(item.Label), text.Fg(cmp.Or(item.Tone, theme.Muted)).Line(item.Note+" ")
 		if here {
 			label = text.Strong.Line(item.Label)
 		}
-		if item.Detail != "" && width < 50 {
+		if item.Detail != "" && item.Tone == theme.Unset && width < 50 {
 			note = text.Line{text.Gap(1)} // There is room for only one of the two.
 		}
 		if here && l.removing {
-			note = text.Fg(theme.Error).With(text.Bold).Line("^X again removes it ")
+			note = text.Fg(theme.Error).With(text.Bold).Line("^X again " + l.removes() + " it ")
 		}
 		if item.Detail != "" {
 			label = append(label.Pad(column), text.Muted.Span("  "+item.Detail))

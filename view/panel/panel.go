@@ -141,8 +141,8 @@ func (w *window) scroll(key keys.Key, at *int) bool {
 	return true
 }
 
-// position says which lines are visible, if not all.
-func (w *window) position() string {
+// Position says which lines are visible, if not all. It starts a hint.
+func (w *window) Position() string {
 	if w.total <= w.height {
 		return ""
 	}
@@ -177,11 +177,14 @@ type Text struct {
 // View implements [Panel].
 func (t *Text) View(width, height int) View {
 	lines := t.cut(t.Lines(width), height)
-	return View{Title: t.Title, Hint: t.position() + "esc closes", Lines: lines}
+	return View{Title: t.Title, Hint: t.Position() + "esc closes", Lines: lines}
 }
 
 // Key implements [Panel].
 func (t *Text) Key(key keys.Key) bool {
 	t.scroll(key, &t.top)
-	return cancels(key) || key == "enter" || key == "q"
+	return Closes(key)
 }
+
+// Closes reports whether a key closes a panel that is only read.
+func Closes(key keys.Key) bool { return cancels(key) || key == "enter" || key == "q" }

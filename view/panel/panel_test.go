@@ -89,7 +89,7 @@ func TestApprovalOffersWiderGrantsOnlyWhenRepeatable(t *testing.T) {
 	for key, want := range map[string]messages.Decision{"y": messages.Allow, "a": messages.AllowRun, "p": messages.AllowCommand, "esc": messages.Deny} {
 		for _, repeatable := range []bool{true, false} {
 			got := messages.Decision(-1)
-			done := press(&Approval{Request: messages.Approval{Path: "/etc/x", Repeatable: repeatable}, Decide: func(d messages.Decision) { got = d }}, "enter "+key)
+			done := press(NewApproval(messages.Approval{Path: "/etc/x", Repeatable: repeatable}, func(d messages.Decision) { got = d }), "enter "+key)
 			if offered := repeatable || key == "y" || key == "esc"; done != offered || (got == want) != offered {
 				t.Errorf("%s (repeatable: %v): done %v, decided %v", key, repeatable, done, got)
 			}
@@ -99,7 +99,7 @@ func TestApprovalOffersWiderGrantsOnlyWhenRepeatable(t *testing.T) {
 
 func TestApprovalShowsAllThatWillRun(t *testing.T) {
 	command := "ls\u200b \x1b[8m\u202e\r" + strings.Repeat("\n", 30) + "rm x"
-	a := &Approval{Request: messages.Approval{Command: command, Reason: "No sandbox."}}
+	a := NewApproval(messages.Approval{Command: command, Reason: "No sandbox."}, nil)
 	if got := show(a, 8); !strings.Contains(got, "$ ls<U+200B> ␛[8m<U+202E>␍\n") || !strings.Contains(got, "↓ 25 more") {
 		t.Errorf("got\n%s", got)
 	}

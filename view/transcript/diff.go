@@ -43,7 +43,7 @@ func parseDiff(unified, path string) *diff {
 				d.rows = append(d.rows, diffRow{sign: '@'})
 			}
 			inHunk = true
-		case line == "" || line[0] == '\\' || !inHunk && (line[0] == '-' || line[0] == '+'):
+		case line == "" || strings.HasPrefix(line, `\ No newline`) || !inHunk && (line[0] == '-' || line[0] == '+'):
 		case line[0] == '-':
 			d.rows, before = append(d.rows, diffRow{'-', before, line[1:]}), before+1
 		case line[0] == '+':
@@ -51,7 +51,7 @@ func parseDiff(unified, path string) *diff {
 		case line[0] == ' ':
 			d.rows, before, after = append(d.rows, diffRow{' ', after, line[1:]}), before+1, after+1
 		default:
-			d.rows = append(d.rows, diffRow{sign: '@', code: line})
+			d.rows = append(d.rows, diffRow{sign: '@', code: strings.TrimPrefix(line, `\ `)})
 		}
 	}
 	d.digits = len(strconv.Itoa(max(before, after)))

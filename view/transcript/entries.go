@@ -19,9 +19,11 @@ func more(count int, noun string) text.Line {
 	return text.Muted.With(text.Decor).Line(fmt.Sprintf("… %s · click to expand", plain.Count(count, "more "+noun)))
 }
 
-// prompt is what the user wrote. A long one is folded.
+// prompt is what the user wrote, or another agent. A long one is folded.
 type prompt struct {
 	fold
+	// from names the writer, if that is not the user.
+	from  text.Line
 	mark  text.Span
 	words string
 	pages []string
@@ -32,6 +34,9 @@ const promptLines = 12
 
 // Words returns a message as the user wrote it, with a chip for each image.
 func Words(message *messages.Message) string {
+	if message.From != nil {
+		return message.Said()
+	}
 	var words []string
 	images := 0
 	for _, part := range message.Parts {
@@ -44,10 +49,15 @@ func Words(message *messages.Message) string {
 	return strings.Join(words, "")
 }
 
-func newPrompt(message *messages.Message) *prompt {
+func newPrompt(message *messages.Message, delegated bool) *prompt {
 	p := &prompt{words: strings.TrimRight(Words(message), "\n"), aside: message.Aside, mark: text.Accent.With(text.Bold | text.Decor).Span("› ")}
-	if p.aside {
+	switch sender := text.Fg(theme.Link).With(text.Bold); {
+	case p.aside:
 		p.mark = text.Fg(theme.Secondary).With(text.Bold | text.Decor).Span("btw › ")
+	case message.From != nil:
+		p.from = text.Line{sender.Span("From @" + message.From.Handle), text.Muted.Span(" · not you, but another session")}
+	case delegated:
+		p.from = sender.Line("From the main agent")
 	}
 	p.pages = text.Pages(p.words)
 	return p
@@ -62,13 +72,23 @@ func (p *prompt) parts() int {
 
 func (p *prompt) layout(part, width int) []text.Line {
 	first, rest := p.mark, text.Gap(text.Width(p.mark.Text))
-	lines := text.Plain.Wrap(p.pages[part], width-len(rest.Text)-1)
+	if p.from != nil {
+		rest = text.Fg(theme.Link).With(text.Decor).Span("  │ ")
+	}
+	lines := text.Plain.Wrap(p.pages[part], width-text.Width(rest.Text)-1)
 	if part > 0 {
 		first = rest
 	}
 	if !p.open && (len(lines) > promptLines+1 || len(p.pages) > 1) {
 		hidden := max(strings.Count(p.words, "\n")+1, len(lines)) - promptLines
 		lines = append(lines[:min(promptLines, len(lines))], more(max(hidden, 1), "line"))
+	}
+	switch {
+	case p.from != nil && part == 0:
+		heading := p.from.After(text.Fg(theme.Link).With(text.Decor).Span("◆ ")).Fit(width)
+		return append([]text.Line{heading}, text.Hang(lines, rest, rest)...)
+	case p.from != nil:
+		return text.Hang(lines, rest, rest)
 	}
 	lines = text.Hang(lines, first, rest)
 	for i := 0; i < len(lines) && !p.aside; i++ {
@@ -139,11 +159,16 @@ func (f *folded) layout(part, width int) []text.Line {
 	if f.open {
 		return []text.Line{{tone.With(text.Decor).Span("▾ "), tone.Span(f.label)}}
 	}
-	preview := text.Muted.With(text.Italic).Span("  " + strings.Trim(plain.Line(f.preview, previewBytes), "*# "))
+	preview := text.Muted.With(text.Italic).Span("  " + gist(f.preview))
 	return []text.Line{text.Line{tone.With(text.Decor).Span("▸ "), tone.Span(f.label), preview}.Fit(width)}
 }
 
 const previewBytes = 400
+
+// gist is the start of some Markdown as one line, without its commonest marks.
+func gist(source string) string {
+	return strings.Trim(strings.NewReplacer("**", "", "`", "").Replace(plain.Line(source, previewBytes)), "*# ")
+}
 
 // thinking is a model's reasoning. Its heading shows how the latest line begins.
 type thinking struct {

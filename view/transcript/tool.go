@@ -57,6 +57,8 @@ func (r *toolRow) finish(event messages.ToolFinished) {
 	}
 }
 
+func (r *toolRow) busy() bool { return r.result == nil }
+
 func (r *toolRow) bare() bool {
 	return r.output == "" && (r.result == nil || r.result.Display.Diff == "" && r.result.Display.Todos == nil)
 }
@@ -95,6 +97,9 @@ func (r *toolRow) heading(width int) []text.Line {
 		verb, mark, tone = r.action.Done, "● ", theme.ToolDone
 		if r.result.IsError {
 			mark, tone = "✗ ", theme.ToolFailed
+		}
+		if r.result.IsError && r.result.Display.Summary == "" {
+			verb = r.action.Doing // "Wrote" would claim what was refused.
 		}
 	}
 	subject := r.action.Subject

@@ -27,6 +27,12 @@ type folder interface {
 	opened() bool
 }
 
+// caller is an entry that shows tool calls.
+type caller interface {
+	folder
+	busy() bool
+}
+
 // slot is an entry in its place, with the parts that have been laid out.
 type slot struct {
 	entry
@@ -41,6 +47,9 @@ func (s *slot) changed(fromPart int) { s.cache = s.cache[:min(fromPart, len(s.ca
 
 // Transcript is the entries of one session, and the reader's place in them.
 type Transcript struct {
+	// Delegated means that the first prompt is the main agent's, not the user's.
+	Delegated bool
+
 	limit   int
 	slots   []*slot
 	dropped int
@@ -48,16 +57,24 @@ type Transcript struct {
 	// The entries of the reply in flight, and the one that is still growing.
 	reply   []*slot
 	growing *slot
-	calls   map[string]*slot
+	crew    *slot
+	calls   map[string]openCall
 	aside   bool
 	live    bool
 
 	viewport
 }
 
+// openCall is where a call without a result is shown: in a row of its own, or as a member of a crew.
+type openCall struct {
+	*slot
+	row    *toolRow
+	status *messages.SubagentUpdated
+}
+
 // New returns a transcript that keeps at most limit entries.
 func New(limit int) *Transcript {
-	return &Transcript{limit: max(limit, 1), calls: map[string]*slot{}}
+	return &Transcript{limit: max(limit, 1), calls: map[string]openCall{}}
 }
 
 // Empty reports whether there is nothing to show.
@@ -72,8 +89,8 @@ func (t *Transcript) Clear() {
 }
 
 func (t *Transcript) inFlight(s *slot) bool {
-	call, isCall := s.entry.(*toolRow)
-	return isCall && call.result == nil || slices.Contains(t.reply, s)
+	calls, isCaller := s.entry.(caller)
+	return isCaller && calls.busy() || slices.Contains(t.reply, s)
 }
 
 func (t *Transcript) dropOldest() {
@@ -113,7 +130,7 @@ func (t *Transcript) Apply(event messages.Event) {
 	case messages.Prompted:
 		t.endReply()
 		t.aside = event.Message.Aside
-		t.addToRun(newPrompt(event.Message))
+		t.addToRun(newPrompt(event.Message, t.Delegated && event.Message.Seq == 1))
 	case messages.ReasoningDelta:
 		grow(t, event.Text, func() *thinking { return newThinking(t.live) })
 	case messages.TextDelta:
@@ -123,11 +140,13 @@ func (t *Transcript) Apply(event messages.Event) {
 	case messages.Replied, messages.Finished:
 		t.endReply()
 	case messages.ToolStarted:
-		t.calls[event.Call.ID] = t.addToRun(&toolRow{action: event.Call.Action})
+		t.calls[event.Call.ID] = t.addCall(event.Call)
+	case messages.SubagentUpdated:
+		t.updateCall(event.CallID, func(call openCall) { *call.status = event })
 	case messages.ToolProgress:
-		t.updateCall(event.CallID, func(row *toolRow) { row.output = event.Tail })
+		t.updateCall(event.CallID, func(call openCall) { call.row.output = event.Tail })
 	case messages.ToolFinished:
-		t.updateCall(event.CallID, func(row *toolRow) { row.finish(event) })
+		t.updateCall(event.CallID, func(call openCall) { call.row.finish(event) })
 		delete(t.calls, event.CallID)
 	case messages.Compacted:
 		t.add(newSummary(event.Compaction))
@@ -165,7 +184,7 @@ func (t *Transcript) endStream() {
 
 func (t *Transcript) endReply() {
 	t.endStream()
-	t.reply = nil
+	t.reply, t.crew = nil, nil
 }
 
 func (t *Transcript) withdrawReply() {
@@ -176,10 +195,27 @@ func (t *Transcript) withdrawReply() {
 	t.reply, t.growing = nil, nil
 }
 
-func (t *Transcript) updateCall(id string, update func(*toolRow)) {
-	if s := t.calls[id]; s != nil {
-		update(s.entry.(*toolRow))
-		t.touch(s, 0)
+func (t *Transcript) addCall(call *messages.ToolCall) openCall {
+	m := &member{toolRow: toolRow{action: call.Action}}
+	if call.Name != "task" {
+		return openCall{t.addToRun(&m.toolRow), &m.toolRow, &m.status}
+	}
+	if t.crew == nil {
+		t.crew = t.addToRun(new(crew))
+	}
+	c := t.crew.entry.(*crew)
+	c.members, c.rows = append(c.members, m), nil
+	t.touch(t.crew, 0)
+	return openCall{t.crew, &m.toolRow, &m.status}
+}
+
+func (t *Transcript) updateCall(id string, update func(openCall)) {
+	if call, found := t.calls[id]; found {
+		update(call)
+		if c, ok := call.entry.(*crew); ok {
+			c.rows = nil
+		}
+		t.touch(call.slot, 0)
 	}
 }
 
@@ -198,7 +234,7 @@ func (t *Transcript) touch(s *slot, fromPart int) {
 func (t *Transcript) ToggleThinking() { toggleLatest[*thinking](t) }
 
 // ToggleOutput opens or folds the output of the latest tool call.
-func (t *Transcript) ToggleOutput() { toggleLatest[*toolRow](t) }
+func (t *Transcript) ToggleOutput() { toggleLatest[caller](t) }
 
 func toggleLatest[F folder](t *Transcript) {
 	for _, s := range slices.Backward(t.slots) {

@@ -79,6 +79,17 @@ func TestDiffHasNumbersAndFills(t *testing.T) {
 	}
 }
 
+func TestRefusedCallIsNotCalledDone(t *testing.T) {
+	tr := of(started("rm"), messages.ToolFinished{ToolResult: &messages.ToolResult{CallID: "rm", IsError: true}, Text: "Denied."})
+	expect(t, show(tr, 40, 20), "✗ Running rm\n  │ Denied.")
+}
+
+func TestChangesShowOddNamesAndWhatIsLeftOut(t *testing.T) {
+	c := NewChanges(`diff --git "a/x\n b/y" "b/x\n b/y"` + "\ndeleted file mode 100644\n--- a\n+++ /dev/null\n@@ -1 +0,0 @@\n-diff --git a b\n" +
+		"diff --git a/分 页.png b/分 页.png\nBinary files differ\n\\ The rest of the diff is not shown\n")
+	expect(t, show(c.Transcript, 40, 20), "x␊ b/y · deleted -1\n 1 - diff --git a b\n\n分 页.png\n ⋮   Binary files differ\n ⋮   The rest of the diff is not shown")
+}
+
 func TestThinkingIsOneLineUntilOpened(t *testing.T) {
 	tr := of(messages.ReasoningDelta{Text: "first\nsec"}, messages.ReasoningDelta{Text: "ond\n"})
 	expect(t, show(tr, 40, 20), "▸ Thinking  second")
@@ -161,7 +172,9 @@ func TestSelectionStaysWithItsTextWhenTheViewMoves(t *testing.T) {
 func TestAnyWidthIsSafe(t *testing.T) {
 	const odd = "a\t分页👨‍👩‍👧🇯🇵\x1b[2J"
 	tr := of(said(odd), messages.ReasoningDelta{Text: odd}, messages.TextDelta{Text: "- > " + odd + "\n\n|a|b|\n|-|-|\n|" + odd + "|c|\n```go\n" + odd},
-		started(odd), finished(odd, odd, messages.Display{Diff: "@@ -1 +1 @@\n+" + odd}), started("b"), finished("b", odd, messages.Display{}), messages.Notice{Text: odd})
+		started(odd), finished(odd, odd, messages.Display{Diff: "@@ -1 +1 @@\n+" + odd}), started("b"), finished("b", odd, messages.Display{}), messages.Notice{Text: odd},
+		messages.ToolStarted{Call: &messages.ToolCall{ID: "t", Name: "task", Action: messages.Action{Subject: odd}}}, finished("t", odd, messages.Display{}),
+		messages.Prompted{Message: &messages.Message{From: &messages.Sender{Handle: odd}, Parts: []messages.Part{{}, messages.Text(odd)}}})
 	for width := 0; width <= 20; width++ {
 		for _, line := range tr.View(width, 500) {
 			if strings.Contains(line.String(), "\x1b") || line.Width() > max(width, 10) {
@@ -169,6 +182,7 @@ func TestAnyWidthIsSafe(t *testing.T) {
 			}
 		}
 		tr.ToggleThinking()
+		tr.ToggleOutput()
 	}
 }
 
@@ -204,4 +218,17 @@ func TestCodeThatRushedPastIsColouredInTheEnd(t *testing.T) {
 	if tr.Apply(messages.Replied{}); !coloured(tr) {
 		t.Error("it stayed plain")
 	}
+}
+
+func FuzzChanges(f *testing.F) {
+	f.Add("diff --git a/x b/x\nnew file mode 100644\n--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+x\n")
+	f.Fuzz(func(t *testing.T, unified string) {
+		if c := NewChanges(unified); c.Files > 0 {
+			c.Skip(1)
+			if strings.Contains(show(c.Transcript, 30, 5), "\x1b") {
+				t.Error("a control character is shown")
+			}
+			c.File()
+		}
+	})
 }

@@ -176,15 +176,21 @@ func (t *Transcript) Follow() { t.scrolled = false }
 func (t *Transcript) Top() { t.top, t.scrolled = position{entry: t.dropped}, true }
 
 // Click opens the entry in a row of the view, or folds it if the row is its heading.
-// The heading stays where it is, or comes into view.
-func (t *Transcript) Click(row int) {
+// The heading stays where it is, or comes into view. The row of a subagent only returns it.
+func (t *Transcript) Click(row int) (child Child) {
 	if row < 0 || row >= len(t.rows) || t.rows[row].entry < t.dropped {
-		return
+		return child
 	}
 	s := t.slots[t.rows[row].entry-t.dropped]
+	if c, ok := s.entry.(*crew); ok {
+		if child = c.childAt(t.rows[row].part); child.ID != "" {
+			return child
+		}
+	}
 	if f, ok := s.entry.(folder); ok && (!f.opened() || t.rows[row].part == 0) {
 		f.toggle()
 		t.touch(s, 0)
 		t.top, t.scrolled = slices.MinFunc([]position{t.top, {entry: s.index}}, position.compare), true
 	}
+	return child
 }

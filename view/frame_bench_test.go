@@ -1,0 +1,174 @@
+//go:build unix
+
+package view
+
+import (
+	"fmt"
+	"image/color"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/termtest"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers/scripted"
+	"github.com/zettcode/zettcode/view/term"
+	"github.com/zettcode/zettcode/view/transcript"
+)
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func benchClient(b *testing.B, replies ...scripted.Reply) func(...zettcode.Option) (*zettcode.Client, error) {
+	workspace, store := b.TempDir(), b.TempDir()
+	return func(extra ...zettcode.Option) (*zettcode.Client, error) {
+		return zettcode.New(workspace, append(extra, zettcode.WithPermission(zettcode.Full), zettcode.WithProvider(config.Model{Model: "demo"}, scripted.New(replies...)),
+			zettcode.Configure(func(c *config.Config) { c.Store, c.Transcript.MaxEntries = store, 10_000 }))...)
+	}
+}
+
+// stage drives an app by hand, on a terminal that only drains, and times each frame with the work that led to it.
+type stage struct {
+	*app
+	columns int
+	frames  []time.Duration
+}
+
+func (s *stage) step(work func()) {
+	began := time.Now()
+	work()
+	f := s.frame(s.columns, 40)
+	s.terminal.Paint(f.lines, f.cursor)
+	s.frames = append(s.frames, time.Since(began))
+}
+
+// stream plays an answer in pieces of a size, and then pages back through its end.
+func (s *stage) stream(answer string, size int) {
+	for piece := range slices.Chunk([]byte(answer), size) {
+		s.step(func() { s.apply(messages.TextDelta{Text: string(piece)}) })
+	}
+	s.step(func() { s.apply(messages.Replied{Message: messages.User()}) })
+	for range 30 {
+		s.step(func() { s.key("pgup") })
+	}
+}
+
+// BenchmarkSlowestFrame reports the longest that the screen is deaf under each load, at 120×40.
+func BenchmarkSlowestFrame(b *testing.B) {
+	const line = "\tif page := users(all, 20, 40); len(page) > 0 { return \"more\" } // next\n"
+	section := "## Paging\n\n" + strings.Repeat("Some **prose** with `code` and 分页 in it. ", 12) + "\n\n- one\n- two\n\n|a|b|\n|-|-|\n|1|2|\n\n```go\n" + line + "```\n\n"
+	prose, code := strings.Repeat(section, 1<<20/len(section)), "```go\n"+strings.Repeat(line, 5000)+"```\n"
+	paste := strings.Repeat("five\n", 1<<20)
+	for _, load := range []struct {
+		name string
+		play func(*stage)
+	}{
+		{"1MB answer streamed", func(s *stage) { s.stream(prose, 4096) }},
+		{"1MB answer at once", func(s *stage) { s.stream(prose, len(prose)) }},
+		{"5000 lines of code streamed", func(s *stage) { s.stream(code, 4096) }},
+		{"5000 lines of code at once", func(s *stage) { s.stream(code, len(code)) }},
+		{"5MB paste", func(s *stage) {
+			s.step(func() { s.paste(term.Paste{Text: paste}) })
+			s.step(func() { s.key("x") })
+			s.step(func() { s.key("enter") })
+		}},
+		{"resize at 10000 entries", func(s *stage) {
+			for range 5000 {
+				s.apply(messages.Prompted{Message: messages.User(messages.Text("question"))})
+				s.apply(messages.TextDelta{Text: section})
+			}
+			for s.columns = 60; s.columns <= 120; s.columns += 3 {
+				s.step(s.terminal.Redraw)
+			}
+		}},
+		{"100 subagents", func(s *stage) {
+			for i := range 100 {
+				s.apply(messages.ToolStarted{Call: &messages.ToolCall{ID: fmt.Sprint(i), Name: "task", Action: messages.Action{Subject: fmt.Sprint("part ", i)}}})
+			}
+			for calls := range 50 {
+				s.step(func() {
+					for i := range 100 {
+						s.apply(messages.SubagentUpdated{CallID: fmt.Sprint(i), SessionID: "child", Calls: calls, Activity: "Reading app.py"})
+					}
+				})
+			}
+		}},
+		{"512KB diff", func(s *stage) {
+			file := "diff --git a/a.go b/a.go\n@@ -0,0 +1,100 @@\n" + strings.Repeat("+"+line, 100)
+			s.panels.Open(&diffPanel{app: s.app, changes: transcript.NewChanges(strings.Repeat(file, 512<<10/len(file)))})
+			for range 30 {
+				s.step(func() { s.key("pgdn") })
+			}
+		}},
+	} {
+		b.Run(load.name, func(b *testing.B) {
+			var slowest []time.Duration
+			for b.Loop() {
+				slowest = append(slowest, slices.Max(perform(b, load.play)))
+			}
+			slices.Sort(slowest)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(slowest[len(slowest)/2].Seconds()*1000, "median-slowest-ms")
+		})
+	}
+}
+
+func perform(b *testing.B, play func(*stage)) []time.Duration {
+	far, near, err := pty.Open()
+	check(b, err)
+	defer far.Close()
+	defer near.Close()
+	check(b, pty.Setsize(near, &pty.Winsize{Cols: 120, Rows: 40}))
+	go func() { _, _ = io.Copy(io.Discard, far) }()
+	s := &stage{app: &app{loop: newLoop(b.Context())}, columns: 120}
+	s.client, err = benchClient(b)()
+	check(b, err)
+	defer s.client.Close()
+	check(b, s.open(near.Name()))
+	defer s.close()
+	s.start()
+	play(s)
+	return s.frames
+}
+
+// BenchmarkKeyDuringFlood times keys from the terminal to the screen while a command prints 1 GB.
+func BenchmarkKeyDuringFlood(b *testing.B) {
+	var waits []time.Duration
+	for b.Loop() {
+		terminal, err := termtest.Open(120, 40, color.Black)
+		check(b, err)
+		ended := make(chan error)
+		options := Options{Open: benchClient(b, shell("yes a line of output | head -c 1073741824"), scripted.Say("all out"))}
+		go func() { ended <- run(b.Context(), options, terminal.Device(), io.Discard) }()
+		see := func(text string) *termtest.Screen {
+			screen, err := terminal.Until(func(s *termtest.Screen) bool { return s.Shows(text) })
+			check(b, err)
+			return screen
+		}
+		see("ready")
+		terminal.Type("go", enter)
+		for screen := see("Running"); !screen.Shows("all out"); {
+			began, key := time.Now(), string(rune('A'+len(waits)%26))
+			terminal.Type(termtest.Backspace, key)
+			screen = see("│ › " + key + " ")
+			waits = append(waits, time.Since(began))
+			time.Sleep(10 * time.Millisecond)
+		}
+		terminal.Type(ctrl('d'))
+		check(b, <-ended)
+		terminal.Close()
+	}
+	slices.Sort(waits)
+	b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "median-key-ms")
+	b.ReportMetric(waits[len(waits)-1].Seconds()*1000, "slowest-key-ms")
+}
