@@ -29,9 +29,10 @@ func (o object) json() []byte {
 // answer streams one scripted reply. Like any handler, it cuts the connection by panicking with [http.ErrAbortHandler].
 type answer struct {
 	scripted.Reply
-	server *Server
-	w      http.ResponseWriter
-	gone   <-chan struct{}
+	server    *Server
+	w         http.ResponseWriter
+	gone      <-chan struct{}
+	lastDelta time.Time
 }
 
 func (a *answer) send(event object) {
@@ -55,14 +56,17 @@ func await[T any](a *answer, ready <-chan T) {
 	panic(http.ErrAbortHandler)
 }
 
-// deltas yields the text in pieces, at the reply's pace.
+// deltas yields the text in pieces, at the reply's pace. It keeps to a timetable, so that late timers do not add up.
 func (a *answer) deltas(text string) iter.Seq[string] {
 	const charactersPerDelta = 16
 	return func(yield func(string) bool) {
+		due := time.Now()
 		for piece := range slices.Chunk([]rune(text), charactersPerDelta) {
 			if a.Pace > 0 {
 				a.flush()
-				await(a, time.After(a.Pace))
+				due = due.Add(a.Pace)
+				await(a, time.After(time.Until(due)))
+				a.lastDelta = time.Now()
 			}
 			if !yield(string(piece)) {
 				return
@@ -140,22 +144,23 @@ func (a *answer) responses() {
 		a.send(object{"type": "response.output_item.done", "output_index": at, "item": item})
 		output = append(output, item)
 	}
-	a.send(object{"type": "response.created", "response": object{"status": "in_progress"}})
+	id := a.newID("resp")
+	a.send(object{"type": "response.created", "response": object{"id": id, "status": "in_progress"}})
 	if a.Reasoning != "" {
 		stream(object{"type": "reasoning", "id": a.newID("rs")}, "reasoning_summary_text", a.deltas(a.Reasoning),
 			object{"summary": []object{{"type": "summary_text", "text": a.Reasoning}}, "encrypted_content": signature})
 	}
 	if a.Text != "" {
-		stream(object{"type": "message", "id": a.newID("msg"), "role": "assistant"}, "output_text", a.deltas(a.Text),
+		stream(object{"type": "message", "id": a.newID("msg"), "role": "assistant", "content": []object{}}, "output_text", a.deltas(a.Text),
 			object{"content": []object{{"type": "output_text", "text": a.Text}}})
 	}
 	for _, call := range a.Calls {
-		stream(object{"type": "function_call", "id": a.newID("fc"), "call_id": cmp.Or(call.ID, a.newID("call")), "name": call.Name},
+		stream(object{"type": "function_call", "id": a.newID("fc"), "call_id": cmp.Or(call.ID, a.newID("call")), "name": call.Name, "arguments": ""},
 			"function_call_arguments", slices.Values([]string{string(call.Arguments)}), object{"arguments": string(call.Arguments)})
 	}
 	a.beforeEnd()
 	status := a.reason("completed", "completed", "incomplete", "incomplete")
-	response := object{"status": status, "output": output, "usage": object{
+	response := object{"id": id, "status": status, "output": output, "usage": object{"total_tokens": a.Usage.InputTokens + a.Usage.OutputTokens,
 		"input_tokens": a.Usage.InputTokens, "output_tokens": a.Usage.OutputTokens, "input_tokens_details": a.cacheDetails()}}
 	if reason := a.reason("", "", "max_output_tokens", "content_filter"); reason != "" {
 		response["incomplete_details"] = object{"reason": reason}

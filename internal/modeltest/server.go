@@ -44,6 +44,8 @@ type Request struct {
 	Body   []byte
 	// Arrived is when the body had been read. Answered is when the last of the answer was about to be sent, or zero.
 	Arrived, Answered time.Time
+	// LastDelta is when the last piece of a paced answer was about to be sent, or zero. It is set with Answered.
+	LastDelta time.Time
 }
 
 // Server is a running model.
@@ -52,6 +54,8 @@ type Server struct {
 	URL string
 
 	script  func(providers.Request) scripted.Reply
+	raw     func(number int, body []byte) scripted.Reply
+	spare   atomic.Pointer[bytes.Buffer] // what a raw server reads its next body into
 	server  *httptest.Server
 	closing chan struct{}
 	once    sync.Once
@@ -67,7 +71,18 @@ type Server struct {
 // A reply's Err of type [*providers.Error] becomes an HTTP error of that kind
 // and status. Any other Err cuts the connection after the deltas.
 func Serve(script func(providers.Request) scripted.Reply) *Server {
-	s := &Server{script: script, closing: make(chan struct{})}
+	return (&Server{script: script}).start()
+}
+
+// ServeRaw is [Serve] for measuring a client. It does not decode, check or keep a body, so that
+// a long history costs the server only the reading of it. The script must not keep the body either.
+// The number is the request's place in [Server.Requests].
+func ServeRaw(script func(number int, body []byte) scripted.Reply) *Server {
+	return (&Server{raw: script}).start()
+}
+
+func (s *Server) start() *Server {
+	s.closing = make(chan struct{})
 	s.server = httptest.NewServer(http.HandlerFunc(s.route))
 	s.URL = s.server.URL
 	return s
@@ -142,29 +157,29 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, api string, write func(*answer)) {
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	body := cmp.Or(s.spare.Swap(nil), new(bytes.Buffer))
+	body.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
 	if _, err := io.Copy(body, r.Body); err != nil {
 		return
 	}
+	request := Request{API: api, Header: r.Header, Arrived: time.Now()}
+	if s.raw == nil {
+		request.Body = body.Bytes()
+	}
+	a := &answer{server: s, w: w, gone: r.Context().Done()}
 	s.mu.Lock()
 	number := len(s.requests)
-	s.requests = append(s.requests, Request{API: api, Header: r.Header, Body: body.Bytes(), Arrived: time.Now()})
+	s.requests = append(s.requests, request)
 	s.mu.Unlock()
 	defer func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.requests[number].Answered = time.Now()
+		if number < len(s.requests) { // It may have been forgotten.
+			s.requests[number].Answered, s.requests[number].LastDelta = time.Now(), a.lastDelta
+		}
 	}()
 
-	request, err := Decode(api, body.Bytes())
-	if err != nil {
-		s.mu.Lock()
-		s.faults = append(s.faults, api+": "+err.Error())
-		s.mu.Unlock()
-		writeError(w, &providers.Error{Kind: providers.KindBadRequest, Message: err.Error()})
-		return
-	}
-	a := &answer{Reply: s.script(request), server: s, w: w, gone: r.Context().Done()}
+	a.Reply = s.reply(api, number, body)
 	if failure, ok := errors.AsType[*providers.Error](a.Err); ok {
 		if a.Hold != nil {
 			await(a, a.Hold)
@@ -174,6 +189,23 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, api string, writ
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	write(a)
+}
+
+func (s *Server) reply(api string, number int, body *bytes.Buffer) scripted.Reply {
+	if s.raw != nil {
+		reply := s.raw(number, body.Bytes())
+		body.Reset()
+		s.spare.Store(body)
+		return reply
+	}
+	request, err := Decode(api, body.Bytes())
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.faults = append(s.faults, api+": "+err.Error())
+		return scripted.Reply{Err: &providers.Error{Kind: providers.KindBadRequest, Message: err.Error()}}
+	}
+	return s.script(request)
 }
 
 // writeError words an error so that a client finds the same kind in it.
