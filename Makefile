@@ -5,7 +5,7 @@ export CGO_ENABLED := 0
 # Without the tag, gRPC's tracing page links html/template, which keeps the linker from pruning 5 MB.
 BUILD := -buildvcs=auto -tags grpcnotrace -ldflags='-s -w'
 
-.PHONY: build install dist run demo test test-long test-real lint screenshot
+.PHONY: build install dist run demo test test-long test-real lint screenshot bench bench-race bench-go
 
 build:
 	go build $(BUILD) -o bin/zettcode ./cmd/zettcode
@@ -51,6 +51,16 @@ test-real:
 lint:
 	golangci-lint run
 	for os in linux darwin windows; do GOOS=$$os go vet -tags real ./... || exit; done
+
+# PEERS=1 installs Codex, pi, opencode and Crush and races them too. For flags: make bench-race ARGS=-h
+bench: bench-race
+	$(MAKE) bench-go
+
+bench-race: build
+	go run ./internal/bench $(if $(filter 1,$(PEERS)),-agents all) $(ARGS)
+
+bench-go:
+	go test -run '^$$' -bench . -benchtime 200ms ./...
 
 screenshot:
 	go run ./internal/screenshot

@@ -1,0 +1,152 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+)
+
+// A terminal runs an agent's screen. It emulates nothing, because that would be timed as the agent's:
+// a letter counts as painted when its bytes have been read. After an error, its methods do nothing.
+type terminal struct {
+	ctx     context.Context
+	command *exec.Cmd
+	master  *os.File
+	fd      int
+	started time.Time
+	// buffer starts with the kept bytes of the last read, in which a letter or a query may have begun.
+	buffer []byte
+	kept   int
+	err    error
+}
+
+func (h *heat) openTerminal() *terminal {
+	t := &terminal{ctx: h.ctx, command: h.command(h.screen), buffer: make([]byte, 1<<16), started: time.Now()}
+	if t.master, t.err = pty.StartWithSize(t.command, &pty.Winsize{Cols: 120, Rows: 40}); t.err == nil {
+		t.fd = int(t.master.Fd())
+	}
+	return t
+}
+
+func (t *terminal) close() {
+	if t.master != nil {
+		_ = t.command.Process.Kill()
+		_ = t.command.Wait()
+		_ = t.master.Close()
+		endDescendants()
+	}
+}
+
+func (t *terminal) send(keys string) {
+	if t.err == nil && keys != "" {
+		_, t.err = t.master.WriteString(keys)
+	}
+}
+
+// firstKey returns the milliseconds from the start until a typed key is painted, and leaves the screen idle and the input empty.
+func (t *terminal) firstKey() float64 {
+	const key = "Ю"
+	for typed := 0; t.err == nil; {
+		if time.Since(t.started) > time.Minute {
+			t.err = errors.New("it painted no key within a minute")
+		}
+		// Until the agent takes over, the kernel would do the echo.
+		if mode, err := unix.IoctlGetTermios(t.fd, unix.TCGETS); err != nil || mode.Lflag&(unix.ECHO|unix.ICANON) != 0 {
+			t.rest(200 * time.Microsecond)
+			continue
+		}
+		// Some agents drop what is typed while they start.
+		t.send(key)
+		typed++
+		if at, painted := t.watch(key, 25*time.Millisecond); painted {
+			t.rest(time.Second)
+			t.send(strings.Repeat("\x7f", typed))
+			t.rest(time.Second)
+			return milliseconds(at.Sub(t.started))
+		}
+	}
+	return 0
+}
+
+func (t *terminal) rest(d time.Duration) { t.watch("", d) }
+
+func (t *terminal) expect(letter string, limit time.Duration, what string) time.Time {
+	at, painted := t.watch(letter, limit)
+	if !painted && t.err == nil {
+		t.err = fmt.Errorf("it did not paint %s within %.0f s", what, limit.Seconds())
+	}
+	return at
+}
+
+// watch reads until the letter is painted or the time is up.
+func (t *terminal) watch(letter string, limit time.Duration) (at time.Time, painted bool) {
+	for end := time.Now().Add(limit); t.err == nil && time.Now().Before(end); {
+		timeout := unix.NsecToTimespec(max(time.Until(end), 0).Nanoseconds())
+		if ready, _ := unix.Ppoll([]unix.PollFd{{Fd: int32(t.fd), Events: unix.POLLIN}}, &timeout, nil); ready < 1 {
+			continue
+		}
+		n, err := t.master.Read(t.buffer[t.kept:])
+		at = time.Now()
+		if err != nil {
+			if t.err = context.Cause(t.ctx); t.err == nil {
+				t.err = errors.New("it left the terminal")
+			}
+			break
+		}
+		output := t.buffer[:t.kept+n]
+		painted = letter != "" && len(find(output, t.kept, letter)) > 0
+		t.send(answers(output, t.kept))
+		t.kept = copy(t.buffer, output[max(len(output)-8, 0):])
+		if painted {
+			break
+		}
+	}
+	return at, painted
+}
+
+// find returns the places of a text, less those that lie wholly in the output's old part.
+func find(output []byte, old int, text string) (places []int) {
+	for at := max(old-len(text)+1, 0); ; at++ {
+		next := bytes.Index(output[at:], []byte(text))
+		if next < 0 {
+			return places
+		}
+		at += next
+		places = append(places, at)
+	}
+}
+
+// answers returns what a dark xterm says to the queries in the output, in their order. Without it an agent waits for a timeout.
+func answers(output []byte, old int) string {
+	const attributes, version = "\x1b[?62;22c", "\x1bP>|XTerm(400)\x1b\\"
+	type reply struct {
+		at   int
+		text string
+	}
+	var replies []reply
+	for _, known := range [][2]string{
+		{"\x1b[c", attributes}, {"\x1b[0c", attributes}, {"\x1b[>q", version}, {"\x1b[>0q", version}, {"\x1b[6n", "\x1b[1;1R"},
+		{"\x1b]10;?", "\x1b]10;rgb:dddd/dddd/dddd\x1b\\"}, {"\x1b]11;?", "\x1b]11;rgb:1414/1616/1b1b\x1b\\"},
+	} {
+		for _, at := range find(output, old, known[0]) {
+			replies = append(replies, reply{at, known[1]})
+		}
+	}
+	slices.SortFunc(replies, func(a, b reply) int { return a.at - b.at })
+	var text strings.Builder
+	for _, r := range replies {
+		text.WriteString(r.text)
+	}
+	return text.String()
+}
