@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"unicode/utf8"
 )
 
 // words mixes in wide characters, which cost more to encode and to lay out.
@@ -26,11 +27,11 @@ func lines(random *rand.Rand, count int) string {
 	return text.String()
 }
 
-// article returns at least size bytes of headings, paragraphs, lists, code and tables.
+// article returns at least size characters of headings, paragraphs, lists, code and tables.
 func article(random *rand.Rand, size int) string {
 	some := func(count int) string { return words(random, count) }
 	var text strings.Builder
-	for text.Len() < size {
+	for utf8.RuneCountInString(text.String()) < size {
 		fmt.Fprintf(&text, "## %s\n\n%s `%s` %s **%s**.\n\n", some(3), some(20), some(1), some(20), some(2))
 		fmt.Fprintf(&text, "- %s\n- %s\n\n```go\nfunc load() {\n", some(9), some(9))
 		for i := range 4 + random.IntN(17) {
