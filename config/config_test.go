@@ -154,3 +154,15 @@ func TestPluginsKeepTheirOwnTables(t *testing.T) {
 		t.Errorf("got %+v", c.Plugins)
 	}
 }
+
+func TestANoBreakSpaceIsNamed(t *testing.T) {
+	for _, text := range []string{"\nmax_iterations =\u00a05", "\nmax_iterations\u00a0= 5", "\n\u00a0max_iterations = 5"} {
+		path := filepath.Join(t.TempDir(), "config.toml")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := config.Load(path); err == nil || !strings.Contains(err.Error(), ":2: has a no-break space") {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}

@@ -109,8 +109,15 @@ func (m Model) checkHeaders() *Error {
 	}
 	return cmp.Or(
 		require(httpguts.ValidHeaderFieldValue(m.Token), "token", "holds a line break or a control character. Paste the key again"),
-		require(!strings.ContainsAny(m.TokenEnv, "$-= "), "token_env", "must be the bare name of a variable, such as MY_API_KEY. A key itself goes in token"),
+		require(isVariableName(m.TokenEnv), "token_env", "must be the bare name of a variable, such as MY_API_KEY. A key itself goes in token"),
 	)
+}
+
+// isVariableName tells a name from a key that was pasted in its place, which an error would go on to show.
+func isVariableName(name string) bool {
+	const shortestKey = 30
+	looksRandom := len(name) >= shortestKey && name != strings.ToUpper(name) && strings.ContainsAny(name, "0123456789")
+	return !looksRandom && !strings.ContainsAny(name, "$-= ")
 }
 
 // KeyVariables returns the names of the environment variables that may hold a model's key.

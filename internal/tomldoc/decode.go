@@ -51,7 +51,11 @@ func Decode[T any](d *Document, into *T) *Problem {
 	problem := &Problem{Message: "invalid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
 	if failure, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := failure.Position()
-		problem.Line, problem.Key = line, d.keyAt(line, column)
+		problem.Line, problem.Key = line, d.keyAt(d.offset(line, column))
+		// The parser would name a character that is not on the page.
+		if strings.HasPrefix(d.text[min(d.offset(line, column), len(d.text)):], "\u00a0") {
+			return &Problem{Line: line, Message: "has a no-break space, as in text copied from a web page. Type a plain space instead"}
+		}
 	}
 	switch {
 	case problem.Key != "" && toml.Unmarshal([]byte(d.text), new(map[string]any)) == nil:

@@ -116,12 +116,17 @@ func (d *Document) Line(key string) int {
 
 func (d *Document) lineAt(offset int) int { return 1 + strings.Count(d.text[:offset], "\n") }
 
-// keyAt returns the innermost key at a line and column, both counted from one.
-func (d *Document) keyAt(line, column int) string {
+// offset returns the place of a line and column, both counted from one.
+func (d *Document) offset(line, column int) int {
 	offset := column - 1
 	for _, text := range strings.SplitAfterN(d.text, "\n", line)[:line-1] {
 		offset += len(text)
 	}
+	return offset
+}
+
+// keyAt returns the innermost key at an offset.
+func (d *Document) keyAt(offset int) string {
 	key := ""
 	for _, e := range d.entries {
 		if d.lineStart(e.start) <= offset && offset <= e.end && (!e.inline || e.start <= offset) {
