@@ -31,6 +31,7 @@ func FuzzMarkupStaysText(f *testing.F) {
 	for _, text := range []string{
 		"<script>alert(1)</script>", "a <iframe src=x> `<b>`", "```\n<script>", "</pre></title><script>", "[a](javascript:alert(1))",
 		"````\n```\n<script>", "- a\n\n    <script>", "\n\n```html\n<script>\n```\n", `"><p onclick=a>`, "  ```\n<script>\n  ```\n- a", "``\n<script ``0",
+		"![a](https://example.com/a.png)", `\![a](b)`,
 	} {
 		f.Add(text)
 	}
@@ -48,7 +49,7 @@ func FuzzMarkupStaysText(f *testing.F) {
 			}
 			for tokens := xhtml.NewTokenizer(&page); tokens.Next() != xhtml.ErrorToken; {
 				token := tokens.Token()
-				active := token.Type == xhtml.StartTagToken && (token.Data == "script" || token.Data == "iframe")
+				active := token.Type == xhtml.StartTagToken && (token.Data == "script" || token.Data == "iframe" || format == Markdown && token.Data == "img")
 				for _, attribute := range token.Attr {
 					active = active || strings.HasPrefix(attribute.Key, "on") || format == HTML && attribute.Key == "href" && strings.HasPrefix(attribute.Val, "javascript:")
 				}

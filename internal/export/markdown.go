@@ -88,17 +88,17 @@ func (n *notes) parse(markdown string) ast.Node {
 	return n.markdown.Parser().Parse(text.NewReader([]byte(markdown)))
 }
 
-// defuse writes each "<" outside code as an entity, so that no viewer takes it for a tag.
+// defuse writes each "<" and "![" outside code with an entity, so that no viewer takes it for a tag or fetches an image.
 func (n *notes) defuse(markdown string) string {
 	markdown = strings.TrimRight(visible(markdown), " \n")
-	if !strings.Contains(markdown, "<") {
+	if !strings.Contains(markdown, "<") && !strings.Contains(markdown, "![") {
 		return markdown
 	}
 	var b strings.Builder
-	done := 0
+	done, entities := 0, strings.NewReplacer("<", "&lt;", "![", "&#33;[")
 	keep := func(code text.Segment) {
 		if code.Start >= done {
-			b.WriteString(strings.ReplaceAll(markdown[done:code.Start], "<", "&lt;") + markdown[code.Start:code.Stop])
+			b.WriteString(entities.Replace(markdown[done:code.Start]) + markdown[code.Start:code.Stop])
 			done = code.Stop
 		}
 	}
