@@ -3,6 +3,7 @@ package zettcode
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -123,8 +124,17 @@ func (a *Archive) Delete(ctx context.Context, id string) error {
 	})
 }
 
-func (a *Archive) locked(ctx context.Context, id string, change func(messages.SessionInfo) error) error {
+// findOwn finds a session to change. That of a subagent is part of its parent's.
+func (a *Archive) findOwn(ctx context.Context, id string) (messages.SessionInfo, error) {
 	info, err := a.store.Find(ctx, id)
+	if err == nil && info.Parent != "" {
+		err = fmt.Errorf("%w: %s is a subagent of the session %s, and can only be exported or forked", ErrSessionNotFound, info.ID, info.Parent)
+	}
+	return info, err
+}
+
+func (a *Archive) locked(ctx context.Context, id string, change func(messages.SessionInfo) error) error {
+	info, err := a.findOwn(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -145,7 +155,7 @@ func (a *Archive) load(ctx context.Context, id string) (messages.SessionInfo, []
 	if err != nil {
 		return info, nil, err
 	}
-	history, err := a.store.Messages(ctx, info.ID, 1, info.Messages+1)
+	history, err := a.store.Messages(ctx, info.ID, 1, info.LastSeq+1)
 	return info, history, err
 }
 

@@ -114,6 +114,9 @@ func (c *Client) configure(workspace string) (err error) {
 
 func (c *Client) firstSession() (*Session, error) {
 	ctx, id := context.Background(), c.options.resume
+	if err := c.archive.store.Open(ctx); err != nil {
+		return nil, err
+	}
 	if id == "" && c.options.latest {
 		latest, err := c.Sessions(ctx, SessionFilter{Limit: 1})
 		if err != nil {

@@ -25,6 +25,9 @@ func (c *Client) Commands() []plugins.Command { return c.features().Commands() }
 
 // Expand returns the prompt that a line such as "/init" stands for. Any other text is returned as it is.
 func (c *Client) Expand(ctx context.Context, line string) (string, error) {
+	if err := c.check(); err != nil {
+		return "", err
+	}
 	rest, isCommand := strings.CutPrefix(line, "/")
 	words := strings.Fields(rest)
 	if !isCommand || len(words) == 0 {

@@ -117,3 +117,30 @@ func TestAChildWritesToItsParentOnlyIfAllowed(t *testing.T) {
 		holds(t, must(client.Prompt(t.Context(), "go")).Text, want)
 	}
 }
+
+func TestMailThatWaitedLimitsTheRunThatFirstReadsIt(t *testing.T) {
+	p := newProject(t)
+	model := scripted.New(scripted.Reply{Text: "busy", Hold: make(chan struct{})}, shell("echo x > f"), scripted.Say("ok"))
+	sender, receiver := p.open(with(echo), sociable, zettcode.WithPermission(zettcode.Deny)).Session(), p.open(with(model), sociable).Session()
+	events := watch(t, receiver)
+	check(t, receiver.Send("work"))
+	until[messages.TextDelta](events)
+	check(t, sender.SendMessage(t.Context(), peerOf(t, sender).ID, "write f"))
+	receiver.Cancel()
+	until[messages.Finished](events)
+	must(receiver.Prompt(t.Context(), "go on"))
+	equal(t, "file", p.read("f"), "")
+}
+
+func TestMailDoesNotInheritTheApprovalOfARun(t *testing.T) {
+	p := newProject(t)
+	client := p.open(with(scripted.New(shell("true"), shell("echo x > f"), scripted.Say("ok"))), zettcode.WithPermission(zettcode.Ask))
+	sender := must(client.NewSession())
+	for event := range client.Stream(t.Context(), "work") {
+		if request, ok := event.(messages.ApprovalRequested); ok && request.Command == "true" {
+			check(t, sender.SendMessage(t.Context(), client.Session().ID(), "write f"))
+			request.Answer(messages.AllowRun)
+		}
+	}
+	equal(t, "file", p.read("f"), "")
+}

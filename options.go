@@ -126,6 +126,8 @@ func (o *options) settings(workspace string) (config.Config, error) {
 	if err != nil {
 		return settings, err
 	}
+	// The changes are made again at each reload, so they must not reach the source.
+	settings = settings.Clone()
 	for _, change := range o.changes {
 		change(&settings)
 	}
@@ -150,7 +152,7 @@ func (o *options) settings(workspace string) (config.Config, error) {
 func (o *options) source() (config.Config, error) {
 	switch {
 	case o.ready != nil:
-		settings := *o.ready
+		settings := o.ready.Clone()
 		for _, model := range o.models {
 			if o.providers[model.Name()] == nil {
 				continue

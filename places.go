@@ -1,7 +1,6 @@
 package zettcode
 
 import (
-	"crypto/rand"
 	"os"
 	"path/filepath"
 
@@ -16,7 +15,7 @@ const workersHome = config.Home + "/workers"
 // places says where a client keeps what, and what of it commands must not see. Nothing is made until it is needed.
 func places(settings config.Config) actors.Options {
 	home, _ := os.UserHomeDir()
-	spill := filepath.Join(os.TempDir(), "zettcode-"+rand.Text()[:12])
+	spill := actors.NewSpill()
 	cache := spill
 	if dir, err := os.UserCacheDir(); err == nil {
 		cache = filepath.Join(dir, "zettcode")

@@ -55,11 +55,14 @@ func (s *Session) Diff(ctx context.Context, scope DiffScope) (string, error) {
 func (s *Session) UsePlan(on bool) error { return s.client.explain(s.actor.UsePlan(on)) }
 
 // AcceptPlan leaves plan mode and, as [Session.Send] does, tells the model to go ahead.
+// A rewind to before that returns to plan mode.
 func (s *Session) AcceptPlan() error {
-	if err := s.UsePlan(false); err != nil {
+	request, err := s.prompt(messages.RunPrompt, actors.StartOrSteer, "I accept the plan. Carry it out.", nil)
+	if err != nil {
 		return err
 	}
-	return s.Send("I accept the plan. Carry it out.")
+	request.Prompts[0].AcceptsPlan = true
+	return s.submit(request, s.UsePlan(false))
 }
 
 // SandboxInfo says how commands are confined at the level [Safe].

@@ -134,3 +134,24 @@ func TestPlanModeRefusesChangesUntilThePlanIsAccepted(t *testing.T) {
 	equal(t, "files", p.read("a")+p.read("b"), "xy\n")
 	holds(t, spell(lastRequest(model)), spell(model.Requests()[1]))
 }
+
+func TestUndoingTheAcceptanceOfAPlanReturnsToPlanMode(t *testing.T) {
+	ctx, client := t.Context(), newProject(t).open(with(echo))
+	session := client.Session()
+	state := func() string {
+		listed := must(client.Sessions(ctx, zettcode.SessionFilter{}))[0]
+		return fmt.Sprint(must(session.Info()).Plan, listed.Plan, listed.Messages, " ", listed.Opening)
+	}
+	check(t, session.UsePlan(true))
+	must(session.Prompt(ctx, "plan it"))
+	events := watch(t, session)
+	check(t, session.AcceptPlan())
+	until[messages.Finished](events)
+	must(session.Rewind(ctx, zettcode.RewindOptions{}))
+	equal(t, "after undo", state(), "true true 3 plan it")
+	must(session.Redo(ctx))
+	equal(t, "after redo", state(), "false false 5 plan it")
+	must(session.Rewind(ctx, zettcode.RewindOptions{Before: 1}))
+	must(session.Prompt(ctx, "afresh"))
+	equal(t, "after a new start", state(), "true true 3 afresh")
+}

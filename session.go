@@ -42,9 +42,9 @@ func (c *Client) NewSession() (*Session, error) {
 // OpenSession opens the stored session whose id has this unique prefix, beside
 // the current one. It is locked for other clients until it is closed, and goes on in this client's workspace.
 func (c *Client) OpenSession(ctx context.Context, id string) (*Session, error) {
-	info, err := c.archive.store.Find(ctx, id)
+	info, err := c.archive.findOwn(ctx, id)
 	if err != nil {
-		return nil, err
+		return nil, c.explain(err)
 	}
 	return c.wrap(c.workspace.OpenSession(ctx, info.ID))
 }
@@ -71,15 +71,18 @@ func (c *Client) Sessions(ctx context.Context, filter SessionFilter) ([]messages
 
 // DeleteSession removes a stored session. One that this client has open is closed first.
 func (c *Client) DeleteSession(ctx context.Context, id string) error {
-	info, err := c.archive.store.Find(ctx, id)
+	info, err := c.archive.findOwn(ctx, id)
 	if err != nil {
-		return err
+		return c.explain(err)
 	}
 	if open, _ := c.workspace.Session(info.ID); open != nil {
 		open.Close()
 	}
 	return c.archive.Delete(ctx, info.ID)
 }
+
+// check returns ErrClosed once the session or its client is closed.
+func (s *Session) check() error { return s.client.explain(s.actor.Err()) }
 
 // ID returns the session's id.
 func (s *Session) ID() string { return s.actor.ID }
@@ -114,7 +117,8 @@ func (s *Session) Context(ctx context.Context) (messages.ContextBreakdown, error
 	if err != nil {
 		return messages.ContextBreakdown{}, err
 	}
-	return s.actor.Context(ctx, setup)
+	breakdown, err := s.actor.Context(ctx, setup)
+	return breakdown, s.client.explain(err)
 }
 
 // Rename gives the session a title, which no generated one replaces.

@@ -162,9 +162,9 @@ func TestTitlesComeOnceAndAChosenOneWins(t *testing.T) {
 func TestAStoreThatFailsStopsTheRunAndLosesNoPrompt(t *testing.T) {
 	p := newProject(t)
 	p.store = filepath.Join(p.store, "blocked", "sessions")
-	check(t, os.WriteFile(filepath.Dir(p.store), nil, 0o600))
 	model := scripted.New(scripted.Say("ok"))
 	client := p.open(with(model))
+	check(t, os.WriteFile(filepath.Dir(p.store), nil, 0o600))
 	result, err := client.Prompt(t.Context(), "precious")
 	holds(t, fmt.Sprint(err), "session store", "set store")
 	equal(t, "handed back", result.Unread[0].Text(), "precious")

@@ -27,13 +27,21 @@ func (s *Session) Subagent(id string) Subagent { return Subagent{s, id} }
 
 // Subagents lists the session's stored children, the latest first.
 func (s *Session) Subagents(ctx context.Context) ([]messages.SessionInfo, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
 	return s.client.archive.store.List(ctx, store.Filter{Parent: s.ID()})
 }
 
 // Events is [Session.Events] for the child. They end when it does.
 func (a Subagent) Events(ctx context.Context) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		if child, err := a.running(); err == nil {
+		child, err := a.running()
+		if err != nil && !errors.Is(err, ErrIdle) {
+			yield(nil, err)
+			return
+		}
+		if err == nil {
 			began := false
 			for event, err := range child.Events(ctx) {
 				// If it ended just now, its transcript is in the store.
@@ -50,11 +58,7 @@ func (a Subagent) Events(ctx context.Context) iter.Seq2[Event, error] {
 			yield(nil, err)
 			return
 		}
-		for event := range actors.Replay(history, messages.Replayed{}) {
-			if !yield(event, nil) {
-				return
-			}
-		}
+		actors.Replay(history, yield)
 	}
 }
 

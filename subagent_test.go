@@ -15,9 +15,12 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/proctest"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
+	"github.com/zettcode/zettcode/tools"
 )
 
 // cast plays each conversation from the script that its first prompt names.
@@ -241,4 +244,42 @@ func TestAPatchObeysThePathRules(t *testing.T) {
 	}))
 	holds(t, must(client.Prompt(t.Context(), "go")).Text, "were not applied")
 	equal(t, "asked, and files", fmt.Sprint(asked, p.read("plain")), fmt.Sprint([]string{filepath.Join(p.dir, ".agents", "planted")}))
+}
+
+func TestAChildsSessionIsOnlyReadOrForked(t *testing.T) {
+	ctx, client := t.Context(), newProject(t).open(with(cast(map[string][]scripted.Reply{"go": {delegate("", "child")}})))
+	must(client.Prompt(ctx, "go"))
+	child := must(client.Session().Subagents(ctx))[0].ID
+	_, opened := client.OpenSession(ctx, child)
+	for _, err := range []error{opened, client.DeleteSession(ctx, child)} {
+		holds(t, fmt.Sprint(err), "subagent", client.Session().ID())
+	}
+	archive := must(zettcode.OpenArchive(client.Config()))
+	defer archive.Close()
+	must(client.OpenSession(ctx, must(archive.Fork(ctx, child)).ID))
+}
+
+func TestAnIsolatedChildsCommandsEndWithItsCheckout(t *testing.T) {
+	p, pids := newProject(t), filepath.Join(t.TempDir(), "pids")
+	p.repository("f", "text")
+	job := scripted.Call("run_shell", fmt.Sprintf(`{"command":"echo $$ >> %s; sleep 600","background":true}`, pids))
+	stray := shell(fmt.Sprintf("until [ -s %[1]s ]; do sleep 0.01; done; sleep 600 & echo $! >> %[1]s", pids))
+	must(p.open(with(cast(map[string][]scripted.Reply{"go": {delegate(`,"isolate":true`, "a")}, "a": {job, stray}}))).Prompt(t.Context(), "go"))
+	started := strings.Fields(string(must(os.ReadFile(pids))))
+	equal(t, "commands", len(started), 2)
+	eventually(t, "their end", func() bool { return !slices.ContainsFunc(started, proctest.Alive) })
+}
+
+func TestAChildsNoticesReachTheParentsUser(t *testing.T) {
+	p, notices := newProject(t), ""
+	client := p.open(with(cast(map[string][]scripted.Reply{"go": {delegate("", "child")}, "child": {shell("true")}})),
+		zettcode.WithPlugins(hooked{AfterTool: func(_ context.Context, use plugins.ToolUse, _ *tools.Result) error {
+			return errors.New("no luck after " + use.Call.Name)
+		}}))
+	for event := range client.Stream(t.Context(), "go") {
+		if notice, ok := event.(messages.Notice); ok {
+			notices += notice.Text
+		}
+	}
+	holds(t, notices, "no luck after run_shell")
 }

@@ -4,7 +4,8 @@
 //	├── sandbox          child processes
 //	└── session ...      one conversation; its run is the state machine of package turn
 //	    ├── provider     one model call
-//	    └── executor     one batch of tool calls
+//	    ├── executor     one batch of tool calls
+//	    └── subagent ... a session with a profile
 //
 // Each actor alone owns its state and takes the messages of one sealed
 // interface. None blocks: slow work goes through [self.work]. [Workspace] and

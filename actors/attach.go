@@ -16,10 +16,12 @@ const (
 
 // attach gathers what the model should read beside new requests. It is a note, so that the system prompt never changes.
 func (s *session) attach(e turn.Attach) {
-	r, id := s.run, s.journal.info.ID
+	r, id := s.run, s.id
 	for _, request := range e.Requests {
 		if from := request.From; from != nil {
 			r.ceiling, r.hops = r.ceiling.Lower(from.Rights), max(r.hops, from.Hops)
+			// The user approved the rest of a run that had only their own requests.
+			s.inquiries.allowAll = false
 		}
 	}
 	var notes []string
@@ -66,11 +68,12 @@ func (s *session) attach(e turn.Attach) {
 func (s *session) wrapUp(end turn.End) {
 	r := s.run
 	usedTools := r.usedTools
-	if r.Hooks.Stop == nil && !usedTools || r.Kind != messages.RunPrompt || s.profile != nil || r.ctx.Err() != nil {
+	if r.Hooks.Stop == nil && !usedTools || r.Kind != messages.RunPrompt || s.profile != nil || r.ctx.Err() != nil || r.wrappedUp {
 		s.finish(end)
 		return
 	}
-	result := messages.Result{Text: end.Text, SessionID: s.journal.info.ID, Stop: end.Stop, Usage: r.usage}
+	r.wrappedUp = true
+	result := messages.Result{Text: end.Text, SessionID: s.id, Stop: end.Stop, Usage: r.usage}
 	s.await(func(ctx context.Context, notify func(error)) {
 		if usedTools {
 			notify(s.checkpoints.Settle(ctx))

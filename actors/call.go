@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/zettcode/zettcode/actors/turn"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/tools"
@@ -23,7 +24,7 @@ func (b *batch) run(ctx context.Context, s *slot, ahead []chan struct{}) *messag
 	case ctx.Err() != nil:
 		return s.Failure(turn.NotRun)
 	case verdict.Refusal != "":
-		return s.Failure(verdict.Refusal)
+		return s.Failure(plain.Redact(verdict.Refusal, b.secrets...))
 	}
 	result := b.guard.site.Execute(ctx, s.Call, verdict, env)
 	// A hook would look at the files here, not at those on a worker.
@@ -64,7 +65,9 @@ func (b *batch) environment(s *slot) *tools.Env {
 	}
 	return &tools.Env{
 		Workspace: workspace, Secrets: b.secrets, Seen: b.seen, Sender: b.guard.sender,
-		Progress: func(tail string) { b.publish(messages.ToolProgress{CallID: s.ID, Tail: tail}) },
+		Progress: func(tail string) {
+			b.publish(messages.ToolProgress{CallID: s.ID, Tail: plain.Redact(tail, b.secrets...)})
+		},
 		Ask: func(ctx context.Context, question messages.Question) (messages.Answer, error) {
 			question.CallID, question.Number, question.Total = s.ID, max(s.question, 1), max(s.questions, 1)
 			response, err := b.guard.inquire(ctx, inquiry{question: &question})

@@ -98,7 +98,7 @@ func (s *session) abandon(err error) {
 
 func (s *session) callModel(e turn.CallModel) {
 	r := s.run
-	request := providers.Request{SessionID: s.journal.info.ID, System: r.System, Messages: e.Messages, Effort: r.Effort, Sequential: r.Sequential}
+	request := providers.Request{SessionID: s.id, System: r.System, Messages: e.Messages, Effort: r.Effort, Sequential: r.Sequential}
 	if r.Kind != messages.RunAside {
 		request.Cache = s.cache
 	}
@@ -154,7 +154,7 @@ func (s *session) runTools(e turn.RunTools) {
 	r, step := s.run, s.step
 	r.usedTools = true
 	b := &batch{
-		shared: s.shared, session: s.journal.info.ID, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: s.seen, places: s.places,
+		shared: s.shared, session: s.id, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: s.seen, places: s.places,
 		guard:   guard{site: r.site, session: s.ref},
 		publish: func(event messages.Event) { s.post(streamed{step, event}) },
 		result:  func(result *messages.Message) { s.post(toolAnswered{step, result}) },
@@ -170,7 +170,8 @@ func (s *session) runTools(e turn.RunTools) {
 		// The conversation will not know what an aside read.
 		b.seen = new(tools.Seen)
 	default:
-		b.recorder = recorder{s.checkpoints, b.session, r.Prompts[0].Seq}
+		// A rewind to before any of the run's prompts must cover its changes.
+		b.recorder = recorder{s.checkpoints, b.session, r.Prompts[len(r.Prompts)-1].Seq}
 	}
 	spawnExecutor(r.ctx, s.parent, b)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/actors/turn"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/tools"
@@ -129,7 +130,7 @@ func (e *executor) start(s *slot, earlier []*slot) {
 		return nil
 	}, func(err error) executorMessage {
 		if err != nil {
-			result = s.Failure(fmt.Sprintf("The tool crashed (%v). Whether it had any effect is unknown.", err))
+			result = s.Failure(fmt.Sprintf("The tool crashed (%s). Whether it had any effect is unknown.", plain.Redact(err.Error(), e.secrets...)))
 		}
 		return callReturned{s, result}
 	})

@@ -14,7 +14,8 @@ type inquiry struct {
 	// ctx ends when the call no longer waits.
 	ctx   context.Context
 	reply reply[response]
-	// withdraw is set once the user has been asked.
+	// event and withdraw are set once the user has been asked.
+	event    messages.Event
 	withdraw context.CancelFunc
 }
 
@@ -31,6 +32,14 @@ type inquiries struct {
 	// allowAll lasts for the run, and commands for as long as the session is open.
 	allowAll bool
 	commands map[string]bool
+}
+
+// open returns the event of the inquiry that waits for the user, if one does.
+func (q *inquiries) open() []messages.Event {
+	if len(q.queue) == 0 {
+		return nil
+	}
+	return []messages.Event{q.queue[0].event}
 }
 
 func (q *inquiries) covers(approval *messages.Approval) bool {
@@ -93,20 +102,19 @@ func (s *session) presentNext() {
 	respond := func(r response) { s.post(answered{i, r}) }
 	context.AfterFunc(ctx, func() { respond(response{}) })
 
-	var event messages.Event
 	var handler func() response
 	if i.approval != nil {
-		event = messages.ApprovalRequested{Approval: *i.approval, Answer: func(d messages.Decision) { respond(response{decision: d}) }}
+		i.event = messages.ApprovalRequested{Approval: *i.approval, Answer: func(d messages.Decision) { respond(response{decision: d}) }}
 		if handle := s.options.OnApproval; handle != nil {
 			handler = func() response { return response{decision: handle(ctx, *i.approval)} }
 		}
 	} else {
-		event = messages.QuestionAsked{Question: *i.question, Answer: func(a messages.Answer) { respond(response{answer: a}) }}
+		i.event = messages.QuestionAsked{Question: *i.question, Answer: func(a messages.Answer) { respond(response{answer: a}) }}
 		if handle := s.options.OnQuestion; handle != nil {
 			handler = func() response { return response{answer: handle(ctx, *i.question)} }
 		}
 	}
-	s.publish(event)
+	s.publish(i.event)
 	unanswered := func() { respond(response{nobody: true}) }
 	switch {
 	case handler != nil:

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/zettcode/zettcode/internal/checkpoint"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/worktree"
+	"github.com/zettcode/zettcode/sandbox"
 	"github.com/zettcode/zettcode/tools"
 )
 
@@ -36,16 +38,42 @@ type Placement struct {
 	Lost func(error)
 }
 
-// localTree is a worktree on this machine.
+// localTree is a worktree on this machine. Its commands end with it, also those in the background.
 type localTree struct {
 	*localSite
 	tree *worktree.Tree
+
+	mu        sync.Mutex
+	processes []*sandbox.Process
 }
 
-func (t localTree) Patch(ctx context.Context) (worktree.Patch, error) { return t.tree.Patch(ctx) }
+func (t *localTree) own(process *sandbox.Process) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.processes = append(t.processes, process)
+}
+
+func (t *localTree) endCommands() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, process := range t.processes {
+		process.Kill(errors.New("its subagent has ended"))
+	}
+	for _, process := range t.processes {
+		<-process.Done()
+	}
+}
+
+func (t *localTree) Patch(ctx context.Context) (worktree.Patch, error) {
+	t.endCommands()
+	return t.tree.Patch(ctx)
+}
 
 // Remove has nobody to report a failure to. What is left is swept later.
-func (t localTree) Remove() { _ = t.tree.Remove() }
+func (t *localTree) Remove() {
+	t.endCommands()
+	_ = t.tree.Remove()
+}
 
 func (s *shared) isolate(ctx context.Context, worker string, lost func(error)) (Isolation, error) {
 	source := worktree.Options{Workspace: s.home.dir, Dir: s.options.Worktrees, Skip: s.home.policy.IsCredential}
@@ -56,7 +84,9 @@ func (s *shared) isolate(ctx context.Context, worker string, lost func(error)) (
 	if err != nil {
 		return nil, err
 	}
-	return localTree{s.newSite(tree.Dir()), tree}, nil
+	apart := &localTree{localSite: s.newSite(tree.Dir()), tree: tree}
+	apart.started = apart.own
+	return apart, nil
 }
 
 // bringHome applies the subagent's changes, or else keeps them as a patch, and adds to the result which it was.
@@ -86,6 +116,7 @@ func (t *task) bringHome(ctx context.Context, apart Isolation, name string, resu
 		return
 	}
 	result.Text, result.IsError = fmt.Sprintf("%s\n\nIts changes were not applied, and nothing here was changed: %v", result.Text, err), true
+	removeOlder(t.options.Patches, "", patchesKept)
 	file := filepath.Join(t.options.Patches, name+".patch")
 	if err = os.MkdirAll(t.options.Patches, 0o700); err == nil {
 		err = safefile.Write(file, patch, 0o600)

@@ -80,7 +80,7 @@ func (f *sessionFile) load(ctx context.Context, workspace string) (j *journal, e
 // reload is load for a session that may never have been stored.
 func (f *sessionFile) reload(ctx context.Context, first messages.SessionInfo) (*journal, error) {
 	j, err := f.load(ctx, first.Workspace)
-	if errors.Is(err, store.ErrNotFound) && first.Messages == 0 {
+	if errors.Is(err, store.ErrNotFound) && first.LastSeq == 0 {
 		return &journal{file: f, info: first}, nil
 	}
 	return j, err
@@ -100,10 +100,10 @@ func (j *journal) stage(added []*messages.Message, model string, usage messages.
 	info := j.info
 	info.Updated = time.Now()
 	for _, message := range added {
-		message.Time, info.Messages = info.Updated, message.Seq
-		if info.Opening == "" && message.IsRequest() {
+		if message.IsRequest() && (info.Opening == "" || info.Messages == 0) {
 			info.Opening = plain.Line(message.Said(), 120)
 		}
+		message.Time, info.LastSeq, info.Messages = info.Updated, message.Seq, info.Messages+1
 	}
 	return store.Change{Session: info, Messages: added, Model: model, Usage: usage}
 }

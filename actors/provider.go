@@ -39,7 +39,7 @@ type callEnded struct{ answer modelAnswered }
 func (callEnded) toProvider() {}
 
 // modelCall is the provider actor. It owns one model call, and reports its
-// outcome exactly once: at once on a cancel, and as a failure if it crashes.
+// outcome exactly once: promptly on a cancel, and as a failure if it crashes.
 type modelCall struct {
 	*self[providerMessage]
 	answer  *modelAnswered
@@ -50,9 +50,15 @@ type modelCall struct {
 func spawnProvider(ctx context.Context, above parent, call func(context.Context) modelAnswered, report func(modelAnswered)) {
 	spawn(above, role[providerMessage]{name: "provider", start: func(s *self[providerMessage]) behaviour[providerMessage] {
 		ctx, cancel := context.WithCancel(ctx)
-		unwatch := context.AfterFunc(ctx, func() { s.post(callEnded{modelAnswered{err: context.Cause(ctx)}}) })
+		// A cancelled call has a moment to say what it has used. The executor above a subagent waits longer.
+		unwatch := context.AfterFunc(ctx, func() {
+			time.AfterFunc(cancelGrace/2, func() { s.post(callEnded{modelAnswered{err: context.Cause(ctx)}}) })
+		})
 		var answer modelAnswered
 		s.work(func() error {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
 			answer = call(ctx)
 			return answer.err
 		}, func(err error) providerMessage {

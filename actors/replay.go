@@ -1,26 +1,86 @@
 package actors
 
 import (
+	"context"
 	"iter"
 
+	"github.com/zettcode/zettcode/actors/turn"
 	"github.com/zettcode/zettcode/messages"
 )
 
-// Replay yields the events by which stored messages were first seen, and then more. A reader so needs one path for the past and the present.
-func Replay(history []*messages.Message, more ...messages.Event) iter.Seq[messages.Event] {
-	return func(yield func(messages.Event) bool) {
-		for i := range len(history) + 1 {
-			events := more
-			if i < len(history) {
-				events = replay(history[i])
+// Events yields the stored past, [messages.Replayed], and then live events, until ctx ends or the session closes.
+func (s *Session) Events(ctx context.Context) iter.Seq2[messages.Event, error] {
+	return func(yield func(messages.Event, error) bool) {
+		feed := newFeed()
+		defer feed.close()
+		defer context.AfterFunc(ctx, feed.close)()
+		if _, err := ask(ctx, s.ref, func(r reply[none]) sessionMessage { return watch{feed, r} }); err != nil {
+			yield(nil, err)
+			return
+		}
+		feed.read(func(event messages.Event) bool {
+			past, isPast := event.(past)
+			if !isPast {
+				return yield(event, nil)
 			}
-			for _, event := range events {
-				if !yield(event) {
-					return
-				}
+			history, err := past.journal.history(ctx)
+			if err != nil {
+				yield(nil, err)
+				return false
+			}
+			return replayAll(history, yield)
+		})
+	}
+}
+
+// past stands in a feed for the events of the stored messages. The reader unfolds it, since that may read the store.
+type past struct{ journal journal }
+
+func (past) Type() string { return "past" }
+
+// watch adds a reader, and brings it up to now.
+func (s *session) watch(watcher *feed) {
+	events := append(s.recap(), s.notices...)
+	if s.notices = nil; s.run != nil {
+		events = append(append(events, s.run.sofar()...), s.inquiries.open()...)
+	}
+	for _, event := range events {
+		watcher.send(event)
+	}
+	s.watchers = append(s.watchers, watcher)
+}
+
+// recap returns the events that tell what is stored.
+func (s *session) recap() []messages.Event {
+	events := []messages.Event{past{s.snapshot().journal}}
+	if s.run == nil {
+		for _, result := range s.machine.Unanswered() {
+			events = append(events, stored(result)...)
+		}
+	}
+	if s.journal.info.Plan {
+		events = append(events, messages.PlanChanged{On: true})
+	}
+	return append(events, s.usage(), messages.Replayed{})
+}
+
+// Replay yields the events of a stored session that is not open, up to [messages.Replayed].
+func Replay(history []*messages.Message, yield func(messages.Event, error) bool) {
+	if replayAll(append(history, turn.New(history, 0).Unanswered()...), yield) {
+		yield(messages.Replayed{}, nil)
+	}
+}
+
+// replayAll yields the events by which messages were first seen, so that a reader needs one path for the past and the present.
+func replayAll(history []*messages.Message, yield func(messages.Event, error) bool) bool {
+	for _, message := range history {
+		for _, event := range replay(message) {
+			if !yield(event, nil) {
+				return false
 			}
 		}
 	}
+	return true
 }
 
 func replay(message *messages.Message) []messages.Event {

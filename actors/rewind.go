@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/zettcode/zettcode/internal/checkpoint"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -50,9 +52,11 @@ func (s *Session) Rewind(ctx context.Context, options RewindOptions) (messages.R
 		if r.Prompt == nil || options.KeepFiles && options.KeepConversation {
 			return r, ErrNothingToUndo
 		}
-		from := j.info.Messages + 1
+		from, note := j.info.LastSeq+1, store.Rewind{Files: !options.KeepFiles}
 		if !options.KeepConversation {
-			from, r.Messages = r.Prompt.Seq, len(history)-slices.Index(history, r.Prompt)
+			hidden := history[slices.Index(history, r.Prompt):]
+			from, r.Messages, note.Hidden = r.Prompt.Seq, len(hidden), len(hidden)
+			note.Replans = !j.info.Plan && slices.ContainsFunc(hidden, func(m *messages.Message) bool { return m.AcceptsPlan })
 		}
 		switch {
 		case options.KeepFiles:
@@ -64,14 +68,14 @@ func (s *Session) Rewind(ctx context.Context, options RewindOptions) (messages.R
 		if err != nil || options.Preview {
 			return r, err
 		}
-		return r, j.file.store.Rewind(context.WithoutCancel(ctx), j.info, from, !options.KeepFiles)
+		return r, j.file.store.Rewind(context.WithoutCancel(ctx), s.ID, from, note)
 	})
 }
 
 // Redo undoes the last rewind.
 func (s *Session) Redo(ctx context.Context, preview bool) (messages.Rewind, error) {
 	return s.alter(ctx, preview, func(j journal, keeper *checkpoint.Keeper) (r messages.Rewind, err error) {
-		last, err := j.file.store.LastRewind(ctx, j.info)
+		last, err := j.file.store.LastRewind(ctx, s.ID)
 		switch {
 		case err != nil:
 			return r, err
@@ -103,7 +107,9 @@ func (s *Session) Diff(ctx context.Context, whole bool) (string, error) {
 	if !whole && len(prompts) > 0 {
 		from = prompts[len(prompts)-1].Seq
 	}
-	return s.shared.checkpoints.Diff(ctx, s.ID, from)
+	diff, err := s.shared.checkpoints.Diff(ctx, s.ID, from)
+	_, secrets := s.shared.options.Keys()
+	return plain.Redact(diff, secrets...), err
 }
 
 // alteration changes what is stored of a session, or says what it would change.
@@ -114,7 +120,7 @@ func (s *Session) alter(ctx context.Context, preview bool, change alteration) (m
 		// Once begun, the caller must learn what was done.
 		return ask(context.WithoutCancel(ctx), s.ref, func(r reply[messages.Rewind]) sessionMessage { return alter{change, r} })
 	}
-	now, err := s.inspect(ctx, nil)
+	now, err := s.inspect(ctx)
 	if err == nil && now.busy {
 		err = ErrBusy
 	}
@@ -134,8 +140,12 @@ func (s *session) alter(m alter) {
 	var done messages.Rewind
 	var failure error
 	s.reload(before.file, before.info, func() { done, failure = m.change(before, s.checkpoints) }, func() {
+		if on := s.journal.info.Plan; on != before.info.Plan {
+			s.publish(messages.PlanChanged{On: on})
+		}
 		if failure == nil && done.Messages > 0 {
 			s.publish(messages.Rewound{})
+			s.publish(s.recap()...)
 		} else if len(done.Changed) > 0 {
 			s.filesRewound = true
 		}

@@ -34,6 +34,8 @@ type run struct {
 	// toolbox is what the last request offered.
 	toolbox   *Toolbox
 	usedTools bool
+	// wrappedUp means that the hooks have been told of its end.
+	wrappedUp bool
 	// ceiling and hops come from the mail that the run has read.
 	ceiling messages.Rights
 	hops    int
@@ -42,6 +44,8 @@ type run struct {
 	open            []*messages.ToolCall
 	// tasks has the latest word of each open call that is a task.
 	tasks map[string]messages.SubagentUpdated
+	// waiting is the steering that has been reported as queued, and not as taken.
+	waiting []messages.Event
 	// unstored is what the user sent and is not in the store yet.
 	unstored []*messages.Message
 	// failure is the store's. The machine's further effects are then void.
@@ -107,7 +111,7 @@ func (s *session) dropAsides(only *feed, cause error) (unread []*messages.Messag
 		case o.feed == nil:
 			unread = append(unread, o.Prompts...)
 		default:
-			result := messages.Result{Stop: messages.StopCancelled, Unread: o.Prompts}
+			result := messages.Result{SessionID: s.id, Stop: messages.StopCancelled, Unread: o.Prompts}
 			o.feed.send(messages.Finished{Result: result, Err: &messages.RunError{Stop: result.Stop, Err: cause}})
 			o.feed.close()
 		}
@@ -118,6 +122,12 @@ func (s *session) dropAsides(only *feed, cause error) (unread []*messages.Messag
 
 // finish ends the run and starts what has waited for it.
 func (s *session) finish(end turn.End) {
+	if r := s.run; end.Stop != messages.StopDone || r.ctx.Err() != nil {
+		if effects := s.machine.KeepMail(); effects != nil {
+			s.apply(append(effects, end))
+			return
+		}
+	}
 	if next := s.conclude(end); len(next) > 0 {
 		s.publish(messages.SteeringTaken{Count: len(next)})
 		s.begin(&order{Request: Request{Setup: s.latest, Kind: messages.RunPrompt, Prompts: next}, limits: s.latest.limits()})
@@ -136,7 +146,7 @@ func (s *session) conclude(end turn.End) (next []*messages.Message) {
 	for _, call := range slices.Clone(r.open) {
 		s.publish(stored(call.Failure(messages.Unanswered))...)
 	}
-	finished := messages.Finished{Result: messages.Result{Text: end.Text, SessionID: s.journal.info.ID, Stop: end.Stop, Usage: r.usage, Unread: r.unstored}}
+	finished := messages.Finished{Result: messages.Result{Text: end.Text, SessionID: s.id, Stop: end.Stop, Usage: r.usage, Unread: r.unstored}}
 	if r.text.Len() > 0 {
 		finished.Text = r.text.String()
 	}
@@ -183,6 +193,10 @@ func (r *run) observe(event messages.Event) {
 		r.reasoning.Reset()
 	case messages.ToolStarted:
 		r.open = append(r.open, event.Call)
+	case messages.SteeringQueued:
+		r.waiting = append(r.waiting, event)
+	case messages.SteeringTaken:
+		r.waiting = r.waiting[event.Count:]
 	case messages.SubagentUpdated:
 		r.tasks[event.CallID] = event
 	case messages.ToolFinished:
@@ -206,5 +220,5 @@ func (r *run) sofar() []messages.Event {
 	if r.text.Len() > 0 {
 		events = append(events, messages.TextDelta{Text: r.text.String()})
 	}
-	return events
+	return append(events, r.waiting...)
 }

@@ -33,6 +33,8 @@ type siteShell struct {
 	*shell
 	dir  string
 	jail *sandbox.Jail
+	// started is told of each process.
+	started func(*sandbox.Process)
 }
 
 func (s siteShell) Start(ctx context.Context, command string, background bool) (*sandbox.Process, int, error) {
@@ -43,6 +45,9 @@ func (s siteShell) Start(ctx context.Context, command string, background bool) (
 	started, err := ask(context.WithoutCancel(ctx), s.ref, func(r reply[job]) sandboxMessage {
 		return startProcess{sandbox.Command{Script: command, Dir: s.dir, Jail: s.jail}, background, r}
 	})
+	if err == nil {
+		s.started(started.process)
+	}
 	return started.process, started.ID, err
 }
 

@@ -28,6 +28,7 @@ type lasting struct {
 type session struct {
 	*self[sessionMessage]
 	*lasting
+	id string
 	// journal is nil while it is reloaded, and messages wait in held.
 	journal *journal
 	held    []sessionMessage
@@ -56,7 +57,7 @@ type session struct {
 func spawnSession(above parent, kept *lasting, loaded *journal, gone func()) *Session {
 	file, first := loaded.file, loaded.info
 	start := func(self *self[sessionMessage]) behaviour[sessionMessage] {
-		s := &session{self: self, lasting: kept, places: make(chan struct{}, kept.options.Subagents)}
+		s := &session{self: self, lasting: kept, id: first.ID, places: make(chan struct{}, kept.options.Subagents)}
 		if loaded != nil {
 			s.adopt(loaded)
 			loaded = nil
@@ -91,7 +92,7 @@ func (s *session) reload(file *sessionFile, known messages.SessionInfo, first, t
 
 // adopt builds the session's state from what is stored.
 func (s *session) adopt(j *journal) {
-	s.journal, s.machine = j, turn.New(j.recent, j.info.Messages)
+	s.journal, s.machine = j, turn.New(j.recent, j.info.LastSeq)
 	s.cache = new(providers.Cache)
 	s.recall()
 }
@@ -129,7 +130,10 @@ func (s *session) handle(message sessionMessage) {
 	case cancelRun:
 		s.cancel(m.feed, m.cause)
 	case inspect:
-		m.reply.ok(s.snapshot(m.watcher))
+		m.reply.ok(s.snapshot())
+	case watch:
+		s.watch(m.feed)
+		m.reply.ok(none{})
 	case measure:
 		total, shares := s.machine.Breakdown(m.system, m.tools)
 		m.reply.ok(messages.ContextBreakdown{Tokens: total, Shares: shares})
@@ -193,7 +197,9 @@ func (s *session) resume(m reloaded) {
 	held := s.held
 	s.held = nil
 	for _, message := range held {
-		s.receive(message)
+		if s.life.Err() == nil {
+			s.receive(message)
+		}
 	}
 }
 
@@ -210,7 +216,7 @@ func (s *session) write(change store.Change, then func(error)) {
 
 // amend is write for a change to the session's details. An unused session leaves nothing behind, so there it waits for the first message.
 func (s *session) amend(change store.Change, then func(error)) {
-	if change.Session.Messages > 0 {
+	if change.Session.LastSeq > 0 {
 		s.write(change, then)
 		return
 	}
@@ -231,7 +237,7 @@ func (s *session) setPlan(m setPlan) {
 
 // sender returns the session with the rights that it has now. Mail that the run has read lowers them.
 func (s *session) sender() messages.Sender {
-	self := messages.Sender{ID: s.journal.info.ID, Rights: messages.Rights{Level: s.permission, Plan: s.journal.info.Plan}}
+	self := messages.Sender{ID: s.id, Rights: messages.Rights{Level: s.permission, Plan: s.journal.info.Plan}}
 	if s.run != nil {
 		self.Rights, self.Hops = self.Rights.Lower(s.run.ceiling), s.run.hops
 	}

@@ -3,7 +3,6 @@ package actors
 import (
 	"context"
 	"errors"
-	"iter"
 	"time"
 
 	"github.com/zettcode/zettcode/actors/turn"
@@ -121,64 +120,6 @@ func (s *Session) Run(ctx context.Context, request Request, yield func(messages.
 // Cancel stops the run, if there is one, and hands back all that waits for it.
 func (s *Session) Cancel() { s.ref.tell(cancelRun{cause: context.Canceled}) }
 
-// Events yields the stored past, [messages.Replayed], and then live events, until ctx ends or the session closes.
-func (s *Session) Events(ctx context.Context) iter.Seq2[messages.Event, error] {
-	return func(yield func(messages.Event, error) bool) {
-		for rewound := true; rewound; {
-			var err error
-			if rewound, err = s.follow(ctx, func(event messages.Event) bool { return yield(event, nil) }); err != nil {
-				yield(nil, err)
-			}
-		}
-	}
-}
-
-// follow yields events up to a rewind, after which they must start over.
-func (s *Session) follow(ctx context.Context, yield func(messages.Event) bool) (rewound bool, err error) {
-	feed := newFeed()
-	defer feed.close()
-	defer context.AfterFunc(ctx, feed.close)()
-	now, err := s.inspect(ctx, feed)
-	if err != nil {
-		return false, err
-	}
-	history, err := now.journal.history(ctx)
-	if err != nil {
-		return false, err
-	}
-	for event := range Replay(history, now.present...) {
-		if !yield(event) {
-			return false, nil
-		}
-	}
-	feed.read(func(event messages.Event) bool {
-		more := yield(event)
-		rewound = more && event.Type() == messages.Rewound{}.Type()
-		return more && !rewound
-	})
-	return rewound, nil
-}
-
-func (s *Session) inspect(ctx context.Context, watcher *feed) (snapshot, error) {
-	return ask(ctx, s.ref, func(r reply[snapshot]) sessionMessage { return inspect{watcher, r} })
-}
-
-// Info returns what is stored about the session, and what it has spent.
-func (s *Session) Info() (messages.SessionInfo, messages.Usage, error) {
-	now, err := s.inspect(context.Background(), nil)
-	return now.journal.info, now.journal.usage, err
-}
-
-// History returns every stored message.
-func (s *Session) History(ctx context.Context) (messages.SessionInfo, []*messages.Message, error) {
-	now, err := s.inspect(ctx, nil)
-	if err != nil {
-		return now.journal.info, nil, err
-	}
-	history, err := now.journal.history(ctx)
-	return now.journal.info, history, err
-}
-
 // Context says what would fill the window of the next request.
 func (s *Session) Context(ctx context.Context, setup *Setup) (messages.ContextBreakdown, error) {
 	system, tools := messages.EstimateTokens(setup.System), setup.toolsNow().tokens()
@@ -202,29 +143,11 @@ func (s *Session) UsePlan(on bool) error {
 // Sender returns the session with the rights that it has now.
 func (s *Session) Sender(ctx context.Context) (messages.Sender, error) { return askSender(ctx, s.ref) }
 
-// Presence is a session as other sessions see it.
-type Presence struct {
-	*Session
-	Title string
-	Busy  bool
-	// Subagent marks a session that takes mail only as steering.
-	Subagent bool
-}
-
-func (s *Session) presence(ctx context.Context, subagent bool) (found []Presence) {
-	now, err := s.inspect(ctx, nil)
-	if err != nil || now.journal.info.Parent != "" && !now.busy {
-		return nil
-	}
-	found = append(found, Presence{s, now.journal.info.Name(), now.busy, subagent})
-	for _, child := range now.children {
-		found = append(found, child.presence(ctx, true)...)
-	}
-	return found
-}
-
 // Jobs lists the workspace's background commands.
 func (s *Session) Jobs() ([]messages.Job, error) {
+	if err := s.Err(); err != nil {
+		return nil, err
+	}
 	jobs, err := s.shared.shell.jobs(context.Background())
 	listed := make([]messages.Job, len(jobs))
 	for i, job := range jobs {
@@ -236,6 +159,9 @@ func (s *Session) Jobs() ([]messages.Job, error) {
 
 // KillJob ends a background command.
 func (s *Session) KillJob(id int) error {
+	if err := s.Err(); err != nil {
+		return err
+	}
 	process, err := s.shared.shell.Job(context.Background(), id)
 	if err == nil {
 		process.Kill(errors.New("ended by the user"))
@@ -243,6 +169,9 @@ func (s *Session) KillJob(id int) error {
 	}
 	return err
 }
+
+// Err is nil while the session is open.
+func (s *Session) Err() error { return context.Cause(s.ref.ctx()) }
 
 // Close cancels the run, stores what it leaves and frees the session's lock.
 func (s *Session) Close() {

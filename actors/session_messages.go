@@ -22,10 +22,10 @@ type (
 		feed  *feed
 		cause error
 	}
-	// inspect reads the session's state, after adding a watcher if it has one.
-	inspect struct {
-		watcher *feed
-		reply   reply[snapshot]
+	inspect struct{ reply reply[snapshot] }
+	watch   struct {
+		feed  *feed
+		reply reply[none]
 	}
 	measure struct {
 		system, tools int
@@ -109,6 +109,7 @@ type (
 func (submit) toSession()         {}
 func (cancelRun) toSession()      {}
 func (inspect) toSession()        {}
+func (watch) toSession()          {}
 func (measure) toSession()        {}
 func (rename) toSession()         {}
 func (setPlan) toSession()        {}

@@ -53,13 +53,15 @@ type localSite struct {
 	dir    string
 	policy *sandbox.Policy
 	jail   func() *sandbox.Jail
+	// started is told of each process.
+	started func(*sandbox.Process)
 }
 
 func (s *shared) newSite(dir string) *localSite {
 	confinement := s.options.Sandbox
 	confinement.Workspace = dir
 	policy := sandbox.NewPolicy(confinement)
-	return &localSite{s, dir, policy, sync.OnceValue(func() *sandbox.Jail { return sandbox.Probe(policy) })}
+	return &localSite{s, dir, policy, sync.OnceValue(func() *sandbox.Jail { return sandbox.Probe(policy) }), func(*sandbox.Process) {}}
 }
 
 func (s *localSite) Place() Place { return Place{Dir: s.dir, OS: runtime.GOOS} }
@@ -139,7 +141,7 @@ func isLink(path string) bool {
 }
 
 func (s *localSite) Execute(ctx context.Context, call Call, verdict Verdict, env *tools.Env) tools.Result {
-	commands := siteShell{shell: s.shell, dir: s.dir}
+	commands := siteShell{shell: s.shell, dir: s.dir, started: s.started}
 	if verdict.Confined {
 		commands.jail = s.jail()
 	}

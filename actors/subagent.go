@@ -30,7 +30,7 @@ func (c Child) Stop() { c.stop(errStoppedByUser) }
 
 // Child returns the session's subagent with this id, if it has not ended.
 func (s *Session) Child(id string) (child Child, found bool, err error) {
-	now, err := s.inspect(context.Background(), nil)
+	now, err := s.inspect(context.Background())
 	child, found = now.children[id]
 	return child, found, err
 }
@@ -42,7 +42,7 @@ func (s *session) spawnChild(m spawnChild) {
 		return
 	}
 	info := store.NewSession(s.options.Dir)
-	info.Parent, info.Title = s.journal.info.ID, m.description
+	info.Parent, info.Title = s.id, m.description
 	kept := &lasting{shared: s.shared, permission: messages.PermissionFull, profile: &profile{
 		parent: s.ref, description: m.description,
 		spent: func(model string, usage messages.Usage) { s.post(childSpent{model, usage}) },

@@ -92,6 +92,9 @@ func (t *task) follow(ctx context.Context, child *Session, request Request) (fin
 			t.status.Activity = "Retrying: " + plain.Line(event.Reason, 160)
 		case messages.UsageUpdated:
 			t.status.Usage = event.Session
+		case messages.Notice:
+			t.publish(event)
+			return true
 		case messages.Finished:
 			finished = event
 			return true

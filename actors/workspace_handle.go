@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"sync"
 	"time"
@@ -119,9 +118,9 @@ func (w *Workspace) UsePermission(level messages.Permission) error {
 	return err
 }
 
-// Sessions counts the open sessions.
-func (w *Workspace) Sessions(ctx context.Context) int {
-	sessions, _ := w.sessions(context.WithoutCancel(ctx))
+// CountSessions counts the open sessions.
+func (w *Workspace) CountSessions() int {
+	sessions, _ := w.sessions(context.Background())
 	return len(sessions)
 }
 
@@ -133,7 +132,7 @@ func (w *Workspace) sessions(ctx context.Context) ([]*Session, error) {
 func (w *Workspace) Presences(ctx context.Context) (found []Presence, err error) {
 	sessions, err := w.sessions(ctx)
 	for _, session := range sessions {
-		found = append(found, session.presence(ctx, false)...)
+		found = append(found, session.presence(ctx)...)
 	}
 	return found, err
 }
@@ -176,7 +175,7 @@ func (w *Workspace) Close(idle func()) error {
 	case <-finished:
 	case <-time.After(patience):
 	}
-	err := errors.Join(w.shared.checkpoints.Close(), os.RemoveAll(w.shared.options.Spill))
+	err := errors.Join(w.shared.checkpoints.Close(), removeSpill(w.shared.options.Spill))
 	if crashed, ok := errors.AsType[*crash](context.Cause(w.Life())); ok {
 		return fmt.Errorf("%w: %w", ErrClosed, crashed)
 	}

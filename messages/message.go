@@ -49,6 +49,8 @@ type Message struct {
 	Aside bool `json:"aside,omitempty"`
 	// From is set on a prompt that another session sent. Its first part is then a label for the model.
 	From *Sender `json:"from,omitempty"`
+	// AcceptsPlan marks the prompt that ended plan mode.
+	AcceptsPlan bool `json:"accepts_plan,omitempty"`
 
 	// Origin identifies the API, endpoint and model that wrote a reply.
 	// Reasoning and Replay data are sent back only there.

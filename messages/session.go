@@ -15,8 +15,10 @@ type SessionInfo struct {
 	Opening string    `json:"opening"`
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
-	// Messages is zero for a session that has not been used, and so is not stored.
+	// Messages counts those that no rewind has taken back.
 	Messages int `json:"messages"`
+	// LastSeq is the highest Seq ever used. It is zero for a session that has not been used, and so is not stored.
+	LastSeq int `json:"-"`
 	// Plan means that the session is in plan mode.
 	Plan bool `json:"plan,omitempty"`
 	// Parent is set on the session of a subagent.

@@ -25,7 +25,7 @@ type link struct {
 	// self is the address that the worker replies to.
 	self string
 	life context.Context
-	fail context.CancelCauseFunc
+	end  context.CancelCauseFunc
 	done chan struct{}
 	// heard is when the last frame came, in Unix nanoseconds.
 	heard atomic.Int64
@@ -63,7 +63,7 @@ func dial(ctx context.Context, worker config.Worker) (*link, error) {
 		listen = net.JoinHostPort(route, port)
 	}
 	l := &link{worker: worker, waiting: map[string]waiter{}, tasks: map[string]func(error){}, done: make(chan struct{})}
-	l.life, l.fail = context.WithCancelCause(context.Background())
+	l.life, l.end = context.WithCancelCause(context.Background())
 	if l.line, err = openLine(listen, trust, l.receive, func(string) { l.fail(errors.New("the connection broke")) }); err != nil {
 		l.fail(err)
 		return nil, fmt.Errorf("cannot listen for its replies: %w", err)
@@ -108,7 +108,7 @@ func probe(ctx context.Context, address string, trust *tls.Config) (route string
 
 var errSilent = fmt.Errorf("it has been silent for %v", silence)
 
-// watch pings until the link fails, and then ends its tasks.
+// watch pings until the link fails, and then hangs up.
 func (l *link) watch() {
 	defer close(l.done)
 	var pings sync.WaitGroup
@@ -123,7 +123,6 @@ func (l *link) watch() {
 		}
 	}
 	pings.Wait()
-	l.lose(l.openTasks(), context.Cause(l.life))
 	l.line.hangUp(l.worker.Address)
 	l.line.close()
 }
@@ -134,33 +133,51 @@ func (l *link) openTasks() []string {
 	return slices.Collect(maps.Keys(l.tasks))
 }
 
-// refresh renews our tasks and learns how the worker is.
+// refresh learns how the worker and our tasks there are.
 func (l *link) refresh(ctx context.Context) error {
 	status, err := l.call(ctx, request{Op: opStatus, Tasks: l.openTasks()}, nil)
 	if err != nil {
 		return err
 	}
-	l.lose(status.Unknown, errors.New("it has dropped the task"))
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	for _, task := range status.Unknown {
+		l.lose(task, errors.New("it has dropped the task"))
+	}
 	l.status = status
 	return nil
 }
 
-func (l *link) lose(tasks []string, cause error) {
-	for _, task := range tasks {
-		if lost := l.forget(task); lost != nil {
-			lost(fmt.Errorf("the worker %s was lost: %w. The task was not repeated", l.worker.Name, cause))
-		}
+// fail stops the tasks before their calls return, or a subagent would go on without its worker.
+func (l *link) fail(cause error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for task := range l.tasks {
+		l.lose(task, cause)
+	}
+	l.end(cause)
+}
+
+// lose needs the lock.
+func (l *link) lose(task string, cause error) {
+	if lost := l.tasks[task]; lost != nil {
+		delete(l.tasks, task)
+		lost(fmt.Errorf("the worker %s was lost: %w. The task was not repeated", l.worker.Name, cause))
 	}
 }
 
-func (l *link) forget(task string) (lost func(error)) {
+// keep notes an open task. Its error is the failure of the link, which would never be reported.
+func (l *link) keep(task string, lost func(error)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	lost = l.tasks[task]
+	l.tasks[task] = lost
+	return context.Cause(l.life)
+}
+
+func (l *link) forget(task string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	delete(l.tasks, task)
-	return lost
 }
 
 func (l *link) close() {

@@ -43,7 +43,7 @@ type frame struct {
 type operation string
 
 const (
-	opStatus  operation = "status"  // renews Tasks
+	opStatus  operation = "status"  // keeps the link alive, and asks after Tasks
 	opIDs     operation = "ids"     // lists the snapshots that the worker has
 	opPiece   operation = "piece"   // adds Data to the task's pack
 	opOpen    operation = "open"    // checks Snapshot out

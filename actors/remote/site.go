@@ -32,13 +32,13 @@ func openSite(ctx context.Context, l *link, order actors.Placement, release func
 	if err == nil {
 		err = s.open(ctx, snapshot)
 	}
+	if err == nil {
+		err = l.keep(s.task, order.Lost)
+	}
 	if err != nil {
 		s.Remove()
 		return nil, fmt.Errorf("the workspace did not reach the worker %s: %w", l.worker.Name, err)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.tasks[s.task] = order.Lost
 	return s, nil
 }
 
@@ -143,7 +143,7 @@ func (s *site) Patch(ctx context.Context) (patch worktree.Patch, err error) {
 	return nil, errors.New("the patch is larger than 512 MB")
 }
 
-// Remove does not wait: a worker that misses the request drops the task when it is no longer renewed.
+// Remove does not wait: a worker that misses the request has lost the link, and so drops the task.
 func (s *site) Remove() {
 	s.link.forget(s.task)
 	_ = s.link.post("", request{Op: opRemove, Task: s.task})

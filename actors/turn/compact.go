@@ -49,15 +49,7 @@ func (m *Machine) compactIfDue() []Effect {
 
 // modelAsked reports whether the batch that just ended asked for a compaction.
 func (m *Machine) modelAsked() bool {
-	for _, message := range slices.Backward(m.history.visible) {
-		if message.Role == messages.RoleAssistant {
-			break
-		}
-		if message.Result != nil && message.Result.Compact {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(m.history.sinceReply(), func(message *messages.Message) bool { return message.Result != nil && message.Result.Compact })
 }
 
 // windowRanOut reports whether a length stop came too early to be an output limit. Local servers say no more than that when their window is full.

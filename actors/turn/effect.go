@@ -19,7 +19,8 @@ type Record struct {
 // Publish reports an event.
 type Publish struct{ Event messages.Event }
 
-// Attach asks for the text that goes with new requests, such as a hook's. [Machine.Attached] follows.
+// Attach asks for the text that goes with new requests, such as a hook's. They include
+// mail that an earlier run left unread. [Machine.Attached] follows.
 type Attach struct{ Requests []*messages.Message }
 
 // CallModel asks for a reply. [Machine.Replied] or [Machine.Failed] follows.

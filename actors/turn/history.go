@@ -69,6 +69,20 @@ func size(list []*messages.Message) (tokens int) {
 	return tokens
 }
 
+// sinceReply returns the messages that the model has not replied to.
+func (h *history) sinceReply() []*messages.Message {
+	for i, message := range slices.Backward(h.visible) {
+		if message.Role == messages.RoleAssistant {
+			return h.visible[i+1:]
+		}
+	}
+	return h.visible
+}
+
+func (h *history) unreadMail() []*messages.Message {
+	return slices.DeleteFunc(slices.Clone(h.sinceReply()), func(message *messages.Message) bool { return message.From == nil })
+}
+
 // request returns visible so that later messages do not change it.
 func (h *history) request() []*messages.Message { return slices.Clip(h.visible) }
 

@@ -87,7 +87,8 @@ func (m *Machine) Start(start Start) []Effect {
 // take stores new requests, before anything is done about them.
 func (m *Machine) take(requests []*messages.Message) []Effect {
 	m.run.requests = append(m.run.requests, requests...)
-	return []Effect{m.record(messages.Usage{}, requests...), Attach{requests}}
+	unread := append(m.history.unreadMail(), requests...)
+	return []Effect{m.record(messages.Usage{}, requests...), Attach{unread}}
 }
 
 // Attached takes the text, which may be empty, that goes with the new requests.
@@ -218,12 +219,7 @@ func (m *Machine) next() []Effect {
 
 func (m *Machine) end(stop messages.Stop, err error) []Effect {
 	m.run.ended = true
-	end := End{Stop: stop, Err: err, Text: m.run.text}
-	if stop == messages.StopDone {
-		return []Effect{end}
-	}
-	// Mail cannot be handed back to the user, so it stays in the conversation for the next run.
-	return []Effect{Record{Messages: m.keep(m.steering.takeMail()...)}, end}
+	return []Effect{End{Stop: stop, Err: err, Text: m.run.text}}
 }
 
 func (m *Machine) record(usage messages.Usage, added ...*messages.Message) Effect {

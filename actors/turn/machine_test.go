@@ -195,7 +195,7 @@ func (w *world) succeed(pending Effect) {
 }
 
 func (w *world) steer() {
-	message, waiting := w.prompt(), len(w.machine.Waiting())
+	message, waiting := w.prompt(), len(w.machine.steering)
 	switch err := w.machine.Steer(message); {
 	case errors.Is(err, ErrSteeringFull) != (waiting == 8):
 		w.t.Fatalf("with %d waiting: %v", waiting, err)

@@ -2,7 +2,6 @@ package turn
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/zettcode/zettcode/messages"
 )
@@ -22,15 +21,22 @@ func (s *steering) take() []*messages.Message {
 	return taken
 }
 
-func (s *steering) takeMail() (mail []*messages.Message) {
-	for _, message := range s.take() {
-		if message.From != nil {
-			mail = append(mail, message)
-		} else {
-			*s = append(*s, message)
+// KeepMail stores the mail that waits for a run which will read no more, since mail cannot be handed back to the user.
+// It returns nil if there is none.
+func (m *Machine) KeepMail() []Effect {
+	var mail []*messages.Message
+	for _, message := range m.steering.take() {
+		if message.From == nil {
+			m.steering = append(m.steering, message)
+			continue
 		}
+		message.Kind = messages.KindSteering
+		mail = append(mail, message)
 	}
-	return mail
+	if mail == nil {
+		return nil
+	}
+	return []Effect{Record{Messages: m.keep(mail...)}}
 }
 
 // Steer queues a message. A run that is not [Machine.Steerable] leaves it to [Machine.Reset].
@@ -46,13 +52,4 @@ func (m *Machine) Steer(message *messages.Message) error {
 // Steerable reports whether a run is under way that will read steering.
 func (m *Machine) Steerable() bool {
 	return m.run != nil && m.run.Kind == messages.RunPrompt && !m.run.ended && !m.run.cancelled
-}
-
-// Waiting returns copies of the queued messages.
-func (m *Machine) Waiting() []*messages.Message {
-	waiting := slices.Clone(m.steering)
-	for i, message := range waiting {
-		waiting[i] = new(*message)
-	}
-	return waiting
 }

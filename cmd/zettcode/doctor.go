@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,18 +53,27 @@ func doctorCommand(f *flags) *cobra.Command {
 // examine returns an error too when no client can be made.
 func examine(ctx context.Context, f *flags) ([]finding, error) {
 	findings := []finding{{"version", true, zettcode.Version()}}
-	client, err := f.open()
+	damage := f.withArchive(func(archive *zettcode.Archive) error { return archive.Check(ctx) })
+	var storePath string
+	// A missing key or a damaged store is a finding, and must not keep the rest from being checked.
+	client, err := f.open(zettcode.Configure(func(c *config.Config) {
+		for i, model := range c.Models {
+			if _, err := model.Resolve(); err != nil && model.Token == "" {
+				c.Models[i].Token = standInKey
+			}
+		}
+		if storePath = c.Store; damage != nil {
+			c.Store = filepath.Join(c.Store, "unused")
+		}
+	}))
 	if err != nil {
 		return append(findings, found("settings", "", err)), err
 	}
 	defer client.Close()
 	settings := client.Config()
 	findings = append(findings, finding{"settings", true, describeSettings(settings)})
+	findings = append(findings, examineModels(ctx, settings.Models)...)
 	// The client is open, so its checks give findings and no errors.
-	checks, _ := client.CheckModels(ctx)
-	for _, check := range checks {
-		findings = append(findings, finding{"model " + check.Model, check.OK, check.Detail})
-	}
 	// Having no sandbox is no fault: the level safe then asks.
 	sandbox, _ := client.Sandbox()
 	findings = append(findings, finding{"sandbox", true, sandbox.Why})
@@ -71,8 +82,26 @@ func examine(ctx context.Context, f *flags) ([]finding, error) {
 		findings = append(findings, finding{"worker " + check.Worker, check.OK, check.Detail})
 	}
 	findings = append(findings, examineExtensions(ctx, client)...)
-	damage := f.withArchive(func(archive *zettcode.Archive) error { return archive.Check(ctx) })
-	return append(findings, found("store", settings.Store, damage)), nil
+	return append(findings, found("store", storePath, damage)), nil
+}
+
+// standInKey lets a client open for a model whose key is missing. It is never sent.
+const standInKey = "missing"
+
+func examineModels(ctx context.Context, models []config.Model) []finding {
+	findings := make([]finding, len(models))
+	var all sync.WaitGroup
+	for i, model := range models {
+		if model.Token == standInKey {
+			model.Token = ""
+		}
+		all.Go(func() {
+			check := zettcode.CheckModel(ctx, model)
+			findings[i] = finding{"model " + check.Model, check.OK, check.Detail}
+		})
+	}
+	all.Wait()
+	return findings
 }
 
 func examineExtensions(ctx context.Context, client *zettcode.Client) (findings []finding) {

@@ -56,6 +56,11 @@ func TestFromAnEmptyHomeToAWorkingModel(t *testing.T) {
 	if listed := u.command("models", "list", "--json").expect(0, "Keyless"); strings.Contains(listed, modeltest.Token) {
 		t.Error("the listing holds the key")
 	}
+	u.command("doctor", "-m", "keyless").expect(1, "✓ model m", "✗ model Keyless", "$UNSET", "✓ store")
+	const pasted = "abc_0123456789abcdefghijklmnopqrstuvwxyz"
+	if said := u.command("models", "add", "x", "--token-env", pasted); said.expect(2, "goes in token") != "" || strings.Contains(said.stderr.String(), pasted) {
+		t.Error("a key in token_env is shown")
+	}
 	u.command("models", "remove", "keyless").expect(0)
 	u.command("models", "remove", "m").expect(2, "only model")
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 
 	"github.com/segmentio/encoding/json"
 
@@ -26,10 +27,12 @@ func (s *Store) Save(ctx context.Context, change Change) error {
 		info := change.Session
 		var session int64
 		err := tx.QueryRowContext(ctx, `
-			INSERT INTO sessions (id, workspace, title, opening, created, updated, messages, plan, parent) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-			ON CONFLICT (id) DO UPDATE SET workspace = ?2, title = ?3, opening = ?4, updated = ?6, messages = ?7, plan = ?8
+			INSERT INTO sessions (id, workspace, title, opening, created, updated, messages, plan, parent, last_seq, folded)
+			VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+			ON CONFLICT (id) DO UPDATE SET workspace = ?2, title = ?3, opening = ?4, updated = ?6, messages = ?7, plan = ?8, last_seq = ?10, folded = ?11
 			RETURNING key`,
 			info.ID, info.Workspace, info.Title, info.Opening, info.Created.UnixNano(), info.Updated.UnixNano(), info.Messages, info.Plan, info.Parent,
+			info.LastSeq, strings.ToLower(info.Title),
 		).Scan(&session)
 		if err != nil {
 			return err
@@ -78,7 +81,7 @@ func (s *Store) Recent(ctx context.Context, session messages.SessionInfo) ([]*me
 	if len(summaries) > 0 {
 		from = summaries[0].Compaction.KeepFrom
 	}
-	return s.Messages(ctx, session.ID, from, session.Messages+1)
+	return s.Messages(ctx, session.ID, from, session.LastSeq+1)
 }
 
 func (s *Store) load(ctx context.Context, clauses string, arguments ...any) (loaded []*messages.Message, err error) {

@@ -16,10 +16,12 @@ CREATE TABLE sessions (
 	id        TEXT NOT NULL UNIQUE,
 	workspace TEXT NOT NULL,
 	title     TEXT NOT NULL,
+	folded    TEXT NOT NULL, -- the title in lower case, which SQLite makes only of ASCII
 	opening   TEXT NOT NULL,
 	created   INTEGER NOT NULL,
 	updated   INTEGER NOT NULL,
 	messages  INTEGER NOT NULL,
+	last_seq  INTEGER NOT NULL,
 	plan      INTEGER NOT NULL,
 	parent    TEXT NOT NULL
 );
@@ -41,6 +43,7 @@ CREATE TABLE rewinds (
 	session  INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
 	last_seq INTEGER NOT NULL,
 	files    INTEGER NOT NULL,
+	replans  INTEGER NOT NULL,
 	hidden   INTEGER NOT NULL
 );
 

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 // index makes what the user and the model said searchable. Tool output would drown it.
 func index(ctx context.Context, tx *sql.Tx, key int64, message *messages.Message) error {
-	text := message.Text()
+	text := message.Said()
 	if text == "" || !message.IsRequest() && message.Role != messages.RoleAssistant {
 		return nil
 	}
@@ -40,15 +41,18 @@ func separate(text string) string {
 // search finds sessions by title, and then by their latest messages.
 func (s *Store) search(ctx context.Context, filter Filter) ([]messages.SessionInfo, error) {
 	words := strings.Fields(strings.ReplaceAll(filter.Query, "\x00", " "))
+	const mostWords = 64
+	if len(words) > mostWords {
+		return nil, fmt.Errorf("the search has %d words, and the limit is %d. Give a few telling ones", len(words), mostWords)
+	}
+	if len(words) == 0 {
+		return nil, nil
+	}
 	conditions, phrases := []string{"parent = ''"}, []string{}
 	var arguments []any
 	for _, word := range words {
-		conditions, arguments = append(conditions, "instr(lower(title), lower(?))"), append(arguments, word)
+		conditions, arguments = append(conditions, "instr(folded, ?)"), append(arguments, strings.ToLower(word))
 		phrases = append(phrases, `"`+strings.ReplaceAll(separate(word), `"`, `""`)+`"*`)
-	}
-	const mostWords = 64
-	if len(words) == 0 || len(words) > mostWords {
-		return nil, nil
 	}
 	found, err := s.sessions(ctx, filter, strings.Join(conditions, " AND "), arguments...)
 	if err != nil {
@@ -91,7 +95,7 @@ func addMatches(ctx context.Context, db *sql.DB, found []messages.SessionInfo, h
 			if err != nil {
 				return err
 			}
-			text := message.Text()
+			text := message.Said()
 			if at := pattern.FindStringIndex(text); at != nil && at[0] > 30 {
 				text = "…" + plain.Tail(text[:at[0]], 30) + text[at[0]:]
 			}

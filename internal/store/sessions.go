@@ -31,7 +31,7 @@ type Filter struct {
 	Limit int
 }
 
-const selectSessions = "SELECT id, workspace, title, opening, created, updated, messages, plan, parent"
+const selectSessions = "SELECT id, workspace, title, opening, created, updated, messages, last_seq, plan, parent"
 
 // List returns sessions, the latest first.
 func (s *Store) List(ctx context.Context, filter Filter) ([]messages.SessionInfo, error) {
@@ -58,7 +58,7 @@ func (s *Store) sessions(ctx context.Context, filter Filter, condition string, a
 
 func scanSession(rows *sql.Rows, more ...any) (info messages.SessionInfo, err error) {
 	var created, updated int64
-	err = rows.Scan(append([]any{&info.ID, &info.Workspace, &info.Title, &info.Opening, &created, &updated, &info.Messages, &info.Plan, &info.Parent}, more...)...)
+	err = rows.Scan(append([]any{&info.ID, &info.Workspace, &info.Title, &info.Opening, &created, &updated, &info.Messages, &info.LastSeq, &info.Plan, &info.Parent}, more...)...)
 	info.Created, info.Updated = time.Unix(0, created), time.Unix(0, updated)
 	return info, err
 }

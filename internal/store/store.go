@@ -65,6 +65,12 @@ func (s *Store) Lock(id string) (*filelock.Lock, error) {
 	return lock, s.explain(err)
 }
 
+// Open opens the database if there is one, and so finds out whether this version can use it.
+func (s *Store) Open(ctx context.Context) error {
+	_, err := s.open(ctx, false)
+	return s.explain(err)
+}
+
 // Check reports damage anywhere in the database, and a directory that cannot be written.
 func (s *Store) Check(ctx context.Context) error {
 	lock, err := s.Lock(NewSession("").ID)

@@ -24,9 +24,9 @@ func save(t testing.TB, s *Store, info messages.SessionInfo, texts ...string) me
 	t.Helper()
 	change := Change{Model: "m", Usage: messages.Usage{InputTokens: 10, OutputTokens: 1}}
 	for _, text := range texts {
-		info.Messages++
+		info.Messages, info.LastSeq = info.Messages+1, info.LastSeq+1
 		message := messages.User(messages.Text(text))
-		message.Seq = info.Messages
+		message.Seq = info.LastSeq
 		change.Messages = append(change.Messages, message)
 	}
 	change.Session = info
@@ -61,11 +61,11 @@ func TestSearch(t *testing.T) {
 		info.ID, info.Title = id, title
 		return info
 	}
-	save(t, s, named("a", "/w", "Paging"), "给 GET /users 加上分页接口", "again 分页")
+	save(t, s, named("a", "/w", "Paging Страницы"), "给 GET /users 加上分页接口", "again 分页")
 	save(t, s, named("b", "/w", ""), strings.Repeat("filler ", 50)+`the Café's "quoted" AND paginate`, "页分")
 	save(t, s, named("c", "/other", "部分"), "分页")
 	for query, want := range map[string]string{
-		"分页": "a", "页": "ba", "分页接口 users": "a", "接分": "", "pag": "ba", "CAFE": "b", `"quoted" AND`: "b", "NEAR( * ^ -": "", `"`: "", "a\x00b": "", "%": "",
+		"分页": "a", "页": "ba", "分页接口 users": "a", "接分": "", "pag": "ba", "CAFE": "b", "сТРАН": "a", "users - 分页": "a", `"quoted" AND`: "b", "NEAR( * ^ -": "", `"`: "", "a\x00b": "", "%": "",
 	} {
 		found, err := s.List(t.Context(), Filter{Workspace: "/w", Query: query})
 		got := ""
@@ -75,6 +75,9 @@ func TestSearch(t *testing.T) {
 		if err != nil || got != want {
 			t.Errorf("%q found %q, want %q (%v)", query, got, want, err)
 		}
+	}
+	if _, err := s.List(t.Context(), Filter{Query: strings.Repeat("word ", 65)}); err == nil || !strings.Contains(err.Error(), "limit is 64") {
+		t.Errorf("65 words: %v", err)
 	}
 	found, _ := s.List(t.Context(), Filter{Query: "paginate"})
 	if len(found) != 1 || !strings.HasPrefix(found[0].Match, "…") || !strings.HasSuffix(found[0].Match, "AND paginate") {
@@ -160,7 +163,7 @@ func TestMessagesComeBackWhole(t *testing.T) {
 		{Kind: messages.PartImage, Image: &messages.Image{Data: []byte{0, 255}}},
 		{Kind: messages.PartCall, Call: &messages.ToolCall{ID: "1", Arguments: []byte(`{"b":"<x>","a":1.0}`)}},
 	}}
-	info.Messages = 1
+	info.Messages, info.LastSeq = 1, 1
 	if err := s.Save(t.Context(), Change{Session: info, Messages: []*messages.Message{want}}); err != nil {
 		t.Fatal(err)
 	}
