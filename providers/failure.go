@@ -202,9 +202,12 @@ func classify(status int, text string) ErrorKind {
 	}
 	switch {
 	case status == http.StatusPaymentRequired,
-		says("insufficient_quota", "insufficient balance", "insufficient credits", "credit balance", "usage_limit_reached", "billing_hard_limit"),
+		says("insufficient_quota", "insufficient balance", "insufficient credits", "credit balance", "usage_limit_reached", "billing_hard_limit",
+			"billing_error", "api usage limits"),
 		says("exceeded your current quota") && !says("retry in"):
 		return KindQuota
+	case says("request too large for"): // It is above a whole minute's tokens, so no wait helps.
+		return KindOverflow
 	case status == http.StatusTooManyRequests, says("rate limit", "rate_limit", "rate-limit", "too many requests"):
 		return KindRateLimit
 	case status == http.StatusRequestEntityTooLarge,
@@ -215,6 +218,8 @@ func classify(status int, text string) ErrorKind {
 			"greater than the context length", "range of input length should be"),
 		says("input token count") && says("exceeds the maximum"):
 		return KindOverflow
+	case says("was flagged", "_policy", "data_residency"): // OpenRouter's moderation has the status of a bad key.
+		return KindBadRequest
 	case status == http.StatusUnauthorized, status == http.StatusForbidden,
 		says("authentication_error", "invalid_api_key", "incorrect api key", "invalid api key", "api key not valid", "valid api key"):
 		return KindAuth
@@ -223,7 +228,7 @@ func classify(status int, text string) ErrorKind {
 	case says("is not supported", "unsupported param", "must alternate", "--jinja"): // llama.cpp gives these a 500.
 		return KindBadRequest
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, status == http.StatusConflict,
-		status == 0 && !says("invalid_", "not_found", "permission_error"):
+		status == 0 && !says("invalid_", "not_found", "permission_error", "image_"):
 		return KindTransient
 	}
 	return KindBadRequest

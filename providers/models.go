@@ -35,17 +35,19 @@ func ListModels(ctx context.Context, model config.Model, client *http.Client) ([
 		if err != nil {
 			return nil, err
 		}
-		before := len(models)
+		before, last := len(seen), ""
 		for _, entry := range entries(page) {
-			if found := remoteModel(entry, page); !seen[found.ID] {
-				seen[found.ID] = true
+			found := remoteModel(entry, page)
+			// Anthropic goes on listing models that no longer answer.
+			if !seen[found.ID] && entry.Get("lifecycle").Str != "retired" {
 				models = append(models, found)
 			}
+			seen[found.ID], last = true, found.ID
 		}
-		if len(models) == before || !page.Get("has_more").Bool() {
+		if len(seen) == before || !page.Get("has_more").Bool() {
 			break
 		}
-		query = url.Values{cursor: {models[len(models)-1].ID}}.Encode()
+		query = url.Values{cursor: {last}}.Encode()
 	}
 	return models, nil
 }

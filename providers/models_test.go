@@ -20,10 +20,10 @@ func TestListModels(t *testing.T) {
 
 func TestListModelsFollowsPagesUntilOneBringsNothingNew(t *testing.T) {
 	server := &canned{answer: func(_ string, r *http.Request) *http.Response {
-		if r.URL.Query().Has("after_id") {
+		if r.URL.Query().Get("after_id") >= "ab" {
 			return respond(http.StatusOK, `{"data":[{"id":"b","context_length":null,"architecture":{"input_modalities":["text","image"]}}],"has_more":true}`)
 		}
-		return respond(http.StatusOK, `{"data":[{"id":"a","max_input_tokens":9}],"has_more":true}`)
+		return respond(http.StatusOK, `{"data":[{"id":"a","max_input_tokens":9},{"id":"ab","lifecycle":"retired"}],"has_more":true}`)
 	}}
 	models, err := providers.ListModels(t.Context(), config.Model{BaseURL: "http://model.test?v=1", Anthropic: true}, server.client())
 	equal(t, err, nil)

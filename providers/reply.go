@@ -15,7 +15,7 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-const cutCall = "The reply reached the output limit before this call's arguments were complete, so the call did not run. " +
+const cutCall = "the reply reached the output limit before this call's arguments were complete. " +
 	"Send less at once: for example, write a long file in several smaller steps."
 
 // clean returns the reply in a form that is safe to act on and to store.
@@ -52,10 +52,10 @@ func cleanCall(call messages.ToolCall, atLimit bool) messages.ToolCall {
 	case atLimit && (err != nil || len(written) == 0):
 		call.Invalid = cutCall
 	case err != nil:
-		call.Invalid = fmt.Sprintf("The call did not run, because its arguments are not one JSON object: %v. They began: %s\nSend the call again with valid JSON.",
+		call.Invalid = fmt.Sprintf("its arguments are not one JSON object: %v. They began: %s\nSend the call again with valid JSON.",
 			err, plain.Line(string(bytes.ToValidUTF8(written, nil)), 200))
 	case call.Name == "":
-		call.Invalid = "The call did not run, because it names no tool. Send it again with the tool's name."
+		call.Invalid = "it names no tool. Send it again with the tool's name."
 	}
 	call.Name = cmp.Or(call.Name, unnamedTool)
 	return call
@@ -74,7 +74,7 @@ func canonicalObject(raw []byte) (json.RawMessage, error) {
 	case !json.Valid(raw):
 		return empty, json.Unmarshal(raw, &struct{}{})
 	case raw[0] != '{':
-		return empty, errors.New("they are another kind of value")
+		return empty, errors.New("they are a string, a list or a number")
 	}
 	object := make([]byte, 0, len(raw))
 	for tokens := fastjson.NewTokenizer(raw); tokens.Next(); {

@@ -35,6 +35,8 @@ func TestChatCallDeltas(t *testing.T) {
 			`"index":0,"id":"b"`, `"index":0,"function":{"name":"g","arguments":"{\"n\":2}"}`}, two},
 		"name on every piece": {[]string{`"index":0,"id":"a","function":{"name":"f","arguments":"{\"n\":"}`, `"index":0,"id":"a","function":{"name":"f","arguments":"{}}"}`,
 			`"index":0,"id":"a","function":{"name":"f","arguments":""}`}, `assistant f#a{"n":{}}`},
+		"opened with {}": {[]string{`"index":0,"id":"a","function":{"name":"f","arguments":"{}"}`, `"index":0,"function":{"arguments":"{"}`,
+			`"index":0,"function":{"arguments":"\"n\":1}"}`}, `assistant f#a{"n":1}`},
 		"new id on every piece": {[]string{`"index":0,"id":"a","function":{"name":"f","arguments":"{\"n\":"}`, `"index":0,"id":"b","function":{"arguments":"1}"}`}, `assistant f#a{"n":1}`},
 		"one tool twice without ids": {[]string{`"function":{"name":"f","arguments":"{\"n\":1}"}`, `"function":{"name":"f","arguments":"{\"n\":2}"}`},
 			`assistant f#{"n":1} f#{"n":2}`},
@@ -60,7 +62,10 @@ var oddAnswers = map[string]struct {
 		events(`{"error":null,"choices":null,"usage":{"prompt_tokens":9}}`, `{"choices":[{"delta":null,"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":9}}`),
 		"assistant hello", 9, messages.StopDone},
 	"last event without a blank line": {modeltest.Chat, opening[modeltest.Chat] + "data: [DONE]", "assistant hello", 0, messages.StopDone},
-	"refusal":                         {modeltest.Chat, events(`{"choices":[{"delta":{"refusal":"No."},"finish_reason":"stop"}]}`), "assistant No.", 0, messages.StopRefused},
+	"cut after the end":               {modeltest.Chat, opening[modeltest.Chat] + events(`{"choices":[{"finish_reason":"stop"}]}`) + `data: {"usa`, "assistant hello", 0, messages.StopDone},
+	"calls that end with stop": {modeltest.Chat, events(`{"choices":[{"delta":{"tool_calls":[{"id":"a","function":{"name":"f"}}]},"finish_reason":"stop"}]}`),
+		"assistant f#a{}", 0, messages.StopDone},
+	"refusal": {modeltest.Chat, events(`{"choices":[{"delta":{"refusal":"No."},"finish_reason":"stop"}]}`), "assistant No.", 0, messages.StopRefused},
 	"whole chat": {modeltest.Chat, ` {"choices":[{"message":{"content":"hi","tool_calls":[{"id":"a","function":{"name":"f"}},{"id":"b","function":{"name":"f"}}]}}],"usage":{"prompt_tokens":9}}`,
 		"assistant hi f#a{} f#b{}", 9, messages.StopDone},
 	"whole response": {modeltest.Responses, `{"status":"incomplete","output":[{"type":"message","content":[{"text":"hi"}]}],"usage":{"input_tokens":9}}`,
@@ -109,7 +114,8 @@ func FuzzAnswer(f *testing.F) {
 
 func TestBrokenStreamIsRetriedAndItsTextWithdrawn(t *testing.T) {
 	forEachAPI(t, func(t *testing.T, api string) {
-		for _, ending := range []string{"", `data: {"type":"respo`, events(`{"type":"error","error":{"type":"overloaded_error"}}`), "event: error\ndata: oops\n\n"} {
+		for _, ending := range []string{"", `data: {"type":"respo`, events(`{"choices":[{"finish_reason":"null"}]}`),
+			events(`{"type":"error","error":{"type":"overloaded_error"}}`), "event: error\ndata: oops\n\n"} {
 			synctest.Test(t, func(t *testing.T) {
 				server := &canned{}
 				server.answer = func(string, *http.Request) *http.Response {

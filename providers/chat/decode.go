@@ -143,7 +143,7 @@ func (d *decoder) Event(data []byte) error {
 
 func (d *decoder) stop(reason string) error {
 	switch reason {
-	case "":
+	case "", "null":
 	case "length", "model_length", "max_tokens":
 		d.draft.Stop = messages.StopLength
 	case "content_filter", "sensitive", "refusal":
@@ -220,7 +220,12 @@ func (d *decoder) addCall(piece toolCall) {
 	if wire.IsSet(piece.ExtraContent) && stdjson.Valid(piece.ExtraContent) {
 		call.Replay = bytes.ToValidUTF8(piece.ExtraContent, nil)
 	}
-	call.Write(string(piece.Function.Arguments))
+	// Some proxies open a call with {}, which the real arguments then replace.
+	if arguments := string(piece.Function.Arguments); call.Text() == "{}" {
+		call.Settle(arguments)
+	} else {
+		call.Write(arguments)
+	}
 }
 
 // startsAnother decides between a call's next piece and a new call, for servers whose indexes and ids cannot be trusted.

@@ -183,7 +183,8 @@ func (s *stream) take(event ssestream.Event) error {
 	case string(data) == "[DONE]":
 		s.draft.Stop = cmp.Or(s.draft.Stop, messages.StopDone)
 		return io.EOF
-	case len(data) == 0 || data[0] != '{':
+	case len(data) == 0 || data[0] != '{',
+		s.draft.Stop != "" && !stdjson.Valid(data): // A cut after the reply's end loses only its usage.
 		return nil
 	}
 	return s.decoder.Event(data)
