@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/internal/snapshot"
+	"github.com/zettcode/zettcode/internal/walk"
 )
 
 const (
@@ -40,7 +41,7 @@ func (k *Keeper) startFirst(h *home) *firstSnapshot {
 	if f := k.first; f != nil && (!f.over() || f.err == nil || time.Since(f.at) < retryAfter) {
 		return f
 	}
-	if k.closed || snapshot.Top(h.workspace) == "" {
+	if k.closed || walk.Top(h.workspace) == "" {
 		return nil
 	}
 	f := &firstSnapshot{done: make(chan struct{})}

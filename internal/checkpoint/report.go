@@ -9,6 +9,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/snapshot"
+	"github.com/zettcode/zettcode/internal/walk"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -93,7 +94,7 @@ func (k *Keeper) notes(h *home, records []record, p *plan) (notes []string) {
 		}
 	}
 	tree := k.tree
-	if tree == nil && snapshot.Top(h.workspace) == "" {
+	if tree == nil && walk.Top(h.workspace) == "" {
 		add(noteNoRepository)
 	} else if tree == nil {
 		tree = h.newestTree()

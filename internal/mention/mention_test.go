@@ -19,7 +19,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line is parsed later, and wins
+	_ = flag.Set("rapid.seed", "1")            // the command line is parsed later, and wins
+	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull) // The user's own ignore file stays out.
+	os.Setenv("XDG_CONFIG_HOME", os.DevNull)
 	goleak.VerifyTestMain(m)
 }
 

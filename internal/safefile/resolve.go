@@ -23,7 +23,7 @@ func Resolve(path string) (string, error) {
 		}
 	}
 	hops := 255
-	resolved, err := resolve(under(dir, path), &hops)
+	resolved, err := resolve(Under(dir, path), &hops)
 	if err != nil {
 		return "", fmt.Errorf("follow the links in %s: %w", path, err)
 	}
@@ -45,13 +45,13 @@ func resolve(path string, hops *int) (string, error) {
 		if *hops--; *hops < 0 {
 			return "", syscall.ELOOP
 		}
-		return resolve(under(dir, target), hops)
+		return resolve(Under(dir, target), hops)
 	}
 	return path, nil
 }
 
-// under joins without cleaning, because "link/.." is the parent of the link's target.
-func under(dir, path string) string {
+// Under joins without cleaning, because "link/.." is the parent of the link's target.
+func Under(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}

@@ -13,8 +13,9 @@ import (
 
 // Write replaces the content of a file, atomically and durably. Its directory must exist.
 //
-// A new file gets perm, less the umask. An old one keeps its mode and owner, and links to it stay
-// links. A read-only file is refused. Where a new file cannot stand in for the old one (it has
+// A new file gets perm, less the umask. An old one keeps its mode, owner and extended attributes, and
+// links to it stay links.
+// A read-only file is refused. Where a new file cannot stand in for the old one (it has
 // hard links, another owner, or is a mount point), it is written in place after a backup.
 func Write(path string, data []byte, perm fs.FileMode) error {
 	target, err := Resolve(path)
@@ -46,17 +47,22 @@ func write(path string, data []byte, perm fs.FileMode) error {
 	case hardLinked(old):
 		return overwrite(path, data)
 	}
-	err = replace(path, data, 0o600, old)
+	err = replace(path, data, 0o600, func(file *os.File) error {
+		if err := CopyAttributes(file, path); err != nil {
+			return err
+		}
+		return inherit(file, old)
+	})
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS) {
 		return overwrite(path, data)
 	}
 	return err
 }
 
-// replace renames a complete new file over path. It takes the owner and mode of old, if there is one.
-func replace(path string, data []byte, perm fs.FileMode, old fs.FileInfo) error {
+// replace renames a complete new file over path.
+func replace(path string, data []byte, perm fs.FileMode, finish func(*os.File) error) error {
 	dir := filepath.Dir(path)
-	temporary, err := create(dir, ".tmp", data, perm, old)
+	temporary, err := create(dir, ".tmp", data, perm, finish)
 	if err != nil {
 		return err
 	}
@@ -68,8 +74,8 @@ func replace(path string, data []byte, perm fs.FileMode, old fs.FileInfo) error 
 	return nil
 }
 
-// create writes a file with a new name to the disk, or leaves nothing.
-func create(dir, suffix string, data []byte, perm fs.FileMode, like fs.FileInfo) (string, error) {
+// create writes a file with a new name to the disk, or leaves nothing. finish may be nil.
+func create(dir, suffix string, data []byte, perm fs.FileMode, finish func(*os.File) error) (string, error) {
 	path := filepath.Join(dir, ".zettcode-"+rand.Text()[:12]+suffix)
 	file, name := openUnnamed(dir, perm)
 	if file == nil {
@@ -79,8 +85,8 @@ func create(dir, suffix string, data []byte, perm fs.FileMode, like fs.FileInfo)
 		}
 	}
 	_, err := file.Write(data)
-	if err == nil && like != nil {
-		err = inherit(file, like)
+	if err == nil && finish != nil {
+		err = finish(file)
 	}
 	if err == nil {
 		err = file.Sync()

@@ -137,6 +137,9 @@ func put(path string, replaces bool, mode fs.FileMode, data []byte) (err error) 
 			return err
 		}
 		_, err = file.Write(data)
+		if replaces {
+			_ = safefile.CopyAttributes(file, path) // the content matters more
+		}
 		adopt(temporary, model)
 		_ = file.Chmod(mode) // some file systems have no modes
 		if err == nil && replaces {

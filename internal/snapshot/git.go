@@ -29,7 +29,7 @@ type Git struct {
 func (g Git) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = cmp.Or(g.Dir, string(g.Store))
-	cmd.Env = append(Environment("PATH", "SYSTEMROOT", "DEVELOPER_DIR"),
+	cmd.Env = append(environment("PATH", "SYSTEMROOT", "DEVELOPER_DIR"),
 		"GIT_DIR="+cmp.Or(string(g.Store), os.DevNull), "LC_ALL=C",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_ATTR_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1")
 	if g.Dir != "" && g.Store != "" {
@@ -41,9 +41,8 @@ func (g Git) command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Environment returns those of the named variables that are set.
-func Environment(names ...string) []string {
-	env := []string{}
+// environment returns those of the named variables that are set.
+func environment(names ...string) (env []string) {
 	for _, name := range names {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)

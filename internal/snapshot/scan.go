@@ -46,7 +46,7 @@ func (s *Scanner) Scan(ctx context.Context, old *Tree) (*Tree, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	p := &pass{Scanner: s, ctx: ctx, stop: stop, started: time.Now(), helpers: make(chan struct{}, workers()-1)}
-	p.tracked = sync.OnceValue(func() []string { return s.index.paths(s.Root) })
+	p.tracked = sync.OnceValue(func() walk.Tracked { return s.index.paths(s.Root) })
 	tree, gap := p.dir("", old, walk.RulesAbove(s.Root, s.Excludes), false)
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ type pass struct {
 	stop          context.CancelCauseFunc
 	started       time.Time
 	helpers       chan struct{}
-	tracked       func() []string
+	tracked       func() walk.Tracked
 	entries, size atomic.Int64
 
 	mu     sync.Mutex
@@ -250,15 +250,8 @@ func (p *pass) look(dir *os.File, rel string, e *entry) {
 
 // tracks reports whether git tracks a file, or a file in a directory, which then counts although it is ignored.
 func (p *pass) tracks(rel string) bool {
-	holds := func(path string) bool {
-		return path == rel || strings.HasSuffix(rel, "/") && strings.HasPrefix(path, rel)
-	}
-	if i, _ := p.findStored(rel); i < len(p.Stored) && holds(p.Stored[i].Path) {
-		return true
-	}
-	tracked := p.tracked()
-	i, _ := slices.BinarySearch(tracked, rel)
-	return i < len(tracked) && holds(tracked[i])
+	i, _ := p.findStored(rel)
+	return i < len(p.Stored) && walk.Tracked{p.Stored[i].Path}.Holds(rel) || p.tracked().Holds(rel)
 }
 
 func (p *pass) findStored(rel string) (int, bool) {

@@ -129,15 +129,3 @@ func TestGitGetsNoKeysAndNoSettings(t *testing.T) {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
-
-func FuzzGitIndex(f *testing.F) {
-	dir := filetest.Dir(f)
-	for _, script := range []string{"git init -q; touch a ab b; git add a ab; git add -N b", "git update-index --index-version 4"} {
-		f.Add([]byte(shell(f, dir, script+"; cat .git/index")))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if paths, ok := parseGitIndex(data, 20); len(paths) > len(data)/60 || !ok && paths != nil {
-			t.Errorf("%q", paths)
-		}
-	})
-}

@@ -2,7 +2,6 @@ package walk
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,52 +21,15 @@ type rule struct {
 	negated, dirOnly bool
 }
 
-// inherited returns the rules that root gets from the directories above it in its repository,
-// and the path from the repository's top to root.
-func inherited(root string) (rules *scope, prefix string) {
-	var names []string
-	dir := root
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			break
-		}
-		if filepath.Dir(dir) == dir {
-			return nil, ""
-		}
-		names, dir = append(names, filepath.Base(dir)), filepath.Dir(dir)
-	}
-	rules = repository(dir, "")
-	for _, name := range slices.Backward(names) {
-		rules = rules.with(filepath.Join(dir, ".gitignore"), prefix)
-		dir, prefix = filepath.Join(dir, name), prefix+name+"/"
-	}
-	return rules, prefix
-}
-
-// repository starts afresh with the private rules of the repository, worktree or submodule at dir.
-func repository(dir, base string) *scope {
-	follow := func(from, target string) string {
-		if target = strings.TrimSpace(target); filepath.IsAbs(target) {
-			return target
-		}
-		return filepath.Join(from, target)
-	}
-	git := filepath.Join(dir, ".git")
-	if target, ok := strings.CutPrefix(read(git), "gitdir:"); ok {
-		git = follow(dir, target)
-		git = follow(git, read(filepath.Join(git, "commondir")))
-	}
-	return (*scope)(nil).with(filepath.Join(git, "info", "exclude"), base)
-}
-
 // read returns the text of one of git's files. Like git, it takes one that is missing or unusable as empty.
-func read(path string) string {
-	const maxSize = 16 << 20
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
-		return ""
+func read(path string) string { return plain.Decode(readUpTo(path, 16<<20)) }
+
+func readUpTo(path string, size int64) []byte {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > size {
+		return nil
 	}
 	data, _ := os.ReadFile(path)
-	return plain.Decode(data)
+	return data
 }
 
 func (s *scope) with(file, base string) *scope {
@@ -95,16 +57,18 @@ func parseRule(line string) (parsed rule, ok bool) {
 	glob, parsed.negated = strings.CutPrefix(glob, "!")
 	glob, parsed.dirOnly = strings.CutSuffix(glob, "/")
 	var err error
-	parsed.Pattern, err = Compile(escapeBraces(glob))
+	parsed.Pattern, err = Compile(respell(glob))
 	return parsed, err == nil
 }
 
-// escapeBraces is needed because git has no alternatives.
-func escapeBraces(glob string) string {
-	if !strings.ContainsAny(glob, "{}") {
+// respell turns git's syntax into ours: git has no alternatives, and has POSIX classes.
+func respell(glob string) string {
+	if !strings.ContainsAny(glob, "{}:") {
 		return glob
 	}
-	return strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, `{`, `\{`, `}`, `\}`).Replace(glob)
+	return strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, `{`, `\{`, `}`, `\}`,
+		"[:digit:]", "0-9", "[:xdigit:]", "0-9a-fA-F", "[:lower:]", "a-z", "[:upper:]", "A-Z", "[:alpha:]", "a-zA-Z", "[:alnum:]", "0-9a-zA-Z",
+		"[:blank:]", " \t", "[:space:]", " \t-\r").Replace(glob)
 }
 
 // ignores applies the last matching rule of the nearest file that has one. A directory's path ends with a slash.

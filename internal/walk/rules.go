@@ -3,9 +3,10 @@ package walk
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
-// Rules say what git ignores in one directory, for those who list a tree themselves.
+// Rules say what git ignores in one directory.
 type Rules struct {
 	scope, global *scope
 	// prefix leads from the top of the repository to the root of the tree.
@@ -15,21 +16,29 @@ type Rules struct {
 // RulesAbove returns what root gets from its repository and from the file global, which may be "".
 func RulesAbove(root, global string) Rules {
 	var r Rules
-	if r.scope, r.prefix = inherited(root); global != "" {
-		r.global = r.global.with(global, "")
+	r.global = r.global.with(global, "")
+	r.scope = r.global
+	top := Top(root)
+	if top == "" {
+		return r
 	}
+	prefix, rel := pathFrom(top, root), ""
+	for name := range strings.SplitAfterSeq(prefix, "/") {
+		if name != "" {
+			r = r.Enter(filepath.Join(top, rel), rel, rel == "", true)
+			rel += name
+		}
+	}
+	r.prefix = prefix
 	return r
 }
 
 // Enter returns the rules inside dir, whose [Entry.Rel] is rel, given whether it holds .git and .gitignore.
 func (r Rules) Enter(dir, rel string, hasGit, hasIgnore bool) Rules {
-	if hasGit {
-		if r.scope = repository(dir, r.prefix+rel); r.scope != nil {
-			r.scope.outer = r.global
-		}
-	}
-	if r.scope == nil {
-		r.scope = r.global
+	if hasGit { // A repository starts afresh.
+		git := GitDir(dir)
+		common := follow(git, read(filepath.Join(git, "commondir")))
+		r.scope = r.global.with(filepath.Join(common, "info", "exclude"), r.prefix+rel)
 	}
 	if hasIgnore {
 		r.scope = r.scope.with(filepath.Join(dir, ".gitignore"), r.prefix+rel)

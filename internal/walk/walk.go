@@ -29,10 +29,10 @@ type Entry struct {
 // Calls come from several goroutines, roughly in the order of Rel, and are over when Tree returns.
 // It returns the number of directories that could not be read, or fails if root is one.
 func Tree(ctx context.Context, root string, visit func(Entry) bool) (unreadable int, err error) {
-	scope, prefix := inherited(root)
-	w := &walker{visit: visit, prefix: prefix}
+	rules := RulesAbove(root, UserExcludes())
+	w := &walker{visit: visit, tracked: sync.OnceValue(func() Tracked { return TrackedBelow(root) })}
 	w.changed.L = &w.mu
-	if w.stack, err = w.list(ctx, task{Entry{Path: root}, scope}); err != nil {
+	if w.stack, err = w.list(ctx, task{Entry{Path: root}, &rules, false}); err != nil {
 		return 0, err
 	}
 	var workers sync.WaitGroup
@@ -45,13 +45,14 @@ func Tree(ctx context.Context, root string, visit func(Entry) bool) (unreadable 
 
 type task struct {
 	Entry
-	rules *scope
+	rules *Rules
+	// ignored holds for everything below an ignored directory, which is entered for its tracked files.
+	ignored bool
 }
 
 type walker struct {
-	visit func(Entry) bool
-	// prefix leads from the top of the repository to the root.
-	prefix string
+	visit   func(Entry) bool
+	tracked func() Tracked
 
 	mu         sync.Mutex
 	changed    sync.Cond
@@ -87,7 +88,8 @@ func (w *walker) work(ctx context.Context) {
 }
 
 func (w *walker) do(ctx context.Context, t task) ([]task, error) {
-	if t.rules.ignores(w.prefix+t.Rel) || !w.visit(t.Entry) || !t.Type.IsDir() {
+	t.ignored = t.ignored || t.rules.Ignores(t.Rel)
+	if t.ignored && !w.tracked().Holds(t.Rel) || !w.visit(t.Entry) || !t.Type.IsDir() {
 		return nil, nil
 	}
 	return w.list(ctx, t)
@@ -102,13 +104,7 @@ func (w *walker) list(ctx context.Context, dir task) ([]task, error) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
 	}
-	rules := dir.rules
-	if has(".git") {
-		rules = repository(dir.Path, w.prefix+dir.Rel)
-	}
-	if has(".gitignore") {
-		rules = rules.with(filepath.Join(dir.Path, ".gitignore"), w.prefix+dir.Rel)
-	}
+	rules := dir.rules.Enter(dir.Path, dir.Rel, has(".git"), has(".gitignore"))
 	parent := dir.Path
 	if !os.IsPathSeparator(parent[len(parent)-1]) {
 		parent += string(filepath.Separator)
@@ -120,7 +116,7 @@ func (w *walker) list(ctx context.Context, dir task) ([]task, error) {
 			slash = "/"
 		}
 		if name != ".git" {
-			children = append(children, task{Entry{parent + name, dir.Rel + name + slash, entry.Type()}, rules})
+			children = append(children, task{Entry{parent + name, dir.Rel + name + slash, entry.Type()}, &rules, dir.ignored})
 		}
 	}
 	slices.SortFunc(children, func(a, b task) int { return strings.Compare(b.Rel, a.Rel) })

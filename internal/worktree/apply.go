@@ -17,10 +17,10 @@ import (
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
-// ConflictError means that a patch does not fit the workspace, and that nothing was changed.
-type ConflictError struct{ Paths []string }
+// conflictError means that a patch does not fit the workspace, and that nothing was changed.
+type conflictError struct{ Paths []string }
 
-func (e *ConflictError) Error() string {
+func (e *conflictError) Error() string {
 	return "nothing was changed, because these files conflict with changes made meanwhile: " + plain.Line(strings.Join(e.Paths, ", "), 2000)
 }
 
@@ -63,7 +63,7 @@ func Apply(ctx context.Context, workspace string, patch Patch) error {
 		}
 	}
 	if conflicts != nil {
-		return &ConflictError{slices.Compact(conflicts)}
+		return &conflictError{slices.Compact(conflicts)}
 	}
 	return t.commit(edits)
 }
@@ -203,7 +203,7 @@ func (t *transaction) rollBack(rel string, cause error) error {
 	case failures != nil:
 		return fmt.Errorf("write %s: %w; a part of the patch stays applied: %w", rel, cause, failures)
 	case errors.Is(cause, snapshot.ErrChanged):
-		return &ConflictError{[]string{rel}}
+		return &conflictError{[]string{rel}}
 	}
 	return fmt.Errorf("nothing was changed: write %s: %w", rel, cause)
 }

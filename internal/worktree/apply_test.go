@@ -54,7 +54,7 @@ func TestConflictChangesNothingAndNamesTheFiles(t *testing.T) {
 	shell(t, dir, "for f in added binary deleted line full/other sub; do echo parent >> $f; done; rm removed swapped; ln -s clean swapped")
 	before := filetest.Read(t, dir)
 	err := Apply(t.Context(), dir, patch)
-	conflict, ok := errors.AsType[*ConflictError](err)
+	conflict, ok := errors.AsType[*conflictError](err)
 	if want := "added, binary, deleted, full, line, removed, sub/f, swapped"; !ok || strings.Join(conflict.Paths, ", ") != want || !strings.HasSuffix(err.Error(), want) {
 		t.Error(err)
 	}

@@ -127,14 +127,7 @@ func (c *Cache) unpack(ctx context.Context, id string, pack io.Reader) error {
 	return err
 }
 
-// Sweep removes from dir the trees of processes that have died, and snapshots that are no longer
-// worth their room. Every use of dir does so too.
-func Sweep(dir string) {
-	if c, err := OpenCache(dir); err == nil {
-		c.sweep()
-	}
-}
-
+// sweep removes the trees of processes that have died, and snapshots that are no longer worth their room.
 func (c *Cache) sweep() {
 	const (
 		idle    = time.Hour

@@ -4,19 +4,18 @@ package worktree
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/snapshot"
+	"github.com/zettcode/zettcode/internal/walk"
 )
 
 // Options say what to capture, and where.
@@ -34,8 +33,8 @@ const (
 	maxBytes   = 4 << 30
 )
 
-// ErrNoRepository means that the workspace is not in a git repository.
-var ErrNoRepository = errors.New("an isolated task needs a git repository")
+// errNoRepository means that the workspace is not in a git repository.
+var errNoRepository = errors.New("an isolated task needs a git repository")
 
 // Snapshot is the files of the workspace's repository at one time: a commit without parents.
 type Snapshot struct {
@@ -61,15 +60,15 @@ func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	top := snapshot.Top(workspace)
+	top := walk.Top(workspace)
 	if top == "" {
-		return nil, fmt.Errorf("%w, and %s is not in one: run `git init` there, or do not isolate the task", ErrNoRepository, workspace)
+		return nil, fmt.Errorf("%w, and %s is not in one: run `git init` there, or do not isolate the task", errNoRepository, workspace)
 	}
 	cache, err := OpenCache(opts.Dir)
 	if err != nil {
 		return nil, err
 	}
-	scanner := cache.scanner(ctx, top)
+	scanner := cache.scanner(top)
 	scanner.Skip = func(path string) bool { return path == cache.dir || opts.Skip != nil && opts.Skip(path) }
 	lock, err := cache.lock(ctx)
 	if err != nil {
@@ -106,10 +105,11 @@ func lacking(file snapshot.File) bool {
 	return file.Gap == snapshot.Large || file.Gap == snapshot.Unreadable
 }
 
-func (c *Cache) scanner(ctx context.Context, root string) *snapshot.Scanner {
+func (c *Cache) scanner(root string) *snapshot.Scanner {
 	return &snapshot.Scanner{
 		Source: snapshot.Source{MaxFile: maxFile}, Root: root, Store: c.store,
-		MaxEntries: maxEntries, MaxBytes: maxBytes, EnterNested: true, Excludes: userExcludes(ctx),
+		MaxEntries: maxEntries, MaxBytes: maxBytes, EnterNested: true,
+		Excludes: walk.UserExcludes(), // what it lists must not travel
 	}
 }
 
@@ -119,17 +119,6 @@ func scan(ctx context.Context, scanner *snapshot.Scanner, old *snapshot.Tree) (*
 		err = fmt.Errorf("%s has over %d files or %d GB that git does not ignore, which is too much for an isolated task", scanner.Root, maxEntries, maxBytes>>30)
 	}
 	return tree, err
-}
-
-// userExcludes returns the user's own ignore file, the one setting that is obeyed: what it lists must not travel.
-func userExcludes(ctx context.Context) string {
-	git := exec.CommandContext(ctx, "git", "config", "--global", "--includes", "--path", "core.excludesFile")
-	git.Env = append(snapshot.Environment("PATH", "SYSTEMROOT", "DEVELOPER_DIR", "HOME", "USERPROFILE", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"), "GIT_DIR="+os.DevNull)
-	configured, _ := git.Output()
-	home, _ := os.UserHomeDir()
-	usual := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
-	path, _ := filepath.EvalSymlinks(cmp.Or(strings.TrimSpace(string(configured)), usual))
-	return path
 }
 
 // writeEntry writes a line for `git update-index -z --index-info`. A file that does not exist is removed.

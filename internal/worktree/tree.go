@@ -117,7 +117,7 @@ func (t *Tree) Patch(ctx context.Context) (Patch, error) {
 	if err != nil {
 		return nil, err
 	}
-	scanner := t.cache.scanner(ctx, t.top)
+	scanner := t.cache.scanner(t.top)
 	scanner.Stored = parseListing(listing)
 	now, err := scan(ctx, scanner, nil)
 	if err != nil {

@@ -116,7 +116,7 @@ func TestWorkspaceInsideItsRepository(t *testing.T) {
 	if _, err := Create(t.Context(), in("out")); err == nil || !strings.Contains(err.Error(), "ignored") {
 		t.Error(err)
 	}
-	if _, err := Create(t.Context(), in("..")); !errors.Is(err, ErrNoRepository) {
+	if _, err := Create(t.Context(), in("..")); !errors.Is(err, errNoRepository) {
 		t.Error(err)
 	}
 }
@@ -169,10 +169,10 @@ func TestSweepRemovesOnlyWhatIsDead(t *testing.T) {
 	_ = child.Wait()
 	longAgo := time.Now().AddDate(0, -1, 0)
 	must(t, os.Chtimes(ours.cache.file("used"), longAgo, longAgo))
-	Sweep(options(dir).Dir)
+	ours.cache.sweep()
 	shell(t, ours.Dir(), "git show; test ! -e "+theirs)
 	must(t, ours.Remove())
-	if Sweep(options(dir).Dir); len(filetest.Read(t, options(dir).Dir)) != 1 {
+	if ours.cache.sweep(); len(filetest.Read(t, options(dir).Dir)) != 1 {
 		t.Error(shell(t, options(dir).Dir, "find ."))
 	}
 	shell(t, create(t, options(dir)).Dir(), "test -e a")
