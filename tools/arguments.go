@@ -17,11 +17,46 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
-// decodeArguments checks the arguments against their schema first, because that can name the field and the fix.
-func decodeArguments[Args any](arguments json.RawMessage, schema *jsonschema.Schema) (args Args, err error) {
+func decodeArguments[Args any](arguments json.RawMessage, schema *jsonschema.Schema) (Args, error) {
 	if len(bytes.TrimSpace(arguments)) == 0 {
 		arguments = json.RawMessage("{}")
 	}
+	if args, err := decodeStrictly[Args](arguments, schema); err == nil {
+		return args, nil
+	}
+	return decodeStrictly[Args](mend(arguments, schema), schema)
+}
+
+// mend undoes the slips of models that can mean only one thing: a list, number or boolean in quotes, and 3.0 for 3.
+func mend(value json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
+	if schema == nil || schema.Type == "" || schema.Type == "string" {
+		return value
+	}
+	var quoted string
+	if json.Unmarshal(value, &quoted) == nil && json.Valid([]byte(quoted)) {
+		value = json.RawMessage(quoted)
+	}
+	var fields map[string]json.RawMessage
+	var items []json.RawMessage
+	switch {
+	case schema.Type == "integer":
+		value = bytes.TrimSuffix(value, []byte(".0"))
+	case schema.Properties != nil && json.Unmarshal(value, &fields) == nil:
+		for name, field := range fields {
+			fields[name] = mend(field, schema.Properties.Value(name))
+		}
+		value, _ = json.Marshal(fields) // its parts are valid JSON
+	case json.Unmarshal(value, &items) == nil:
+		for i, item := range items {
+			items[i] = mend(item, schema.Items)
+		}
+		value, _ = json.Marshal(items)
+	}
+	return value
+}
+
+// decodeStrictly checks the arguments against their schema first, because that can name the field and the fix.
+func decodeStrictly[Args any](arguments json.RawMessage, schema *jsonschema.Schema) (args Args, err error) {
 	var value any
 	if err := json.Unmarshal(arguments, &value); err != nil {
 		return args, fmt.Errorf("they are not valid JSON: %w", err)

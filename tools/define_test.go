@@ -39,11 +39,11 @@ func TestBadArgumentsNameTheFieldAndTheFix(t *testing.T) {
 		{ReadFile(), `{"path":"a\u0000"}`, "NUL"},
 		{ReadFile(), `{"file_path":"a"}`, "unknown field file_path. Did you mean path?"},
 		{ReadFile(), `{"path":"a","offset":1}`, "path, start_line, line_count"},
-		{ReadFile(), `{"path":"a","start_line":"3"}`, "start_line must be of type integer, not string"},
+		{ReadFile(), `{"path":"a","start_line":"three"}`, "start_line must be of type integer, not string"},
 		{ReadFile(), `{"path":"a","start_line":1e30}`, "start_line must be a plain int"},
 		{WriteFile(), `{"path":"a"}`, "content is missing"},
 		{EditFile(), `{"path":"a","edits":[]}`, "edits must have at least 1 item"},
-		{EditFile(), `{"path":"a","edits":"[]"}`, "edits must be of type array, not string"},
+		{EditFile(), `{"path":"a","edits":"[{"}`, "edits must be of type array, not string"},
 		{EditFile(), `{"path":"a","edits":[{"old_text":"a"}]}`, "edits[0].new_text is missing"},
 		{EditFile(), `{"path":"a","edits":[{"oldText":"a"}]}`, "edits[0].oldText. Did you mean old_text?"},
 		{TodoWrite(), `{"todos":[{"content":"a","status":"done"}]}`, "todos[0].status must be one of: pending, in_progress, completed"},
@@ -57,6 +57,12 @@ func TestBadArgumentsNameTheFieldAndTheFix(t *testing.T) {
 	if _, err := ReadFile().Prepare("", []byte(`{"path":"a`)); err == nil || !strings.Contains(err.Error(), "not valid JSON") {
 		t.Errorf("cut arguments: %v", err)
 	}
+}
+
+func TestQuotedValuesMeanWhatTheySay(t *testing.T) {
+	s := newScratch(t, "7", "1\n1\n")
+	s.succeeds(EditFile(), json.RawMessage(`{"path":"7","edits":"[{\"old_text\":\"1\",\"new_text\":\"[]\",\"replace_all\":\"true\"}]"}`))
+	s.gives(ReadFile(), json.RawMessage(`{"path":"7","start_line":"2","line_count":1.0}`), "2\t[]\n")
 }
 
 func TestFuncTakesAnyStruct(t *testing.T) {

@@ -51,6 +51,10 @@ func (args editFileArgs) run(ctx context.Context, env *Env, p place) (Result, er
 			if err := ctx.Err(); err != nil {
 				return Result{}, err
 			}
+			if e.addsNonASCII() && isLegacy(doc.text) {
+				return Result{}, args.failure(i, fmt.Errorf("%s is not UTF-8, so the characters outside ASCII in new_text would be garbled in it. "+
+					"Use ASCII or escapes, or find its encoding and change it with a shell command such as iconv", p.name))
+			}
 			edited, outcome, err := e.apply(env, text)
 			if err != nil {
 				return Result{}, args.failure(i, err)
@@ -65,11 +69,14 @@ func (args editFileArgs) run(ctx context.Context, env *Env, p place) (Result, er
 		if err != nil {
 			return Result{}, err
 		}
-		if !utf8.ValidString(doc.text) {
-			report = append(report, "The file is not UTF-8. Its other bytes were kept, but non-ASCII text in new_text was written as UTF-8.")
-		}
 		result.Text = strings.Join(report, "\n")
 		return result, nil
+	})
+}
+
+func (e edit) addsNonASCII() bool {
+	return strings.ContainsFunc(e.NewText, func(r rune) bool {
+		return r >= utf8.RuneSelf && r != utf8.RuneError && !strings.ContainsRune(e.OldText, r)
 	})
 }
 

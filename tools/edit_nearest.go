@@ -5,13 +5,19 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
+const quotedLineBytes = 500
+
 // notFound gives the model what it needs to repair an old_text without reading the file again.
 func notFound(env *Env, text, old, replacement string) error {
+	if text == "" {
+		return errors.New("the file is empty: use write_file")
+	}
 	message := "old_text is not in the file." + likelyCause(text, old, replacement)
 	lines, wanted := splitLines(text), splitLines(old)
 	start, ok := nearest(lines, wanted)
@@ -22,10 +28,15 @@ func notFound(env *Env, text, old, replacement string) error {
 	for differs < min(start+len(wanted), len(lines))-1 && squeeze(lines[differs]) == squeeze(wanted[differs-start]) {
 		differs++
 	}
+	if line := env.excerpt(lines[differs], 0, quotedLineBytes); strings.ContainsFunc(line, isEasyToMiss) {
+		message += fmt.Sprintf(" Line %d has combining or invisible characters: %+q.", differs+1, line)
+	}
 	const before, around = 15, 2
 	return fmt.Errorf("%s The nearest text first differs at line %d. Copy from it exactly:\n%s",
 		message, differs+1, quoteLines(env, lines, max(start-around, differs-before), start+len(wanted)+around))
 }
+
+func isEasyToMiss(r rune) bool { return unicode.In(r, unicode.Cf, unicode.Inherited) }
 
 func likelyCause(text, old, replacement string) string {
 	number, _, hasTab := strings.Cut(strings.TrimLeft(old, " "), "\t")
@@ -93,10 +104,10 @@ func mostAlike(lines []string, wanted string) (best int, ok bool) {
 
 // quoteLines shows the start of a range of lines as read_file would.
 func quoteLines(env *Env, lines []string, from, to int) string {
-	const most, lineBytes = 30, 500
+	const most = 30
 	var quoted []string
 	for n := max(from, 0); n < min(to, len(lines)) && len(quoted) < most; n++ {
-		quoted = append(quoted, fmt.Sprintf("%d\t%s", n+1, env.excerpt(lines[n], 0, lineBytes)))
+		quoted = append(quoted, fmt.Sprintf("%d\t%s", n+1, env.excerpt(lines[n], 0, quotedLineBytes)))
 	}
 	return strings.Join(quoted, "\n")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	textencoding "golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -49,6 +50,22 @@ func (e encoding) encode(text string) []byte {
 		text, _ = e.utf16.NewEncoder().String(text) // UTF-16 can hold any text
 	}
 	return append([]byte(e.mark), text...)
+}
+
+// isLegacy tells a text in an encoding such as Latin-1 or GBK from UTF-8 with a few stray bytes.
+func isLegacy(text string) bool {
+	if utf8.ValidString(text) {
+		return false
+	}
+	balance := 0
+	for _, r := range text {
+		if r == utf8.RuneError {
+			balance++
+		} else if r >= utf8.RuneSelf {
+			balance--
+		}
+	}
+	return balance > 0
 }
 
 // sniffBytes is how much of a file decides whether it is binary: it is if that part holds a NUL.

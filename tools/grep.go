@@ -24,7 +24,7 @@ const (
 // Grep returns the tool that finds lines by a regular expression.
 func Grep() Tool {
 	const description = "Search file contents, line by line, with an RE2 regular expression: escape ( [ { . to match them literally. " +
-		"Gives path:line:text. Skips binary files and what git ignores. Prefer it to grep or rg in the shell."
+		"Gives path:line:text, at most 200. Skips binary files and what git ignores. Prefer it to grep or rg in the shell."
 	return Define("grep", description, Reads, func(workspace string, args grepArgs) (Call, error) {
 		root, err := locate(workspace, cmp.Or(args.Path, "."))
 		if err != nil {

@@ -21,6 +21,7 @@ type linePattern struct {
 	needles []needle
 	// sequence has such a set for the parts of the pattern, in the order in which a line must hold them.
 	sequence [][]needle
+	sieve    sieve
 	// seesCR means that the pattern asks about carriage returns, which are otherwise part of the line ending.
 	seesCR bool
 }
@@ -51,7 +52,9 @@ func compileLinePattern(source string, ignoreCase bool) (*linePattern, error) {
 	if tree, err = syntax.Parse(p.expression.String(), syntax.Perl); err != nil {
 		return nil, err
 	}
-	p.needles, p.sequence = needlesOf(tree), sequenceOf(tree)
+	if p.needles, p.sequence = needlesOf(tree), sequenceOf(tree); p.needles == nil {
+		p.sieve = newSieve(tree)
+	}
 	return p, nil
 }
 
@@ -109,6 +112,7 @@ func withUnicodeClasses(source string) string {
 func (p *linePattern) find(ctx context.Context, line []byte) int {
 	var match []int
 	switch {
+	case !p.sieve.admits(line):
 	case len(line) > scanBytes:
 		match = p.expression.FindReaderIndex(runesUntilDone{ctx, bytes.NewReader(line)})
 	case !holdsInOrder(line, p.sequence):

@@ -17,7 +17,7 @@ import (
 type readFileArgs struct {
 	Path      string `json:"path"`
 	StartLine int    `json:"start_line,omitempty" jsonschema_description:"From 1. Negative counts from the end."`
-	LineCount int    `json:"line_count,omitempty"`
+	LineCount int    `json:"line_count,omitempty" jsonschema_description:"Default: as many as fit"`
 }
 
 // ReadFile returns the tool that shows the lines of a file or the entries of a directory.

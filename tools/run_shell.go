@@ -37,7 +37,7 @@ type runShellArgs struct {
 func RunShell() Tool {
 	const description = "Run a bash command in the workspace. Returns stdout and stderr merged, and the exit status if not 0. " +
 		"Each call is a new shell: cd and variables do not carry over. There is no stdin or terminal, so use non-interactive flags. " +
-		"Long output keeps its start and end. Prefer the file tools to read, search and edit."
+		"Long output keeps its start and end, and is saved to a file: do not pipe it to tail. Prefer the file tools to read, search and edit."
 	return Define("run_shell", description, Runs, func(_ string, args runShellArgs) (Call, error) {
 		if strings.TrimSpace(args.Command) == "" {
 			return Call{}, errors.New("command is empty: give the shell command to run")

@@ -53,13 +53,15 @@ func realSearches() []grepArgs {
 		{Pattern: "(todo|fixme).*data race", IgnoreCase: true},
 		{Pattern: "return.*nil.*nil.*nil.*nil.*nil"},
 		{Pattern: `err\w{40}`},
+		{Pattern: `[A-Z]{30}`},
+		{Pattern: `^\s*[A-Z]{9}\d`},
 		{Pattern: `func \w+\(\w+ \w+\) \w+ \{\d`},
 	}
 }
 
 func TestRealGrepFindsWhatRipgrepFinds(t *testing.T) {
 	for _, s := range []scratch{goTree(t, "GOROOT", "src"), goTree(t, "GOMODCACHE", "golang.org")} {
-		for _, args := range append(realSearches(), grepArgs{Pattern: "TODO"}, grepArgs{Pattern: `^\s*[A-Z]{9}\d`}) {
+		for _, args := range append(realSearches(), grepArgs{Pattern: "TODO"}) {
 			var want, got [][2]string
 			for line := range strings.Lines(s.ripgrep(ripgrepArgs(args)...)) {
 				if path, rest, ok := strings.Cut(line, "\x00"); ok && rest[0] != ' ' {

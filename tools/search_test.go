@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -85,12 +86,27 @@ func TestCapKeepsTheFirstPathsAndSaysSo(t *testing.T) {
 	}
 }
 
+func TestSearchStopsAtItsCap(t *testing.T) {
+	s := newScratch(t)
+	for i := range 1000 {
+		s.put(fmt.Sprintf("d%02d/f%03d", i/25, i), "")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // one worker, which goes by path
+	visited := 0
+	s.env.Hidden = func(string) bool { visited++; return false }
+	if s.succeeds(Glob(), globArgs{Pattern: "*"}, "There are more"); visited > 600 {
+		t.Errorf("%d paths were visited for 500 results", visited)
+	}
+}
+
 // FuzzGrep compares the search, in tiny pieces and with its shortcuts, to matching each line.
 func FuzzGrep(f *testing.F) {
 	f.Add("a\nb\nfoo\nc\nd\ne\nf\nfoo\nfoo\r\ng", "foo", false, uint8(1))
 	f.Add("\u212Aey\nKEY\nſet\nПривет\nⅧ", "key|set|приВ|ⅷ", true, uint8(0))
 	f.Add("ab\n\xff\n\n]", `(a|\x{FFFD})+b?|^$|[]\w[:digit:]]`, false, uint8(2))
 	f.Add("a 1 b\nb 1 a\na\v文b", `a\s\w.*(b|c)`, true, uint8(0))
+	f.Add("ABC\nAB C\nxÄBC\nx1\n", `\b\p{Lu}{3}$|^[w-z]\d`, false, uint8(0))
+	f.Add("abbabababbbbc\nbbbbbbbbbbbbc", `[ax].{11}[cd]`, true, uint8(0))
 	f.Fuzz(func(t *testing.T, text, source string, ignoreCase bool, context uint8) {
 		pattern, err := compileLinePattern(source, ignoreCase)
 		if err != nil || len(text) > maxMatches || strings.Contains(text, "\x00") || encodingOf([]byte(text)).mark != "" {

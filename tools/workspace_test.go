@@ -10,6 +10,13 @@ import (
 	"testing"
 )
 
+// TestMain keeps the user's own ignore file out of the searches.
+func TestMain(m *testing.M) {
+	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	os.Setenv("XDG_CONFIG_HOME", os.DevNull)
+	m.Run()
+}
+
 const madeUpKey = "sk-made-up-0123456789abcdef"
 
 // scratch is a workspace in which a test calls tools as a session does.
