@@ -25,6 +25,9 @@ func (p *Process) Blocked() string {
 	if p.command.Jail == nil || !done {
 		return ""
 	}
+	if p.tidied {
+		return "The sandbox removed .git/commondir, which would give git another config and other hooks."
+	}
 	// A pipeline hides a failure in its status, but a success prints such words for other reasons too.
 	evidence := 16 << 10
 	if status.Code == 0 {

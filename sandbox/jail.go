@@ -91,6 +91,9 @@ func (j *Jail) start(cmd *exec.Cmd) error {
 	return j.confine(cmd)
 }
 
+// tidy takes back what a confined command should not have been able to do, and reports whether there was any.
+func (j *Jail) tidy() bool { return j != nil && j.policy.places().repository.removeRedirection() }
+
 // wrap makes cmd the last arguments of another program.
 func wrap(cmd *exec.Cmd, program string, args []string) {
 	args = append(append([]string{program}, args...), cmd.Path)

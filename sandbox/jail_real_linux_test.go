@@ -329,3 +329,15 @@ func BenchmarkRealJailedCat(b *testing.B) {
 		})
 	}
 }
+
+func TestRealJailLeavesGitWithItsOwnConfig(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		m := newMachine(t)
+		m.shell(t, initRepository)
+		if _, _, blocked := newCell(t, b, m.options()).run("echo ../other > .git/commondir"); !strings.Contains(blocked, "commondir") {
+			t.Errorf("the command is told %q", blocked)
+		}
+		m.shell(t, "test ! -e .git/commondir && echo . > .git/commondir")
+		newCell(t, b, m.options()).allows("true", "test -e .git/commondir") // the user's own stays
+	})
+}

@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // Past these limits the judge gives up, and the user is asked.
@@ -136,11 +138,11 @@ func (j *judge) readable(arg string, reads reading) bool {
 		end := 0
 		for name := range strings.SplitAfterSeq(arg, "/") {
 			end += len(name)
-			if step := realPath(under(dir, arg[:end])); within(step, "/dev") || within(step, "/proc") {
+			if step := realPath(safefile.Under(dir, arg[:end])); within(step, "/dev") || within(step, "/proc") {
 				return false
 			}
 		}
-		path := under(dir, arg)
+		path := safefile.Under(dir, arg)
 		return j.policy.CheckRead(path) == "" && (reads != readsTrees || !j.policy.holdsCredential(realPath(path)))
 	})
 }

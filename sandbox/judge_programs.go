@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // reading is what a program does with the paths among its arguments.
@@ -99,7 +101,7 @@ func (j *judge) changeDir(args []string) bool {
 		return false
 	}
 	for _, dir := range j.dirs {
-		if next := realPath(under(dir, args[0])); !slices.Contains(j.dirs, next) {
+		if next := realPath(safefile.Under(dir, args[0])); !slices.Contains(j.dirs, next) {
 			j.dirs = append(j.dirs, next)
 		}
 	}

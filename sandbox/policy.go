@@ -125,7 +125,7 @@ func (p *Policy) CheckWrite(path string) (reason string) {
 
 // check judges what path leads to, and then the name itself, which a link may have outside or a deletion removes.
 func (p *Policy) check(path string, objection func(realPath string) string) string {
-	path = under(p.places().workspace, path)
+	path = safefile.Under(p.places().workspace, path)
 	resolved, err := safefile.Resolve(path)
 	if err != nil {
 		return fmt.Sprintf("Where %s leads is unknown: %v.", path, err)
@@ -196,12 +196,4 @@ func (d realDirs) resolve(path string) (name, target string) {
 		return name, name
 	}
 	return name, realPath(name)
-}
-
-// under joins without cleaning, because "link/.." is the parent of the link's target.
-func under(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return dir + string(filepath.Separator) + path
 }

@@ -18,8 +18,9 @@ type Process struct {
 	command Command
 	kill    context.CancelCauseFunc
 	output  output
-	// status is written once, before done is closed.
+	// status and tidied are written once, before done is closed.
 	status Status
+	tidied bool
 	done   chan struct{}
 }
 
@@ -80,6 +81,7 @@ func (p *Process) follow(life context.Context, cmd *exec.Cmd, group group, pipe 
 	interrupt(pipe)
 	closed = <-copied == nil || drain(&p.output, pipe)
 	p.output.close()
+	p.tidied = p.command.Jail.tidy()
 	close(p.done)
 	return closed
 }

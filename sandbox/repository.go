@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // repository is where a commit in the workspace writes.
@@ -13,6 +15,8 @@ type repository struct {
 	root string
 	// dir holds the index and HEAD. common holds objects and refs, and is dir except in a linked worktree.
 	dir, common string
+	// redirection is a file that would send git to the config and hooks of another directory. Git never makes it here.
+	redirection string
 }
 
 // findRepository returns the repository that the workspace is part of, or else the one that `git init` would make.
@@ -28,7 +32,7 @@ func findRepository(workspace, home string) repository {
 	}
 	git := filepath.Join(root, ".git")
 	if isDir(git) || !exists(git) {
-		return repository{root: root, dir: git, common: git}
+		return ownRepository(root, git)
 	}
 	dir := readPointer(git, "gitdir: ")
 	if filepath.Base(filepath.Dir(dir)) == "worktrees" && readPointer(filepath.Join(dir, "gitdir"), "") == git {
@@ -38,9 +42,22 @@ func findRepository(workspace, home string) repository {
 	}
 	// A submodule's repository lies in that of a project around it.
 	if project, _, ok := strings.Cut(dir, filepath.FromSlash("/.git/modules/")); ok && within(root, project) {
-		return repository{root: root, dir: dir, common: dir}
+		return ownRepository(root, dir)
 	}
 	return repository{root: root}
+}
+
+func ownRepository(root, dir string) repository {
+	r := repository{root: root, dir: dir, common: dir}
+	if path := filepath.Join(dir, "commondir"); !exists(path) {
+		r.redirection = path
+	}
+	return r
+}
+
+// removeRedirection reports whether a command had made one. A mount cannot guard a path that does not exist.
+func (r repository) removeRedirection() bool {
+	return r.redirection != "" && exists(r.redirection) && realPath(r.dir) == r.dir && os.Remove(r.redirection) == nil
 }
 
 // readPointer returns the real path that one of git's one-line files names, or nothing.
@@ -49,7 +66,7 @@ func readPointer(path, prefix string) string {
 	if !ok || target == "" {
 		return ""
 	}
-	return realPath(under(filepath.Dir(path), target))
+	return realPath(safefile.Under(filepath.Dir(path), target))
 }
 
 // readSmall returns the start of a regular file, or nothing.

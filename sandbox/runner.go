@@ -91,6 +91,7 @@ func (r *Runner) start(sh shell, command Command) (*Process, error) {
 		}
 		if process.status.Cause == nil {
 			group.linger(life)
+			command.Jail.tidy()
 		}
 		r.watchdog.forget(group)
 	})

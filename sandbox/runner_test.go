@@ -255,14 +255,15 @@ func TestCommandsCannotReachTheTerminal(t *testing.T) {
 
 func TestEnvironment(t *testing.T) {
 	m := newMachine(t)
-	m.shell(t, initRepository+"; echo more >> file; git config core.editor 'sleep 600'; git config core.pager 'sleep 600'")
+	m.shell(t, initRepository+"; echo more >> file; git config core.editor 'echo edited >'; git config core.pager 'sleep 600'")
 	write(t, m.outside+"/private-tool", "#!/bin/sh\necho private")
 	_ = os.Chmod(m.outside+"/private-tool", 0o755)
 	for _, name := range []string{".bashrc", ".bash_profile", ".profile"} {
 		write(t, filepath.Join(m.home, name), "echo start-up file; PATH=/usr/bin:/bin")
 	}
 	for name, value := range map[string]string{
-		"PATH": m.outside + ":" + os.Getenv("PATH"), "EDITOR": "sleep 600", "BASH_ENV": m.home + "/.bashrc", "SSH_CLIENT": "made up", "SHLVL": "0",
+		"PATH": m.outside + ":" + os.Getenv("PATH"), "EDITOR": "echo edited >", "GIT_EDITOR": "echo edited >",
+		"BASH_ENV": m.home + "/.bashrc", "SSH_CLIENT": "made up", "SHLVL": "0",
 		"OPENAI_API_KEY": secret, "ANTHROPIC_API_KEY": secret, "OWN_TOKEN": secret, "OWN_TOKEN_NOTE": "kept",
 	} {
 		t.Setenv(name, value)
