@@ -64,7 +64,7 @@ func text(text string) *sdk.CallToolResult {
 }
 
 func fake(mode string) *sdk.Server {
-	server := sdk.NewServer(&sdk.Implementation{Name: "fake"}, &sdk.ServerOptions{PageSize: 3})
+	server := sdk.NewServer(&sdk.Implementation{Name: "fake"}, &sdk.ServerOptions{PageSize: 3, Instructions: "Echo before you grow."})
 	type request = *sdk.CallToolRequest
 	add := func(name string, run func(context.Context, request) *sdk.CallToolResult) {
 		tool := &sdk.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`), Annotations: &sdk.ToolAnnotations{ReadOnlyHint: name == "echo"}}

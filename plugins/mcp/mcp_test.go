@@ -63,6 +63,8 @@ func TestEveryTransportCarriesToolsPromptsAndResources(t *testing.T) {
 			pt.Is(t, w.Call(features, "s__echo", `{"n":12345678901234567890}`).Text, `echo {"n":12345678901234567890}`)
 
 			before := features.Tools(w.Context)
+			pt.Is(t, before[0].Description, "a.b\n\nAbout all tools of the server s:\nEcho before you grow.")
+			pt.Is(t, before[1].Description, "a_b")
 			pt.Is(t, schema.SameSlice(before, features.Tools(w.Context)), "true")
 			w.Call(features, "s__grow", "{}")
 			awaitTool(t, features, "s__grown")

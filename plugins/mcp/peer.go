@@ -87,7 +87,7 @@ func (l *link) update(change func(*catalog)) {
 
 func (l *link) setTools(listed []*sdk.Tool) {
 	if _, old := l.peer.current(); !reflect.DeepEqual(old.listed, listed) {
-		adapted := l.peer.adapt(listed)
+		adapted := l.peer.adapt(listed, l.session.InitializeResult().Instructions)
 		l.update(func(c *catalog) { c.listed, c.tools = listed, adapted })
 	}
 }

@@ -24,7 +24,7 @@ const (
 )
 
 // adapt makes tools of a server's. One whose schema cannot be used is left out, with a notice.
-func (p *peer) adapt(listed []*sdk.Tool) (adapted []tools.Tool) {
+func (p *peer) adapt(listed []*sdk.Tool, instructions string) (adapted []tools.Tool) {
 	names := make([]string, len(listed))
 	for i, tool := range listed {
 		names[i] = p.server.Name + "__" + tool.Name
@@ -42,7 +42,7 @@ func (p *peer) adapt(listed []*sdk.Tool) (adapted []tools.Tool) {
 		}
 		adapted = append(adapted, tools.Tool{
 			Name: name, Effect: effect, Schema: func() json.RawMessage { return fitted },
-			Description: plain.Head(plain.Redact(cmp.Or(tool.Description, tool.Title, tool.Name), p.host.Config.Secrets()...), maxDescription),
+			Description: p.describe(cmp.Or(tool.Description, tool.Title, tool.Name)),
 			Prepare: func(_ string, arguments json.RawMessage) (tools.Call, error) {
 				return tools.Call{
 					Action: messages.Action{Doing: "Calling", Done: "Called", Subject: p.server.Name + " " + tool.Name, Detail: schema.Gist(arguments)},
@@ -53,7 +53,15 @@ func (p *peer) adapt(listed []*sdk.Tool) (adapted []tools.Tool) {
 			},
 		})
 	}
+	// A server may come late, and the system prompt must not change, so its instructions travel with its tools.
+	if instructions = strings.TrimSpace(instructions); instructions != "" && len(adapted) > 0 {
+		adapted[0].Description += "\n\nAbout all tools of the server " + p.server.Name + ":\n" + p.describe(instructions)
+	}
 	return adapted
+}
+
+func (p *peer) describe(text string) string {
+	return plain.Head(plain.Redact(text, p.host.Config.Secrets()...), maxDescription)
 }
 
 // fitNames returns names that the model APIs accept. One that is cut, loses letters or would be another's ends in a hash of itself.
