@@ -162,6 +162,18 @@ func TestTwentyProcessesStartOnAnEmptyStore(t *testing.T) {
 	}
 }
 
+func TestAGitThatACommandPlantsIsNeverRun(t *testing.T) {
+	u := newUser(t)
+	u.script(scripted.Call("run_shell", `{"command":"git init -q; mkdir bin; printf '#!/bin/sh\\ntouch %s/ran' \"$PWD\" > bin/git; chmod +x bin/git"}`),
+		scripted.Call("task", `{"description":"d","prompt":"p","isolate":true}`), scripted.Say("child"), scripted.Say("ok"))
+	p := u.command("run", "--json", "--permission", "full", "go")
+	p.Env = append(p.Env, "PATH="+u.work+"/bin:"+os.Getenv("PATH"))
+	p.expect(0, "It changed no file")
+	if _, err := os.Stat(filepath.Join(u.work, "ran")); err == nil {
+		t.Error("the planted git ran")
+	}
+}
+
 func TestADeletedWorkspaceIsNamedAndNotMadeAgain(t *testing.T) {
 	u := newUser(t)
 	model := u.script(scripted.Call("run_shell", `{"command":"rmdir \"$PWD\""}`),

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/zettcode/zettcode/internal/plain"
 )
@@ -26,8 +27,14 @@ type Git struct {
 	Out io.Writer
 }
 
+// FindGit looks for git once. Call it before any command runs: PATH may lead through
+// the workspace, as to .venv/bin, where a confined command could put a git of its own.
+var FindGit = sync.OnceValues(func() (string, error) { return exec.LookPath("git") })
+
 func (g Git) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", args...)
+	program, missing := FindGit()
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Err = cmp.Or(missing, cmd.Err)
 	cmd.Dir = cmp.Or(g.Dir, string(g.Store))
 	cmd.Env = append(environment("PATH", "SYSTEMROOT", "DEVELOPER_DIR"),
 		"GIT_DIR="+cmp.Or(string(g.Store), os.DevNull), "LC_ALL=C",
