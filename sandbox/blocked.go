@@ -33,7 +33,7 @@ func (p *Process) Blocked() string {
 	if status.Code == 0 {
 		evidence = 300
 	}
-	return p.command.Jail.explain(p.command.Script, p.Tail(evidence), status.Code != 0)
+	return p.command.Jail.explain(p.script, p.Tail(evidence), status.Code != 0)
 }
 
 func (j *Jail) explain(script, output string, failed bool) string {

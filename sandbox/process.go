@@ -16,6 +16,7 @@ var errKilled = errors.New("killed")
 // Process is a started command. It is safe for concurrent use.
 type Process struct {
 	command Command
+	script  string
 	kill    context.CancelCauseFunc
 	output  output
 	// status and tidied are written once, before done is closed.
@@ -33,7 +34,7 @@ type Status struct {
 }
 
 // Script returns the text of the command.
-func (p *Process) Script() string { return p.command.Script }
+func (p *Process) Script() string { return p.script }
 
 // Done is closed when the shell has exited and all that it wrote has been read.
 func (p *Process) Done() <-chan struct{} { return p.done }
@@ -62,6 +63,7 @@ func (p *Process) Tail(n int) string { return p.output.tail(n) }
 func (p *Process) follow(life context.Context, cmd *exec.Cmd, group group, pipe *os.File) (closed bool) {
 	exited, copied := make(chan int, 1), make(chan error, 1)
 	go func() {
+		awaitExit(cmd.Process.Pid)
 		_ = cmd.Wait() // the state tells all
 		exited <- exitCode(cmd.ProcessState)
 	}()

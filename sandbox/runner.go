@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -39,6 +40,7 @@ type Runner struct {
 	admission sync.RWMutex
 	work      sync.WaitGroup
 	watchdog  watchdog
+	spare     spare
 }
 
 // NewRunner returns a runner. It does no I/O.
@@ -49,18 +51,47 @@ func NewRunner() *Runner {
 
 // Start runs a command without input or a terminal.
 func (r *Runner) Start(command Command) (*Process, error) {
-	var process *Process
-	err := r.admit(func(sh shell) (err error) {
-		process, err = r.start(sh, command)
-		return err
-	})
-	return process, err
-}
-
-func (r *Runner) start(sh shell, command Command) (*Process, error) {
 	if strings.ContainsRune(command.Script, 0) {
 		return nil, errors.New(`a shell command cannot hold a NUL character: write it as printf '\0'`)
 	}
+	var next *gated
+	err := r.admit(func(sh shell) (err error) {
+		if next = r.spare.take(command); next == nil {
+			if next, err = r.start(sh, command); err != nil {
+				return err
+			}
+		}
+		next.script = command.Script
+		r.work.Go(func() {
+			sh.feed(next.gate, command.Script)
+			if <-next.Done(); command.Jail == nil && command.Env != nil {
+				r.spare.restock(command, r.startSpare)
+			}
+		})
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return next.Process, nil
+}
+
+func (r *Runner) startSpare(like Command) (spare *gated) {
+	// A failure is left for the next command to meet.
+	_ = r.admit(func(sh shell) (err error) {
+		spare, err = r.start(sh, like)
+		return err
+	})
+	return spare
+}
+
+// gated is a shell that has not been given its script.
+type gated struct {
+	*Process
+	gate io.WriteCloser
+}
+
+func (r *Runner) start(sh shell, command Command) (*gated, error) {
 	pipe, sink, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -78,7 +109,6 @@ func (r *Runner) start(sh shell, command Command) (*Process, error) {
 		_, _ = pipe.Close(), gate.Close()
 		return nil, err
 	}
-	r.work.Go(func() { sh.feed(gate, command.Script) })
 
 	life, kill := context.WithCancelCause(r.life)
 	process := &Process{command: command, kill: kill, done: make(chan struct{}), output: output{spill: spill{dir: command.Spill}}}
@@ -95,7 +125,7 @@ func (r *Runner) start(sh shell, command Command) (*Process, error) {
 		}
 		r.watchdog.forget(group)
 	})
-	return process, nil
+	return &gated{process, gate}, nil
 }
 
 // Adopt starts a helper program, with the pipes that cmd gives it, in a group that ends with the runner.

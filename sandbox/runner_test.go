@@ -362,3 +362,40 @@ func BenchmarkGigabyteOfOutput(b *testing.B) {
 		})
 	}
 }
+
+func TestAShellStartedAheadIsLikeANewOne(t *testing.T) {
+	runner, dir := newRunner(t), filepath.Join(realPath(t.TempDir()), "work")
+	sh := func(script string) {
+		if err := exec.Command("sh", "-c", script, dir).Run(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	sh(`mkdir "$0"; touch "$0/old"`)
+	for _, c := range []struct {
+		name, word, want string
+		meanwhile        func(spare *gated)
+		reused           bool
+	}{
+		{"first", "a", "old a", nil, false},
+		{"nothing changed", "a", "old a", func(*gated) {}, true},
+		{"another environment", "b", "old b", func(*gated) {}, false},
+		{"the directory is replaced", "b", "new b", func(*gated) { sh(`mv "$0" "$0.moved"; mkdir "$0"; touch "$0/new"`) }, false},
+		{"it was killed", "b", "new b", func(spare *gated) { spare.Kill(nil); <-spare.Done() }, false},
+	} {
+		var spare *gated
+		if c.meanwhile != nil {
+			eventually(t, "a spare is ready", func() bool {
+				runner.spare.mu.Lock()
+				defer runner.spare.mu.Unlock()
+				spare = runner.spare.ready
+				return spare != nil
+			})
+			c.meanwhile(spare)
+		}
+		process := start(t, runner, Command{Script: `printf '%s %s' * "$WORD"`, Dir: dir, Env: []string{"WORD=" + c.word}})
+		wait(t, process)
+		if got, reused := process.Take().Text, spare != nil && process == spare.Process; got != c.want || reused != c.reused {
+			t.Errorf("%s: got %q, reused: %v", c.name, got, reused)
+		}
+	}
+}

@@ -17,7 +17,7 @@ func (s shell) command() *exec.Cmd {
 	if !s.bash {
 		return exec.Command(s.path, "-c", `eval "$(command -p cat)" </dev/null`, "sh")
 	}
-	const script = `IFS= read -rd '' BASH_EXECUTION_STRING || exit; exec </dev/null; eval -- "$BASH_EXECUTION_STRING"`
+	const script = `IFS= read -rd '' BASH_EXECUTION_STRING || exit; exec </dev/null; SECONDS=0; eval -- "$BASH_EXECUTION_STRING"`
 	// Without --norc, bash reads ~/.bashrc when it believes that sshd started it.
 	return exec.Command(s.path, "--norc", "-c", script, "bash")
 }

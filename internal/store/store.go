@@ -137,9 +137,10 @@ func (s *Store) open(ctx context.Context, create bool) (*sql.DB, error) {
 		}
 	}
 	// In WAL mode, NORMAL loses nothing to a killed process and stays whole through a power cut.
+	// The page cache is small, since the system has one too.
 	address := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.Path()), "/"),
-		RawQuery: "mode=rw&_txlock=immediate&_busy_timeout=15000&_foreign_keys=on&_synchronous=NORMAL",
+		RawQuery: "mode=rw&_txlock=immediate&_busy_timeout=15000&_foreign_keys=on&_synchronous=NORMAL&_pragma=cache_size(-512)",
 	}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {

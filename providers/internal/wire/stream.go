@@ -121,10 +121,21 @@ type stream struct {
 	timer    *time.Timer
 	body     io.ReadCloser
 	ended    bool
+	// trickle counts the small reads in a row that each came soon after they were asked for.
+	trickle int
 }
 
+// Read lets a fast stream gather for a moment, since waking up costs far more than a delta does.
 func (s *stream) Read(p []byte) (int, error) {
+	const gathering, settled = 3 * time.Millisecond, 16
+	if s.trickle >= settled {
+		time.Sleep(gathering)
+	}
+	asked := time.Now()
 	n, err := s.body.Read(p)
+	if s.trickle++; n > 4000 || time.Since(asked) > gathering {
+		s.trickle = 0
+	}
 	s.ended = err != nil
 	return n, err
 }
