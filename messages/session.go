@@ -23,7 +23,7 @@ type SessionInfo struct {
 	Plan bool `json:"plan,omitempty"`
 	// Parent is set on the session of a subagent.
 	Parent string `json:"parent,omitempty"`
-	// Match is the text around a hit, in search results.
+	// Match is the text around a hit, in the first 200 results of a search.
 	Match string `json:"match,omitempty"`
 }
 

@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,48 +50,48 @@ func (s *Store) search(ctx context.Context, filter Filter) ([]messages.SessionIn
 	if len(words) == 0 {
 		return nil, nil
 	}
-	conditions, phrases := []string{"parent = ''"}, []string{}
+	var conditions, phrases []string
 	var arguments []any
 	for _, word := range words {
 		conditions, arguments = append(conditions, "instr(folded, ?)"), append(arguments, strings.ToLower(word))
 		phrases = append(phrases, `"`+strings.ReplaceAll(separate(word), `"`, `""`)+`"*`)
 	}
-	found, err := s.sessions(ctx, filter, strings.Join(conditions, " AND "), arguments...)
+	hits, err := s.hits(ctx, filter, strings.Join(phrases, " "))
 	if err != nil {
 		return nil, err
 	}
-	seen := make(map[string]bool, len(found))
-	for _, info := range found {
-		seen[info.ID] = true
+	keys, _ := json.Marshal(slices.Collect(maps.Keys(hits)))
+	byTitle := strings.Join(conditions, " AND ")
+	found, err := s.sessions(ctx, filter, "parent = '' AND ("+byTitle+" OR id IN (SELECT value FROM json_each(?)))", append(arguments, string(keys))...)
+	if err != nil {
+		return nil, err
 	}
-	hits := map[int]int64{} // from an index of found to the key of a message
-	err = s.read(ctx, func(db *sql.DB) error {
-		err := each(ctx, db, func(rows *sql.Rows) error {
-			if filter.Limit > 0 && len(found) >= filter.Limit {
-				return errEnough
-			}
-			var message int64
-			info, err := scanSession(rows, &message)
-			if !seen[info.ID] {
-				seen[info.ID], hits[len(found)] = true, message
-				found = append(found, info)
-			}
-			return err
-		}, selectSessions+`, m.key FROM search CROSS JOIN messages m ON m.key = search.rowid CROSS JOIN sessions s ON s.key = m.session
-			WHERE search MATCH ? AND parent = '' AND NOT rewound AND ? IN ('', workspace) ORDER BY search.rowid DESC`, strings.Join(phrases, " "), filter.Workspace)
-		if err != nil {
-			return err
-		}
-		return addMatches(ctx, db, found, hits, words[0])
-	})
-	slices.SortStableFunc(found, func(a, b messages.SessionInfo) int { return b.Updated.Compare(a.Updated) })
-	return found, err
+	return found, s.read(ctx, func(db *sql.DB) error { return addMatches(ctx, db, found, hits, words[0]) })
 }
 
-// addMatches gives each hit the text around a word.
-func addMatches(ctx context.Context, db *sql.DB, found []messages.SessionInfo, hits map[int]int64, word string) error {
+// hits returns, by session id, the key of the latest message that matches.
+func (s *Store) hits(ctx context.Context, filter Filter, phrases string) (map[string]int64, error) {
+	hits := map[string]int64{}
+	var id string
+	var key int64
+	return hits, s.read(ctx, func(db *sql.DB) error {
+		return each(ctx, db, func(rows *sql.Rows) error {
+			if filter.Limit > 0 && len(hits) >= filter.Limit {
+				return errEnough
+			}
+			err := rows.Scan(&id, &key)
+			hits[id] = max(hits[id], key)
+			return err
+		}, `SELECT id, m.key FROM search CROSS JOIN messages m ON m.key = search.rowid CROSS JOIN sessions s ON s.key = m.session
+			WHERE search MATCH ? AND parent = '' AND NOT rewound AND ? IN ('', workspace) ORDER BY search.rowid DESC`, phrases, filter.Workspace)
+	})
+}
+
+// addMatches gives the first hits the text around a word. Nobody reads further than that.
+func addMatches(ctx context.Context, db *sql.DB, found []messages.SessionInfo, hits map[string]int64, word string) error {
+	const most = 200
 	pattern := regexp.MustCompile("(?i)" + regexp.QuoteMeta(strings.ToValidUTF8(plain.Head(word, 100), "")))
-	for i, key := range hits {
+	for i := range found[:min(len(found), most)] {
 		err := each(ctx, db, func(rows *sql.Rows) error {
 			message, err := scanMessage(rows)
 			if err != nil {
@@ -101,7 +103,7 @@ func addMatches(ctx context.Context, db *sql.DB, found []messages.SessionInfo, h
 			}
 			found[i].Match = plain.Line(text, 120)
 			return nil
-		}, "SELECT body FROM messages WHERE key = ?", key)
+		}, "SELECT body FROM messages WHERE key = ?", hits[found[i].ID])
 		if err != nil {
 			return err
 		}

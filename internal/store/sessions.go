@@ -56,9 +56,9 @@ func (s *Store) sessions(ctx context.Context, filter Filter, condition string, a
 	return found, err
 }
 
-func scanSession(rows *sql.Rows, more ...any) (info messages.SessionInfo, err error) {
+func scanSession(rows *sql.Rows) (info messages.SessionInfo, err error) {
 	var created, updated int64
-	err = rows.Scan(append([]any{&info.ID, &info.Workspace, &info.Title, &info.Opening, &created, &updated, &info.Messages, &info.LastSeq, &info.Plan, &info.Parent}, more...)...)
+	err = rows.Scan(&info.ID, &info.Workspace, &info.Title, &info.Opening, &created, &updated, &info.Messages, &info.LastSeq, &info.Plan, &info.Parent)
 	info.Created, info.Updated = time.Unix(0, created), time.Unix(0, updated)
 	return info, err
 }
