@@ -142,7 +142,7 @@ func TestTitlesComeOnceAndAChosenOneWins(t *testing.T) {
 				return scripted.Say("ok")
 			}
 			asked <- struct{}{}
-			return scripted.Reply{Text: "\"Generated.\"\nand more", Hold: release, Usage: messages.Usage{OutputTokens: 3}}
+			return scripted.Reply{Text: "<think>\nHm.</think>\n\"Generated.\"\nand more", Hold: release, Usage: messages.Usage{OutputTokens: 3}}
 		})
 		session := newProject(t).open(with(model), zettcode.WithTitles()).Session()
 		must(session.Prompt(t.Context(), "one"))

@@ -99,7 +99,7 @@ func TestASoakLeavesNothingBehind(t *testing.T) {
 	// The slack is for pools of connections, which are bounded.
 	eventually(t, "a flat footprint", func() bool {
 		first, now := footprints[0], measure()
-		return now.heapKB < first.heapKB+2048 && now.goroutines < first.goroutines+40 && now.descriptors < first.descriptors+30
+		return now.heapKB < first.heapKB+1024 && now.goroutines < first.goroutines+40 && now.descriptors < first.descriptors+30
 	})
 	if len(server.Faults()) > 0 || compactions.Load() == 0 || cancels.Load() == 0 {
 		t.Errorf("faults: %v", server.Faults())

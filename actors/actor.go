@@ -16,6 +16,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,11 +34,21 @@ var system = sync.OnceValue(NewSystem)
 
 // NewSystem returns an actor system that prints nothing.
 func NewSystem() *actor.ActorSystem {
-	return actor.NewActorSystem(
+	system := actor.NewActorSystem(
 		actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }),
 		// A message to a stopped actor starts a goroutine that lives for this long.
 		actor.WithDeadLetterThrottleInterval(time.Microsecond),
 	)
+	// The library spreads actors over thousands of maps, each of which grows on first use and never shrinks. One bucket is plenty.
+	registry := system.ProcessRegistry.LocalPIDs
+	only := registry.LocalPIDs[0]
+	for _, bucket := range registry.LocalPIDs[1:] {
+		if !bucket.IsEmpty() {
+			only.MSet(bucket.Items())
+		}
+	}
+	registry.LocalPIDs = slices.Clone(registry.LocalPIDs[:1])
+	return system
 }
 
 // behaviour is one life of an actor. A restart makes a new one.

@@ -29,6 +29,10 @@ func (m Model) title(ctx context.Context, opening string) (providers.Reply, erro
 }
 
 func cleanTitle(text string) string {
+	// Some local servers leave the model's reasoning in its text.
+	if _, answer, thought := strings.Cut(text, "</think>"); thought {
+		text = answer
+	}
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return plain.Line(strings.Trim(first, "\"'`*#.。“”「」 \r"), 80)
 }

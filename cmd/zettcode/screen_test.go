@@ -97,6 +97,7 @@ func TestScreen(t *testing.T) {
 		"exit prints the resume command":    screenExits,
 		"SIGTERM restores and saves":        screenSurvives("TERM"),
 		"SIGHUP restores and saves":         screenSurvives("HUP"),
+		"without a controlling terminal":    screenOnStdin,
 		"Ctrl-Z suspends":                   screenSuspends,
 		"Ctrl-G uses the editor":            screenLendsToEditor,
 		"any size in mid-stream":            screenResizes,
@@ -233,4 +234,22 @@ func screenNeedsTerminal(r *screenRig) {
 	if printed, _ := command.CombinedOutput(); command.ProcessState.ExitCode() != 2 || !strings.Contains(string(printed), "zettcode run") {
 		r.Errorf("%v: %s", command.ProcessState, printed)
 	}
+}
+
+func screenOnStdin(r *screenRig) {
+	terminal, err := termtest.Open(80, 24, color.Black)
+	r.must(err)
+	defer terminal.Close()
+	r.Terminal = terminal
+	device, err := os.OpenFile(terminal.Device(), os.O_RDWR|syscall.O_NOCTTY, 0)
+	r.must(err)
+	defer device.Close()
+	r.serve()
+	process := r.command(program())
+	process.Stdin, process.Stdout, process.SysProcAttr = device, device, &syscall.SysProcAttr{Setsid: true}
+	r.must(process.Start())
+	defer func() { _ = process.Process.Kill() }()
+	r.see("ready")
+	r.Type(termtest.Ctrl('d'))
+	r.must(process.Wait())
 }

@@ -13,7 +13,12 @@ import (
 )
 
 func openDevice(path string) (tcell.Tty, error) {
-	return tcell.NewDevTtyFromDev(cmp.Or(path, "/dev/tty"))
+	device, err := tcell.NewDevTtyFromDev(cmp.Or(path, "/dev/tty"))
+	if err != nil && path == "" {
+		// Under su -c or setsid there is a terminal on stdin, but no controlling one.
+		return tcell.NewStdIoTty()
+	}
+	return device, err
 }
 
 // Suspend stops the process as Ctrl-Z does in a shell, and returns when it is continued.
