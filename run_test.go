@@ -59,7 +59,7 @@ func TestEventsAreReplayedAsTheyHappened(t *testing.T) {
 		live = append(live, event)
 	}
 	const stored = "prompted reasoning_delta text_delta replied tool_started tool_finished text_delta replied"
-	equal(t, "live", outline(live), "run_started "+stored+" result")
+	equal(t, "live", outline(live), "run_started "+strings.ReplaceAll(stored, "replied", "streamed replied")+" result")
 	check(t, client.Close())
 
 	again := p.open(with(scripted.New()), zettcode.WithContinue())
@@ -73,7 +73,7 @@ func TestASlowReaderGetsMergedDeltas(t *testing.T) {
 	slow := watch(t, client.Session())
 	must(client.Prompt(t.Context(), "go"))
 	_, events := until[messages.Finished](slow)
-	equal(t, "events", len(events), 4)
+	equal(t, "events", len(events), 5)
 	equal(t, "text", events[2].(messages.TextDelta).Text, answer)
 }
 

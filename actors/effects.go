@@ -145,6 +145,7 @@ func (s *session) modelAnswered(m modelAnswered) []turn.Effect {
 		return s.machine.Summarised(m.reply.Message.Text(), m.reply.Usage)
 	default:
 		s.run.toolbox = m.toolbox
+		s.publish(messages.Streamed{})
 		return s.machine.Replied(m.reply.Message, m.reply.Stop)
 	}
 }

@@ -47,6 +47,9 @@ type Retrying struct {
 	Reason      string        `json:"reason"`
 }
 
+// Streamed says that the reply in flight has no more deltas, so a reader need not wait for the store to show its end. It is not replayed.
+type Streamed struct{}
+
 // Replied closes the reply in flight, once it is stored.
 type Replied struct {
 	Message *Message `json:"-"`
@@ -159,6 +162,7 @@ func (Prompted) Type() string          { return "prompted" }
 func (TextDelta) Type() string         { return "text_delta" }
 func (ReasoningDelta) Type() string    { return "reasoning_delta" }
 func (Retrying) Type() string          { return "retrying" }
+func (Streamed) Type() string          { return "streamed" }
 func (Replied) Type() string           { return "replied" }
 func (ToolStarted) Type() string       { return "tool_started" }
 func (ToolProgress) Type() string      { return "tool_progress" }
