@@ -80,7 +80,7 @@ func TestASlowReaderMissesNothingAfterARewind(t *testing.T) {
 	must(session.Prompt(ctx, "two"))
 	session.Close()
 	_, before := until[messages.Finished](events)
-	equal(t, "events", outline(before), "rewound usage replayed run_started prompted text_delta replied usage")
+	equal(t, "events", outline(before), "rewound usage replayed run_started prompted text_delta streamed replied usage")
 }
 
 func TestALateReaderLearnsWhatTheRunWaitsFor(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -37,7 +38,10 @@ func (p *Policy) buildEnvironment(env []string) []string {
 // goDownloads gives Go a module cache of its own, filled from the user's before the network.
 func (p *places) goDownloads(env []string) []string {
 	config, _ := os.UserConfigDir()
-	saved := strings.Split(readSmall(cmp.Or(lookup(env, "GOENV"), filepath.Join(config, "go", "env"))), "\n")
+	// The toolchain's defaults lie beside its bin directory, and the user's settings override them.
+	program, _ := exec.LookPath("go")
+	defaults := filepath.Join(cmp.Or(lookup(env, "GOROOT"), filepath.Dir(filepath.Dir(realPath(cmp.Or(program, "/"))))), "go.env")
+	saved := strings.Split(readSmall(defaults)+"\n"+readSmall(cmp.Or(lookup(env, "GOENV"), filepath.Join(config, "go", "env"))), "\n")
 	setting := func(name, standard string) string { return cmp.Or(lookup(env, name), lookup(saved, name), standard) }
 
 	path, _, _ := strings.Cut(setting("GOPATH", filepath.Join(p.home, "go")), string(filepath.ListSeparator))
@@ -45,7 +49,7 @@ func (p *places) goDownloads(env []string) []string {
 	return []string{
 		"GOPATH=" + filepath.Join(p.caches, "go"),
 		"GOMODCACHE=" + filepath.Join(p.caches, "go", "pkg", "mod"),
-		"GOPROXY=" + downloaded.String() + "," + setting("GOPROXY", "https://proxy.golang.org,direct"),
+		"GOPROXY=" + downloaded.String() + "," + setting("GOPROXY", "direct"),
 	}
 }
 
