@@ -17,7 +17,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 
 dist: build
 	rm -rf dist && mkdir -p dist/zettcode/completions dist/zettcode/man
-	cp README.md CHANGELOG.md LICENSE view/highlight/lexers.LICENSE dist/zettcode
+	cp README.md CHANGELOG.md LICENSE view/internal/highlight/lexers.LICENSE dist/zettcode
 	for shell in bash zsh fish powershell; do bin/zettcode completion $$shell > dist/zettcode/completions/zettcode.$$shell || exit; done
 	go run -buildvcs=auto -tags manpages ./cmd/zettcode manpages dist/zettcode/man
 	for platform in $(PLATFORMS); do \
@@ -34,7 +34,7 @@ run: build
 	bin/zettcode $(ARGS)
 
 demo:
-	go run ./internal/demo/play
+	go run ./internal/dev/demo/play
 
 test:
 	CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) ./...
@@ -57,10 +57,10 @@ bench: bench-race
 	$(MAKE) bench-go
 
 bench-race: build
-	go run ./internal/bench $(if $(filter 1,$(PEERS)),-agents all) $(ARGS)
+	go run ./internal/dev/bench $(if $(filter 1,$(PEERS)),-agents all) $(ARGS)
 
 bench-go:
 	go test -run '^$$' -bench . -benchtime 200ms ./...
 
 screenshot:
-	go run ./internal/screenshot
+	go run ./internal/dev/screenshot

@@ -13,17 +13,17 @@ import (
 	"github.com/zettcode/zettcode/tools"
 )
 
-// builtin is a feature of the agent's core. It joins as a plugin, so that it can be listed and disabled like any other.
-type builtin struct {
+// corePlugin is a feature of the agent's core. It joins as a plugin, so that it can be listed and disabled like any other.
+type corePlugin struct {
 	name     string
 	on       bool
 	tools    []tools.Tool
 	features func() plugins.Features
 }
 
-func (b builtin) Name() string { return b.name }
+func (b corePlugin) Name() string { return b.name }
 
-func (b builtin) Load(*plugins.Host) (plugins.Features, error) {
+func (b corePlugin) Load(*plugins.Host) (plugins.Features, error) {
 	if b.features != nil {
 		return b.features(), nil
 	}
@@ -34,7 +34,7 @@ func (b builtin) Load(*plugins.Host) (plugins.Features, error) {
 func (c *Client) builtins() (loaded []plugins.Plugin, err error) {
 	list := func(all ...tools.Tool) []tools.Tool { return all }
 	var names []string
-	for _, b := range []builtin{
+	for _, b := range []corePlugin{
 		{name: "coding", on: true, tools: list(tools.ReadFile(), tools.WriteFile(), tools.EditFile(), tools.DeleteFile(), tools.Glob(), tools.Grep(), tools.ViewImage())},
 		{name: "shell", on: true, tools: list(tools.RunShell(), tools.ShellJob())},
 		{name: "ask-user", on: c.fixed.AskUser.Enabled, tools: list(tools.AskUser())},

@@ -10,6 +10,7 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/providers/builtin"
 )
 
 // ModelCheck says whether a model answers.
@@ -56,7 +57,7 @@ func checkModel(ctx context.Context, model config.Model, provider providers.Prov
 		}
 		client := providers.NewHTTPClient()
 		defer client.CloseIdleConnections()
-		provider = newProvider(model, client)
+		provider = builtin.New(model, client)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -10,6 +10,7 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers/builtin"
 )
 
 // Models returns the configured models.
@@ -153,7 +154,7 @@ func (c *Client) connect(entry config.Model) (actors.Model, error) {
 		return actors.Model{}, err
 	}
 	if !reflect.DeepEqual(c.providers[entry.Name()].Model, resolved) {
-		c.providers[entry.Name()] = actors.Model{Model: resolved, Provider: newProvider(resolved, c.http)}
+		c.providers[entry.Name()] = actors.Model{Model: resolved, Provider: builtin.New(resolved, c.http)}
 	}
 	return c.providers[entry.Name()], nil
 }

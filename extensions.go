@@ -7,7 +7,6 @@ import (
 
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
-	"github.com/zettcode/zettcode/plugins/harness"
 	"github.com/zettcode/zettcode/plugins/mcp"
 	"github.com/zettcode/zettcode/plugins/registry"
 )
@@ -98,4 +97,4 @@ func (c *Client) UseHarness(on bool) error {
 }
 
 // HarnessTools returns the tools that the model has written.
-func (c *Client) HarnessTools() []harness.Definition { return c.registry.HarnessTools() }
+func (c *Client) HarnessTools() []registry.HarnessTool { return c.registry.HarnessTools() }

@@ -2,14 +2,10 @@ package zettcode
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/providers"
-	"github.com/zettcode/zettcode/providers/anthropic"
-	"github.com/zettcode/zettcode/providers/chat"
-	"github.com/zettcode/zettcode/providers/responses"
 )
 
 // ModelInfo describes a configured model. It holds no key.
@@ -35,17 +31,6 @@ func describeModels(models []config.Model, active string) []ModelInfo {
 		}
 	}
 	return infos
-}
-
-func newProvider(model config.Model, client *http.Client) providers.Provider {
-	switch {
-	case model.Anthropic:
-		return anthropic.New(model, client)
-	case model.ResponsesAPI:
-		return responses.New(model, client)
-	default:
-		return chat.New(model, client)
-	}
 }
 
 // ListModels returns the models of a config file. An empty path means the usual one, here and below.

@@ -100,12 +100,12 @@ Another agent gave you the request, and it reads only your last reply. Nobody ca
 // agents returns the kinds of subagent. One that a plugin or a file defines replaces a built-in one of the same name.
 func agents(features plugins.Features) []plugins.Agent {
 	all := slices.Clone(features.Agents)
-	for _, builtin := range []plugins.Agent{
+	for _, standard := range []plugins.Agent{
 		{Name: "explore", Description: "searches and reads; changes nothing", ReadOnly: true},
 		{Name: "coding", Description: "has your tools (the default)"},
 	} {
-		if !slices.ContainsFunc(all, func(agent plugins.Agent) bool { return strings.EqualFold(agent.Name, builtin.Name) }) {
-			all = append(all, builtin)
+		if !slices.ContainsFunc(all, func(agent plugins.Agent) bool { return strings.EqualFold(agent.Name, standard.Name) }) {
+			all = append(all, standard)
 		}
 	}
 	return all

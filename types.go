@@ -2,7 +2,6 @@ package zettcode
 
 import (
 	"github.com/zettcode/zettcode/actors"
-	"github.com/zettcode/zettcode/actors/turn"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
@@ -50,12 +49,12 @@ var (
 	// ErrIdle refuses steering when there is no run to steer.
 	ErrIdle = actors.ErrIdle
 	// ErrSteeringFull refuses a ninth waiting message.
-	ErrSteeringFull = turn.ErrSteeringFull
+	ErrSteeringFull = actors.ErrSteeringFull
 	// ErrTooLong refuses a prompt that cannot fit the model's window.
-	ErrTooLong = turn.ErrTooLong
+	ErrTooLong = actors.ErrTooLong
 	// ErrNothingToUndo and ErrNothingToRedo refuse a rewind and a redo that have nowhere to go.
 	ErrNothingToUndo = actors.ErrNothingToUndo
 	ErrNothingToRedo = actors.ErrNothingToRedo
 	// ErrNothingToCompact ends a compaction of a conversation that cannot get shorter.
-	ErrNothingToCompact = turn.ErrNothingToCompact
+	ErrNothingToCompact = actors.ErrNothingToCompact
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/zettcode/zettcode/actors/turn"
+	"github.com/zettcode/zettcode/actors/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/zettcode/zettcode/actors/turn"
+	"github.com/zettcode/zettcode/actors/internal/turn"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"

@@ -13,7 +13,7 @@ import (
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/proctest"
+	"github.com/zettcode/zettcode/internal/testkit/proctest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers/scripted"
 )

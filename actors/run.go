@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zettcode/zettcode/actors/turn"
+	"github.com/zettcode/zettcode/actors/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 )
@@ -222,3 +222,10 @@ func (r *run) sofar() []messages.Event {
 	}
 	return append(events, r.waiting...)
 }
+
+// The errors of the state machine that reach the SDK.
+var (
+	ErrSteeringFull     = turn.ErrSteeringFull
+	ErrTooLong          = turn.ErrTooLong
+	ErrNothingToCompact = turn.ErrNothingToCompact
+)

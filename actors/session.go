@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zettcode/zettcode/actors/turn"
+	"github.com/zettcode/zettcode/actors/internal/turn"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"

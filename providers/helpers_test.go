@@ -16,12 +16,12 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/modeltest"
+	"github.com/zettcode/zettcode/internal/testkit/modeltest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
-	"github.com/zettcode/zettcode/providers/anthropic"
-	"github.com/zettcode/zettcode/providers/chat"
-	"github.com/zettcode/zettcode/providers/responses"
+	"github.com/zettcode/zettcode/providers/internal/anthropic"
+	"github.com/zettcode/zettcode/providers/internal/chat"
+	"github.com/zettcode/zettcode/providers/internal/responses"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/modeltest"
+	"github.com/zettcode/zettcode/internal/testkit/modeltest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 )

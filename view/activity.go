@@ -7,9 +7,9 @@ import (
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/text"
-	"github.com/zettcode/zettcode/view/theme"
-	"github.com/zettcode/zettcode/view/transcript"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
+	"github.com/zettcode/zettcode/view/internal/transcript"
 )
 
 var tips = [...]string{

@@ -7,9 +7,9 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/theme"
-	"github.com/zettcode/zettcode/view/transcript"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/theme"
+	"github.com/zettcode/zettcode/view/internal/transcript"
 )
 
 // child is the subagent whose transcript is on the screen.

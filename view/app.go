@@ -8,10 +8,10 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/view/composer"
-	"github.com/zettcode/zettcode/view/keys"
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/term"
+	"github.com/zettcode/zettcode/view/internal/composer"
+	"github.com/zettcode/zettcode/view/internal/keys"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/term"
 )
 
 // app is the main scene. Each of its parts has a file of its own.

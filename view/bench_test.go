@@ -12,7 +12,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/termtest"
+	"github.com/zettcode/zettcode/internal/testkit/termtest"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
 )

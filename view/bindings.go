@@ -3,8 +3,8 @@ package view
 import (
 	"time"
 
-	"github.com/zettcode/zettcode/view/keys"
-	"github.com/zettcode/zettcode/view/panel"
+	"github.com/zettcode/zettcode/view/internal/keys"
+	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
 type binding = keys.Binding[*app]

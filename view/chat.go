@@ -10,7 +10,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/transcript"
+	"github.com/zettcode/zettcode/view/internal/transcript"
 )
 
 // chat is what the screen knows of a session or a subagent. All of it comes from events.

@@ -9,9 +9,9 @@ import (
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/pet"
-	"github.com/zettcode/zettcode/view/theme"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/pet"
+	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
 // choice is a setting with a few values, to be named behind its command or picked from a list.

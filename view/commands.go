@@ -8,11 +8,11 @@ import (
 	"unicode"
 
 	"github.com/zettcode/zettcode/internal/plain"
-	"github.com/zettcode/zettcode/view/composer"
-	"github.com/zettcode/zettcode/view/keys"
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/text"
-	"github.com/zettcode/zettcode/view/theme"
+	"github.com/zettcode/zettcode/view/internal/composer"
+	"github.com/zettcode/zettcode/view/internal/keys"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
 // command is a slash command. The menu and /help come from the table of them.

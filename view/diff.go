@@ -8,10 +8,10 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
-	"github.com/zettcode/zettcode/view/keys"
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/text"
-	"github.com/zettcode/zettcode/view/transcript"
+	"github.com/zettcode/zettcode/view/internal/keys"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/transcript"
 )
 
 // diffPanel shows what the last turn or the whole session has changed.

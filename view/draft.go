@@ -14,10 +14,10 @@ import (
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/clipboard"
-	"github.com/zettcode/zettcode/view/composer"
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/term"
+	"github.com/zettcode/zettcode/view/internal/clipboard"
+	"github.com/zettcode/zettcode/view/internal/composer"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/term"
 )
 
 // submit sends the draft. One that is refused stays where it is.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zettcode/zettcode/internal/termtest"
+	"github.com/zettcode/zettcode/internal/testkit/termtest"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 

@@ -10,12 +10,11 @@ import (
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/plugins"
-	"github.com/zettcode/zettcode/plugins/harness"
 	"github.com/zettcode/zettcode/plugins/mcp"
 	"github.com/zettcode/zettcode/plugins/registry"
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/text"
-	"github.com/zettcode/zettcode/view/theme"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
 // loadCommands renews the commands of plugins, which come and go with their servers.
@@ -121,7 +120,7 @@ func (a *app) showHarness(argument string) error {
 	default:
 		return errors.New("the harness can be on or off")
 	}
-	var defined []harness.Definition
+	var defined []registry.HarnessTool
 	list := &panel.List{Title: "Harness", Picks: "switches", Stay: true, About: "Its tools are Python scripts, which run under the same permission as a command.", Live: func() []panel.Item {
 		on := a.client.Harness()
 		items := []panel.Item{{Label: "Let the model write tools", Note: "off", Pick: func() { a.report(a.client.UseHarness(!a.client.Harness())) }}}
@@ -133,7 +132,7 @@ func (a *app) showHarness(argument string) error {
 		}
 		return items
 	}}
-	load(a, func(context.Context) ([]harness.Definition, error) { return a.client.HarnessTools(), nil }, func(tools []harness.Definition) { defined = tools })
+	load(a, func(context.Context) ([]registry.HarnessTool, error) { return a.client.HarnessTools(), nil }, func(tools []registry.HarnessTool) { defined = tools })
 	a.panels.Open(list.With(list.Live()))
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/view/panel"
+	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
 // modelFields are the rows of the form for a model, which write to it.

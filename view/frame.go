@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/pet"
-	"github.com/zettcode/zettcode/view/term"
-	"github.com/zettcode/zettcode/view/text"
-	"github.com/zettcode/zettcode/view/theme"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/pet"
+	"github.com/zettcode/zettcode/view/internal/term"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
 type area struct{ x, y, width, height int }

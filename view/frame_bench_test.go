@@ -15,11 +15,11 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/termtest"
+	"github.com/zettcode/zettcode/internal/testkit/termtest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers/scripted"
-	"github.com/zettcode/zettcode/view/term"
-	"github.com/zettcode/zettcode/view/transcript"
+	"github.com/zettcode/zettcode/view/internal/term"
+	"github.com/zettcode/zettcode/view/internal/transcript"
 )
 
 func check(b *testing.B, err error) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/panel"
+	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
 // inquiry is the approval or question that the run waits for, or else an offer.

@@ -5,7 +5,7 @@ package view
 import (
 	"testing"
 
-	"github.com/zettcode/zettcode/internal/termtest"
+	"github.com/zettcode/zettcode/internal/testkit/termtest"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/term"
-	"github.com/zettcode/zettcode/view/text"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/term"
+	"github.com/zettcode/zettcode/view/internal/text"
 )
 
 // scene is what the loop shows: the set-up, or the app.

@@ -6,9 +6,9 @@ import (
 	"unicode"
 
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/composer"
-	"github.com/zettcode/zettcode/view/keys"
-	"github.com/zettcode/zettcode/view/panel"
+	"github.com/zettcode/zettcode/view/internal/composer"
+	"github.com/zettcode/zettcode/view/internal/keys"
+	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
 // menu offers completions for the "/" or "@" word at the caret.

@@ -12,7 +12,7 @@ import (
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
-	"github.com/zettcode/zettcode/view/panel"
+	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
 // preset is a service that many people use.

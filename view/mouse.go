@@ -4,10 +4,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/pet"
-	"github.com/zettcode/zettcode/view/term"
-	"github.com/zettcode/zettcode/view/text"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/pet"
+	"github.com/zettcode/zettcode/view/internal/term"
+	"github.com/zettcode/zettcode/view/internal/text"
 )
 
 // mouse is the gesture in progress, and the selection outside the transcript.

@@ -1,8 +1,8 @@
 package view
 
 import (
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/theme"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
 // togglePlan does not leave the loop, so that a prompt typed right behind it cannot overtake it.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/text"
-	"github.com/zettcode/zettcode/view/theme"
-	"github.com/zettcode/zettcode/view/transcript"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
+	"github.com/zettcode/zettcode/view/internal/transcript"
 )
 
 var chartColours = [...]theme.Token{theme.Secondary, theme.Link, theme.Accent, theme.Success, theme.Warning, theme.CodeNumber, theme.Error}

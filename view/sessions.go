@@ -14,7 +14,7 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/panel"
+	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
 const sessionsListed = 200

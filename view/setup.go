@@ -2,11 +2,11 @@ package view
 
 import (
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/view/keys"
-	"github.com/zettcode/zettcode/view/panel"
-	"github.com/zettcode/zettcode/view/term"
-	"github.com/zettcode/zettcode/view/text"
-	"github.com/zettcode/zettcode/view/theme"
+	"github.com/zettcode/zettcode/view/internal/keys"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/term"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
 // setup is the scene of a first start, which has no model and so no client.

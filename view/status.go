@@ -11,8 +11,8 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/view/text"
-	"github.com/zettcode/zettcode/view/theme"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
 func (a *app) header(width int) text.Line {

@@ -3,8 +3,8 @@ package view
 import (
 	"strings"
 
-	"github.com/zettcode/zettcode/view/text"
-	"github.com/zettcode/zettcode/view/theme"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
 const wordmark = `

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zettcode/zettcode/internal/modeltest"
+	"github.com/zettcode/zettcode/internal/testkit/modeltest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zettcode/zettcode/internal/demo"
-	"github.com/zettcode/zettcode/internal/modeltest"
+	"github.com/zettcode/zettcode/internal/dev/demo"
+	"github.com/zettcode/zettcode/internal/testkit/modeltest"
 )
 
 // llama starts llama-server with the tiny model, which makes one tool call and then says "Hello from tiny.".

@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/zettcode/zettcode/internal/demo"
-	"github.com/zettcode/zettcode/internal/modeltest"
-	"github.com/zettcode/zettcode/internal/proctest"
+	"github.com/zettcode/zettcode/internal/dev/demo"
+	"github.com/zettcode/zettcode/internal/testkit/modeltest"
+	"github.com/zettcode/zettcode/internal/testkit/proctest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/zettcode/zettcode/internal/modeltest"
-	"github.com/zettcode/zettcode/internal/termtest"
+	"github.com/zettcode/zettcode/internal/testkit/modeltest"
+	"github.com/zettcode/zettcode/internal/testkit/termtest"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zettcode/zettcode/internal/modeltest"
-	"github.com/zettcode/zettcode/internal/proctest"
+	"github.com/zettcode/zettcode/internal/testkit/modeltest"
+	"github.com/zettcode/zettcode/internal/testkit/proctest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"

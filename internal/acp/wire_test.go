@@ -16,7 +16,7 @@ import (
 	protocol "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"github.com/zettcode/zettcode/internal/proctest"
+	"github.com/zettcode/zettcode/internal/testkit/proctest"
 )
 
 const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":7}}`

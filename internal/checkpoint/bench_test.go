@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/zettcode/zettcode/internal/filetest"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
 
 func BenchmarkCheckpoints(b *testing.B) {

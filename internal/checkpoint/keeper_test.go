@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zettcode/zettcode/internal/filetest"
 	"github.com/zettcode/zettcode/internal/snapshot"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
 
 func hangInBatch(workspace string) {

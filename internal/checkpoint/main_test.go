@@ -12,7 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/zettcode/zettcode/internal/filetest"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	"github.com/zettcode/zettcode/messages"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/zettcode/zettcode/internal/filetest"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
 
 func oddNames() []string {

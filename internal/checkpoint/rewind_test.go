@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/internal/diff"
-	"github.com/zettcode/zettcode/internal/filetest"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
 
 func TestRewindLeavesTheRepositoryAloneAndRunsNothingFromIt(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zettcode/zettcode/internal/filetest"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
 
 var must, shell = filetest.Must, filetest.Shell

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zettcode/zettcode/internal/filetest"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
 
 const (

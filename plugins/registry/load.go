@@ -8,12 +8,12 @@ import (
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/plugins"
-	"github.com/zettcode/zettcode/plugins/agents"
-	"github.com/zettcode/zettcode/plugins/agentsmd"
-	"github.com/zettcode/zettcode/plugins/folder"
+	"github.com/zettcode/zettcode/plugins/internal/agents"
+	"github.com/zettcode/zettcode/plugins/internal/agentsmd"
+	"github.com/zettcode/zettcode/plugins/internal/folder"
+	"github.com/zettcode/zettcode/plugins/internal/skills"
 	"github.com/zettcode/zettcode/plugins/internal/source"
 	"github.com/zettcode/zettcode/plugins/mcp"
-	"github.com/zettcode/zettcode/plugins/skills"
 )
 
 const maxServerList = 1 << 20

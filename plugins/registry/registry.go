@@ -11,7 +11,7 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
-	"github.com/zettcode/zettcode/plugins/harness"
+	"github.com/zettcode/zettcode/plugins/internal/harness"
 	"github.com/zettcode/zettcode/plugins/mcp"
 )
 
@@ -189,4 +189,17 @@ func (r *Registry) Harness() bool { return r.harness.On() && !r.disabled(r.harne
 func (r *Registry) UseHarness(on bool) { r.harness.Use(on) }
 
 // HarnessTools returns the tools that the model has written, by name.
-func (r *Registry) HarnessTools() []harness.Definition { return r.harness.Defined() }
+func (r *Registry) HarnessTools() (defined []HarnessTool) {
+	for _, tool := range r.harness.Defined() {
+		defined = append(defined, HarnessTool(tool))
+	}
+	return defined
+}
+
+// HarnessTool describes a tool that the model has written.
+type HarnessTool struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Path is its script. Deleting the file removes the tool.
+	Path string `json:"path"`
+}

@@ -6,10 +6,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/modeltest"
+	"github.com/zettcode/zettcode/internal/testkit/modeltest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
-	"github.com/zettcode/zettcode/providers/chat"
+	"github.com/zettcode/zettcode/providers/internal/chat"
 	"github.com/zettcode/zettcode/providers/internal/wire"
 )
 

@@ -1,0 +1,159 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/testkit/modeltest"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers/scripted"
+)
+
+const (
+	heatLimit = 5 * time.Minute
+	// scratch is on a disk. /tmp is often in memory, where saving a session would cost nothing.
+	scratch = "/var/tmp"
+	// lastWord is the answer that a headless run must print.
+	lastWord = "all-done"
+)
+
+// A heat is one agent in one race, with a home, a git repository and a model of its own.
+type heat struct {
+	agent
+	ctx                           context.Context
+	random                        *rand.Rand
+	api, program, home, workspace string
+	server                        *modeltest.Server
+
+	mu sync.Mutex
+	// turns has the server's numbers of the requests that offered tools. The others, such as for a title, are no part of a race.
+	turns []int
+}
+
+func runHeat(ctx context.Context, o options, r race, a agent) ([]float64, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, heatLimit, fmt.Errorf("it did not finish in %s", heatLimit))
+	defer cancel()
+	program, err := a.path(o)
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.MkdirTemp(scratch, "zettcode-bench")
+	if err != nil {
+		return nil, err
+	}
+	h := &heat{agent: a, ctx: ctx, random: rand.New(rand.NewPCG(o.seed, 0)), api: o.api, program: program,
+		home: filepath.Join(root, "home"), workspace: filepath.Join(root, "project")}
+	defer func() {
+		endDescendants()
+		if h.server != nil {
+			h.server.Close()
+		}
+		_ = os.RemoveAll(root)
+	}()
+	git := exec.CommandContext(ctx, "git", "init", "--quiet", h.workspace)
+	git.Env = h.environment()
+	if err := git.Run(); err != nil {
+		return nil, fmt.Errorf("git init: %w", err)
+	}
+	return r.run(h)
+}
+
+// serve starts the model and points the agent at it. The script is called for one turn at a time.
+func (h *heat) serve(script func(turn int, body []byte) scripted.Reply) error {
+	h.server = modeltest.ServeRaw(func(number int, body []byte) scripted.Reply {
+		if !bytes.Contains(body, []byte(`"name":"`+h.shellTool+`"`)) {
+			return scripted.Say(scripted.SideText)
+		}
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		reply := script(len(h.turns), body)
+		reply.Usage = messages.Usage{InputTokens: 100, OutputTokens: 10}
+		h.turns = append(h.turns, number)
+		return reply
+	})
+	variables := map[string]string{
+		"URL": h.server.Model(modeltest.Chat).BaseURL, "OUR_URL": h.server.Model(h.api).BaseURL,
+		"RESPONSES": strconv.FormatBool(h.api == modeltest.Responses), "ANTHROPIC": strconv.FormatBool(h.api == modeltest.Anthropic),
+		"KEY": modeltest.Token, "WORKSPACE": h.workspace,
+		"WINDOW": "10000000", // Nobody compacts in the middle of a race.
+	}
+	settings := os.Expand(h.settings, func(name string) string { return variables[name] })
+	return writeFile(filepath.Join(h.home, h.settingsFile), settings+"\n")
+}
+
+// timeline stops the model and returns the times of the turns, of which a race knows the number.
+func (h *heat) timeline(want int) ([]modeltest.Request, error) {
+	h.server.Close()
+	if len(h.turns) != want {
+		return nil, fmt.Errorf("it made %d requests where the script has %d", len(h.turns), want)
+	}
+	requests, turns := h.server.Requests(), make([]modeltest.Request, want)
+	for i, number := range h.turns {
+		turns[i] = requests[number]
+	}
+	return turns, nil
+}
+
+// call returns a reply that runs shell commands.
+func (h *heat) call(commands ...string) (reply scripted.Reply) {
+	for _, command := range commands {
+		reply = reply.And(h.shellTool, fmt.Sprintf(h.shellArguments, command))
+	}
+	return reply
+}
+
+// environment holds nothing of the user's but the place of Node, which pi needs.
+func (h *heat) environment() []string {
+	path := "/usr/local/bin:/usr/bin:/bin"
+	if node, err := exec.LookPath("node"); err == nil {
+		path += ":" + filepath.Dir(node)
+	}
+	return append([]string{"HOME=" + h.home, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color", "COLORTERM=truecolor"}, h.env...)
+}
+
+func (h *heat) command(arguments []string) *exec.Cmd {
+	command := exec.CommandContext(h.ctx, h.program, arguments...)
+	command.Dir, command.Env, command.WaitDelay = h.workspace, h.environment(), time.Second
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return command
+}
+
+// ask runs the agent without a terminal, and returns the milliseconds from its start to its exit.
+func (h *heat) ask(mode []string, prompt string) (float64, error) {
+	command, start := h.command(append(slices.Clip(mode), prompt)), time.Now()
+	printed, err := command.Output()
+	took := milliseconds(time.Since(start))
+	switch exit, failed := errors.AsType[*exec.ExitError](err); {
+	case h.ctx.Err() != nil:
+		return 0, context.Cause(h.ctx)
+	case failed:
+		complaint := strings.TrimSpace(string(exit.Stderr))
+		return 0, fmt.Errorf("%w: %q", err, complaint[strings.LastIndexByte(complaint, '\n')+1:])
+	case err == nil && !bytes.Contains(printed, []byte(lastWord)):
+		return 0, errors.New("it did not print the answer")
+	}
+	return took, err
+}
+
+func writeFile(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(text), 0o644)
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

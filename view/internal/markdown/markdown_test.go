@@ -1,0 +1,142 @@
+package markdown
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
+)
+
+func whole(source string, width int) []text.Line {
+	var d Document
+	d.Append(source)
+	d.Close()
+	var lines []text.Line
+	for part := range d.Parts() {
+		lines = append(lines, d.Layout(part, width)...)
+	}
+	return lines
+}
+
+func show(lines []text.Line) string {
+	var rows []string
+	for _, line := range lines {
+		rows = append(rows, strings.TrimRight(line.String(), " "))
+	}
+	return strings.Join(rows, "\n")
+}
+
+var layouts = []struct{ name, source, want string }{
+	{"heading and paragraphs", "# Title\ntext\nmore\n\n\nnext", "Title\n\ntext\nmore\n\nnext"},
+	{"lists", "- one\n  - inner\n- [x] done\n\ntext\n\n1. a\n1. b", "• one\n  ◦ inner\n• ✓ done\n\ntext\n\n1. a\n2. b"},
+	{"wrapped item", "- alpha beta gamma delta epsilon zeta", "• alpha beta gamma delta\n  epsilon zeta"},
+	{"quote", "> wise\n> words", "▎ wise\n▎ words"},
+	{"links", "[docs](http://x.test) <http://y.test>", "docs (http://x.test)\nhttp://y.test"},
+	{"markup that is text", "List<T> a&amp;b ?x&copy=1 \\*\n\n<div>\n\n[1]: http://x.test", "List<T> a&b ?x&copy=1 *\n\n<div>\n\n[1]: http://x.test"},
+	{"code", "see\n```go\nif x {\n\treturn\n}\n```\nend", "see\n\n if x {                    go\n     return\n }\n\nend"},
+	{"fence in a fence", "````\n```\n````", " ```"},
+	{"code in an item", "1. run\n   ```\n   make\n   ```\n   then\n2. stop", "1. run\n    make\n   then\n2. stop"},
+	{"windows line ends", "a\r\n\r\n```\r\nb\r\n```\r\n", "a\n\n b"},
+	{"table", "| 名称 | n |\n|---|--:|\n| 分页接口 | 1 |\n| id | 200 |", "名称        n\n────────  ───\n分页接口    1\nid        200"},
+	{"table that wraps", "|k|v|\n|-|-|\n|a|one two three four five six seven|\n|b|c|", "k  v\n─  ───────────────────────────\na  one two three four five six\n   seven\n─  ───────────────────────────\nb  c"},
+	{"table that cannot fit", "|aaaaaaaa|bbbbbbbb|cccccccc|dddddddd|\n|-|-|-|-|\n|1|2|3|4|", "aaaaaaaa: 1\nbbbbbbbb: 2\ncccccccc: 3\ndddddddd: 4"},
+	{"escape sequences", "\x1b[2J &#27;", "␛[2J ␛"},
+}
+
+func TestLayout(t *testing.T) {
+	for _, c := range layouts {
+		if got := show(whole(c.source, 30)); got != c.want {
+			t.Errorf("%s: got\n%s\nwant\n%s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestInlineStyles(t *testing.T) {
+	line := whole("**b** *i* ~~s~~ `c` 请**注意：**正文", 80)[0]
+	for word, want := range map[string]text.Style{
+		"b": {Attr: text.Bold}, "i": {Attr: text.Italic}, "s": {Attr: text.Strike}, "c": {Fg: theme.CodeInline}, "注意：": {Attr: text.Bold},
+	} {
+		if !slices.Contains(line, text.Span{Text: word, Style: want}) {
+			t.Errorf("%q has the wrong style in %#v", word, line)
+		}
+	}
+}
+
+var endless = map[string]struct{ start, unit string }{
+	"code":      {"```go\n", "x := 1\n"},
+	"paragraph": {"", "a line of thought\n"},
+	"one line":  {"", "word "},
+	"one word":  {"", "字"},
+	"list":      {"", "- item\n"},
+	"table":     {"|a|b|\n|-|-|\n", "|1|2|\n"},
+}
+
+func TestPartsStaySmallHoweverLongABlockIs(t *testing.T) {
+	for name, block := range endless {
+		var d Document
+		d.Append(block.start)
+		for range 100 {
+			if before := d.Parts(); d.Append(strings.Repeat(block.unit, 100)) < before-2 {
+				t.Fatalf("%s: a finished part changed", name)
+			}
+		}
+		count := 0
+		for _, p := range d.parts {
+			if count += strings.Count(p.source, strings.TrimSpace(block.unit)); len(p.source) > 4*text.PageBytes {
+				t.Fatalf("%s: a part has %d bytes", name, len(p.source))
+			}
+		}
+		if count != 100*100 {
+			t.Errorf("%s: %d units are left", name, count)
+		}
+	}
+}
+
+// FuzzStreaming lays out after every delta, and only what Append reports, as the transcript does.
+func FuzzStreaming(f *testing.F) {
+	for _, c := range layouts {
+		f.Add(c.source, uint8(1), uint8(20))
+	}
+	f.Fuzz(func(t *testing.T, source string, step, columns uint8) {
+		width := int(columns%40) + 12
+		var d Document
+		var parts [][]text.Line
+		refresh := func(changed int) {
+			for parts = parts[:min(changed, len(parts))]; len(parts) < d.Parts(); {
+				parts = append(parts, d.Layout(len(parts), width))
+			}
+		}
+		for delta := range slices.Chunk([]byte(source), int(step)+1+len(source)/100) {
+			refresh(d.Append(string(delta)))
+		}
+		refresh(d.Close())
+		got, want := slices.Concat(parts...), whole(source, width)
+		if show(got) != show(want) {
+			t.Fatalf("streamed:\n%s\nwhole:\n%s", show(got), show(want))
+		}
+		for _, line := range got {
+			if line.Width() > max(width, 12) {
+				t.Fatalf("%q is wider than %d", line, width)
+			}
+		}
+	})
+}
+
+func BenchmarkOpenBlock(b *testing.B) {
+	for _, name := range []string{"code", "paragraph"} {
+		for _, lines := range []int{50, 5000} {
+			b.Run(fmt.Sprint(name, "/", lines), func(b *testing.B) {
+				var d Document
+				d.Append(endless[name].start + strings.Repeat(endless[name].unit, lines))
+				for b.Loop() {
+					for part := d.Append(endless[name].unit); part < d.Parts(); part++ {
+						d.Layout(part, 120)
+					}
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package term
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gdamore/tcell/v2"
+
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
+)
+
+// NoCursor hides the cursor.
+var NoCursor = Point{-1, -1}
+
+// row is what a row of the screen shows, and up to which column.
+type row struct {
+	line text.Line
+	end  int
+}
+
+// Size returns the number of columns and rows.
+func (t *Terminal) Size() (width, height int) { return t.screen.Size() }
+
+// SetTheme changes the colours, from the next frame on.
+func (t *Terminal) SetTheme(next theme.Theme) {
+	t.theme, t.palette = next, next.Palette(t.background)
+	if t.screen.Colors() == 256 {
+		t.palette.Coarsen()
+	}
+	t.styles, t.shown = map[text.Style]tcell.Style{}, nil
+}
+
+// Redraw repairs a screen that something else has written on.
+func (t *Terminal) Redraw() {
+	t.shown = nil
+	t.screen.Clear()
+	t.screen.Sync()
+}
+
+// Paint shows a frame. Only the rows that differ from the last frame cost anything.
+func (t *Terminal) Paint(lines []text.Line, cursor Point) {
+	width, height := t.Size()
+	changed := cursor != t.cursor
+	if width != t.width || height != len(t.shown) {
+		t.width, t.shown, changed = width, make([]row, height), true
+		t.screen.Fill(' ', t.style(text.Plain))
+	}
+	for y := range min(height, len(lines)) {
+		if !slices.Equal(lines[y], t.shown[y].line) {
+			t.put(y, lines[y])
+			changed = true
+		}
+	}
+	if changed {
+		t.cursor = cursor
+		t.screen.ShowCursor(cursor.X, cursor.Y)
+		t.screen.Show()
+	}
+}
+
+func (t *Terminal) put(y int, line text.Line) {
+	x := 0
+	for _, span := range line {
+		style := t.style(span.Style)
+		for rest := span.Text; rest != "" && x < t.width; {
+			cluster, width := text.Cluster(rest)
+			if width > 0 { // Control characters have no width, so none can get past here.
+				t.screen.Put(x, y, cluster, style)
+			}
+			rest, x = rest[len(cluster):], x+width
+		}
+	}
+	blank := t.style(text.Plain)
+	for stale := x; stale < t.shown[y].end; stale++ {
+		t.screen.Put(stale, y, " ", blank)
+	}
+	t.shown[y] = row{line, x}
+}
+
+func (t *Terminal) style(s text.Style) tcell.Style {
+	style, ok := t.styles[s]
+	if ok {
+		return style
+	}
+	style = style.Bold(s.Attr&text.Bold != 0).Italic(s.Attr&text.Italic != 0).
+		Underline(s.Attr&text.Underline != 0).StrikeThrough(s.Attr&text.Strike != 0)
+	if t.Mono {
+		style = style.Reverse(s.Bg == theme.Selection || s.Bg == theme.Highlight).
+			Dim(s.Fg == theme.Muted || s.Fg == theme.Border || s.Fg == theme.ToolOutput || s.Fg == theme.CodeComment)
+	} else {
+		style = style.Foreground(t.palette.Mix(cmp.Or(s.Fg, theme.Text), s.Toward, s.Mix)).
+			Background(t.palette[cmp.Or(s.Bg, theme.Background)])
+	}
+	t.styles[s] = style
+	return style
+}

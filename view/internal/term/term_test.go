@@ -1,0 +1,72 @@
+package term
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gdamore/tcell/v2"
+
+	"github.com/zettcode/zettcode/view/internal/keys"
+)
+
+func TestKeysHaveOneNameInEveryProtocol(t *testing.T) {
+	for want, encodings := range map[keys.Key][]string{
+		"enter":         {"\r", "\x1b[13u"},
+		"alt+enter":     {"\x1b\r", "\x1b[13;3u", "\x1b[27;3;13~"},
+		"shift+enter":   {"\x1b[13;2u", "\x1b[27;2;13~"},
+		"ctrl+j":        {"\n", "\x1b[106;5u"},
+		"ctrl+c":        {"\x03", "\x1b[99;5u", "\x1b[27;5;99~"},
+		"ctrl+_":        {"\x1f"},
+		"backspace":     {"\x7f", "\b"},
+		"alt+backspace": {"\x1b\x7f", "\x1b[127;3u"},
+		"alt+b":         {"\x1bb", "\x1b[98;3u"},
+		"ctrl+left":     {"\x1b[1;5D"},
+		"esc":           {"\x1b[27u"},
+		"pgdn":          {"\x1b[6~"},
+		"backtab":       {"\x1b[Z", "\x1b[9;2u"},
+		"A":             {"A", "\x1b[27;2;65~"},
+		"字":             {"字"},
+	} {
+		for _, input := range encodings {
+			events := make(chan tcell.Event, 4)
+			tcell.NewInputProcessor(events).ScanUTF8([]byte(input))
+			if got := name((<-events).(*tcell.EventKey)); got != want {
+				t.Errorf("%q is %q, want %q", input, got, want)
+			}
+		}
+	}
+}
+
+func FuzzInputMayArriveInAnyPieces(f *testing.F) {
+	f.Add("one\r\ntwo\x1b[31m\x1b[200~", uint8(0))
+	f.Add("\x1b[201", uint8(4))
+	f.Fuzz(func(t *testing.T, pasted string, size uint8) {
+		if strings.Contains(pasted, pasteEnd) || strings.Contains(pasted, "\x03") {
+			return
+		}
+		var events []Event
+		tty := tty{post: func(event Event) { events = append(events, event) }}
+		const reply = "\x1b]11;rgb:ffff/80/0\x1b\\"
+		for piece := range slices.Chunk([]byte("a"+reply+pasteStart+pasted+pasteEnd+"b"), int(size)+1) {
+			tty.filter(piece)
+		}
+		want := []Event{background(tcell.NewHexColor(0xff8000)), Paste{Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(pasted)}, nil}
+		if events = append(events, tty.nextPaste(), tty.nextPaste()); !slices.Equal(events, want) || tty.passed.String() != "a"+reply+pasteStart+pasteEnd+"b" {
+			t.Fatalf("got %q, and passed on %q", events, tty.passed.String())
+		}
+	})
+}
+
+func TestOversizedOrEndlessPasteDoesNotTakeTheKeyboard(t *testing.T) {
+	var tty tty
+	tty.filter([]byte(pasteStart))
+	for range 40 {
+		tty.filter(make([]byte, 1<<20))
+	}
+	tty.filter([]byte("\x03"))
+	tty.filter([]byte("x"))
+	if got := tty.nextPaste(); got != (Paste{TooLarge: true}) || !strings.HasSuffix(tty.passed.String(), "x") {
+		t.Errorf("passed on %q", tty.passed.String())
+	}
+}

@@ -1,0 +1,126 @@
+// Package text is styled text, measured in terminal cells. Everything on the
+// screen is a [Line], and text enters one through [Style.Span], which makes it harmless.
+package text
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/view/internal/theme"
+)
+
+// Attr is a set of marks on a span.
+type Attr uint8
+
+// The marks.
+const (
+	Bold Attr = 1 << iota
+	Italic
+	Underline
+	Strike
+	// Decor is for gutters, padding and borders, which a copy leaves out.
+	Decor
+	// wrapped marks an empty span at the end of a line that goes on in the next; spaced, that a space was dropped there.
+	wrapped
+	spaced
+)
+
+// Style is how a span looks.
+type Style struct {
+	Fg, Bg theme.Token
+	// Mix moves Fg that many 255ths of the way to Toward.
+	Toward theme.Token
+	Mix    uint8
+	Attr   Attr
+}
+
+// The styles that most of the screen is written in.
+var (
+	Plain  = Style{}
+	Strong = Style{Attr: Bold}
+	Muted  = Style{Fg: theme.Muted}
+	Accent = Style{Fg: theme.Accent}
+	Border = Style{Fg: theme.Border, Attr: Decor}
+)
+
+// Fg returns the style with that text colour.
+func Fg(token theme.Token) Style { return Style{Fg: token} }
+
+// With returns the style with more marks.
+func (s Style) With(attr Attr) Style {
+	s.Attr |= attr
+	return s
+}
+
+// Span is a run of printable text in one style.
+type Span struct {
+	Text  string
+	Style Style
+}
+
+// Span returns any text as a span. Control characters, newlines among them, become visible signs.
+func (s Style) Span(raw string) Span {
+	return Span{strings.ReplaceAll(ExpandTabs(plain.Visible(raw)), "\n", "␊"), s}
+}
+
+// Line returns any text as a line of one span.
+func (s Style) Line(raw string) Line { return Line{s.Span(raw)} }
+
+// Gap returns n cells of padding.
+func Gap(n int) Span {
+	const blanks = "                                                                                                                                "
+	if n = max(n, 0); n <= len(blanks) {
+		return Span{blanks[:n], Style{Attr: Decor}}
+	}
+	return Span{strings.Repeat(" ", n), Style{Attr: Decor}}
+}
+
+// Rule returns a horizontal line of n cells.
+func Rule(n int) Span { return Span{strings.Repeat("─", max(n, 0)), Border} }
+
+// ExpandTabs replaces the tabs of one line by spaces, with a stop every four cells.
+func ExpandTabs(s string) string {
+	if !strings.Contains(s, "\t") {
+		return s
+	}
+	var b strings.Builder
+	for {
+		before, after, found := strings.Cut(s, "\t")
+		b.WriteString(before)
+		if !found {
+			return b.String()
+		}
+		b.WriteString(Gap(4 - Width(before)%4).Text)
+		s = after
+	}
+}
+
+// Cluster returns the first character of s as a reader sees it, and its width.
+func Cluster(s string) (string, int) {
+	// ASCII and ideographs are most of all text, and join nothing that is like them.
+	if s != "" && s[0] >= ' ' && s[0] < 0x7f && (len(s) == 1 || s[1] < utf8.RuneSelf) {
+		return s[:1], 1
+	}
+	if r, size := utf8.DecodeRuneInString(s); ideograph(r) {
+		if next, _ := utf8.DecodeRuneInString(s[size:]); next < utf8.RuneSelf || ideograph(next) {
+			return s[:size], 2
+		}
+	}
+	cluster, _, width, _ := uniseg.FirstGraphemeClusterInString(s, -1)
+	return cluster, width
+}
+
+func ideograph(r rune) bool { return r >= 0x4e00 && r <= 0x9fff }
+
+// Width returns how many cells s takes.
+func Width(s string) int {
+	total := 0
+	for s != "" {
+		cluster, width := Cluster(s)
+		s, total = s[len(cluster):], total+width
+	}
+	return total
+}

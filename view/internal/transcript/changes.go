@@ -1,0 +1,89 @@
+package transcript
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
+)
+
+// Changes is a diff of several files, which scrolls as a transcript does.
+type Changes struct {
+	*Transcript
+	Files, Added, Removed int
+}
+
+// NewChanges reads a diff in git's form.
+func NewChanges(unified string) *Changes {
+	c := &Changes{Transcript: New(text.End)}
+	for _, section := range strings.Split("\n"+unified, "\ndiff --git ")[1:] {
+		labels, hunks, _ := strings.Cut(section, "\n")
+		// The two labels differ only in "a/" and "b/".
+		path := labels[min(len(labels)/2+1, len(labels)):]
+		if unquoted, err := strconv.Unquote(path); err == nil {
+			path = unquoted
+		}
+		f := newChangedFile(strings.TrimPrefix(path, "b/"), hunks)
+		c.add(f)
+		c.Files, c.Added, c.Removed = c.Files+1, c.Added+f.added, c.Removed+f.removed
+	}
+	c.Top()
+	return c
+}
+
+// File returns the number, from 1, and the path of the file at the top of the view.
+func (c *Changes) File() (int, string) {
+	return c.top.entry + 1, c.slots[c.top.entry].entry.(*changedFile).path
+}
+
+// Skip moves the view on by files, or back if they are negative.
+func (c *Changes) Skip(files int) {
+	if files < 0 && c.top.part > 0 {
+		files++
+	}
+	c.top, c.scrolled = position{entry: min(max(c.top.entry+files, 0), c.Files-1)}, true
+}
+
+type changedFile struct {
+	*diff
+	fate           string
+	added, removed int
+}
+
+func newChangedFile(path, hunks string) *changedFile {
+	f := new(changedFile)
+	for _, fate := range []string{"new", "deleted"} {
+		if strings.HasPrefix(hunks, fate+" file mode ") {
+			_, hunks, _ = strings.Cut(hunks, "\n")
+			f.fate = " · " + fate
+		}
+	}
+	f.diff = parseDiff(hunks, path)
+	for _, row := range f.rows {
+		switch row.sign {
+		case '+':
+			f.added++
+		case '-':
+			f.removed++
+		}
+	}
+	return f
+}
+
+func (f *changedFile) parts() int { return 1 + f.diff.parts() }
+
+func (f *changedFile) layout(part, width int) []text.Line {
+	if part > 0 {
+		return f.diff.layout(part-1, width)
+	}
+	heading := text.Line{text.Fg(theme.ToolSubject).With(text.Bold).Span(f.path), text.Muted.Span(f.fate)}
+	if f.added > 0 {
+		heading = append(heading, text.Fg(theme.Added).Span(fmt.Sprintf(" +%d", f.added)))
+	}
+	if f.removed > 0 {
+		heading = append(heading, text.Fg(theme.Removed).Span(fmt.Sprintf(" -%d", f.removed)))
+	}
+	return heading.Wrap(width)
+}

@@ -1,0 +1,229 @@
+package transcript
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
+)
+
+const (
+	previewLines = 5
+	headingLines = 2
+)
+
+// toolRow is a call as a line of a log, with what came of it underneath.
+type toolRow struct {
+	fold
+	action messages.Action
+	// output is the live tail while the call runs, and then its result.
+	output string
+	result *messages.ToolResult
+	body   body
+}
+
+// body is what stands under a finished call.
+type body interface {
+	// entry is the whole of it.
+	entry
+	preview(width int) []text.Line
+}
+
+// bodies are the ways to show a result. The first that returns one is used.
+var bodies = []func(*toolRow) body{
+	func(r *toolRow) body {
+		if r.result.Display.Diff == "" {
+			return nil
+		}
+		return parseDiff(r.result.Display.Diff, r.action.Subject)
+	},
+	func(r *toolRow) body {
+		if r.result.Display.Todos == nil {
+			return nil
+		}
+		return todos(*r.result.Display.Todos)
+	},
+	func(r *toolRow) body { return newOutput(r.output, r.result.IsError) },
+}
+
+func (r *toolRow) finish(event messages.ToolFinished) {
+	r.result, r.output = event.ToolResult, strings.Trim(event.Text, "\n")
+	if event.Display.Quiet {
+		r.output = ""
+	}
+}
+
+func (r *toolRow) busy() bool { return r.result == nil }
+
+func (r *toolRow) bare() bool {
+	return r.output == "" && (r.result == nil || r.result.Display.Diff == "" && r.result.Display.Todos == nil)
+}
+
+// content waits until the row is seen, which most rows of a resumed session never are.
+func (r *toolRow) content() body {
+	for i := 0; r.body == nil; i++ {
+		r.body = bodies[i](r)
+	}
+	return r.body
+}
+
+func (r *toolRow) parts() int {
+	if r.open && r.result != nil {
+		return 1 + r.content().parts()
+	}
+	return 2
+}
+
+func (r *toolRow) layout(part, width int) []text.Line {
+	if part == 0 {
+		return r.heading(width)
+	}
+	switch width -= gutter; {
+	case r.result == nil:
+		return text.Indent(r.tail(width), gutter)
+	case r.open:
+		return text.Indent(r.content().layout(part-1, width), gutter)
+	}
+	return text.Indent(r.content().preview(width), gutter)
+}
+
+func (r *toolRow) heading(width int) []text.Line {
+	verb, mark, tone := r.action.Doing, "○ ", theme.ToolRunning
+	if r.result != nil {
+		verb, mark, tone = r.action.Done, "● ", theme.ToolDone
+		if r.result.IsError {
+			mark, tone = "✗ ", theme.ToolFailed
+		}
+		if r.result.IsError && r.result.Display.Summary == "" {
+			verb = r.action.Doing // "Wrote" would claim what was refused.
+		}
+	}
+	subject := r.action.Subject
+	if !r.open {
+		subject = plain.Line(subject, max(headingLines*width-40, 30))
+	}
+	var lines []text.Line
+	line := text.Strong.Line(verb + " ")
+	for i, piece := range strings.Split(subject, "\n") {
+		if i > 0 {
+			lines, line = append(lines, line.Wrap(width-gutter)...), nil
+		}
+		line = append(line, text.Fg(theme.ToolSubject).Span(piece))
+	}
+	if r.action.Detail != "" {
+		line = append(line, text.Plain.Span(" "+r.action.Detail))
+	}
+	if r.result != nil && r.result.Display.Summary != "" {
+		line = append(line, text.Muted.Span(" · "+r.result.Display.Summary))
+	}
+	return text.Hang(append(lines, line.Wrap(width-gutter)...), text.Fg(tone).With(text.Decor).Span(mark), text.Gap(gutter))
+}
+
+// tail is the latest output of a running call.
+func (r *toolRow) tail(width int) []text.Line {
+	latest := strings.TrimRight(plain.Tail(r.output, text.PageBytes), "\n")
+	if r.open || latest == "" {
+		return newOutput(latest, false).all(latest, width)
+	}
+	lines := strings.Split(latest, "\n")
+	return newOutput(strings.Join(lines[max(len(lines)-previewLines, 0):], "\n"), false).preview(width)
+}
+
+// output is the text of a result.
+type output struct {
+	style text.Style
+	whole string
+	pages []string
+}
+
+func newOutput(s string, failed bool) *output {
+	o := &output{style: text.Fg(theme.ToolOutput), whole: unpackJSON(s)}
+	if failed {
+		o.style.Toward, o.style.Mix = theme.ToolFailed, 150
+	}
+	o.pages = text.Pages(o.whole)
+	return o
+}
+
+func (o *output) parts() int                         { return len(o.pages) }
+func (o *output) layout(part, width int) []text.Line { return o.all(o.pages[part], width) }
+
+func (o *output) all(s string, width int) []text.Line { return barred(o.style.Wrap(s, width-2)) }
+
+func (o *output) preview(width int) []text.Line {
+	count := strings.Count(o.whole, "\n") + 1
+	if count == 1 && len(o.whole) < previewLines*(width-2) {
+		return o.all(o.whole, width) // One sentence, such as an error, is better wrapped than cut.
+	}
+	var lines []text.Line
+	for line := range strings.Lines(o.whole) {
+		if len(lines) == previewLines {
+			lines = append(lines, more(count-previewLines, "line").Fit(width-2))
+			break
+		}
+		lines = append(lines, o.style.Line(plain.Head(strings.TrimRight(line, "\r\n"), text.PageBytes)).Fit(width-2))
+	}
+	return barred(lines)
+}
+
+func barred(lines []text.Line) []text.Line {
+	bar := text.Border.Span("│ ")
+	return text.Hang(lines, bar, bar)
+}
+
+// unpackJSON turns a result that is one line of JSON into an outline of "name: value".
+func unpackJSON(s string) string {
+	var indented bytes.Buffer
+	if !strings.HasPrefix(s, `{"`) && !strings.HasPrefix(s, `[{"`) || strings.Contains(s, "\n") || json.Indent(&indented, []byte(s), "", "  ") != nil {
+		return s
+	}
+	var outline strings.Builder
+	for line := range strings.Lines(indented.String()) {
+		body := strings.TrimLeft(line, " ")
+		if strings.Trim(body, "{}[],\n") == "" {
+			continue
+		}
+		outline.WriteString(line[2 : len(line)-len(body)])
+		for body = strings.TrimRight(body, "{[,\n"); body != ""; {
+			var word string
+			decoder := json.NewDecoder(strings.NewReader(body))
+			if body[0] == '"' && decoder.Decode(&word) == nil {
+				body = body[decoder.InputOffset():]
+			} else if rest, isName := strings.CutPrefix(body, ": "); isName {
+				word, body = ": ", rest
+			} else {
+				word, body = body, ""
+			}
+			outline.WriteString(word)
+		}
+		outline.WriteByte('\n')
+	}
+	return strings.TrimRight(outline.String(), "\n")
+}
+
+// todos is the model's plan.
+type todos []messages.Todo
+
+func (todos) parts() int                        { return 1 }
+func (t todos) layout(_, width int) []text.Line { return t.preview(width) }
+func (t todos) preview(width int) []text.Line   { return Todos(t, width) }
+
+// Todos lays out a todo list.
+func Todos(list []messages.Todo, width int) []text.Line {
+	var lines []text.Line
+	for _, todo := range list {
+		mark, style := text.Muted.Span("○ "), text.Plain
+		switch todo.Status {
+		case messages.TodoCompleted:
+			mark, style = text.Fg(theme.Success).Span("✓ "), text.Muted.With(text.Strike)
+		case messages.TodoInProgress:
+			mark, style = text.Accent.Span("▸ "), text.Strong
+		}
+		lines = append(lines, text.Hang(style.Wrap(todo.Content, width-2), mark, text.Gap(2))...)
+	}
+	return lines
+}

@@ -1,0 +1,247 @@
+// Package transcript turns a session's events into the scrolling middle of the screen.
+// Only what is visible is laid out, and it is kept until it changes.
+package transcript
+
+import (
+	"slices"
+
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/view/internal/text"
+)
+
+// entry is one thing that happened. It comes in parts of bounded size, which are laid out one by one.
+type entry interface {
+	parts() int
+	layout(part, width int) []text.Line
+}
+
+// fold is embedded by the entries that a click opens and closes.
+type fold struct{ open bool }
+
+func (f *fold) toggle() { f.open = !f.open }
+
+func (f *fold) opened() bool { return f.open }
+
+type folder interface {
+	toggle()
+	opened() bool
+}
+
+// caller is an entry that shows tool calls.
+type caller interface {
+	folder
+	busy() bool
+}
+
+// slot is an entry in its place, with the parts that have been laid out.
+type slot struct {
+	entry
+	// index counts from the session's first entry, also when that has been dropped.
+	index int
+	aside bool
+	width int
+	cache [][]text.Line
+}
+
+func (s *slot) changed(fromPart int) { s.cache = s.cache[:min(fromPart, len(s.cache))] }
+
+// Transcript is the entries of one session, and the reader's place in them.
+type Transcript struct {
+	// Delegated means that the first prompt is the main agent's, not the user's.
+	Delegated bool
+
+	limit   int
+	slots   []*slot
+	dropped int
+
+	// The entries of the reply in flight, and the one that is still growing.
+	reply   []*slot
+	growing *slot
+	crew    *slot
+	calls   map[string]openCall
+	aside   bool
+	live    bool
+
+	viewport
+}
+
+// openCall is where a call without a result is shown: in a row of its own, or as a member of a crew.
+type openCall struct {
+	*slot
+	row    *toolRow
+	status *messages.SubagentUpdated
+}
+
+// New returns a transcript that keeps at most limit entries.
+func New(limit int) *Transcript {
+	return &Transcript{limit: max(limit, 1), calls: map[string]openCall{}}
+}
+
+// Empty reports whether there is nothing to show.
+func (t *Transcript) Empty() bool { return len(t.slots) == 0 }
+
+// Clear empties the screen of all that has ended.
+func (t *Transcript) Clear() {
+	for len(t.slots) > 0 && !t.inFlight(t.slots[0]) {
+		t.dropOldest()
+	}
+	t.viewport = viewport{}
+}
+
+func (t *Transcript) inFlight(s *slot) bool {
+	calls, isCaller := s.entry.(caller)
+	return isCaller && calls.busy() || slices.Contains(t.reply, s)
+}
+
+func (t *Transcript) dropOldest() {
+	t.slots[0] = nil
+	t.slots, t.dropped = t.slots[1:], t.dropped+1
+}
+
+func (t *Transcript) add(e entry) *slot {
+	if len(t.slots) == t.limit {
+		t.dropOldest()
+	}
+	s := &slot{entry: e, index: t.dropped + len(t.slots)}
+	t.slots = append(t.slots, s)
+	return s
+}
+
+// addToRun adds an entry that is tinted if the run is a side question.
+func (t *Transcript) addToRun(e entry) *slot {
+	s := t.add(e)
+	s.aside = t.aside
+	return s
+}
+
+// Notice adds a grey line.
+func (t *Transcript) Notice(message string) { t.add(&notice{message: message}) }
+
+// Fail adds a line about something that went wrong.
+func (t *Transcript) Fail(err error) { t.add(&notice{message: err.Error(), failed: true}) }
+
+// Apply shows an event of the session.
+func (t *Transcript) Apply(event messages.Event) {
+	switch event := event.(type) {
+	case messages.Replayed:
+		t.live = true
+	case messages.RunStarted:
+		t.aside = event.Kind == messages.RunAside
+	case messages.Prompted:
+		t.endReply()
+		t.aside = event.Message.Aside
+		t.addToRun(newPrompt(event.Message, t.Delegated && event.Message.Seq == 1))
+	case messages.ReasoningDelta:
+		grow(t, event.Text, func() *thinking { return newThinking(t.live) })
+	case messages.TextDelta:
+		grow(t, event.Text, func() *answer { return new(answer) })
+	case messages.Retrying:
+		t.withdrawReply()
+	case messages.Replied, messages.Finished:
+		t.endReply()
+	case messages.ToolStarted:
+		t.calls[event.Call.ID] = t.addCall(event.Call)
+	case messages.SubagentUpdated:
+		t.updateCall(event.CallID, func(call openCall) { *call.status = event })
+	case messages.ToolProgress:
+		t.updateCall(event.CallID, func(call openCall) { call.row.output = event.Tail })
+	case messages.ToolFinished:
+		t.updateCall(event.CallID, func(call openCall) { call.row.finish(event) })
+		delete(t.calls, event.CallID)
+	case messages.Compacted:
+		t.add(newSummary(event.Compaction))
+	case messages.Notice:
+		t.Notice(event.Text)
+	}
+}
+
+// stream is an entry that deltas add to. Both methods return the first part that changed.
+type stream interface {
+	entry
+	write(delta string) int
+	end() int
+}
+
+func grow[S stream](t *Transcript, delta string, start func() S) {
+	if t.growing != nil {
+		if _, same := t.growing.entry.(S); !same {
+			t.endStream()
+		}
+	}
+	if t.growing == nil {
+		t.growing = t.addToRun(start())
+		t.reply = append(t.reply, t.growing)
+	}
+	t.touch(t.growing, t.growing.entry.(S).write(delta))
+}
+
+func (t *Transcript) endStream() {
+	if t.growing != nil {
+		t.touch(t.growing, t.growing.entry.(stream).end())
+		t.growing = nil
+	}
+}
+
+func (t *Transcript) endReply() {
+	t.endStream()
+	t.reply, t.crew = nil, nil
+}
+
+func (t *Transcript) withdrawReply() {
+	for _, s := range t.reply {
+		s.entry = new(answer)
+		t.touch(s, 0)
+	}
+	t.reply, t.growing = nil, nil
+}
+
+func (t *Transcript) addCall(call *messages.ToolCall) openCall {
+	m := &member{toolRow: toolRow{action: call.Action}}
+	if call.Name != "task" {
+		return openCall{t.addToRun(&m.toolRow), &m.toolRow, &m.status}
+	}
+	if t.crew == nil {
+		t.crew = t.addToRun(new(crew))
+	}
+	c := t.crew.entry.(*crew)
+	c.members, c.rows = append(c.members, m), nil
+	t.touch(t.crew, 0)
+	return openCall{t.crew, &m.toolRow, &m.status}
+}
+
+func (t *Transcript) updateCall(id string, update func(openCall)) {
+	if call, found := t.calls[id]; found {
+		update(call)
+		if c, ok := call.entry.(*crew); ok {
+			c.rows = nil
+		}
+		t.touch(call.slot, 0)
+	}
+}
+
+// touch forgets the layout of an entry from one part on, of its heading, and of the gap behind it.
+func (t *Transcript) touch(s *slot, fromPart int) {
+	s.changed(fromPart)
+	if len(s.cache) > 0 {
+		s.cache[0] = nil
+	}
+	if next := s.index + 1 - t.dropped; next >= 0 && next < len(t.slots) {
+		t.slots[next].changed(0)
+	}
+}
+
+// ToggleThinking opens or folds the latest reasoning.
+func (t *Transcript) ToggleThinking() { toggleLatest[*thinking](t) }
+
+// ToggleOutput opens or folds the output of the latest tool call.
+func (t *Transcript) ToggleOutput() { toggleLatest[caller](t) }
+
+func toggleLatest[F folder](t *Transcript) {
+	for _, s := range slices.Backward(t.slots) {
+		if f, ok := s.entry.(F); ok {
+			f.toggle()
+			t.touch(s, 0)
+			return
+		}
+	}
+}
