@@ -18,9 +18,9 @@ import (
 // Archive is the stored sessions, for a program that needs no model. Its
 // methods take any unique prefix of an id, and those that read also work on a session that is open elsewhere.
 type Archive struct {
-	store       *store.Store
-	workspace   string
-	checkpoints string
+	store         *store.Store
+	workspace     string
+	checkpointDir string
 }
 
 // SessionFilter selects sessions. Its zero value selects all of the workspace.
@@ -118,9 +118,9 @@ func (a *Archive) Delete(ctx context.Context, id string) error {
 		if err := a.store.Delete(ctx, info.ID); err != nil {
 			return err
 		}
-		keeper := a.keeper(info)
-		defer keeper.Close()
-		return keeper.Forget(info.ID)
+		checkpoints := a.checkpoints(info)
+		defer checkpoints.Close()
+		return checkpoints.Forget(info.ID)
 	})
 }
 
@@ -165,16 +165,16 @@ func (a *Archive) copy(ctx context.Context, original messages.SessionInfo, histo
 	fork.ID, fork.Updated = fresh.ID, fresh.Updated
 	fork.Title = strings.TrimSuffix(plain.Line(original.Name(), 80), " (fork)") + " (fork)"
 	fork.Parent = ""
-	keeper := a.keeper(original)
-	defer keeper.Close()
-	if err := keeper.Copy(original.ID, fork.ID); err != nil {
+	checkpoints := a.checkpoints(original)
+	defer checkpoints.Close()
+	if err := checkpoints.Copy(original.ID, fork.ID); err != nil {
 		return fork, err
 	}
 	return fork, a.store.Save(ctx, store.Change{Session: fork, Messages: history})
 }
 
-func (a *Archive) keeper(session messages.SessionInfo) *checkpoint.Keeper {
-	return checkpoint.New(checkpoint.Options{Workspace: session.Workspace, Dir: a.checkpoints})
+func (a *Archive) checkpoints(session messages.SessionInfo) *checkpoint.Manager {
+	return checkpoint.New(checkpoint.Options{Workspace: session.Workspace, Dir: a.checkpointDir})
 }
 
 func checkTitle(title string) (string, error) {

@@ -41,7 +41,7 @@ func (c *Client) builtins() (loaded []plugins.Plugin, err error) {
 		{name: "todo", on: c.fixed.Harness.TodoWrite, tools: list(tools.TodoWrite())},
 		{name: "compaction", on: c.fixed.Compaction.Self, tools: list(tools.CompactContext())},
 		{name: "subagent", on: c.fixed.Harness.Subagent, features: c.taskFeatures},
-		{name: "sessions", on: c.isSociable() || c.fixed.Harness.SubagentMessaging, features: c.mailFeatures},
+		{name: "sessions", on: c.messagingEnabled() || c.fixed.Harness.SubagentMessaging, features: c.mailFeatures},
 		{name: "custom-tools", on: len(c.options.tools) > 0, tools: c.options.tools},
 	} {
 		if !b.on {
@@ -67,7 +67,7 @@ func checkTool(tool tools.Tool, taken []string) error {
 	var problem string
 	switch name := tool.Name; {
 	case name == "" || len(name) > 64 || strings.Trim(name, letters+others) != "" || !strings.Contains(letters, name[:1]):
-		problem = "needs a name of at most 64 letters, digits, _ and -, starting with a letter"
+		problem = "needs a name of at most 64 letters, digits, _ and -, starting with a envelope"
 	case slices.Contains(taken, name):
 		problem = "has the name of another tool"
 	case tool.Schema == nil || tool.Prepare == nil:

@@ -27,7 +27,7 @@ type Client struct {
 	// fixed is the settings as they were at the start. Those that can change are read from settings.
 	fixed     config.Config
 	registry  *registry.Registry
-	office    *mail.Office
+	router    *mail.Router
 	workspace *actors.Workspace
 	archive   *Archive
 	http      *http.Client
@@ -79,7 +79,7 @@ func (c *Client) start(builtins []plugins.Plugin) {
 	c.workers = remote.NewPool(c.fixed.Workers)
 	options.Workers = c.workers
 	c.workspace = actors.StartWorkspace(options)
-	c.office = c.openOffice()
+	c.router = c.openRouter()
 	host := &plugins.Host{Context: c.workspace.Life(), Version: Version(), Config: c.fixed.Clone(), Notify: c.workspace.Notify, Start: c.workspace.StartProgram}
 	c.registry = registry.New(host, registry.Options{Before: builtins, After: c.options.plugins, Trust: c.options.trust, Servers: c.options.servers})
 	if c.fixed.Update.Enabled {
@@ -138,7 +138,7 @@ func (c *Client) firstSession() (*Session, error) {
 func (c *Client) Close() error { return c.close() }
 
 func (c *Client) release() error {
-	c.office.Close()
+	c.router.Close()
 	err := c.workspace.Close(c.registry.Close)
 	c.workers.Close()
 	c.update.Stop()

@@ -118,7 +118,7 @@ func outcome(events iter.Seq2[Event, error]) (result Result, err error) {
 }
 
 // prompt checks what the user sends, so that nothing enters the history that a provider would refuse.
-func (s *Session) prompt(kind messages.RunKind, manner actors.Manner, text string, more []messages.Part) (actors.Request, error) {
+func (s *Session) prompt(kind messages.RunKind, manner actors.BusyPolicy, text string, more []messages.Part) (actors.Request, error) {
 	keep := everything
 	if kind == messages.RunAside {
 		keep = readOnly
@@ -149,5 +149,5 @@ func (s *Session) prompt(kind messages.RunKind, manner actors.Manner, text strin
 	if blank {
 		return actors.Request{}, errors.New("the prompt is empty")
 	}
-	return actors.Request{Setup: setup, Kind: kind, Manner: manner, Prompts: []*messages.Message{message}}, nil
+	return actors.Request{Setup: setup, Kind: kind, BusyPolicy: manner, Prompts: []*messages.Message{message}}, nil
 }

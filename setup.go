@@ -18,7 +18,7 @@ var instructions string
 func (c *Client) setup(session *actors.Session, keep func(tools.Tool) bool) (*actors.Setup, error) {
 	features := c.features()
 	setup := &actors.Setup{
-		System: systemPrompt(features.Instructions, c.workspace.Site().Place(), session), Hooks: features.Hooks,
+		System: systemPrompt(features.Instructions, c.workspace.ExecEnv().Place(), session), Hooks: features.Hooks,
 		MaxIterations: c.fixed.MaxIterations, Sequential: !c.fixed.ParallelToolCall,
 	}
 	err := c.change(func() error {
@@ -26,7 +26,7 @@ func (c *Client) setup(session *actors.Session, keep func(tools.Tool) bool) (*ac
 		return nil
 	})
 	setup.Tools = c.offer(setup.Model, keep)
-	setup.Brief = func(work tools.Assignment) (func(actors.Place) *actors.Setup, error) {
+	setup.SubagentSetup = func(work tools.Assignment) (func(actors.Place) *actors.Setup, error) {
 		return c.brief(*setup, session, work)
 	}
 	return setup, err

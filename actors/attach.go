@@ -21,7 +21,7 @@ func (s *session) attach(e turn.Attach) {
 		if from := request.From; from != nil {
 			r.ceiling, r.hops = r.ceiling.Lower(from.Rights), max(r.hops, from.Hops)
 			// The user approved the rest of a run that had only their own requests.
-			s.inquiries.allowAll = false
+			s.userRequests.allowAll = false
 		}
 	}
 	var notes []string

@@ -70,7 +70,7 @@ func (b *batch) environment(s *slot) *tools.Env {
 		},
 		Ask: func(ctx context.Context, question messages.Question) (messages.Answer, error) {
 			question.CallID, question.Number, question.Total = s.ID, max(s.question, 1), max(s.questions, 1)
-			response, err := b.guard.inquire(ctx, inquiry{question: &question})
+			response, err := b.guard.inquire(ctx, userRequest{question: &question})
 			return response.answer, err
 		},
 		Delegate: func(ctx context.Context, work tools.Assignment) (tools.Result, error) {

@@ -12,16 +12,16 @@ import (
 
 // recorder notes changes to files under one turn of one session. A subagent uses its parent's. Its zero value notes nothing.
 type recorder struct {
-	keeper  *checkpoint.Keeper
-	session string
-	turn    int
+	checkpoints *checkpoint.Manager
+	session     string
+	turn        int
 }
 
 // begin opens a checkpoint. A failure is reported and stops nothing.
 func (r recorder) begin(ctx context.Context, scope checkpoint.Scope, publish func(messages.Event)) (end func()) {
-	if r.keeper != nil {
+	if r.checkpoints != nil {
 		var err error
-		if end, err = r.keeper.Begin(ctx, r.session, r.turn, scope); err != nil && ctx.Err() == nil {
+		if end, err = r.checkpoints.Begin(ctx, r.session, r.turn, scope); err != nil && ctx.Err() == nil {
 			publish(messages.Notice{Text: fmt.Sprintf("A checkpoint failed, so undo may not cover this step: %v", err)})
 		}
 	}

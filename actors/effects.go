@@ -18,7 +18,7 @@ func (s *session) inStep(step int, input func() []turn.Effect) {
 	}
 }
 
-// apply puts the machine's effects on the agenda.
+// apply puts the machine's effects on the pendingEffects.
 func (s *session) apply(effects []turn.Effect) {
 	r := s.run
 	for _, effect := range effects {
@@ -80,7 +80,7 @@ func (s *session) record(e turn.Record) {
 		}
 		compacted := slices.ContainsFunc(e.Messages, func(m *messages.Message) bool { return m.Compaction != nil })
 		if compacted {
-			s.recall()
+			s.rebuildSeen()
 		}
 		if e.Usage.TotalTokens() > 0 || compacted {
 			s.publish(s.usage())
@@ -155,7 +155,7 @@ func (s *session) runTools(e turn.RunTools) {
 	r, step := s.run, s.step
 	r.usedTools = true
 	b := &batch{
-		shared: s.shared, session: s.id, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: s.seen, places: s.places,
+		shared: s.shared, session: s.id, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: s.seen, subagentSlots: s.subagentSlots,
 		guard:   guard{site: r.site, session: s.ref},
 		publish: func(event messages.Event) { s.post(streamed{step, event}) },
 		result:  func(result *messages.Message) { s.post(toolAnswered{step, result}) },

@@ -30,10 +30,10 @@ type batch struct {
 	guard   guard
 	secrets []string
 	seen    *tools.Seen
-	// places has room for as many subagents as may run at once.
-	places   chan struct{}
-	recorder recorder
-	cover    *cover
+	// subagentSlots has room for as many subagents as may run at once.
+	subagentSlots chan struct{}
+	recorder      recorder
+	cover         *cover
 
 	// These report to the session. Calls without a result get the text that ended is given.
 	publish func(messages.Event)

@@ -8,7 +8,7 @@ import (
 
 // guard gets a call its verdict: the site judges, and the session holds the rights and asks the user.
 type guard struct {
-	site    Site
+	site    ExecEnv
 	session *ref[sessionMessage]
 	// parent is set for a subagent, whose rights it limits and whose user it asks.
 	parent *ref[sessionMessage]
@@ -38,7 +38,7 @@ func (g guard) admit(ctx context.Context, call Call, ahead []chan struct{}) Verd
 		return verdict
 	}
 	verdict.Approval.Agent = g.agent
-	switch response, err := g.inquire(ctx, inquiry{approval: verdict.Approval}); {
+	switch response, err := g.inquire(ctx, userRequest{approval: verdict.Approval}); {
 	case err != nil:
 		return Verdict{Refusal: err.Error()}
 	case response.nobody:
@@ -78,7 +78,7 @@ func askSender(ctx context.Context, session *ref[sessionMessage]) (messages.Send
 	return ask(ctx, session, func(r reply[messages.Sender]) sessionMessage { return getSender{r} })
 }
 
-func (g guard) inquire(ctx context.Context, i inquiry) (response, error) {
+func (g guard) inquire(ctx context.Context, i userRequest) (response, error) {
 	user := g.session
 	if g.parent != nil {
 		user = g.parent

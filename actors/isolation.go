@@ -18,7 +18,7 @@ import (
 
 // Isolation is a site with a copy of the workspace.
 type Isolation interface {
-	Site
+	ExecEnv
 	// Patch returns what has changed in the copy.
 	Patch(ctx context.Context) (worktree.Patch, error)
 	Remove()
@@ -33,14 +33,14 @@ type Workers interface {
 type Placement struct {
 	Source worktree.Options
 	// Home runs the tools that the other machine does not have.
-	Home Site
+	Home ExecEnv
 	// Lost is called if the worker goes away while the copy is in use.
 	Lost func(error)
 }
 
 // localTree is a worktree on this machine. Its commands end with it, also those in the background.
 type localTree struct {
-	*localSite
+	*localEnv
 	tree *worktree.Tree
 
 	mu        sync.Mutex
@@ -84,13 +84,13 @@ func (s *shared) isolate(ctx context.Context, worker string, lost func(error)) (
 	if err != nil {
 		return nil, err
 	}
-	apart := &localTree{localSite: s.newSite(tree.Dir()), tree: tree}
+	apart := &localTree{localEnv: s.newLocalEnv(tree.Dir()), tree: tree}
 	apart.started = apart.own
 	return apart, nil
 }
 
-// bringHome applies the subagent's changes, or else keeps them as a patch, and adds to the result which it was.
-func (t *task) bringHome(ctx context.Context, apart Isolation, name string, result *tools.Result) {
+// mergeBack applies the subagent's changes, or else keeps them as a patch, and adds to the result which it was.
+func (t *task) mergeBack(ctx context.Context, apart Isolation, name string, result *tools.Result) {
 	// Work that a cancel cut short is still worth keeping.
 	patch, err := apart.Patch(context.WithoutCancel(ctx))
 	if err != nil {

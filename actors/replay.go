@@ -11,14 +11,14 @@ import (
 // Events yields the stored past, [messages.Replayed], and then live events, until ctx ends or the session closes.
 func (s *Session) Events(ctx context.Context) iter.Seq2[messages.Event, error] {
 	return func(yield func(messages.Event, error) bool) {
-		feed := newFeed()
-		defer feed.close()
-		defer context.AfterFunc(ctx, feed.close)()
-		if _, err := ask(ctx, s.ref, func(r reply[none]) sessionMessage { return watch{feed, r} }); err != nil {
+		subscription := newSubscription()
+		defer subscription.close()
+		defer context.AfterFunc(ctx, subscription.close)()
+		if _, err := ask(ctx, s.ref, func(r reply[none]) sessionMessage { return watch{subscription, r} }); err != nil {
 			yield(nil, err)
 			return
 		}
-		feed.read(func(event messages.Event) bool {
+		subscription.read(func(event messages.Event) bool {
 			past, isPast := event.(past)
 			if !isPast {
 				return yield(event, nil)
@@ -33,16 +33,16 @@ func (s *Session) Events(ctx context.Context) iter.Seq2[messages.Event, error] {
 	}
 }
 
-// past stands in a feed for the events of the stored messages. The reader unfolds it, since that may read the store.
+// past stands in a subscription for the events of the stored messages. The reader unfolds it, since that may read the store.
 type past struct{ journal journal }
 
 func (past) Type() string { return "past" }
 
 // watch adds a reader, and brings it up to now.
-func (s *session) watch(watcher *feed) {
+func (s *session) watch(watcher *subscription) {
 	events := append(s.recap(), s.notices...)
 	if s.notices = nil; s.run != nil {
-		events = append(append(events, s.run.sofar()...), s.inquiries.open()...)
+		events = append(append(events, s.run.sofar()...), s.userRequests.open()...)
 	}
 	for _, event := range events {
 		watcher.send(event)

@@ -39,7 +39,7 @@ func turns(history []*messages.Message) []*messages.Message {
 
 // Rewind returns the files, the conversation or both to before a prompt.
 func (s *Session) Rewind(ctx context.Context, options RewindOptions) (messages.Rewind, error) {
-	return s.alter(ctx, options.Preview, func(j journal, keeper *checkpoint.Keeper) (r messages.Rewind, err error) {
+	return s.rewriteHistory(ctx, options.Preview, func(j journal, checkpoints *checkpoint.Manager) (r messages.Rewind, err error) {
 		history, err := j.history(ctx)
 		if err != nil {
 			return r, err
@@ -61,9 +61,9 @@ func (s *Session) Rewind(ctx context.Context, options RewindOptions) (messages.R
 		switch {
 		case options.KeepFiles:
 		case options.Preview:
-			r.FileRewind, err = keeper.Preview(ctx, s.ID, r.Prompt.Seq)
+			r.FileRewind, err = checkpoints.Preview(ctx, s.ID, r.Prompt.Seq)
 		default:
-			r.FileRewind, err = keeper.Rewind(ctx, s.ID, r.Prompt.Seq)
+			r.FileRewind, err = checkpoints.Rewind(ctx, s.ID, r.Prompt.Seq)
 		}
 		if err != nil || options.Preview {
 			return r, err
@@ -74,7 +74,7 @@ func (s *Session) Rewind(ctx context.Context, options RewindOptions) (messages.R
 
 // Redo undoes the last rewind.
 func (s *Session) Redo(ctx context.Context, preview bool) (messages.Rewind, error) {
-	return s.alter(ctx, preview, func(j journal, keeper *checkpoint.Keeper) (r messages.Rewind, err error) {
+	return s.rewriteHistory(ctx, preview, func(j journal, checkpoints *checkpoint.Manager) (r messages.Rewind, err error) {
 		last, err := j.file.store.LastRewind(ctx, s.ID)
 		switch {
 		case err != nil:
@@ -83,9 +83,9 @@ func (s *Session) Redo(ctx context.Context, preview bool) (messages.Rewind, erro
 			return r, ErrNothingToRedo
 		case !last.Files:
 		case preview:
-			r.FileRewind, err = keeper.PreviewRedo(ctx, s.ID)
+			r.FileRewind, err = checkpoints.PreviewRedo(ctx, s.ID)
 		default:
-			r.FileRewind, err = keeper.Redo(ctx, s.ID)
+			r.FileRewind, err = checkpoints.Redo(ctx, s.ID)
 		}
 		if r.Messages = last.Hidden; errors.Is(err, checkpoint.ErrNoRedo) {
 			err = nil
@@ -113,12 +113,12 @@ func (s *Session) Diff(ctx context.Context, whole bool) (string, error) {
 }
 
 // alteration changes what is stored of a session, or says what it would change.
-type alteration func(journal, *checkpoint.Keeper) (messages.Rewind, error)
+type alteration func(journal, *checkpoint.Manager) (messages.Rewind, error)
 
-func (s *Session) alter(ctx context.Context, preview bool, change alteration) (messages.Rewind, error) {
+func (s *Session) rewriteHistory(ctx context.Context, preview bool, change alteration) (messages.Rewind, error) {
 	if !preview {
 		// Once begun, the caller must learn what was done.
-		return ask(context.WithoutCancel(ctx), s.ref, func(r reply[messages.Rewind]) sessionMessage { return alter{change, r} })
+		return ask(context.WithoutCancel(ctx), s.ref, func(r reply[messages.Rewind]) sessionMessage { return rewriteHistory{change, r} })
 	}
 	now, err := s.inspect(ctx)
 	if err == nil && now.busy {
@@ -130,8 +130,8 @@ func (s *Session) alter(ctx context.Context, preview bool, change alteration) (m
 	return change(now.journal, s.shared.checkpoints)
 }
 
-// alter holds all other messages while the store changes, and then rebuilds the session from it.
-func (s *session) alter(m alter) {
+// rewriteHistory holds all other messages while the store changes, and then rebuilds the session from it.
+func (s *session) rewriteHistory(m rewriteHistory) {
 	if s.run != nil {
 		m.reply.fail(ErrBusy)
 		return

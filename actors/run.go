@@ -21,8 +21,8 @@ var (
 type order struct {
 	Request
 	limits turn.Limits
-	// feed gets the events of this run alone. It may be nil.
-	feed *feed
+	// subscription gets the events of this run alone. It may be nil.
+	subscription *subscription
 }
 
 // run is what the session knows of its run, beside the state machine.
@@ -56,7 +56,7 @@ func (s *session) submit(o *order) error {
 	switch {
 	case s.closing:
 		return ErrClosed
-	case o.Manner == OnlySteer && !s.machine.Steerable():
+	case o.BusyPolicy == OnlySteer && !s.machine.Steerable():
 		return ErrIdle
 	case s.run == nil:
 		s.begin(o)
@@ -65,7 +65,7 @@ func (s *session) submit(o *order) error {
 			return turn.ErrSteeringFull
 		}
 		s.asides = append(s.asides, o)
-	case o.Manner == OnlyStart:
+	case o.BusyPolicy == OnlyStart:
 		return ErrBusy
 	default:
 		if err := s.machine.Steer(o.Prompts[0]); err != nil {
@@ -92,8 +92,8 @@ func (s *session) begin(o *order) {
 	s.apply(s.machine.Start(turn.Start{Kind: o.Kind, Limits: o.limits, Prompts: o.Prompts, Command: o.Command, Focus: o.Focus}))
 }
 
-func (s *session) cancel(only *feed, cause error) {
-	if r := s.run; r != nil && (only == nil || only == r.feed) {
+func (s *session) cancel(only *subscription, cause error) {
+	if r := s.run; r != nil && (only == nil || only == r.subscription) {
 		r.cancel(cause)
 		s.machine.Cancel()
 	}
@@ -102,18 +102,18 @@ func (s *session) cancel(only *feed, cause error) {
 	}
 }
 
-// dropAsides ends the waiting asides, or only that of one feed, and returns those that nobody waits for.
-func (s *session) dropAsides(only *feed, cause error) (unread []*messages.Message) {
+// dropAsides ends the waiting asides, or only that of one subscription, and returns those that nobody waits for.
+func (s *session) dropAsides(only *subscription, cause error) (unread []*messages.Message) {
 	s.asides = slices.DeleteFunc(s.asides, func(o *order) bool {
 		switch {
-		case only != nil && only != o.feed:
+		case only != nil && only != o.subscription:
 			return false
-		case o.feed == nil:
+		case o.subscription == nil:
 			unread = append(unread, o.Prompts...)
 		default:
 			result := messages.Result{SessionID: s.id, Stop: messages.StopCancelled, Unread: o.Prompts}
-			o.feed.send(messages.Finished{Result: result, Err: &messages.RunError{Stop: result.Stop, Err: cause}})
-			o.feed.close()
+			o.subscription.send(messages.Finished{Result: result, Err: &messages.RunError{Stop: result.Stop, Err: cause}})
+			o.subscription.close()
 		}
 		return true
 	})
@@ -162,8 +162,8 @@ func (s *session) conclude(end turn.End) (next []*messages.Message) {
 		finished.Err = r.explain(end, finished.Text)
 	}
 	s.publish(finished)
-	if r.feed != nil {
-		r.feed.close()
+	if r.subscription != nil {
+		r.subscription.close()
 	}
 	r.cancel(nil)
 	s.run = nil
@@ -180,8 +180,8 @@ func (r *run) explain(end turn.End, partial string) *messages.RunError {
 
 // observe passes an event to the run's reader, and notes what a late reader or a sudden end needs.
 func (r *run) observe(event messages.Event) {
-	if r.feed != nil {
-		r.feed.send(event)
+	if r.subscription != nil {
+		r.subscription.send(event)
 	}
 	switch event := event.(type) {
 	case messages.TextDelta:

@@ -11,13 +11,13 @@ import (
 	"github.com/zettcode/zettcode/tools"
 )
 
-// lasting is what a session keeps through a crash, besides the store.
-type lasting struct {
+// persistentState is what a session keeps through a crash, besides the store.
+type persistentState struct {
 	*shared
 	// profile is set for a subagent.
 	profile    *profile
 	permission messages.Permission
-	watchers   []*feed
+	watchers   []*subscription
 	// notices wait for someone to read them.
 	notices []messages.Event
 	greeted bool
@@ -27,7 +27,7 @@ type lasting struct {
 // session owns one conversation. After a crash its run ends with an error, and it is rebuilt from the store.
 type session struct {
 	*self[sessionMessage]
-	*lasting
+	*persistentState
 	id string
 	// journal is nil while it is reloaded, and messages wait in held.
 	journal *journal
@@ -40,24 +40,24 @@ type session struct {
 	latest *Setup
 	// step numbers the model calls and batches.
 	step int
-	// agenda waits for the write in flight, so that nothing is acted on before it is stored.
-	agenda  []func()
-	writing bool
+	// pendingEffects waits for the write in flight, so that nothing is acted on before it is stored.
+	pendingEffects []func()
+	writing        bool
 
-	inquiries inquiries
-	seen      *tools.Seen
-	cache     *providers.Cache
-	children  map[string]Child
-	places    chan struct{}
-	titling   bool
+	userRequests  userRequests
+	seen          *tools.Seen
+	cache         *providers.Cache
+	children      map[string]Child
+	subagentSlots chan struct{}
+	titling       bool
 	// filesRewound means that the model has yet to hear of a rewind.
 	filesRewound bool
 }
 
-func spawnSession(above parent, kept *lasting, loaded *journal, gone func()) *Session {
+func spawnSession(above parent, kept *persistentState, loaded *journal, gone func()) *Session {
 	file, first := loaded.file, loaded.info
 	start := func(self *self[sessionMessage]) behaviour[sessionMessage] {
-		s := &session{self: self, lasting: kept, id: first.ID, places: make(chan struct{}, kept.options.Subagents)}
+		s := &session{self: self, persistentState: kept, id: first.ID, subagentSlots: make(chan struct{}, kept.options.Subagents)}
 		if loaded != nil {
 			s.adopt(loaded)
 			loaded = nil
@@ -94,11 +94,11 @@ func (s *session) reload(file *sessionFile, known messages.SessionInfo, first, t
 func (s *session) adopt(j *journal) {
 	s.journal, s.machine = j, turn.New(j.recent, j.info.LastSeq)
 	s.cache = new(providers.Cache)
-	s.recall()
+	s.rebuildSeen()
 }
 
-// recall notes the files whose content the model still has before it.
-func (s *session) recall() {
+// rebuildSeen notes the files whose content the model still has before it.
+func (s *session) rebuildSeen() {
 	s.seen = new(tools.Seen)
 	for _, message := range s.journal.recent {
 		if message.Result != nil && !message.Aside {
@@ -113,9 +113,9 @@ func (s *session) receive(message sessionMessage) {
 		return
 	}
 	s.handle(message)
-	for len(s.agenda) > 0 && !s.writing && s.journal != nil {
-		next := s.agenda[0]
-		s.agenda = s.agenda[1:]
+	for len(s.pendingEffects) > 0 && !s.writing && s.journal != nil {
+		next := s.pendingEffects[0]
+		s.pendingEffects = s.pendingEffects[1:]
 		next()
 	}
 	if s.closing && s.run == nil && !s.writing && s.journal != nil {
@@ -128,11 +128,11 @@ func (s *session) handle(message sessionMessage) {
 	case submit:
 		m.reply.fail(s.submit(m.order))
 	case cancelRun:
-		s.cancel(m.feed, m.cause)
+		s.cancel(m.subscription, m.cause)
 	case inspect:
 		m.reply.ok(s.snapshot())
 	case watch:
-		s.watch(m.feed)
+		s.watch(m.subscription)
 		m.reply.ok(none{})
 	case measure:
 		total, shares := s.machine.Breakdown(m.system, m.tools)
@@ -141,12 +141,12 @@ func (s *session) handle(message sessionMessage) {
 		s.then(func() { s.saveTitle(m.title, s.journal.stage(nil, "", messages.Usage{}), m.reply.fail) })
 	case setPlan:
 		s.then(func() { s.setPlan(m) })
-	case alter:
-		s.then(func() { s.alter(m) })
+	case rewriteHistory:
+		s.then(func() { s.rewriteHistory(m) })
 	case notify:
 		s.notify(m.text)
 	case setPermission:
-		s.permission, s.inquiries.allowAll = m.level, false
+		s.permission, s.userRequests.allowAll = m.level, false
 	case closeSession:
 		s.closing = true
 		s.cancel(nil, ErrClosed)
@@ -170,10 +170,10 @@ func (s *session) handle(message sessionMessage) {
 		delete(s.children, m.id)
 	case getSender:
 		m.reply.ok(s.sender())
-	case *inquiry:
+	case *userRequest:
 		s.inquire(m)
 	case answered:
-		s.settle(m.inquiry, m.response)
+		s.settle(m.userRequest, m.response)
 	case written:
 		if s.writing = false; m.err == nil {
 			s.journal.commit(m.change)
@@ -203,10 +203,10 @@ func (s *session) resume(m reloaded) {
 	}
 }
 
-// then puts a step on the agenda.
-func (s *session) then(step func()) { s.agenda = append(s.agenda, step) }
+// then puts a step on the pendingEffects.
+func (s *session) then(step func()) { s.pendingEffects = append(s.pendingEffects, step) }
 
-// write commits a change and holds the agenda until it is done. Only a step of the agenda may call it.
+// write commits a change and holds the pendingEffects until it is done. Only a step of the pendingEffects may call it.
 func (s *session) write(change store.Change, then func(error)) {
 	file := s.journal.file
 	s.writing = true
@@ -214,8 +214,8 @@ func (s *session) write(change store.Change, then func(error)) {
 	s.work(func() error { return file.write(change) }, func(err error) sessionMessage { return written{change, err, then} })
 }
 
-// amend is write for a change to the session's details. An unused session leaves nothing behind, so there it waits for the first message.
-func (s *session) amend(change store.Change, then func(error)) {
+// saveMetadata is write for a change to the session's details. An unused session leaves nothing behind, so there it waits for the first message.
+func (s *session) saveMetadata(change store.Change, then func(error)) {
 	if change.Session.LastSeq > 0 {
 		s.write(change, then)
 		return
@@ -227,7 +227,7 @@ func (s *session) amend(change store.Change, then func(error)) {
 func (s *session) setPlan(m setPlan) {
 	change := s.journal.stage(nil, "", messages.Usage{})
 	change.Session.Plan = m.on
-	s.amend(change, func(err error) {
+	s.saveMetadata(change, func(err error) {
 		if err == nil {
 			s.publish(messages.PlanChanged{On: m.on})
 		}
@@ -252,7 +252,7 @@ func (s *session) notify(text string) {
 
 // publish never blocks.
 func (s *session) publish(events ...messages.Event) {
-	s.watchers = slices.DeleteFunc(s.watchers, (*feed).isClosed)
+	s.watchers = slices.DeleteFunc(s.watchers, (*subscription).isClosed)
 	for _, event := range events {
 		for _, watcher := range s.watchers {
 			watcher.send(event)

@@ -19,8 +19,8 @@ type Setup struct {
 	// Tools is asked before each model call. It waits for tools that are on their way only until its context ends.
 	Tools func(context.Context) *Toolbox
 	Hooks plugins.Hooks
-	// Brief checks an assignment, and returns what makes the subagent's setup once its place is known.
-	Brief         func(tools.Assignment) (func(Place) *Setup, error)
+	// SubagentSetup checks an assignment, and returns what makes the subagent's setup once its place is known.
+	SubagentSetup func(tools.Assignment) (func(Place) *Setup, error)
 	MaxIterations int
 	// Sequential runs the calls of a reply one after another.
 	Sequential bool
@@ -43,12 +43,12 @@ func (s *Setup) toolsNow() *Toolbox {
 	return s.Tools(now)
 }
 
-// Manner says what a request does about a run that is under way.
-type Manner int
+// BusyPolicy says what a request does about a run that is under way.
+type BusyPolicy int
 
 // The manners of a request. An aside always waits its turn.
 const (
-	OnlyStart Manner = iota
+	OnlyStart BusyPolicy = iota
 	StartOrSteer
 	OnlySteer
 )
@@ -56,15 +56,15 @@ const (
 // Request asks a session for a run.
 type Request struct {
 	*Setup
-	Kind    messages.RunKind
-	Manner  Manner
-	Prompts []*messages.Message
+	Kind       messages.RunKind
+	BusyPolicy BusyPolicy
+	Prompts    []*messages.Message
 	// Command is the call of a shell run, and Focus what a compaction should keep.
 	Command *messages.ToolCall
 	Focus   string
 
 	// site and recorder are those of a subagent.
-	site     Site
+	site     ExecEnv
 	recorder recorder
 }
 
@@ -79,11 +79,11 @@ type Session struct {
 // Submit hands a request over and returns at once.
 func (s *Session) Submit(request Request) error { return s.submit(request, nil) }
 
-func (s *Session) submit(request Request, feed *feed) error {
+func (s *Session) submit(request Request, subscription *subscription) error {
 	if request.Command != nil {
 		request.toolsNow().describe("", request.Command)
 	}
-	o := &order{Request: request, limits: request.limits(), feed: feed}
+	o := &order{Request: request, limits: request.limits(), subscription: subscription}
 	for _, prompt := range request.Prompts {
 		if err := o.limits.Fit(prompt); err != nil {
 			return err
@@ -100,20 +100,20 @@ func (s *Session) Run(ctx context.Context, request Request, yield func(messages.
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	feed := newFeed()
-	if err := s.submit(request, feed); err != nil {
+	subscription := newSubscription()
+	if err := s.submit(request, subscription); err != nil {
 		return err
 	}
-	cancel := func(cause error) { s.ref.tell(cancelRun{feed, cause}) }
+	cancel := func(cause error) { s.ref.tell(cancelRun{subscription, cause}) }
 	defer context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })()
 	// Deferred, so that a panic in the caller's loop leaves no run behind.
 	defer func() {
-		if !feed.isClosed() {
+		if !subscription.isClosed() {
 			cancel(context.Canceled)
-			feed.read(func(messages.Event) bool { return true })
+			subscription.read(func(messages.Event) bool { return true })
 		}
 	}()
-	feed.read(yield)
+	subscription.read(yield)
 	return nil
 }
 

@@ -17,15 +17,15 @@ type (
 		*order
 		reply reply[none]
 	}
-	// cancelRun cancels the run of one feed, or with none every run and all that waits.
+	// cancelRun cancels the run of one subscription, or with none every run and all that waits.
 	cancelRun struct {
-		feed  *feed
-		cause error
+		subscription *subscription
+		cause        error
 	}
 	inspect struct{ reply reply[snapshot] }
 	watch   struct {
-		feed  *feed
-		reply reply[none]
+		subscription *subscription
+		reply        reply[none]
 	}
 	measure struct {
 		system, tools int
@@ -39,7 +39,7 @@ type (
 		on    bool
 		reply reply[none]
 	}
-	alter struct {
+	rewriteHistory struct {
 		change alteration
 		reply  reply[messages.Rewind]
 	}
@@ -91,8 +91,8 @@ type (
 	childGone struct{ id string }
 	getSender struct{ reply reply[messages.Sender] }
 	answered  struct {
-		inquiry  *inquiry
-		response response
+		userRequest *userRequest
+		response    response
 	}
 	written struct {
 		change store.Change
@@ -113,7 +113,7 @@ func (watch) toSession()          {}
 func (measure) toSession()        {}
 func (rename) toSession()         {}
 func (setPlan) toSession()        {}
-func (alter) toSession()          {}
+func (rewriteHistory) toSession() {}
 func (notify) toSession()         {}
 func (setPermission) toSession()  {}
 func (closeSession) toSession()   {}
@@ -127,7 +127,7 @@ func (spawnChild) toSession()     {}
 func (childSpent) toSession()     {}
 func (childGone) toSession()      {}
 func (getSender) toSession()      {}
-func (*inquiry) toSession()       {}
+func (*userRequest) toSession()   {}
 func (answered) toSession()       {}
 func (written) toSession()        {}
 func (reloaded) toSession()       {}

@@ -43,7 +43,7 @@ func (s *session) spawnChild(m spawnChild) {
 	}
 	info := store.NewSession(s.options.Dir)
 	info.Parent, info.Title = s.id, m.description
-	kept := &lasting{shared: s.shared, permission: messages.PermissionFull, profile: &profile{
+	kept := &persistentState{shared: s.shared, permission: messages.PermissionFull, profile: &profile{
 		parent: s.ref, description: m.description,
 		spent: func(model string, usage messages.Usage) { s.post(childSpent{model, usage}) },
 	}}

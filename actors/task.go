@@ -22,7 +22,7 @@ type task struct {
 }
 
 func (t *task) run(ctx context.Context) (tools.Result, error) {
-	brief, err := t.setup.Brief(t.Assignment)
+	brief, err := t.setup.SubagentSetup(t.Assignment)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -40,7 +40,7 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 	if !t.takePlace(ctx) {
 		return tools.Result{}, fmt.Errorf("the subagent never started: %w", context.Cause(ctx))
 	}
-	defer func() { <-t.places }()
+	defer func() { <-t.subagentSlots }()
 
 	request := Request{Kind: messages.RunPrompt, Prompts: []*messages.Message{messages.User(messages.Text(t.Prompt))}, site: t.guard.site, recorder: t.recorder}
 	var apart Isolation
@@ -56,7 +56,7 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 	finished, err := t.follow(ctx, child, request)
 	result := t.report(finished, cmp.Or(err, finished.Err))
 	if apart != nil {
-		t.bringHome(ctx, apart, child.ID, &result)
+		t.mergeBack(ctx, apart, child.ID, &result)
 	}
 	return result, nil
 }
@@ -70,7 +70,7 @@ func (t *task) takePlace(ctx context.Context) bool {
 		return false
 	}
 	select {
-	case t.places <- struct{}{}:
+	case t.subagentSlots <- struct{}{}:
 		return true
 	case <-ctx.Done():
 		return false

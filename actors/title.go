@@ -31,7 +31,7 @@ func (s *session) takeTitle(m titleSuggested) {
 func (s *session) saveTitle(title string, change store.Change, then func(error)) {
 	changed := title != change.Session.Title
 	change.Session.Title = title
-	s.amend(change, func(err error) {
+	s.saveMetadata(change, func(err error) {
 		if err == nil && changed {
 			s.publish(messages.Titled{Title: title})
 		}

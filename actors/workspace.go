@@ -61,7 +61,7 @@ func (w *workspace) receive(message workspaceMessage) {
 			return
 		}
 		id := m.journal.info.ID
-		kept := &lasting{shared: w.shared, permission: w.permission, notices: w.notices}
+		kept := &persistentState{shared: w.shared, permission: w.permission, notices: w.notices}
 		w.notices = nil
 		w.sessions[id] = spawnSession(w.parent, kept, m.journal, func() { w.post(sessionGone{id}) })
 		m.reply.ok(w.sessions[id])

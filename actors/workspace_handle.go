@@ -42,15 +42,15 @@ type Options struct {
 type shared struct {
 	options     *Options
 	shell       *shell
-	home        *localSite
-	checkpoints *checkpoint.Keeper
+	home        *localEnv
+	checkpoints *checkpoint.Manager
 	// storeFile is the real path of the database. Closing any descriptor of it, or of the files beside it, would drop SQLite's locks.
 	storeFile func() string
 }
 
 func share(options *Options, shell *shell) *shared {
 	s := &shared{options: options, shell: shell, storeFile: sync.OnceValue(func() string { return realPath(options.Store.Path()) })}
-	s.home = s.newSite(options.Dir)
+	s.home = s.newLocalEnv(options.Dir)
 	s.checkpoints = checkpoint.New(checkpoint.Options{Workspace: options.Dir, Dir: options.Checkpoints, Skip: s.home.policy.IsCredential})
 	return s
 }
@@ -149,8 +149,8 @@ func (w *Workspace) StartProgram(program *exec.Cmd) (release func(), err error) 
 	return ask(context.Background(), w.shared.shell.ref, func(r reply[func()]) sandboxMessage { return adoptProgram{program, r} })
 }
 
-// Site returns where the workspace's tools run.
-func (w *Workspace) Site() Site { return w.shared.home }
+// ExecEnv returns where the workspace's tools run.
+func (w *Workspace) ExecEnv() ExecEnv { return w.shared.home }
 
 // Jail returns the workspace's sandbox. The first call looks for a back end.
 func (w *Workspace) Jail() *sandbox.Jail { return w.shared.home.jail() }

@@ -22,7 +22,7 @@ type site struct {
 	link    *link
 	task    string
 	place   actors.Place
-	home    actors.Site
+	home    actors.ExecEnv
 	release func()
 }
 

@@ -84,7 +84,7 @@ func (t *task) open(ctx context.Context, snapshot string) (opened reply, err err
 	}
 	t.workspace = actors.StartWorkspace(t.worker.Workspace(t.tree.Dir()))
 	t.worker.Log(fmt.Sprintf("A task for %s began in %s", t.parent, t.tree.Dir()))
-	return reply{Place: t.workspace.Site().Place()}, nil
+	return reply{Place: t.workspace.ExecEnv().Place()}, nil
 }
 
 var errNotOpen = errors.New("the task is not open")
@@ -110,7 +110,7 @@ func (t *task) use(ctx context.Context, r *request, progress func(string)) (repl
 	if workspace == nil || r.Call == nil {
 		return reply{}, errNotOpen
 	}
-	site := workspace.Site()
+	site := workspace.ExecEnv()
 	call := t.worker.toolbox.Prepare(site.Place().Dir, r.Call)
 	if call.Err() != nil {
 		return reply{}, call.Err()
@@ -126,7 +126,7 @@ func (t *task) use(ctx context.Context, r *request, progress func(string)) (repl
 }
 
 // judgeUnder gives a call all that either the parent's rights or the ceiling demands.
-func judgeUnder(ctx context.Context, site actors.Site, call actors.Call, rights messages.Rights, ceiling messages.Permission) (actors.Verdict, error) {
+func judgeUnder(ctx context.Context, site actors.ExecEnv, call actors.Call, rights messages.Rights, ceiling messages.Permission) (actors.Verdict, error) {
 	verdict, err := site.Judge(ctx, call, rights)
 	if err != nil || verdict.Refusal != "" {
 		return verdict, err

@@ -31,7 +31,7 @@ type turnState struct {
 	note string
 }
 
-func (k *Keeper) turn(id turnID) *turnState {
+func (k *Manager) turn(id turnID) *turnState {
 	if t := k.turns[id.Session]; t == nil || t.number != id.Turn {
 		k.turns[id.Session] = &turnState{number: id.Turn, started: time.Now().UnixNano()}
 	}
@@ -62,7 +62,7 @@ func (b *batch) hasEnded() bool { return b.ended.Load() != 0 }
 // Begin is called before a tool batch of the prompt turn, and end after it. End returns at once.
 //
 // End is never nil: after an error the batch may run, and is covered as far as possible.
-func (k *Keeper) Begin(ctx context.Context, session string, turn int, scope Scope) (end func(), err error) {
+func (k *Manager) Begin(ctx context.Context, session string, turn int, scope Scope) (end func(), err error) {
 	_, _ = snapshot.FindGit() // Its error comes back when git is needed.
 	h, err := k.home()
 	if err != nil {
@@ -98,7 +98,7 @@ func (k *Keeper) Begin(ctx context.Context, session string, turn int, scope Scop
 	}, errors.Join(k.report(), err)
 }
 
-func (k *Keeper) open(ctx context.Context, h *home, b *batch, commands bool, paths []string) (err error) {
+func (k *Manager) open(ctx context.Context, h *home, b *batch, commands bool, paths []string) (err error) {
 	// Nobody edits by hand in the instant between two steps of a turn, so the last scan will do.
 	const instant = 10 * time.Millisecond
 	current := k.latest == b.turnID && time.Since(k.scanned) < instant
@@ -138,7 +138,7 @@ func (b *batch) name(h *home, paths []string) (err error) {
 }
 
 // note writes a note to the journal, and reports whether it is new in this turn.
-func (k *Keeper) note(h *home, id turnID, note string) bool {
+func (k *Manager) note(h *home, id turnID, note string) bool {
 	if note == "" || k.turn(id).note == note {
 		return false
 	}

@@ -20,7 +20,7 @@ const maxDiff = 512 << 10
 
 // Diff returns a unified diff, for people, of what the session changed from a turn on. A file that
 // someone else changed in between appears once for each stretch of the session's own changes.
-func (k *Keeper) Diff(ctx context.Context, session string, fromTurn int) (string, error) {
+func (k *Manager) Diff(ctx context.Context, session string, fromTurn int) (string, error) {
 	var text strings.Builder
 	err := k.withHistory(ctx, session, func(h *home, past history) error {
 		contents := snapshot.Reader{Store: h.store()}

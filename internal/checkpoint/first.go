@@ -25,7 +25,7 @@ type firstSnapshot struct {
 }
 
 // Warm starts the first snapshot in the background, after a moment that a short run does not outlast.
-func (k *Keeper) Warm() {
+func (k *Manager) Warm() {
 	k.later(k.limits.warmDelay, func() {
 		if h, err := k.home(); err == nil {
 			k.startFirst(h)
@@ -34,7 +34,7 @@ func (k *Keeper) Warm() {
 }
 
 // startFirst returns nil outside a git repository.
-func (k *Keeper) startFirst(h *home) *firstSnapshot {
+func (k *Manager) startFirst(h *home) *firstSnapshot {
 	const retryAfter = 3 * time.Minute
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -63,7 +63,7 @@ func (f *firstSnapshot) over() bool {
 	}
 }
 
-func (k *Keeper) takeFirst(h *home) error {
+func (k *Manager) takeFirst(h *home) error {
 	if _, err := k.enter(k.life); err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (k *Keeper) takeFirst(h *home) error {
 }
 
 // awaitFirst returns a note if commands cannot be covered now, and with it an error if the user should hear of that.
-func (k *Keeper) awaitFirst(ctx context.Context, h *home) (note string, err error) {
+func (k *Manager) awaitFirst(ctx context.Context, h *home) (note string, err error) {
 	f := k.startFirst(h)
 	if f == nil {
 		return noteNoRepository, nil
@@ -109,7 +109,7 @@ func (k *Keeper) awaitFirst(ctx context.Context, h *home) (note string, err erro
 }
 
 // explain turns the failure of a scan into a note and an error.
-func (k *Keeper) explain(err error) (string, error) {
+func (k *Manager) explain(err error) (string, error) {
 	if !errors.Is(err, snapshot.ErrTooLarge) {
 		return noteFailed, err
 	}
@@ -119,7 +119,7 @@ func (k *Keeper) explain(err error) (string, error) {
 }
 
 // startOver forgets the snapshot after a failure. The next command takes a new one.
-func (k *Keeper) startOver() {
+func (k *Manager) startOver() {
 	if k.tree != nil {
 		k.mu.Lock()
 		k.first = nil

@@ -133,7 +133,7 @@ func (h history) since(turn int) []record {
 }
 
 // Forget deletes a session's checkpoints. Their contents go with the next pruning.
-func (k *Keeper) Forget(session string) error {
+func (k *Manager) Forget(session string) error {
 	h, err := k.enter(context.Background())
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func (k *Keeper) Forget(session string) error {
 }
 
 // Copy gives a fork the checkpoints of the session that it came from.
-func (k *Keeper) Copy(from, to string) error {
+func (k *Manager) Copy(from, to string) error {
 	h, err := k.enter(context.Background())
 	if err != nil {
 		return err

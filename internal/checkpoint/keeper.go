@@ -16,7 +16,7 @@ import (
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
-// Options configure a [Keeper].
+// Options configure a [Manager].
 type Options struct {
 	Workspace string
 	// Dir is private, shared by all workspaces, and made on first use.
@@ -33,9 +33,9 @@ type limits struct {
 	firstWait, warmDelay, pruneDelay time.Duration
 }
 
-// Keeper keeps the checkpoints of one workspace. It is safe for concurrent use, also beside other
+// Manager keeps the checkpoints of one workspace. It is safe for concurrent use, also beside other
 // keepers and processes.
-type Keeper struct {
+type Manager struct {
 	limits limits
 	home   func() (*home, error)
 	// life ends the work that nobody waits for: warming up and pruning.
@@ -63,8 +63,8 @@ type Keeper struct {
 }
 
 // New returns a keeper without touching the disk.
-func New(opts Options) *Keeper {
-	k := &Keeper{gate: make(chan struct{}, 1), turns: map[string]*turnState{}, limits: limits{
+func New(opts Options) *Manager {
+	k := &Manager{gate: make(chan struct{}, 1), turns: map[string]*turnState{}, limits: limits{
 		file: 16 << 20, entries: 250_000, bytes: 2 << 30, history: 1 << 30, disk: 5 << 30,
 		firstWait: 5 * time.Second, warmDelay: 100 * time.Millisecond, pruneDelay: 2 * time.Second,
 	}}
@@ -85,7 +85,7 @@ func New(opts Options) *Keeper {
 var errClosed = errors.New("the checkpoints are closed")
 
 // Close records the batches that are not recorded yet, and gives up warming and pruning.
-func (k *Keeper) Close() error {
+func (k *Manager) Close() error {
 	k.mu.Lock()
 	k.closed = true
 	k.mu.Unlock()
@@ -106,7 +106,7 @@ func (k *Keeper) Close() error {
 }
 
 // Settle waits until the batches that have ended are recorded. Any change after that is surely someone else's.
-func (k *Keeper) Settle(ctx context.Context) error {
+func (k *Manager) Settle(ctx context.Context) error {
 	if _, err := k.enter(ctx); err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (k *Keeper) Settle(ctx context.Context) error {
 }
 
 // spawn runs work in the background, unless the keeper is closed.
-func (k *Keeper) spawn(work func()) {
+func (k *Manager) spawn(work func()) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if !k.closed {
@@ -124,7 +124,7 @@ func (k *Keeper) spawn(work func()) {
 }
 
 // later runs work after a delay, unless the keeper is closed by then.
-func (k *Keeper) later(delay time.Duration, work func()) {
+func (k *Manager) later(delay time.Duration, work func()) {
 	k.spawn(func() {
 		select {
 		case <-time.After(delay):
@@ -135,7 +135,7 @@ func (k *Keeper) later(delay time.Duration, work func()) {
 }
 
 // enter takes the gate, with every batch that has ended recorded.
-func (k *Keeper) enter(ctx context.Context) (*home, error) {
+func (k *Manager) enter(ctx context.Context) (*home, error) {
 	h, err := k.home()
 	if err != nil {
 		return nil, err
@@ -156,10 +156,10 @@ func (k *Keeper) enter(ctx context.Context) (*home, error) {
 	return h, nil
 }
 
-func (k *Keeper) leave() { <-k.gate }
+func (k *Manager) leave() { <-k.gate }
 
 // report returns a failure in the background, once.
-func (k *Keeper) report() error {
+func (k *Manager) report() error {
 	err := k.unreported
 	if k.unreported = nil; err != nil {
 		return fmt.Errorf("the last changes to files were not recorded and cannot be undone: %w", err)
@@ -167,12 +167,12 @@ func (k *Keeper) report() error {
 	return nil
 }
 
-func (k *Keeper) newScanner(h *home) *snapshot.Scanner {
+func (k *Manager) newScanner(h *home) *snapshot.Scanner {
 	return &snapshot.Scanner{Source: h.source, Root: h.workspace, Store: h.store(), MaxEntries: k.limits.entries, MaxBytes: k.limits.bytes}
 }
 
 // sit makes this keeper known to the others, and has old checkpoints pruned now and then.
-func (k *Keeper) sit(ctx context.Context, h *home) (err error) {
+func (k *Manager) sit(ctx context.Context, h *home) (err error) {
 	if k.seat == nil {
 		if k.seat, err = takeSeat(ctx, h.folder); err != nil {
 			return err

@@ -95,7 +95,7 @@ func stalled(t *testing.T) (p *project, reached chan struct{}, release func()) {
 	reached, released := make(chan struct{}), make(chan struct{})
 	opts, wait := options(p.dir), sync.OnceFunc(func() { close(reached); <-released })
 	opts.Skip = func(string) bool { wait(); return false }
-	p.Keeper = New(opts)
+	p.Manager = New(opts)
 	p.limits.firstWait, p.limits.warmDelay = time.Millisecond, 0
 	return p, reached, func() { close(released) }
 }
@@ -144,7 +144,7 @@ func TestCloseRecordsAnOpenBatch(t *testing.T) {
 
 func TestManySessionsAtOnce(t *testing.T) {
 	p := newProject(t, "git init -q")
-	keepers := []*Keeper{p.Keeper, openProject(t, p.dir).Keeper}
+	keepers := []*Manager{p.Manager, openProject(t, p.dir).Manager}
 	var sessions sync.WaitGroup
 	for n := range 6 {
 		sessions.Go(func() {
@@ -198,7 +198,7 @@ func TestPruningByAgeAndTotalSizeSparesRunningKeepers(t *testing.T) {
 			open := func(name string) *project {
 				p := &project{t: t, dir: filepath.Join(base, name)}
 				filetest.Shell(t, base, "git init -q "+name)
-				p.Keeper = New(Options{Workspace: p.dir, Dir: filepath.Join(base, "checkpoints")})
+				p.Manager = New(Options{Workspace: p.dir, Dir: filepath.Join(base, "checkpoints")})
 				t.Cleanup(func() { must(t, p.Close()) })
 				return p
 			}

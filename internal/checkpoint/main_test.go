@@ -29,7 +29,7 @@ var must = filetest.Must
 
 // project is a workspace with a keeper.
 type project struct {
-	*Keeper
+	*Manager
 	t   testing.TB
 	dir string
 }
@@ -46,7 +46,7 @@ func newProject(t testing.TB, setup string) *project {
 }
 
 func openProject(t testing.TB, dir string) *project {
-	p := &project{Keeper: New(options(dir)), t: t, dir: dir}
+	p := &project{Manager: New(options(dir)), t: t, dir: dir}
 	t.Cleanup(func() { must(t, p.Close()) })
 	return p
 }

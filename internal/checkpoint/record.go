@@ -11,14 +11,14 @@ import (
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
-func (k *Keeper) recordEnded() {
+func (k *Manager) recordEnded() {
 	k.gate <- struct{}{}
 	defer k.leave()
 	k.settle(context.Background())
 }
 
 // settle records the batches that have ended.
-func (k *Keeper) settle(ctx context.Context) {
+func (k *Manager) settle(ctx context.Context) {
 	if !slices.ContainsFunc(k.batches, (*batch).hasEnded) {
 		return
 	}
@@ -30,7 +30,7 @@ func (k *Keeper) settle(ctx context.Context) {
 
 // advance gives what changed since the last look to every session that has a batch, and drops the
 // batches that have ended. What changed while there was none is the user's.
-func (k *Keeper) advance(ctx context.Context, h *home, scan bool) (err error) {
+func (k *Manager) advance(ctx context.Context, h *home, scan bool) (err error) {
 	ended := map[*batch]int64{}
 	for _, b := range k.batches {
 		ended[b], scan = b.ended.Load(), scan || b.Commands

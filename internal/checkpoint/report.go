@@ -87,7 +87,7 @@ func (p *plan) result() messages.FileRewind {
 }
 
 // notes say what a plan for records does not cover.
-func (k *Keeper) notes(h *home, records []record, p *plan) (notes []string) {
+func (k *Manager) notes(h *home, records []record, p *plan) (notes []string) {
 	add := func(note string) {
 		if note != "" && !slices.Contains(notes, note) {
 			notes = append(notes, note)

@@ -12,28 +12,28 @@ import (
 // ErrNoRedo means that there was no rewind, or that the session has changed files since.
 var ErrNoRedo = errors.New("there is no rewind to redo")
 
-// Preview returns what [Keeper.Rewind] would do.
-func (k *Keeper) Preview(ctx context.Context, session string, turn int) (messages.FileRewind, error) {
+// Preview returns what [Manager.Rewind] would do.
+func (k *Manager) Preview(ctx context.Context, session string, turn int) (messages.FileRewind, error) {
 	return k.travel(ctx, record{Kind: kindRewind, turnID: turnID{session, turn}}, false)
 }
 
 // Rewind takes back what the session did to files from a turn on, except where others changed them too.
-func (k *Keeper) Rewind(ctx context.Context, session string, turn int) (messages.FileRewind, error) {
+func (k *Manager) Rewind(ctx context.Context, session string, turn int) (messages.FileRewind, error) {
 	return k.travel(ctx, record{Kind: kindRewind, turnID: turnID{session, turn}}, true)
 }
 
-// PreviewRedo returns what [Keeper.Redo] would do.
-func (k *Keeper) PreviewRedo(ctx context.Context, session string) (messages.FileRewind, error) {
+// PreviewRedo returns what [Manager.Redo] would do.
+func (k *Manager) PreviewRedo(ctx context.Context, session string) (messages.FileRewind, error) {
 	return k.travel(ctx, record{Kind: kindRedo, turnID: turnID{Session: session}}, false)
 }
 
 // Redo takes back the last rewind that is still in effect, even one that changed no file.
-func (k *Keeper) Redo(ctx context.Context, session string) (messages.FileRewind, error) {
+func (k *Manager) Redo(ctx context.Context, session string) (messages.FileRewind, error) {
 	return k.travel(ctx, record{Kind: kindRedo, turnID: turnID{Session: session}}, true)
 }
 
 // withHistory calls use inside the gate, with all that is known of the session.
-func (k *Keeper) withHistory(ctx context.Context, session string, use func(*home, history) error) error {
+func (k *Manager) withHistory(ctx context.Context, session string, use func(*home, history) error) error {
 	h, err := k.enter(ctx)
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (k *Keeper) withHistory(ctx context.Context, session string, use func(*home
 }
 
 // travel plans the rewind or redo r, and if asked carries it out and records it.
-func (k *Keeper) travel(ctx context.Context, r record, act bool) (result messages.FileRewind, err error) {
+func (k *Manager) travel(ctx context.Context, r record, act bool) (result messages.FileRewind, err error) {
 	err = k.withHistory(ctx, r.Session, func(h *home, past history) error {
 		records := past.since(r.Turn)
 		if r.Kind == kindRedo {

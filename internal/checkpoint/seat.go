@@ -96,7 +96,7 @@ func (s *seat) release() {
 
 // recoverCutOff records the batches that dead keepers left open. Nobody knows when those ended, so
 // their changes cannot be told from the user's.
-func (k *Keeper) recoverCutOff(ctx context.Context, h *home) (err error) {
+func (k *Manager) recoverCutOff(ctx context.Context, h *home) (err error) {
 	for _, s := range h.abandonedSeats() {
 		if err = errors.Join(err, k.recoverSeat(ctx, h, s)); ctx.Err() != nil {
 			s.lock.Release()
@@ -107,7 +107,7 @@ func (k *Keeper) recoverCutOff(ctx context.Context, h *home) (err error) {
 	return err
 }
 
-func (k *Keeper) recoverSeat(ctx context.Context, h *home, s *seat) (err error) {
+func (k *Manager) recoverSeat(ctx context.Context, h *home, s *seat) (err error) {
 	batches, scanner := readBatches(s.name+batchesSuffix), k.newScanner(h)
 	var before, after *snapshot.Tree
 	if slices.ContainsFunc(batches, func(b *batch) bool { return b.Commands }) {

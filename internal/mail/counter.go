@@ -32,8 +32,8 @@ type address struct {
 // A connection carries one request and its response.
 type (
 	request struct {
-		Token  string  `json:"token"`
-		Letter *Letter `json:"letter,omitempty"`
+		Token    string    `json:"token"`
+		Envelope *Envelope `json:"letter,omitempty"`
 		// Expires keeps a process that was suspended from delivering what its sender has given up on.
 		Expires time.Time `json:"expires"`
 	}
@@ -46,12 +46,12 @@ type (
 // counter is where other offices reach this one.
 type counter struct {
 	name   string
-	answer func(context.Context, *Letter) ([]messages.Peer, error)
+	answer func(context.Context, *Envelope) ([]messages.Peer, error)
 	cancel context.CancelFunc
 	all    sync.WaitGroup
 }
 
-func openCounter(dir string, answer func(context.Context, *Letter) ([]messages.Peer, error), report func(error)) *counter {
+func openCounter(dir string, answer func(context.Context, *Envelope) ([]messages.Peer, error), report func(error)) *counter {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &counter{name: rand.Text()[:12], answer: answer, cancel: cancel}
 	c.all.Go(func() {
@@ -117,7 +117,7 @@ func (c *counter) attend(ctx context.Context, connection net.Conn, token string)
 		subtle.ConstantTimeCompare([]byte(asked.Token), []byte(token)) != 1 || time.Now().After(asked.Expires) {
 		return
 	}
-	peers, err := c.answer(ctx, asked.Letter)
+	peers, err := c.answer(ctx, asked.Envelope)
 	answer := response{Peers: peers}
 	if err != nil {
 		answer.Error = err.Error()
@@ -125,7 +125,7 @@ func (c *counter) attend(ctx context.Context, connection net.Conn, token string)
 	_ = json.NewEncoder(connection).Encode(answer)
 }
 
-func (a address) ask(ctx context.Context, letter *Letter) (answer response, err error) {
+func (a address) ask(ctx context.Context, letter *Envelope) (answer response, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	connection, err := new(net.Dialer).DialContext(ctx, "unix", a.Socket)

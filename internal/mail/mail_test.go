@@ -21,18 +21,18 @@ import (
 // resident is one session that passes on what it gets.
 type resident struct {
 	id  string
-	got func(Letter)
+	got func(Envelope)
 }
 
 func (r resident) Peers(context.Context) ([]messages.Peer, error) {
 	return []messages.Peer{{ID: r.id, Workspace: "/My 项目"}}, nil
 }
 
-func (r resident) Deliver(_ context.Context, letter Letter) error { r.got(letter); return nil }
+func (r resident) Deliver(_ context.Context, letter Envelope) error { r.got(letter); return nil }
 
 func TestMain(m *testing.M) {
 	if dir := os.Getenv("MAIL_TEST_OFFICE"); dir != "" {
-		Open(dir, resident{"bbbbbb", func(l Letter) { fmt.Println(l.From.Handle, l.Text) }}, func(err error) { panic(err) })
+		Open(dir, resident{"bbbbbb", func(l Envelope) { fmt.Println(l.From.Handle, l.Text) }}, func(err error) { panic(err) })
 		_, _ = os.Stdin.Read(make([]byte, 1))
 		return
 	}
@@ -40,7 +40,7 @@ func TestMain(m *testing.M) {
 }
 
 // neighbour opens an office here and one in another process, which prints its letters.
-func neighbour(t testing.TB) (*Office, *exec.Cmd, *bufio.Scanner) {
+func neighbour(t testing.TB) (*Router, *exec.Cmd, *bufio.Scanner) {
 	dir := filepath.Join(t.TempDir(), strings.Repeat("long", 30))
 	office := Open(dir, resident{id: "aaaaaa"}, func(err error) { t.Error(err) })
 	process := exec.Command(os.Args[0])
@@ -50,8 +50,8 @@ func neighbour(t testing.TB) (*Office, *exec.Cmd, *bufio.Scanner) {
 	if err := process.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = process.Process.Kill(); _ = process.Wait(); office.HasNeighbours(); office.Close() })
-	for deadline := time.Now().Add(30 * time.Second); !office.HasNeighbours(); time.Sleep(time.Millisecond) {
+	t.Cleanup(func() { _ = process.Process.Kill(); _ = process.Wait(); office.HasPeers(); office.Close() })
+	for deadline := time.Now().Add(30 * time.Second); !office.HasPeers(); time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("the other office never opened")
 		}
@@ -63,7 +63,7 @@ func TestOnlyTheHolderOfTheTokenGetsIn(t *testing.T) {
 	office, process, letters := neighbour(t)
 	stranger := office.neighbours()[0]
 	stranger.Token = "made-up"
-	if _, err := stranger.ask(t.Context(), &Letter{Text: "forged"}); err == nil {
+	if _, err := stranger.ask(t.Context(), &Envelope{Text: "forged"}); err == nil {
 		t.Error("a wrong token got an answer")
 	}
 	if err := office.Send(t.Context(), messages.Sender{ID: "aaaaaa"}, "@MY-项目-bbbb", "real"); err != nil || !letters.Scan() || letters.Text() != "my-项目-aaaa real" {

@@ -24,25 +24,25 @@ const (
 	MostHops       = 6
 )
 
-// Letter is a message on its way.
-type Letter struct {
+// Envelope is a message on its way.
+type Envelope struct {
 	From messages.Sender `json:"from"`
 	// To is the id of a session.
 	To   string `json:"to"`
 	Text string `json:"text"`
 }
 
-// Residents are the sessions of one client.
-type Residents interface {
+// Sessions are the sessions of one client.
+type Sessions interface {
 	// Peers lists them, without their handles.
 	Peers(ctx context.Context) ([]messages.Peer, error)
 	// Deliver returns once the session has taken the letter.
-	Deliver(ctx context.Context, letter Letter) error
+	Deliver(ctx context.Context, letter Envelope) error
 }
 
-// Office sends and receives for one client.
-type Office struct {
-	residents Residents
+// Router sends and receives for one client.
+type Router struct {
+	residents Sessions
 	// dir is where offices announce themselves. Without one, mail stays inside the client.
 	dir     string
 	counter *counter
@@ -52,8 +52,8 @@ type Office struct {
 }
 
 // Open returns an office at once, and announces it in dir in the background. A failure to do so is passed to report.
-func Open(dir string, residents Residents, report func(error)) *Office {
-	o := &Office{residents: residents, dir: dir, sent: map[string][]time.Time{}}
+func Open(dir string, residents Sessions, report func(error)) *Router {
+	o := &Router{residents: residents, dir: dir, sent: map[string][]time.Time{}}
 	if dir != "" {
 		o.counter = openCounter(dir, o.answer, report)
 	}
@@ -61,16 +61,16 @@ func Open(dir string, residents Residents, report func(error)) *Office {
 }
 
 // Close withdraws the office.
-func (o *Office) Close() {
+func (o *Router) Close() {
 	if o.counter != nil {
 		o.counter.close()
 	}
 }
 
-// HasNeighbours reports, cheaply, whether another office is open.
-func (o *Office) HasNeighbours() bool { return len(o.neighbours()) > 0 }
+// HasPeers reports, cheaply, whether another office is open.
+func (o *Router) HasPeers() bool { return len(o.neighbours()) > 0 }
 
-func (o *Office) neighbours() []address {
+func (o *Router) neighbours() []address {
 	if o.counter == nil {
 		return nil
 	}
@@ -90,7 +90,7 @@ type located struct {
 }
 
 // locate asks all offices at once. One that does not answer in time, such as a suspended one, is left out.
-func (o *Office) locate(ctx context.Context) ([]located, error) {
+func (o *Router) locate(ctx context.Context) ([]located, error) {
 	own, err := o.residents.Peers(ctx)
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ func (o *Office) locate(ctx context.Context) ([]located, error) {
 }
 
 // Peers lists the live sessions other than self.
-func (o *Office) Peers(ctx context.Context, self string) (peers []messages.Peer, err error) {
+func (o *Router) Peers(ctx context.Context, self string) (peers []messages.Peer, err error) {
 	found, err := o.locate(ctx)
 	for _, peer := range found {
 		if peer.ID != self {
@@ -135,9 +135,9 @@ func (o *Office) Peers(ctx context.Context, self string) (peers []messages.Peer,
 
 // Send returns once the session with that handle or id has taken the message, or else why it has not.
 // From has the hops of the mail that the sender has read.
-func (o *Office) Send(ctx context.Context, from messages.Sender, to, text string) error {
+func (o *Router) Send(ctx context.Context, from messages.Sender, to, text string) error {
 	from.Hops++
-	letter := Letter{From: from, Text: text}
+	letter := Envelope{From: from, Text: text}
 	if err := letter.check(); err != nil {
 		return err
 	}
@@ -167,7 +167,7 @@ func (o *Office) Send(ctx context.Context, from messages.Sender, to, text string
 	return nil
 }
 
-func (l Letter) check() error {
+func (l Envelope) check() error {
 	switch length := utf8.RuneCountInString(l.Text); {
 	case strings.TrimSpace(l.Text) == "":
 		return errors.New("the message is empty")
@@ -201,7 +201,7 @@ func choose(peers []located, name string) (located, error) {
 }
 
 // count notes a message of a sender, unless it is over the rate.
-func (o *Office) count(sender string) error {
+func (o *Router) count(sender string) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for id, times := range o.sent {
@@ -217,7 +217,7 @@ func (o *Office) count(sender string) error {
 }
 
 // answer serves another office: a letter is delivered, and without one the residents are listed.
-func (o *Office) answer(ctx context.Context, letter *Letter) ([]messages.Peer, error) {
+func (o *Router) answer(ctx context.Context, letter *Envelope) ([]messages.Peer, error) {
 	if letter == nil {
 		return o.residents.Peers(ctx)
 	}

@@ -45,7 +45,7 @@ func (p *peer) adapt(listed []*sdk.Tool, instructions string) (adapted []tools.T
 			Description: p.describe(cmp.Or(tool.Description, tool.Title, tool.Name)),
 			Prepare: func(_ string, arguments json.RawMessage) (tools.Call, error) {
 				return tools.Call{
-					Action: messages.Action{Doing: "Calling", Done: "Called", Subject: p.server.Name + " " + tool.Name, Detail: schema.Gist(arguments)},
+					Action: messages.Action{Doing: "Calling", Done: "Called", Subject: p.server.Name + " " + tool.Name, Detail: schema.ArgSummary(arguments)},
 					Run: func(ctx context.Context, env *tools.Env) (tools.Result, error) {
 						return p.call(ctx, env, tool.Name, arguments)
 					},

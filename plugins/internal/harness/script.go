@@ -104,7 +104,7 @@ func (s *script) prepare(workspace string, arguments json.RawMessage) (tools.Cal
 		TimeoutSeconds int    `json:"timeout_seconds"`
 	}{s.command(string(arguments)), s.TimeoutSeconds})
 	call, err := tools.RunShell().Prepare(workspace, shell)
-	call.Action = messages.Action{Doing: "Running", Done: "Ran", Subject: s.name, Detail: schema.Gist(arguments)}
+	call.Action = messages.Action{Doing: "Running", Done: "Ran", Subject: s.name, Detail: schema.ArgSummary(arguments)}
 	return call, err
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
-// Gist returns the first argument that reads as words, in parentheses, to tell calls of one tool apart. It never shows JSON.
-func Gist(arguments json.RawMessage) (gist string) {
+// ArgSummary returns the first argument that reads as words, in parentheses, to tell calls of one tool apart. It never shows JSON.
+func ArgSummary(arguments json.RawMessage) (gist string) {
 	gjson.ParseBytes(arguments).ForEach(func(_, value gjson.Result) bool {
 		// Cutting a long text could leave half a key, which nothing would hide.
 		if words := strings.TrimSpace(value.Str); words != "" && len(words) <= 120 && !strings.ContainsAny(words, "{[") {

@@ -7,8 +7,8 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-// inquiry is an approval or a question that waits for the user.
-type inquiry struct {
+// userRequest is an approval or a question that waits for the user.
+type userRequest struct {
 	approval *messages.Approval
 	question *messages.Question
 	// ctx ends when the call no longer waits.
@@ -26,27 +26,27 @@ type response struct {
 	nobody bool
 }
 
-// inquiries is what a session has to ask, one thing at a time, and what it has been allowed.
-type inquiries struct {
-	queue []*inquiry
+// userRequests is what a session has to ask, one thing at a time, and what it has been allowed.
+type userRequests struct {
+	queue []*userRequest
 	// allowAll lasts for the run, and commands for as long as the session is open.
 	allowAll bool
 	commands map[string]bool
 }
 
-// open returns the event of the inquiry that waits for the user, if one does.
-func (q *inquiries) open() []messages.Event {
+// open returns the event of the userRequest that waits for the user, if one does.
+func (q *userRequests) open() []messages.Event {
 	if len(q.queue) == 0 {
 		return nil
 	}
 	return []messages.Event{q.queue[0].event}
 }
 
-func (q *inquiries) covers(approval *messages.Approval) bool {
+func (q *userRequests) covers(approval *messages.Approval) bool {
 	return approval != nil && approval.Repeatable && (q.allowAll || q.commands[approval.Command])
 }
 
-func (q *inquiries) remember(approval *messages.Approval, decision messages.Decision) {
+func (q *userRequests) remember(approval *messages.Approval, decision messages.Decision) {
 	switch {
 	case approval == nil || !approval.Repeatable:
 	case decision == messages.AllowRun:
@@ -59,17 +59,17 @@ func (q *inquiries) remember(approval *messages.Approval, decision messages.Deci
 	}
 }
 
-func (s *session) inquire(i *inquiry) {
+func (s *session) inquire(i *userRequest) {
 	if s.run == nil {
 		i.reply.ok(response{nobody: true})
 		return
 	}
-	s.inquiries.queue = append(s.inquiries.queue, i)
+	s.userRequests.queue = append(s.userRequests.queue, i)
 	s.presentNext()
 }
 
-func (s *session) settle(i *inquiry, r response) {
-	q := &s.inquiries
+func (s *session) settle(i *userRequest, r response) {
+	q := &s.userRequests
 	if len(q.queue) == 0 || q.queue[0] != i {
 		return
 	}
@@ -82,9 +82,9 @@ func (s *session) settle(i *inquiry, r response) {
 	s.presentNext()
 }
 
-// presentNext puts the first inquiry to the handler, or else to the reader of the run's stream, or else denies it.
+// presentNext puts the first userRequest to the handler, or else to the reader of the run's stream, or else denies it.
 func (s *session) presentNext() {
-	q := &s.inquiries
+	q := &s.userRequests
 	if len(q.queue) == 0 || q.queue[0].withdraw != nil {
 		return
 	}
@@ -120,8 +120,8 @@ func (s *session) presentNext() {
 	case handler != nil:
 		var r response
 		s.work(func() error { r = handler(); return nil }, func(error) sessionMessage { return answered{i, r} })
-	case s.run.feed != nil:
-		s.run.feed.then(unanswered)
+	case s.run.subscription != nil:
+		s.run.subscription.then(unanswered)
 	default:
 		unanswered()
 	}
@@ -129,11 +129,11 @@ func (s *session) presentNext() {
 
 // dropInquiries ends those of a run that is over.
 func (s *session) dropInquiries() {
-	for _, i := range s.inquiries.queue {
+	for _, i := range s.userRequests.queue {
 		if i.withdraw != nil {
 			i.withdraw()
 		}
 		i.reply.ok(response{})
 	}
-	s.inquiries.queue, s.inquiries.allowAll = nil, false
+	s.userRequests.queue, s.userRequests.allowAll = nil, false
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-// feed carries events to one reader. Writing never blocks: for a slow reader
+// subscription carries events to one reader. Writing never blocks: for a slow reader
 // deltas are merged and live output is replaced, and nothing else is dropped.
-type feed struct {
+type subscription struct {
 	mu      sync.Mutex
 	pending []delivery
 	closed  bool
@@ -24,9 +24,9 @@ type delivery struct {
 	then func()
 }
 
-func newFeed() *feed { return &feed{wake: make(chan struct{}, 1)} }
+func newSubscription() *subscription { return &subscription{wake: make(chan struct{}, 1)} }
 
-func (f *feed) change(change func()) {
+func (f *subscription) change(change func()) {
 	f.mu.Lock()
 	if !f.closed {
 		change()
@@ -38,7 +38,7 @@ func (f *feed) change(change func()) {
 	}
 }
 
-func (f *feed) send(event messages.Event) {
+func (f *subscription) send(event messages.Event) {
 	f.change(func() {
 		if !f.merge(event) {
 			f.pending = append(f.pending, delivery{event: event})
@@ -46,20 +46,20 @@ func (f *feed) send(event messages.Event) {
 	})
 }
 
-func (f *feed) then(action func()) {
+func (f *subscription) then(action func()) {
 	f.change(func() { f.pending = append(f.pending, delivery{then: action}) })
 }
 
-// close ends the feed after what is pending.
-func (f *feed) close() { f.change(func() { f.closed = true }) }
+// close ends the subscription after what is pending.
+func (f *subscription) close() { f.change(func() { f.closed = true }) }
 
-func (f *feed) isClosed() bool {
+func (f *subscription) isClosed() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.closed
 }
 
-func (f *feed) merge(event messages.Event) bool {
+func (f *subscription) merge(event messages.Event) bool {
 	if len(f.pending) == 0 {
 		return false
 	}
@@ -102,8 +102,8 @@ func (d *delivery) merged() messages.Event {
 	return messages.ReasoningDelta{Text: d.event.(messages.ReasoningDelta).Text + string(d.more)}
 }
 
-// read yields events until the feed is closed and empty, or yield refuses.
-func (f *feed) read(yield func(messages.Event) bool) {
+// read yields events until the subscription is closed and empty, or yield refuses.
+func (f *subscription) read(yield func(messages.Event) bool) {
 	for {
 		f.mu.Lock()
 		pending, closed := f.pending, f.closed

@@ -15,8 +15,8 @@ import (
 	"github.com/zettcode/zettcode/tools"
 )
 
-// Site is where tool calls run: the workspace, a worktree, or a worktree on another machine.
-type Site interface {
+// ExecEnv is where tool calls run: the workspace, a worktree, or a worktree on another machine.
+type ExecEnv interface {
 	Place() Place
 	// Judge says what a call needs in order to run with these rights.
 	Judge(ctx context.Context, call Call, rights messages.Rights) (Verdict, error)
@@ -47,8 +47,8 @@ const (
 	refusedByPlan  = "Plan mode is on, so nothing may be changed, and only commands that plainly just read can run. Finish the plan and present it; the user will accept it or not."
 )
 
-// localSite is a directory on this machine.
-type localSite struct {
+// localEnv is a directory on this machine.
+type localEnv struct {
 	*shared
 	dir    string
 	policy *sandbox.Policy
@@ -57,16 +57,16 @@ type localSite struct {
 	started func(*sandbox.Process)
 }
 
-func (s *shared) newSite(dir string) *localSite {
+func (s *shared) newLocalEnv(dir string) *localEnv {
 	confinement := s.options.Sandbox
 	confinement.Workspace = dir
 	policy := sandbox.NewPolicy(confinement)
-	return &localSite{s, dir, policy, sync.OnceValue(func() *sandbox.Jail { return sandbox.Probe(policy) }), func(*sandbox.Process) {}}
+	return &localEnv{s, dir, policy, sync.OnceValue(func() *sandbox.Jail { return sandbox.Probe(policy) }), func(*sandbox.Process) {}}
 }
 
-func (s *localSite) Place() Place { return Place{Dir: s.dir, OS: runtime.GOOS} }
+func (s *localEnv) Place() Place { return Place{Dir: s.dir, OS: runtime.GOOS} }
 
-func (s *localSite) Judge(_ context.Context, call Call, rights messages.Rights) (Verdict, error) {
+func (s *localEnv) Judge(_ context.Context, call Call, rights messages.Rights) (Verdict, error) {
 	verdict := Verdict{Rights: rights}
 	switch _, missing := os.Stat(s.dir); {
 	case missing != nil && (call.Path != "" || call.Effect == tools.Runs):
@@ -81,7 +81,7 @@ func (s *localSite) Judge(_ context.Context, call Call, rights messages.Rights) 
 	return verdict, nil
 }
 
-func (s *localSite) judgeCommand(call Call, verdict *Verdict) {
+func (s *localEnv) judgeCommand(call Call, verdict *Verdict) {
 	ask := func(reason string, repeatable bool) {
 		verdict.Approval = &messages.Approval{CallID: call.ID, Tool: call.Name, Command: call.Command, Reason: reason, Repeatable: repeatable}
 	}
@@ -102,7 +102,7 @@ func (s *localSite) judgeCommand(call Call, verdict *Verdict) {
 	}
 }
 
-func (s *localSite) judgeFile(call Call, verdict *Verdict) {
+func (s *localEnv) judgeFile(call Call, verdict *Verdict) {
 	reason := ""
 	switch {
 	case s.isStore(realPath(call.Path)):
@@ -140,7 +140,7 @@ func isLink(path string) bool {
 	return err == nil && info.Mode()&os.ModeSymlink != 0
 }
 
-func (s *localSite) Execute(ctx context.Context, call Call, verdict Verdict, env *tools.Env) tools.Result {
+func (s *localEnv) Execute(ctx context.Context, call Call, verdict Verdict, env *tools.Env) tools.Result {
 	commands := siteShell{shell: s.shell, dir: s.dir, started: s.started}
 	if verdict.Confined {
 		commands.jail = s.jail()
