@@ -2,9 +2,8 @@ package transcript
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 
+	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/view/internal/text"
 	"github.com/zettcode/zettcode/view/internal/theme"
 )
@@ -18,14 +17,8 @@ type Changes struct {
 // NewChanges reads a diff in git's form.
 func NewChanges(unified string) *Changes {
 	c := &Changes{Transcript: New(text.End)}
-	for _, section := range strings.Split("\n"+unified, "\ndiff --git ")[1:] {
-		labels, hunks, _ := strings.Cut(section, "\n")
-		// The two labels differ only in "a/" and "b/".
-		path := labels[min(len(labels)/2+1, len(labels)):]
-		if unquoted, err := strconv.Unquote(path); err == nil {
-			path = unquoted
-		}
-		f := newChangedFile(strings.TrimPrefix(path, "b/"), hunks)
+	for _, file := range diff.Parse(unified) {
+		f := newChangedFile(file)
 		c.add(f)
 		c.Files, c.Added, c.Removed = c.Files+1, c.Added+f.added, c.Removed+f.removed
 	}
@@ -47,36 +40,26 @@ func (c *Changes) Skip(files int) {
 }
 
 type changedFile struct {
-	*diff
+	*diffView
 	fate           string
 	added, removed int
 }
 
-func newChangedFile(path, hunks string) *changedFile {
-	f := new(changedFile)
-	for _, fate := range []string{"new", "deleted"} {
-		if strings.HasPrefix(hunks, fate+" file mode ") {
-			_, hunks, _ = strings.Cut(hunks, "\n")
-			f.fate = " · " + fate
-		}
-	}
-	f.diff = parseDiff(hunks, path)
-	for _, row := range f.rows {
-		switch row.sign {
-		case '+':
-			f.added++
-		case '-':
-			f.removed++
-		}
+func newChangedFile(file diff.File) *changedFile {
+	f := &changedFile{diffView: newDiffView(file.Path, file), added: file.Count(diff.Add), removed: file.Count(diff.Remove)}
+	if file.Created {
+		f.fate = " · new"
+	} else if file.Deleted {
+		f.fate = " · deleted"
 	}
 	return f
 }
 
-func (f *changedFile) parts() int { return 1 + f.diff.parts() }
+func (f *changedFile) parts() int { return 1 + f.diffView.parts() }
 
 func (f *changedFile) layout(part, width int) []text.Line {
 	if part > 0 {
-		return f.diff.layout(part-1, width)
+		return f.diffView.layout(part-1, width)
 	}
 	heading := text.Line{text.Fg(theme.ToolSubject).With(text.Bold).Span(f.path), text.Muted.Span(f.fate)}
 	if f.added > 0 {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/view/internal/highlight"
 	"github.com/zettcode/zettcode/view/internal/text"
@@ -16,8 +17,8 @@ const (
 	diffRowsPerPart = 40
 )
 
-// diff is a unified diff, with line numbers and the colours of its language.
-type diff struct {
+// diffView is a unified diff, with line numbers and the colours of its language.
+type diffView struct {
 	path   string
 	rows   []diffRow
 	digits int
@@ -30,47 +31,52 @@ type diffRow struct {
 	code   string
 }
 
-func parseDiff(unified, path string) *diff {
-	d := &diff{path: path}
-	before, after, inHunk := 0, 0, false
-	for line := range strings.Lines(unified) {
-		line = plain.Head(strings.TrimRight(line, "\r\n"), text.PageBytes)
-		switch {
-		case strings.HasPrefix(line, "@@ -"):
-			_, added, _ := strings.Cut(line, " +")
-			before, after = leadingNumber(line[len("@@ -"):]), leadingNumber(added)
-			if inHunk {
-				d.rows = append(d.rows, diffRow{sign: '@'})
+func newDiffView(path string, files ...diff.File) *diffView {
+	d := &diffView{path: path}
+	for _, file := range files {
+		for _, note := range file.Notes {
+			d.add('@', 0, note)
+		}
+		for i, hunk := range file.Hunks {
+			if i > 0 {
+				d.add('@', 0, "")
 			}
-			inHunk = true
-		case line == "" || strings.HasPrefix(line, `\ No newline`) || !inHunk && (line[0] == '-' || line[0] == '+'):
-		case line[0] == '-':
-			d.rows, before = append(d.rows, diffRow{'-', before, line[1:]}), before+1
-		case line[0] == '+':
-			d.rows, after = append(d.rows, diffRow{'+', after, line[1:]}), after+1
-		case line[0] == ' ':
-			d.rows, before, after = append(d.rows, diffRow{' ', after, line[1:]}), before+1, after+1
-		default:
-			d.rows = append(d.rows, diffRow{sign: '@', code: strings.TrimPrefix(line, `\ `)})
+			d.addHunk(hunk)
+		}
+		if file.Truncated {
+			d.add('@', 0, strings.TrimPrefix(diff.Cut, `\ `))
 		}
 	}
-	d.digits = len(strconv.Itoa(max(before, after)))
 	return d
 }
 
-func leadingNumber(s string) int {
-	n, _ := strconv.Atoi(s[:len(s)-len(strings.TrimLeft(s, "0123456789"))])
-	return n
+func (d *diffView) addHunk(hunk diff.Hunk) {
+	before, after := hunk.OldStart, hunk.NewStart
+	for _, line := range hunk.Lines {
+		number := before
+		if line.Op != diff.Remove {
+			number, after = after, after+1
+		}
+		if line.Op != diff.Add {
+			before++
+		}
+		d.add(byte(line.Op), number, line.Text)
+	}
+	d.digits = max(d.digits, len(strconv.Itoa(max(before, after))))
 }
 
-func (d *diff) parts() int { return (len(d.rows) + diffRowsPerPart - 1) / diffRowsPerPart }
+func (d *diffView) add(sign byte, number int, code string) {
+	d.rows = append(d.rows, diffRow{sign, number, plain.Head(strings.TrimRight(code, "\r\n"), text.PageBytes)})
+}
 
-func (d *diff) layout(part, width int) []text.Line {
+func (d *diffView) parts() int { return (len(d.rows) + diffRowsPerPart - 1) / diffRowsPerPart }
+
+func (d *diffView) layout(part, width int) []text.Line {
 	rows := d.rows[part*diffRowsPerPart:]
 	return d.draw(rows[:min(len(rows), diffRowsPerPart)], width, text.Line.Chop)
 }
 
-func (d *diff) preview(width int) []text.Line {
+func (d *diffView) preview(width int) []text.Line {
 	cut := func(line text.Line, width int) []text.Line { return []text.Line{line.Fit(width)} }
 	if len(d.rows) <= diffPreviewRows+1 {
 		return d.draw(d.rows, width, cut)
@@ -78,7 +84,7 @@ func (d *diff) preview(width int) []text.Line {
 	return append(d.draw(d.rows[:diffPreviewRows], width, cut), more(len(d.rows)-diffPreviewRows, "line").Fit(width))
 }
 
-func (d *diff) draw(rows []diffRow, width int, fit func(text.Line, int) []text.Line) []text.Line {
+func (d *diffView) draw(rows []diffRow, width int, fit func(text.Line, int) []text.Line) []text.Line {
 	code := make([]string, len(rows))
 	for i, row := range rows {
 		code[i] = row.code

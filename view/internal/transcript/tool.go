@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/text"
@@ -39,7 +40,7 @@ var bodies = []func(*toolRow) body{
 		if r.result.Display.Diff == "" {
 			return nil
 		}
-		return parseDiff(r.result.Display.Diff, r.action.Subject)
+		return newDiffView(r.action.Subject, diff.Parse(r.result.Display.Diff)...)
 	},
 	func(r *toolRow) body {
 		if r.result.Display.Todos == nil {

@@ -1,0 +1,120 @@
+package diff
+
+import (
+	"strconv"
+	"strings"
+)
+
+// File is the part of a unified diff that is about one file.
+type File struct {
+	// Path is empty if the diff has no "diff --git" line.
+	Path             string
+	Created, Deleted bool
+	// Notes are the lines that belong to no hunk, such as "Binary files a and b differ".
+	Notes []string
+	Hunks []Hunk
+	// Truncated means that the hunks end with [Cut].
+	Truncated bool
+}
+
+// Hunk is a run of changed lines with their context. Line numbers count from 1, and are 0 for an empty file.
+type Hunk struct {
+	OldStart, NewStart int
+	Lines              []Line
+}
+
+// Line is one line of a hunk. Its text has the line ending that it has in the file.
+type Line struct {
+	Op   Op
+	Text string
+}
+
+// Op is what a diff does to a line. Its value is the line's prefix.
+type Op byte
+
+// The operations.
+const (
+	Keep   Op = ' '
+	Add    Op = '+'
+	Remove Op = '-'
+)
+
+// Parse reads a unified diff for display, so it accepts any text and checks no line counts.
+func Parse(unified string) (files []File) {
+	for line := range strings.Lines(unified) {
+		if labels, ok := strings.CutPrefix(line, "diff --git "); ok {
+			files = append(files, File{Path: newPath(strings.TrimSuffix(labels, "\n"))})
+			continue
+		}
+		if files == nil {
+			files = []File{{}}
+		}
+		files[len(files)-1].parseLine(line)
+	}
+	return files
+}
+
+// newPath reads `a/PATH b/PATH`. The labels are equally long, so the path may hold spaces.
+func newPath(labels string) string {
+	path := labels[min(len(labels)/2+1, len(labels)):]
+	if unquoted, err := strconv.Unquote(path); err == nil {
+		path = unquoted
+	}
+	return strings.TrimPrefix(path, "b/")
+}
+
+func (f *File) parseLine(line string) {
+	var hunk *Hunk
+	if len(f.Hunks) > 0 {
+		hunk = &f.Hunks[len(f.Hunks)-1]
+	}
+	switch op, text := Op(line[0]), strings.TrimRight(line, "\r\n"); {
+	case strings.HasPrefix(line, "@@ -"):
+		_, added, _ := strings.Cut(line, " +")
+		f.Hunks = append(f.Hunks, Hunk{OldStart: leadingNumber(line[len("@@ -"):]), NewStart: leadingNumber(added)})
+	case hunk != nil && (op == Keep || op == Add || op == Remove):
+		hunk.Lines = append(hunk.Lines, Line{op, line[1:]})
+	case hunk != nil && len(hunk.Lines) > 0 && strings.HasPrefix(line, `\ No newline`):
+		last := &hunk.Lines[len(hunk.Lines)-1]
+		last.Text = strings.TrimSuffix(last.Text, "\n")
+	case line == Cut:
+		f.Truncated = true
+	case strings.HasPrefix(line, "new file mode "):
+		f.Created = true
+	case strings.HasPrefix(line, "deleted file mode "):
+		f.Deleted = true
+	case text != "" && op != Add && op != Remove: // which leaves out the "---" and "+++" labels
+		f.Notes = append(f.Notes, text)
+	}
+}
+
+func leadingNumber(s string) int {
+	n, _ := strconv.Atoi(s[:len(s)-len(strings.TrimLeft(s, "0123456789"))])
+	return n
+}
+
+// Count returns the number of lines with the operation.
+func (f File) Count(op Op) (n int) {
+	for _, hunk := range f.Hunks {
+		for _, line := range hunk.Lines {
+			if line.Op == op {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// Texts returns the hunk's lines before and after the change.
+func (h Hunk) Texts() (before, after string) {
+	var old, changed strings.Builder
+	for _, line := range h.Lines {
+		if line.Op != Add {
+			old.WriteString(line.Text)
+		}
+		if line.Op != Remove {
+			changed.WriteString(line.Text)
+		}
+	}
+	return old.String(), changed.String()
+}
