@@ -3,13 +3,13 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -171,12 +171,9 @@ func expandPath(path, base string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
-	if path[0] == '~' && (len(path) == 1 || os.IsPathSeparator(path[1])) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("cannot expand %s: %w", path, err)
-		}
-		return filepath.Join(home, path[1:]), nil
+	path, err := safefile.ExpandHome(path)
+	if err != nil {
+		return "", err
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(base, path)

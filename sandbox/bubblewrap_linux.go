@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 func prepareBubblewrap(policy *Policy) (func(*exec.Cmd) error, error) {
@@ -13,7 +15,7 @@ func prepareBubblewrap(policy *Policy) (func(*exec.Cmd) error, error) {
 	if err != nil {
 		return nil, errors.New("is not installed")
 	}
-	if program = realPath(program); policy.places().rules.find(program).access.writes() {
+	if program = safefile.RealPath(program); policy.places().rules.find(program).access.writes() {
 		return nil, fmt.Errorf("lies where commands could replace it (%s)", program)
 	}
 	// In its own network namespace a command can have IP sockets either way.
@@ -32,7 +34,7 @@ func prepareBubblewrap(policy *Policy) (func(*exec.Cmd) error, error) {
 			return err
 		}
 		cmd.ExtraFiles = []*os.File{source}
-		wrap(cmd, program, append(bubblewrapArgs(policy), "--seccomp", "3", "--chdir", realPath(cmp.Or(cmd.Dir, ".")), "--"))
+		wrap(cmd, program, append(bubblewrapArgs(policy), "--seccomp", "3", "--chdir", safefile.RealPath(cmp.Or(cmd.Dir, ".")), "--"))
 		return cmd.Start()
 	}, nil
 }

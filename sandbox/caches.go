@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // cacheVariables move what builds write outside the project, each to a directory of this name.
@@ -40,7 +42,7 @@ func (p *places) goDownloads(env []string) []string {
 	config, _ := os.UserConfigDir()
 	// The toolchain's defaults lie beside its bin directory, and the user's settings override them.
 	program, _ := exec.LookPath("go")
-	defaults := filepath.Join(cmp.Or(lookup(env, "GOROOT"), filepath.Dir(filepath.Dir(realPath(cmp.Or(program, "/"))))), "go.env")
+	defaults := filepath.Join(cmp.Or(lookup(env, "GOROOT"), filepath.Dir(filepath.Dir(safefile.RealPath(cmp.Or(program, "/"))))), "go.env")
 	saved := strings.Split(readSmall(defaults)+"\n"+readSmall(cmp.Or(lookup(env, "GOENV"), filepath.Join(config, "go", "env"))), "\n")
 	setting := func(name, standard string) string { return cmp.Or(lookup(env, name), lookup(saved, name), standard) }
 

@@ -118,7 +118,7 @@ func (j *judge) installed(name string) bool {
 		return errors.Is(err, exec.ErrNotFound)
 	}
 	relative := slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
-	return (!relative || len(j.dirs) == 1) && !j.policy.places().rules.find(realPath(path)).access.writes()
+	return (!relative || len(j.dirs) == 1) && !j.policy.places().rules.find(safefile.RealPath(path)).access.writes()
 }
 
 // readable takes an argument for a path, whatever the program makes of it.
@@ -138,12 +138,12 @@ func (j *judge) readable(arg string, reads reading) bool {
 		end := 0
 		for name := range strings.SplitAfterSeq(arg, "/") {
 			end += len(name)
-			if step := realPath(safefile.Under(dir, arg[:end])); within(step, "/dev") || within(step, "/proc") {
+			if step := safefile.RealPath(safefile.Under(dir, arg[:end])); safefile.Within(step, "/dev") || safefile.Within(step, "/proc") {
 				return false
 			}
 		}
 		path := safefile.Under(dir, arg)
-		return j.policy.CheckRead(path) == "" && (reads != readsTrees || !j.policy.holdsCredential(realPath(path)))
+		return j.policy.CheckRead(path) == "" && (reads != readsTrees || !j.policy.holdsCredential(safefile.RealPath(path)))
 	})
 }
 

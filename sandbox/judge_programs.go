@@ -101,7 +101,7 @@ func (j *judge) changeDir(args []string) bool {
 		return false
 	}
 	for _, dir := range j.dirs {
-		if next := realPath(safefile.Under(dir, args[0])); !slices.Contains(j.dirs, next) {
+		if next := safefile.RealPath(safefile.Under(dir, args[0])); !slices.Contains(j.dirs, next) {
 			j.dirs = append(j.dirs, next)
 		}
 	}
@@ -111,7 +111,7 @@ func (j *judge) changeDir(args []string) bool {
 func (j *judge) inspectsRepository(args []string) bool {
 	// Git runs what a repository's config names. Any directory with a HEAD can be a repository, and the file tools guard only .git.
 	places := j.policy.places()
-	for dir := places.workspace; within(dir, places.repository.root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := places.workspace; safefile.Within(dir, places.repository.root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if exists(filepath.Join(dir, "HEAD")) {
 			return false
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
@@ -24,7 +26,7 @@ func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
 		config.Scoped = landlock.V6.Scoped
 	}
 	places := policy.places()
-	if within(places.home, places.workspace) {
+	if safefile.Within(places.home, places.workspace) {
 		return nil, errors.New("cannot guard the home directory inside the workspace")
 	}
 	filter, err := socketFilter(policy.options.Network)
@@ -108,10 +110,10 @@ type cover struct{ dirs, files []string }
 
 // add covers root except for the holes below it. It returns one of them, if there is any.
 func (c *cover) add(root string, holes []string) (hole string) {
-	holes = slices.DeleteFunc(slices.Clone(holes), func(hole string) bool { return hole == root || !within(hole, root) })
+	holes = slices.DeleteFunc(slices.Clone(holes), func(hole string) bool { return hole == root || !safefile.Within(hole, root) })
 	if len(holes) == 0 {
 		// A command could swap a path inside a granted tree for a link, and a grant follows links.
-		if !slices.ContainsFunc(c.dirs, func(dir string) bool { return within(root, dir) }) {
+		if !slices.ContainsFunc(c.dirs, func(dir string) bool { return safefile.Within(root, dir) }) {
 			c.put(root, isDir(root))
 		}
 		return ""
@@ -124,7 +126,7 @@ func (c *cover) add(root string, holes []string) (hole string) {
 		}
 	}
 	for dir := range split {
-		if slices.ContainsFunc(holes, func(hole string) bool { return within(dir, hole) }) {
+		if slices.ContainsFunc(holes, func(hole string) bool { return safefile.Within(dir, hole) }) {
 			continue
 		}
 		entries, _ := os.ReadDir(dir) // what cannot be listed is not granted

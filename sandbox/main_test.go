@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // roles are what the test binary does in place of its tests, when a test starts it as another program.
@@ -109,7 +111,7 @@ type machine struct{ root, home, workspace, outside, temporary string }
 func newMachine(t testing.TB) machine { return newMachineIn(t, "/var/tmp") }
 
 func newMachineIn(t testing.TB, parent string) machine {
-	root := realPath(must(os.MkdirTemp(parent, "sandbox-test-"))) //nolint:usetesting // it must not always lie in the writable /tmp
+	root := safefile.RealPath(must(os.MkdirTemp(parent, "sandbox-test-"))) //nolint:usetesting // it must not always lie in the writable /tmp
 	t.Cleanup(func() {
 		_ = exec.Command("chmod", "-R", "u+w", root).Run() // a module cache is read-only
 		_ = os.RemoveAll(root)

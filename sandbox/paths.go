@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // homeCredentials are where programs keep logins, below the home directory.
@@ -51,7 +53,7 @@ func credentials(home string) []string {
 	for _, moved := range movedCredentials {
 		for _, path := range filepath.SplitList(os.Getenv(moved[0])) {
 			// /dev/null is how people turn one off.
-			if !within(path, "/dev") {
+			if !safefile.Within(path, "/dev") {
 				paths = append(paths, below(path, moved[1])...)
 			}
 		}
@@ -70,7 +72,7 @@ func protectedPaths(workspace, home string) []string {
 
 // hasProtectedName reports whether path has a protected name below root. Any file system may ignore letter case.
 func hasProtectedName(path, root string) bool {
-	for name := range strings.SplitSeq(strings.TrimPrefix(fold(path), fold(root)), string(filepath.Separator)) {
+	for name := range strings.SplitSeq(strings.TrimPrefix(safefile.Fold(path), safefile.Fold(root)), string(filepath.Separator)) {
 		if slices.ContainsFunc(protectedNames, func(other string) bool { return strings.EqualFold(name, other) }) {
 			return true
 		}

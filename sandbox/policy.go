@@ -46,12 +46,12 @@ func NewPolicy(options Options) *Policy {
 
 // locate builds the rules, from the widest to the narrowest.
 func locate(options Options) *places {
-	p := &places{workspace: realPath(options.Workspace), home: realPath(options.Home), caches: realPath(options.Caches), rules: rules{}}
+	p := &places{workspace: safefile.RealPath(options.Workspace), home: safefile.RealPath(options.Home), caches: safefile.RealPath(options.Caches), rules: rules{}}
 	for _, dir := range temporaryDirs(p.home) {
 		p.temporary = append(p.temporary, dir)
 		p.rules.set(dir, writable)
 	}
-	if !within(p.home, p.workspace) && !slices.Contains(p.temporary, p.home) {
+	if !safefile.Within(p.home, p.workspace) && !slices.Contains(p.temporary, p.home) {
 		p.rules.narrow(p.home, readOnly)
 	}
 	p.rules.set(p.workspace, writable)
@@ -68,7 +68,7 @@ func locate(options Options) *places {
 		p.rules.set(target, hidden)
 	}
 	for _, path := range options.Readable {
-		if path = realPath(path); p.rules.find(path).access == hidden {
+		if path = safefile.RealPath(path); p.rules.find(path).access == hidden {
 			p.rules.set(path, readOnly)
 		}
 	}
@@ -85,11 +85,11 @@ func locate(options Options) *places {
 func temporaryDirs(home string) []string {
 	var dirs []string
 	if filepath.Separator == '/' {
-		dirs = append(dirs, realPath("/tmp"))
+		dirs = append(dirs, safefile.RealPath("/tmp"))
 	}
 	// A TMPDIR of / or ~ must not open everything.
 	if dir := os.TempDir(); filepath.IsAbs(dir) {
-		if dir = realPath(dir); dir != home && dir != filepath.Dir(dir) && !slices.Contains(dirs, dir) {
+		if dir = safefile.RealPath(dir); dir != home && dir != filepath.Dir(dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -154,34 +154,23 @@ func (p *Policy) IsCredential(realPath string) bool {
 // holdsCredential reports whether a walk down from a path without links could meet a credential.
 func (p *Policy) holdsCredential(dir string) bool {
 	for _, rule := range p.places().rules {
-		if rule.access == hidden && within(rule.path, dir) {
+		if rule.access == hidden && safefile.Within(rule.path, dir) {
 			return true
 		}
 	}
-	return p.IsCredential(dir) || within("/proc", dir) || within(dir, "/proc")
-}
-
-// realPath resolves the links in path as far as it can.
-func realPath(path string) string {
-	if path == "" {
-		return ""
-	}
-	if resolved, err := safefile.Resolve(path); err == nil {
-		return resolved
-	}
-	return filepath.Clean(path)
+	return p.IsCredential(dir) || safefile.Within("/proc", dir) || safefile.Within(dir, "/proc")
 }
 
 // realParent resolves the links in path, except one at its end.
 func realParent(path string) string {
 	dir, name := filepath.Split(path)
-	return filepath.Join(realPath(dir), name)
+	return filepath.Join(safefile.RealPath(dir), name)
 }
 
 // realDirs remembers where directories lead, so that resolving many paths in them costs a system call each.
 type realDirs map[string]string
 
-// resolve returns what [realParent] and [realPath] would for a clean path.
+// resolve returns what [realParent] and [safefile.RealPath] would for a clean path.
 func (d realDirs) resolve(path string) (name, target string) {
 	dir := filepath.Dir(path)
 	if path == "" || dir == path {
@@ -195,5 +184,5 @@ func (d realDirs) resolve(path string) (name, target string) {
 	if _, err := os.Readlink(name); err != nil && runtime.GOOS != "windows" {
 		return name, name
 	}
-	return name, realPath(name)
+	return name, safefile.RealPath(name)
 }

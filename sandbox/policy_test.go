@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 const (
@@ -88,19 +90,6 @@ func TestAWorkspaceInsideOurOwnDirectoryIsWritable(t *testing.T) {
 	m := newMachine(t)
 	m.workspace = m.home + "/.zettcode/sessions/task"
 	expect(t, m.policy(), map[string][2]string{"file": {}, "../store": {credential, credential}})
-}
-
-func TestSpellingsOfAPathFoldToOne(t *testing.T) {
-	for _, c := range [][3]string{
-		{"darwin", "/Users/a/.SSH", "/users/a/.ssh"},
-		{"darwin", "/System/Volumes/Data/Users/a/.ſsh", "/users/a/.ssh"},
-		{"windows", `\\?\C:\Users\A\.Git. \config::$DATA`, `c:\users\a\.git\config`},
-		{"linux", "/home/a/.SSH", "/home/a/.SSH"},
-	} {
-		if got := foldOn(c[0], c[1]); got != c[2] {
-			t.Errorf("%s: %s folds to %s", c[0], c[1], got)
-		}
-	}
 }
 
 func TestFindRepository(t *testing.T) {
@@ -202,8 +191,8 @@ func TestWithTheNetworkDownloadsGoToCachesOfTheirOwn(t *testing.T) {
 	write(t, m.home+"/.cargo/config.toml", "settings")
 	write(t, options.Caches+"/made", "")
 	env := NewPolicy(options).buildEnvironment([]string{"GOENV=" + m.home + "/go.env", "GOCACHE=/users/own"})
-	if lookup(env, "GOPROXY") != "file://"+m.home+"/go/pkg/mod/cache/download,https://mirror.invalid" || !within(lookup(env, "GOMODCACHE"), options.Caches) ||
-		!within(lookup(env, "GOCACHE"), options.Caches) || string(must(os.ReadFile(lookup(env, "CARGO_HOME")+"/config.toml"))) != "settings" {
+	if lookup(env, "GOPROXY") != "file://"+m.home+"/go/pkg/mod/cache/download,https://mirror.invalid" || !safefile.Within(lookup(env, "GOMODCACHE"), options.Caches) ||
+		!safefile.Within(lookup(env, "GOCACHE"), options.Caches) || string(must(os.ReadFile(lookup(env, "CARGO_HOME")+"/config.toml"))) != "settings" {
 		t.Errorf("got %q", env)
 	}
 }

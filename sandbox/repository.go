@@ -41,7 +41,7 @@ func findRepository(workspace, home string) repository {
 		}
 	}
 	// A submodule's repository lies in that of a project around it.
-	if project, _, ok := strings.Cut(dir, filepath.FromSlash("/.git/modules/")); ok && within(root, project) {
+	if project, _, ok := strings.Cut(dir, filepath.FromSlash("/.git/modules/")); ok && safefile.Within(root, project) {
 		return ownRepository(root, dir)
 	}
 	return repository{root: root}
@@ -57,7 +57,7 @@ func ownRepository(root, dir string) repository {
 
 // removeRedirection reports whether a command had made one. A mount cannot guard a path that does not exist.
 func (r repository) removeRedirection() bool {
-	return r.redirection != "" && exists(r.redirection) && realPath(r.dir) == r.dir && os.Remove(r.redirection) == nil
+	return r.redirection != "" && exists(r.redirection) && safefile.RealPath(r.dir) == r.dir && os.Remove(r.redirection) == nil
 }
 
 // readPointer returns the real path that one of git's one-line files names, or nothing.
@@ -66,7 +66,7 @@ func readPointer(path, prefix string) string {
 	if !ok || target == "" {
 		return ""
 	}
-	return realPath(safefile.Under(filepath.Dir(path), target))
+	return safefile.RealPath(safefile.Under(filepath.Dir(path), target))
 }
 
 // readSmall returns the start of a regular file, or nothing.
@@ -93,7 +93,7 @@ func (r repository) controls() []string {
 	paths := append(below(r.common, names...), below(r.dir, names...)...)
 	for _, path := range paths {
 		if exists(path) {
-			paths = append(paths, realPath(path))
+			paths = append(paths, safefile.RealPath(path))
 		}
 	}
 	return paths

@@ -5,9 +5,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // access is what may be done at a path and below it.
@@ -36,7 +37,7 @@ type rules map[string]rule
 
 func (r rules) set(path string, access access) {
 	if path != "" {
-		r[fold(path)] = rule{path, access}
+		r[safefile.Fold(path)] = rule{path, access}
 	}
 }
 
@@ -48,7 +49,7 @@ func (r rules) narrow(path string, access access) {
 }
 
 func (r rules) find(path string) rule {
-	for key := fold(path); key != ""; {
+	for key := safefile.Fold(path); key != ""; {
 		if rule, ok := r[key]; ok {
 			return rule
 		}
@@ -71,7 +72,7 @@ func (r rules) above(path string) rule {
 
 // sorted returns the rules with each after those that contain it.
 func (r rules) sorted() []rule {
-	return slices.SortedFunc(maps.Values(r), func(a, b rule) int { return strings.Compare(fold(a.path), fold(b.path)) })
+	return slices.SortedFunc(maps.Values(r), func(a, b rule) int { return strings.Compare(safefile.Fold(a.path), safefile.Fold(b.path)) })
 }
 
 // anchors returns the writable directories that hold a rule's path. A back end keeps them from
@@ -107,8 +108,8 @@ func (r rules) existing() rules {
 			continue
 		}
 		resolved, err := filepath.EvalSymlinks(rule.path)
-		wanted := resolved == rule.path || rule.access == hidden && !within(resolved, "/dev")
-		if err == nil && wanted && found[fold(resolved)].access != hidden {
+		wanted := resolved == rule.path || rule.access == hidden && !safefile.Within(resolved, "/dev")
+		if err == nil && wanted && found[safefile.Fold(resolved)].access != hidden {
 			found.set(resolved, rule.access)
 		}
 	}
@@ -118,29 +119,4 @@ func (r rules) existing() rules {
 func isDir(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.Mode().Type() == fs.ModeDir
-}
-
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
-	const separator = string(filepath.Separator)
-	return dir != "" && strings.HasPrefix(fold(path)+separator, strings.TrimSuffix(fold(dir), separator)+separator)
-}
-
-// fold gives all the spellings of a path one form.
-func fold(path string) string { return foldOn(runtime.GOOS, path) }
-
-func foldOn(system, path string) string {
-	switch system {
-	case "darwin":
-		// Through upper case, since the long s and the Kelvin sign also name s and k.
-		return strings.TrimPrefix(strings.ToLower(strings.ToUpper(path)), "/system/volumes/data")
-	case "windows":
-		names := strings.Split(strings.ToLower(strings.TrimPrefix(path, `\\?\`)), `\`)
-		for i := 1; i < len(names); i++ {
-			name, _, _ := strings.Cut(names[i], ":") // a stream of the file
-			names[i] = strings.TrimRight(name, ". ")
-		}
-		return strings.Join(names, `\`)
-	}
-	return path
 }

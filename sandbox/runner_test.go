@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // printedPid waits for the first line of a process's output.
@@ -34,7 +36,7 @@ func ends(t *testing.T, pid int) {
 }
 
 func TestScriptsRunInBashAndSh(t *testing.T) {
-	dir := realPath(t.TempDir())
+	dir := safefile.RealPath(t.TempDir())
 	cases := []struct {
 		script, output string
 		code           int
@@ -364,7 +366,7 @@ func BenchmarkGigabyteOfOutput(b *testing.B) {
 }
 
 func TestAShellStartedAheadIsLikeANewOne(t *testing.T) {
-	runner, dir := newRunner(t), filepath.Join(realPath(t.TempDir()), "work")
+	runner, dir := newRunner(t), filepath.Join(safefile.RealPath(t.TempDir()), "work")
 	sh := func(script string) {
 		if err := exec.Command("sh", "-c", script, dir).Run(); err != nil {
 			t.Fatal(err)

@@ -30,13 +30,12 @@ func locate(workspace, path string) (place, error) {
 		return place{}, errors.New("path is empty: give one that is absolute or relative to the workspace")
 	case len(path) > longestPath || strings.ContainsRune(path, 0):
 		return place{}, errors.New("path is too long or holds a NUL character: give only the name of a file")
-	case path == "~" || strings.HasPrefix(path, "~/"):
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return place{}, fmt.Errorf("cannot expand ~ (%w): give an absolute path", err)
-		}
-		path = home + path[1:]
-	case !filepath.IsAbs(path):
+	}
+	path, err := safefile.ExpandHome(path)
+	if err != nil {
+		return place{}, err
+	}
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(workspace, path)
 	}
 	path = filepath.Clean(path)

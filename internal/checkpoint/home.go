@@ -82,8 +82,3 @@ func (h *home) show(p path) string {
 	}
 	return string(p)
 }
-
-func within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || os.IsPathSeparator(rest[0]))
-}

@@ -72,7 +72,7 @@ func New(opts Options) *Manager {
 	k.home = sync.OnceValues(func() (*home, error) {
 		workspace, err1 := safefile.Resolve(opts.Workspace)
 		dir, err2 := safefile.Resolve(opts.Dir)
-		skip := func(path string) bool { return within(dir, path) || opts.Skip != nil && opts.Skip(path) }
+		skip := func(path string) bool { return safefile.Within(path, dir) || opts.Skip != nil && opts.Skip(path) }
 		return &home{
 			folder:    folder(filepath.Join(dir, snapshot.Key(workspace))),
 			workspace: workspace,

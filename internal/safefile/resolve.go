@@ -30,6 +30,17 @@ func Resolve(path string) (string, error) {
 	return resolved, nil
 }
 
+// RealPath is [Resolve] for callers that cannot fail: a path that does not resolve is only cleaned. An empty path stays empty.
+func RealPath(path string) string {
+	if path == "" {
+		return ""
+	}
+	if resolved, err := Resolve(path); err == nil {
+		return resolved
+	}
+	return filepath.Clean(path)
+}
+
 func resolve(path string, hops *int) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
 	dir, name := filepath.Split(strings.TrimRight(path, separator))

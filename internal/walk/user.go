@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // UserExcludes returns the path of the user's own ignore file, where people list their secrets and editors' files.
@@ -17,14 +19,14 @@ func UserExcludes() string {
 	}
 	path := filepath.Join(dir, "ignore")
 	for _, config := range configs {
-		path = cmp.Or(excludesIn(config, home, 0), path)
+		path = cmp.Or(excludesIn(config, 0), path)
 	}
 	path, _ = filepath.EvalSymlinks(path)
 	return path
 }
 
 // excludesIn returns the last core.excludesFile in a config file and its includes. Asking git would cost each search a process.
-func excludesIn(config, home string, depth int) (path string) {
+func excludesIn(config string, depth int) (path string) {
 	const deepest = 4
 	resolved, _ := filepath.EvalSymlinks(config)
 	section := ""
@@ -35,22 +37,20 @@ func excludesIn(config, home string, depth int) (path string) {
 		key, value, _ := strings.Cut(line, "=")
 		switch name := strings.ToLower(section + "." + strings.TrimSpace(key)); {
 		case name == "core.excludesfile":
-			path = configPath(value, home)
+			path = configPath(value)
 		case name == "include.path" && depth < deepest:
-			path = cmp.Or(excludesIn(follow(filepath.Dir(config), configPath(value, home)), home, depth+1), path)
+			path = cmp.Or(excludesIn(follow(filepath.Dir(config), configPath(value)), depth+1), path)
 		}
 	}
 	return path
 }
 
-func configPath(value, home string) string {
+func configPath(value string) string {
 	if quoted, ok := strings.CutPrefix(strings.TrimSpace(value), `"`); ok {
 		value, _, _ = strings.Cut(quoted, `"`)
 	} else if comment := strings.IndexAny(value, "#;"); comment >= 0 {
 		value = value[:comment]
 	}
-	if value = strings.TrimSpace(value); strings.HasPrefix(value, "~/") {
-		return home + value[1:]
-	}
-	return strings.ReplaceAll(value, `\\`, `\`)
+	path, _ := safefile.ExpandHome(strings.ReplaceAll(strings.TrimSpace(value), `\\`, `\`))
+	return path
 }

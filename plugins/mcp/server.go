@@ -12,6 +12,7 @@ import (
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/plugins/internal/child"
 )
 
@@ -113,11 +114,9 @@ func (s Server) expand(settings *config.Config) *expansion {
 	return e
 }
 
-// fill replaces ${NAME}, ${env:NAME}, ${NAME:-default} and a leading ~/. A bare $ stays, for the shell of a command.
+// fill replaces ${NAME}, ${env:NAME}, ${NAME:-default} and a leading ~. A bare $ stays, for the shell of a command.
 func (e *expansion) fill(text string, settings *config.Config) string {
-	if strings.HasPrefix(text, "~/") {
-		text = "${userHome}" + text[1:]
-	}
+	text, _ = safefile.ExpandHome(text) // without a home directory it stays as it is
 	var filled strings.Builder
 	for {
 		before, rest, _ := strings.Cut(text, "${")
