@@ -67,6 +67,7 @@ linters:
             - github.com/zettcode/zettcode/messages
             - github.com/zettcode/zettcode/sandbox
             - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/gitrepo
             - github.com/zettcode/zettcode/internal/safefile
         tools:
           list-mode: lax
@@ -93,6 +94,7 @@ linters:
             - github.com/zettcode/zettcode/plugins
             - github.com/zettcode/zettcode/internal/plain
             - github.com/zettcode/zettcode/internal/images
+            - github.com/zettcode/zettcode/internal/gitrepo
             - github.com/zettcode/zettcode/internal/safefile
             - github.com/zettcode/zettcode/internal/tomldoc
         turn:

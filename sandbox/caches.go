@@ -43,7 +43,7 @@ func (p *places) goDownloads(env []string) []string {
 	// The toolchain's defaults lie beside its bin directory, and the user's settings override them.
 	program, _ := exec.LookPath("go")
 	defaults := filepath.Join(cmp.Or(lookup(env, "GOROOT"), filepath.Dir(filepath.Dir(safefile.RealPath(cmp.Or(program, "/"))))), "go.env")
-	saved := strings.Split(readSmall(defaults)+"\n"+readSmall(cmp.Or(lookup(env, "GOENV"), filepath.Join(config, "go", "env"))), "\n")
+	saved := strings.Split(safefile.ReadSmall(defaults)+"\n"+safefile.ReadSmall(cmp.Or(lookup(env, "GOENV"), filepath.Join(config, "go", "env"))), "\n")
 	setting := func(name, standard string) string { return cmp.Or(lookup(env, name), lookup(saved, name), standard) }
 
 	path, _, _ := strings.Cut(setting("GOPATH", filepath.Join(p.home, "go")), string(filepath.ListSeparator))

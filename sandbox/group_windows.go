@@ -11,6 +11,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/zettcode/zettcode/internal/gitrepo"
 )
 
 // group is a job object. The system kills its members when our handle closes, also if we die.
@@ -73,7 +75,7 @@ func drain(io.Writer, *os.File) (closed bool) { return true }
 // findShell prefers the bash of Git for Windows: the one in PATH often belongs to WSL, which has other files.
 func findShell() (shell, error) {
 	names := []string{"bash"}
-	if git, err := exec.LookPath("git"); err == nil {
+	if git, err := gitrepo.Program(); err == nil {
 		names = []string{filepath.Join(git, `..\..\bin\bash.exe`), filepath.Join(git, `..\..\..\bin\bash.exe`), "bash"}
 	}
 	for _, name := range names {

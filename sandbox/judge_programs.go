@@ -111,12 +111,12 @@ func (j *judge) changeDir(args []string) bool {
 func (j *judge) inspectsRepository(args []string) bool {
 	// Git runs what a repository's config names. Any directory with a HEAD can be a repository, and the file tools guard only .git.
 	places := j.policy.places()
-	for dir := places.workspace; safefile.Within(dir, places.repository.root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := places.workspace; safefile.Within(dir, places.repository.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if exists(filepath.Join(dir, "HEAD")) {
 			return false
 		}
 	}
-	if len(j.dirs) > 1 || j.policy.holdsCredential(places.repository.root) {
+	if len(j.dirs) > 1 || j.policy.holdsCredential(places.repository.Root) {
 		return false
 	}
 	if len(args) > 0 && args[0] == "--no-pager" {

@@ -77,7 +77,7 @@ func landlockRules(places *places) (grants []landlock.Rule, temporary string, er
 		case rule.access == readOnly && rules.above(rule.path).access == hidden:
 			reads.add(rule.path, secret)
 		case !rule.access.writes():
-		case rule.path == places.repository.common && rule.path != places.repository.dir:
+		case rule.path == places.repository.CommonDir && rule.path != places.repository.GitDir:
 			// Of the main repository, a linked worktree gets only the data.
 			for _, dir := range below(rule.path, "objects", "refs", "logs", "reftable", "lfs", "rr-cache") {
 				if isDir(dir) {

@@ -58,8 +58,8 @@ func locate(options Options) *places {
 	p.rules.set(p.caches, commandsOnly)
 
 	p.repository = findRepository(p.workspace, p.home)
-	p.rules.set(p.repository.common, commandsOnly)
-	p.rules.set(p.repository.dir, commandsOnly)
+	p.rules.set(p.repository.CommonDir, commandsOnly)
+	p.rules.set(p.repository.GitDir, commandsOnly)
 
 	dirs := realDirs{}
 	for _, path := range slices.Concat(credentials(p.home), options.Private) {

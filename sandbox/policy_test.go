@@ -103,7 +103,7 @@ func TestFindRepository(t *testing.T) {
 		"project/module": {git + "/modules/module", git + "/modules/module"},
 		"plain":          {m.home + "/plain/.git", m.home + "/plain/.git"}, "forged": {}, "thief": {},
 	} {
-		if got := findRepository(filepath.Join(m.home, workspace), m.home); [2]string{got.dir, got.common} != want {
+		if got := findRepository(filepath.Join(m.home, workspace), m.home); [2]string{got.GitDir, got.CommonDir} != want {
 			t.Errorf("%s: got %+v", workspace, got)
 		}
 	}

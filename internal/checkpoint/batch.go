@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
@@ -63,7 +64,7 @@ func (b *batch) hasEnded() bool { return b.ended.Load() != 0 }
 //
 // End is never nil: after an error the batch may run, and is covered as far as possible.
 func (k *Manager) Begin(ctx context.Context, session string, turn int, scope Scope) (end func(), err error) {
-	_, _ = snapshot.FindGit() // Its error comes back when git is needed.
+	_, _ = gitrepo.Program() // Its error comes back when git is needed.
 	h, err := k.home()
 	if err != nil {
 		return func() {}, err

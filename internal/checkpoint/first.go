@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/snapshot"
-	"github.com/zettcode/zettcode/internal/walk"
 )
 
 const (
@@ -41,7 +41,7 @@ func (k *Manager) startFirst(h *home) *firstSnapshot {
 	if f := k.first; f != nil && (!f.over() || f.err == nil || time.Since(f.at) < retryAfter) {
 		return f
 	}
-	if k.closed || walk.Top(h.workspace) == "" {
+	if k.closed || gitrepo.Top(h.workspace) == "" {
 		return nil
 	}
 	f := &firstSnapshot{done: make(chan struct{})}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/snapshot"
-	"github.com/zettcode/zettcode/internal/walk"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -94,7 +94,7 @@ func (k *Manager) notes(h *home, records []record, p *plan) (notes []string) {
 		}
 	}
 	tree := k.tree
-	if tree == nil && walk.Top(h.workspace) == "" {
+	if tree == nil && gitrepo.Top(h.workspace) == "" {
 		add(noteNoRepository)
 	} else if tree == nil {
 		tree = h.newestTree()

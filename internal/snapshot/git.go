@@ -11,8 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
@@ -27,12 +27,8 @@ type Git struct {
 	Out io.Writer
 }
 
-// FindGit looks for git once. Call it before any command runs: PATH may lead through
-// the workspace, as to .venv/bin, where a confined command could put a git of its own.
-var FindGit = sync.OnceValues(func() (string, error) { return exec.LookPath("git") })
-
 func (g Git) command(ctx context.Context, args ...string) *exec.Cmd {
-	program, missing := FindGit()
+	program, missing := gitrepo.Program()
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Err = cmp.Or(missing, cmd.Err)
 	cmd.Dir = cmp.Or(g.Dir, string(g.Store))

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/gitrepo"
 )
 
 // Rules say what git ignores in one directory.
@@ -18,7 +20,7 @@ func RulesAbove(root, global string) Rules {
 	var r Rules
 	r.global = r.global.with(global, "")
 	r.scope = r.global
-	top := Top(root)
+	top := gitrepo.Top(root)
 	if top == "" {
 		return r
 	}
@@ -30,15 +32,17 @@ func RulesAbove(root, global string) Rules {
 		}
 	}
 	r.prefix = prefix
+	// A repository of dotfiles often ignores "*". That says nothing about a project in which it tracks no file.
+	if r.Ignores("any-name") && gitrepo.ProjectRoot(root) != top && len(TrackedBelow(root)) == 0 {
+		return Rules{scope: r.global, global: r.global}
+	}
 	return r
 }
 
 // Enter returns the rules inside dir, whose [Entry.Rel] is rel, given whether it holds .git and .gitignore.
 func (r Rules) Enter(dir, rel string, hasGit, hasIgnore bool) Rules {
 	if hasGit { // A repository starts afresh.
-		git := GitDir(dir)
-		common := follow(git, read(filepath.Join(git, "commondir")))
-		r.scope = r.global.with(filepath.Join(common, "info", "exclude"), r.prefix+rel)
+		r.scope = r.global.with(filepath.Join(gitrepo.At(dir).CommonDir, "info", "exclude"), r.prefix+rel)
 	}
 	if hasIgnore {
 		r.scope = r.scope.with(filepath.Join(dir, ".gitignore"), r.prefix+rel)

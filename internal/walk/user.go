@@ -39,7 +39,7 @@ func excludesIn(config string, depth int) (path string) {
 		case name == "core.excludesfile":
 			path = configPath(value)
 		case name == "include.path" && depth < deepest:
-			path = cmp.Or(excludesIn(follow(filepath.Dir(config), configPath(value)), depth+1), path)
+			path = cmp.Or(excludesIn(safefile.Under(filepath.Dir(config), configPath(value)), depth+1), path)
 		}
 	}
 	return path

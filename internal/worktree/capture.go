@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/snapshot"
 	"github.com/zettcode/zettcode/internal/walk"
@@ -54,20 +55,20 @@ func Create(ctx context.Context, opts Options) (*Tree, error) {
 	return s.cache.Checkout(ctx, s.ID)
 }
 
-// Capture stores the current files of the repository that holds the workspace, less those that git ignores.
+// Capture stores the current files of the workspace's [gitrepo.ProjectRoot], less those that git ignores.
 func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 	workspace, err := safefile.Resolve(opts.Workspace)
 	if err != nil {
 		return nil, err
 	}
-	top := walk.Top(workspace)
-	if top == "" {
+	if gitrepo.Top(workspace) == "" {
 		return nil, fmt.Errorf("%w, and %s is not in one: run `git init` there, or do not isolate the task", errNoRepository, workspace)
 	}
 	cache, err := OpenCache(opts.Dir)
 	if err != nil {
 		return nil, err
 	}
+	top := gitrepo.ProjectRoot(workspace)
 	scanner := cache.scanner(top)
 	scanner.Skip = func(path string) bool { return path == cache.dir || opts.Skip != nil && opts.Skip(path) }
 	lock, err := cache.lock(ctx)

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/source"
@@ -68,7 +69,7 @@ func applying(workspace string) (dirs []source.Dir) {
 	for _, home := range source.Bases(workspace, config.ScopeGlobal) {
 		dirs = append(dirs, home.Join(source.Own))
 	}
-	top := source.Workspace(source.Root(workspace))
+	top := source.Workspace(gitrepo.ProjectRoot(workspace))
 	resolved, _ := filepath.EvalSymlinks(workspace)
 	return slices.Concat(dirs, []source.Dir{top}, descend(top, resolved))
 }

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
@@ -32,7 +33,7 @@ type Dir struct {
 
 // Workspace returns a directory whose files must lie in its repository.
 func Workspace(path string) Dir {
-	return Dir{path, sync.OnceValue(func() string { return Root(path) })}
+	return Dir{path, sync.OnceValue(func() string { return gitrepo.ProjectRoot(path) })}
 }
 
 // Bases returns the workspace and the home directory, as far as the scope has them. If they are one, it is the user's own.
@@ -48,20 +49,6 @@ func Bases(workspace string, scope config.Scope) (bases []Dir) {
 		bases = append(bases, Dir{Path: home})
 	}
 	return bases
-}
-
-// Root returns the top of the repository around dir, or else dir, without links. The home directory, which holds keys, never counts as one.
-func Root(dir string) string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	home, _ := os.UserHomeDir()
-	for top := dir; top != filepath.Dir(top) && !sameFile(top, home); top = filepath.Dir(top) {
-		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
-			return top
-		}
-	}
-	return dir
 }
 
 func sameFile(a, b string) bool {

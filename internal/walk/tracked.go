@@ -7,36 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/gitrepo"
 )
-
-// Top returns the top of the git repository that holds dir, or "".
-func Top(dir string) string {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-		dir = filepath.Dir(dir)
-	}
-}
-
-// GitDir returns the directory with the index of the repository, worktree or submodule at top.
-func GitDir(top string) string {
-	git := filepath.Join(top, ".git")
-	if target, ok := strings.CutPrefix(read(git), "gitdir:"); ok {
-		return follow(top, target)
-	}
-	return git
-}
-
-func follow(from, target string) string {
-	if target = strings.TrimSpace(target); filepath.IsAbs(target) {
-		return target
-	}
-	return filepath.Join(from, target)
-}
 
 // pathFrom returns the [Entry.Rel] of a directory below top, or "" for top itself.
 func pathFrom(top, dir string) string {
@@ -50,11 +23,11 @@ type Tracked []string
 // TrackedBelow reads the index for the files below root. Git is not asked, as it would obey the repository's config.
 func TrackedBelow(root string) (tracked Tracked) {
 	const maxIndex = 256 << 20
-	top := Top(root)
+	top := gitrepo.Top(root)
 	if top == "" {
 		return nil
 	}
-	dir, prefix := GitDir(top), pathFrom(top, root)
+	dir, prefix := gitrepo.At(top).GitDir, pathFrom(top, root)
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {
 		if file.Name() != "index" && !strings.HasPrefix(file.Name(), "sharedindex.") {

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"path/filepath"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/walk"
 )
 
@@ -13,8 +14,8 @@ type gitIndex struct {
 }
 
 func (g *gitIndex) paths(root string) walk.Tracked {
-	if top := walk.Top(root); top != "" {
-		if seen, _ := stampAt(nil, filepath.Join(walk.GitDir(top), "index")); seen != g.stamp {
+	if top := gitrepo.Top(root); top != "" {
+		if seen, _ := stampAt(nil, filepath.Join(gitrepo.At(top).GitDir, "index")); seen != g.stamp {
 			*g = gitIndex{seen, walk.TrackedBelow(root)}
 		}
 	}
