@@ -46,6 +46,8 @@ linters:
           allow:
             - github.com/zettcode/zettcode/messages
             - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/secrets
+            - github.com/zettcode/zettcode/internal/logging
             - github.com/zettcode/zettcode/internal/safefile
             - github.com/zettcode/zettcode/internal/filelock
             - github.com/zettcode/zettcode/internal/tomldoc
@@ -58,6 +60,8 @@ linters:
             - github.com/zettcode/zettcode/config
             - github.com/zettcode/zettcode/providers
             - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/secrets
+            - github.com/zettcode/zettcode/internal/logging
             - github.com/zettcode/zettcode/internal/images
         sandbox:
           list-mode: lax
@@ -68,6 +72,8 @@ linters:
             - github.com/zettcode/zettcode/sandbox
             - github.com/zettcode/zettcode/internal/plain
             - github.com/zettcode/zettcode/internal/gitrepo
+            - github.com/zettcode/zettcode/internal/secrets
+            - github.com/zettcode/zettcode/internal/logging
             - github.com/zettcode/zettcode/internal/safefile
         tools:
           list-mode: lax
@@ -78,6 +84,8 @@ linters:
             - github.com/zettcode/zettcode/sandbox
             - github.com/zettcode/zettcode/tools
             - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/secrets
+            - github.com/zettcode/zettcode/internal/logging
             - github.com/zettcode/zettcode/internal/images
             - github.com/zettcode/zettcode/internal/safefile
             - github.com/zettcode/zettcode/internal/walk
@@ -93,6 +101,8 @@ linters:
             - github.com/zettcode/zettcode/tools
             - github.com/zettcode/zettcode/plugins
             - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/secrets
+            - github.com/zettcode/zettcode/internal/logging
             - github.com/zettcode/zettcode/internal/images
             - github.com/zettcode/zettcode/internal/gitrepo
             - github.com/zettcode/zettcode/internal/safefile
@@ -109,6 +119,8 @@ linters:
           allow:
             - github.com/zettcode/zettcode/messages
             - github.com/zettcode/zettcode/internal/plain
+            - github.com/zettcode/zettcode/internal/secrets
+            - github.com/zettcode/zettcode/internal/logging
         actors:
           list-mode: lax
           files: ["**/actors/**", "!$test"]

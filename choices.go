@@ -117,6 +117,7 @@ func (c *Client) ReloadModels() error {
 		if err != nil {
 			return err
 		}
+		guardKeys(c.secrets, &settings)
 		// If the current model is gone, the index is that of the first.
 		index, _ := settings.FindModel(c.model.Name())
 		if err := c.activate(settings.Models[index]); err != nil {

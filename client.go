@@ -13,6 +13,7 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/mail"
 	"github.com/zettcode/zettcode/internal/mention"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/internal/update"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
@@ -34,6 +35,7 @@ type Client struct {
 	mentions  *mention.Index
 	update    *update.Check
 	workers   *remote.Pool
+	secrets   *secrets.Set
 	close     func() error
 
 	mu       sync.Mutex
@@ -74,13 +76,13 @@ func New(workspace string, opts ...Option) (*Client, error) {
 func (c *Client) start(builtins []plugins.Plugin) {
 	c.archive, c.mentions = newArchive(c.fixed), mention.New(c.fixed.Workspace)
 	options := places(c.fixed)
-	options.Store, options.Permission, options.Keys, options.Subagents = c.archive.store, c.fixed.ShellApproval, c.keys, c.fixed.Harness.SubagentConcurrency
+	options.Store, options.Permission, options.Secrets, options.Subagents = c.archive.store, c.fixed.ShellApproval, c.secrets, c.fixed.Harness.SubagentConcurrency
 	options.OnApproval, options.OnQuestion, options.Titles = c.options.onApproval, c.options.onQuestion, c.options.titles
 	c.workers = remote.NewPool(c.fixed.Workers)
 	options.Workers = c.workers
 	c.workspace = actors.StartWorkspace(options)
 	c.router = c.openRouter()
-	host := &plugins.Host{Context: c.workspace.Life(), Version: Version(), Config: c.fixed.Clone(), Notify: c.workspace.Notify, Start: c.workspace.StartProgram}
+	host := &plugins.Host{Context: c.workspace.Life(), Version: Version(), Config: c.fixed.Clone(), Secrets: c.secrets, Notify: c.workspace.Notify, Start: c.workspace.StartProgram}
 	c.registry = registry.New(host, registry.Options{Before: builtins, After: c.options.plugins, Trust: c.options.trust, Servers: c.options.servers})
 	if c.fixed.Update.Enabled {
 		c.update = update.Start(module, Version(), c.fixed.UpdateFile)
@@ -108,7 +110,8 @@ func (c *Client) configure(workspace string) (err error) {
 			return err
 		}
 	}
-	c.fixed = c.settings.Clone()
+	c.fixed, c.secrets = c.settings.Clone(), secrets.New()
+	guardKeys(c.secrets, &c.settings)
 	return nil
 }
 
@@ -156,12 +159,6 @@ func (c *Client) check() error {
 	return fmt.Errorf("%w: %w", ErrClosed, err)
 }
 
-func (c *Client) keys() (variables, secrets []string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.settings.KeyVariables(), c.settings.Secrets()
-}
-
 // Config returns a copy of the settings in effect.
 func (c *Client) Config() config.Config {
 	c.mu.Lock()
@@ -189,3 +186,8 @@ func (c *Client) UsageLedger(ctx context.Context) (messages.Ledger, error) {
 
 // AvailableUpdate returns a newer version of zettcode, if the update check is on and has found one.
 func (c *Client) AvailableUpdate() string { return c.update.Newer() }
+
+func guardKeys(set *secrets.Set, settings *config.Config) {
+	set.Add(settings.Secrets()...)
+	set.Withhold(settings.KeyVariables()...)
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/zettcode/zettcode/actors/remote"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/internal/store"
 )
 
@@ -62,7 +63,8 @@ func ServeWorker(ctx context.Context, options WorkerOptions) error {
 		Workspace: func(dir string) actors.Options {
 			task := places(settings)
 			task.Dir, task.Store, task.Sandbox.Private = dir, store.New(settings.Store), append(task.Sandbox.Private, invite)
-			task.Keys = func() (variables, secrets []string) { return settings.KeyVariables(), settings.Secrets() }
+			task.Secrets = secrets.New()
+			guardKeys(task.Secrets, &settings)
 			return task
 		},
 	})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/zettcode/zettcode/actors/internal/turn"
-	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/tools"
@@ -24,7 +23,7 @@ func (b *batch) run(ctx context.Context, s *slot, ahead []chan struct{}) *messag
 	case ctx.Err() != nil:
 		return s.Failure(turn.NotRun)
 	case verdict.Refusal != "":
-		return s.Failure(plain.Redact(verdict.Refusal, b.secrets...))
+		return s.Failure(b.options.Secrets.Redact(verdict.Refusal))
 	}
 	result := b.guard.site.Execute(ctx, s.Call, verdict, env)
 	// A hook would look at the files here, not at those on a worker.
@@ -64,9 +63,9 @@ func (b *batch) environment(s *slot) *tools.Env {
 		workspace = place.Dir
 	}
 	return &tools.Env{
-		Workspace: workspace, Secrets: b.secrets, Seen: b.seen, Sender: b.guard.sender,
+		Workspace: workspace, Secrets: b.options.Secrets, Seen: b.seen, Sender: b.guard.sender,
 		Progress: func(tail string) {
-			b.publish(messages.ToolProgress{CallID: s.ID, Tail: plain.Redact(tail, b.secrets...)})
+			b.publish(messages.ToolProgress{CallID: s.ID, Tail: b.options.Secrets.Redact(tail)})
 		},
 		Ask: func(ctx context.Context, question messages.Question) (messages.Answer, error) {
 			question.CallID, question.Number, question.Total = s.ID, max(s.question, 1), max(s.questions, 1)

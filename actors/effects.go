@@ -161,7 +161,6 @@ func (s *session) runTools(e turn.RunTools) {
 		result:  func(result *messages.Message) { s.post(toolAnswered{step, result}) },
 		ended:   func(missing string) { s.post(batchEnded{step, missing}) },
 	}
-	_, b.secrets = s.options.Keys()
 	switch {
 	case s.profile != nil:
 		b.guard.parent, b.guard.agent, b.recorder = s.profile.parent, s.profile.description, r.recorder

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/actors/internal/turn"
-	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/tools"
@@ -28,7 +27,6 @@ type batch struct {
 	toolbox *Toolbox
 	hooks   plugins.Hooks
 	guard   guard
-	secrets []string
 	seen    *tools.Seen
 	// subagentSlots has room for as many subagents as may run at once.
 	subagentSlots chan struct{}
@@ -130,7 +128,7 @@ func (e *executor) start(s *slot, earlier []*slot) {
 		return nil
 	}, func(err error) executorMessage {
 		if err != nil {
-			result = s.Failure(fmt.Sprintf("The tool crashed (%s). Whether it had any effect is unknown.", plain.Redact(err.Error(), e.secrets...)))
+			result = s.Failure(fmt.Sprintf("The tool crashed (%s). Whether it had any effect is unknown.", e.options.Secrets.Redact(err.Error())))
 		}
 		return callReturned{s, result}
 	})

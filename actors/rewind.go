@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/zettcode/zettcode/internal/checkpoint"
-	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -108,8 +107,7 @@ func (s *Session) Diff(ctx context.Context, whole bool) (string, error) {
 		from = prompts[len(prompts)-1].Seq
 	}
 	diff, err := s.shared.checkpoints.Diff(ctx, s.ID, from)
-	_, secrets := s.shared.options.Keys()
-	return plain.Redact(diff, secrets...), err
+	return s.shared.options.Secrets.Redact(diff), err
 }
 
 // alteration changes what is stored of a session, or says what it would change.

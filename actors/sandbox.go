@@ -164,8 +164,7 @@ func (p *processes) start(m startProcess) {
 	}
 	var process *sandbox.Process
 	p.work(func() (err error) {
-		hidden, _ := p.options.Keys()
-		m.command.Env, m.command.Spill = sandbox.Environment(hidden), p.options.Spill
+		m.command.Env, m.command.Spill = sandbox.Environment(p.options.Secrets.Withheld()), p.options.Spill
 		process, err = p.runner.Start(m.command)
 		return err
 	}, func(err error) sandboxMessage { return processStarted{m, process, err} })

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/internal/checkpoint"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
@@ -29,8 +30,7 @@ type Options struct {
 	Subagents  int
 	Workers    Workers
 	Permission messages.Permission
-	// Keys returns the names of the variables that commands must not inherit, and the keys that results must not hold.
-	Keys func() (variables, secrets []string)
+	Secrets    *secrets.Set
 	// OnApproval and OnQuestion answer for the user. They may be nil.
 	OnApproval func(context.Context, messages.Approval) messages.Decision
 	OnQuestion func(context.Context, messages.Question) messages.Answer
@@ -143,8 +143,7 @@ func (w *Workspace) Notify(text string) { w.ref.tell(broadcast{text}) }
 // StartProgram starts a helper that ends with the workspace. Call release to end it, or after its Wait.
 func (w *Workspace) StartProgram(program *exec.Cmd) (release func(), err error) {
 	if program.Env == nil {
-		hidden, _ := w.shared.options.Keys()
-		program.Env = sandbox.Environment(hidden)
+		program.Env = sandbox.Environment(w.shared.options.Secrets.Withheld())
 	}
 	return ask(context.Background(), w.shared.shell.ref, func(r reply[func()]) sandboxMessage { return adoptProgram{program, r} })
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 // vendor is a maker of an API, and the variables that its own tools read.
@@ -133,22 +135,22 @@ func (c *Config) KeyVariables() []string {
 
 // Secrets returns every key that the models have or could fall back to, and the workers' tokens.
 func (c *Config) Secrets() []string {
-	var secrets []string
+	var values []string
 	for _, name := range c.KeyVariables() {
-		secrets = append(secrets, variable(name))
+		values = append(values, variable(name))
 	}
 	for _, worker := range c.Workers {
-		secrets = append(secrets, worker.Token)
+		values = append(values, worker.Token)
 	}
 	for _, model := range c.Models {
-		secrets = append(secrets, model.Token)
+		values = append(values, model.Token)
 		for name, value := range model.Headers {
-			if name = strings.ToLower(name); strings.Contains(name, "auth") || strings.Contains(name, "key") || strings.Contains(name, "token") {
-				secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
+			if secrets.IsSecretName(name) {
+				values = append(values, strings.TrimPrefix(value, "Bearer "))
 			}
 		}
 	}
-	return secrets
+	return values
 }
 
 // FromEnvironment returns an entry for a model id when a vendor's key is in the environment.

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
 )
@@ -23,7 +24,10 @@ type Plugin interface {
 type Host struct {
 	// Context ends when the client closes.
 	Context context.Context
-	Config  config.Config
+	// Config is the settings as they were when the client started.
+	Config config.Config
+	// Secrets is always up to date. Redact what you send elsewhere with it. A nil one is empty.
+	Secrets *secrets.Set
 	// Version is zettcode's, for the programs that it introduces itself to.
 	Version string
 	// Notify shows a sentence to the user. It never blocks.

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 // Failure returns the error for what a server said, in any of the shapes that
@@ -133,17 +134,17 @@ func (e *Endpoint) connectionFailure(err error) *Error {
 // harmless returns outside text as one line of about n bytes, with no secret and no control character.
 func (e *Endpoint) harmless(text string, n int) string {
 	password, _ := e.base.User.Password()
-	secrets := []string{e.model.Token, password}
+	own := []string{e.model.Token, password}
 	for _, value := range e.model.Headers {
 		_, afterScheme, _ := strings.Cut(value, " ")
-		secrets = append(secrets, value, afterScheme)
+		own = append(own, value, afterScheme)
 	}
 	for name, values := range e.base.Query() {
 		if name != "api-version" {
-			secrets = append(secrets, values...)
+			own = append(own, values...)
 		}
 	}
-	return plain.Visible(plain.Line(plain.Redact(text, secrets...), n))
+	return plain.Visible(plain.Line(secrets.New(own...).Redact(text), n))
 }
 
 // complaint is the content of an error body.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -94,7 +95,7 @@ func (d *document) save(ctx context.Context, env *Env, text string, known bool) 
 	if err := d.write(data); err != nil {
 		return Result{}, fmt.Errorf("could not write %w", d.explain(err))
 	}
-	result := Result{Display: describeChange(d.name, env.clean(d.text), env.clean(text))}
+	result := Result{Display: describeChange(d.name, env.Secrets.Clean(d.text), env.Secrets.Clean(text))}
 	if known {
 		result.Seen = env.Seen.record(stampOf(d.resolved, sha256.Sum256(data)))
 	}
@@ -113,9 +114,9 @@ func (d *document) write(data []byte) error {
 // checkStandIns refuses to write back what the model was shown in place of the file's real bytes.
 func (d *document) checkStandIns(env *Env, text string) error {
 	gained := func(standIn string) bool { return strings.Count(text, standIn) > strings.Count(d.text, standIn) }
-	if gained(plain.Redacted) && (!strings.Contains(d.text, plain.Redacted) || plain.Redact(d.text, env.Secrets...) != d.text) {
+	if gained(secrets.Marker) && (!strings.Contains(d.text, secrets.Marker) || env.Secrets.FoundIn(d.text)) {
 		return fmt.Errorf("nothing was written: %s stands for a key that you cannot see, and writing it would destroy the key. "+
-			"Use edit_file on the text around it", plain.Redacted)
+			"Use edit_file on the text around it", secrets.Marker)
 	}
 	if gained("\uFFFD") && !utf8.ValidString(d.text) {
 		return fmt.Errorf("nothing was written: %s is not UTF-8, and \uFFFD stands for bytes that writing it would destroy. "+

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 type editCase struct{ file, old, replacement, want string }
@@ -79,8 +80,8 @@ func TestFailedEditWritesNothingAndSaysWhy(t *testing.T) {
 		"empty":             {code, []string{"", "x"}, "old_text is empty"},
 		"only whitespace":   {code, []string{"  ", "x"}, "not in the file"},
 		"no change":         {code, []string{"total", "total"}, "leave the file as it is"},
-		"hidden key":        {"k=" + madeUpKey, []string{"k=" + plain.Redacted, "x"}, "stands for a key"},
-		"writes the marker": {"k=" + madeUpKey, []string{"k=", "j=" + plain.Redacted}, "would destroy the key"},
+		"hidden key":        {"k=" + madeUpKey, []string{"k=" + secrets.Marker, "x"}, "stands for a key"},
+		"writes the marker": {"k=" + madeUpKey, []string{"k=", "j=" + secrets.Marker}, "would destroy the key"},
 		"mixed encodings":   {"caf\xe9\nb", []string{"b", "é"}, "would be garbled"},
 		"combining accent":  {"one cafe\u0301", []string{"one caf\u00e9", "x"}, `"one cafe\u0301"`},
 		"empty file":        {"", []string{"a", "b"}, "use write_file"},

@@ -81,12 +81,12 @@ const secretBytes = 8 << 10
 // excerpt returns about size bytes of a line around position at, clean, and marked where it is cut.
 func (e *Env) excerpt(line string, at, size int) string {
 	if len(line) <= size {
-		return e.clean(line)
+		return e.Secrets.Clean(line)
 	}
 	at = min(at, len(line))
 	from := max(at-size-secretBytes, 0)
-	text := e.clean(line[from:min(at+size+secretBytes, len(line))])
-	start := max(min(len(e.clean(line[from:at]))-size/4, len(text)-size), 0)
+	text := e.Secrets.Clean(line[from:min(at+size+secretBytes, len(line))])
+	start := max(min(len(e.Secrets.Clean(line[from:at]))-size/4, len(text)-size), 0)
 	shown := plain.Head(plain.Tail(text, len(text)-start), size)
 	if start > 0 {
 		shown = "…" + shown

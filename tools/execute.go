@@ -39,25 +39,20 @@ func (c Call) Execute(ctx context.Context, env *Env) Result {
 	if strings.TrimSpace(result.Text) == "" {
 		result.Text = "(no output)"
 	}
-	result.Text = env.bound(env.clean(result.Text))
+	result.Text = env.bound(env.Secrets.Clean(result.Text))
 	result.Display = env.cleanDisplay(result.Display)
 	return result
 }
 
-// clean makes text valid and hides the secrets. It comes before any cut, which could leave half a key.
-func (e *Env) clean(text string) string {
-	return plain.Redact(strings.ToValidUTF8(text, "\uFFFD"), e.Secrets...)
-}
-
 func (e *Env) cleanDisplay(display messages.Display) messages.Display {
-	display.Summary = e.clean(display.Summary)
-	if display.Diff = e.clean(display.Diff); tooLong(display.Diff) {
+	display.Summary = e.Secrets.Clean(display.Summary)
+	if display.Diff = e.Secrets.Clean(display.Diff); tooLong(display.Diff) {
 		display.Diff = strings.TrimSuffix(head(display.Diff, pageBytes, pageLines), "\n") + "\n" + diff.Cut
 	}
 	if display.Todos != nil {
 		todos := slices.Clone(*display.Todos)
 		for i := range todos {
-			todos[i].Content = e.clean(todos[i].Content)
+			todos[i].Content = e.Secrets.Clean(todos[i].Content)
 		}
 		display.Todos = &todos
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -21,7 +22,7 @@ func (s scratch) executed(text string) Result {
 
 func TestShortResultsAreCleanedButNotCut(t *testing.T) {
 	s, full := newScratch(t), strings.Repeat("a\n", maxLines)
-	for text, want := range map[string]string{"": "(no output)", "\n\n": "(no output)", "a\xff": "a\uFFFD", madeUpKey: plain.Redacted, full: full} {
+	for text, want := range map[string]string{"": "(no output)", "\n\n": "(no output)", "a\xff": "a\uFFFD", madeUpKey: secrets.Marker, full: full} {
 		if got := s.executed(text).Text; got != want {
 			t.Errorf("%.20q became %.40q", text, got)
 		}
@@ -41,7 +42,7 @@ func TestLongResultsKeepBothEndsAndSpill(t *testing.T) {
 		if len(files) != 1 || !strings.Contains(result.Text, files[0]) || !strings.HasSuffix(result.Text, "last") {
 			t.Fatalf("files %v, end %q", files, plain.Tail(result.Text, 20))
 		}
-		if saved, _ := os.ReadFile(files[0]); string(saved) != plain.Redact(text, madeUpKey) {
+		if saved, _ := os.ReadFile(files[0]); string(saved) != strings.ReplaceAll(text, madeUpKey, secrets.Marker) {
 			t.Errorf("%d bytes were saved", len(saved))
 		}
 	}

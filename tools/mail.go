@@ -54,7 +54,7 @@ func SendMessage(mail Mail) Tool {
 		return Call{Action: action, Run: func(ctx context.Context, env *Env) (Result, error) {
 			self, err := env.Sender(ctx)
 			if err == nil {
-				err = mail.Send(ctx, self, args.To, env.clean(args.Message))
+				err = mail.Send(ctx, self, args.To, env.Secrets.Clean(args.Message))
 			}
 			if err != nil {
 				return Result{}, err

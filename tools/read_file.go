@@ -116,7 +116,7 @@ func readPage(env *Env, lines *lineReader, count int) *page {
 	p := &page{}
 	for p.count < count && lines.more() {
 		line, length := lines.next(lineBytes + secretBytes)
-		line = env.clean(line)
+		line = env.Secrets.Clean(line)
 		cut := length > lineBytes+secretBytes || len(line) > lineBytes
 		if cut {
 			line = fmt.Sprintf("%s… [line cut: %d bytes in all]", plain.Head(line, lineBytes), length)

@@ -117,7 +117,7 @@ func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Du
 			if len(latest) > progressBytes {
 				latest = e.afterCut(latest)
 			}
-			e.Progress(tail(e.clean(latest), progressBytes, pageLines))
+			e.Progress(tail(e.Secrets.Clean(latest), progressBytes, pageLines))
 		}
 		timer.Reset(min(left, progressInterval))
 	}
@@ -145,21 +145,14 @@ func (e *Env) shellOutput(process *sandbox.Process) string {
 
 // beforeCut hides the keys in text whose end was cut off, and drops the edge, where part of one may stand.
 func (e *Env) beforeCut(text string) string {
-	text = e.clean(text)
-	return plain.Head(text, len(text)-e.longestSecret())
+	text = e.Secrets.Clean(text)
+	return plain.Head(text, len(text)-e.Secrets.Longest())
 }
 
 // afterCut does the same for text whose start was cut off.
 func (e *Env) afterCut(text string) string {
-	text = e.clean(text)
-	return plain.Tail(text, len(text)-e.longestSecret())
-}
-
-func (e *Env) longestSecret() (length int) {
-	for _, secret := range e.Secrets {
-		length = max(length, len(secret))
-	}
-	return length
+	text = e.Secrets.Clean(text)
+	return plain.Tail(text, len(text)-e.Secrets.Longest())
 }
 
 // ending says how a command ended, to people and to the model.

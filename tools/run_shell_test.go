@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/sandbox"
 )
 
@@ -116,7 +117,7 @@ func TestRunShellCutsLeaveNoPartOfAKey(t *testing.T) {
 	s, _ := newShellScratch(t)
 	// Hiding a long key shrinks the text, which brings the ends that were cut before into view.
 	key := "sk-" + strings.Repeat("Z", 150)
-	s.env.Secrets = []string{key}
+	s.env.Secrets = secrets.New(key)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	s.env.Progress = func(tail string) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
 )
@@ -73,8 +74,8 @@ type Env struct {
 	Workspace string
 	// Spill is a private directory, made on first use, for output that is too long for a result.
 	Spill string
-	// Secrets are the model keys, which no result may hold.
-	Secrets []string
+	// Secrets must not stand in a result. [Call.Execute] hides them, so a tool needs them only before it cuts text.
+	Secrets *secrets.Set
 	// Hidden reports whether a search must skip a path, whose links are resolved. It may be nil.
 	Hidden func(path string) bool
 	// Seen is the file content that the session knows.

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 // TestMain keeps the user's own ignore file out of the searches.
@@ -28,7 +30,7 @@ type scratch struct {
 // newScratch takes pairs of name and content.
 func newScratch(t testing.TB, files ...string) scratch {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	s := scratch{t, &Env{Workspace: dir, Spill: filepath.Join(t.TempDir(), "spill"), Secrets: []string{madeUpKey}, Seen: &Seen{}}}
+	s := scratch{t, &Env{Workspace: dir, Spill: filepath.Join(t.TempDir(), "spill"), Secrets: secrets.New(madeUpKey), Seen: &Seen{}}}
 	s.must(err)
 	for i := 0; i < len(files); i += 2 {
 		s.put(files[i], files[i+1])

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 func TestWriteCreatesFilesAndDirectories(t *testing.T) {
@@ -64,9 +64,9 @@ func TestWriteKeepsWhatTheModelCannotSee(t *testing.T) {
 		{"\uFEFFa\r\n", "b\nc\n", "\uFEFFb\r\nc\r\n"},
 		{"\uFEFFa\n", "\uFEFFb\r\n", "\uFEFFb\r\n"},
 		{"\xff\xfea\x00", "b", "\xff\xfeb\x00"},
-		{"a " + plain.Redacted, "b " + plain.Redacted, "b " + plain.Redacted},
-		{"key=" + madeUpKey, "KEY=" + plain.Redacted, ""},
-		{plain.Redacted + madeUpKey, plain.Redacted + plain.Redacted, ""},
+		{"a " + secrets.Marker, "b " + secrets.Marker, "b " + secrets.Marker},
+		{"key=" + madeUpKey, "KEY=" + secrets.Marker, ""},
+		{secrets.Marker + madeUpKey, secrets.Marker + secrets.Marker, ""},
 		{"caf\xe9", "Caf\uFFFD", ""},
 	} {
 		s := newScratch(t, "f", c.before)

@@ -115,7 +115,7 @@ func (s *site) Execute(ctx context.Context, call actors.Call, verdict actors.Ver
 	call.Run = func(ctx context.Context, env *tools.Env) (tools.Result, error) {
 		const liveBytes = 8 << 10
 		order := request{Op: opExecute, Task: s.task, Call: call.ToolCall, Rights: verdict.Rights, Approved: verdict.Approval != nil}
-		done, err := s.link.call(ctx, order, func(tail string) { env.Progress(plain.Tail(plain.Redact(tail, env.Secrets...), liveBytes)) })
+		done, err := s.link.call(ctx, order, func(tail string) { env.Progress(plain.Tail(env.Secrets.Redact(tail), liveBytes)) })
 		if err != nil {
 			return tools.Result{}, fmt.Errorf("the worker gave no result (%w). Whether the call had any effect is unknown", err)
 		}

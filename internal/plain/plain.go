@@ -1,4 +1,4 @@
-// Package plain keeps text plain: decoded, cut between characters, harmless on a terminal and free of keys.
+// Package plain keeps text plain: decoded, cut between characters and harmless on a terminal.
 package plain
 
 import (
@@ -74,18 +74,4 @@ func controls(r rune) bool {
 		return r >= 0x7F || r < ' ' && r != '\n' && r != '\t'
 	}
 	return r == '\u2028' || r == '\u2029' || r < 0x2070 && unicode.Is(unicode.Bidi_Control, r)
-}
-
-// Redacted stands where a key was.
-const Redacted = "[key hidden by zettcode]"
-
-// Redact hides the secrets in s. Short ones are placeholders such as "ollama", and hiding them would garble ordinary text.
-func Redact(s string, secrets ...string) string {
-	const shortestKey = 12
-	for _, secret := range secrets {
-		if len(secret) >= shortestKey {
-			s = strings.ReplaceAll(s, secret, Redacted)
-		}
-	}
-	return s
 }

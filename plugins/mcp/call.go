@@ -78,7 +78,7 @@ func (c *calls) progress(_ context.Context, request *sdk.ProgressNotificationCli
 		text = fmt.Sprintf("%g of %g", report.Progress, report.Total)
 	}
 	if text != "" && one.env.Progress != nil {
-		one.env.Progress(plain.Line(plain.Redact(text, one.env.Secrets...), 400))
+		one.env.Progress(plain.Line(one.env.Secrets.Redact(text), 400))
 	}
 }
 

@@ -3,7 +3,7 @@ package mcp
 import (
 	"testing"
 
-	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/plugins"
 	pt "github.com/zettcode/zettcode/plugins/internal/plugintest"
 	"github.com/zettcode/zettcode/plugins/internal/schema"
 )
@@ -25,7 +25,7 @@ func TestServerListsWorkAsPeopleWriteThem(t *testing.T) {
 		servers, problems := Parse(text)
 		var lines []string
 		for _, server := range servers {
-			lines = append(lines, server.Describe(&config.Config{})...)
+			lines = append(lines, server.Describe(&plugins.Host{})...)
 		}
 		pt.Is(t, []any{lines, problems}, "["+want+"]")
 	}
@@ -39,7 +39,7 @@ func FuzzParse(f *testing.F) {
 		servers, _ := Parse(text)
 		for _, server := range servers {
 			pt.Must(t, server.check())
-			server.Describe(&config.Config{})
+			server.Describe(&plugins.Host{})
 		}
 	})
 }

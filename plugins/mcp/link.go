@@ -193,7 +193,7 @@ func (l *link) note(list string, err error) string {
 
 // tell returns an error as one line, without the server's secrets.
 func (l *link) tell(err error) string {
-	return plain.Visible(plain.Line(plain.Redact(withoutURL(err.Error(), l.server.URL), l.server.secrets...), 1000))
+	return plain.Visible(plain.Line(l.server.redact(withoutURL(err.Error(), l.server.URL)), 1000))
 }
 
 // await returns once the link can be used, or else why not.

@@ -53,7 +53,7 @@ func (p *peer) restart(must bool) *link {
 		return p.link
 	}
 	l := &link{
-		peer: p, server: p.server.expand(&p.host.Config),
+		peer: p, server: p.server.expand(p.host),
 		ready: make(chan struct{}), done: make(chan struct{}), changed: make(chan struct{}, 1),
 	}
 	l.life, l.stop = context.WithCancelCause(p.host.Context)

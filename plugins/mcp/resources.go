@@ -89,7 +89,7 @@ func (p *peer) resource(ctx context.Context, uri string) (string, error) {
 	for _, part := range reply.Contents {
 		c.addResource(part)
 	}
-	text := plain.Redact(c.text(), p.host.Config.Secrets()...)
+	text := p.host.Secrets.Redact(c.text())
 	if len(text) > maxResource {
 		text = fmt.Sprintf("%s\n[… %d bytes cut here]", plain.Head(text, maxResource), len(text)-maxResource)
 	}

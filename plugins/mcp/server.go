@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/child"
 )
 
@@ -56,7 +56,7 @@ func (s Server) check() error {
 }
 
 // Describe returns lines that say all that the server runs and gets. Variables show by name, never by value.
-func (s Server) Describe(settings *config.Config) []string {
+func (s Server) Describe(host *plugins.Host) []string {
 	lines := []string{"connects to " + s.URL}
 	if s.Command != "" {
 		lines[0] = "runs " + child.Quote(s.Command)
@@ -73,7 +73,7 @@ func (s Server) Describe(settings *config.Config) []string {
 	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
 		lines = append(lines, "with the header "+name+": "+s.Headers[name])
 	}
-	for _, name := range s.expand(settings).keys {
+	for _, name := range s.expand(host).keys {
 		lines = append(lines, "and so gets YOUR MODEL KEY from $"+name)
 	}
 	return lines
@@ -84,14 +84,16 @@ type expansion struct {
 	Server
 	// unset names the variables that have no value, and keys those that hold a model key.
 	unset, keys []string
-	// secrets are values that no message may show.
-	secrets []string
+	// own are the server's secrets, and client those of everything else.
+	own, client *secrets.Set
 }
 
-func (s Server) expand(settings *config.Config) *expansion {
-	e := &expansion{Server: s, secrets: settings.Secrets()}
+func (e *expansion) redact(text string) string { return e.own.Redact(e.client.Redact(text)) }
+
+func (s Server) expand(host *plugins.Host) *expansion {
+	e := &expansion{Server: s, own: secrets.New(), client: host.Secrets}
 	if s.variables != nil {
-		fill := func(text string) string { return e.fill(text, settings) }
+		fill := func(text string) string { return e.fill(text, host) }
 		e.Command, e.Dir, e.URL = fill(s.Command), fill(s.Dir), fill(s.URL)
 		e.Args, e.Env, e.Headers = slices.Clone(s.Args), maps.Clone(s.Env), maps.Clone(s.Headers)
 		for i, arg := range e.Args {
@@ -115,7 +117,7 @@ func (s Server) expand(settings *config.Config) *expansion {
 }
 
 // fill replaces ${NAME}, ${env:NAME}, ${NAME:-default} and a leading ~. A bare $ stays, for the shell of a command.
-func (e *expansion) fill(text string, settings *config.Config) string {
+func (e *expansion) fill(text string, host *plugins.Host) string {
 	text, _ = safefile.ExpandHome(text) // without a home directory it stays as it is
 	var filled strings.Builder
 	for {
@@ -125,7 +127,7 @@ func (e *expansion) fill(text string, settings *config.Config) string {
 			return filled.String() + text
 		}
 		name, fallback, optional := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
-		value, set := e.lookup(name, settings)
+		value, set := e.lookup(name, host)
 		if !set && !optional {
 			e.unset = append(e.unset, name)
 		}
@@ -134,18 +136,18 @@ func (e *expansion) fill(text string, settings *config.Config) string {
 	}
 }
 
-func (e *expansion) lookup(name string, settings *config.Config) (value string, set bool) {
+func (e *expansion) lookup(name string, host *plugins.Host) (value string, set bool) {
 	switch value, set = e.variables[name]; {
 	case set:
 		return value, true
 	case name == "workspaceFolder":
-		return settings.Workspace, true
+		return host.Config.Workspace, true
 	case name == "userHome":
 		home, err := os.UserHomeDir()
 		return home, err == nil
 	}
 	value, set = os.LookupEnv(name)
-	if slices.Contains(settings.KeyVariables(), name) || plain.Redact(value, settings.Secrets()...) != value {
+	if slices.Contains(host.Secrets.Withheld(), name) || host.Secrets.FoundIn(value) {
 		e.keys = append(e.keys, name)
 	}
 	e.guard(name, value)
@@ -154,9 +156,8 @@ func (e *expansion) lookup(name string, settings *config.Config) (value string, 
 
 // guard keeps a value out of messages if its name says that it is a secret.
 func (e *expansion) guard(name, value string) {
-	name = strings.ToLower(name)
-	if slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth"}, func(sign string) bool { return strings.Contains(name, sign) }) {
-		e.secrets = append(e.secrets, value)
+	if secrets.IsSecretName(name) {
+		e.own.Add(value)
 	}
 }
 

@@ -35,7 +35,7 @@ type process struct {
 	lines         *bufio.Scanner
 	outbox        chan []byte
 	stderr        tail
-	secrets       []string
+	redact        func(string) string
 	release       func()
 	// exit is set before exited is closed.
 	exit   string
@@ -56,7 +56,7 @@ func startProcess(host *plugins.Host, server *expansion) (*process, error) {
 	}
 	defer stdout.Close()
 	p := &process{
-		input: input, output: output, lines: bufio.NewScanner(output), secrets: server.secrets,
+		input: input, output: output, lines: bufio.NewScanner(output), redact: server.redact,
 		outbox: make(chan []byte), exited: make(chan struct{}),
 	}
 	p.lines.Buffer(nil, maxMessage)
@@ -65,7 +65,7 @@ func startProcess(host *plugins.Host, server *expansion) (*process, error) {
 	if cmd.Dir = server.Dir; !filepath.IsAbs(cmd.Dir) {
 		cmd.Dir = filepath.Join(host.Config.Workspace, cmd.Dir)
 	}
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = child.Environment(&host.Config, server.Env), stdin, stdout, &p.stderr, grace
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = child.Environment(host.Secrets, server.Env), stdin, stdout, &p.stderr, grace
 	if _, err = os.Stat(cmd.Dir); err == nil {
 		p.release, err = host.Start(cmd)
 	}
@@ -151,7 +151,7 @@ func (p *process) explain(err error) error {
 	if err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, os.ErrDeadlineExceeded) {
 		err = fmt.Errorf("it ended (%s)", p.exit)
 	}
-	if said := strings.Join(strings.Fields(plain.Redact(p.stderr.String(), p.secrets...)), " "); said != "" {
+	if said := strings.Join(strings.Fields(p.redact(p.stderr.String())), " "); said != "" {
 		return fmt.Errorf("%w. Its last output: %s", err, plain.Tail(said, 400))
 	}
 	return err

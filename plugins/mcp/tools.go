@@ -61,7 +61,7 @@ func (p *peer) adapt(listed []*sdk.Tool, instructions string) (adapted []tools.T
 }
 
 func (p *peer) describe(text string) string {
-	return plain.Head(plain.Redact(text, p.host.Config.Secrets()...), maxDescription)
+	return plain.Head(p.host.Secrets.Redact(text), maxDescription)
 }
 
 // fitNames returns names that the model APIs accept. One that is cut, loses letters or would be another's ends in a hash of itself.

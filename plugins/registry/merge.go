@@ -48,12 +48,12 @@ func (r *Registry) merge(all []*loaded) plugins.Features {
 		instructions = append(instructions, p.Instructions)
 		for _, agent := range p.Agents {
 			if !slices.ContainsFunc(merged.Agents, func(other plugins.Agent) bool { return other.Name == agent.Name }) {
-				agent.Description, agent.Prompt = r.clean(agent.Description), r.clean(agent.Prompt)
+				agent.Description, agent.Prompt = r.host.Secrets.Clean(agent.Description), r.host.Secrets.Clean(agent.Prompt)
 				merged.Agents = append(merged.Agents, agent)
 			}
 		}
 	}
-	merged.Instructions = r.clean(paragraphs(instructions))
+	merged.Instructions = r.host.Secrets.Clean(paragraphs(instructions))
 	return merged
 }
 
@@ -74,7 +74,7 @@ func (r *Registry) commands(all []*loaded) (commands []plugins.Command) {
 			expand := command.Expand
 			command.Expand = func(ctx context.Context, arguments string) (prompt string, err error) {
 				err = p.guard(func() (err error) { prompt, err = expand(ctx, arguments); return err })
-				return r.clean(prompt), r.cleanError(err)
+				return r.host.Secrets.Clean(prompt), r.cleanError(err)
 			}
 			commands = append(commands, command)
 		}
@@ -120,7 +120,7 @@ func (r *Registry) mergeHooks(all []*loaded) (hooks plugins.Hooks) {
 			before := result.Text
 			_, err := r.gather(some, func(h plugins.Hooks) (string, error) { return "", h.AfterTool(ctx, use, result) })
 			if result.Text != before {
-				result.Text = plain.Head(plain.Redact(r.clean(result.Text), use.Env.Secrets...), len(before)+maxHookText)
+				result.Text = plain.Head(r.host.Secrets.Clean(result.Text), len(before)+maxHookText)
 			}
 			return err
 		}
@@ -139,21 +139,16 @@ func (r *Registry) gather(some []*loaded, call func(plugins.Hooks) (string, erro
 	texts, failures := make([]string, len(some)), make([]error, len(some))
 	for i, p := range some {
 		failures[i] = p.guard(func() (err error) { texts[i], err = call(p.Hooks); return err })
-		if texts[i] = r.clean(texts[i]); len(texts[i]) > maxHookText {
+		if texts[i] = r.host.Secrets.Clean(texts[i]); len(texts[i]) > maxHookText {
 			texts[i] = plain.Head(texts[i], maxHookText) + "\n[… cut here]"
 		}
 	}
 	return paragraphs(texts), r.cleanError(errors.Join(failures...))
 }
 
-// clean makes a plugin's text valid and hides the model keys in it.
-func (r *Registry) clean(text string) string {
-	return plain.Redact(strings.ToValidUTF8(text, "\uFFFD"), r.secrets...)
-}
-
 func (r *Registry) cleanError(err error) error {
-	if err != nil && r.clean(err.Error()) != err.Error() {
-		return errors.New(r.clean(err.Error()))
+	if err != nil && r.host.Secrets.Clean(err.Error()) != err.Error() {
+		return errors.New(r.host.Secrets.Clean(err.Error()))
 	}
 	return err
 }

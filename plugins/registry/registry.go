@@ -39,7 +39,6 @@ type Report struct {
 type Registry struct {
 	host    *plugins.Host
 	options Options
-	secrets []string
 	servers *mcp.Plugin
 	harness *harness.Plugin
 	toolset toolset
@@ -67,12 +66,12 @@ type state struct {
 func New(host *plugins.Host, options Options) *Registry {
 	own := *host
 	r := &Registry{
-		host: &own, options: options, secrets: host.Config.Secrets(),
+		host: &own, options: options,
 		ready: make(chan struct{}), plugins: map[string]*loaded{},
 	}
 	ctx, cancel := context.WithCancel(host.Context)
 	own.Context = ctx
-	own.Notify = func(text string) { host.Notify(plain.Visible(r.clean(text))) }
+	own.Notify = func(text string) { host.Notify(plain.Visible(r.host.Secrets.Clean(text))) }
 	r.toolset.fail = r.fail
 	r.servers = mcp.New(r.host)
 	r.harness = harness.New(r.host, func(name string) bool {
@@ -136,7 +135,7 @@ func (r *Registry) fail(err error) {
 	if err == nil {
 		return
 	}
-	text := plain.Visible(r.clean(err.Error()))
+	text := plain.Visible(r.host.Secrets.Clean(err.Error()))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if slices.Contains(r.failures, text) {

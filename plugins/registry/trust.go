@@ -53,7 +53,9 @@ func (r *Registry) admit(f *find, path string) {
 			return
 		}
 		f.digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", item)))
-		oneLine := func(text string) string { return strings.ReplaceAll(plain.Visible(r.clean(text)), "\n", " ⏎ ") }
+		oneLine := func(text string) string {
+			return strings.ReplaceAll(plain.Visible(r.host.Secrets.Clean(text)), "\n", " ⏎ ")
+		}
 		item.Name, item.Source = oneLine(item.Name), oneLine(item.Source)
 		for i, line := range item.Runs {
 			item.Runs[i] = oneLine(line)
@@ -65,10 +67,10 @@ func (r *Registry) admit(f *find, path string) {
 
 func (r *Registry) describe(f *find, path string) (Item, error) {
 	if f.folder == nil {
-		return Item{KindServer, f.servers[0].Name, path, f.servers[0].Describe(&r.host.Config)}, nil
+		return Item{KindServer, f.servers[0].Name, path, f.servers[0].Describe(r.host)}, nil
 	}
 	fingerprint, err := f.folder.Seal()
-	return Item{KindPlugin, f.folder.Name(), path, append(f.folder.Describe(&r.host.Config), "from "+fingerprint)}, err
+	return Item{KindPlugin, f.folder.Name(), path, append(f.folder.Describe(r.host), "from "+fingerprint)}, err
 }
 
 // recordPath gives each workspace a file of its own, so that clients in different ones need no lock.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/gitrepo"
-	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/source"
 	"github.com/zettcode/zettcode/tools"
@@ -53,7 +53,7 @@ func load(host *plugins.Host) (plugins.Features, error) {
 		if err != nil && !source.Missing(err) {
 			features.Problems = append(features.Problems, err)
 		}
-		if text := section(file, host.Config.Secrets()); text != "" {
+		if text := section(file, host.Secrets); text != "" {
 			sections, room = slices.Insert(sections, 0, text), room-len(file.Data)
 		}
 	}
@@ -84,8 +84,8 @@ func descend(top source.Dir, path string) (dirs []source.Dir) {
 	return dirs
 }
 
-func section(file source.File, secrets []string) string {
-	text := plain.Redact(strings.TrimSpace(file.Text()), secrets...)
+func section(file source.File, hidden *secrets.Set) string {
+	text := hidden.Redact(strings.TrimSpace(file.Text()))
 	if file.Cut {
 		// The last word could be half a key, or end in half a character.
 		text = strings.TrimRightFunc(text, func(r rune) bool { return '!' <= r && r <= '~' || r == utf8.RuneError }) + "\n[… cut here. Use read_file for the rest.]"

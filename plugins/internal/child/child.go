@@ -7,15 +7,13 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/sandbox"
 )
 
 // Environment returns a program's environment: ours without the model keys, under any name, and then its own variables.
-func Environment(settings *config.Config, own map[string]string) []string {
-	secrets := settings.Secrets()
-	env := slices.DeleteFunc(sandbox.Environment(settings.KeyVariables()), func(entry string) bool { return plain.Redact(entry, secrets...) != entry })
+func Environment(hidden *secrets.Set, own map[string]string) []string {
+	env := slices.DeleteFunc(sandbox.Environment(hidden.Withheld()), hidden.FoundIn)
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		env = append(env, name+"="+own[name])
 	}

@@ -155,7 +155,7 @@ func (c command) command() plugins.Command {
 }
 
 // Describe returns lines that say all that the plugin would run.
-func (f *Folder) Describe(settings *config.Config) (lines []string) {
+func (f *Folder) Describe(host *plugins.Host) (lines []string) {
 	for _, h := range f.manifest.Hooks {
 		event := h.Event
 		if len(h.Tools) > 0 {
@@ -164,7 +164,7 @@ func (f *Folder) Describe(settings *config.Config) (lines []string) {
 		lines = append(lines, fmt.Sprintf("hook at %s runs %s", event, h.Command))
 	}
 	for _, server := range f.Servers {
-		for _, line := range server.Describe(settings) {
+		for _, line := range server.Describe(host) {
 			lines = append(lines, "MCP server "+server.Name+" "+line)
 		}
 	}

@@ -78,8 +78,8 @@ func (r *runner) command(h hook, in input) (*exec.Cmd, error) {
 		return nil, err
 	}
 	cmd := exec.Command("sh", "-c", h.Command)
-	cmd.Dir, cmd.Stdin = in.Workspace, strings.NewReader(plain.Redact(encoded.String(), settings.Secrets()...))
-	cmd.Env = child.Environment(settings, map[string]string{
+	cmd.Dir, cmd.Stdin = in.Workspace, strings.NewReader(r.host.Secrets.Redact(encoded.String()))
+	cmd.Env = child.Environment(r.host.Secrets, map[string]string{
 		dirVariable: r.folder.Dir.Path, "ZETTCODE_PATH": in.Path,
 		// Python's cache files would change the folder, which then has to be trusted again.
 		"PYTHONDONTWRITEBYTECODE": "1",
@@ -89,7 +89,7 @@ func (r *runner) command(h hook, in input) (*exec.Cmd, error) {
 
 // text hides the keys before it cuts, which could leave half of one.
 func (r *runner) text(o *output) string {
-	text := strings.TrimSpace(plain.Redact(plain.Decode(o.data), r.host.Config.Secrets()...))
+	text := strings.TrimSpace(r.host.Secrets.Redact(plain.Decode(o.data)))
 	if len(text) > maxText {
 		return fmt.Sprintf("%s\n[… %d bytes cut here]", plain.Head(text, maxText), len(text)-maxText)
 	}

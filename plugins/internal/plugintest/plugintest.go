@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/sandbox"
@@ -52,6 +53,8 @@ func New(tb testing.TB) *World {
 	}}
 	w.Context, w.Cancel = context.WithCancel(tb.Context())
 	w.Config.Workspace, w.Config.Models = w.Workspace, []config.Model{{Model: "small", TokenEnv: "MODEL_KEY"}}
+	w.Secrets = secrets.New(w.Config.Secrets()...)
+	w.Secrets.Withhold(w.Config.KeyVariables()...)
 	w.Config.MCP.Config, w.Config.HarnessDir = w.Path("~/.zettcode/mcp.json"), w.Path("~/.zettcode/harness")
 	tb.Cleanup(func() { w.runner.Close(errors.New("the test is over")) })
 	return w
@@ -99,7 +102,7 @@ func (w *World) Features(plugin plugins.Plugin) plugins.Features {
 
 // Env returns what a new session lends to a call.
 func (w *World) Env() *tools.Env {
-	return &tools.Env{Workspace: w.Workspace, Secrets: []string{Key}, Seen: &tools.Seen{}, Shell: shell{w}}
+	return &tools.Env{Workspace: w.Workspace, Secrets: w.Secrets, Seen: &tools.Seen{}, Shell: shell{w}}
 }
 
 // Use describes a call about a file.
