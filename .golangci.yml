@@ -19,6 +19,11 @@ linters:
     - usestdlibvars
     - usetesting
   settings:
+    errcheck:
+      # Their only error is that the request has ended, which its event says too.
+      exclude-functions:
+        - (github.com/zettcode/zettcode/messages.ApprovalRequested).Answer
+        - (github.com/zettcode/zettcode/messages.QuestionAsked).Answer
     gochecksumtype:
       default-signifies-exhaustive: false
     gocognit:

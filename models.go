@@ -8,20 +8,6 @@ import (
 	"github.com/zettcode/zettcode/providers"
 )
 
-// ModelInfo describes a configured model. It holds no key.
-type ModelInfo struct {
-	// Name is what the model is shown and selected by, and Model its id at the endpoint.
-	Name  string `json:"name"`
-	Model string `json:"model"`
-	// API is "chat", "responses" or "anthropic".
-	API            string   `json:"api"`
-	ContextWindow  int      `json:"context_window"`
-	CompactPercent float64  `json:"compact_percent"`
-	Multimodal     bool     `json:"multimodal"`
-	Efforts        []Effort `json:"efforts"`
-	Active         bool     `json:"active"`
-}
-
 func describeModels(models []config.Model, active string) []ModelInfo {
 	infos := make([]ModelInfo, len(models))
 	for i, m := range models {

@@ -16,6 +16,8 @@ type (
 	Effort = messages.Effort
 	// Permission decides what happens when the model wants to run a command.
 	Permission = messages.Permission
+	// ModelInfo describes a configured model.
+	ModelInfo = messages.ModelInfo
 	// ConfigError is a setting, name or choice that cannot be used.
 	ConfigError = config.Error
 	// RunError is the error of a run that did not end with a whole answer.

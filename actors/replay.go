@@ -34,7 +34,10 @@ func (s *Session) Events(ctx context.Context) iter.Seq2[messages.Event, error] {
 }
 
 // past stands in a subscription for the events of the stored messages. The reader unfolds it, since that may read the store.
-type past struct{ journal journal }
+type past struct {
+	messages.Meta
+	journal journal
+}
 
 func (past) Type() string { return "past" }
 
@@ -52,7 +55,7 @@ func (s *session) watch(watcher *subscription) {
 
 // recap returns the events that tell what is stored.
 func (s *session) recap() []messages.Event {
-	events := []messages.Event{past{s.snapshot().journal}}
+	events := []messages.Event{past{journal: s.snapshot().journal}}
 	if s.run == nil {
 		for _, result := range s.machine.Unanswered() {
 			events = append(events, stored(result)...)

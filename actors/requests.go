@@ -104,12 +104,12 @@ func (s *session) presentNext() {
 
 	var handler func() response
 	if i.approval != nil {
-		i.event = messages.ApprovalRequested{Approval: *i.approval, Answer: func(d messages.Decision) { respond(response{decision: d}) }}
+		i.event = messages.Bind(messages.ApprovalRequested{Approval: *i.approval}, responder(respond))
 		if handle := s.options.OnApproval; handle != nil {
 			handler = func() response { return response{decision: handle(ctx, *i.approval)} }
 		}
 	} else {
-		i.event = messages.QuestionAsked{Question: *i.question, Answer: func(a messages.Answer) { respond(response{answer: a}) }}
+		i.event = messages.Bind(messages.QuestionAsked{Question: *i.question}, responder(respond))
 		if handle := s.options.OnQuestion; handle != nil {
 			handler = func() response { return response{answer: handle(ctx, *i.question)} }
 		}
@@ -136,4 +136,11 @@ func (s *session) dropInquiries() {
 		i.reply.ok(response{})
 	}
 	s.userRequests.queue, s.userRequests.allowAll = nil, false
+}
+
+type responder func(response)
+
+func (r responder) Respond(got messages.Response) error {
+	r(response{decision: got.Decision, answer: got.Answer})
+	return nil
 }

@@ -3,10 +3,25 @@ package messages
 import "time"
 
 // Event is something that happened in a session. Switch on its type.
+// Events are data: [MarshalEvent] and [UnmarshalEvent] carry them through JSON.
 type Event interface {
 	// Type is the event's name in JSON output.
 	Type() string
+	Metadata() Meta
 }
+
+// Meta is part of every event. A session fills it in.
+type Meta struct {
+	// Session is the id of the session.
+	Session string `json:"session"`
+	// Run is the id of the run that the event belongs to. It is empty between runs, and for messages that were stored without one.
+	Run string `json:"run,omitempty"`
+	// Seq numbers the events that one reader gets: from 1, in order and without gaps.
+	Seq int `json:"seq"`
+}
+
+// Metadata returns m.
+func (m Meta) Metadata() Meta { return m }
 
 // RunKind says what a run was started for.
 type RunKind string
@@ -21,26 +36,31 @@ const (
 
 // RunStarted opens a run, and exactly one [Finished] closes it. Neither is replayed.
 type RunStarted struct {
+	Meta `json:"meta"`
 	Kind RunKind `json:"kind"`
 }
 
 // Prompted reports a stored prompt, steering message or side question.
 type Prompted struct {
+	Meta    `json:"meta"`
 	Message *Message `json:"message"`
 }
 
 // TextDelta continues the text of the reply in flight.
 type TextDelta struct {
+	Meta `json:"meta"`
 	Text string `json:"text"`
 }
 
 // ReasoningDelta continues the reasoning of the reply in flight.
 type ReasoningDelta struct {
+	Meta `json:"meta"`
 	Text string `json:"text"`
 }
 
 // Retrying withdraws the deltas of the reply in flight. The request is sent again after Wait.
 type Retrying struct {
+	Meta        `json:"meta"`
 	Attempt     int           `json:"attempt"`
 	MaxAttempts int           `json:"max_attempts"`
 	Wait        time.Duration `json:"wait_ns"`
@@ -48,21 +68,26 @@ type Retrying struct {
 }
 
 // Streamed says that the reply in flight has no more deltas, so a reader need not wait for the store to show its end. It is not replayed.
-type Streamed struct{}
+type Streamed struct {
+	Meta `json:"meta"`
+}
 
 // Replied closes the reply in flight, once it is stored.
 type Replied struct {
-	Message *Message `json:"-"`
+	Meta    `json:"meta"`
+	Message *Message `json:"message"`
 }
 
 // ToolStarted reports a call of the last reply. All calls of a reply are
 // reported at once, also those that wait for another call or for approval.
 type ToolStarted struct {
+	Meta `json:"meta"`
 	Call *ToolCall `json:"call"`
 }
 
 // ToolProgress replaces the live output of a call.
 type ToolProgress struct {
+	Meta   `json:"meta"`
 	CallID string `json:"call_id"`
 	// Tail is the last few kilobytes of the output.
 	Tail string `json:"tail"`
@@ -70,6 +95,7 @@ type ToolProgress struct {
 
 // ToolFinished reports a stored result. Every [ToolStarted] gets one.
 type ToolFinished struct {
+	Meta `json:"meta"`
 	*ToolResult
 	// Text is what the model was told.
 	Text string `json:"text"`
@@ -77,30 +103,52 @@ type ToolFinished struct {
 
 // ApprovalRequested reports a call that waits for a decision. A session has one such request open at a time.
 type ApprovalRequested struct {
+	Meta `json:"meta"`
 	Approval
-	// Answer settles the request. The first answer counts.
-	Answer func(Decision) `json:"-"`
+	responder Responder
 }
 
 // QuestionAsked reports a question that waits for an answer.
 type QuestionAsked struct {
+	Meta `json:"meta"`
 	Question
-	// Answer settles the question. The first answer counts.
-	Answer func(Answer) `json:"-"`
+	responder Responder
+}
+
+// RequestResolved closes an [ApprovalRequested] or a [QuestionAsked]. Each gets exactly one.
+type RequestResolved struct {
+	Meta `json:"meta"`
+	Response
+	Resolution Resolution `json:"resolution"`
+}
+
+// GrantsChanged reports what is now approved ahead. A replay has one if anything is.
+type GrantsChanged struct {
+	Meta `json:"meta"`
+	Grants
 }
 
 // SteeringQueued reports a message that waits for the model's next request.
 type SteeringQueued struct {
+	Meta    `json:"meta"`
 	Message *Message `json:"message"`
 }
 
 // SteeringTaken reports that the oldest Count waiting messages have joined the conversation.
 type SteeringTaken struct {
+	Meta  `json:"meta"`
 	Count int `json:"count"`
+}
+
+// AsidesChanged reports the side questions that now wait for the run to end, the oldest first.
+type AsidesChanged struct {
+	Meta    `json:"meta"`
+	Waiting []*Message `json:"waiting"`
 }
 
 // UsageUpdated follows every model call that the provider counted, and ends a replay.
 type UsageUpdated struct {
+	Meta `json:"meta"`
 	// Session is the sum over the session's life.
 	Session Usage `json:"session"`
 	// ContextTokens is the provider's count for the conversation's latest request, or zero when there is none.
@@ -108,15 +156,19 @@ type UsageUpdated struct {
 }
 
 // Compacting reports that the older part of the conversation is being summarised.
-type Compacting struct{}
+type Compacting struct {
+	Meta `json:"meta"`
+}
 
 // Compacted reports a stored summary.
 type Compacted struct {
+	Meta `json:"meta"`
 	*Compaction
 }
 
 // SubagentUpdated reports how a call of the task tool is getting on. It is not replayed.
 type SubagentUpdated struct {
+	Meta      `json:"meta"`
 	CallID    string `json:"call_id"`
 	SessionID string `json:"session_id"`
 	// Queued means that it waits for other subagents to end.
@@ -129,32 +181,46 @@ type SubagentUpdated struct {
 	Usage    Usage  `json:"usage"`
 }
 
+// SettingsChanged reports the session's model, effort and permission level. Every replay has one.
+type SettingsChanged struct {
+	Meta `json:"meta"`
+	Settings
+}
+
 // PlanChanged reports that plan mode was switched. A replay has one if it is on.
 type PlanChanged struct {
-	On bool `json:"on"`
+	Meta `json:"meta"`
+	On   bool `json:"on"`
 }
 
 // Rewound withdraws every event so far. The conversation as it is now is replayed after it.
-type Rewound struct{}
+type Rewound struct {
+	Meta `json:"meta"`
+}
 
-// Titled reports the session's new title.
+// Titled reports the session's new title. A replay has one if there is a title.
 type Titled struct {
+	Meta  `json:"meta"`
 	Title string `json:"title"`
 }
 
 // Notice is a sentence for the user that does not end the run.
 type Notice struct {
+	Meta `json:"meta"`
 	Text string `json:"text"`
 }
 
 // Replayed separates the stored past from live events.
-type Replayed struct{}
+type Replayed struct {
+	Meta `json:"meta"`
+}
 
 // Finished closes a run.
 type Finished struct {
+	Meta `json:"meta"`
 	Result
 	// Err is a [*RunError], and nil exactly when Stop is [StopDone].
-	Err error `json:"-"`
+	Err error
 }
 
 func (RunStarted) Type() string        { return "run_started" }
@@ -169,6 +235,10 @@ func (ToolProgress) Type() string      { return "tool_progress" }
 func (ToolFinished) Type() string      { return "tool_finished" }
 func (ApprovalRequested) Type() string { return "approval_requested" }
 func (QuestionAsked) Type() string     { return "question_asked" }
+func (RequestResolved) Type() string   { return "request_resolved" }
+func (GrantsChanged) Type() string     { return "grants" }
+func (AsidesChanged) Type() string     { return "asides" }
+func (SettingsChanged) Type() string   { return "settings" }
 func (SteeringQueued) Type() string    { return "steering_queued" }
 func (SteeringTaken) Type() string     { return "steering_taken" }
 func (UsageUpdated) Type() string      { return "usage" }

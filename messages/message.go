@@ -45,6 +45,8 @@ type Message struct {
 	Role  Role      `json:"role"`
 	Kind  Kind      `json:"kind,omitempty"`
 	Parts []Part    `json:"parts,omitempty"`
+	// Run is the id of the run that added the message.
+	Run string `json:"run,omitempty"`
 	// Aside marks the messages of a side question, which later requests leave out.
 	Aside bool `json:"aside,omitempty"`
 	// From is set on a prompt that another session sent. Its first part is then a label for the model.

@@ -5,7 +5,7 @@ type Rewind struct {
 	FileRewind
 	// Messages is how many leave the conversation, or come back to it.
 	Messages int `json:"messages"`
-	// Prompt is the one that a rewind goes back to before.
+	// Prompt is the first message that a rewind takes back.
 	Prompt *Message `json:"prompt,omitempty"`
 }
 

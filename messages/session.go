@@ -58,7 +58,9 @@ type Result struct {
 
 // Job is a command that runs in the background.
 type Job struct {
-	ID      int       `json:"id"`
+	ID int `json:"id"`
+	// Session is the id of the session that started it.
+	Session string    `json:"session"`
 	Command string    `json:"command"`
 	Started time.Time `json:"started"`
 	Running bool      `json:"running"`

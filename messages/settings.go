@@ -54,13 +54,35 @@ func Permissions() []Permission {
 // Rights are what a run may do.
 type Rights struct {
 	Level Permission `json:"level"`
-	// Plan refuses every change.
-	Plan bool `json:"plan,omitempty"`
+	// Plan refuses every change, and ReadOnly every command too.
+	Plan     bool `json:"plan,omitempty"`
+	ReadOnly bool `json:"read_only,omitempty"`
 }
 
 // Lower returns the rights that both allow. A level that is not known allows nothing.
 func (r Rights) Lower(other Rights) Rights {
 	levels := Permissions()
 	rank := min(slices.Index(levels, r.Level), slices.Index(levels, other.Level))
-	return Rights{Level: levels[max(rank, 0)], Plan: r.Plan || other.Plan}
+	return Rights{Level: levels[max(rank, 0)], Plan: r.Plan || other.Plan, ReadOnly: r.ReadOnly || other.ReadOnly}
+}
+
+// ModelInfo describes a configured model. It holds no key.
+type ModelInfo struct {
+	// Name is what the model is shown and selected by, and Model its id at the endpoint.
+	Name  string `json:"name"`
+	Model string `json:"model"`
+	// API is "chat", "responses" or "anthropic".
+	API            string   `json:"api"`
+	ContextWindow  int      `json:"context_window"`
+	CompactPercent float64  `json:"compact_percent"`
+	Multimodal     bool     `json:"multimodal"`
+	Efforts        []Effort `json:"efforts"`
+	Active         bool     `json:"active"`
+}
+
+// Settings are what a session works with, unless a run is started with others.
+type Settings struct {
+	Model      ModelInfo  `json:"model"`
+	Effort     Effort     `json:"effort"`
+	Permission Permission `json:"permission"`
 }

@@ -32,7 +32,24 @@ type Action struct {
 	Done    string `json:"done"`
 	Subject string `json:"subject,omitempty"`
 	Detail  string `json:"detail,omitempty"`
+	// Kind is that of the call's tool.
+	Kind ToolKind `json:"kind,omitempty"`
 }
+
+// ToolKind tells a front end how to show a tool's calls. The zero value is any other tool.
+type ToolKind string
+
+// The kinds of tools. With the first three, the Subject of an [Action] is a file.
+const (
+	ToolRead    ToolKind = "read"
+	ToolEdit    ToolKind = "edit"
+	ToolDelete  ToolKind = "delete"
+	ToolSearch  ToolKind = "search"
+	ToolExecute ToolKind = "execute"
+	// ToolThink organises the model's own work, as a todo list does.
+	ToolThink    ToolKind = "think"
+	ToolSubagent ToolKind = "subagent"
+)
 
 // Line returns the action in words. The verb is in the past tense once done.
 func (a Action) Line(done bool) string {

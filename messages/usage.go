@@ -12,7 +12,7 @@ type Usage struct {
 	// Cost is in the currency of the model's prices, and zero without them.
 	Cost float64 `json:"cost,omitempty"`
 	// Duration is the time spent waiting for the model.
-	Duration time.Duration `json:"-"`
+	Duration time.Duration `json:"duration_ns,omitempty"`
 }
 
 // Add returns the sum of two usages.

@@ -95,8 +95,9 @@ type ToolUse struct {
 	Session string
 	Call    *messages.ToolCall
 	Effect  tools.Effect
-	// Path is the file or directory that the call is about, if any.
-	Path string
+	// Path is the file or directory that the call is about, if any, and Access all that it declares.
+	Path   string
+	Access messages.Access
 	// Env is the call's. Its Workspace is a worktree for an isolated subagent.
 	Env *tools.Env
 }

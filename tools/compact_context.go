@@ -17,5 +17,5 @@ func CompactContext() Tool {
 				return Result{Text: "Compaction requested. Go on with the task.", Compact: true, Display: messages.Display{Quiet: true}}, nil
 			},
 		}, nil
-	})
+	}).With(Traits{Kind: messages.ToolThink})
 }

@@ -17,7 +17,7 @@ type pathArgs struct {
 func DeleteFile() Tool {
 	return Define("delete_file", "Delete one file.", Writes, func(workspace string, args pathArgs) (Call, error) {
 		return fileCall(workspace, args.Path, messages.Action{Doing: "Deleting", Done: "Deleted"}, deleteFile)
-	})
+	}).With(Traits{Kind: messages.ToolDelete, Portable: true})
 }
 
 func deleteFile(ctx context.Context, _ *Env, p place) (Result, error) {

@@ -38,7 +38,7 @@ func EditFile() Tool {
 			action.Detail = "(" + plain.Count(len(args.Edits), "edit") + ")"
 		}
 		return fileCall(workspace, args.Path, action, args.run)
-	})
+	}).With(Traits{Kind: messages.ToolEdit, Portable: true})
 }
 
 func (args editFileArgs) run(ctx context.Context, env *Env, p place) (Result, error) {

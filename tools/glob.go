@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/zettcode/zettcode/internal/walk"
+	"github.com/zettcode/zettcode/messages"
 )
 
 type globArgs struct {
@@ -49,5 +50,5 @@ func Glob() Tool {
 			return Call{}, err
 		}
 		return Call{Action: action, Path: s.root.path, Run: s.run}, nil
-	})
+	}).With(Traits{Kind: messages.ToolSearch, Portable: true})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/walk"
+	"github.com/zettcode/zettcode/messages"
 )
 
 type grepArgs struct {
@@ -48,7 +49,7 @@ func Grep() Tool {
 			return scan.results, err
 		}
 		return Call{Action: s.action("Searching", "Searched", args.Pattern), Path: root.path, Run: s.run}, nil
-	})
+	}).With(Traits{Kind: messages.ToolSearch, Portable: true})
 }
 
 // grepFilter takes a glob with a slash from the searched directory or from the workspace, since models write both.

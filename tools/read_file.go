@@ -29,7 +29,7 @@ func ReadFile() Tool {
 			return Call{}, errors.New("line_count is negative: leave it out to read as much as fits")
 		}
 		return fileCall(workspace, args.Path, messages.Action{Doing: "Reading", Done: "Read"}, args.run)
-	})
+	}).With(Traits{Kind: messages.ToolRead, Portable: true})
 }
 
 func (args readFileArgs) run(ctx context.Context, env *Env, p place) (Result, error) {

@@ -50,7 +50,7 @@ func RunShell() Tool {
 			action.Detail = "(in the background)"
 		}
 		return Call{Action: action, Command: args.Command, Unconfined: args.OutsideSandbox, Run: args.run}, nil
-	})
+	}).With(Traits{Kind: messages.ToolExecute, Portable: true})
 }
 
 func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {

@@ -27,8 +27,8 @@ func ShellJob() Tool {
 		case "kill":
 			action.Doing, action.Done = "Stopping", "Stopped"
 		}
-		return Call{Action: action, Run: args.run}, nil
-	})
+		return Call{Action: action, SideEffects: args.Action == "kill", Run: args.run}, nil
+	}).With(Traits{Kind: messages.ToolExecute, Portable: true})
 }
 
 func (a shellJobArgs) run(ctx context.Context, env *Env) (Result, error) {

@@ -36,13 +36,14 @@ func Task(choices TaskChoices) Tool {
 	if len(choices.Models) > 1 {
 		description += "\nModels: " + plain.List(choices.Models)
 	}
+	traits := Traits{Kind: messages.ToolSubagent, ParentOnly: true}
 	if len(choices.Workers) == 0 {
-		return Define("task", description, Delegates, prepareTask)
+		return Define("task", description, Delegates, prepareTask).With(traits)
 	}
 	return Define("task", description+"\nWorkers: "+plain.List(choices.Workers), Delegates, func(workspace string, args placedAssignment) (Call, error) {
 		args.Worker = args.On
 		return prepareTask(workspace, args.Assignment)
-	})
+	}).With(traits)
 }
 
 func prepareTask(_ string, work Assignment) (Call, error) {

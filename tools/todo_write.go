@@ -32,5 +32,5 @@ func TodoWrite() Tool {
 				return Result{Text: "Saved the list: " + progress + ".", Display: messages.Display{Summary: progress, Todos: &args.Todos}}, nil
 			},
 		}, nil
-	})
+	}).With(Traits{Kind: messages.ToolThink, ParentOnly: true})
 }

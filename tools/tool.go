@@ -16,10 +16,28 @@ type Tool struct {
 	Description string
 	// Schema returns the JSON Schema of the arguments. It is a function so that start-up does not pay for it.
 	Schema func() json.RawMessage
-	// Effect is the most that a call can do. It decides ordering and permission.
+	// Effect is what the tool's calls do. Each [Call] says what to.
 	Effect Effect
+	Traits
 	// Prepare checks the arguments and describes the call. It does no I/O. Its error goes to the model.
 	Prepare func(workspace string, arguments json.RawMessage) (Call, error)
+}
+
+// Traits say where a tool is offered, and how its calls are shown. The zero value suits most tools.
+type Traits struct {
+	Kind messages.ToolKind
+	// NeedsImages keeps the tool from models that take no images.
+	NeedsImages bool
+	// ParentOnly keeps the tool from subagents.
+	ParentOnly bool
+	// Portable means that workers have the same tool. Only built-in tools can be.
+	Portable bool
+}
+
+// With returns the tool with these traits.
+func (t Tool) With(traits Traits) Tool {
+	t.Traits = traits
+	return t
 }
 
 // Effect says what a tool can touch.
@@ -31,7 +49,7 @@ const (
 	Acts Effect = iota
 	// Reads changes nothing.
 	Reads
-	// Writes changes the file at [Call.Path] and nothing else.
+	// Writes changes the files of [Call.Path] and [Call.Writes], and nothing else.
 	Writes
 	// Runs starts [Call.Command], under the session's permission.
 	Runs
@@ -41,15 +59,22 @@ const (
 	Delegates
 )
 
-// Call is a tool call with checked arguments.
+// Call is a tool call with checked arguments, and with what it touches. If its tool writes or runs
+// and it names no path or command, it needs approval below the level full.
 type Call struct {
 	Action messages.Action
-	// Path is the absolute, clean path that the call reads, searches or changes. Links are not resolved.
+	// Path is the file or directory that the call is about. A tool with the effect [Writes] changes it, and any other reads it.
 	Path string
-	// Command is the shell command that the call runs.
+	// Reads and Writes are more paths. All are absolute, or relative to the workspace.
+	Reads, Writes []string
+	// Hosts are those that the call connects to.
+	Hosts []string
+	// Command is the shell command that the call runs. Without one, [Env.Shell] starts nothing.
 	Command string
 	// Unconfined means that the model asks to run the command outside the sandbox.
 	Unconfined bool
+	// SideEffects marks a call that changes something, of a tool whose other calls only read.
+	SideEffects bool
 	// Run does the work, and returns soon after ctx ends. Its error goes to the model.
 	Run func(ctx context.Context, env *Env) (Result, error)
 }
@@ -68,7 +93,7 @@ type Result struct {
 	Compact bool
 }
 
-// Env is what a session lends to one call.
+// Env is what a call can use of its session.
 type Env struct {
 	// Workspace is the absolute path that relative ones start from.
 	Workspace string
@@ -95,6 +120,6 @@ type Env struct {
 type Shell interface {
 	// Start runs a command in the workspace. A background one gets a job id, counted from 1.
 	Start(ctx context.Context, command string, background bool) (process *sandbox.Process, job int, err error)
-	// Job returns a background command. Its error names the jobs that there are.
+	// Job returns a background command of the session or its subagents. Its error names the jobs that there are.
 	Job(ctx context.Context, id int) (*sandbox.Process, error)
 }

@@ -12,7 +12,7 @@ import (
 func ViewImage() Tool {
 	return Define("view_image", "Look at a PNG, JPEG, GIF or WebP file.", Reads, func(workspace string, args pathArgs) (Call, error) {
 		return fileCall(workspace, args.Path, messages.Action{Doing: "Viewing", Done: "Viewed"}, viewImage)
-	})
+	}).With(Traits{Kind: messages.ToolRead, Portable: true, NeedsImages: true})
 }
 
 func viewImage(ctx context.Context, _ *Env, p place) (Result, error) {

@@ -22,7 +22,7 @@ func WriteFile() Tool {
 			return Call{}, fmt.Errorf("%s names a directory: give a file in it, and the directory is made too", args.Path)
 		}
 		return fileCall(workspace, args.Path, messages.Action{Doing: "Writing", Done: "Wrote"}, args.run)
-	})
+	}).With(Traits{Kind: messages.ToolEdit, Portable: true})
 }
 
 func (args writeFileArgs) run(ctx context.Context, env *Env, p place) (Result, error) {

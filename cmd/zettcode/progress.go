@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -59,21 +58,10 @@ func printAnswer(text string) error {
 	return err
 }
 
-// reportJSON writes an event's fields after its type, on one line.
 func reportJSON(event zettcode.Event) error {
-	fields, err := json.Marshal(event)
-	if finished, ok := event.(messages.Finished); ok && finished.Err != nil {
-		fields, err = json.Marshal(struct {
-			messages.Result
-			Error string `json:"error"`
-		}{finished.Result, finished.Err.Error()})
+	line, err := messages.MarshalEvent(event)
+	if err == nil {
+		_, err = os.Stdout.Write(append(line, '\n'))
 	}
-	if err != nil {
-		return err
-	}
-	if fields[0] = ','; len(fields) == len("{}") {
-		fields = fields[1:]
-	}
-	_, err = fmt.Printf("{\"type\":%q%s\n", event.Type(), fields)
 	return err
 }

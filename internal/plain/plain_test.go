@@ -23,9 +23,8 @@ func FuzzCutsAndSignsAreSafe(f *testing.F) {
 
 func TestWords(t *testing.T) {
 	for got, want := range map[string]string{
-		Visible("a\tb\n\x1b\u202e"):  "a\tb\n␛<U+202E>",
-		Line("  one\n two three", 8): "one two…",
-
+		Visible("a\tb\n\x1b\u202e"):                    "a\tb\n␛<U+202E>",
+		Line("  one\n two three", 8):                   "one two…",
 		Suggest("grpe", []string{"glob", "grep"}):      "Did you mean grep?",
 		Tokens(999) + Tokens(18_400) + Tokens(999_999): "99918.4k1.0M",
 		Bar(0.5, 3) + "|" + Bar(0.0001, 2):             "█▌ |▏ ",

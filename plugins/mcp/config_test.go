@@ -5,7 +5,7 @@ import (
 
 	"github.com/zettcode/zettcode/plugins"
 	pt "github.com/zettcode/zettcode/plugins/internal/plugintest"
-	"github.com/zettcode/zettcode/plugins/internal/schema"
+	"github.com/zettcode/zettcode/tools"
 )
 
 var lists = map[string]string{
@@ -49,7 +49,7 @@ func FuzzFitNames(f *testing.F) {
 	f.Add("文件", "目录")
 	f.Fuzz(func(t *testing.T, a, b string) {
 		names := fitNames([]string{a + "__t", b + "__t"})
-		if schema.CheckName(names[0]) != nil || schema.CheckName(names[1]) != nil || (a == b) != (names[0] == names[1]) {
+		if tools.CheckName(names[0]) != nil || tools.CheckName(names[1]) != nil || (a == b) != (names[0] == names[1]) {
 			t.Errorf("%q and %q became %q", a, b, names)
 		}
 	})

@@ -96,7 +96,7 @@ func TestToolsAreFittedToTheModelAndToPeople(t *testing.T) {
 	_, features := connect(t, w, program("s", "plain"))
 	var called []string
 	for _, tool := range features.Tools(w.Context) {
-		pt.Must(t, schema.CheckName(tool.Name))
+		pt.Must(t, tools.CheckName(tool.Name))
 		if (tool.Effect == tools.Reads) != (tool.Name == "s__echo") {
 			t.Errorf("%s has the effect %d", tool.Name, tool.Effect)
 		}

@@ -69,20 +69,20 @@ func fitNames(names []string) []string {
 	fitted, uses := make([]string, len(names)), map[string]int{}
 	for i, name := range names {
 		fitted[i] = strings.Map(func(r rune) rune {
-			if schema.NameRune(r) {
+			if tools.IsNameRune(r) {
 				return r
 			}
 			return '_'
 		}, name)
-		if schema.CheckName(fitted[i][:1]) != nil {
+		if tools.CheckName(fitted[i][:1]) != nil {
 			fitted[i] = "_" + fitted[i]
 		}
 		uses[fitted[i]]++
 	}
 	for i, name := range names {
-		if len(fitted[i]) > schema.MaxName || utf8.RuneCountInString(name) < len(name) || fitted[i] != name && uses[fitted[i]] > 1 {
+		if len(fitted[i]) > tools.MaxName || utf8.RuneCountInString(name) < len(name) || fitted[i] != name && uses[fitted[i]] > 1 {
 			sum := sha256.Sum256([]byte(name))
-			fitted[i] = fmt.Sprintf("%s_%x", plain.Head(fitted[i], schema.MaxName-9), sum[:4])
+			fitted[i] = fmt.Sprintf("%s_%x", plain.Head(fitted[i], tools.MaxName-9), sum[:4])
 		}
 	}
 	return fitted

@@ -90,7 +90,7 @@ func TestAFailingPluginStopsNoOther(t *testing.T) {
 	Holds(t, features.Hooks.BeforeTool(t.Context(), w.Use("x", "")), "in a guard")
 	r.Close()
 	failures := r.Report(t.Context()).Failures
-	Holds(t, failures, "a: no licence", "b: crashed: in load", "in tools", `"x" is left out: d has`, `"a b"`, "incomplete", "in commands", "in mentions", "in close")
+	Holds(t, failures, "a: no licence", "b: crashed: in load", "in tools", `"x" is left out: it has the name of a tool of d`, `"a b"`, "incomplete", "in commands", "in mentions", "in close")
 	Is(t, len(failures), "9")
 	Holds(t, w.Notices(), "no licence", "/plugins lists them")
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -61,20 +60,15 @@ func (t *toolset) offer(ctx context.Context, all []*loaded) []tools.Tool {
 
 // check refuses a tool that would fail every request, and settles its schema.
 func (t *toolset) check(tool *tools.Tool) error {
-	err := schema.CheckName(tool.Name)
-	switch other, taken := t.latest[tool.Name]; {
-	case taken:
-		err = fmt.Errorf("%s has a tool of that name", other.plugin)
-	case tool.Schema == nil || tool.Prepare == nil:
-		err = errors.New("it is incomplete. Make it with tools.Func or tools.Define")
-	case err == nil:
-		settled := tool.Schema()
-		if tool.Schema = func() json.RawMessage { return settled }; !json.Valid(settled) {
-			err = errors.New("its schema is not JSON")
-		}
+	if tool.Schema != nil {
+		tool.Schema = sync.OnceValue(tool.Schema)
+	}
+	err := tool.Validate()
+	if other, taken := t.latest[tool.Name]; taken {
+		err = fmt.Errorf("has the name of a tool of %s", other.plugin)
 	}
 	if err != nil {
-		return fmt.Errorf("the tool %q is left out: %w", tool.Name, err)
+		return fmt.Errorf("the tool %q is left out: it %w", tool.Name, err)
 	}
 	return nil
 }
@@ -99,5 +93,5 @@ func (t *toolset) find(name string) (ownedTool, bool) {
 }
 
 func sameSpec(a, b tools.Tool) bool {
-	return a.Name == b.Name && a.Description == b.Description && a.Effect == b.Effect && bytes.Equal(a.Schema(), b.Schema())
+	return a.Name == b.Name && a.Description == b.Description && a.Effect == b.Effect && a.Traits == b.Traits && bytes.Equal(a.Schema(), b.Schema())
 }

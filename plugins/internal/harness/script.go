@@ -54,7 +54,7 @@ func (s *script) file() []byte {
 func (s *script) check() (err error) {
 	switch {
 	// A double underscore marks an MCP server's tool, and letter case does not tell files apart everywhere.
-	case schema.CheckName(s.name) != nil || strings.Contains(s.name, "__") || s.name != strings.ToLower(s.name):
+	case tools.CheckName(s.name) != nil || strings.Contains(s.name, "__") || s.name != strings.ToLower(s.name):
 		return errors.New("its name must be at most 64 lower-case letters, digits and single underscores, and start with a letter")
 	case strings.ContainsRune(s.code, 0):
 		return errors.New(`its script holds a NUL character: write \0`)

@@ -1,0 +1,24 @@
+package messages
+
+// Access is what a tool call declares that it touches. Permission, plan mode, the order
+// of calls, checkpoints and workers all go by it. The zero value touches nothing.
+type Access struct {
+	// Reads and Writes are absolute paths, whose symlinks are not resolved. A directory stands for all that is in it.
+	Reads  []string `json:"reads,omitempty"`
+	Writes []string `json:"writes,omitempty"`
+	// Command is the shell command that the call runs, and Unconfined asks to run it outside the sandbox.
+	Command    string `json:"command,omitempty"`
+	Unconfined bool   `json:"unconfined,omitempty"`
+	// Hosts are those that the call itself connects to.
+	Hosts []string `json:"hosts,omitempty"`
+	// SideEffects means that the call may change something that it cannot name, as an MCP tool or a Go function may.
+	SideEffects bool `json:"side_effects,omitempty"`
+	// Undeclared means that the tool writes files or runs a command, and the call does not say which. The worst is assumed.
+	Undeclared bool `json:"undeclared,omitempty"`
+}
+
+// Changes reports whether the call may change anything.
+func (a Access) Changes() bool { return len(a.Writes) > 0 || a.Unbounded() }
+
+// Unbounded reports whether the call may change files besides its Writes.
+func (a Access) Unbounded() bool { return a.Command != "" || a.SideEffects || a.Undeclared }
