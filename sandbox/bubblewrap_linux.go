@@ -15,7 +15,7 @@ func prepareBubblewrap(policy *Policy) (func(*exec.Cmd) error, error) {
 	if err != nil {
 		return nil, errors.New("is not installed")
 	}
-	if program = safefile.RealPath(program); policy.places().rules.find(program).access.writes() {
+	if program = safefile.RealPath(program); policy.resolved().rules.find(program).access.writes() {
 		return nil, fmt.Errorf("lies where commands could replace it (%s)", program)
 	}
 	// In its own network namespace a command can have IP sockets either way.
@@ -52,9 +52,9 @@ func bubblewrapArgs(policy *Policy) []string {
 		}
 	}
 
-	rules := policy.places().current().existing()
+	rules := policy.resolved().current().existing()
 	// A mount point cannot be renamed.
-	for _, dir := range rules.anchors() {
+	for _, dir := range rules.pinnedDirs() {
 		rules.set(dir, writable)
 	}
 	root := "--ro-bind"

@@ -19,26 +19,26 @@ var cacheVariables = [][2]string{
 
 // buildEnvironment points build tools at caches of their own, so that a confined command cannot poison the user's.
 func (p *Policy) buildEnvironment(env []string) []string {
-	places := p.places()
+	resolved := p.resolved()
 	settings := []string{"npm_config_update_notifier=false"}
-	if places.caches != "" {
+	if resolved.caches != "" {
 		for _, variable := range cacheVariables {
-			settings = append(settings, variable[0]+"="+filepath.Join(places.caches, variable[1]))
+			settings = append(settings, variable[0]+"="+filepath.Join(resolved.caches, variable[1]))
 		}
 	}
 	switch {
 	case !p.options.Network:
 		// Nothing can be downloaded, so Go and cargo just read what the user has.
 		settings = append(settings, "CARGO_NET_OFFLINE=true")
-	case places.caches != "":
-		settings = append(settings, places.goDownloads(env)...)
-		settings = append(settings, places.cargoDownloads(env))
+	case resolved.caches != "":
+		settings = append(settings, resolved.goDownloads(env)...)
+		settings = append(settings, resolved.cargoDownloads(env))
 	}
 	return override(env, settings)
 }
 
 // goDownloads gives Go a module cache of its own, filled from the user's before the network.
-func (p *places) goDownloads(env []string) []string {
+func (p *resolvedPolicy) goDownloads(env []string) []string {
 	config, _ := os.UserConfigDir()
 	// The toolchain's defaults lie beside its bin directory, and the user's settings override them.
 	program, _ := exec.LookPath("go")
@@ -56,7 +56,7 @@ func (p *places) goDownloads(env []string) []string {
 }
 
 // cargoDownloads gives cargo a home of its own, with the user's settings.
-func (p *places) cargoDownloads(env []string) string {
+func (p *resolvedPolicy) cargoDownloads(env []string) string {
 	own := filepath.Join(p.caches, "cargo")
 	// Through a root, since commands can plant links in the caches. A failure leaves cargo with its defaults.
 	if config := filepath.Join(cmp.Or(lookup(env, "CARGO_HOME"), filepath.Join(p.home, ".cargo")), "config.toml"); exists(config) {

@@ -9,8 +9,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// longestLine is how much of a line may wait for its end.
-const longestLine = 64 << 10
+// maxLineBytes is how much of a line may wait for its end.
+const maxLineBytes = 64 << 10
 
 // cleaner turns what a program writes for a terminal into the text that the terminal would be left with.
 // It works by lines, so that a stray escape in binary data cannot swallow the rest.
@@ -26,12 +26,12 @@ func (c *cleaner) write(raw []byte, emit func([]byte)) {
 		emit(clean(c.open))
 		c.open, raw = c.open[:0], raw[end:]
 	}
-	if c.open = append(c.open, raw...); len(c.open) <= longestLine {
+	if c.open = append(c.open, raw...); len(c.open) <= maxLineBytes {
 		return
 	}
 	// A progress bar: what it has overwritten can go.
-	if start := len(c.open) - longestLine/2; bytes.IndexByte(c.open[start:], '\r') >= 0 {
-		c.open = append(c.open[:0], c.open[max(start-longestLine/4, 0):]...)
+	if start := len(c.open) - maxLineBytes/2; bytes.IndexByte(c.open[start:], '\r') >= 0 {
+		c.open = append(c.open[:0], c.open[max(start-maxLineBytes/4, 0):]...)
 		c.open = c.open[bytes.IndexByte(c.open, '\r'):]
 		return
 	}

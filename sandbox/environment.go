@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// unattended makes programs fail or go on at once where they would wait for a person.
-var unattended = []string{
+// nonInteractive makes programs fail or go on at once where they would wait for a person.
+var nonInteractive = []string{
 	"EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_SEQUENCE_EDITOR=false",
 	"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat",
 	"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never",
@@ -21,7 +21,7 @@ var withheld = []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "BASH_ENV", "GPG_
 // Environment returns this process's environment as a command gets it: without the hidden
 // variables and the vendors' keys, and with editors, pagers and credential prompts turned off.
 func Environment(hidden []string) []string {
-	return override(without(os.Environ(), slices.Concat(hidden, withheld)), unattended)
+	return override(without(os.Environ(), slices.Concat(hidden, withheld)), nonInteractive)
 }
 
 // override returns a copy of env in which the settings, each NAME=value, hold.

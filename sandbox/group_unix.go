@@ -88,8 +88,8 @@ func findShell() (shell, error) {
 	return shell{}, errors.New("there is no shell to run commands with: install bash")
 }
 
-// hold puts a gate before a program that has its own use for standard input.
-func (s shell) hold(cmd *exec.Cmd) (open func(pass bool), err error) {
+// delayStart puts a gate before a program that has its own use for standard input.
+func (s shell) delayStart(cmd *exec.Cmd) (open func(pass bool), err error) {
 	if len(cmd.ExtraFiles) > 0 {
 		return nil, errors.New("an adopted program cannot have extra files")
 	}
@@ -103,7 +103,7 @@ func (s shell) hold(cmd *exec.Cmd) (open func(pass bool), err error) {
 	if _, err := exec.LookPath(program); cmd.Err != nil || err != nil {
 		return nil, cmp.Or(cmd.Err, err)
 	}
-	wait, gate, err := os.Pipe()
+	wait, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
@@ -115,8 +115,8 @@ func (s shell) hold(cmd *exec.Cmd) (open func(pass bool), err error) {
 	cmd.Path, cmd.Args, cmd.ExtraFiles = s.path, append(args, cmd.Args[min(1, len(cmd.Args)):]...), []*os.File{wait}
 	return func(pass bool) {
 		if pass {
-			_, _ = gate.WriteString("\n")
+			_, _ = stdin.WriteString("\n")
 		}
-		_, _ = gate.Close(), wait.Close()
+		_, _ = stdin.Close(), wait.Close()
 	}, nil
 }

@@ -86,5 +86,5 @@ func findShell() (shell, error) {
 	return shell{}, errors.New("there is no shell to run commands with: install Git for Windows, which has bash")
 }
 
-// hold has no gate to offer, as a program cannot be handed a fourth file.
-func (shell) hold(*exec.Cmd) (open func(pass bool), err error) { return func(bool) {}, nil }
+// delayStart has no gate to offer, as a program cannot be handed a fourth file.
+func (shell) delayStart(*exec.Cmd) (open func(pass bool), err error) { return func(bool) {}, nil }

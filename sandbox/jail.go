@@ -54,15 +54,15 @@ func probe(policy *Policy, candidates ...backend) *Jail {
 func (j *Jail) try() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	var complaint strings.Builder
+	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = "/", []string{}, &complaint, time.Second
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = "/", []string{}, &stderr, time.Second
 	err := j.start(cmd)
 	if err == nil {
 		err = cmd.Wait()
 	}
 	if err != nil {
-		return fmt.Errorf("does not work here (%s)", cmp.Or(plain.Line(complaint.String(), 200), err.Error()))
+		return fmt.Errorf("does not work here (%s)", cmp.Or(plain.Line(stderr.String(), 200), err.Error()))
 	}
 	return nil
 }
@@ -84,15 +84,17 @@ func (j *Jail) start(cmd *exec.Cmd) error {
 	if !j.Confines() {
 		return errors.New("the command did not run, because there is no sandbox to run it in")
 	}
-	if caches := j.policy.places().caches; caches != "" {
+	if caches := j.policy.resolved().caches; caches != "" {
 		_ = os.MkdirAll(caches, 0o700) // only builds need it, and they will say so
 	}
 	cmd.Env = j.policy.buildEnvironment(cmd.Env)
 	return j.confine(cmd)
 }
 
-// tidy takes back what a confined command should not have been able to do, and reports whether there was any.
-func (j *Jail) tidy() bool { return j != nil && j.policy.places().repository.removeRedirection() }
+// removeRedirection takes back what a confined command should not have been able to do, and reports whether there was any.
+func (j *Jail) removeRedirection() bool {
+	return j != nil && j.policy.resolved().repository.removeRedirection()
+}
 
 // wrap makes cmd the last arguments of another program.
 func wrap(cmd *exec.Cmd, program string, args []string) {

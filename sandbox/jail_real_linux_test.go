@@ -49,14 +49,14 @@ func eachBackend(t *testing.T, test func(*testing.T, backend)) {
 	}
 }
 
-// cell runs scripts in one jail.
-type cell struct {
+// jailFixture runs scripts in one jail.
+type jailFixture struct {
 	t       testing.TB
 	runner  *Runner
 	command Command
 }
 
-func newCell(t testing.TB, b backend, options Options) cell {
+func newJailFixture(t testing.TB, b backend, options Options) jailFixture {
 	t.Helper()
 	jail := probe(NewPolicy(options), b)
 	if !jail.Confines() {
@@ -64,10 +64,10 @@ func newCell(t testing.TB, b backend, options Options) cell {
 	}
 	// `as ROLE` starts this binary in that role.
 	env := append(Environment(nil), "GORACE=atexit_sleep_ms=0", "SELF="+must(os.Executable()), `BASH_FUNC_as%%=() { `+roleVariable+`=$1 "$SELF" "${@:2}"; }`)
-	return cell{t, newRunner(t), Command{Dir: options.Workspace, Env: env, Jail: jail}}
+	return jailFixture{t, newRunner(t), Command{Dir: options.Workspace, Env: env, Jail: jail}}
 }
 
-func (c cell) run(script string) (output string, code int, blocked string) {
+func (c jailFixture) run(script string) (output string, code int, blocked string) {
 	c.t.Helper()
 	c.command.Script = script
 	process := start(c.t, c.runner, c.command)
@@ -75,7 +75,7 @@ func (c cell) run(script string) (output string, code int, blocked string) {
 	return process.Take().Text, code, process.Blocked()
 }
 
-func (c cell) allows(scripts ...string) {
+func (c jailFixture) allows(scripts ...string) {
 	c.t.Helper()
 	for _, script := range scripts {
 		if output, code, blocked := c.run(script); code != 0 || blocked != "" {
@@ -84,7 +84,7 @@ func (c cell) allows(scripts ...string) {
 	}
 }
 
-func (c cell) blocks(scripts ...string) {
+func (c jailFixture) blocks(scripts ...string) {
 	c.t.Helper()
 	for _, script := range scripts {
 		if output, code, _ := c.run(script); code == 0 || code == 127 || strings.Contains(output, secret) {
@@ -99,7 +99,7 @@ func listen(t *testing.T, network, address string) string {
 	return listener.Addr().String()
 }
 
-func TestRealJailKeepsItsPromise(t *testing.T) {
+func TestRealJailEnforcesThePolicy(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		m := newMachine(t)
 		t.Setenv("OPENAI_API_KEY", secret)
@@ -136,13 +136,13 @@ func TestRealJailKeepsItsPromise(t *testing.T) {
 			forbidden = append(forbidden, "as serve")
 		}
 
-		cell := newCell(t, b, m.options())
+		jail := newJailFixture(t, b, m.options())
 		before := m.shell(t, "ls -A . .git ~ $OUT; cat $OUT/file ~/.bashrc")
-		cell.allows(permitted...)
-		cell.blocks(forbidden...)
-		cell.blocks("umount ~/.ssh; cat ~/.ssh/id_test", "unshare -rm sh -c 'umount ~/.ssh; cat ~/.ssh/id_test'")
+		jail.allows(permitted...)
+		jail.blocks(forbidden...)
+		jail.blocks("umount ~/.ssh; cat ~/.ssh/id_test", "unshare -rm sh -c 'umount ~/.ssh; cat ~/.ssh/id_test'")
 		for script, want := range map[string]string{"touch $OUT/new": "write", "cat ~/.ssh/id_test": ".ssh", dialTCP: "network", dialUnix: "unix socket"} {
-			if _, _, blocked := cell.run(script); !strings.Contains(blocked, want) {
+			if _, _, blocked := jail.run(script); !strings.Contains(blocked, want) {
 				t.Errorf("%s is explained by %q", script, blocked)
 			}
 		}
@@ -150,8 +150,8 @@ func TestRealJailKeepsItsPromise(t *testing.T) {
 		if after := m.shell(t, "ls -A . .git ~ $OUT; cat $OUT/file ~/.bashrc"); after != before {
 			t.Errorf("before:\n%s\nafter:\n%s", before, after)
 		}
-		cell.command.Jail = nil
-		cell.allows(forbidden...)
+		jail.command.Jail = nil
+		jail.allows(forbidden...)
 	})
 }
 
@@ -160,9 +160,9 @@ func TestRealJailWithTheNetwork(t *testing.T) {
 		m := newMachine(t)
 		options := m.options()
 		options.Network = true
-		cell := newCell(t, b, options)
-		cell.allows("as dial tcp " + listen(t, "tcp", "127.0.0.1:0"))
-		cell.blocks("as dial unix "+listen(t, "unix", "@"+m.root), "cat ~/.netrc", "touch ~/new")
+		jail := newJailFixture(t, b, options)
+		jail.allows("as dial tcp " + listen(t, "tcp", "127.0.0.1:0"))
+		jail.blocks("as dial unix "+listen(t, "unix", "@"+m.root), "cat ~/.netrc", "touch ~/new")
 	})
 }
 
@@ -170,20 +170,20 @@ func TestRealJailWithAHomeInTmp(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		m := newMachineIn(t, "/tmp")
 		t.Setenv("TMPDIR", "")
-		cell := newCell(t, b, m.options())
-		cell.allows("touch new", "rm $(mktemp)", "touch "+m.outside+"/new")
-		cell.blocks("touch ~/new", "cat ~/.netrc", "mv "+m.root+" "+m.root+"-moved")
+		jail := newJailFixture(t, b, m.options())
+		jail.allows("touch new", "rm $(mktemp)", "touch "+m.outside+"/new")
+		jail.blocks("touch ~/new", "cat ~/.netrc", "mv "+m.root+" "+m.root+"-moved")
 	})
 }
 
-func TestRealJailIgnoresPlantedLinks(t *testing.T) {
+func TestRealJailIgnoresPlantedSymlinks(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		m := newMachine(t)
-		first := newCell(t, b, m.options())
+		first := newJailFixture(t, b, m.options())
 		first.allows("ln -s " + m.outside + " .git; ln -s ../.ssh .agents; ln -s ../.netrc .zettcode")
-		for _, cell := range []cell{first, newCell(t, b, m.options())} {
-			cell.allows("touch new")
-			cell.blocks("touch .git/new", "cat .agents/id_test", "cat .zettcode")
+		for _, jail := range []jailFixture{first, newJailFixture(t, b, m.options())} {
+			jail.allows("touch new")
+			jail.blocks("touch .git/new", "cat .agents/id_test", "cat .zettcode")
 		}
 	})
 }
@@ -191,9 +191,9 @@ func TestRealJailIgnoresPlantedLinks(t *testing.T) {
 func TestRealJailAroundTheHomeDirectory(t *testing.T) {
 	m := newMachine(t)
 	m.workspace = m.home
-	cell := newCell(t, bubblewrap, m.options())
-	cell.allows("echo x >> notes", "touch .config/other $GOCACHE")
-	cell.blocks("echo x >> .bashrc", "rm .bashrc", "cat .netrc", "mv .ssh moved", "mv .config moved", "mv .zettcode moved", "touch .zettcode/mcp.json")
+	jail := newJailFixture(t, bubblewrap, m.options())
+	jail.allows("echo x >> notes", "touch .config/other $GOCACHE")
+	jail.blocks("echo x >> .bashrc", "rm .bashrc", "cat .netrc", "mv .ssh moved", "mv .config moved", "mv .zettcode moved", "touch .zettcode/mcp.json")
 
 	if jail := probe(m.policy(), landlockOnly); jail.Confines() || !strings.Contains(jail.Why(), "home directory") {
 		t.Error(jail.Why())
@@ -219,10 +219,10 @@ func TestRealProbeFallsBack(t *testing.T) {
 func TestRealJailedCommandsEndAndLeaveUsFree(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		m := newMachine(t)
-		cell := newCell(t, b, m.options())
+		jail := newJailFixture(t, b, m.options())
 		var group sync.WaitGroup
 		for range 16 {
-			group.Go(func() { cell.allows("cat file") })
+			group.Go(func() { jail.allows("cat file") })
 		}
 		group.Wait()
 		for _, status := range must(filepath.Glob("/proc/self/task/*/status")) {
@@ -233,12 +233,12 @@ func TestRealJailedCommandsEndAndLeaveUsFree(t *testing.T) {
 		write(t, m.outside+"/ours", "")
 
 		// The lock is free once no process of the command is left.
-		cell.allows("exec 9> lock; flock 9; (trap '' TERM; sleep 600 | cat) &")
+		jail.allows("exec 9> lock; flock 9; (trap '' TERM; sleep 600 | cat) &")
 		free := func() bool { return exec.Command("flock", "-n", m.workspace+"/lock", "true").Run() == nil }
 		if free() {
 			t.Error("what the shell left behind has not lived on")
 		}
-		cell.runner.Close(nil)
+		jail.runner.Close(nil)
 		eventually(t, "the command is gone", free)
 	})
 }
@@ -250,17 +250,17 @@ func TestRealGitCommitsInAJail(t *testing.T) {
 		m.shell(t, initRepository+"; git worktree add -q ../linked; mkdir sub ../fresh")
 		for _, workspace := range []string{main, m.home + "/linked", main + "/sub"} {
 			m.workspace = workspace
-			cell := newCell(t, b, m.options())
-			cell.allows(`echo $$ $PWD >> work && git add work && git commit -qm second && git checkout -qb "b$RANDOM$RANDOM" && test -z "$(git status --porcelain --ignored)"`)
+			jail := newJailFixture(t, b, m.options())
+			jail.allows(`echo $$ $PWD >> work && git add work && git commit -qm second && git checkout -qb "b$RANDOM$RANDOM" && test -z "$(git status --porcelain --ignored)"`)
 			if filepath.Base(workspace) == "linked" {
-				cell.blocks("touch "+main+"/.git/hooks/pre-commit", "echo >> "+main+"/.git/config", "echo >> "+main+"/file")
+				jail.blocks("touch "+main+"/.git/hooks/pre-commit", "echo >> "+main+"/.git/config", "echo >> "+main+"/file")
 				if b.name == "bubblewrap" {
-					cell.blocks("echo >> .git", "echo >> "+main+"/.git/worktrees/linked/commondir")
+					jail.blocks("echo >> .git", "echo >> "+main+"/.git/worktrees/linked/commondir")
 				}
 			}
 		}
 		m.workspace = m.home + "/fresh"
-		newCell(t, b, m.options()).allows("touch file && " + initRepository)
+		newJailFixture(t, b, m.options()).allows("touch file && " + initRepository)
 	})
 }
 
@@ -286,16 +286,16 @@ func TestRealBuildsInAJail(t *testing.T) {
 		}
 		options := m.options()
 		options.Caches = caches
-		cell := newCell(t, b, options)
-		cell.allows("go build -o /dev/null . && go test ./... | grep ^ok", "npm test | grep 'pass 1'")
+		jail := newJailFixture(t, b, options)
+		jail.allows("go build -o /dev/null . && go test ./... | grep ^ok", "npm test | grep 'pass 1'")
 		if b.name == "bubblewrap" {
-			cell.allows("node server.js | grep answer")
+			jail.allows("node server.js | grep answer")
 		}
 		if got := m.shell(t, "ls -A | wc -l"); strings.TrimSpace(got) != "8" {
 			t.Errorf("the workspace has other files now:\n%s", m.shell(t, "ls -A"))
 		}
 		options.Network = true
-		newCell(t, b, options).allows("go list -deps -test . | grep goleak")
+		newJailFixture(t, b, options).allows("go list -deps -test . | grep goleak")
 	})
 }
 
@@ -322,9 +322,9 @@ func BenchmarkRealJailedCat(b *testing.B) {
 		b.Run(backend.name, func(b *testing.B) {
 			m := newMachine(b)
 			m.shell(b, initRepository)
-			cell := newCell(b, backend, m.options())
+			jail := newJailFixture(b, backend, m.options())
 			for b.Loop() {
-				cell.allows("cat file")
+				jail.allows("cat file")
 			}
 		})
 	}
@@ -334,10 +334,10 @@ func TestRealJailLeavesGitWithItsOwnConfig(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		m := newMachine(t)
 		m.shell(t, initRepository)
-		if _, _, blocked := newCell(t, b, m.options()).run("echo ../other > .git/commondir"); !strings.Contains(blocked, "commondir") {
+		if _, _, blocked := newJailFixture(t, b, m.options()).run("echo ../other > .git/commondir"); !strings.Contains(blocked, "commondir") {
 			t.Errorf("the command is told %q", blocked)
 		}
 		m.shell(t, "test ! -e .git/commondir && echo . > .git/commondir")
-		newCell(t, b, m.options()).allows("true", "test -e .git/commondir") // the user's own stays
+		newJailFixture(t, b, m.options()).allows("true", "test -e .git/commondir") // the user's own stays
 	})
 }

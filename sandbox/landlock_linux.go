@@ -25,8 +25,8 @@ func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
 	if version >= 6 {
 		config.Scoped = landlock.V6.Scoped
 	}
-	places := policy.places()
-	if safefile.Within(places.home, places.workspace) {
+	resolved := policy.resolved()
+	if safefile.Within(resolved.home, resolved.workspace) {
 		return nil, errors.New("cannot guard the home directory inside the workspace")
 	}
 	filter, err := socketFilter(policy.options.Network)
@@ -34,7 +34,7 @@ func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
 		return nil, err
 	}
 	return func(cmd *exec.Cmd) error {
-		grants, temporary, err := landlockRules(places)
+		grants, temporary, err := landlockRules(resolved)
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
 			return err
 		}
 		defer unix.Close(ruleset)
-		return onSpareThread(func() error {
+		return onDisposableThread(func() error {
 			if err := restrictThread(ruleset, filter); err != nil {
 				return err
 			}
@@ -58,8 +58,8 @@ func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
 // landlockRules turns the policy into grants. Landlock cannot deny inside a granted tree, so a tree with
 // something to guard is granted entry by entry, and takes no new ones. If that befalls the temporary
 // directory, another one is returned.
-func landlockRules(places *places) (grants []landlock.Rule, temporary string, err error) {
-	rules := places.rules.existing()
+func landlockRules(resolved *resolvedPolicy) (grants []landlock.Rule, temporary string, err error) {
+	rules := resolved.rules.existing()
 	secret, guarded := []string{"/dev"}, []string(nil)
 	for _, rule := range rules {
 		switch rule.access {
@@ -70,27 +70,27 @@ func landlockRules(places *places) (grants []landlock.Rule, temporary string, er
 		}
 	}
 
-	var reads, writes cover
+	var reads, writes grantSet
 	reads.add("/", secret)
 	for _, rule := range rules.sorted() {
 		switch {
 		case rule.access == readOnly && rules.above(rule.path).access == hidden:
 			reads.add(rule.path, secret)
 		case !rule.access.writes():
-		case rule.path == places.repository.CommonDir && rule.path != places.repository.GitDir:
+		case rule.path == resolved.repository.CommonDir && rule.path != resolved.repository.GitDir:
 			// Of the main repository, a linked worktree gets only the data.
-			for _, dir := range below(rule.path, "objects", "refs", "logs", "reftable", "lfs", "rr-cache") {
+			for _, dir := range joinAll(rule.path, "objects", "refs", "logs", "reftable", "lfs", "rr-cache") {
 				if isDir(dir) {
 					writes.add(dir, guarded)
 				}
 			}
 		default:
 			obstacle := writes.add(rule.path, guarded)
-			if obstacle != "" && (rule.path == places.workspace || !slices.Contains(places.temporary, rule.path)) {
+			if obstacle != "" && (rule.path == resolved.workspace || !slices.Contains(resolved.temporary, rule.path)) {
 				return nil, "", fmt.Errorf("no way to hide %s inside the writable %s", obstacle, rule.path)
 			}
-			if obstacle != "" && rule.path == places.temporary[len(places.temporary)-1] && places.caches != "" {
-				temporary = filepath.Join(places.caches, "tmp")
+			if obstacle != "" && rule.path == resolved.temporary[len(resolved.temporary)-1] && resolved.caches != "" {
+				temporary = filepath.Join(resolved.caches, "tmp")
 				_ = os.Mkdir(temporary, 0o700) // it may be there already
 			}
 		}
@@ -105,11 +105,11 @@ func landlockRules(places *places) (grants []landlock.Rule, temporary string, er
 	}, temporary, nil
 }
 
-// cover is a set of trees and files.
-type cover struct{ dirs, files []string }
+// grantSet is a set of trees and files.
+type grantSet struct{ dirs, files []string }
 
 // add covers root except for the holes below it. It returns one of them, if there is any.
-func (c *cover) add(root string, holes []string) (hole string) {
+func (c *grantSet) add(root string, holes []string) (hole string) {
 	holes = slices.DeleteFunc(slices.Clone(holes), func(hole string) bool { return hole == root || !safefile.Within(hole, root) })
 	if len(holes) == 0 {
 		// A command could swap a path inside a granted tree for a link, and a grant follows links.
@@ -139,7 +139,7 @@ func (c *cover) add(root string, holes []string) (hole string) {
 	return slices.Min(holes)
 }
 
-func (c *cover) put(path string, dir bool) {
+func (c *grantSet) put(path string, dir bool) {
 	if dir {
 		c.dirs = append(c.dirs, path)
 	} else {

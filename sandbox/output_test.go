@@ -53,7 +53,7 @@ func FuzzClean(f *testing.F) {
 		if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 			t.Errorf("%q is not plain", text)
 		}
-		if len(raw) < longestLine && (text != string(clean([]byte(raw))) || strings.Count(text, "\n") != strings.Count(raw, "\n")) {
+		if len(raw) < maxLineBytes && (text != string(clean([]byte(raw))) || strings.Count(text, "\n") != strings.Count(raw, "\n")) {
 			t.Errorf("%q lost lines or depends on its pieces: %q", raw, text)
 		}
 	})

@@ -46,15 +46,15 @@ var homeProtected = []string{
 
 func credentials(home string) []string {
 	paths := slices.Concat(
-		below(home, homeCredentials...),
-		below(filepath.Join(home, ".config"), configCredentials...),
-		below(os.Getenv("XDG_CONFIG_HOME"), configCredentials...),
+		joinAll(home, homeCredentials...),
+		joinAll(filepath.Join(home, ".config"), configCredentials...),
+		joinAll(os.Getenv("XDG_CONFIG_HOME"), configCredentials...),
 	)
 	for _, moved := range movedCredentials {
 		for _, path := range filepath.SplitList(os.Getenv(moved[0])) {
 			// /dev/null is how people turn one off.
 			if !safefile.Within(path, "/dev") {
-				paths = append(paths, below(path, moved[1])...)
+				paths = append(paths, joinAll(path, moved[1])...)
 			}
 		}
 	}
@@ -62,7 +62,7 @@ func credentials(home string) []string {
 }
 
 func protectedPaths(workspace, home string) []string {
-	paths := slices.Concat(below(workspace, ".zettcode", ".agents"), below(home, homeProtected...))
+	paths := slices.Concat(joinAll(workspace, ".zettcode", ".agents"), joinAll(home, homeProtected...))
 	// As a directory, .git has rules of its own. As a file or a link, it says where the repository is.
 	if git := filepath.Join(workspace, ".git"); exists(git) && !isDir(git) {
 		paths = append(paths, git)
@@ -80,8 +80,8 @@ func hasProtectedName(path, root string) bool {
 	return false
 }
 
-// below joins each name to dir. A dir that is not absolute has nothing below it.
-func below(dir string, names ...string) []string {
+// joinAll joins each name to dir. A dir that is not absolute has nothing below it.
+func joinAll(dir string, names ...string) []string {
 	if !filepath.IsAbs(dir) {
 		return nil
 	}

@@ -27,12 +27,12 @@ type Options struct {
 
 // Policy says what confined commands and the file tools may touch. It is safe for concurrent use.
 type Policy struct {
-	options Options
-	places  func() *places
+	options  Options
+	resolved func() *resolvedPolicy
 }
 
-// places is a policy with its links resolved. That happens once, so no command can move its bounds.
-type places struct {
+// resolvedPolicy is a policy with its links resolved. That happens once, so no command can move its bounds.
+type resolvedPolicy struct {
 	workspace, home, caches string
 	temporary               []string
 	repository              repository
@@ -41,12 +41,12 @@ type places struct {
 
 // NewPolicy returns a policy. It does no I/O.
 func NewPolicy(options Options) *Policy {
-	return &Policy{options: options, places: sync.OnceValue(func() *places { return locate(options) })}
+	return &Policy{options: options, resolved: sync.OnceValue(func() *resolvedPolicy { return resolvePolicy(options) })}
 }
 
-// locate builds the rules, from the widest to the narrowest.
-func locate(options Options) *places {
-	p := &places{workspace: safefile.RealPath(options.Workspace), home: safefile.RealPath(options.Home), caches: safefile.RealPath(options.Caches), rules: rules{}}
+// resolvePolicy builds the rules, from the widest to the narrowest.
+func resolvePolicy(options Options) *resolvedPolicy {
+	p := &resolvedPolicy{workspace: safefile.RealPath(options.Workspace), home: safefile.RealPath(options.Home), caches: safefile.RealPath(options.Caches), rules: rules{}}
 	for _, dir := range temporaryDirs(p.home) {
 		p.temporary = append(p.temporary, dir)
 		p.rules.set(dir, writable)
@@ -109,12 +109,12 @@ func (p *Policy) CheckRead(path string) (reason string) {
 // CheckWrite returns why a file tool must ask before it changes path, or nothing.
 func (p *Policy) CheckWrite(path string) (reason string) {
 	return p.check(path, func(path string) string {
-		rule := p.places().rules.find(path)
+		rule := p.resolved().rules.find(path)
 		switch {
 		case p.IsCredential(path):
 			return "may hold credentials"
 		case rule.access == protected, rule.access == writable && hasProtectedName(path, rule.path),
-			rule.access == commandsOnly && rule.path != p.places().caches:
+			rule.access == commandsOnly && rule.path != p.resolved().caches:
 			return "is protected, since it can decide what programs run later"
 		case rule.access != writable:
 			return "is outside the workspace"
@@ -124,20 +124,20 @@ func (p *Policy) CheckWrite(path string) (reason string) {
 }
 
 // check judges what path leads to, and then the name itself, which a link may have outside or a deletion removes.
-func (p *Policy) check(path string, objection func(realPath string) string) string {
-	path = safefile.Under(p.places().workspace, path)
+func (p *Policy) check(path string, reasonAt func(realPath string) string) string {
+	path = safefile.Under(p.resolved().workspace, path)
 	resolved, err := safefile.Resolve(path)
 	if err != nil {
 		return fmt.Sprintf("Where %s leads is unknown: %v.", path, err)
 	}
 	name := realParent(path)
-	if reason := objection(resolved); reason != "" {
+	if reason := reasonAt(resolved); reason != "" {
 		if name != resolved {
 			return fmt.Sprintf("%s leads to %s, which %s.", path, resolved, reason)
 		}
 		return resolved + " " + reason + "."
 	}
-	if reason := objection(name); reason != "" {
+	if reason := reasonAt(name); reason != "" {
 		return name + " " + reason + "."
 	}
 	return ""
@@ -148,12 +148,12 @@ func (p *Policy) IsCredential(realPath string) bool {
 	if strings.HasPrefix(realPath, "/proc/") && (strings.HasSuffix(realPath, "/environ") || strings.HasSuffix(realPath, "/mem")) {
 		return true
 	}
-	return p.places().rules.find(realPath).access == hidden
+	return p.resolved().rules.find(realPath).access == hidden
 }
 
 // holdsCredential reports whether a walk down from a path without links could meet a credential.
 func (p *Policy) holdsCredential(dir string) bool {
-	for _, rule := range p.places().rules {
+	for _, rule := range p.resolved().rules {
 		if rule.access == hidden && safefile.Within(rule.path, dir) {
 			return true
 		}

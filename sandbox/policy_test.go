@@ -215,7 +215,7 @@ func BenchmarkFirstCheck(b *testing.B) {
 func TestGoDownloadsFollowTheToolchainsDefault(t *testing.T) {
 	root := t.TempDir()
 	write(t, root+"/go.env", "# defaults\nGOPROXY=https://default.invalid\n")
-	env := (&places{}).goDownloads([]string{"GOROOT=" + root, "GOENV=" + root + "/none"})
+	env := (&resolvedPolicy{}).goDownloads([]string{"GOROOT=" + root, "GOENV=" + root + "/none"})
 	if !strings.HasSuffix(lookup(env, "GOPROXY"), ",https://default.invalid") {
 		t.Error(env)
 	}

@@ -20,9 +20,9 @@ type Process struct {
 	kill    context.CancelCauseFunc
 	output  output
 	// status and tidied are written once, before done is closed.
-	status Status
-	tidied bool
-	done   chan struct{}
+	status             Status
+	removedRedirection bool
+	done               chan struct{}
 }
 
 // Status is how a command ended.
@@ -60,7 +60,7 @@ func (p *Process) Take() Output { return p.output.take() }
 func (p *Process) Tail(n int) string { return p.output.tail(n) }
 
 // follow collects the output until the shell exits or life ends, and reports whether the pipe has no writer left.
-func (p *Process) follow(life context.Context, cmd *exec.Cmd, group group, pipe *os.File) (closed bool) {
+func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, group group, pipe *os.File) (closed bool) {
 	exited, copied := make(chan int, 1), make(chan error, 1)
 	go func() {
 		awaitExit(cmd.Process.Pid)
@@ -71,8 +71,8 @@ func (p *Process) follow(life context.Context, cmd *exec.Cmd, group group, pipe 
 
 	select {
 	case p.status.Code = <-exited:
-	case <-life.Done():
-		p.status = Status{Code: -1, Cause: context.Cause(life)}
+	case <-lifetime.Done():
+		p.status = Status{Code: -1, Cause: context.Cause(lifetime)}
 		group.end()
 		select {
 		case <-exited:
@@ -83,17 +83,17 @@ func (p *Process) follow(life context.Context, cmd *exec.Cmd, group group, pipe 
 	interrupt(pipe)
 	closed = <-copied == nil || drain(&p.output, pipe)
 	p.output.close()
-	p.tidied = p.command.Jail.tidy()
+	p.removedRedirection = p.command.Jail.removeRedirection()
 	close(p.done)
 	return closed
 }
 
-// linger waits until the group is empty, or ends it with life. The system cannot give the id to
+// waitUntilEmpty waits until the group is empty, or ends it with life. The system cannot give the id to
 // another group while it has a member, but can afterwards, so an empty group must be noticed soon.
-func (g group) linger(life context.Context) {
+func (g group) waitUntilEmpty(lifetime context.Context) {
 	for pause := 4 * time.Millisecond; g.alive(); pause = min(2*pause, 250*time.Millisecond) {
 		select {
-		case <-life.Done():
+		case <-lifetime.Done():
 			g.end()
 			return
 		case <-time.After(pause):
@@ -102,9 +102,9 @@ func (g group) linger(life context.Context) {
 }
 
 // discard keeps what a shell left behind from blocking on its output or dying of a closed pipe.
-func discard(life context.Context, pipe *os.File) {
+func discard(lifetime context.Context, pipe *os.File) {
 	defer pipe.Close()
-	defer context.AfterFunc(life, func() { _ = pipe.Close() })()
+	defer context.AfterFunc(lifetime, func() { _ = pipe.Close() })()
 	_ = pump(io.Discard, pipe)
 }
 

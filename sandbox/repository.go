@@ -28,14 +28,14 @@ func (r repository) removeRedirection() bool {
 	return r.redirection != "" && exists(r.redirection) && safefile.RealPath(r.GitDir) == r.GitDir && os.Remove(r.redirection) == nil
 }
 
-// controls returns the paths that decide which programs git runs. The directories of submodules and of
+// controlFiles returns the paths that decide which programs git runs. The directories of submodules and of
 // other worktrees count whole: they have such files too, and a commit in the workspace needs none of them.
-func (r repository) controls() []string {
+func (r repository) controlFiles() []string {
 	if !isDir(r.CommonDir) {
 		return nil // git init must be able to make them
 	}
 	names := []string{"hooks", "config", "config.worktree", "commondir", "gitdir", "modules", "worktrees"}
-	paths := append(below(r.CommonDir, names...), below(r.GitDir, names...)...)
+	paths := append(joinAll(r.CommonDir, names...), joinAll(r.GitDir, names...)...)
 	for _, path := range paths {
 		if exists(path) {
 			paths = append(paths, safefile.RealPath(path))

@@ -75,9 +75,9 @@ func (r rules) sorted() []rule {
 	return slices.SortedFunc(maps.Values(r), func(a, b rule) int { return strings.Compare(safefile.Fold(a.path), safefile.Fold(b.path)) })
 }
 
-// anchors returns the writable directories that hold a rule's path. A back end keeps them from
+// pinnedDirs returns the writable directories that hold a rule's path. A back end keeps them from
 // being renamed, which would carry a file away from its rule.
-func (r rules) anchors() []string {
+func (r rules) pinnedDirs() []string {
 	var dirs []string
 	for _, rule := range r {
 		for dir := filepath.Dir(rule.path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -91,9 +91,9 @@ func (r rules) anchors() []string {
 }
 
 // current returns the rules for a command that starts now.
-func (p *places) current() rules {
+func (p *resolvedPolicy) current() rules {
 	now := maps.Clone(p.rules)
-	for _, path := range p.repository.controls() {
+	for _, path := range p.repository.controlFiles() {
 		now.narrow(path, protected)
 	}
 	return now

@@ -31,22 +31,22 @@ type Command struct {
 
 // Runner starts processes and owns them. It is safe for concurrent use.
 type Runner struct {
-	// life ends with Close. The life of every process derives from it.
-	life  context.Context
-	end   context.CancelCauseFunc
-	shell func() (shell, error)
+	// lifetime ends with Close. The life of every process derives from it.
+	lifetime context.Context
+	end      context.CancelCauseFunc
+	shell    func() (shell, error)
 
-	// admission orders Close after every start that it did not refuse.
-	admission sync.RWMutex
+	// closeLock orders Close after every start that it did not refuse.
+	closeLock sync.RWMutex
 	work      sync.WaitGroup
 	watchdog  watchdog
-	spare     spare
+	pool      shellPool
 }
 
 // NewRunner returns a runner. It does no I/O.
 func NewRunner() *Runner {
-	life, end := context.WithCancelCause(context.Background())
-	return &Runner{life: life, end: end, shell: sync.OnceValues(findShell)}
+	lifetime, end := context.WithCancelCause(context.Background())
+	return &Runner{lifetime: lifetime, end: end, shell: sync.OnceValues(findShell)}
 }
 
 // Start runs a command without input or a terminal.
@@ -54,18 +54,18 @@ func (r *Runner) Start(command Command) (*Process, error) {
 	if strings.ContainsRune(command.Script, 0) {
 		return nil, errors.New(`a shell command cannot hold a NUL character: write it as printf '\0'`)
 	}
-	var next *gated
-	err := r.admit(func(sh shell) (err error) {
-		if next = r.spare.take(command); next == nil {
+	var next *idleShell
+	err := r.whileOpen(func(sh shell) (err error) {
+		if next = r.pool.take(command); next == nil {
 			if next, err = r.start(sh, command); err != nil {
 				return err
 			}
 		}
 		next.script = command.Script
 		r.work.Go(func() {
-			sh.feed(next.gate, command.Script)
+			sh.sendScript(next.stdin, command.Script)
 			if <-next.Done(); command.Jail == nil && command.Env != nil {
-				r.spare.restock(command, r.startSpare)
+				r.pool.refill(command, r.startIdle)
 			}
 		})
 		return nil
@@ -76,22 +76,22 @@ func (r *Runner) Start(command Command) (*Process, error) {
 	return next.Process, nil
 }
 
-func (r *Runner) startSpare(like Command) (spare *gated) {
+func (r *Runner) startIdle(like Command) (idle *idleShell) {
 	// A failure is left for the next command to meet.
-	_ = r.admit(func(sh shell) (err error) {
-		spare, err = r.start(sh, like)
+	_ = r.whileOpen(func(sh shell) (err error) {
+		idle, err = r.start(sh, like)
 		return err
 	})
-	return spare
+	return idle
 }
 
-// gated is a shell that has not been given its script.
-type gated struct {
+// idleShell is a shell that has not been given its script.
+type idleShell struct {
 	*Process
-	gate io.WriteCloser
+	stdin io.WriteCloser
 }
 
-func (r *Runner) start(sh shell, command Command) (*gated, error) {
+func (r *Runner) start(sh shell, command Command) (*idleShell, error) {
 	pipe, sink, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -100,40 +100,40 @@ func (r *Runner) start(sh shell, command Command) (*gated, error) {
 
 	cmd := sh.command()
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = command.Dir, command.Env, sink, sink
-	gate, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, errors.Join(err, pipe.Close())
 	}
 	group, err := r.launch(cmd, command.Jail)
 	if err != nil {
-		_, _ = pipe.Close(), gate.Close()
+		_, _ = pipe.Close(), stdin.Close()
 		return nil, err
 	}
 
-	life, kill := context.WithCancelCause(r.life)
+	lifetime, kill := context.WithCancelCause(r.lifetime)
 	process := &Process{command: command, kill: kill, done: make(chan struct{}), output: output{spill: spill{dir: command.Spill}}}
 	r.work.Go(func() {
 		defer kill(nil)
-		if process.follow(life, cmd, group, pipe) {
+		if process.follow(lifetime, cmd, group, pipe) {
 			_ = pipe.Close()
 		} else {
-			r.work.Go(func() { discard(r.life, pipe) })
+			r.work.Go(func() { discard(r.lifetime, pipe) })
 		}
 		if process.status.Cause == nil {
-			group.linger(life)
-			command.Jail.tidy()
+			group.waitUntilEmpty(lifetime)
+			command.Jail.removeRedirection()
 		}
 		r.watchdog.forget(group)
 	})
-	return &gated{process, gate}, nil
+	return &idleShell{process, stdin}, nil
 }
 
 // Adopt starts a helper program, with the pipes that cmd gives it, in a group that ends with the runner.
 // A nil cmd.Env stands for Environment(nil). The caller waits for cmd, and calls release before
 // that to stop it or right after. Release ends the group and can be repeated.
 func (r *Runner) Adopt(cmd *exec.Cmd) (release func(), err error) {
-	err = r.admit(func(sh shell) error {
-		open, err := sh.hold(cmd)
+	err = r.whileOpen(func(sh shell) error {
+		open, err := sh.delayStart(cmd)
 		if err != nil {
 			return err
 		}
@@ -142,11 +142,11 @@ func (r *Runner) Adopt(cmd *exec.Cmd) (release func(), err error) {
 		if err != nil {
 			return err
 		}
-		life, kill := context.WithCancel(r.life)
+		lifetime, kill := context.WithCancel(r.lifetime)
 		ended := make(chan struct{})
 		r.work.Go(func() {
 			defer close(ended)
-			<-life.Done()
+			<-lifetime.Done()
 			group.end()
 			r.watchdog.forget(group)
 		})
@@ -162,17 +162,17 @@ func (r *Runner) Adopt(cmd *exec.Cmd) (release func(), err error) {
 // Close kills every group, also one that a finished shell left behind, and refuses later starts.
 // Unfinished processes get the cause. It returns when they have ended, and can be repeated.
 func (r *Runner) Close(cause error) {
-	r.admission.Lock()
+	r.closeLock.Lock()
 	r.end(cmp.Or(cause, errKilled))
-	r.admission.Unlock()
+	r.closeLock.Unlock()
 	r.work.Wait()
 	r.watchdog.stop()
 }
 
-func (r *Runner) admit(start func(shell) error) error {
-	r.admission.RLock()
-	defer r.admission.RUnlock()
-	if cause := context.Cause(r.life); cause != nil {
+func (r *Runner) whileOpen(start func(shell) error) error {
+	r.closeLock.RLock()
+	defer r.closeLock.RUnlock()
+	if cause := context.Cause(r.lifetime); cause != nil {
 		return fmt.Errorf("no more commands can start: %w", cause)
 	}
 	sh, err := r.shell()

@@ -214,7 +214,7 @@ func TestCommandsDieWithAKilledHost(t *testing.T) {
 	}
 }
 
-func TestAShellWhoseGateNeverOpensRunsNothing(t *testing.T) {
+func TestAShellThatGetsNoScriptRunsNothing(t *testing.T) {
 	cmd := must(findShell()).command()
 	cmd.Dir, cmd.Stdin = t.TempDir(), strings.NewReader("touch half-a-script")
 	if err := cmd.Run(); err == nil || exists(cmd.Dir+"/half-a-script") {
@@ -375,28 +375,28 @@ func TestAShellStartedAheadIsLikeANewOne(t *testing.T) {
 	sh(`mkdir "$0"; touch "$0/old"`)
 	for _, c := range []struct {
 		name, word, want string
-		meanwhile        func(spare *gated)
+		meanwhile        func(idle *idleShell)
 		reused           bool
 	}{
 		{"first", "a", "old a", nil, false},
-		{"nothing changed", "a", "old a", func(*gated) {}, true},
-		{"another environment", "b", "old b", func(*gated) {}, false},
-		{"the directory is replaced", "b", "new b", func(*gated) { sh(`mv "$0" "$0.moved"; mkdir "$0"; touch "$0/new"`) }, false},
-		{"it was killed", "b", "new b", func(spare *gated) { spare.Kill(nil); <-spare.Done() }, false},
+		{"nothing changed", "a", "old a", func(*idleShell) {}, true},
+		{"another environment", "b", "old b", func(*idleShell) {}, false},
+		{"the directory is replaced", "b", "new b", func(*idleShell) { sh(`mv "$0" "$0.moved"; mkdir "$0"; touch "$0/new"`) }, false},
+		{"it was killed", "b", "new b", func(idle *idleShell) { idle.Kill(nil); <-idle.Done() }, false},
 	} {
-		var spare *gated
+		var idle *idleShell
 		if c.meanwhile != nil {
-			eventually(t, "a spare is ready", func() bool {
-				runner.spare.mu.Lock()
-				defer runner.spare.mu.Unlock()
-				spare = runner.spare.ready
-				return spare != nil
+			eventually(t, "an idle shell is ready", func() bool {
+				runner.pool.mu.Lock()
+				defer runner.pool.mu.Unlock()
+				idle = runner.pool.ready
+				return idle != nil
 			})
-			c.meanwhile(spare)
+			c.meanwhile(idle)
 		}
 		process := start(t, runner, Command{Script: `printf '%s %s' * "$WORD"`, Dir: dir, Env: []string{"WORD=" + c.word}})
 		wait(t, process)
-		if got, reused := process.Take().Text, spare != nil && process == spare.Process; got != c.want || reused != c.reused {
+		if got, reused := process.Take().Text, idle != nil && process == idle.Process; got != c.want || reused != c.reused {
 			t.Errorf("%s: got %q, reused: %v", c.name, got, reused)
 		}
 	}

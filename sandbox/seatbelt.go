@@ -43,8 +43,8 @@ func seatbeltArgs(policy *Policy) []string {
 	if policy.options.Network {
 		profile.WriteString(seatbeltNetwork)
 	}
-	rules := policy.places().current()
-	fixed := rules.existing().anchors()
+	rules := policy.resolved().current()
+	fixed := rules.existing().pinnedDirs()
 	for _, rule := range rules.sorted() {
 		format := "(allow file-read* (subpath %[1]s))\n(deny file-write* (subpath %[1]s))\n"
 		switch {

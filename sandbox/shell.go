@@ -22,12 +22,12 @@ func (s shell) command() *exec.Cmd {
 	return exec.Command(s.path, "--norc", "-c", script, "bash")
 }
 
-// feed opens the gate. A failure means that the shell has died, which its status tells.
-func (s shell) feed(gate io.WriteCloser, script string) {
+// sendScript opens the gate. A failure means that the shell has died, which its status tells.
+func (s shell) sendScript(stdin io.WriteCloser, script string) {
 	script += "\n"
 	if s.bash {
 		script += "\x00"
 	}
-	_, _ = io.WriteString(gate, script)
-	_ = gate.Close()
+	_, _ = io.WriteString(stdin, script)
+	_ = stdin.Close()
 }

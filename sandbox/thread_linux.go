@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// onSpareThread runs work on a thread that ends with it, so that its restrictions reach only its children.
+// onDisposableThread runs work on a thread that ends with it, so that its restrictions reach only its children.
 // It returns when the thread is gone: until then a child, being in the same sandbox, could read our memory through it.
-func onSpareThread(work func() error) error {
+func onDisposableThread(work func() error) error {
 	var thread int
 	done := make(chan error)
 	go func() {
@@ -20,7 +20,7 @@ func onSpareThread(work func() error) error {
 		// The main thread never ends. While this goroutine holds it, the next one cannot land there.
 		if unix.Gettid() == unix.Getpid() {
 			defer runtime.UnlockOSThread()
-			done <- onSpareThread(work)
+			done <- onDisposableThread(work)
 			return
 		}
 		thread = unix.Gettid()

@@ -26,7 +26,7 @@ func (w *watchdog) watch(leader *os.Process) (group, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.groups = append(w.groups, group(leader.Pid))
-	if err := w.tell(); err != nil {
+	if err := w.update(); err != nil {
 		w.groups = w.groups[:len(w.groups)-1]
 		return 0, err
 	}
@@ -39,21 +39,21 @@ func (w *watchdog) forget(g group) {
 	if i := slices.Index(w.groups, g); i >= 0 {
 		w.groups = slices.Delete(w.groups, i, i+1)
 	}
-	_ = w.tell() // the next start tries again, and reports
+	_ = w.update() // the next start tries again, and reports
 }
 
 func (w *watchdog) stop() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.dismiss()
+	w.kill()
 }
 
-// tell sends the list, to a new watchdog if there is none or it does not listen.
-func (w *watchdog) tell() error {
+// update sends the list, to a new watchdog if there is none or it does not listen.
+func (w *watchdog) update() error {
 	if w.cmd != nil && w.send() == nil {
 		return nil
 	}
-	w.dismiss()
+	w.kill()
 	input, pipe, err := os.Pipe()
 	if err != nil {
 		return err
@@ -79,8 +79,8 @@ func (w *watchdog) send() error {
 	return err
 }
 
-// dismiss ends the watchdog before it can act on its list.
-func (w *watchdog) dismiss() {
+// kill ends the watchdog before it can act on its list.
+func (w *watchdog) kill() {
 	if w.cmd == nil {
 		return
 	}

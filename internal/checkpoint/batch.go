@@ -32,19 +32,19 @@ type turnState struct {
 	note string
 }
 
-func (k *Manager) turn(id turnID) *turnState {
-	if t := k.turns[id.Session]; t == nil || t.number != id.Turn {
-		k.turns[id.Session] = &turnState{number: id.Turn, started: time.Now().UnixNano()}
+func (m *Manager) turn(id turnID) *turnState {
+	if t := m.turns[id.Session]; t == nil || t.number != id.Turn {
+		m.turns[id.Session] = &turnState{number: id.Turn, started: time.Now().UnixNano()}
 	}
-	return k.turns[id.Session]
+	return m.turns[id.Session]
 }
 
 // batch is a tool batch that is not fully recorded yet.
 type batch struct {
 	turnID
 	Commands bool `json:"commands,omitzero"`
-	// Named is the file tools' targets, as they were at From.
-	Named []target `json:"named,omitzero"`
+	// Targets are the file tools' targets, as they were at From.
+	Targets []target `json:"named,omitzero"`
 	// From is when the batch was last looked at. Like all times here, it is in Unix nanoseconds.
 	From int64 `json:"from"`
 	// Since is when the first batch of its turn began.
@@ -63,9 +63,9 @@ func (b *batch) hasEnded() bool { return b.ended.Load() != 0 }
 // Begin is called before a tool batch of the prompt turn, and end after it. End returns at once.
 //
 // End is never nil: after an error the batch may run, and is covered as far as possible.
-func (k *Manager) Begin(ctx context.Context, session string, turn int, scope Scope) (end func(), err error) {
+func (m *Manager) Begin(ctx context.Context, session string, turn int, scope Scope) (end func(), err error) {
 	_, _ = gitrepo.Program() // Its error comes back when git is needed.
-	h, err := k.home()
+	w, err := m.workspace()
 	if err != nil {
 		return func() {}, err
 	}
@@ -74,64 +74,64 @@ func (k *Manager) Begin(ctx context.Context, session string, turn int, scope Sco
 		uncovered error
 	)
 	if scope.Commands {
-		note, uncovered = k.awaitFirst(ctx, h)
+		note, uncovered = m.awaitBaseline(ctx, w)
 	}
-	if _, err := k.enter(ctx); err != nil {
+	if _, err := m.lock(ctx); err != nil {
 		return func() {}, err
 	}
-	defer k.leave()
-	if err := k.sit(ctx, h); err != nil {
-		return func() {}, errors.Join(k.report(), err)
+	defer m.unlock()
+	if err := m.ensureLease(ctx, w); err != nil {
+		return func() {}, errors.Join(m.takeError(), err)
 	}
 	b := &batch{turnID: turnID{session, turn}}
-	err = k.open(ctx, h, b, scope.Commands && note == "", scope.Paths)
+	err = m.open(ctx, w, b, scope.Commands && note == "", scope.Paths)
 	if scope.Commands && !b.Commands && note == "" {
 		note = noteFailed
 	}
 	// The same limit is told once in a turn.
-	if k.note(h, b.turnID, note) {
+	if m.note(w, b.turnID, note) {
 		err = errors.Join(uncovered, err)
 	}
 	return func() {
 		if b.end() {
-			k.spawn(k.recordEnded)
+			m.spawn(m.lockAndRecord)
 		}
-	}, errors.Join(k.report(), err)
+	}, errors.Join(m.takeError(), err)
 }
 
-func (k *Manager) open(ctx context.Context, h *home, b *batch, commands bool, paths []string) (err error) {
+func (m *Manager) open(ctx context.Context, w *workspace, b *batch, commands bool, paths []string) (err error) {
 	// Nobody edits by hand in the instant between two steps of a turn, so the last scan will do.
 	const instant = 10 * time.Millisecond
-	current := k.latest == b.turnID && time.Since(k.scanned) < instant
-	if k.latest != b.turnID {
-		k.latest, err = b.turnID, k.recoverCutOff(ctx, h)
+	current := m.latest == b.turnID && time.Since(m.scanned) < instant
+	if m.latest != b.turnID {
+		m.latest, err = b.turnID, m.recoverInterrupted(ctx, w)
 	}
-	b.Since, b.From = k.turn(b.turnID).started, time.Now().UnixNano()
-	failure := k.advance(ctx, h, commands && !current)
-	b.Commands = commands && failure == nil && k.tree != nil
-	err = errors.Join(err, failure, b.name(h, paths))
-	k.batches = append(k.batches, b)
-	if k.seat == nil {
+	b.Since, b.From = m.turn(b.turnID).started, time.Now().UnixNano()
+	failure := m.recordChanges(ctx, w, commands && !current)
+	b.Commands = commands && failure == nil && m.tree != nil
+	err = errors.Join(err, failure, b.saveTargets(w, paths))
+	m.batches = append(m.batches, b)
+	if m.lease == nil {
 		return err
 	}
-	return errors.Join(err, k.seat.announce(k.batches))
+	return errors.Join(err, m.lease.saveBatches(m.batches))
 }
 
-// name stores the file tools' targets, and notes the directories that they would make.
-func (b *batch) name(h *home, paths []string) (err error) {
+// saveTargets stores the file tools' targets, and notes the directories that they would make.
+func (b *batch) saveTargets(w *workspace, paths []string) (err error) {
 	for _, name := range paths {
 		name, failure := safefile.Resolve(name)
 		if failure != nil {
 			continue // the tool fails in the same way
 		}
-		state, failure := h.take(name, snapshot.State{})
+		state, failure := w.saveFile(name, snapshot.State{})
 		if err = errors.Join(err, failure); failure != nil {
 			continue
 		}
-		b.Named = append(b.Named, target{path(name), state})
+		b.Targets = append(b.Targets, target{path(name), state})
 		for dir := filepath.Dir(name); !state.Exists() && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if state, _ = h.source.Look(dir); !state.Exists() {
-				b.Named = append(b.Named, target{Path: path(dir)})
+			if state, _ = w.source.Look(dir); !state.Exists() {
+				b.Targets = append(b.Targets, target{Path: path(dir)})
 			}
 		}
 	}
@@ -139,11 +139,11 @@ func (b *batch) name(h *home, paths []string) (err error) {
 }
 
 // note writes a note to the journal, and reports whether it is new in this turn.
-func (k *Manager) note(h *home, id turnID, note string) bool {
-	if note == "" || k.turn(id).note == note {
+func (m *Manager) note(w *workspace, id turnID, note string) bool {
+	if note == "" || m.turn(id).note == note {
 		return false
 	}
-	k.turn(id).note = note
-	_ = h.append(record{turnID: id, Note: note})
+	m.turn(id).note = note
+	_ = w.append(record{turnID: id, Note: note})
 	return true
 }

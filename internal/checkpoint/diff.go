@@ -20,18 +20,18 @@ const maxDiff = 512 << 10
 
 // Diff returns a unified diff, for people, of what the session changed from a turn on. A file that
 // someone else changed in between appears once for each stretch of the session's own changes.
-func (k *Manager) Diff(ctx context.Context, session string, fromTurn int) (string, error) {
+func (m *Manager) Diff(ctx context.Context, session string, fromTurn int) (string, error) {
 	var text strings.Builder
-	err := k.withHistory(ctx, session, func(h *home, past history) error {
-		contents := snapshot.Reader{Store: h.store()}
+	err := m.withTimeline(ctx, session, func(w *workspace, past timeline) error {
+		contents := snapshot.Reader{Store: w.store()}
 		defer contents.Close()
-		for _, c := range stretches(past.since(fromTurn)) {
-			part, err := h.describe(ctx, &contents, c)
+		for _, c := range coalesce(past.since(fromTurn)) {
+			part, err := w.fileDiff(ctx, &contents, c)
 			if err != nil {
 				return err
 			}
-			if room := maxDiff - text.Len(); len(part) > room {
-				text.WriteString(part[:strings.LastIndexByte(part[:room], '\n')+1] + diff.Cut)
+			if budget := maxDiff - text.Len(); len(part) > budget {
+				text.WriteString(part[:strings.LastIndexByte(part[:budget], '\n')+1] + diff.Cut)
 				break
 			}
 			text.WriteString(part)
@@ -41,8 +41,8 @@ func (k *Manager) Diff(ctx context.Context, session string, fromTurn int) (strin
 	return text.String(), err
 }
 
-// stretches joins the changes that follow on from each other, and sorts them by path.
-func stretches(records []record) (all []change) {
+// coalesce joins the changes that follow on from each other, and sorts them by path.
+func coalesce(records []record) (all []change) {
 	byPath := map[path][]change{}
 	for _, r := range records {
 		for _, c := range r.Changes {
@@ -59,8 +59,8 @@ func stretches(records []record) (all []change) {
 	return all
 }
 
-func (h *home) describe(ctx context.Context, contents *snapshot.Reader, c change) (string, error) {
-	name := strings.TrimPrefix(h.show(c.Path), "/")
+func (w *workspace) fileDiff(ctx context.Context, contents *snapshot.Reader, c change) (string, error) {
+	name := strings.TrimPrefix(w.displayPath(c.Path), "/")
 	labels := [2]string{quote("a/" + name), quote("b/" + name)}
 	head := fmt.Sprintf("diff --git %s %s\n", labels[0], labels[1])
 	states := [2]snapshot.State{c.Before, c.After}
@@ -79,7 +79,7 @@ func (h *home) describe(ctx context.Context, contents *snapshot.Reader, c change
 		}
 	}
 	before, after := states[0], states[1]
-	switch gap := cmp.Or(h.gapReason(before), h.gapReason(after)); {
+	switch gap := cmp.Or(w.gapReason(before), w.gapReason(after)); {
 	case before == after || before.Gap == snapshot.Ignored:
 		return "", nil
 	case gap != "":

@@ -24,10 +24,10 @@ func TestReleasedCheckpointsStillRewind(t *testing.T) {
 	p.limits.pruneDelay = time.Hour // the records are old enough to be pruned
 
 	// The workspace's path names the directory and is in the journal, so both move with it.
-	must(t, os.CopyFS(string(p.folder()), os.DirFS(filepath.Join("testdata/format-1", snapshot.Key(releasedWorkspace)))))
-	journal, err := os.ReadFile(p.folder().journal(session))
+	must(t, os.CopyFS(string(p.storage()), os.DirFS(filepath.Join("testdata/format-1", snapshot.Key(releasedWorkspace)))))
+	journal, err := os.ReadFile(p.storage().journal(session))
 	must(t, err)
-	must(t, os.WriteFile(p.folder().journal(session), bytes.ReplaceAll(journal, []byte(releasedWorkspace), []byte(p.dir)), 0o600))
+	must(t, os.WriteFile(p.storage().journal(session), bytes.ReplaceAll(journal, []byte(releasedWorkspace), []byte(p.dir)), 0o600))
 
 	p.rewind(session, 5, "delete written")
 	end := p.begin(session, 5)

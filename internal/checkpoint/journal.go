@@ -36,18 +36,18 @@ type change struct {
 	Path   path           `json:"path"`
 	Before snapshot.State `json:"before,omitzero"`
 	After  snapshot.State `json:"after,omitzero"`
-	// Named means that the session aimed at this path. Other changes only happened while a command ran.
-	Named bool  `json:"named,omitzero"`
-	Doubt doubt `json:"doubt,omitzero"`
+	// Targeted means that the session aimed at this path. Other changes only happened while a command ran.
+	Targeted bool `json:"named,omitzero"`
+	Risk     risk `json:"doubt,omitzero"`
 }
 
-// doubt is why taking a change back could destroy something.
-type doubt string
+// risk is why taking a change back could destroy something.
+type risk string
 
 const (
-	doubtLate    doubt = "late"
-	doubtCutOff  doubt = "cut off"
-	doubtMovedIn doubt = "moved in"
+	riskLate        risk = "late"
+	riskInterrupted risk = "cut off"
+	riskMovedIn     risk = "moved in"
 )
 
 // path is absolute. It is stored in quotes, because JSON would spoil a name that is not UTF-8.
@@ -63,19 +63,19 @@ func (p *path) UnmarshalText(text []byte) error {
 
 const journalSuffix = ".jsonl"
 
-func (f folder) journal(session string) string {
-	return f.path("sessions", snapshot.Key(session)+journalSuffix)
+func (s storage) journal(session string) string {
+	return s.path("sessions", snapshot.Key(session)+journalSuffix)
 }
 
-func (f folder) append(r record) error {
+func (s storage) append(r record) error {
 	line, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(f.path("sessions"), 0o700); err != nil {
+	if err := os.MkdirAll(s.path("sessions"), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(f.journal(r.Session), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(s.journal(r.Session), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -97,8 +97,8 @@ func readJournal(path string) (records []record, err error) {
 	return records, err
 }
 
-// history is where a journal leads.
-type history struct {
+// timeline is where a journal leads.
+type timeline struct {
 	// done is the tools' records that are in effect.
 	done []record
 	// rewinds can be redone, the last one first.
@@ -110,51 +110,51 @@ type rewound struct {
 	undone []record
 }
 
-func replay(records []record) (h history) {
+func replay(records []record) (t timeline) {
 	for _, r := range records {
-		switch last := len(h.rewinds) - 1; {
+		switch last := len(t.rewinds) - 1; {
 		case r.Kind == kindRewind:
-			undone := h.since(r.Turn)
-			h.done = slices.DeleteFunc(h.done, func(d record) bool { return d.Turn >= r.Turn })
-			h.rewinds = append(h.rewinds, rewound{r, undone})
+			undone := t.since(r.Turn)
+			t.done = slices.DeleteFunc(t.done, func(d record) bool { return d.Turn >= r.Turn })
+			t.rewinds = append(t.rewinds, rewound{r, undone})
 		case r.Kind == kindRedo && last >= 0:
-			h.done, h.rewinds = append(h.done, h.rewinds[last].undone...), h.rewinds[:last]
+			t.done, t.rewinds = append(t.done, t.rewinds[last].undone...), t.rewinds[:last]
 		case r.Kind == kindTools:
-			if h.done = append(h.done, r); len(r.Changes) > 0 {
-				h.rewinds = nil
+			if t.done = append(t.done, r); len(r.Changes) > 0 {
+				t.rewinds = nil
 			}
 		}
 	}
-	return h
+	return t
 }
 
-func (h history) since(turn int) []record {
-	return slices.DeleteFunc(slices.Clone(h.done), func(r record) bool { return r.Turn < turn })
+func (t timeline) since(turn int) []record {
+	return slices.DeleteFunc(slices.Clone(t.done), func(r record) bool { return r.Turn < turn })
 }
 
 // Forget deletes a session's checkpoints. Their contents go with the next pruning.
-func (k *Manager) Forget(session string) error {
-	h, err := k.enter(context.Background())
+func (m *Manager) Forget(session string) error {
+	w, err := m.lock(context.Background())
 	if err != nil {
 		return err
 	}
-	defer k.leave()
-	delete(k.turns, session)
-	return os.RemoveAll(h.journal(session))
+	defer m.unlock()
+	delete(m.turns, session)
+	return os.RemoveAll(w.journal(session))
 }
 
 // Copy gives a fork the checkpoints of the session that it came from.
-func (k *Manager) Copy(from, to string) error {
-	h, err := k.enter(context.Background())
+func (m *Manager) Copy(from, to string) error {
+	w, err := m.lock(context.Background())
 	if err != nil {
 		return err
 	}
-	defer k.leave()
-	data, err := os.ReadFile(h.journal(from))
+	defer m.unlock()
+	data, err := os.ReadFile(w.journal(from))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return snapshot.WriteFile(h.journal(to), data)
+	return snapshot.WriteFile(w.journal(to), data)
 }

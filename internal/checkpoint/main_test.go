@@ -63,9 +63,9 @@ func (p *project) shell(script string) string {
 
 func (p *project) read() filetest.Files { return filetest.Read(p.t, p.dir) }
 
-func (p *project) folder() folder {
-	h, _ := p.home()
-	return h.folder
+func (p *project) storage() storage {
+	w, _ := p.workspace()
+	return w.storage
 }
 
 // begin opens a batch of commands, or of file tools if there are paths. Its end waits for the record.
@@ -79,7 +79,7 @@ func (p *project) begin(session string, turn int, paths ...string) (end func()) 
 	must(p.t, err)
 	return func() {
 		finish()
-		p.recordEnded()
+		p.lockAndRecord()
 	}
 }
 
@@ -108,13 +108,13 @@ func summary(r messages.FileRewind) string {
 	for _, c := range r.Changed {
 		parts = append(parts, c.Action+" "+c.Path)
 	}
-	for _, k := range r.Kept {
-		parts = append(parts, fmt.Sprintf("keep %s: %s", k.Path, k.Reason))
+	for _, m := range r.Kept {
+		parts = append(parts, fmt.Sprintf("keep %s: %s", m.Path, m.Reason))
 	}
 	return strings.Join(parts, "; ")
 }
 
-func mentions(t testing.TB, text string, parts ...string) {
+func wantContains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {

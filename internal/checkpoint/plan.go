@@ -24,16 +24,16 @@ type step struct {
 
 // plan takes back a series of records.
 type plan struct {
-	*home
+	*workspace
 	// steps are in the order of their paths, so a directory comes before its content.
 	steps    []*step
 	byPath   map[path]*step
 	contents snapshot.Reader
 }
 
-func newPlan(h *home, records []record) *plan {
-	p := &plan{home: h, byPath: map[path]*step{}, contents: snapshot.Reader{Store: h.store()}}
-	horizon, others := h.horizon(), h.neighbours(records)
+func newPlan(w *workspace, records []record) *plan {
+	p := &plan{workspace: w, byPath: map[path]*step{}, contents: snapshot.Reader{Store: w.store()}}
+	prunedUntil, others := w.prunedUntil(), w.concurrentChanges(records)
 	known := map[snapshot.ID]bool{}
 	for _, r := range records {
 		for _, c := range r.Changes {
@@ -43,20 +43,20 @@ func newPlan(h *home, records []record) *plan {
 				p.byPath[c.Path] = s
 			}
 			// A backup that was moved back is not the only copy.
-			if c.Doubt == doubtMovedIn && known[c.After.ID] {
-				c.Doubt = ""
+			if c.Risk == riskMovedIn && known[c.After.ID] {
+				c.Risk = ""
 			}
 			known[c.Before.ID] = true
 			switch {
 			case s.kept != "":
-			case r.To <= horizon:
+			case r.To <= prunedUntil:
 				s.kept = keptPruned
 			case s.have != c.Before:
 				s.kept = cmp.Or(p.gapReason(s.have), p.gapReason(c.Before), keptBetween)
 			case others.mayHaveMade(r, c):
 				s.kept = keptShared
 			default:
-				s.kept = p.doubtReason(c)
+				s.kept = p.riskReason(c)
 			}
 			s.have = c.After
 		}
@@ -79,7 +79,7 @@ func (p *plan) check(ctx context.Context, save bool) error {
 	}
 	for _, s := range p.steps {
 		now, data := p.source.Look(string(s.path))
-		if !s.have.Exists() && leaving[strings.ToLower(string(s.path))] && !listed(s.path) {
+		if !s.have.Exists() && leaving[strings.ToLower(string(s.path))] && !existsAsSpelled(s.path) {
 			now = snapshot.State{}
 		}
 		if now == s.want || s.have == s.want && s.kept == "" {
@@ -108,12 +108,12 @@ func (p *plan) check(ctx context.Context, save bool) error {
 	return nil
 }
 
-// listed reports whether a path exists in exactly this spelling.
-func listed(at path) bool {
+// existsAsSpelled reports whether a path exists in exactly this spelling.
+func existsAsSpelled(at path) bool {
 	dir, name := filepath.Dir(string(at)), filepath.Base(string(at))
 	files, err := os.ReadDir(dir)
 	return dir == string(at) || err != nil && !errors.Is(err, fs.ErrNotExist) ||
-		slices.ContainsFunc(files, func(file fs.DirEntry) bool { return file.Name() == name }) && listed(path(dir))
+		slices.ContainsFunc(files, func(file fs.DirEntry) bool { return file.Name() == name }) && existsAsSpelled(path(dir))
 }
 
 // checkDirectories keeps the directories that hold other files, and the files that have no directory.
@@ -125,7 +125,7 @@ func (p *plan) checkDirectories() {
 	}
 	for _, s := range p.steps {
 		if s.kept == "" && s.want.Exists() && !p.after(path(filepath.Dir(string(s.path)))).Mode.IsDir() {
-			s.kept = keptHomeless
+			s.kept = keptNoParent
 		}
 	}
 }
@@ -148,8 +148,8 @@ func (p *plan) empties(dir path) bool {
 	})
 }
 
-// carryOut returns what it changed. A step that fails is kept, and the others go on.
-func (p *plan) carryOut(ctx context.Context) (changes []change) {
+// apply returns what it changed. A step that fails is kept, and the others go on.
+func (p *plan) apply(ctx context.Context) (changes []change) {
 	now := map[*step]snapshot.State{}
 	move := func(s *step, to snapshot.State) {
 		if s.kept != "" || now[s] == to {
@@ -193,7 +193,7 @@ func (p *plan) carryOut(ctx context.Context) (changes []change) {
 	for _, s := range slices.Backward(p.steps) {
 		move(s, s.want)
 		if state := now[s]; state != s.have {
-			changes = append(changes, change{Path: s.path, Before: s.have, After: state, Named: true})
+			changes = append(changes, change{Path: s.path, Before: s.have, After: state, Targeted: true})
 		}
 	}
 	return changes

@@ -25,8 +25,8 @@ func oddNames() []string {
 	return names
 }
 
-// mess does what commands and people do to files.
-func mess(t *rapid.T, dir string, most int) {
+// randomChanges does what commands and people do to files.
+func randomChanges(t *rapid.T, dir string, most int) {
 	for range rapid.IntRange(0, most).Draw(t, "changes") {
 		name := rapid.SampledFrom(oddNames()).Draw(t, "name")
 		path := filepath.Join(dir, name)
@@ -62,14 +62,14 @@ func mess(t *rapid.T, dir string, most int) {
 	}
 }
 
-// stretch is the files before and after one batch.
-type stretch struct {
+// span is the files before and after one batch.
+type span struct {
 	turn          int
 	before, after filetest.Files
 }
 
 // expectRewound checks the files after a rewind of batches against those before it.
-func expectRewound(t *rapid.T, batches []stretch, was, now filetest.Files) {
+func expectRewound(t *rapid.T, batches []span, was, now filetest.Files) {
 	var byHand []string
 	first, last, mixed := filetest.Files{}, filetest.Files{}, map[string]bool{}
 	for i, b := range batches {
@@ -109,35 +109,35 @@ func TestUndoAndRedoAreExactAndLoseNoHandEdit(t *testing.T) {
 		runs++
 		dir := filepath.Join(base, fmt.Sprint(runs))
 		must(t, os.CopyFS(dir, os.DirFS(template)))
-		mess(t, dir, 8)
-		k := New(options(dir))
-		defer func() { must(t, k.Close()) }()
-		var batches []stretch
+		randomChanges(t, dir, 8)
+		m := New(options(dir))
+		defer func() { must(t, m.Close()) }()
+		var batches []span
 		for turn := range rapid.IntRange(1, 5).Draw(t, "turns") {
 			for range rapid.IntRange(1, 2).Draw(t, "batches") {
-				end, err := k.Begin(ctx, "s", turn, Scope{Commands: true})
+				end, err := m.Begin(ctx, "s", turn, Scope{Commands: true})
 				must(t, err)
 				before := filetest.Read(t, dir)
-				mess(t, dir, 5)
+				randomChanges(t, dir, 5)
 				end()
-				batches = append(batches, stretch{turn, before, filetest.Read(t, dir)})
+				batches = append(batches, span{turn, before, filetest.Read(t, dir)})
 			}
-			if k.recordEnded(); rapid.Bool().Draw(t, "restart") {
-				must(t, k.Close())
-				k = New(options(dir))
+			if m.lockAndRecord(); rapid.Bool().Draw(t, "restart") {
+				must(t, m.Close())
+				m = New(options(dir))
 			}
-			mess(t, dir, 2)
+			randomChanges(t, dir, 2)
 
 			to := rapid.IntRange(0, turn+1).Draw(t, "rewind to")
-			from := slices.IndexFunc(batches, func(b stretch) bool { return b.turn >= to })
+			from := slices.IndexFunc(batches, func(b span) bool { return b.turn >= to })
 			if from < 0 {
 				continue
 			}
 			was := filetest.Read(t, dir)
-			preview, err := k.Preview(ctx, "s", to)
+			preview, err := m.Preview(ctx, "s", to)
 			must(t, err)
 			was.Expect(t, dir)
-			done, err := k.Rewind(ctx, "s", to)
+			done, err := m.Rewind(ctx, "s", to)
 			if must(t, err); summary(preview) != summary(done) {
 				t.Fatalf("foresaw %q, did %q", summary(preview), summary(done))
 			}
@@ -146,7 +146,7 @@ func TestUndoAndRedoAreExactAndLoseNoHandEdit(t *testing.T) {
 				batches = batches[:from]
 				continue
 			}
-			_, err = k.Redo(ctx, "s")
+			_, err = m.Redo(ctx, "s")
 			must(t, err)
 			was.Expect(t, dir)
 		}

@@ -22,8 +22,8 @@ const (
 )
 
 // prune trims the folder in use, and empties others that are old or take too much room. What fails is tried the next time.
-func prune(ctx context.Context, own folder, limits limits, now time.Time) {
-	dir := folder(filepath.Dir(string(own)))
+func prune(ctx context.Context, own storage, limits limits, now time.Time) {
+	dir := storage(filepath.Dir(string(own)))
 	lock, err := filelock.Try(dir.path("prune.lock"))
 	if err != nil {
 		return
@@ -35,22 +35,22 @@ func prune(ctx context.Context, own folder, limits limits, now time.Time) {
 	_ = own.trim(ctx, limits.history, now)
 
 	// Seats come and go with each use.
-	used := func(f string) time.Time { return modified(folder(f).path("seats")) }
-	folders := slices.DeleteFunc(dir.list("", ""), func(f string) bool { return used(f).Unix() == 0 })
-	slices.SortFunc(folders, func(a, b string) int { return used(b).Compare(used(a)) })
-	room := limits.disk - snapshot.DiskUse(string(own))
-	for _, f := range folders {
+	used := func(s string) time.Time { return modified(storage(s).path("seats")) }
+	storages := slices.DeleteFunc(dir.list("", ""), func(s string) bool { return used(s).Unix() == 0 })
+	slices.SortFunc(storages, func(a, b string) int { return used(b).Compare(used(a)) })
+	budget := limits.disk - snapshot.DiskUse(string(own))
+	for _, s := range storages {
 		if ctx.Err() != nil {
 			return
 		}
-		if f == string(own) {
+		if s == string(own) {
 			continue
 		}
-		size, age := snapshot.DiskUse(string(folder(f).store())), now.Sub(used(f))
-		if age > maxJournalAge || size > 0 && (age > maxAge || size > room) {
-			folder(f).evict(now, age > maxJournalAge)
+		size, age := snapshot.DiskUse(string(storage(s).store())), now.Sub(used(s))
+		if age > maxJournalAge || size > 0 && (age > maxAge || size > budget) {
+			storage(s).evict(now, age > maxJournalAge)
 		} else {
-			room -= size
+			budget -= size
 		}
 	}
 	_ = setTime(own.path("pruned"), now)
@@ -64,67 +64,67 @@ func setTime(path string, to time.Time) error {
 }
 
 // evict deletes a folder's contents, or all of it, unless a keeper is using it.
-func (f folder) evict(now time.Time, whole bool) {
-	door, err := filelock.Try(f.path("door"))
+func (s storage) evict(now time.Time, whole bool) {
+	pruneLock, err := filelock.Try(s.path("door"))
 	if err != nil {
 		return
 	}
-	defer door.Release()
-	for _, s := range f.abandonedSeats() {
-		s.release()
+	defer pruneLock.Release()
+	for _, l := range s.abandonedLeases() {
+		l.release()
 	}
-	if len(f.list("seats", batchesSuffix)) > 0 || setTime(f.path("horizon"), now) != nil || os.RemoveAll(f.path("index")) != nil {
+	if len(s.list("seats", batchesSuffix)) > 0 || setTime(s.path("horizon"), now) != nil || os.RemoveAll(s.path("index")) != nil {
 		return
 	}
-	if _ = os.RemoveAll(string(f.store())); whole {
-		_ = os.RemoveAll(string(f))
+	if _ = os.RemoveAll(string(s.store())); whole {
+		_ = os.RemoveAll(string(s))
 	}
 }
 
 // trim keeps the contents that snapshots need, and those of the newest records as far as room allows.
-func (f folder) trim(ctx context.Context, room int64, now time.Time) error {
+func (s storage) trim(ctx context.Context, budget int64, now time.Time) error {
 	needed := map[snapshot.ID]int64{}
-	need := func(s snapshot.State) (added int64) {
-		if _, ok := needed[s.ID]; ok || !s.HasContent() {
+	need := func(state snapshot.State) (added int64) {
+		if _, ok := needed[state.ID]; ok || !state.HasContent() {
 			return 0
 		}
-		needed[s.ID] = s.Size
-		return s.Size
+		needed[state.ID] = state.Size
+		return state.Size
 	}
 	// A content moves from a snapshot or a batch to a journal, so those are read first.
-	for _, index := range f.indexes() {
+	for _, index := range s.indexes() {
 		for file := range snapshot.Load(index).All() {
 			need(file.State)
 		}
 	}
-	for _, b := range f.openBatches() {
-		for _, t := range b.Named {
+	for _, b := range s.openBatches() {
+		for _, t := range b.Targets {
 			need(t.State)
 		}
 	}
-	records, err := f.allRecords(ctx, now)
+	records, err := s.allRecords(ctx, now)
 	if err != nil {
 		return err
 	}
-	horizon := max(f.horizon(), now.Add(-maxAge).UnixNano())
+	prunedUntil := max(s.prunedUntil(), now.Add(-maxAge).UnixNano())
 	for _, r := range records {
-		if r.To <= horizon || room < 0 {
-			horizon = max(horizon, r.To)
+		if r.To <= prunedUntil || budget < 0 {
+			prunedUntil = max(prunedUntil, r.To)
 			break
 		}
 		for _, c := range r.Changes {
-			room -= need(c.Before) + need(c.After)
+			budget -= need(c.Before) + need(c.After)
 		}
 	}
-	if err := setTime(f.path("horizon"), time.Unix(0, horizon)); err != nil {
+	if err := setTime(s.path("horizon"), time.Unix(0, prunedUntil)); err != nil {
 		return err
 	}
-	return f.store().Collect(ctx, needed, now.Add(-grace))
+	return s.store().Collect(ctx, needed, now.Add(-grace))
 }
 
 // allRecords returns those of all sessions, the newest first, and deletes the oldest journals.
-func (f folder) allRecords(ctx context.Context, now time.Time) (all []record, err error) {
-	for _, journal := range f.list("sessions", journalSuffix) {
+func (s storage) allRecords(ctx context.Context, now time.Time) (all []record, err error) {
+	for _, journal := range s.list("sessions", journalSuffix) {
 		if age := now.Sub(modified(journal)); age > maxJournalAge {
 			_ = os.Remove(journal)
 		} else if age <= maxAge {

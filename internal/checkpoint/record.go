@@ -11,70 +11,70 @@ import (
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
-func (k *Manager) recordEnded() {
-	k.gate <- struct{}{}
-	defer k.leave()
-	k.settle(context.Background())
+func (m *Manager) lockAndRecord() {
+	m.busy <- struct{}{}
+	defer m.unlock()
+	m.recordEnded(context.Background())
 }
 
-// settle records the batches that have ended.
-func (k *Manager) settle(ctx context.Context) {
-	if !slices.ContainsFunc(k.batches, (*batch).hasEnded) {
+// lockAndRecord records the batches that have ended.
+func (m *Manager) recordEnded(ctx context.Context) {
+	if !slices.ContainsFunc(m.batches, (*batch).hasEnded) {
 		return
 	}
-	h, _ := k.home()
-	if err := k.advance(ctx, h, false); ctx.Err() == nil {
-		k.unreported = errors.Join(k.unreported, err)
+	w, _ := m.workspace()
+	if err := m.recordChanges(ctx, w, false); ctx.Err() == nil {
+		m.unreported = errors.Join(m.unreported, err)
 	}
 }
 
-// advance gives what changed since the last look to every session that has a batch, and drops the
+// recordChanges gives what changed since the last look to every session that has a batch, and drops the
 // batches that have ended. What changed while there was none is the user's.
-func (k *Manager) advance(ctx context.Context, h *home, scan bool) (err error) {
+func (m *Manager) recordChanges(ctx context.Context, w *workspace, scan bool) (err error) {
 	ended := map[*batch]int64{}
-	for _, b := range k.batches {
+	for _, b := range m.batches {
 		ended[b], scan = b.ended.Load(), scan || b.Commands
 	}
-	if !scan && len(k.batches) == 0 {
+	if !scan && len(m.batches) == 0 {
 		return nil
 	}
-	started, before, after := time.Now(), k.tree, k.tree
-	if k.scanned = (time.Time{}); scan && before != nil {
-		if after, err = k.scanner.Scan(ctx, before); ctx.Err() != nil {
+	started, before, after := time.Now(), m.tree, m.tree
+	if m.scanned = (time.Time{}); scan && before != nil {
+		if after, err = m.scanner.Scan(ctx, before); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
 			after = before
 		} else {
-			k.scanned = time.Now()
+			m.scanned = time.Now()
 		}
 	}
-	for _, group := range bySession(k.batches) {
-		r, failure := h.observe(group, k.scanner, before, after)
+	for _, group := range bySession(m.batches) {
+		r, failure := w.changesOf(group, m.scanner, before, after)
 		r.endAt(group, ended)
 		if len(r.Changes) > 0 {
-			failure = errors.Join(failure, h.append(r))
+			failure = errors.Join(failure, w.append(r))
 		}
 		err = errors.Join(err, failure)
 	}
-	if k.tree = after; after != before && k.seat != nil {
-		err = errors.Join(err, after.Save(k.seat.index()))
+	if m.tree = after; after != before && m.lease != nil {
+		err = errors.Join(err, after.Save(m.lease.index()))
 	}
 	if err != nil {
 		var note string
-		note, err = k.explain(err)
-		for _, b := range k.batches {
-			k.note(h, b.turnID, note)
+		note, err = m.describeScanError(err)
+		for _, b := range m.batches {
+			m.note(w, b.turnID, note)
 		}
-		k.startOver()
+		m.resetBaseline()
 	}
-	k.batches = slices.DeleteFunc(k.batches, func(b *batch) bool {
+	m.batches = slices.DeleteFunc(m.batches, func(b *batch) bool {
 		b.From = started.UnixNano()
 		return ended[b] != 0
 	})
-	if k.seat == nil || len(ended) == 0 {
+	if m.lease == nil || len(ended) == 0 {
 		return err
 	}
-	return errors.Join(err, k.seat.announce(k.batches))
+	return errors.Join(err, m.lease.saveBatches(m.batches))
 }
 
 // bySession groups batches, since the subagents of a session run theirs at the same time.
@@ -86,15 +86,15 @@ func bySession(batches []*batch) map[string][]*batch {
 	return groups
 }
 
-// observe returns what changed in the reach of one session's batches, and brings their targets up to date.
-func (h *home) observe(group []*batch, scanner *snapshot.Scanner, before, after *snapshot.Tree) (r record, err error) {
+// changesOf returns what changed in the reach of one session's batches, and brings their targets up to date.
+func (w *workspace) changesOf(group []*batch, scanner *snapshot.Scanner, before, after *snapshot.Tree) (r record, err error) {
 	r = record{turnID: group[len(group)-1].turnID, From: group[0].From}
 	changes := map[path]change{}
 	if before != after && slices.ContainsFunc(group, func(b *batch) bool { return b.Commands }) {
 		for _, c := range scanner.Compare(before, after, time.Unix(0, group[0].Since)) {
-			found := change{Path: path(filepath.Join(h.workspace, c.Path)), Before: c.Before, After: c.After}
+			found := change{Path: path(filepath.Join(w.root, c.Path)), Before: c.Before, After: c.After}
 			if c.MovedIn {
-				found.Doubt = doubtMovedIn
+				found.Risk = riskMovedIn
 			}
 			changes[found.Path] = found
 		}
@@ -102,16 +102,16 @@ func (h *home) observe(group []*batch, scanner *snapshot.Scanner, before, after 
 	// A target has one view, the oldest batch's: two would report a write that falls between them twice.
 	targets := map[path]snapshot.State{}
 	for _, b := range group {
-		for i, t := range b.Named {
+		for i, t := range b.Targets {
 			now, seen := targets[t.Path]
 			if !seen {
 				var failure error
-				if now, failure = h.take(string(t.Path), t.State); failure != nil {
+				if now, failure = w.saveFile(string(t.Path), t.State); failure != nil {
 					now, err = t.State, errors.Join(err, failure)
 				}
-				changes[t.Path] = change{Path: t.Path, Before: t.State, After: now, Named: true, Doubt: changes[t.Path].Doubt}
+				changes[t.Path] = change{Path: t.Path, Before: t.State, After: now, Targeted: true, Risk: changes[t.Path].Risk}
 			}
-			targets[t.Path], b.Named[i].State = now, now
+			targets[t.Path], b.Targets[i].State = now, now
 		}
 	}
 	maps.DeleteFunc(changes, func(_ path, c change) bool { return c.Before == c.After })
@@ -132,7 +132,7 @@ func (r *record) endAt(group []*batch, ended map[*batch]int64) {
 	for i, c := range r.Changes {
 		// A time in the future comes from a file server's clock.
 		if at := snapshot.ChangedAt(string(c.Path)); c.After.HasContent() && at > r.To && at <= time.Now().UnixNano() {
-			r.Changes[i].Doubt = doubtLate
+			r.Changes[i].Risk = riskLate
 		}
 	}
 }

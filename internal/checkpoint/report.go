@@ -19,12 +19,12 @@ const (
 	keptShared   = "it changed while another session was at work too"
 	keptPruned   = "its checkpoint was pruned"
 	keptOccupied = "a directory with other files is in its place"
-	keptHomeless = "its directory is gone"
+	keptNoParent = "its directory is gone"
 
 	notePruned = "Some of these checkpoints were pruned, and their changes are not covered."
 )
 
-func (h *home) gapReason(s snapshot.State) string {
+func (w *workspace) gapReason(s snapshot.State) string {
 	switch s.Gap {
 	case snapshot.Ignored:
 		return "git ignores it"
@@ -33,7 +33,7 @@ func (h *home) gapReason(s snapshot.State) string {
 	case snapshot.Nested:
 		return "it is a repository of its own"
 	case snapshot.Large:
-		return fmt.Sprintf("it is over %d MB", h.source.MaxFile>>20)
+		return fmt.Sprintf("it is over %d MB", w.source.MaxFile>>20)
 	case snapshot.Unreadable:
 		return "it could not be read"
 	case snapshot.Special:
@@ -42,16 +42,16 @@ func (h *home) gapReason(s snapshot.State) string {
 	return ""
 }
 
-func (h *home) doubtReason(c change) string {
-	switch c.Doubt {
-	case doubtLate:
+func (w *workspace) riskReason(c change) string {
+	switch c.Risk {
+	case riskLate:
 		return keptSince
-	case doubtMovedIn:
+	case riskMovedIn:
 		return "it was moved here from a place that is not covered, and may be the only copy"
-	case doubtCutOff:
+	case riskInterrupted:
 		reason := "it changed during or after a tool call that was cut off"
-		if c.Before.HasContent() && h.store().Init() == nil {
-			reason += fmt.Sprintf("; to see it as it was: git --git-dir '%s' show %s", h.store(), c.Before.ID)
+		if c.Before.HasContent() && w.store().Init() == nil {
+			reason += fmt.Sprintf("; to see it as it was: git --git-dir '%s' show %s", w.store(), c.Before.ID)
 		}
 		return reason
 	}
@@ -66,7 +66,7 @@ func (p *plan) result() messages.FileRewind {
 		parents[filepath.Dir(string(s.path))] = true
 	}
 	for _, s := range p.steps {
-		name, action := p.show(s.path), "restore"
+		name, action := p.displayPath(s.path), "restore"
 		if !s.want.Exists() {
 			action = "delete"
 		} else if !s.have.Exists() {
@@ -87,21 +87,21 @@ func (p *plan) result() messages.FileRewind {
 }
 
 // notes say what a plan for records does not cover.
-func (k *Manager) notes(h *home, records []record, p *plan) (notes []string) {
+func (m *Manager) notes(w *workspace, records []record, p *plan) (notes []string) {
 	add := func(note string) {
 		if note != "" && !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}
 	}
-	tree := k.tree
-	if tree == nil && gitrepo.Top(h.workspace) == "" {
+	tree := m.tree
+	if tree == nil && gitrepo.Top(w.root) == "" {
 		add(noteNoRepository)
 	} else if tree == nil {
-		tree = h.newestTree()
+		tree = w.newestTree()
 	}
-	horizon := h.horizon()
+	prunedUntil := w.prunedUntil()
 	for _, r := range records {
-		if add(r.Note); len(r.Changes) > 0 && r.To <= horizon {
+		if add(r.Note); len(r.Changes) > 0 && r.To <= prunedUntil {
 			add(notePruned)
 		}
 	}
@@ -115,16 +115,16 @@ func (k *Manager) notes(h *home, records []record, p *plan) (notes []string) {
 		count(file.Path, file.State)
 	}
 	for _, s := range p.steps {
-		count(h.show(s.path), s.want)
-		count(h.show(s.path), s.have)
+		count(w.displayPath(s.path), s.want)
+		count(w.displayPath(s.path), s.have)
 	}
-	add(listing("Nested repositories and submodules are not covered, except for the file tools' changes", gaps[snapshot.Nested]))
-	add(listing(fmt.Sprintf("Files over %d MB are not covered", h.source.MaxFile>>20), gaps[snapshot.Large]))
-	add(listing("What cannot be read is not covered", gaps[snapshot.Unreadable]))
+	add(noteWithPaths("Nested repositories and submodules are not covered, except for the file tools' changes", gaps[snapshot.Nested]))
+	add(noteWithPaths(fmt.Sprintf("Files over %d MB are not covered", w.source.MaxFile>>20), gaps[snapshot.Large]))
+	add(noteWithPaths("What cannot be read is not covered", gaps[snapshot.Unreadable]))
 	return notes
 }
 
-func listing(sentence string, set map[string]bool) string {
+func noteWithPaths(sentence string, set map[string]bool) string {
 	const shown = 5
 	names := slices.Sorted(maps.Keys(set))
 	if len(names) == 0 {

@@ -29,7 +29,7 @@ func TestRewindLeavesTheRepositoryAloneAndRunsNothingFromIt(t *testing.T) {
 	must(t, err)
 	after.Expect(t, p.dir)
 	repository.Expect(t, filepath.Join(p.dir, ".git"))
-	p.shell("git --git-dir " + string(p.folder().store()) + " fsck --full --no-dangling")
+	p.shell("git --git-dir " + string(p.storage().store()) + " fsck --full --no-dangling")
 }
 
 func TestRewindKeepsWhatOthersChanged(t *testing.T) {
@@ -38,7 +38,7 @@ func TestRewindKeepsWhatOthersChanged(t *testing.T) {
 	p.shell("echo hand > between; echo hand > before; echo hand > made/hand; rmdir dir")
 	p.run(2, "echo 2 >> between; echo 2 >> before")
 	p.shell("echo hand > since")
-	p.rewind("s", 1, "restore before; delete made/f; restore own; keep between: "+keptBetween+"; keep dir/f: "+keptHomeless+"; keep since: "+keptSince)
+	p.rewind("s", 1, "restore before; delete made/f; restore own; keep between: "+keptBetween+"; keep dir/f: "+keptNoParent+"; keep since: "+keptSince)
 	if got := p.shell("cat since between before own made/hand"); got != "hand\nhand\n2\nhand\n0\nhand\n" {
 		t.Errorf("%q", got)
 	}
@@ -48,13 +48,13 @@ func TestEditThatBeatsTheRecordIsTheUsers(t *testing.T) {
 	p := newProject(t, "git init -q; echo 0 > a")
 	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true})
 	must(t, err)
-	p.gate <- struct{}{}
+	p.busy <- struct{}{}
 	end()
 	for ended := time.Now(); time.Since(ended) < 25*time.Millisecond; { // past the file system's tick
 		filetest.Write(t, p.dir, "a", "hand")
 	}
 	filetest.Write(t, p.dir, "a", "hand")
-	p.leave()
+	p.unlock()
 	p.rewind("s", 1, "keep a: "+keptSince)
 }
 
@@ -117,11 +117,11 @@ func TestRenameThatOnlyChangesCase(t *testing.T) {
 	before.Expect(t, p.dir)
 }
 
-func TestRewindWritesThroughNoLink(t *testing.T) {
+func TestRewindWritesThroughNoSymlink(t *testing.T) {
 	p := newProject(t, "git init -q; mkdir d e ../outside; echo a > a; echo b > b; echo f > d/f; echo f > e/f")
 	p.run(1, "ln -f a b; rm -r d e/f; ln -s ../outside d")
 	p.shell("rmdir e; ln -s ../outside e")
-	p.rewind("s", 1, "restore b; restore d; create d/f; keep e/f: "+keptHomeless)
+	p.rewind("s", 1, "restore b; restore d; create d/f; keep e/f: "+keptNoParent)
 	if got := p.shell("cat a b d/f; ls ../outside"); got != "a\nb\nf\n" {
 		t.Errorf("%q", got)
 	}
@@ -145,8 +145,8 @@ func TestWhatIsNotCoveredIsNamedAndStays(t *testing.T) {
 	end()
 	p.run(1, "echo password2 > secret", "secret")
 	notes := p.rewind("s", 1, "delete small; keep clone/: it is a repository of its own; keep grows: it is over 16 MB; keep huge: it is over 16 MB; keep secret: it is private, and never copied")
-	mentions(t, notes, "submodules are not covered, except for the file tools' changes: clone, nested.", "over 16 MB are not covered: grows, huge.")
-	for name, content := range filetest.Read(t, string(p.folder())) {
+	wantContains(t, notes, "submodules are not covered, except for the file tools' changes: clone, nested.", "over 16 MB are not covered: grows, huge.")
+	for name, content := range filetest.Read(t, string(p.storage())) {
 		if len(content) > 1<<20 || strings.Contains(content, "password") {
 			t.Errorf("%s holds what must not be copied", name)
 		}
@@ -162,7 +162,7 @@ func TestFileToolsAreCoveredAnywhereAndWithoutGit(t *testing.T) {
 	t.Setenv("PATH", "")
 	notes := p.rewind("s", 1, "restore "+filepath.Join(p.dir, "../outside")+"; restore a; delete x/y/z")
 	t.Setenv("PATH", path)
-	mentions(t, notes, "not in a git repository")
+	wantContains(t, notes, "not in a git repository")
 	if before.Expect(t, p.dir); p.shell("cat link") != "0\n" {
 		t.Error("the link's target is not restored")
 	}
@@ -221,7 +221,7 @@ func TestDiffShowsOnlyTheSessionsChanges(t *testing.T) {
 	p.run(2, "rm temporary")
 	all, err := p.Diff(t.Context(), "s", 0)
 	must(t, err)
-	mentions(t, all, "+first\n", "+second\n", "--- a/b\n+++ /dev/null\n", "-gone\n", "old mode 100644\nnew mode 100755", "Binary files /dev/null and b/binary differ", `+++ "b/new\nline"`)
+	wantContains(t, all, "+first\n", "+second\n", "--- a/b\n+++ /dev/null\n", "-gone\n", "old mode 100644\nnew mode 100755", "Binary files /dev/null and b/binary differ", `+++ "b/new\nline"`)
 	last, _ := p.Diff(t.Context(), "s", 2)
 	if want := "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -20,3 +20,4 @@\n 19\n 20\n first\n+second\n"; last != want || strings.Contains(all, "hand") {
 		t.Errorf("%s\n%s", last, all)

@@ -78,21 +78,21 @@ type anchor struct{ old, changed int }
 // anchors returns the longest series of lines, from start on, that each text has once and both have in the same order.
 func anchors(old, changed []string, start int) []anchor {
 	const repeated, absent = -1, -2
-	places := make(map[string]anchor, len(old)-start)
+	positions := make(map[string]anchor, len(old)-start)
 	for i := start; i < len(old); i++ {
-		place := anchor{i, absent}
-		if _, ok := places[old[i]]; ok {
-			place.changed = repeated
+		position := anchor{i, absent}
+		if _, ok := positions[old[i]]; ok {
+			position.changed = repeated
 		}
-		places[old[i]] = place
+		positions[old[i]] = position
 	}
 	partner := slices.Repeat([]int{absent}, len(old))
 	for j := start; j < len(changed); j++ {
-		if place, ok := places[changed[j]]; ok && place.changed != repeated {
-			if partner[place.old] == absent {
-				partner[place.old] = j
+		if position, ok := positions[changed[j]]; ok && position.changed != repeated {
+			if partner[position.old] == absent {
+				partner[position.old] = j
 			} else {
-				partner[place.old] = repeated
+				partner[position.old] = repeated
 			}
 		}
 	}

@@ -48,9 +48,9 @@ func Write(w io.Writer, format Format, session messages.SessionInfo, history []*
 	var d document
 	switch format {
 	case HTML:
-		d = &page{out, withoutHTML()}
+		d = &htmlDocument{out, withoutHTML()}
 	case Markdown:
-		d = &notes{out: out, markdown: withoutHTML()}
+		d = &markdownDocument{out: out, markdown: withoutHTML()}
 	default:
 		return fmt.Errorf("unknown export format %q. Try one of: %s, %s", format, HTML, Markdown)
 	}

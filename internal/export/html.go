@@ -17,8 +17,8 @@ import (
 //go:embed page.css
 var style string
 
-// page is the HTML format. Its policy lets the browser load nothing and run nothing.
-type page struct {
+// htmlDocument is the HTML format. Its policy lets the browser load nothing and run nothing.
+type htmlDocument struct {
 	out      *bufio.Writer
 	markdown goldmark.Markdown
 }
@@ -27,7 +27,7 @@ func escape(text string) string { return html.EscapeString(visible(text)) }
 
 func visible(text string) string { return plain.Visible(strings.ReplaceAll(text, "\r\n", "\n")) }
 
-func (p *page) begin(title, subtitle string) {
+func (p *htmlDocument) begin(title, subtitle string) {
 	fmt.Fprintf(p.out, `<!doctype html>
 <html>
 <head>
@@ -43,13 +43,13 @@ func (p *page) begin(title, subtitle string) {
 `, escape(title), escape(subtitle), style)
 }
 
-func (p *page) user(parts []messages.Part) {
+func (p *htmlDocument) user(parts []messages.Part) {
 	fmt.Fprint(p.out, `<div class="user">`)
 	p.parts(parts)
 	fmt.Fprint(p.out, "</div>\n")
 }
 
-func (p *page) parts(parts []messages.Part) {
+func (p *htmlDocument) parts(parts []messages.Part) {
 	for _, part := range parts {
 		if part.Kind == messages.PartImage {
 			fmt.Fprintf(p.out, `<img alt="image" src="%s">`, escape(dataURL(part.Image)))
@@ -63,14 +63,14 @@ func dataURL(image *messages.Image) string {
 	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
 
-func (p *page) reply(markdown string) {
+func (p *htmlDocument) reply(markdown string) {
 	fmt.Fprint(p.out, `<div class="reply">`)
 	// Only the writer can fail, and it reports that when it is flushed.
 	_ = p.markdown.Convert([]byte(visible(markdown)), p.out)
 	fmt.Fprint(p.out, "</div>\n")
 }
 
-func (p *page) folded(f fold) {
+func (p *htmlDocument) folded(f fold) {
 	attributes := ""
 	switch {
 	case f.failed:
@@ -94,4 +94,4 @@ func (p *page) folded(f fold) {
 	fmt.Fprint(p.out, "</details>\n")
 }
 
-func (p *page) end() { fmt.Fprint(p.out, "</body>\n</html>\n") }
+func (p *htmlDocument) end() { fmt.Fprint(p.out, "</body>\n</html>\n") }

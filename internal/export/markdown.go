@@ -21,25 +21,25 @@ const (
 	foldBlock
 )
 
-// notes is the Markdown format.
-type notes struct {
+// markdownDocument is the Markdown format.
+type markdownDocument struct {
 	out      *bufio.Writer
 	markdown goldmark.Markdown
 	last     block
 }
 
-func (n *notes) begin(title, subtitle string) {
-	fmt.Fprintf(n.out, "%s\n\n%s\n", n.line("# "+title), n.line(subtitle))
+func (d *markdownDocument) begin(title, subtitle string) {
+	fmt.Fprintf(d.out, "%s\n\n%s\n", d.line("# "+title), d.line(subtitle))
 }
 
-func (n *notes) user(parts []messages.Part) {
-	n.last = userBlock
-	fmt.Fprint(n.out, "\n## You\n")
+func (d *markdownDocument) user(parts []messages.Part) {
+	d.last = userBlock
+	fmt.Fprint(d.out, "\n## You\n")
 	for _, part := range parts {
 		if part.Kind == messages.PartImage {
-			fmt.Fprintf(n.out, "\n![image](%s)\n", dataURL(part.Image))
+			fmt.Fprintf(d.out, "\n![image](%s)\n", dataURL(part.Image))
 		} else {
-			fmt.Fprintf(n.out, "\n%s\n", n.defuse(quote(part.Text)))
+			fmt.Fprintf(d.out, "\n%s\n", d.escapeMarkup(quote(part.Text)))
 		}
 	}
 }
@@ -48,29 +48,31 @@ func quote(markdown string) string {
 	return "> " + strings.ReplaceAll(strings.TrimSpace(markdown), "\n", "\n> ")
 }
 
-func (n *notes) reply(markdown string) {
+func (d *markdownDocument) reply(markdown string) {
 	// A fence that is left open would swallow what follows. The end of a quote closes it.
-	if n.parse(markdown+"\n\nend").LastChild().Kind() != ast.KindParagraph {
+	if d.parse(markdown+"\n\nend").LastChild().Kind() != ast.KindParagraph {
 		markdown = quote(markdown)
 	}
-	n.open(replyBlock)
-	fmt.Fprintf(n.out, "\n%s\n", n.defuse(markdown))
+	d.open(replyBlock)
+	fmt.Fprintf(d.out, "\n%s\n", d.escapeMarkup(markdown))
 }
 
 // open heads the agent's turn, and parts two replies, since a list in one would run into the next.
-func (n *notes) open(next block) {
-	if n.last == userBlock {
-		fmt.Fprint(n.out, "\n## zettcode\n")
-	} else if n.last == replyBlock && next == replyBlock {
-		fmt.Fprint(n.out, "\n---\n")
+func (d *markdownDocument) open(next block) {
+	if d.last == userBlock {
+		fmt.Fprint(d.out, "\n## zettcode\n")
+	} else if d.last == replyBlock && next == replyBlock {
+		fmt.Fprint(d.out, "\n---\n")
 	}
-	n.last = next
+	d.last = next
 }
 
-func (n *notes) line(text string) string { return n.defuse(plain.Line(text, len(text))) }
+func (d *markdownDocument) line(text string) string {
+	return d.escapeMarkup(plain.Line(text, len(text)))
+}
 
-func (n *notes) folded(f fold) {
-	n.open(foldBlock)
+func (d *markdownDocument) folded(f fold) {
+	d.open(foldBlock)
 	longest := 2
 	for run := range strings.FieldsFuncSeq(f.body, func(r rune) bool { return r != '`' }) {
 		longest = max(longest, len(run))
@@ -79,17 +81,17 @@ func (n *notes) folded(f fold) {
 	if f.isDiff {
 		language = "diff"
 	}
-	fmt.Fprintf(n.out, "\n%s\n\n%s%s\n%s\n%[2]s\n", n.line("● "+f.heading), fence, language, strings.TrimRight(visible(f.body), "\n"))
+	fmt.Fprintf(d.out, "\n%s\n\n%s%s\n%s\n%[2]s\n", d.line("● "+f.heading), fence, language, strings.TrimRight(visible(f.body), "\n"))
 }
 
-func (n *notes) end() {}
+func (d *markdownDocument) end() {}
 
-func (n *notes) parse(markdown string) ast.Node {
-	return n.markdown.Parser().Parse(text.NewReader([]byte(markdown)))
+func (d *markdownDocument) parse(markdown string) ast.Node {
+	return d.markdown.Parser().Parse(text.NewReader([]byte(markdown)))
 }
 
-// defuse writes each "<" and "![" outside code with an entity, so that no viewer takes it for a tag or fetches an image.
-func (n *notes) defuse(markdown string) string {
+// escapeMarkup writes each "<" and "![" outside code with an entity, so that no viewer takes it for a tag or fetches an image.
+func (d *markdownDocument) escapeMarkup(markdown string) string {
 	markdown = strings.TrimRight(visible(markdown), " \n")
 	if !strings.Contains(markdown, "<") && !strings.Contains(markdown, "![") {
 		return markdown
@@ -102,7 +104,7 @@ func (n *notes) defuse(markdown string) string {
 			done = code.Stop
 		}
 	}
-	_ = ast.Walk(n.parse(markdown), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(d.parse(markdown), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		// Viewers disagree on code that is indented or whose backticks are on other lines, so that is not trusted.
 		if span, ok := node.(*ast.Text); entering && ok && span.Parent().Kind() == ast.KindCodeSpan {
 			if strings.HasSuffix(markdown[:span.Segment.Start], "`") && strings.HasPrefix(markdown[span.Segment.Stop:], "`") {

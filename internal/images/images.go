@@ -60,7 +60,7 @@ func prepare(data []byte, maxSide int) (_ messages.Image, err error) {
 	if len(data) > MaxFileSize {
 		return messages.Image{}, fmt.Errorf("the image is larger than %d MB: scale it down", MaxFileSize>>20)
 	}
-	data = mendPNG(data)
+	data = repairPNG(data)
 	size, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
 		return messages.Image{}, undecodable(err)

@@ -78,7 +78,7 @@ func (x *Index) current(ctx context.Context) (listing, error) {
 	}
 	if x.listed == nil && !time.Now().Before(x.staleAt) {
 		x.listed = make(chan struct{})
-		x.lister.Go(x.renew)
+		x.lister.Go(x.refresh)
 	}
 	all, err, listed := x.listing, x.err, x.listed
 	x.mu.Unlock()
@@ -93,7 +93,7 @@ func (x *Index) current(ctx context.Context) (listing, error) {
 	}
 }
 
-func (x *Index) renew() {
+func (x *Index) refresh() {
 	start := time.Now()
 	all, err := list(x.ctx, x.workspace)
 	if err != nil {

@@ -37,8 +37,8 @@ func (all listing) search(query string, limit int) []string {
 	// A path takes over what its directory holds of the query, so each name is read only once.
 	states := make([]progress, len(all)+1)
 	reach := strings.LastIndexByte(query, '/') + 1
-	best := ranking{limit: limit, bar: noMatch}
-	for i := 0; i < len(all) && best.bar > wholeName; i++ {
+	best := ranking{limit: limit, cutoff: noMatch}
+	for i := 0; i < len(all) && best.cutoff > wholeName; i++ {
 		e := &all[i]
 		state, isDir := states[e.parent], e.folded[len(e.folded)-1] == '/'
 		if n := int(state.found); n < len(query) && (isDir || needs[n]&^e.letters == 0) {
@@ -49,7 +49,7 @@ func (all listing) search(query string, limit int) []string {
 			if !state.whole && (reach > 0 || isDir && nameHasLetters) {
 				state.whole = strings.Contains(e.folded[max(int(e.name)-reach, 0):], query)
 			}
-			if r := e.rank(query, nameHasLetters, state.whole, best.bar); r < best.bar {
+			if r := e.rank(query, nameHasLetters, state.whole, best.cutoff); r < best.cutoff {
 				best.add(r, e.path)
 			}
 		}
@@ -71,23 +71,23 @@ type progress struct {
 type ranking struct {
 	paths [noMatch][]string
 	limit int
-	// bar is the rank that a later path must beat to get in.
-	bar rank
+	// cutoff is the rank that a later path must beat to get in.
+	cutoff rank
 }
 
 func (b *ranking) add(r rank, path string) {
 	b.paths[r] = append(b.paths[r], path)
 	count := 0
-	for r := range b.bar {
+	for r := range b.cutoff {
 		if count += len(b.paths[r]); count >= b.limit {
-			b.bar = r
+			b.cutoff = r
 			return
 		}
 	}
 }
 
 // rank judges a path that is known to match. It skips the work for ranks that cannot beat bar.
-func (e *entry) rank(query string, nameHasLetters, whole bool, bar rank) rank {
+func (e *entry) rank(query string, nameHasLetters, whole bool, cutoff rank) rank {
 	name := e.folded[e.name:]
 	if nameHasLetters {
 		switch at := strings.Index(name, query); {
@@ -104,9 +104,9 @@ func (e *entry) rank(query string, nameHasLetters, whole bool, bar rank) rank {
 		return pathStarts
 	case whole:
 		return inPath
-	case bar > wordsOfName && nameHasLetters && e.startsWords(query):
+	case cutoff > wordsOfName && nameHasLetters && e.startsWords(query):
 		return wordsOfName
-	case bar > lettersOfName && nameHasLetters && advance(name, query) == len(query):
+	case cutoff > lettersOfName && nameHasLetters && advance(name, query) == len(query):
 		return lettersOfName
 	}
 	return lettersOfPath

@@ -32,15 +32,15 @@ func (s Store) Collect(ctx context.Context, needed map[ID]int64, cutoff time.Tim
 	// A content that is in several packs is needed only in the first.
 	unplaced := maps.Clone(needed)
 	for _, name := range packs {
-		if err := s.thin(ctx, name, unplaced, cutoff); err != nil {
+		if err := s.repack(ctx, name, unplaced, cutoff); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
-// thin replaces a pack of which a quarter or more is not needed.
-func (s Store) thin(ctx context.Context, name string, unplaced map[ID]int64, cutoff time.Time) error {
+// repack replaces a pack of which a quarter or more is not needed.
+func (s Store) repack(ctx context.Context, name string, unplaced map[ID]int64, cutoff time.Time) error {
 	const overhead = 16
 	var (
 		keep []ID

@@ -56,9 +56,9 @@ func environment(names ...string) (env []string) {
 
 // Run runs one command to its end.
 func (g Git) Run(ctx context.Context, args ...string) ([]byte, error) {
-	var out, complaint bytes.Buffer
+	var out, stderr bytes.Buffer
 	cmd := g.command(ctx, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = g.In, g.Out, &complaint
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = g.In, g.Out, &stderr
 	if g.Out == nil {
 		cmd.Stdout = &out
 	}
@@ -70,22 +70,22 @@ func (g Git) Run(ctx context.Context, args ...string) ([]byte, error) {
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, fmt.Errorf("install git: %w", err)
 	default:
-		return nil, fmt.Errorf("git %s: %s (%w)", args[0], plain.Line(strings.TrimSpace(complaint.String()), 400), err)
+		return nil, fmt.Errorf("git %s: %s (%w)", args[0], plain.Line(strings.TrimSpace(stderr.String()), 400), err)
 	}
 }
 
-// Setting is a small file in a git directory.
-type Setting struct{ Path, Text string }
+// ControlFile is a small file in a git directory.
+type ControlFile struct{ Path, Text string }
 
 // Init makes the store a directory that git accepts, and in which no attribute converts a file.
 // The given files are written too.
-func (s Store) Init(files ...Setting) error {
+func (s Store) Init(files ...ControlFile) error {
 	if _, err := os.Stat(s.path("HEAD")); err == nil {
 		return nil
 	}
 	files = append(files,
-		Setting{"info/attributes", "* -text -eol -filter -ident -working-tree-encoding !diff\n"},
-		Setting{"HEAD", "ref: refs/heads/main\n"})
+		ControlFile{"info/attributes", "* -text -eol -filter -ident -working-tree-encoding !diff\n"},
+		ControlFile{"HEAD", "ref: refs/heads/main\n"})
 	for _, dir := range []string{"objects/info", "refs/heads", "info"} {
 		if err := os.MkdirAll(s.path(dir), 0o700); err != nil {
 			return err

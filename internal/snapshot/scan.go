@@ -45,7 +45,7 @@ type Scanner struct {
 func (s *Scanner) Scan(ctx context.Context, old *Tree) (*Tree, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	p := &pass{Scanner: s, ctx: ctx, stop: stop, started: time.Now(), helpers: make(chan struct{}, workers()-1)}
+	p := &pass{Scanner: s, ctx: ctx, stop: stop, started: time.Now(), workerSlots: make(chan struct{}, workers()-1)}
 	p.tracked = sync.OnceValue(func() walk.Tracked { return s.index.paths(s.Root) })
 	tree, gap := p.dir("", old, walk.RulesAbove(s.Root, s.Excludes), false)
 	if err := context.Cause(ctx); err != nil {
@@ -65,7 +65,7 @@ type pass struct {
 	ctx           context.Context
 	stop          context.CancelCauseFunc
 	started       time.Time
-	helpers       chan struct{}
+	workerSlots   chan struct{}
 	tracked       func() walk.Tracked
 	entries, size atomic.Int64
 
@@ -91,7 +91,7 @@ func (p *pass) dir(rel string, old *Tree, outer walk.Rules, ignored bool) (*Tree
 		return nil, gap
 	}
 	found := make([]entry, len(subdirs))
-	var helpers sync.WaitGroup
+	var children sync.WaitGroup
 	for n, i := range subdirs {
 		found[n] = next.entries[i]
 		e, rules := &found[n], next.rules
@@ -102,13 +102,13 @@ func (p *pass) dir(rel string, old *Tree, outer walk.Rules, ignored bool) (*Tree
 			}
 		}
 		select {
-		case p.helpers <- struct{}{}:
-			helpers.Go(func() { enter(); <-p.helpers })
+		case p.workerSlots <- struct{}{}:
+			children.Go(func() { enter(); <-p.workerSlots })
 		default:
 			enter()
 		}
 	}
-	helpers.Wait()
+	children.Wait()
 	for n, i := range subdirs {
 		next.set(i, found[n])
 	}
@@ -269,7 +269,7 @@ func (p *pass) readChanged() error {
 			var buffer bytes.Buffer
 			out := writer{store: p.Store, packs: len(p.unread) >= packFrom}
 			for i := next.Add(1) - 1; i < int64(len(p.unread)); i = next.Add(1) - 1 {
-				if err := p.take(p.unread[i], &out, &buffer); err != nil {
+				if err := p.storeFile(p.unread[i], &out, &buffer); err != nil {
 					return err
 				}
 			}
@@ -279,7 +279,7 @@ func (p *pass) readChanged() error {
 	return group.Wait()
 }
 
-func (p *pass) take(file unread, out *writer, buffer *bytes.Buffer) error {
+func (p *pass) storeFile(file unread, out *writer, buffer *bytes.Buffer) error {
 	if err := p.ctx.Err(); err != nil {
 		return err
 	}

@@ -130,10 +130,10 @@ var ErrLost = errors.New("its copy is missing or damaged")
 
 // Reader reads contents from a store. It starts git only for those in packs.
 type Reader struct {
-	Store Store
-	git   *exec.Cmd
-	ask   io.WriteCloser
-	reply *bufio.Reader
+	Store  Store
+	git    *exec.Cmd
+	stdin  io.WriteCloser
+	stdout *bufio.Reader
 }
 
 // Get returns a content that is checked against its name.
@@ -179,27 +179,27 @@ func (r *Reader) start(ctx context.Context) (err error) {
 		return err
 	}
 	git := Git{Store: r.Store}.command(ctx, "cat-file", "--batch=%(objectsize)")
-	if r.ask, err = git.StdinPipe(); err != nil {
+	if r.stdin, err = git.StdinPipe(); err != nil {
 		return err
 	}
-	reply, err := git.StdoutPipe()
+	stdout, err := git.StdoutPipe()
 	if err != nil {
 		return err
 	}
 	if err = git.Start(); err == nil {
-		r.git, r.reply = git, bufio.NewReader(reply)
+		r.git, r.stdout = git, bufio.NewReader(stdout)
 	}
 	return err
 }
 
 func (r *Reader) readPacked(id ID) ([]byte, error) {
 	var size uint32
-	_, _ = fmt.Fprintln(r.ask, id)
-	if _, err := fmt.Fscanln(r.reply, &size); err != nil {
+	_, _ = fmt.Fprintln(r.stdin, id)
+	if _, err := fmt.Fscanln(r.stdout, &size); err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(r.reply, int64(size)))
-	_, _ = r.reply.Discard(1)
+	data, err := io.ReadAll(io.LimitReader(r.stdout, int64(size)))
+	_, _ = r.stdout.Discard(1)
 	return data, err
 }
 

@@ -21,12 +21,12 @@ func index(ctx context.Context, tx *sql.Tx, key int64, message *messages.Message
 	if text == "" || !message.IsRequest() && message.Role != messages.RoleAssistant {
 		return nil
 	}
-	_, err := tx.ExecContext(ctx, "INSERT INTO search (rowid, words) VALUES (?, ?)", key, separate(text))
+	_, err := tx.ExecContext(ctx, "INSERT INTO search (rowid, words) VALUES (?, ?)", key, splitUnspaced(text))
 	return err
 }
 
-// separate makes a word of each character in scripts that have no spaces. A phrase query then finds words of any length.
-func separate(text string) string {
+// splitUnspaced makes a word of each character in scripts that have no spaces. A phrase query then finds words of any length.
+func splitUnspaced(text string) string {
 	var b strings.Builder
 	b.Grow(len(text))
 	for _, r := range text {
@@ -54,7 +54,7 @@ func (s *Store) search(ctx context.Context, filter Filter) ([]messages.SessionIn
 	var arguments []any
 	for _, word := range words {
 		conditions, arguments = append(conditions, "instr(folded, ?)"), append(arguments, strings.ToLower(word))
-		phrases = append(phrases, `"`+strings.ReplaceAll(separate(word), `"`, `""`)+`"*`)
+		phrases = append(phrases, `"`+strings.ReplaceAll(splitUnspaced(word), `"`, `""`)+`"*`)
 	}
 	hits, err := s.hits(ctx, filter, strings.Join(phrases, " "))
 	if err != nil {
@@ -77,7 +77,7 @@ func (s *Store) hits(ctx context.Context, filter Filter, phrases string) (map[st
 	return hits, s.read(ctx, func(db *sql.DB) error {
 		return each(ctx, db, func(rows *sql.Rows) error {
 			if filter.Limit > 0 && len(hits) >= filter.Limit {
-				return errEnough
+				return errStop
 			}
 			err := rows.Scan(&id, &key)
 			hits[id] = max(hits[id], key)

@@ -198,7 +198,7 @@ func each(ctx context.Context, db *sql.DB, row func(*sql.Rows) error, query stri
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := row(rows); errors.Is(err, errEnough) {
+		if err := row(rows); errors.Is(err, errStop) {
 			break
 		} else if err != nil {
 			return err
@@ -207,5 +207,5 @@ func each(ctx context.Context, db *sql.DB, row func(*sql.Rows) error, query stri
 	return rows.Err()
 }
 
-// errEnough ends [each] early.
-var errEnough = errors.New("enough rows")
+// errStop ends [each] early.
+var errStop = errors.New("enough rows")

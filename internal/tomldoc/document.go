@@ -96,8 +96,8 @@ func join(parent, name string) string {
 
 func parentOf(key string) string { return key[:max(strings.LastIndex(key, "."), 0)] }
 
-// within reports whether key is table or lies below it.
-func within(key, table string) bool {
+// inTable reports whether key is table or lies below it.
+func inTable(key, table string) bool {
 	return table == "" || key == table || strings.HasPrefix(key, table+".")
 }
 
@@ -107,7 +107,7 @@ func (d *Document) Text() string { return d.text }
 // Line returns the line of a key, or else of the nearest table around it, or else zero.
 func (d *Document) Line(key string) int {
 	for ; key != ""; key = parentOf(key) {
-		if i := slices.IndexFunc(d.entries, func(e entry) bool { return within(e.key, key) }); i >= 0 {
+		if i := slices.IndexFunc(d.entries, func(e entry) bool { return inTable(e.key, key) }); i >= 0 {
 			return d.lineAt(d.entries[i].start)
 		}
 	}

@@ -30,7 +30,7 @@ func (d *Document) Set(key string, value any) error {
 		case e.key == parent && !e.header:
 			d.replace(e.value, e.end, "{ "+assignment(parent)+" }")
 			return nil
-		case !e.inline && within(e.key, parent) && within(parent, e.table):
+		case !e.inline && inTable(e.key, parent) && inTable(parent, e.table):
 			d.insertLines(d.lineEnd(e.end), assignment(e.table))
 			return nil
 		}
@@ -47,7 +47,7 @@ func (d *Document) Set(key string, value any) error {
 func (d *Document) Delete(key string) {
 	text := d.text
 	for _, e := range slices.Backward(d.entries) {
-		if within(e.key, key) && !e.inline {
+		if inTable(e.key, key) && !e.inline {
 			text = text[:d.lineStart(e.start)] + text[d.lineEnd(e.end):]
 		}
 	}

@@ -24,8 +24,8 @@ type Check struct {
 	done    chan struct{}
 }
 
-// note is what a check leaves in its file.
-type note struct {
+// cachedResult is what a check leaves in its file.
+type cachedResult struct {
 	Checked time.Time `json:"checked"`
 	Latest  string    `json:"latest"`
 }
@@ -43,7 +43,7 @@ func Start(module, current, file string) *Check {
 }
 
 func (c *Check) run(ctx context.Context, module, file string) {
-	var last note
+	var last cachedResult
 	if data, err := os.ReadFile(file); err == nil && json.Unmarshal(data, &last) == nil {
 		c.latest.Store(new(last.Latest))
 	}

@@ -57,12 +57,12 @@ func parseRule(line string) (parsed rule, ok bool) {
 	glob, parsed.negated = strings.CutPrefix(glob, "!")
 	glob, parsed.dirOnly = strings.CutSuffix(glob, "/")
 	var err error
-	parsed.Pattern, err = Compile(respell(glob))
+	parsed.Pattern, err = Compile(translateGlob(glob))
 	return parsed, err == nil
 }
 
-// respell turns git's syntax into ours: git has no alternatives, and has POSIX classes.
-func respell(glob string) string {
+// translateGlob turns git's syntax into ours: git has no alternatives, and has POSIX classes.
+func translateGlob(glob string) string {
 	if !strings.ContainsAny(glob, "{}:") {
 		return glob
 	}

@@ -106,7 +106,7 @@ func (t *transaction) read(sections []*section) (edits []*edit, err error) {
 		}
 		switch have, data := t.look(s.path); {
 		case s.creates():
-			e.conflict = e.conflict || have.Exists() && !t.vanishes(s.path, deleted)
+			e.conflict = e.conflict || have.Exists() && !t.isEmptied(s.path, deleted)
 		case s.deletes() && !have.Exists() && !e.conflict:
 			continue
 		case !have.HasContent() || (have.Mode == fs.ModeSymlink) != (s.oldMode == modeLink):
@@ -119,8 +119,8 @@ func (t *transaction) read(sections []*section) (edits []*edit, err error) {
 	return edits, nil
 }
 
-// vanishes reports whether deleting files leaves nothing at rel.
-func (t *transaction) vanishes(rel string, deleted map[string]bool) bool {
+// isEmptied reports whether deleting files leaves nothing at rel.
+func (t *transaction) isEmptied(rel string, deleted map[string]bool) bool {
 	if deleted[rel] {
 		return true
 	}
@@ -128,7 +128,7 @@ func (t *transaction) vanishes(rel string, deleted map[string]bool) bool {
 		return false
 	}
 	files, _ := os.ReadDir(filepath.Join(t.root, rel))
-	return len(files) > 0 && !slices.ContainsFunc(files, func(file fs.DirEntry) bool { return !t.vanishes(rel+"/"+file.Name(), deleted) })
+	return len(files) > 0 && !slices.ContainsFunc(files, func(file fs.DirEntry) bool { return !t.isEmptied(rel+"/"+file.Name(), deleted) })
 }
 
 func (t *transaction) commit(edits []*edit) error {

@@ -35,7 +35,7 @@ func (c *Cache) ref(id string) string    { return c.file("refs/heads/" + id) }
 
 // lock sweeps, and marks the cache as being in use.
 func (c *Cache) lock(ctx context.Context) (*filelock.Lock, error) {
-	c.sweep()
+	c.removeStale()
 	lock, err := filelock.Wait(ctx, filepath.Join(c.dir, "lock"))
 	if err != nil {
 		return nil, errors.Join(ctx.Err(), err)
@@ -46,7 +46,7 @@ func (c *Cache) lock(ctx context.Context) (*filelock.Lock, error) {
 	return lock, err
 }
 
-func (c *Cache) use(ctx context.Context) error {
+func (c *Cache) markUsed(ctx context.Context) error {
 	lock, err := c.lock(ctx)
 	if err == nil {
 		lock.Release()
@@ -58,7 +58,7 @@ func checkID(id string) error { return new(snapshot.ID).UnmarshalText([]byte(id)
 
 func (c *Cache) has(id string) bool { return checkID(id) == nil && !modified(c.ref(id)).IsZero() }
 
-func (c *Cache) remember(id string) error {
+func (c *Cache) addRef(id string) error {
 	// Git would take a temporary file among its refs for a broken one.
 	temporary := c.file("ref-" + id)
 	if err := os.WriteFile(temporary, []byte(id+"\n"), 0o600); err != nil {
@@ -78,7 +78,7 @@ func modified(path string) time.Time {
 // IDs returns the snapshots that were used last. They stay for an hour at least.
 func (c *Cache) IDs(ctx context.Context) ([]string, error) {
 	const most = 32
-	if err := c.use(ctx); err != nil {
+	if err := c.markUsed(ctx); err != nil {
 		return nil, err
 	}
 	refs, err := os.ReadDir(c.ref(""))
@@ -97,7 +97,7 @@ func (c *Cache) Receive(ctx context.Context, id string, pack io.Reader) error {
 	if err := checkID(id); err != nil {
 		return err
 	}
-	if err := c.use(ctx); err != nil {
+	if err := c.markUsed(ctx); err != nil {
 		return err
 	}
 	var err error
@@ -114,7 +114,7 @@ func (c *Cache) Receive(ctx context.Context, id string, pack io.Reader) error {
 		return err
 	}
 	defer lock.Release()
-	return c.remember(id)
+	return c.addRef(id)
 }
 
 func (c *Cache) unpack(ctx context.Context, id string, pack io.Reader) error {
@@ -127,8 +127,8 @@ func (c *Cache) unpack(ctx context.Context, id string, pack io.Reader) error {
 	return err
 }
 
-// sweep removes the trees of processes that have died, and snapshots that are no longer worth their room.
-func (c *Cache) sweep() {
+// removeStale removes the trees of processes that have died, and snapshots that are no longer worth their room.
+func (c *Cache) removeStale() {
 	const (
 		idle    = time.Hour
 		maxAge  = 7 * 24 * time.Hour
@@ -137,28 +137,28 @@ func (c *Cache) sweep() {
 	trees, _ := os.ReadDir(filepath.Join(c.dir, "trees"))
 	inUse := false
 	for _, tree := range trees {
-		home := filepath.Join(c.dir, "trees", tree.Name())
-		if strings.HasSuffix(home, lockSuffix) {
+		dir := filepath.Join(c.dir, "trees", tree.Name())
+		if strings.HasSuffix(dir, lockSuffix) {
 			continue
 		}
-		if lock, err := filelock.Try(home + lockSuffix); err != nil {
+		if lock, err := filelock.Try(dir + lockSuffix); err != nil {
 			inUse = true
 		} else {
-			_ = removeAll(home)
+			_ = removeAll(dir)
 			lock.Release()
 		}
 	}
-	worthless := func() bool {
+	expired := func() bool {
 		used := modified(c.file("used"))
 		return !used.IsZero() && time.Since(used) > idle && (time.Since(used) > maxAge || snapshot.DiskUse(string(c.store)) > maxSize)
 	}
-	if inUse || !worthless() {
+	if inUse || !expired() {
 		return
 	}
 	if lock, err := filelock.Try(filepath.Join(c.dir, "lock")); err == nil {
 		defer lock.Release()
 		// Among the trees, what a crash leaves of it is swept.
-		if trash := filepath.Join(c.dir, "trees", "old"); worthless() && os.MkdirAll(filepath.Dir(trash), 0o700) == nil && os.Rename(string(c.store), trash) == nil {
+		if trash := filepath.Join(c.dir, "trees", "old"); expired() && os.MkdirAll(filepath.Dir(trash), 0o700) == nil && os.Rename(string(c.store), trash) == nil {
 			_ = removeAll(trash)
 		}
 	}

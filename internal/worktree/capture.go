@@ -94,7 +94,7 @@ func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 			writeEntry(&listing, file)
 		case file.Gap != 0 && strings.HasPrefix(prefix+"/", file.Path+"/"):
 			return nil, fmt.Errorf("%s is ignored by git or private, so an isolated task would not see its files", workspace)
-		case lacking(file):
+		case isLeftOut(file):
 			s.LeftOut = append(s.LeftOut, file.Path)
 		}
 	}
@@ -102,7 +102,7 @@ func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 	return s, err
 }
 
-func lacking(file snapshot.File) bool {
+func isLeftOut(file snapshot.File) bool {
 	return file.Gap == snapshot.Large || file.Gap == snapshot.Unreadable
 }
 
@@ -150,7 +150,7 @@ func gitMode(s snapshot.State) string {
 func (c *Cache) commit(ctx context.Context, listing []byte, prefix string) (string, error) {
 	memo := c.file("commit-" + snapshot.Key(prefix+"\x00"+string(listing)))
 	if id, err := os.ReadFile(memo); err == nil && c.has(string(id)) {
-		return string(id), c.remember(string(id))
+		return string(id), c.addRef(string(id))
 	}
 	git := snapshot.Git{Store: c.store, Index: c.file("listing"), In: bytes.NewReader(listing)}
 	if err := errors.Join(os.RemoveAll(git.Index), os.RemoveAll(git.Index+".lock")); err != nil {
@@ -170,7 +170,7 @@ func (c *Cache) commit(ctx context.Context, listing []byte, prefix string) (stri
 		return "", err
 	}
 	id := strings.TrimSpace(string(out))
-	return id, errors.Join(c.remember(id), snapshot.WriteFile(memo, []byte(id)))
+	return id, errors.Join(c.addRef(id), snapshot.WriteFile(memo, []byte(id)))
 }
 
 const workspaceLabel = "Workspace: "

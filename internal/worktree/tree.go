@@ -48,7 +48,7 @@ const treeConfig = `[core]
 
 // Checkout makes a tree of a snapshot in the cache. It lasts until it is removed or the process ends.
 func (c *Cache) Checkout(ctx context.Context, id string) (*Tree, error) {
-	if err := c.use(ctx); err != nil {
+	if err := c.markUsed(ctx); err != nil {
 		return nil, err
 	}
 	if !c.has(id) {
@@ -69,9 +69,9 @@ func (c *Cache) Checkout(ctx context.Context, id string) (*Tree, error) {
 func (t *Tree) fill(ctx context.Context) error {
 	git := snapshot.Git{Store: snapshot.Store(filepath.Join(t.top, ".git")), Dir: t.top}
 	err := git.Store.Init(
-		snapshot.Setting{Path: "config", Text: treeConfig},
-		snapshot.Setting{Path: "objects/info/alternates", Text: t.cache.file("objects") + "\n"},
-		snapshot.Setting{Path: "refs/heads/main", Text: t.id + "\n"})
+		snapshot.ControlFile{Path: "config", Text: treeConfig},
+		snapshot.ControlFile{Path: "objects/info/alternates", Text: t.cache.file("objects") + "\n"},
+		snapshot.ControlFile{Path: "refs/heads/main", Text: t.id + "\n"})
 	if err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (t *Tree) changes(base []snapshot.File, now *snapshot.Tree) (changed []snap
 	}
 	var present []snapshot.File
 	for file := range now.All() {
-		if was := gone[file.Path]; lacking(file) {
+		if was := gone[file.Path]; isLeftOut(file) {
 			unseen[file.Path], leftOut = true, append(leftOut, file.Path)
 		} else if file.HasContent() {
 			if delete(gone, file.Path); was.ID != file.ID || !sameMode(was, file.State) {

@@ -154,7 +154,7 @@ func TestManyChildrenAtOnceAllMerge(t *testing.T) {
 	}
 }
 
-func TestSweepRemovesOnlyWhatIsDead(t *testing.T) {
+func TestOnlyStaleTreesAreRemoved(t *testing.T) {
 	dir := repository(t, "echo a > a")
 	child := exec.Command(os.Args[0])
 	child.Env = append(os.Environ(), "WORKTREE_TEST_WORKSPACE="+dir)
@@ -169,10 +169,10 @@ func TestSweepRemovesOnlyWhatIsDead(t *testing.T) {
 	_ = child.Wait()
 	longAgo := time.Now().AddDate(0, -1, 0)
 	must(t, os.Chtimes(ours.cache.file("used"), longAgo, longAgo))
-	ours.cache.sweep()
+	ours.cache.removeStale()
 	shell(t, ours.Dir(), "git show; test ! -e "+theirs)
 	must(t, ours.Remove())
-	if ours.cache.sweep(); len(filetest.Read(t, options(dir).Dir)) != 1 {
+	if ours.cache.removeStale(); len(filetest.Read(t, options(dir).Dir)) != 1 {
 		t.Error(shell(t, options(dir).Dir, "find ."))
 	}
 	shell(t, create(t, options(dir)).Dir(), "test -e a")
@@ -191,7 +191,7 @@ func send(t testing.TB, workspace string, to *Cache) (id string, size int) {
 	return s.ID, size
 }
 
-func TestOnlyWhatTheReceiverLacksTravels(t *testing.T) {
+func TestOnlyWhatTheReceiverLacksIsSent(t *testing.T) {
 	dir := repository(t, "seq 30000 > long")
 	filetest.Fill(t, dir, 300, 20, 1000)
 	worker, err := OpenCache(filetest.Dir(t))

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 }
 
 func sample() *report {
-	r := &report{Machine: "a <small> machine", API: "chat", Seed: 1, Rounds: 3, Agents: []entrant{{ours, "v1"}, {"A", "2"}, {"B", "3"}}}
+	r := &report{Machine: "a <small> machine", API: "chat", Seed: 1, Rounds: 3, Agents: []participant{{ours, "v1"}, {"A", "2"}, {"B", "3"}}}
 	r.Rows = newRows([]figure{{Name: "Start", Unit: "ms", headline: "Start"}, {Name: "Size", Unit: "KB", unraced: true}})
 	for _, start := range []float64{90, 10, 8} {
 		r.record(r.Rows, "launch", ours, []float64{start, 0.5}, nil)

@@ -50,10 +50,10 @@ func run(ctx context.Context, arguments []string) error {
 		}
 		return restartIsolated(ctx, arguments)
 	}
-	if err := settleIn(); err != nil {
+	if err := setUpNamespace(); err != nil {
 		return err
 	}
-	r, err := compete(ctx, o)
+	r, err := runRaces(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -126,15 +126,15 @@ func names[T fmt.Stringer](table []T) string {
 	return strings.Join(all, ",")
 }
 
-// compete lets the agents take turns within each round, so that a change in the machine's load meets them all.
-func compete(ctx context.Context, o options) (*report, error) {
+// runRaces lets the agents take turns within each round, so that a change in the machine's load meets them all.
+func runRaces(ctx context.Context, o options) (*report, error) {
 	r := &report{Machine: machine(), API: o.api, Seed: o.seed, Rounds: o.rounds}
 	for _, a := range o.agents {
 		version, err := a.version(ctx, o)
 		if err != nil {
 			return nil, err
 		}
-		r.Agents = append(r.Agents, entrant{a.name, version})
+		r.Agents = append(r.Agents, participant{a.name, version})
 	}
 	for _, race := range o.races {
 		field := slices.DeleteFunc(slices.Clone(o.agents), func(a agent) bool { return race.sandbox && a.sandboxed == nil })
@@ -145,7 +145,7 @@ func compete(ctx context.Context, o options) (*report, error) {
 					return true
 				}
 				log.Printf("%s: %s, round %d of %d", race, a, round+1, o.rounds)
-				values, err := runHeat(ctx, o, race, a)
+				values, err := runTrial(ctx, o, race, a)
 				r.record(rows, race.name, a.name, values, err)
 				return err != nil
 			})

@@ -17,7 +17,7 @@ import (
 // A race returns one value for each of its figures.
 type race struct {
 	name    string
-	run     func(*heat) ([]float64, error)
+	run     func(*trial) ([]float64, error)
 	figures []figure
 	// sandbox leaves out the agents that have none.
 	sandbox bool
@@ -78,20 +78,20 @@ func warmMedian(tries int, try func() (float64, error)) (float64, error) {
 }
 
 // oneshot times a whole process that asks one question.
-func oneshot(h *heat) ([]float64, error) {
+func oneshot(tr *trial) ([]float64, error) {
 	const runs = 5
 	var size int
-	if err := h.serve(func(_ int, body []byte) scripted.Reply {
+	if err := tr.serve(func(_ int, body []byte) scripted.Reply {
 		size = len(body)
 		return scripted.Say(lastWord)
 	}); err != nil {
 		return nil, err
 	}
-	took, err := warmMedian(runs, func() (float64, error) { return h.ask(h.headless, "say hello") })
+	took, err := warmMedian(runs, func() (float64, error) { return tr.ask(tr.headless, "say hello") })
 	if err != nil {
 		return nil, err
 	}
-	_, err = h.timeline(1 + runs)
+	_, err = tr.timeline(1 + runs)
 	return []float64{took, float64(size) / 1000}, err
 }
 
@@ -99,9 +99,9 @@ func oneshot(h *heat) ([]float64, error) {
 type step struct{ commands, proofs []string }
 
 // work plays the steps. It returns the milliseconds from each reply to the next request, and the peak of memory.
-func (h *heat) work(mode []string, steps []step) (gaps []float64, peak float64, err error) {
+func (tr *trial) work(mode []string, steps []step) (gaps []float64, peak float64, err error) {
 	var lost error
-	if err := h.serve(func(turn int, body []byte) scripted.Reply {
+	if err := tr.serve(func(turn int, body []byte) scripted.Reply {
 		if turn > 0 && turn <= len(steps) {
 			for _, proof := range steps[turn-1].proofs {
 				if !bytes.Contains(body, []byte(proof)) {
@@ -110,17 +110,17 @@ func (h *heat) work(mode []string, steps []step) (gaps []float64, peak float64, 
 			}
 		}
 		if turn < len(steps) && lost == nil {
-			return h.call(steps[turn].commands...)
+			return tr.call(steps[turn].commands...)
 		}
 		peak = peakMegabytes()
 		return scripted.Say(lastWord)
 	}); err != nil {
 		return nil, 0, err
 	}
-	if _, err := h.ask(mode, "do the work"); err != nil {
+	if _, err := tr.ask(mode, "do the work"); err != nil {
 		return nil, 0, err
 	}
-	turns, err := h.timeline(len(steps) + 1)
+	turns, err := tr.timeline(len(steps) + 1)
 	if lost != nil {
 		return nil, 0, lost
 	}
@@ -131,12 +131,12 @@ func (h *heat) work(mode []string, steps []step) (gaps []float64, peak float64, 
 }
 
 // reading makes files of about 4 KB, and a step that prints each.
-func (h *heat) reading(files int) ([]step, error) {
+func (tr *trial) reading(files int) ([]step, error) {
 	steps := make([]step, files)
 	for i := range steps {
 		name, head, tail := fmt.Sprintf("note%d.txt", i), fmt.Sprintf("head-%d-of-note", i), fmt.Sprintf("tail-%d-of-note", i)
 		steps[i] = step{[]string{"cat " + name}, []string{head, tail}}
-		if err := writeFile(filepath.Join(h.workspace, name), head+"\n"+lines(h.random, 64)+tail+"\n"); err != nil {
+		if err := writeFile(filepath.Join(tr.workspace, name), head+"\n"+lines(tr.random, 64)+tail+"\n"); err != nil {
 			return nil, err
 		}
 	}
@@ -144,12 +144,12 @@ func (h *heat) reading(files int) ([]step, error) {
 }
 
 // steps shows whether a step gets dearer as the history grows to 1.3 MB.
-func steps(h *heat) ([]float64, error) {
-	script, err := h.reading(300)
+func steps(tr *trial) ([]float64, error) {
+	script, err := tr.reading(300)
 	if err != nil {
 		return nil, err
 	}
-	gaps, peak, err := h.work(h.headless, script)
+	gaps, peak, err := tr.work(tr.headless, script)
 	if err != nil {
 		return nil, err
 	}
@@ -157,13 +157,13 @@ func steps(h *heat) ([]float64, error) {
 }
 
 // sandboxed ends with a write to the heat's home, which shows whether the sandbox was on.
-func sandboxed(h *heat) ([]float64, error) {
-	script, err := h.reading(30)
+func sandboxed(tr *trial) ([]float64, error) {
+	script, err := tr.reading(30)
 	if err != nil {
 		return nil, err
 	}
-	outside := filepath.Join(h.home, "outside")
-	gaps, _, err := h.work(h.sandboxed, append(script, step{[]string{"touch " + outside + " 2>/dev/null; echo tried-$((1+1))"}, []string{"tried-2"}}))
+	outside := filepath.Join(tr.home, "outside")
+	gaps, _, err := tr.work(tr.sandboxed, append(script, step{[]string{"touch " + outside + " 2>/dev/null; echo tried-$((1+1))"}, []string{"tried-2"}}))
 	if err != nil {
 		return nil, err
 	}
@@ -173,27 +173,27 @@ func sandboxed(h *heat) ([]float64, error) {
 	return []float64{median(gaps[:30])}, nil
 }
 
-func parallel(h *heat) ([]float64, error) {
+func parallel(tr *trial) ([]float64, error) {
 	var batch step
 	for i := range 16 {
 		// The shell drops the quotes, so that the history's copy of the command is no proof.
 		batch.commands = append(batch.commands, fmt.Sprintf("sleep 0.5; echo woke-'%d'-up", i))
 		batch.proofs = append(batch.proofs, fmt.Sprintf("woke-%d-up", i))
 	}
-	gaps, _, err := h.work(h.headless, []step{batch})
+	gaps, _, err := tr.work(tr.headless, []step{batch})
 	if err != nil {
 		return nil, err
 	}
 	return []float64{gaps[0] - 500}, nil
 }
 
-func launch(h *heat) ([]float64, error) {
-	if err := h.serve(func(int, []byte) scripted.Reply { return scripted.Say(lastWord) }); err != nil {
+func launch(tr *trial) ([]float64, error) {
+	if err := tr.serve(func(int, []byte) scripted.Reply { return scripted.Say(lastWord) }); err != nil {
 		return nil, err
 	}
 	var peak float64
 	took, err := warmMedian(3, func() (float64, error) {
-		t := h.openTerminal()
+		t := tr.openTerminal()
 		defer t.close()
 		took := t.firstKey()
 		peak = peakMegabytes()
@@ -203,14 +203,14 @@ func launch(h *heat) ([]float64, error) {
 }
 
 // stream sends 100 KB of Markdown at 1,000 deltas a second, and then types below it.
-func stream(h *heat) ([]float64, error) {
+func stream(tr *trial) ([]float64, error) {
 	// Neither the answer nor an agent's screen has these letters, so that each is news when it is painted.
 	const end, keys = "Ѣ", "бвгджзиклмнптфц"
-	answer := scripted.Reply{Text: article(h.random, 100_000) + end, Pace: time.Millisecond}
-	if err := h.serve(func(int, []byte) scripted.Reply { return answer }); err != nil {
+	answer := scripted.Reply{Text: article(tr.random, 100_000) + end, Pace: time.Millisecond}
+	if err := tr.serve(func(int, []byte) scripted.Reply { return answer }); err != nil {
 		return nil, err
 	}
-	t := h.openTerminal()
+	t := tr.openTerminal()
 	defer t.close()
 	t.firstKey()
 	t.send("explain")
@@ -233,7 +233,7 @@ func stream(h *heat) ([]float64, error) {
 		return nil, t.err
 	}
 	peak := peakMegabytes()
-	turns, err := h.timeline(1)
+	turns, err := tr.timeline(1)
 	if err != nil {
 		return nil, err
 	}

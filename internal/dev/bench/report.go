@@ -20,16 +20,16 @@ const (
 )
 
 type report struct {
-	Machine string    `json:"machine"`
-	API     string    `json:"api"`
-	Seed    uint64    `json:"seed"`
-	Rounds  int       `json:"rounds"`
-	Agents  []entrant `json:"agents"`
-	Rows    []row     `json:"figures"`
-	Gaps    []gap     `json:"gaps,omitempty"`
+	Machine string        `json:"machine"`
+	API     string        `json:"api"`
+	Seed    uint64        `json:"seed"`
+	Rounds  int           `json:"rounds"`
+	Agents  []participant `json:"agents"`
+	Rows    []row         `json:"figures"`
+	Gaps    []gap         `json:"gaps,omitempty"`
 }
 
-type entrant struct {
+type participant struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 }
@@ -128,7 +128,7 @@ func (r *report) markdown() string {
 	return text.String()
 }
 
-func versions(agents []entrant) string {
+func versions(agents []participant) string {
 	var all []string
 	for _, a := range agents {
 		all = append(all, a.Name+" "+a.Version)

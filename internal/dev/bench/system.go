@@ -39,8 +39,8 @@ func restartIsolated(ctx context.Context, arguments []string) error {
 	return command.Wait()
 }
 
-// settleIn brings up loopback, and adopts orphans so that an agent's daemons are measured and ended with it.
-func settleIn() error {
+// setUpNamespace brings up loopback, and adopts orphans so that an agent's daemons are measured and ended with it.
+func setUpNamespace() error {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err

@@ -31,8 +31,8 @@ type terminal struct {
 	err    error
 }
 
-func (h *heat) openTerminal() *terminal {
-	t := &terminal{ctx: h.ctx, command: h.command(h.screen), buffer: make([]byte, 1<<16), started: time.Now()}
+func (tr *trial) openTerminal() *terminal {
+	t := &terminal{ctx: tr.ctx, command: tr.command(tr.screen), buffer: make([]byte, 1<<16), started: time.Now()}
 	if t.master, t.err = pty.StartWithSize(t.command, &pty.Winsize{Cols: 120, Rows: 40}); t.err == nil {
 		t.fd = int(t.master.Fd())
 	}

@@ -53,13 +53,13 @@ type Server struct {
 	// URL is the server's root, without /v1.
 	URL string
 
-	script  func(providers.Request) scripted.Reply
-	raw     func(number int, body []byte) scripted.Reply
-	spare   atomic.Pointer[bytes.Buffer] // what a raw server reads its next body into
-	server  *httptest.Server
-	closing chan struct{}
-	once    sync.Once
-	lastID  atomic.Int64
+	script   func(providers.Request) scripted.Reply
+	raw      func(number int, body []byte) scripted.Reply
+	nextBody atomic.Pointer[bytes.Buffer] // what a raw server reads its next body into
+	server   *httptest.Server
+	closing  chan struct{}
+	once     sync.Once
+	lastID   atomic.Int64
 
 	mu       sync.Mutex
 	requests []Request
@@ -157,7 +157,7 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, api string, write func(*answer)) {
-	body := cmp.Or(s.spare.Swap(nil), new(bytes.Buffer))
+	body := cmp.Or(s.nextBody.Swap(nil), new(bytes.Buffer))
 	body.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
 	if _, err := io.Copy(body, r.Body); err != nil {
 		return
@@ -195,7 +195,7 @@ func (s *Server) reply(api string, number int, body *bytes.Buffer) scripted.Repl
 	if s.raw != nil {
 		reply := s.raw(number, body.Bytes())
 		body.Reset()
-		s.spare.Store(body)
+		s.nextBody.Store(body)
 		return reply
 	}
 	request, err := Decode(api, body.Bytes())

@@ -6,19 +6,19 @@ import (
 	"sync"
 )
 
-// spare is a shell that waits at its gate for the next command, which so does not wait for a shell to start.
+// shellPool is a shell that waits at its gate for the next command, which so does not wait for a shell to start.
 // A confined command never gets one, since its jail must be made from the paths as they are at that moment.
-type spare struct {
+type shellPool struct {
 	mu    sync.Mutex
-	ready *gated
+	ready *idleShell
 	// dir is the directory that it stands in. Its path may lead elsewhere by now.
 	dir os.FileInfo
-	// coming means that one is being started.
-	coming bool
+	// starting means that one is being started.
+	starting bool
 }
 
 // take returns the spare if it is as a new shell for the command would be, and else ends it.
-func (s *spare) take(command Command) *gated {
+func (s *shellPool) take(command Command) *idleShell {
 	s.mu.Lock()
 	ready, dir := s.ready, s.dir
 	s.ready = nil
@@ -30,17 +30,17 @@ func (s *spare) take(command Command) *gated {
 	now, _ := os.Stat(command.Dir)
 	if made := ready.command; died || command.Jail != nil || !os.SameFile(dir, now) ||
 		made.Dir != command.Dir || made.Spill != command.Spill || !slices.Equal(made.Env, command.Env) {
-		_ = ready.gate.Close()
+		_ = ready.stdin.Close()
 		return nil
 	}
 	return ready
 }
 
-// restock starts a spare for another command like this one, unless there is one.
-func (s *spare) restock(like Command, start func(Command) *gated) {
+// refill starts a spare for another command like this one, unless there is one.
+func (s *shellPool) refill(like Command, start func(Command) *idleShell) {
 	s.mu.Lock()
-	needed := s.ready == nil && !s.coming
-	s.coming = s.coming || needed
+	needed := s.ready == nil && !s.starting
+	s.starting = s.starting || needed
 	s.mu.Unlock()
 	if !needed {
 		return
@@ -49,5 +49,5 @@ func (s *spare) restock(like Command, start func(Command) *gated) {
 	ready := start(like)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ready, s.dir, s.coming = ready, dir, false
+	s.ready, s.dir, s.starting = ready, dir, false
 }

@@ -29,7 +29,7 @@ type program struct {
 	// words are whole options, with spaces between them.
 	words string
 	// operands has the last word, where arguments have a meaning by their position.
-	operands func(j *judge, args []string) bool
+	operands func(c *classifier, args []string) bool
 }
 
 func programNamed(name string) (p program, known bool) {
@@ -39,7 +39,7 @@ func programNamed(name string) (p program, known bool) {
 	case "cat", "head", "tail", "ls", "stat", "nl", "cut", "cmp", "comm", "realpath", "readlink":
 		return program{anyOption: true}, true
 	case "cd":
-		return program{operands: (*judge).changeDir}, true
+		return program{operands: (*classifier).changeDir}, true
 	case "wc":
 		return program{flags: "clmwL"}, true
 	case "du":
@@ -48,7 +48,7 @@ func programNamed(name string) (p program, known bool) {
 		return program{flags: "bdfghnrsuV", valued: "kt"}, true
 	case "uniq":
 		// A second operand is its output.
-		return program{flags: "cdiu", operands: func(_ *judge, args []string) bool {
+		return program{flags: "cdiu", operands: func(_ *classifier, args []string) bool {
 			first := slices.IndexFunc(args, func(arg string) bool { return !isOption(arg) || arg == "--" })
 			return first < 0 || first == len(args)-1
 		}}, true
@@ -63,7 +63,7 @@ func programNamed(name string) (p program, known bool) {
 	case "find":
 		return program{words: "-name -iname -path -ipath -regex -type -maxdepth -mindepth -size -mtime -mmin -newer -empty -not -o -or -a -and -prune -print -print0"}, true
 	case "git":
-		return program{reads: readsTrees, flags: "abpqrsuvwzM", valued: "nGLSU", operands: (*judge).inspectsRepository,
+		return program{reads: readsTrees, flags: "abpqrsuvwzM", valued: "nGLSU", operands: (*classifier).inspectsRepository,
 			words: "--no-pager --short --porcelain --branch --untracked-files --cached --staged --stat --numstat --shortstat --name-only --name-status " +
 				"--check --patch --no-patch --unified --word-diff --diff-filter --color --no-color --oneline --graph --decorate --all --format --pretty " +
 				"--date --author --grep --since --until --max-count --follow --reverse --no-merges --first-parent --others --exclude-standard " +
@@ -87,7 +87,7 @@ func (p program) accepts(args []string) bool {
 }
 
 // printsLines allows only sed -n 10,20p: a script can also write and run things.
-func printsLines(_ *judge, args []string) bool {
+func printsLines(_ *classifier, args []string) bool {
 	if len(args) < 2 || args[0] != "-n" {
 		return false
 	}
@@ -95,28 +95,28 @@ func printsLines(_ *judge, args []string) bool {
 	return prints && strings.Trim(lines, "0123456789,$") == ""
 }
 
-func (j *judge) changeDir(args []string) bool {
+func (c *classifier) changeDir(args []string) bool {
 	// For cd, .. undoes a link instead of following it.
 	if len(args) != 1 || strings.HasPrefix(args[0], "-") || strings.Contains(args[0], "..") || os.Getenv("CDPATH") != "" {
 		return false
 	}
-	for _, dir := range j.dirs {
-		if next := safefile.RealPath(safefile.Under(dir, args[0])); !slices.Contains(j.dirs, next) {
-			j.dirs = append(j.dirs, next)
+	for _, dir := range c.dirs {
+		if next := safefile.RealPath(safefile.Under(dir, args[0])); !slices.Contains(c.dirs, next) {
+			c.dirs = append(c.dirs, next)
 		}
 	}
-	return len(j.dirs) <= mostDirs
+	return len(c.dirs) <= maxDirs
 }
 
-func (j *judge) inspectsRepository(args []string) bool {
+func (c *classifier) inspectsRepository(args []string) bool {
 	// Git runs what a repository's config names. Any directory with a HEAD can be a repository, and the file tools guard only .git.
-	places := j.policy.places()
-	for dir := places.workspace; safefile.Within(dir, places.repository.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	resolved := c.policy.resolved()
+	for dir := resolved.workspace; safefile.Within(dir, resolved.repository.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if exists(filepath.Join(dir, "HEAD")) {
 			return false
 		}
 	}
-	if len(j.dirs) > 1 || j.policy.holdsCredential(places.repository.Root) {
+	if len(c.dirs) > 1 || c.policy.holdsCredential(resolved.repository.Root) {
 		return false
 	}
 	if len(args) > 0 && args[0] == "--no-pager" {

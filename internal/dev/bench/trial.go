@@ -32,7 +32,7 @@ const (
 )
 
 // A heat is one agent in one race, with a home, a git repository and a model of its own.
-type heat struct {
+type trial struct {
 	agent
 	ctx                           context.Context
 	random                        *rand.Rand
@@ -44,7 +44,7 @@ type heat struct {
 	turns []int
 }
 
-func runHeat(ctx context.Context, o options, r race, a agent) ([]float64, error) {
+func runTrial(ctx context.Context, o options, r race, a agent) ([]float64, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, heatLimit, fmt.Errorf("it did not finish in %s", heatLimit))
 	defer cancel()
 	program, err := a.path(o)
@@ -55,91 +55,91 @@ func runHeat(ctx context.Context, o options, r race, a agent) ([]float64, error)
 	if err != nil {
 		return nil, err
 	}
-	h := &heat{agent: a, ctx: ctx, random: rand.New(rand.NewPCG(o.seed, 0)), api: o.api, program: program,
+	tr := &trial{agent: a, ctx: ctx, random: rand.New(rand.NewPCG(o.seed, 0)), api: o.api, program: program,
 		home: filepath.Join(root, "home"), workspace: filepath.Join(root, "project")}
 	defer func() {
 		endDescendants()
-		if h.server != nil {
-			h.server.Close()
+		if tr.server != nil {
+			tr.server.Close()
 		}
 		_ = os.RemoveAll(root)
 	}()
-	git := exec.CommandContext(ctx, "git", "init", "--quiet", h.workspace)
-	git.Env = h.environment()
+	git := exec.CommandContext(ctx, "git", "init", "--quiet", tr.workspace)
+	git.Env = tr.environment()
 	if err := git.Run(); err != nil {
 		return nil, fmt.Errorf("git init: %w", err)
 	}
-	return r.run(h)
+	return r.run(tr)
 }
 
 // serve starts the model and points the agent at it. The script is called for one turn at a time.
-func (h *heat) serve(script func(turn int, body []byte) scripted.Reply) error {
-	h.server = modeltest.ServeRaw(func(number int, body []byte) scripted.Reply {
-		if !bytes.Contains(body, []byte(`"name":"`+h.shellTool+`"`)) {
+func (tr *trial) serve(script func(turn int, body []byte) scripted.Reply) error {
+	tr.server = modeltest.ServeRaw(func(number int, body []byte) scripted.Reply {
+		if !bytes.Contains(body, []byte(`"name":"`+tr.shellTool+`"`)) {
 			return scripted.Say(scripted.SideText)
 		}
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		reply := script(len(h.turns), body)
+		tr.mu.Lock()
+		defer tr.mu.Unlock()
+		reply := script(len(tr.turns), body)
 		reply.Usage = messages.Usage{InputTokens: 100, OutputTokens: 10}
-		h.turns = append(h.turns, number)
+		tr.turns = append(tr.turns, number)
 		return reply
 	})
 	variables := map[string]string{
-		"URL": h.server.Model(modeltest.Chat).BaseURL, "OUR_URL": h.server.Model(h.api).BaseURL,
-		"RESPONSES": strconv.FormatBool(h.api == modeltest.Responses), "ANTHROPIC": strconv.FormatBool(h.api == modeltest.Anthropic),
-		"KEY": modeltest.Token, "WORKSPACE": h.workspace,
+		"URL": tr.server.Model(modeltest.Chat).BaseURL, "OUR_URL": tr.server.Model(tr.api).BaseURL,
+		"RESPONSES": strconv.FormatBool(tr.api == modeltest.Responses), "ANTHROPIC": strconv.FormatBool(tr.api == modeltest.Anthropic),
+		"KEY": modeltest.Token, "WORKSPACE": tr.workspace,
 		"WINDOW": "10000000", // Nobody compacts in the middle of a race.
 	}
-	settings := os.Expand(h.settings, func(name string) string { return variables[name] })
-	return writeFile(filepath.Join(h.home, h.settingsFile), settings+"\n")
+	settings := os.Expand(tr.settings, func(name string) string { return variables[name] })
+	return writeFile(filepath.Join(tr.home, tr.settingsFile), settings+"\n")
 }
 
 // timeline stops the model and returns the times of the turns, of which a race knows the number.
-func (h *heat) timeline(want int) ([]modeltest.Request, error) {
-	h.server.Close()
-	if len(h.turns) != want {
-		return nil, fmt.Errorf("it made %d requests where the script has %d", len(h.turns), want)
+func (tr *trial) timeline(want int) ([]modeltest.Request, error) {
+	tr.server.Close()
+	if len(tr.turns) != want {
+		return nil, fmt.Errorf("it made %d requests where the script has %d", len(tr.turns), want)
 	}
-	requests, turns := h.server.Requests(), make([]modeltest.Request, want)
-	for i, number := range h.turns {
+	requests, turns := tr.server.Requests(), make([]modeltest.Request, want)
+	for i, number := range tr.turns {
 		turns[i] = requests[number]
 	}
 	return turns, nil
 }
 
 // call returns a reply that runs shell commands.
-func (h *heat) call(commands ...string) (reply scripted.Reply) {
+func (tr *trial) call(commands ...string) (reply scripted.Reply) {
 	for _, command := range commands {
-		reply = reply.And(h.shellTool, fmt.Sprintf(h.shellArguments, command))
+		reply = reply.And(tr.shellTool, fmt.Sprintf(tr.shellArguments, command))
 	}
 	return reply
 }
 
 // environment holds nothing of the user's but the place of Node, which pi needs.
-func (h *heat) environment() []string {
+func (tr *trial) environment() []string {
 	path := "/usr/local/bin:/usr/bin:/bin"
 	if node, err := exec.LookPath("node"); err == nil {
 		path += ":" + filepath.Dir(node)
 	}
-	return append([]string{"HOME=" + h.home, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color", "COLORTERM=truecolor"}, h.env...)
+	return append([]string{"HOME=" + tr.home, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color", "COLORTERM=truecolor"}, tr.env...)
 }
 
-func (h *heat) command(arguments []string) *exec.Cmd {
-	command := exec.CommandContext(h.ctx, h.program, arguments...)
-	command.Dir, command.Env, command.WaitDelay = h.workspace, h.environment(), time.Second
+func (tr *trial) command(arguments []string) *exec.Cmd {
+	command := exec.CommandContext(tr.ctx, tr.program, arguments...)
+	command.Dir, command.Env, command.WaitDelay = tr.workspace, tr.environment(), time.Second
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return command
 }
 
 // ask runs the agent without a terminal, and returns the milliseconds from its start to its exit.
-func (h *heat) ask(mode []string, prompt string) (float64, error) {
-	command, start := h.command(append(slices.Clip(mode), prompt)), time.Now()
+func (tr *trial) ask(mode []string, prompt string) (float64, error) {
+	command, start := tr.command(append(slices.Clip(mode), prompt)), time.Now()
 	printed, err := command.Output()
 	took := milliseconds(time.Since(start))
 	switch exit, failed := errors.AsType[*exec.ExitError](err); {
-	case h.ctx.Err() != nil:
-		return 0, context.Cause(h.ctx)
+	case tr.ctx.Err() != nil:
+		return 0, context.Cause(tr.ctx)
 	case failed:
 		complaint := strings.TrimSpace(string(exit.Stderr))
 		return 0, fmt.Errorf("%w: %q", err, complaint[strings.LastIndexByte(complaint, '\n')+1:])

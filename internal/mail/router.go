@@ -37,44 +37,44 @@ type Sessions interface {
 	// Peers lists them, without their handles.
 	Peers(ctx context.Context) ([]messages.Peer, error)
 	// Deliver returns once the session has taken the letter.
-	Deliver(ctx context.Context, letter Envelope) error
+	Deliver(ctx context.Context, envelope Envelope) error
 }
 
 // Router sends and receives for one client.
 type Router struct {
-	residents Sessions
+	sessions Sessions
 	// dir is where offices announce themselves. Without one, mail stays inside the client.
-	dir     string
-	counter *counter
+	dir      string
+	listener *listener
 
 	mu   sync.Mutex
 	sent map[string][]time.Time
 }
 
 // Open returns an office at once, and announces it in dir in the background. A failure to do so is passed to report.
-func Open(dir string, residents Sessions, report func(error)) *Router {
-	o := &Router{residents: residents, dir: dir, sent: map[string][]time.Time{}}
+func Open(dir string, sessions Sessions, report func(error)) *Router {
+	r := &Router{sessions: sessions, dir: dir, sent: map[string][]time.Time{}}
 	if dir != "" {
-		o.counter = openCounter(dir, o.answer, report)
+		r.listener = listen(dir, r.answer, report)
 	}
-	return o
+	return r
 }
 
 // Close withdraws the office.
-func (o *Router) Close() {
-	if o.counter != nil {
-		o.counter.close()
+func (r *Router) Close() {
+	if r.listener != nil {
+		r.listener.close()
 	}
 }
 
 // HasPeers reports, cheaply, whether another office is open.
-func (o *Router) HasPeers() bool { return len(o.neighbours()) > 0 }
+func (r *Router) HasPeers() bool { return len(r.otherRouters()) > 0 }
 
-func (o *Router) neighbours() []address {
-	if o.counter == nil {
+func (r *Router) otherRouters() []address {
+	if r.listener == nil {
 		return nil
 	}
-	return liveAddresses(o.dir, o.counter.name)
+	return liveAddresses(r.dir, r.listener.name)
 }
 
 // Handle returns a session's short name: its folder and the start of its id.
@@ -83,48 +83,48 @@ func Handle(workspace, id string) string {
 	return strings.TrimLeft(plain.Head(strings.Join(words, "-"), 24)+"-"+plain.Head(id, 4), "-")
 }
 
-// located is a peer and its office, which is nil for our own.
-type located struct {
+// route is a peer and its office, which is nil for our own.
+type route struct {
 	messages.Peer
-	office *address
+	router *address
 }
 
-// locate asks all offices at once. One that does not answer in time, such as a suspended one, is left out.
-func (o *Router) locate(ctx context.Context) ([]located, error) {
-	own, err := o.residents.Peers(ctx)
+// routes asks all offices at once. One that does not answer in time, such as a suspended one, is left out.
+func (r *Router) routes(ctx context.Context) ([]route, error) {
+	own, err := r.sessions.Peers(ctx)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	offices := o.neighbours()
-	theirs := make([][]messages.Peer, len(offices))
+	routers := r.otherRouters()
+	theirs := make([][]messages.Peer, len(routers))
 	var all sync.WaitGroup
-	for i, office := range offices {
+	for i, router := range routers {
 		all.Go(func() {
-			answer, _ := office.ask(ctx, nil)
+			answer, _ := router.call(ctx, nil)
 			theirs[i] = answer.Peers
 		})
 	}
 	all.Wait()
-	var found []located
-	add := func(peers []messages.Peer, office *address) {
+	var found []route
+	add := func(peers []messages.Peer, router *address) {
 		for _, peer := range peers {
 			peer.Handle = Handle(peer.Workspace, peer.ID)
-			found = append(found, located{peer, office})
+			found = append(found, route{peer, router})
 		}
 	}
 	add(own, nil)
-	for i := range offices {
-		add(theirs[i], &offices[i])
+	for i := range routers {
+		add(theirs[i], &routers[i])
 	}
-	slices.SortFunc(found, func(a, b located) int { return strings.Compare(a.Handle, b.Handle) })
+	slices.SortFunc(found, func(a, b route) int { return strings.Compare(a.Handle, b.Handle) })
 	return found, nil
 }
 
 // Peers lists the live sessions other than self.
-func (o *Router) Peers(ctx context.Context, self string) (peers []messages.Peer, err error) {
-	found, err := o.locate(ctx)
+func (r *Router) Peers(ctx context.Context, self string) (peers []messages.Peer, err error) {
+	found, err := r.routes(ctx)
 	for _, peer := range found {
 		if peer.ID != self {
 			peers = append(peers, peer.Peer)
@@ -135,31 +135,31 @@ func (o *Router) Peers(ctx context.Context, self string) (peers []messages.Peer,
 
 // Send returns once the session with that handle or id has taken the message, or else why it has not.
 // From has the hops of the mail that the sender has read.
-func (o *Router) Send(ctx context.Context, from messages.Sender, to, text string) error {
+func (r *Router) Send(ctx context.Context, from messages.Sender, to, text string) error {
 	from.Hops++
-	letter := Envelope{From: from, Text: text}
-	if err := letter.check(); err != nil {
+	envelope := Envelope{From: from, Text: text}
+	if err := envelope.check(); err != nil {
 		return err
 	}
-	found, err := o.locate(ctx)
+	found, err := r.routes(ctx)
 	if err != nil {
 		return err
 	}
-	if self := slices.IndexFunc(found, func(peer located) bool { return peer.ID == from.ID }); self >= 0 {
-		letter.From.Handle = found[self].Handle
+	if self := slices.IndexFunc(found, func(peer route) bool { return peer.ID == from.ID }); self >= 0 {
+		envelope.From.Handle = found[self].Handle
 		found = slices.Delete(found, self, self+1)
 	}
 	receiver, err := choose(found, to)
 	if err == nil {
-		err = o.count(from.ID)
+		err = r.rateLimit(from.ID)
 	}
 	if err != nil {
 		return err
 	}
-	if letter.To = receiver.ID; receiver.office == nil {
-		err = o.residents.Deliver(ctx, letter)
+	if envelope.To = receiver.ID; receiver.router == nil {
+		err = r.sessions.Deliver(ctx, envelope)
 	} else {
-		_, err = receiver.office.ask(ctx, &letter)
+		_, err = receiver.router.call(ctx, &envelope)
 	}
 	if err != nil {
 		return fmt.Errorf("@%s did not take the message: %w", receiver.Handle, err)
@@ -167,21 +167,21 @@ func (o *Router) Send(ctx context.Context, from messages.Sender, to, text string
 	return nil
 }
 
-func (l Envelope) check() error {
-	switch length := utf8.RuneCountInString(l.Text); {
-	case strings.TrimSpace(l.Text) == "":
+func (e Envelope) check() error {
+	switch length := utf8.RuneCountInString(e.Text); {
+	case strings.TrimSpace(e.Text) == "":
 		return errors.New("the message is empty")
 	case length > MostCharacters:
 		return fmt.Errorf("the message has %d characters, and the limit is %d. Put the text in a file and send its path", length, MostCharacters)
-	case l.From.Hops > MostHops:
+	case e.From.Hops > MostHops:
 		return fmt.Errorf("this exchange has reached its limit of %d messages without a user. Send no more; report to your user instead", MostHops)
 	}
 	return nil
 }
 
-func choose(peers []located, name string) (located, error) {
+func choose(peers []route, name string) (route, error) {
 	name = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "@"))
-	var matches []located
+	var matches []route
 	var handles, ids []string
 	for _, peer := range peers {
 		handles = append(handles, "@"+peer.Handle)
@@ -191,38 +191,38 @@ func choose(peers []located, name string) (located, error) {
 	}
 	switch {
 	case len(peers) == 0:
-		return located{}, errors.New("no other session is live")
+		return route{}, errors.New("no other session is live")
 	case len(matches) == 0:
-		return located{}, fmt.Errorf("no live session is called %q. Live: %s", plain.Head(name, 100), plain.List(handles))
+		return route{}, fmt.Errorf("no live session is called %q. Live: %s", plain.Head(name, 100), plain.List(handles))
 	case len(matches) > 1:
-		return located{}, fmt.Errorf("several sessions are called %q. Use an id: %s", name, plain.List(ids))
+		return route{}, fmt.Errorf("several sessions are called %q. Use an id: %s", name, plain.List(ids))
 	}
 	return matches[0], nil
 }
 
-// count notes a message of a sender, unless it is over the rate.
-func (o *Router) count(sender string) error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for id, times := range o.sent {
-		if o.sent[id] = slices.DeleteFunc(times, func(at time.Time) bool { return time.Since(at) > time.Minute }); len(o.sent[id]) == 0 {
-			delete(o.sent, id)
+// rateLimit notes a message of a sender, unless it is over the rate.
+func (r *Router) rateLimit(sender string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for id, times := range r.sent {
+		if r.sent[id] = slices.DeleteFunc(times, func(at time.Time) bool { return time.Since(at) > time.Minute }); len(r.sent[id]) == 0 {
+			delete(r.sent, id)
 		}
 	}
-	if times := o.sent[sender]; len(times) >= MostPerMinute {
+	if times := r.sent[sender]; len(times) >= MostPerMinute {
 		return fmt.Errorf("the limit is %d messages a minute. Try again in %v", MostPerMinute, time.Until(times[0].Add(time.Minute)).Round(time.Second))
 	}
-	o.sent[sender] = append(o.sent[sender], time.Now())
+	r.sent[sender] = append(r.sent[sender], time.Now())
 	return nil
 }
 
 // answer serves another office: a letter is delivered, and without one the residents are listed.
-func (o *Router) answer(ctx context.Context, letter *Envelope) ([]messages.Peer, error) {
-	if letter == nil {
-		return o.residents.Peers(ctx)
+func (r *Router) answer(ctx context.Context, envelope *Envelope) ([]messages.Peer, error) {
+	if envelope == nil {
+		return r.sessions.Peers(ctx)
 	}
-	if err := letter.check(); err != nil {
+	if err := envelope.check(); err != nil {
 		return nil, err
 	}
-	return nil, o.residents.Deliver(ctx, *letter)
+	return nil, r.sessions.Deliver(ctx, *envelope)
 }

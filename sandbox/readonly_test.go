@@ -33,7 +33,7 @@ var doubtful = []string{
 	"cat /proc/self/environ", "cat /proc/self/cwd/key", "cat /dev/fd/../cwd/key",
 }
 
-func judgeMachine(t testing.TB) machine {
+func readOnlyMachine(t testing.TB) machine {
 	m := newMachine(t)
 	t.Setenv("CDPATH", "")
 	for _, name := range []string{"sub/a.txt", "sub/b.txt", "flags/-ox"} {
@@ -45,7 +45,7 @@ func judgeMachine(t testing.TB) machine {
 }
 
 func TestReadOnly(t *testing.T) {
-	policy := judgeMachine(t).policy()
+	policy := readOnlyMachine(t).policy()
 	for _, script := range harmless {
 		if !ReadOnly(script, policy) {
 			t.Errorf("%q asks", script)
@@ -59,7 +59,7 @@ func TestReadOnly(t *testing.T) {
 }
 
 func TestReadOnlyDistrustsWhatTheModelCanWrite(t *testing.T) {
-	m := judgeMachine(t)
+	m := readOnlyMachine(t)
 	write(t, m.workspace+"/HEAD", "ref: refs/heads/main\n")
 	write(t, m.workspace+"/bin/ls", "")
 	_ = os.Chmod(m.workspace+"/bin/ls", 0o755)
@@ -75,7 +75,7 @@ func FuzzReadOnly(f *testing.F) {
 	for _, script := range append(harmless, doubtful...) {
 		f.Add(script)
 	}
-	policy := judgeMachine(f).policy()
+	policy := readOnlyMachine(f).policy()
 	f.Fuzz(func(t *testing.T, script string) {
 		if !ReadOnly(script, policy) {
 			return

@@ -45,9 +45,9 @@ func TestKilledBatchLosesAndDestroysNothing(t *testing.T) {
 
 	p = p.restart()
 	notes := p.rewind("s", 1, "create deleted; delete earlier; create ignored; keep changed: it changed during or after a tool call that was cut off…")
-	mentions(t, notes, "stopped in the middle")
-	show := fmt.Sprintf("git --git-dir '%s' show %s", p.folder().store(), snapshot.Hash([]byte("old changed\n")))
-	if got := p.shell("cat deleted ignored changed hand; " + show); got != "old deleted\nold ignored\nnew\nhand\nold changed\n" {
+	wantContains(t, notes, "stopped in the middle")
+	displayPath := fmt.Sprintf("git --git-dir '%s' show %s", p.storage().store(), snapshot.Hash([]byte("old changed\n")))
+	if got := p.shell("cat deleted ignored changed hand; " + displayPath); got != "old deleted\nold ignored\nnew\nhand\nold changed\n" {
 		t.Errorf("%q", got)
 	}
 }
@@ -55,14 +55,14 @@ func TestKilledBatchLosesAndDestroysNothing(t *testing.T) {
 func TestTornJournalAndDamagedContentSpoilNothingElse(t *testing.T) {
 	p := newProject(t, "git init -q; echo a > a; echo b > b")
 	p.run(1, "echo 1 > a")
-	p.shell(`printf '\n{"changes":[{"pa' >> ` + p.folder().journal("s"))
+	p.shell(`printf '\n{"changes":[{"pa' >> ` + p.storage().journal("s"))
 	p.run(1, "echo 1 > b")
 	id := snapshot.Hash([]byte("a\n")).String()
-	filetest.Write(t, string(p.folder()), "git/objects/"+id[:2]+"/"+id[2:], "")
+	filetest.Write(t, string(p.storage()), "git/objects/"+id[:2]+"/"+id[2:], "")
 	p.rewind("s", 1, "restore b; keep a: its copy is missing or damaged")
 }
 
-func TestFailedRecordIsReportedOnceAndTheKeeperRecovers(t *testing.T) {
+func TestFailedRecordIsReportedOnceAndTheManagerRecovers(t *testing.T) {
 	p := newProject(t, "git init -q; echo 0 > a")
 	p.run(1, "echo 1 > a; rm -r ../work.checkpoints; touch ../work.checkpoints")
 	p.shell("rm ../work.checkpoints")
@@ -80,13 +80,13 @@ func TestHugeWorkspaceIsRefusedBeforeAnythingIsCopied(t *testing.T) {
 	filetest.Fill(t, p.dir, 100, 10, 1000)
 	p.limits.entries = 50
 	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true})
-	mentions(t, fmt.Sprint(err), "over 50 files")
-	if end(); snapshot.DiskUse(string(p.folder().store())) > 0 {
+	wantContains(t, fmt.Sprint(err), "over 50 files")
+	if end(); snapshot.DiskUse(string(p.storage().store())) > 0 {
 		t.Error("files were copied")
 	}
 	p.run(1, "echo 1 > command")
 	p.run(1, "echo 1 > edit", "edit")
-	mentions(t, p.rewind("s", 1, "delete edit"), "over 50 files")
+	wantContains(t, p.rewind("s", 1, "delete edit"), "over 50 files")
 }
 
 // stalled returns a keeper whose first snapshot waits in the middle until release is called.
@@ -96,35 +96,35 @@ func stalled(t *testing.T) (p *project, reached chan struct{}, release func()) {
 	opts, wait := options(p.dir), sync.OnceFunc(func() { close(reached); <-released })
 	opts.Skip = func(string) bool { wait(); return false }
 	p.Manager = New(opts)
-	p.limits.firstWait, p.limits.warmDelay = time.Millisecond, 0
+	p.limits.baselineTimeout, p.limits.warmDelay = time.Millisecond, 0
 	return p, reached, func() { close(released) }
 }
 
-func TestSlowFirstSnapshotLetsTheCommandRun(t *testing.T) {
+func TestSlowBaselineLetsTheCommandRun(t *testing.T) {
 	p, reached, release := stalled(t)
 	p.Warm()
 	<-reached
 	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true})
-	mentions(t, fmt.Sprint(err), "not ready")
+	wantContains(t, fmt.Sprint(err), "not ready")
 	p.shell("echo 1 > early")
 	end()
 	release()
-	<-p.first.done
+	<-p.baseline.done
 	p.run(2, "echo 2 > late")
-	mentions(t, p.rewind("s", 1, "delete late"), noteTooSlow)
+	wantContains(t, p.rewind("s", 1, "delete late"), noteTooSlow)
 }
 
-func TestCloseGivesUpWarming(t *testing.T) {
+func TestCloseCancelsWarming(t *testing.T) {
 	p, reached, release := stalled(t)
 	p.Warm()
 	<-reached
-	context.AfterFunc(p.life, release)
-	if must(t, p.Close()); !errors.Is(p.first.err, context.Canceled) {
-		t.Error(p.first.err)
+	context.AfterFunc(p.lifetime, release)
+	if must(t, p.Close()); !errors.Is(p.baseline.err, context.Canceled) {
+		t.Error(p.baseline.err)
 	}
 }
 
-func TestKeeperThatRunsNoToolWritesNothing(t *testing.T) {
+func TestManagerThatRunsNoToolWritesNothing(t *testing.T) {
 	p := newProject(t, "git init -q; echo a > a")
 	p.limits.warmDelay = time.Hour
 	p.Warm()
@@ -144,15 +144,15 @@ func TestCloseRecordsAnOpenBatch(t *testing.T) {
 
 func TestManySessionsAtOnce(t *testing.T) {
 	p := newProject(t, "git init -q")
-	keepers := []*Manager{p.Manager, openProject(t, p.dir).Manager}
+	managers := []*Manager{p.Manager, openProject(t, p.dir).Manager}
 	var sessions sync.WaitGroup
 	for n := range 6 {
 		sessions.Go(func() {
-			k, name := keepers[n%2], fmt.Sprint("f", n)
+			m, name := managers[n%2], fmt.Sprint("f", n)
 			path := filepath.Join(p.dir, name)
 			for turn := range 10 {
-				k.Warm()
-				end, err := k.Begin(t.Context(), name, turn, Scope{Commands: turn%2 == 0, Paths: []string{path}})
+				m.Warm()
+				end, err := m.Begin(t.Context(), name, turn, Scope{Commands: turn%2 == 0, Paths: []string{path}})
 				if err = errors.Join(err, os.WriteFile(path, fmt.Append(nil, turn), 0o644)); err != nil {
 					t.Error(err)
 				}
@@ -162,7 +162,7 @@ func TestManySessionsAtOnce(t *testing.T) {
 	}
 	sessions.Wait()
 	for n := range 6 {
-		_, err := keepers[n%2].Rewind(t.Context(), fmt.Sprint("f", n), 5)
+		_, err := managers[n%2].Rewind(t.Context(), fmt.Sprint("f", n), 5)
 		must(t, err)
 		for other := range 6 {
 			if got, want := p.read()[fmt.Sprint("f", other)], map[bool]string{true: "4", false: "9"}[other <= n]; got[len(got)-1:] != want {
@@ -180,15 +180,15 @@ func TestPruningDropsTheOldestFirstAndSaysSo(t *testing.T) {
 	p.run(3, "rm b stays")
 	limits := p.limits
 	limits.history = 10_000
-	prune(t.Context(), p.folder(), limits, time.Now().Add(time.Hour))
-	if size := snapshot.DiskUse(string(p.folder().store())); size > 60_000 {
+	prune(t.Context(), p.storage(), limits, time.Now().Add(time.Hour))
+	if size := snapshot.DiskUse(string(p.storage().store())); size > 60_000 {
 		t.Error(size, "bytes are left")
 	}
 	p.rewind("s", 3, "create b; create stays")
-	mentions(t, p.rewind("s", 1, "keep a: "+keptPruned+"…"), notePruned)
+	wantContains(t, p.rewind("s", 1, "keep a: "+keptPruned+"…"), notePruned)
 }
 
-func TestPruningByAgeAndTotalSizeSparesRunningKeepers(t *testing.T) {
+func TestPruningByAgeAndTotalSizeSkipsLeasedStorage(t *testing.T) {
 	for name, tune := range map[string]func(*limits) time.Duration{
 		"age":  func(*limits) time.Duration { return maxAge + time.Hour },
 		"size": func(l *limits) time.Duration { l.disk = 1; return 0 },
@@ -209,9 +209,9 @@ func TestPruningByAgeAndTotalSizeSparesRunningKeepers(t *testing.T) {
 			must(t, idle.Close())
 			limits := own.limits
 			ahead := tune(&limits)
-			prune(t.Context(), own.folder(), limits, time.Now().Add(ahead))
+			prune(t.Context(), own.storage(), limits, time.Now().Add(ahead))
 			busy.rewind("s", 1, "delete a")
-			if idle = open("idle"); snapshot.DiskUse(string(idle.folder().store())) > 0 {
+			if idle = open("idle"); snapshot.DiskUse(string(idle.storage().store())) > 0 {
 				t.Error("the contents are still there")
 			}
 			idle.rewind("s", 1, "keep a: "+keptPruned)
@@ -219,11 +219,11 @@ func TestPruningByAgeAndTotalSizeSparesRunningKeepers(t *testing.T) {
 	}
 }
 
-func TestPruningStartsUnasked(t *testing.T) {
+func TestPruningStartsAutomatically(t *testing.T) {
 	p := newProject(t, "git init -q")
 	p.limits.pruneDelay = 0
 	p.run(1, "echo 1 > a")
 	p.background.Wait()
-	p.shell("test -e " + p.folder().path("pruned"))
+	p.shell("test -e " + p.storage().path("pruned"))
 	p.rewind("s", 1, "delete a")
 }

@@ -19,10 +19,10 @@ import (
 
 // Past these limits the judge gives up, and the user is asked.
 const (
-	longestJudged = 8 << 10
-	mostArguments = 2000
-	mostDirs      = 8
-	deepestPath   = 32
+	maxScriptBytes = 8 << 10
+	maxArguments   = 2000
+	maxDirs        = 8
+	maxPathDepth   = 32
 )
 
 // ReadOnly reports whether a script, run in the workspace, provably changes nothing and reads no
@@ -30,43 +30,43 @@ const (
 func ReadOnly(script string, policy *Policy) bool {
 	// The parser and bash may disagree about these.
 	odd := func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && r != '\n' && r != '\t' }
-	if len(script) > longestJudged || strings.ContainsFunc(script, odd) || strings.Contains(script, "\\\n") {
+	if len(script) > maxScriptBytes || strings.ContainsFunc(script, odd) || strings.Contains(script, "\\\n") {
 		return false
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
 		return false
 	}
-	j := judge{policy: policy, dirs: []string{policy.places().workspace}}
-	return j.statements(file.Stmts...)
+	c := classifier{policy: policy, dirs: []string{policy.resolved().workspace}}
+	return c.statements(file.Stmts...)
 }
 
-type judge struct {
+type classifier struct {
 	policy *Policy
 	// dirs are all the directories that the shell may be in, as any cd may or may not have run.
 	dirs []string
 }
 
-func (j *judge) statements(statements ...*syntax.Stmt) bool {
+func (c *classifier) statements(statements ...*syntax.Stmt) bool {
 	return all(statements, func(s *syntax.Stmt) bool {
-		if s.Background || s.Coprocess || !all(s.Redirs, j.redirect) {
+		if s.Background || s.Coprocess || !all(s.Redirs, c.redirect) {
 			return false
 		}
 		switch command := s.Cmd.(type) {
 		case *syntax.CallExpr:
-			return len(command.Assigns) == 0 && j.call(command.Args)
+			return len(command.Assigns) == 0 && c.call(command.Args)
 		case *syntax.BinaryCmd:
-			return j.statements(command.X, command.Y)
+			return c.statements(command.X, command.Y)
 		case *syntax.Subshell:
-			return j.statements(command.Stmts...)
+			return c.statements(command.Stmts...)
 		case *syntax.Block:
-			return j.statements(command.Stmts...)
+			return c.statements(command.Stmts...)
 		}
 		return false
 	})
 }
 
-func (j *judge) redirect(r *syntax.Redirect) bool {
+func (c *classifier) redirect(r *syntax.Redirect) bool {
 	target, glob, ok := literal(r.Word)
 	if !ok || glob || r.N != nil && r.N.Value != "1" && r.N.Value != "2" {
 		return false
@@ -77,15 +77,15 @@ func (j *judge) redirect(r *syntax.Redirect) bool {
 	case syntax.DplOut:
 		return target == "1" || target == "2"
 	case syntax.RdrIn:
-		return j.readable(target, readsFiles)
+		return c.readable(target, readsFiles)
 	}
 	return false
 }
 
-func (j *judge) call(words []*syntax.Word) bool {
+func (c *classifier) call(words []*syntax.Word) bool {
 	name := words[0].Lit()
 	program, known := programNamed(name)
-	if !known || !j.installed(name) {
+	if !known || !c.installed(name) {
 		return false
 	}
 	var args []string
@@ -95,45 +95,45 @@ func (j *judge) call(words []*syntax.Word) bool {
 		if ok && glob {
 			// Matches shift the arguments, so they do not suit a program that goes by position.
 			var matches []string
-			matches, ok = j.expand(arg)
+			matches, ok = c.expand(arg)
 			args, ok = append(args, matches...), ok && program.operands == nil
 		}
-		if !ok || len(args) > mostArguments {
+		if !ok || len(args) > maxArguments {
 			return false
 		}
 	}
-	if !program.accepts(args) || program.operands != nil && !program.operands(j, args) {
+	if !program.accepts(args) || program.operands != nil && !program.operands(c, args) {
 		return false
 	}
 	if program.reads == readsTrees {
 		args = append(args, ".")
 	}
-	return program.reads == readsNothing || all(args, func(arg string) bool { return j.readable(arg, program.reads) })
+	return program.reads == readsNothing || all(args, func(arg string) bool { return c.readable(arg, program.reads) })
 }
 
 // installed reports whether a name cannot stand for a program that the model has written.
-func (j *judge) installed(name string) bool {
+func (c *classifier) installed(name string) bool {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		return errors.Is(err, exec.ErrNotFound)
 	}
 	relative := slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
-	return (!relative || len(j.dirs) == 1) && !j.policy.places().rules.find(safefile.RealPath(path)).access.writes()
+	return (!relative || len(c.dirs) == 1) && !c.policy.resolved().rules.find(safefile.RealPath(path)).access.writes()
 }
 
 // readable takes an argument for a path, whatever the program makes of it.
-func (j *judge) readable(arg string, reads reading) bool {
+func (c *classifier) readable(arg string, reads reading) bool {
 	if arg == "/dev/null" {
 		return true
 	}
-	if strings.Count(arg, "/") > deepestPath {
+	if strings.Count(arg, "/") > maxPathDepth {
 		return false
 	}
 	// The bash of Windows has a root of its own.
 	if runtime.GOOS == "windows" && !filepath.IsAbs(arg) && (strings.IndexAny(arg, `/\`) == 0 || filepath.VolumeName(arg) != "") {
 		return false
 	}
-	return all(j.dirs, func(dir string) bool {
+	return all(c.dirs, func(dir string) bool {
 		// /dev and /proc lead elsewhere for the command than for us, and /dev/tcp is the network.
 		end := 0
 		for name := range strings.SplitAfterSeq(arg, "/") {
@@ -143,19 +143,19 @@ func (j *judge) readable(arg string, reads reading) bool {
 			}
 		}
 		path := safefile.Under(dir, arg)
-		return j.policy.CheckRead(path) == "" && (reads != readsTrees || !j.policy.holdsCredential(safefile.RealPath(path)))
+		return c.policy.CheckRead(path) == "" && (reads != readsTrees || !c.policy.holdsCredential(safefile.RealPath(path)))
 	})
 }
 
 // expand returns at least the files that bash would find for a pattern.
-func (j *judge) expand(pattern string) (matches []string, ok bool) {
+func (c *classifier) expand(pattern string) (matches []string, ok bool) {
 	pattern = strings.TrimPrefix(pattern, "./")
 	// An old bash finds .. for .* and a star in a directory's name can take long.
 	dir, name := filepath.Split(pattern)
 	if !fs.ValidPath(pattern) || strings.Contains(dir, "*") || strings.HasPrefix(name, ".") || strings.ContainsAny(pattern, `?[\`) {
 		return nil, false
 	}
-	for _, dir := range j.dirs {
+	for _, dir := range c.dirs {
 		found, err := fs.Glob(os.DirFS(dir), pattern)
 		if err != nil || slices.ContainsFunc(found, isOption) {
 			return nil, false

@@ -19,8 +19,8 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-// patience bounds one exchange.
-const patience = 5 * time.Second
+// exchangeTimeout bounds one exchange.
+const exchangeTimeout = 5 * time.Second
 
 // address is what an office announces, in a file that only its user can read.
 // The office is live for as long as it holds the lock beside that file.
@@ -43,31 +43,31 @@ type (
 	}
 )
 
-// counter is where other offices reach this one.
-type counter struct {
+// listener is where other offices reach this one.
+type listener struct {
 	name   string
 	answer func(context.Context, *Envelope) ([]messages.Peer, error)
 	cancel context.CancelFunc
 	all    sync.WaitGroup
 }
 
-func openCounter(dir string, answer func(context.Context, *Envelope) ([]messages.Peer, error), report func(error)) *counter {
+func listen(dir string, answer func(context.Context, *Envelope) ([]messages.Peer, error), report func(error)) *listener {
 	ctx, cancel := context.WithCancel(context.Background())
-	c := &counter{name: rand.Text()[:12], answer: answer, cancel: cancel}
-	c.all.Go(func() {
-		if err := c.serve(ctx, filepath.Join(dir, c.name)); ctx.Err() == nil {
+	l := &listener{name: rand.Text()[:12], answer: answer, cancel: cancel}
+	l.all.Go(func() {
+		if err := l.serve(ctx, filepath.Join(dir, l.name)); ctx.Err() == nil {
 			report(err)
 		}
 	})
-	return c
+	return l
 }
 
-func (c *counter) close() {
-	c.cancel()
-	c.all.Wait()
+func (l *listener) close() {
+	l.cancel()
+	l.all.Wait()
 }
 
-func (c *counter) serve(ctx context.Context, base string) error {
+func (l *listener) serve(ctx context.Context, base string) error {
 	lock, err := filelock.Try(base + ".lock")
 	if err != nil {
 		return err
@@ -79,27 +79,27 @@ func (c *counter) serve(ctx context.Context, base string) error {
 		return err
 	}
 	own := address{Socket: filepath.Join(private, "s"), Token: rand.Text()}
-	defer own.withdraw(base)
-	listener, err := net.Listen("unix", own.Socket)
+	defer own.remove(base)
+	socket, err := net.Listen("unix", own.Socket)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	defer context.AfterFunc(ctx, func() { listener.Close() })()
-	announcement, _ := json.Marshal(own)
-	if err := os.WriteFile(base+".json", announcement, 0o600); err != nil {
+	defer socket.Close()
+	defer context.AfterFunc(ctx, func() { socket.Close() })()
+	encoded, _ := json.Marshal(own)
+	if err := os.WriteFile(base+".json", encoded, 0o600); err != nil {
 		return err
 	}
 	for {
-		connection, err := listener.Accept()
+		connection, err := socket.Accept()
 		if err != nil {
 			return err
 		}
-		c.all.Go(func() { c.attend(ctx, connection, own.Token) })
+		l.all.Go(func() { l.handle(ctx, connection, own.Token) })
 	}
 }
 
-func (a address) withdraw(base string) {
+func (a address) remove(base string) {
 	_ = os.Remove(base + ".json")
 	if a.Socket != "" {
 		_ = os.Remove(a.Socket)
@@ -107,17 +107,17 @@ func (a address) withdraw(base string) {
 	}
 }
 
-func (c *counter) attend(ctx context.Context, connection net.Conn, token string) {
+func (l *listener) handle(ctx context.Context, connection net.Conn, token string) {
 	const largestRequest = 1 << 20
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
 	defer cancel()
 	context.AfterFunc(ctx, func() { connection.Close() })
-	var asked request
-	if json.NewDecoder(io.LimitReader(connection, largestRequest)).Decode(&asked) != nil ||
-		subtle.ConstantTimeCompare([]byte(asked.Token), []byte(token)) != 1 || time.Now().After(asked.Expires) {
+	var received request
+	if json.NewDecoder(io.LimitReader(connection, largestRequest)).Decode(&received) != nil ||
+		subtle.ConstantTimeCompare([]byte(received.Token), []byte(token)) != 1 || time.Now().After(received.Expires) {
 		return
 	}
-	peers, err := c.answer(ctx, asked.Envelope)
+	peers, err := l.answer(ctx, received.Envelope)
 	answer := response{Peers: peers}
 	if err != nil {
 		answer.Error = err.Error()
@@ -125,8 +125,8 @@ func (c *counter) attend(ctx context.Context, connection net.Conn, token string)
 	_ = json.NewEncoder(connection).Encode(answer)
 }
 
-func (a address) ask(ctx context.Context, letter *Envelope) (answer response, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (a address) call(ctx context.Context, envelope *Envelope) (answer response, err error) {
+	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
 	defer cancel()
 	connection, err := new(net.Dialer).DialContext(ctx, "unix", a.Socket)
 	if err != nil {
@@ -134,7 +134,7 @@ func (a address) ask(ctx context.Context, letter *Envelope) (answer response, er
 	}
 	context.AfterFunc(ctx, func() { connection.Close() })
 	expires, _ := ctx.Deadline()
-	if err = json.NewEncoder(connection).Encode(request{a.Token, letter, expires}); err == nil {
+	if err = json.NewEncoder(connection).Encode(request{a.Token, envelope, expires}); err == nil {
 		err = json.NewDecoder(connection).Decode(&answer)
 	}
 	switch {
@@ -150,18 +150,18 @@ func (a address) ask(ctx context.Context, letter *Envelope) (answer response, er
 func liveAddresses(dir, own string) (live []address) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		name, isAnnouncement := strings.CutSuffix(entry.Name(), ".json")
-		if !isAnnouncement || name == own {
+		name, isAddress := strings.CutSuffix(entry.Name(), ".json")
+		if !isAddress || name == own {
 			continue
 		}
 		base := filepath.Join(dir, name)
 		var found address
 		data, _ := os.ReadFile(base + ".json")
-		whole := json.Unmarshal(data, &found) == nil
+		valid := json.Unmarshal(data, &found) == nil
 		if lock, err := filelock.Try(base + ".lock"); err == nil {
-			found.withdraw(base)
+			found.remove(base)
 			lock.Release()
-		} else if whole && errors.Is(err, filelock.ErrHeld) {
+		} else if valid && errors.Is(err, filelock.ErrHeld) {
 			live = append(live, found)
 		}
 	}

@@ -1,0 +1,133 @@
+package checkpoint
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/filelock"
+	"github.com/zettcode/zettcode/internal/snapshot"
+)
+
+// lease is what a running keeper has on disk, so that others know what it is doing, or was when it died.
+type lease struct {
+	// name is the path of its files, less their endings.
+	name    string
+	lock    *filelock.Lock
+	batches *os.File
+}
+
+const batchesSuffix = ".batches"
+
+func acquireLease(ctx context.Context, s storage) (*lease, error) {
+	// Pruning holds the door while it empties a folder without seats.
+	pruneLock, err := filelock.Wait(ctx, s.path("door"))
+	if err != nil {
+		return nil, err
+	}
+	defer pruneLock.Release()
+	l := &lease{name: s.path("seats", rand.Text()[:12])}
+	if l.lock, err = filelock.Try(l.name + ".lock"); err != nil {
+		return nil, err
+	}
+	if l.batches, err = os.OpenFile(l.name+batchesSuffix, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+		l.lock.Release()
+		return nil, err
+	}
+	return l, nil
+}
+
+// abandonedLeases takes over the seats of dead keepers.
+func (s storage) abandonedLeases() (leases []*lease) {
+	for _, file := range s.list("seats", batchesSuffix) {
+		name := strings.TrimSuffix(file, batchesSuffix)
+		if lock, err := filelock.Try(name + ".lock"); err == nil {
+			leases = append(leases, &lease{name: name, lock: lock})
+		}
+	}
+	return leases
+}
+
+func (l *lease) index() string { return l.name + ".index" }
+
+// isDeleted reports whether someone has deleted the seat.
+func (l *lease) isDeleted() bool {
+	_, err := os.Stat(l.name + batchesSuffix)
+	return err != nil
+}
+
+// saveBatches takes one system call. What is left of a longer list is never read.
+func (l *lease) saveBatches(batches []*batch) error {
+	data, err := json.Marshal(batches)
+	if err == nil {
+		_, err = l.batches.WriteAt(data, 0)
+	}
+	return err
+}
+
+func readBatches(path string) (batches []*batch) {
+	if file, err := os.Open(path); err == nil {
+		_ = json.NewDecoder(file).Decode(&batches)
+		_ = file.Close()
+	}
+	return slices.DeleteFunc(batches, func(b *batch) bool { return b == nil })
+}
+
+// openBatches returns those of all keepers.
+func (s storage) openBatches() (batches []*batch) {
+	for _, file := range s.list("seats", batchesSuffix) {
+		batches = append(batches, readBatches(file)...)
+	}
+	return batches
+}
+
+// release leaves the last snapshot to the next keeper.
+func (l *lease) release() {
+	_ = l.batches.Close()
+	_ = os.Remove(l.name + batchesSuffix)
+	_ = os.Rename(l.index(), filepath.Join(l.name, "..", "..", "index"))
+	l.lock.Release()
+}
+
+// recoverInterrupted records the batches that dead keepers left open. Nobody knows when those ended, so
+// their changes cannot be told from the user's.
+func (m *Manager) recoverInterrupted(ctx context.Context, w *workspace) (err error) {
+	for _, l := range w.abandonedLeases() {
+		if err = errors.Join(err, m.recoverLease(ctx, w, l)); ctx.Err() != nil {
+			l.lock.Release()
+		} else {
+			l.release()
+		}
+	}
+	return err
+}
+
+func (m *Manager) recoverLease(ctx context.Context, w *workspace, l *lease) (err error) {
+	batches, scanner := readBatches(l.name+batchesSuffix), m.newScanner(w)
+	var before, after *snapshot.Tree
+	if slices.ContainsFunc(batches, func(b *batch) bool { return b.Commands }) {
+		if before = snapshot.Load(l.index()); before != nil {
+			if after, err = scanner.Scan(ctx, before); ctx.Err() != nil {
+				return ctx.Err()
+			} else if err != nil {
+				after = before
+			}
+		}
+	}
+	for _, group := range bySession(batches) {
+		r, failure := w.changesOf(group, scanner, before, after)
+		r.To, r.Note = r.From, "The program stopped in the middle of a tool call. Files that went missing since then are put back; other changes since then are left alone."
+		for i, c := range r.Changes {
+			if c.After.Exists() {
+				r.Changes[i].Risk = riskInterrupted
+			}
+		}
+		err = errors.Join(err, failure, w.append(r))
+	}
+	return err
+}

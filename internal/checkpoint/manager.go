@@ -1,0 +1,186 @@
+// Package checkpoint records what tool batches do to files, and takes it back.
+//
+// The workspace is compared before and after each batch, and the differences go to the session's
+// journal. A rewind puts back only the files that still are as the journal left them.
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/snapshot"
+)
+
+// Options configure a [Manager].
+type Options struct {
+	Workspace string
+	// Dir is private, shared by all workspaces, and made on first use.
+	Dir string
+	// Skip is true for what must never be opened or copied. It is called from several goroutines, and may be nil.
+	Skip func(realPath string) bool
+}
+
+type limits struct {
+	file, entries, bytes int64
+	// history bounds a workspace's old contents, and disk all that is in Dir.
+	history, disk int64
+	// baselineTimeout is how long the first snapshot may hold a command.
+	baselineTimeout, warmDelay, pruneDelay time.Duration
+}
+
+// Manager keeps the checkpoints of one workspace. It is safe for concurrent use, also beside other
+// keepers and processes.
+type Manager struct {
+	limits    limits
+	workspace func() (*workspace, error)
+	// lifetime ends the work that nobody waits for: warming up and pruning.
+	lifetime   context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
+
+	mu       sync.Mutex
+	closed   bool
+	baseline *baseline
+
+	// busy guards the rest. It is a channel so that waiting can be given up.
+	busy  chan struct{}
+	lease *lease
+	// tree is the workspace as last seen, or nil while commands are not covered.
+	tree    *snapshot.Tree
+	scanner *snapshot.Scanner
+	scanned time.Time
+	batches []*batch
+	// latest is the turn of the last batch, and turns that of each session.
+	latest     turnID
+	turns      map[string]*turnState
+	pruned     time.Time
+	unreported error
+}
+
+// New returns a keeper without touching the disk.
+func New(opts Options) *Manager {
+	m := &Manager{busy: make(chan struct{}, 1), turns: map[string]*turnState{}, limits: limits{
+		file: 16 << 20, entries: 250_000, bytes: 2 << 30, history: 1 << 30, disk: 5 << 30,
+		baselineTimeout: 5 * time.Second, warmDelay: 100 * time.Millisecond, pruneDelay: 2 * time.Second,
+	}}
+	m.lifetime, m.stop = context.WithCancel(context.Background())
+	m.workspace = sync.OnceValues(func() (*workspace, error) {
+		root, err1 := safefile.Resolve(opts.Workspace)
+		dir, err2 := safefile.Resolve(opts.Dir)
+		skip := func(path string) bool { return safefile.Within(path, dir) || opts.Skip != nil && opts.Skip(path) }
+		return &workspace{
+			storage: storage(filepath.Join(dir, snapshot.Key(root))),
+			root:    root,
+			source:  snapshot.Source{Skip: skip, MaxFile: m.limits.file},
+		}, errors.Join(err1, err2)
+	})
+	return m
+}
+
+var errClosed = errors.New("the checkpoints are closed")
+
+// Close records the batches that are not recorded yet, and gives up warming and pruning.
+func (m *Manager) Close() error {
+	m.mu.Lock()
+	m.closed = true
+	m.mu.Unlock()
+	m.stop()
+	m.background.Wait()
+
+	m.busy <- struct{}{}
+	defer m.unlock()
+	for _, b := range m.batches {
+		b.end()
+	}
+	m.recordEnded(context.Background())
+	if m.lease != nil {
+		m.lease.release()
+		m.lease = nil
+	}
+	return m.takeError()
+}
+
+// Settle waits until the batches that have ended are recorded. Any change after that is surely someone else's.
+func (m *Manager) Settle(ctx context.Context) error {
+	if _, err := m.lock(ctx); err != nil {
+		return err
+	}
+	defer m.unlock()
+	return m.takeError()
+}
+
+// spawn runs work in the background, unless the keeper is closed.
+func (m *Manager) spawn(work func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.closed {
+		m.background.Go(work)
+	}
+}
+
+// spawnAfter runs work after a delay, unless the keeper is closed by then.
+func (m *Manager) spawnAfter(delay time.Duration, work func()) {
+	m.spawn(func() {
+		select {
+		case <-time.After(delay):
+			work()
+		case <-m.lifetime.Done():
+		}
+	})
+}
+
+// lock takes the gate, with every batch that has ended recorded.
+func (m *Manager) lock(ctx context.Context) (*workspace, error) {
+	w, err := m.workspace()
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case m.busy <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if m.lifetime.Err() != nil {
+		m.unlock()
+		return nil, errClosed
+	}
+	if m.recordEnded(ctx); ctx.Err() != nil {
+		m.unlock()
+		return nil, ctx.Err()
+	}
+	return w, nil
+}
+
+func (m *Manager) unlock() { <-m.busy }
+
+// takeError returns a failure in the background, once.
+func (m *Manager) takeError() error {
+	err := m.unreported
+	if m.unreported = nil; err != nil {
+		return fmt.Errorf("the last changes to files were not recorded and cannot be undone: %w", err)
+	}
+	return nil
+}
+
+func (m *Manager) newScanner(w *workspace) *snapshot.Scanner {
+	return &snapshot.Scanner{Source: w.source, Root: w.root, Store: w.store(), MaxEntries: m.limits.entries, MaxBytes: m.limits.bytes}
+}
+
+// ensureLease makes this keeper known to the others, and has old checkpoints pruned now and then.
+func (m *Manager) ensureLease(ctx context.Context, w *workspace) (err error) {
+	if m.lease == nil {
+		if m.lease, err = acquireLease(ctx, w.storage); err != nil {
+			return err
+		}
+	}
+	if time.Since(m.pruned) > pruneEvery {
+		m.pruned = time.Now()
+		m.spawnAfter(m.limits.pruneDelay, func() { prune(m.lifetime, w.storage, m.limits, time.Now()) })
+	}
+	return nil
+}
