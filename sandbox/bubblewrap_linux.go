@@ -15,7 +15,8 @@ func prepareBubblewrap(policy *Policy) (func(*exec.Cmd) error, error) {
 	if err != nil {
 		return nil, errors.New("is not installed")
 	}
-	if program = safefile.RealPath(program); policy.resolved().rules.find(program).access.writes() {
+	program = safefile.RealPath(program)
+	if policy.resolved().rules.find(program).access.writes() {
 		return nil, fmt.Errorf("lies where commands could replace it (%s)", program)
 	}
 	// In its own network namespace a command can have IP sockets either way.

@@ -26,7 +26,8 @@ func (c *cleaner) write(raw []byte, emit func([]byte)) {
 		emit(clean(c.open))
 		c.open, raw = c.open[:0], raw[end:]
 	}
-	if c.open = append(c.open, raw...); len(c.open) <= maxLineBytes {
+	c.open = append(c.open, raw...)
+	if len(c.open) <= maxLineBytes {
 		return
 	}
 	// A progress bar: what it has overwritten can go.
@@ -70,7 +71,8 @@ func clean(raw []byte) []byte {
 			continue
 		}
 		body, ended := bytes.CutSuffix(line, []byte("\n"))
-		if text = appendLine(text, string(body)); ended {
+		text = appendLine(text, string(body))
+		if ended {
 			text = append(text, '\n')
 		}
 	}
@@ -100,7 +102,8 @@ func appendLine(text []byte, line string) []byte {
 	line = strings.TrimRight(line, "\r")
 	line = line[strings.LastIndexByte(line, '\r')+1:]
 	start := len(text)
-	if text = append(text, line...); isClean(text[start:]) {
+	text = append(text, line...)
+	if isClean(text[start:]) {
 		return text
 	}
 	text = text[:start]

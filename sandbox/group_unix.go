@@ -69,7 +69,8 @@ func drain(to io.Writer, pipe *os.File) (closed bool) {
 	_ = raw.Control(func(fd uintptr) {
 		for total := 0; total < capacity; {
 			n, _ := syscall.Read(int(fd), buf[:]) // the pipe does not block
-			if closed = n == 0; n <= 0 {
+			closed = n == 0
+			if n <= 0 {
 				return
 			}
 			_, _ = to.Write(buf[:n])

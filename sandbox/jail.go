@@ -35,7 +35,8 @@ func probe(policy *Policy, candidates ...backend) *Jail {
 	for _, candidate := range candidates {
 		jail := &Jail{policy: policy, backend: candidate.name, why: "Commands run under " + candidate.name + "."}
 		var err error
-		if jail.confine, err = candidate.prepare(policy); err == nil {
+		jail.confine, err = candidate.prepare(policy)
+		if err == nil {
 			err = jail.try()
 		}
 		if err != nil {

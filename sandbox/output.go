@@ -106,7 +106,8 @@ type spill struct {
 // begin makes the file from the output so far. Only the first call counts: later ones no longer have the start.
 func (s *spill) begin(text []byte) {
 	dir := s.dir
-	if s.dir = ""; dir == "" || os.MkdirAll(dir, 0o700) != nil {
+	s.dir = ""
+	if dir == "" || os.MkdirAll(dir, 0o700) != nil {
 		return
 	}
 	if file, err := os.CreateTemp(dir, "output-*.txt"); err == nil {
@@ -119,7 +120,8 @@ func (s *spill) write(text []byte) {
 	if s.file == nil {
 		return
 	}
-	if s.capped = s.size+int64(len(text)) > spillBytes; !s.capped {
+	s.capped = s.size+int64(len(text)) > spillBytes
+	if !s.capped {
 		n, err := s.file.Write(text)
 		s.size, s.capped = s.size+int64(n), err != nil
 	}

@@ -68,7 +68,8 @@ func resolvePolicy(options Options) *resolvedPolicy {
 		p.rules.set(target, hidden)
 	}
 	for _, path := range options.Readable {
-		if path = safefile.RealPath(path); p.rules.find(path).access == hidden {
+		path = safefile.RealPath(path)
+		if p.rules.find(path).access == hidden {
 			p.rules.set(path, readOnly)
 		}
 	}
@@ -89,7 +90,8 @@ func temporaryDirs(home string) []string {
 	}
 	// A TMPDIR of / or ~ must not open everything.
 	if dir := os.TempDir(); filepath.IsAbs(dir) {
-		if dir = safefile.RealPath(dir); dir != home && dir != filepath.Dir(dir) && !slices.Contains(dirs, dir) {
+		dir = safefile.RealPath(dir)
+		if dir != home && dir != filepath.Dir(dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -170,7 +170,8 @@ func TestSeatbeltProfile(t *testing.T) {
 		rest := profile
 		for _, rule := range inOrder {
 			var found bool
-			if _, rest, found = strings.Cut(rest, rule); !found {
+			_, rest, found = strings.Cut(rest, rule)
+			if !found {
 				t.Fatalf("%s is missing or too early in\n%s", rule, profile)
 			}
 		}

@@ -56,7 +56,8 @@ func (r *Runner) Start(command Command) (*Process, error) {
 	}
 	var next *idleShell
 	err := r.whileOpen(func(sh shell) (err error) {
-		if next = r.pool.take(command); next == nil {
+		next = r.pool.take(command)
+		if next == nil {
 			if next, err = r.start(sh, command); err != nil {
 				return err
 			}
@@ -64,7 +65,8 @@ func (r *Runner) Start(command Command) (*Process, error) {
 		next.script = command.Script
 		r.work.Go(func() {
 			sh.sendScript(next.stdin, command.Script)
-			if <-next.Done(); command.Jail == nil && command.Env != nil {
+			<-next.Done()
+			if command.Jail == nil && command.Env != nil {
 				r.pool.refill(command, r.startIdle)
 			}
 		})

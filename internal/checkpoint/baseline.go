@@ -68,7 +68,8 @@ func (m *Manager) takeBaseline(w *workspace) error {
 		return err
 	}
 	err := m.ensureLease(m.lifetime, w)
-	if m.unlock(); err != nil {
+	m.unlock()
+	if err != nil {
 		return err
 	}
 	scanner := m.newScanner(w)

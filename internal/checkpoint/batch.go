@@ -125,12 +125,14 @@ func (b *batch) saveTargets(w *workspace, paths []string) (err error) {
 			continue // the tool fails in the same way
 		}
 		state, failure := w.saveFile(name, snapshot.State{})
-		if err = errors.Join(err, failure); failure != nil {
+		err = errors.Join(err, failure)
+		if failure != nil {
 			continue
 		}
 		b.Targets = append(b.Targets, target{path(name), state})
 		for dir := filepath.Dir(name); !state.Exists() && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if state, _ = w.source.Look(dir); !state.Exists() {
+			state, _ = w.source.Look(dir)
+			if !state.Exists() {
 				b.Targets = append(b.Targets, target{Path: path(dir)})
 			}
 		}

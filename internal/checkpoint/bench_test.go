@@ -18,7 +18,8 @@ func BenchmarkCheckpoints(b *testing.B) {
 			start := func(b *testing.B, fresh bool) {
 				for b.Loop() {
 					b.StopTimer()
-					if p = p.restart(); fresh {
+					p = p.restart()
+					if fresh {
 						must(b, os.RemoveAll(options(p.dir).Dir))
 					}
 					b.StartTimer()

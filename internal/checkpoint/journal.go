@@ -120,7 +120,8 @@ func replay(records []record) (t timeline) {
 		case r.Kind == kindRedo && last >= 0:
 			t.done, t.rewinds = append(t.done, t.rewinds[last].undone...), t.rewinds[:last]
 		case r.Kind == kindTools:
-			if t.done = append(t.done, r); len(r.Changes) > 0 {
+			t.done = append(t.done, r)
+			if len(r.Changes) > 0 {
 				t.rewinds = nil
 			}
 		}

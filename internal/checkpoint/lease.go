@@ -32,10 +32,12 @@ func acquireLease(ctx context.Context, s storage) (*lease, error) {
 	}
 	defer pruneLock.Release()
 	l := &lease{name: s.path("seats", rand.Text()[:12])}
-	if l.lock, err = filelock.Try(l.name + ".lock"); err != nil {
+	l.lock, err = filelock.Try(l.name + ".lock")
+	if err != nil {
 		return nil, err
 	}
-	if l.batches, err = os.OpenFile(l.name+batchesSuffix, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+	l.batches, err = os.OpenFile(l.name+batchesSuffix, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
 		l.lock.Release()
 		return nil, err
 	}
@@ -98,7 +100,8 @@ func (l *lease) release() {
 // their changes cannot be told from the user's.
 func (m *Manager) recoverInterrupted(ctx context.Context, w *workspace) (err error) {
 	for _, l := range w.abandonedLeases() {
-		if err = errors.Join(err, m.recoverLease(ctx, w, l)); ctx.Err() != nil {
+		err = errors.Join(err, m.recoverLease(ctx, w, l))
+		if ctx.Err() != nil {
 			l.lock.Release()
 		} else {
 			l.release()
@@ -111,8 +114,10 @@ func (m *Manager) recoverLease(ctx context.Context, w *workspace, l *lease) (err
 	batches, scanner := readBatches(l.name+batchesSuffix), m.newScanner(w)
 	var before, after *snapshot.Tree
 	if slices.ContainsFunc(batches, func(b *batch) bool { return b.Commands }) {
-		if before = snapshot.Load(l.index()); before != nil {
-			if after, err = scanner.Scan(ctx, before); ctx.Err() != nil {
+		before = snapshot.Load(l.index())
+		if before != nil {
+			after, err = scanner.Scan(ctx, before)
+			if ctx.Err() != nil {
 				return ctx.Err()
 			} else if err != nil {
 				after = before

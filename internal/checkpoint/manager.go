@@ -149,7 +149,8 @@ func (m *Manager) lock(ctx context.Context) (*workspace, error) {
 		m.unlock()
 		return nil, errClosed
 	}
-	if m.recordEnded(ctx); ctx.Err() != nil {
+	m.recordEnded(ctx)
+	if ctx.Err() != nil {
 		m.unlock()
 		return nil, ctx.Err()
 	}
@@ -161,7 +162,8 @@ func (m *Manager) unlock() { <-m.busy }
 // takeError returns a failure in the background, once.
 func (m *Manager) takeError() error {
 	err := m.unreported
-	if m.unreported = nil; err != nil {
+	m.unreported = nil
+	if err != nil {
 		return fmt.Errorf("the last changes to files were not recorded and cannot be undone: %w", err)
 	}
 	return nil
@@ -174,7 +176,8 @@ func (m *Manager) newScanner(w *workspace) *snapshot.Scanner {
 // ensureLease makes this keeper known to the others, and has old checkpoints pruned now and then.
 func (m *Manager) ensureLease(ctx context.Context, w *workspace) (err error) {
 	if m.lease == nil {
-		if m.lease, err = acquireLease(ctx, w.storage); err != nil {
+		m.lease, err = acquireLease(ctx, w.storage)
+		if err != nil {
 			return err
 		}
 	}

@@ -70,7 +70,8 @@ func TestFailedRecordIsReportedOnceAndTheManagerRecovers(t *testing.T) {
 		t.Fatal("no failure is reported")
 	}
 	p.run(2, "echo 2 > a")
-	if p.rewind("s", 2, "restore a"); p.shell("cat a") != "1\n" {
+	p.rewind("s", 2, "restore a")
+	if p.shell("cat a") != "1\n" {
 		t.Error("a is not restored")
 	}
 }
@@ -81,7 +82,8 @@ func TestHugeWorkspaceIsRefusedBeforeAnythingIsCopied(t *testing.T) {
 	p.limits.entries = 50
 	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true})
 	wantContains(t, fmt.Sprint(err), "over 50 files")
-	if end(); snapshot.DiskUse(string(p.storage().store())) > 0 {
+	end()
+	if snapshot.DiskUse(string(p.storage().store())) > 0 {
 		t.Error("files were copied")
 	}
 	p.run(1, "echo 1 > command")
@@ -119,7 +121,8 @@ func TestCloseCancelsWarming(t *testing.T) {
 	p.Warm()
 	<-reached
 	context.AfterFunc(p.lifetime, release)
-	if must(t, p.Close()); !errors.Is(p.baseline.err, context.Canceled) {
+	must(t, p.Close())
+	if !errors.Is(p.baseline.err, context.Canceled) {
 		t.Error(p.baseline.err)
 	}
 }
@@ -211,7 +214,8 @@ func TestPruningByAgeAndTotalSizeSkipsLeasedStorage(t *testing.T) {
 			ahead := tune(&limits)
 			prune(t.Context(), own.storage(), limits, time.Now().Add(ahead))
 			busy.rewind("s", 1, "delete a")
-			if idle = open("idle"); snapshot.DiskUse(string(idle.storage().store())) > 0 {
+			idle = open("idle")
+			if snapshot.DiskUse(string(idle.storage().store())) > 0 {
 				t.Error("the contents are still there")
 			}
 			idle.rewind("s", 1, "keep a: "+keptPruned)

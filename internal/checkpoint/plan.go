@@ -86,12 +86,14 @@ func (p *plan) check(ctx context.Context, save bool) error {
 			delete(p.byPath, s.path)
 			continue
 		}
-		if s.kept = cmp.Or(p.gapReason(s.want), p.gapReason(s.have), s.kept); s.kept == "" && now != s.have {
+		s.kept = cmp.Or(p.gapReason(s.want), p.gapReason(s.have), s.kept)
+		if s.kept == "" && now != s.have {
 			s.kept = keptSince
 		}
 		var err error
 		if s.kept == "" && s.want.HasContent() {
-			if _, err = p.contents.Get(ctx, s.want.ID); errors.Is(err, snapshot.ErrLost) {
+			_, err = p.contents.Get(ctx, s.want.ID)
+			if errors.Is(err, snapshot.ErrLost) {
 				s.kept, err = snapshot.ErrLost.Error(), nil
 			}
 		}

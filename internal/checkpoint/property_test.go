@@ -53,7 +53,8 @@ func randomChanges(t *rapid.T, dir string, most int) {
 		case action == "rename":
 			_ = os.Rename(path, filepath.Join(dir, rapid.SampledFrom([]string{"a", "d", "d-"}).Draw(t, "to")))
 		case action != "chmod":
-			if must(t, os.RemoveAll(path)); action == "mkdir" {
+			must(t, os.RemoveAll(path))
+			if action == "mkdir" {
 				must(t, os.Mkdir(path, 0o710))
 			} else if action == "link" {
 				must(t, os.Symlink(rapid.SampledFrom([]string{"a", "d", "..", "nowhere"}).Draw(t, "target"), path))
@@ -122,7 +123,8 @@ func TestUndoAndRedoAreExactAndLoseNoHandEdit(t *testing.T) {
 				end()
 				batches = append(batches, span{turn, before, filetest.Read(t, dir)})
 			}
-			if m.lockAndRecord(); rapid.Bool().Draw(t, "restart") {
+			m.lockAndRecord()
+			if rapid.Bool().Draw(t, "restart") {
 				must(t, m.Close())
 				m = New(options(dir))
 			}
@@ -138,7 +140,8 @@ func TestUndoAndRedoAreExactAndLoseNoHandEdit(t *testing.T) {
 			must(t, err)
 			was.Expect(t, dir)
 			done, err := m.Rewind(ctx, "s", to)
-			if must(t, err); summary(preview) != summary(done) {
+			must(t, err)
+			if summary(preview) != summary(done) {
 				t.Fatalf("foresaw %q, did %q", summary(preview), summary(done))
 			}
 			expectRewound(t, batches[from:], was, filetest.Read(t, dir))

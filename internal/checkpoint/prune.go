@@ -76,7 +76,8 @@ func (s storage) evict(now time.Time, whole bool) {
 	if len(s.list("seats", batchesSuffix)) > 0 || setTime(s.path("horizon"), now) != nil || os.RemoveAll(s.path("index")) != nil {
 		return
 	}
-	if _ = os.RemoveAll(string(s.store())); whole {
+	_ = os.RemoveAll(string(s.store()))
+	if whole {
 		_ = os.RemoveAll(string(s))
 	}
 }

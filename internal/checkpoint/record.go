@@ -39,8 +39,10 @@ func (m *Manager) recordChanges(ctx context.Context, w *workspace, scan bool) (e
 		return nil
 	}
 	started, before, after := time.Now(), m.tree, m.tree
-	if m.scanned = (time.Time{}); scan && before != nil {
-		if after, err = m.scanner.Scan(ctx, before); ctx.Err() != nil {
+	m.scanned = (time.Time{})
+	if scan && before != nil {
+		after, err = m.scanner.Scan(ctx, before)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
 			after = before
@@ -56,7 +58,8 @@ func (m *Manager) recordChanges(ctx context.Context, w *workspace, scan bool) (e
 		}
 		err = errors.Join(err, failure)
 	}
-	if m.tree = after; after != before && m.lease != nil {
+	m.tree = after
+	if after != before && m.lease != nil {
 		err = errors.Join(err, after.Save(m.lease.index()))
 	}
 	if err != nil {
@@ -106,7 +109,8 @@ func (w *workspace) changesOf(group []*batch, scanner *snapshot.Scanner, before,
 			now, seen := targets[t.Path]
 			if !seen {
 				var failure error
-				if now, failure = w.saveFile(string(t.Path), t.State); failure != nil {
+				now, failure = w.saveFile(string(t.Path), t.State)
+				if failure != nil {
 					now, err = t.State, errors.Join(err, failure)
 				}
 				changes[t.Path] = change{Path: t.Path, Before: t.State, After: now, Targeted: true, Risk: changes[t.Path].Risk}

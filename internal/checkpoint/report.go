@@ -73,7 +73,8 @@ func (p *plan) result() messages.FileRewind {
 			action = "create"
 		}
 		if (s.have.Mode.IsDir() || !s.have.Exists()) && (s.want.Mode.IsDir() || !s.want.Exists()) {
-			if name += "/"; s.kept == keptOccupied || parents[string(s.path)] && action != "restore" {
+			name += "/"
+			if s.kept == keptOccupied || parents[string(s.path)] && action != "restore" {
 				continue
 			}
 		}
@@ -101,7 +102,8 @@ func (m *Manager) notes(w *workspace, records []record, p *plan) (notes []string
 	}
 	prunedUntil := w.prunedUntil()
 	for _, r := range records {
-		if add(r.Note); len(r.Changes) > 0 && r.To <= prunedUntil {
+		add(r.Note)
+		if len(r.Changes) > 0 && r.To <= prunedUntil {
 			add(notePruned)
 		}
 	}

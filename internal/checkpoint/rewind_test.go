@@ -163,7 +163,8 @@ func TestFileToolsAreCoveredAnywhereAndWithoutGit(t *testing.T) {
 	notes := p.rewind("s", 1, "restore "+filepath.Join(p.dir, "../outside")+"; restore a; delete x/y/z")
 	t.Setenv("PATH", path)
 	wantContains(t, notes, "not in a git repository")
-	if before.Expect(t, p.dir); p.shell("cat link") != "0\n" {
+	before.Expect(t, p.dir)
+	if p.shell("cat link") != "0\n" {
 		t.Error("the link's target is not restored")
 	}
 }

@@ -95,7 +95,8 @@ func TestFitKeepsShapeAndOrientation(t *testing.T) {
 		t.Error("an image that fits was changed")
 	}
 	small, _ := Fit(img, 40)
-	if small, err = Prepare(small.Data); err != nil || small.Width != 10 || small.Height != 40 || !bytes.Contains(small.Data, segment) {
+	small, err = Prepare(small.Data)
+	if err != nil || small.Width != 10 || small.Height != 40 || !bytes.Contains(small.Data, segment) {
 		t.Errorf("%+v, %v", small, err)
 	}
 }

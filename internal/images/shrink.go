@@ -25,7 +25,8 @@ func shrink(original messages.Image, pixels image.Image, maxSide int) (messages.
 		}
 		pixels = scale(pixels, max(side, 1))
 		img, err := encode(pixels, original)
-		if size = len(img.Data); err != nil || size <= providerBytes {
+		size = len(img.Data)
+		if err != nil || size <= providerBytes {
 			return img, err
 		}
 	}

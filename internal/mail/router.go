@@ -156,7 +156,8 @@ func (r *Router) Send(ctx context.Context, from messages.Sender, to, text string
 	if err != nil {
 		return err
 	}
-	if envelope.To = receiver.ID; receiver.router == nil {
+	envelope.To = receiver.ID
+	if receiver.router == nil {
 		err = r.sessions.Deliver(ctx, envelope)
 	} else {
 		_, err = receiver.router.call(ctx, &envelope)
@@ -205,7 +206,8 @@ func (r *Router) rateLimit(sender string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for id, times := range r.sent {
-		if r.sent[id] = slices.DeleteFunc(times, func(at time.Time) bool { return time.Since(at) > time.Minute }); len(r.sent[id]) == 0 {
+		r.sent[id] = slices.DeleteFunc(times, func(at time.Time) bool { return time.Since(at) > time.Minute })
+		if len(r.sent[id]) == 0 {
 			delete(r.sent, id)
 		}
 	}

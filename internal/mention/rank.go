@@ -79,7 +79,8 @@ func (b *ranking) add(r rank, path string) {
 	b.paths[r] = append(b.paths[r], path)
 	count := 0
 	for r := range b.cutoff {
-		if count += len(b.paths[r]); count >= b.limit {
+		count += len(b.paths[r])
+		if count >= b.limit {
 			b.cutoff = r
 			return
 		}

@@ -53,7 +53,8 @@ func resolve(path string, hops *int) (string, error) {
 	}
 	path = filepath.Join(dir, name)
 	if target, err := os.Readlink(path); err == nil {
-		if *hops--; *hops < 0 {
+		*hops--
+		if *hops < 0 {
 			return "", syscall.ELOOP
 		}
 		return resolve(Under(dir, target), hops)

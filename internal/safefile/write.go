@@ -119,7 +119,8 @@ func overwrite(path string, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err == nil {
 		defer file.Close()
-		if err = fill(file, data); err != nil && fill(file, old) != nil {
+		err = fill(file, data)
+		if err != nil && fill(file, old) != nil {
 			return fmt.Errorf("%w; the old content is in %s", err, backup)
 		}
 	}

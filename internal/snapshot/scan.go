@@ -97,7 +97,8 @@ func (p *pass) dir(rel string, old *Tree, outer walk.Rules, ignored bool) (*Tree
 		e, rules := &found[n], next.rules
 		enter := func() {
 			var gap Gap
-			if e.tree, gap = p.dir(rel+e.name+"/", e.tree, rules, e.ignored); gap != 0 {
+			e.tree, gap = p.dir(rel+e.name+"/", e.tree, rules, e.ignored)
+			if gap != 0 {
 				e.State = State{Mode: fs.ModeDir, Gap: gap}
 			}
 		}
@@ -173,7 +174,8 @@ func (p *pass) files(rel string, d *draft, outer walk.Rules, ignored bool) (subd
 	var size int64
 	for i, e := range d.entries {
 		p.look(dir, rel, &e)
-		if d.set(i, e); e.Mode.IsDir() && e.Gap == 0 {
+		d.set(i, e)
+		if e.Mode.IsDir() && e.Gap == 0 {
 			subdirs = append(subdirs, i)
 		} else if e.stamp.Size <= p.MaxFile {
 			size += e.stamp.Size
@@ -188,7 +190,8 @@ func (p *pass) files(rel string, d *draft, outer walk.Rules, ignored bool) (subd
 // list reads the names in dir, unless its stamp shows that they are the same.
 func (p *pass) list(dir *os.File, d *draft) (listed bool, err error) {
 	seen, err := stampAt(dir, ".")
-	if err = errors.Join(err, p.ctx.Err()); err != nil || seen == d.stamp {
+	err = errors.Join(err, p.ctx.Err())
+	if err != nil || seen == d.stamp {
 		return false, err
 	}
 	old := d.Tree

@@ -32,7 +32,8 @@ func settled(t *testing.T, s *Scanner, tree *Tree) *Tree {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
 		old := tree
-		if tree = scan(t, s, old); tree == old {
+		tree = scan(t, s, old)
+		if tree == old {
 			return tree
 		}
 	}
@@ -62,7 +63,8 @@ func TestScanTakesWhatGitWouldList(t *testing.T) {
 						got = append(got, file.Path)
 					}
 				}
-				if slices.Sort(want); !slices.Equal(got, want) {
+				slices.Sort(want)
+				if !slices.Equal(got, want) {
 					t.Fatalf("after %s\n got %q\nwant %q", change, got, want)
 				}
 			}
@@ -80,7 +82,8 @@ func TestSavedTreeSparesReadingAndDamageIsNoticed(t *testing.T) {
 	}
 	data, _ := os.ReadFile(index)
 	for _, size := range []int{0, 3, len(indexFormat) + 1, len(data) - 1} {
-		if must(t, os.WriteFile(index, data[:size], 0o600)); Load(index) != nil {
+		must(t, os.WriteFile(index, data[:size], 0o600))
+		if Load(index) != nil {
 			t.Error("loaded", size, "bytes")
 		}
 	}
@@ -101,7 +104,8 @@ func TestPacksAreValidAndCollectKeepsWhatIsNeeded(t *testing.T) {
 	must(t, s.Store.Init())
 	shell(t, string(s.Store), "git --git-dir . fsck --full --no-dangling")
 	whole := DiskUse(string(s.Store))
-	if must(t, s.Store.Collect(t.Context(), nil, time.Now().Add(-time.Hour))); DiskUse(string(s.Store)) != whole {
+	must(t, s.Store.Collect(t.Context(), nil, time.Now().Add(-time.Hour)))
+	if DiskUse(string(s.Store)) != whole {
 		t.Error("new files were collected")
 	}
 	must(t, s.Store.Collect(t.Context(), needed, time.Now().Add(time.Hour)))

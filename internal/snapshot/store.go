@@ -88,7 +88,8 @@ func (w *writer) put(id ID, data []byte) error {
 	} else {
 		w.pack.Write(binary.AppendUvarint([]byte{first | more}, uint64(len(data)>>4)))
 	}
-	if deflate(&w.pack, data); w.pack.Len() < packSize-packSize/8 {
+	deflate(&w.pack, data)
+	if w.pack.Len() < packSize-packSize/8 {
 		return nil
 	}
 	return w.flush()
@@ -119,7 +120,8 @@ func (w *writer) flush() error {
 	name := w.store.path("objects/pack/pack-" + sum.String())
 	err := writeObjectFile(name+".pack", w.pack.Bytes())
 	w.pack.Reset()
-	if w.offsets = nil; err != nil {
+	w.offsets = nil
+	if err != nil {
 		return err
 	}
 	return WriteFile(name+".idx", append(index, indexSum[:]...))
@@ -179,7 +181,8 @@ func (r *Reader) start(ctx context.Context) (err error) {
 		return err
 	}
 	git := Git{Store: r.Store}.command(ctx, "cat-file", "--batch=%(objectsize)")
-	if r.stdin, err = git.StdinPipe(); err != nil {
+	r.stdin, err = git.StdinPipe()
+	if err != nil {
 		return err
 	}
 	stdout, err := git.StdoutPipe()

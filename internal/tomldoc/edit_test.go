@@ -36,7 +36,8 @@ func FuzzSet(f *testing.F) {
 		if problem := Decode(document, &got); problem != nil {
 			t.Fatalf("%q became %q: %v", text, document.Text(), problem)
 		}
-		if want.UI.Theme = value; !reflect.DeepEqual(got, want) {
+		want.UI.Theme = value
+		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q became %q", text, document.Text())
 		}
 	})

@@ -74,7 +74,8 @@ func parseGitIndex(data []byte, idSize int) (paths []string, ok bool) {
 		// Version 4 says how much of the last path's end to drop.
 		drop := len(path)
 		if shortened {
-			if drop, at = int(data[at]), at+1; drop >= 0x80 {
+			drop, at = int(data[at]), at+1
+			if drop >= 0x80 {
 				drop, at = (drop-0x7f)<<7|int(data[at]), at+1
 			}
 		}
@@ -83,7 +84,8 @@ func parseGitIndex(data []byte, idSize int) (paths []string, ok bool) {
 			return nil, false
 		}
 		path = path[:len(path)-drop] + string(data[at:at+length])
-		if at += length + 1; !shortened {
+		at += length + 1
+		if !shortened {
 			at = (at + 7) &^ 7
 		}
 		if len(path) > lengthMask || len(path) != int(flags&lengthMask) || at > len(data) {

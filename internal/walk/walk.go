@@ -32,7 +32,8 @@ func Tree(ctx context.Context, root string, visit func(Entry) bool) (unreadable 
 	rules := RulesAbove(root, UserExcludes())
 	w := &walker{visit: visit, tracked: sync.OnceValue(func() Tracked { return TrackedBelow(root) })}
 	w.changed.L = &w.mu
-	if w.stack, err = w.list(ctx, task{Entry{Path: root}, &rules, false}); err != nil {
+	w.stack, err = w.list(ctx, task{Entry{Path: root}, &rules, false})
+	if err != nil {
 		return 0, err
 	}
 	var workers sync.WaitGroup
@@ -134,7 +135,8 @@ func readDir(ctx context.Context, path string) ([]fs.DirEntry, error) {
 	var entries []fs.DirEntry
 	for ctx.Err() == nil {
 		batch, err := dir.ReadDir(4096)
-		if entries = append(entries, batch...); errors.Is(err, io.EOF) {
+		entries = append(entries, batch...)
+		if errors.Is(err, io.EOF) {
 			return entries, nil
 		} else if err != nil {
 			return nil, err

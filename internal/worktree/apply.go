@@ -71,7 +71,8 @@ func Apply(ctx context.Context, workspace string, patch Patch) error {
 // privateTemp prefers a place where sandboxed commands cannot swap files under us.
 func privateTemp() string {
 	dir, err := os.UserCacheDir()
-	if dir = filepath.Join(dir, "zettcode"); err != nil || os.MkdirAll(dir, 0o700) != nil {
+	dir = filepath.Join(dir, "zettcode")
+	if err != nil || os.MkdirAll(dir, 0o700) != nil {
 		return os.TempDir()
 	}
 	return dir

@@ -28,7 +28,8 @@ func TestPatchCarriesEveryKindOfChange(t *testing.T) {
 	patch := work(t, dir, variedChanges+"; git add .; git commit -qm done")
 	paths, err := Paths(patch)
 	changed := slices.DeleteFunc(filetest.Read(t, dir).Differences(want), func(path string) bool { return path == "gone" || path == "file/deep" })
-	if slices.Sort(paths); err != nil || !slices.Equal(paths, changed) {
+	slices.Sort(paths)
+	if err != nil || !slices.Equal(paths, changed) {
 		t.Errorf("%v\n%q\n%q", err, paths, changed)
 	}
 	must(t, Apply(t.Context(), dir, patch))

@@ -95,7 +95,8 @@ func (s scratch) finish(ctx context.Context, n int, e *edit) (err error) {
 		return nil
 	}
 	state, data := snapshot.Source{MaxFile: maxFile}.Look(s.file(n))
-	if e.after = data; !state.HasContent() {
+	e.after = data
+	if !state.HasContent() {
 		return fmt.Errorf("the patch is refused: it makes %q too large, or no file", e.path)
 	}
 	if e.mergeable() && e.base != nil && !bytes.Equal(e.base, e.before) {
@@ -104,7 +105,8 @@ func (s scratch) finish(ctx context.Context, n int, e *edit) (err error) {
 			return err
 		}
 		e.after, err = snapshot.Git{Dir: string(s)}.Run(ctx, "merge-file", "--stdout", ours, base, s.file(n))
-		if e.conflict = refused(err); err != nil && !e.conflict {
+		e.conflict = refused(err)
+		if err != nil && !e.conflict {
 			return err
 		}
 	}

@@ -156,7 +156,8 @@ func checkPath(path string) error {
 	// These are the spellings that some file system takes for .git.
 	for name := range strings.FieldsFuncSeq(strings.ToLower(strings.Map(dropIgnorable, path)), func(r rune) bool { return r == '/' || r == '\\' }) {
 		name, _, _ = strings.Cut(name, ":")
-		if name = strings.TrimRight(name, ". "); name == ".git" || name == "git~1" {
+		name = strings.TrimRight(name, ". ")
+		if name == ".git" || name == "git~1" {
 			return fmt.Errorf("%q is in .git", path)
 		}
 	}

@@ -166,7 +166,8 @@ func (t *Tree) changes(base []snapshot.File, now *snapshot.Tree) (changed []snap
 		if was := gone[file.Path]; isLeftOut(file) {
 			unseen[file.Path], leftOut = true, append(leftOut, file.Path)
 		} else if file.HasContent() {
-			if delete(gone, file.Path); was.ID != file.ID || !sameMode(was, file.State) {
+			delete(gone, file.Path)
+			if was.ID != file.ID || !sameMode(was, file.State) {
 				present = append(present, file)
 			}
 		}

@@ -172,7 +172,8 @@ func TestOnlyStaleTreesAreRemoved(t *testing.T) {
 	ours.cache.removeStale()
 	shell(t, ours.Dir(), "git show; test ! -e "+theirs)
 	must(t, ours.Remove())
-	if ours.cache.removeStale(); len(filetest.Read(t, options(dir).Dir)) != 1 {
+	ours.cache.removeStale()
+	if len(filetest.Read(t, options(dir).Dir)) != 1 {
 		t.Error(shell(t, options(dir).Dir, "find ."))
 	}
 	shell(t, create(t, options(dir)).Dir(), "test -e a")

@@ -83,10 +83,12 @@ func parse(arguments []string) (o options, err error) {
 	flags.BoolVar(&o.publish, "publish", false, "write the table to "+pagePath+" and the chart to "+chartPath)
 	_ = flags.Parse(arguments) // It exits on an error.
 
-	if o.races, err = pick(races(), *raceNames); err != nil {
+	o.races, err = pick(races(), *raceNames)
+	if err != nil {
 		return o, err
 	}
-	if o.agents, err = pick(agents(), *agentNames); err != nil {
+	o.agents, err = pick(agents(), *agentNames)
+	if err != nil {
 		return o, err
 	}
 	switch {

@@ -33,7 +33,8 @@ type terminal struct {
 
 func (tr *trial) openTerminal() *terminal {
 	t := &terminal{ctx: tr.ctx, command: tr.command(tr.screen), buffer: make([]byte, 1<<16), started: time.Now()}
-	if t.master, t.err = pty.StartWithSize(t.command, &pty.Winsize{Cols: 120, Rows: 40}); t.err == nil {
+	t.master, t.err = pty.StartWithSize(t.command, &pty.Winsize{Cols: 120, Rows: 40})
+	if t.err == nil {
 		t.fd = int(t.master.Fd())
 	}
 	return t
@@ -99,7 +100,8 @@ func (t *terminal) watch(letter string, limit time.Duration) (at time.Time, pain
 		n, err := t.master.Read(t.buffer[t.kept:])
 		at = time.Now()
 		if err != nil {
-			if t.err = context.Cause(t.ctx); t.err == nil {
+			t.err = context.Cause(t.ctx)
+			if t.err == nil {
 				t.err = errors.New("it left the terminal")
 			}
 			break

@@ -77,7 +77,8 @@ func Model(pace time.Duration) scripted.Func {
 			size += tool.Tokens()
 		}
 		for _, message := range request.Messages {
-			if size += message.Tokens(); message.Role == messages.RoleAssistant {
+			size += message.Tokens()
+			if message.Role == messages.RoleAssistant {
 				step++
 			}
 		}

@@ -21,7 +21,8 @@ type T interface {
 
 // Must fails the test on an error.
 func Must(t T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatalf("%v", err)
 	}
 }

@@ -143,7 +143,8 @@ func (d *decoder) fault(err error) { d.err = cmp.Or(d.err, err) }
 func (d *decoder) add(position int, entry item) {
 	switch cmp.Or(entry.Role, entry.Type) {
 	case "system":
-		if d.request.System = entry.Content.text(); position > 0 || d.api != Chat {
+		d.request.System = entry.Content.text()
+		if position > 0 || d.api != Chat {
 			d.fault(errors.New("a system message is out of place"))
 		}
 	case "user":
