@@ -58,7 +58,7 @@ func (p *resolvedPolicy) goDownloads(env []string) []string {
 // cargoDownloads gives cargo a home of its own, with the user's settings.
 func (p *resolvedPolicy) cargoDownloads(env []string) string {
 	own := filepath.Join(p.caches, "cargo")
-	// Through a root, since commands can plant links in the caches. A failure leaves cargo with its defaults.
+	// Through a root, since commands can plant symlinks in the caches. A failure leaves cargo with its defaults.
 	if config := filepath.Join(cmp.Or(lookup(env, "CARGO_HOME"), filepath.Join(p.home, ".cargo")), "config.toml"); exists(config) {
 		if caches, err := os.OpenRoot(p.caches); err == nil {
 			_ = caches.Mkdir("cargo", 0o700)

@@ -89,7 +89,7 @@ func findShell() (shell, error) {
 	return shell{}, errors.New("there is no shell to run commands with: install bash")
 }
 
-// delayStart puts a gate before a program that has its own use for standard input.
+// delayStart makes a program wait until open is called. It uses a fourth file, as the program needs its standard input.
 func (s shell) delayStart(cmd *exec.Cmd) (open func(pass bool), err error) {
 	if len(cmd.ExtraFiles) > 0 {
 		return nil, errors.New("an adopted program cannot have extra files")

@@ -27,7 +27,7 @@ type Jail struct {
 	confine      func(*exec.Cmd) error
 }
 
-// Probe returns the best back end that can keep the policy's promise here. It tries each on an empty command.
+// Probe returns the best back end that can enforce the policy here. It tries each on an empty command.
 func Probe(policy *Policy) *Jail { return probe(policy, backends...) }
 
 func probe(policy *Policy, candidates ...backend) *Jail {
@@ -92,7 +92,7 @@ func (j *Jail) start(cmd *exec.Cmd) error {
 	return j.confine(cmd)
 }
 
-// removeRedirection takes back what a confined command should not have been able to do, and reports whether there was any.
+// removeRedirection deletes a .git/commondir that a confined command made, and reports whether there was one.
 func (j *Jail) removeRedirection() bool {
 	return j != nil && j.policy.resolved().repository.removeRedirection()
 }

@@ -56,7 +56,7 @@ func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
 }
 
 // landlockRules turns the policy into grants. Landlock cannot deny inside a granted tree, so a tree with
-// something to guard is granted entry by entry, and takes no new ones. If that befalls the temporary
+// something to guard is granted entry by entry, and takes no new ones. If that happens to the temporary
 // directory, another one is returned.
 func landlockRules(resolved *resolvedPolicy) (grants []landlock.Rule, temporary string, err error) {
 	rules := resolved.rules.existing()
@@ -112,7 +112,7 @@ type grantSet struct{ dirs, files []string }
 func (c *grantSet) add(root string, holes []string) (hole string) {
 	holes = slices.DeleteFunc(slices.Clone(holes), func(hole string) bool { return hole == root || !safefile.Within(hole, root) })
 	if len(holes) == 0 {
-		// A command could swap a path inside a granted tree for a link, and a grant follows links.
+		// A command could swap a path inside a granted tree for a symlink, and a grant follows symlinks.
 		if !slices.ContainsFunc(c.dirs, func(dir string) bool { return safefile.Within(root, dir) }) {
 			c.put(root, isDir(root))
 		}

@@ -63,7 +63,7 @@ func credentials(home string) []string {
 
 func protectedPaths(workspace, home string) []string {
 	paths := slices.Concat(joinAll(workspace, ".zettcode", ".agents"), joinAll(home, homeProtected...))
-	// As a directory, .git has rules of its own. As a file or a link, it says where the repository is.
+	// As a directory, .git has rules of its own. As a file or a symlink, it says where the repository is.
 	if git := filepath.Join(workspace, ".git"); exists(git) && !isDir(git) {
 		paths = append(paths, git)
 	}

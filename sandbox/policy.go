@@ -31,7 +31,7 @@ type Policy struct {
 	resolved func() *resolvedPolicy
 }
 
-// resolvedPolicy is a policy with its links resolved. That happens once, so no command can move its bounds.
+// resolvedPolicy is a policy with its symlinks resolved. That happens once, so no command can move its bounds.
 type resolvedPolicy struct {
 	workspace, home, caches string
 	temporary               []string
@@ -125,7 +125,7 @@ func (p *Policy) CheckWrite(path string) (reason string) {
 	})
 }
 
-// check judges what path leads to, and then the name itself, which a link may have outside or a deletion removes.
+// check tests the path's target, and then the path itself, since a deletion removes the symlink and not its target.
 func (p *Policy) check(path string, reasonAt func(realPath string) string) string {
 	path = safefile.Under(p.resolved().workspace, path)
 	resolved, err := safefile.Resolve(path)
@@ -145,7 +145,7 @@ func (p *Policy) check(path string, reasonAt func(realPath string) string) strin
 	return ""
 }
 
-// IsCredential reports whether a path without links is, or lies in, a place for credentials. It does no I/O after its first call.
+// IsCredential reports whether a path without symlinks is, or lies in, a place for credentials. It does no I/O after its first call.
 func (p *Policy) IsCredential(realPath string) bool {
 	if strings.HasPrefix(realPath, "/proc/") && (strings.HasSuffix(realPath, "/environ") || strings.HasSuffix(realPath, "/mem")) {
 		return true
@@ -153,7 +153,7 @@ func (p *Policy) IsCredential(realPath string) bool {
 	return p.resolved().rules.find(realPath).access == hidden
 }
 
-// holdsCredential reports whether a walk down from a path without links could meet a credential.
+// holdsCredential reports whether a walk down from a path without symlinks could meet a credential.
 func (p *Policy) holdsCredential(dir string) bool {
 	for _, rule := range p.resolved().rules {
 		if rule.access == hidden && safefile.Within(rule.path, dir) {
@@ -163,7 +163,7 @@ func (p *Policy) holdsCredential(dir string) bool {
 	return p.IsCredential(dir) || safefile.Within("/proc", dir) || safefile.Within(dir, "/proc")
 }
 
-// realParent resolves the links in path, except one at its end.
+// realParent resolves the symlinks in path, except one at its end.
 func realParent(path string) string {
 	dir, name := filepath.Split(path)
 	return filepath.Join(safefile.RealPath(dir), name)

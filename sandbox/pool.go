@@ -6,18 +6,17 @@ import (
 	"sync"
 )
 
-// shellPool is a shell that waits at its gate for the next command, which so does not wait for a shell to start.
-// A confined command never gets one, since its jail must be made from the paths as they are at that moment.
+// shellPool keeps one idle shell, so that the next command need not wait for one to start.
+// A confined command never uses it, since its jail must be made from the paths as they are at that moment.
 type shellPool struct {
 	mu    sync.Mutex
 	ready *idleShell
-	// dir is the directory that it stands in. Its path may lead elsewhere by now.
-	dir os.FileInfo
-	// starting means that one is being started.
+	// dir is the idle shell's working directory. Its path may lead elsewhere by now.
+	dir      os.FileInfo
 	starting bool
 }
 
-// take returns the spare if it is as a new shell for the command would be, and else ends it.
+// take returns the idle shell if a new one for the command would be the same, and otherwise ends it.
 func (s *shellPool) take(command Command) *idleShell {
 	s.mu.Lock()
 	ready, dir := s.ready, s.dir
@@ -36,7 +35,7 @@ func (s *shellPool) take(command Command) *idleShell {
 	return ready
 }
 
-// refill starts a spare for another command like this one, unless there is one.
+// refill starts an idle shell for another command like this one, unless there is one.
 func (s *shellPool) refill(like Command, start func(Command) *idleShell) {
 	s.mu.Lock()
 	needed := s.ready == nil && !s.starting

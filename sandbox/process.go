@@ -59,7 +59,7 @@ func (p *Process) Take() Output { return p.output.take() }
 // Tail returns at most the last n bytes of the output so far.
 func (p *Process) Tail(n int) string { return p.output.tail(n) }
 
-// follow collects the output until the shell exits or life ends, and reports whether the pipe has no writer left.
+// follow collects the output until the shell exits or lifetime ends, and reports whether the pipe has no writer left.
 func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, group group, pipe *os.File) (closed bool) {
 	exited, copied := make(chan int, 1), make(chan error, 1)
 	go func() {
@@ -88,7 +88,7 @@ func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, group group, p
 	return closed
 }
 
-// waitUntilEmpty waits until the group is empty, or ends it with life. The system cannot give the id to
+// waitUntilEmpty waits until the group is empty, or ends it with lifetime. The system cannot give the id to
 // another group while it has a member, but can afterwards, so an empty group must be noticed soon.
 func (g group) waitUntilEmpty(lifetime context.Context) {
 	for pause := 4 * time.Millisecond; g.alive(); pause = min(2*pause, 250*time.Millisecond) {

@@ -17,7 +17,7 @@ import (
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
-// Past these limits the judge gives up, and the user is asked.
+// Past these limits a script does not count as read-only, and the user is asked.
 const (
 	maxScriptBytes = 8 << 10
 	maxArguments   = 2000

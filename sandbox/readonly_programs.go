@@ -15,7 +15,7 @@ type reading int
 const (
 	readsFiles reading = iota
 	readsNothing
-	// readsTrees also reads all below them, and below the working directory, without following links.
+	// readsTrees also reads all below them, and below the working directory, without following symlinks.
 	readsTrees
 )
 
@@ -28,7 +28,7 @@ type program struct {
 	flags, valued string
 	// words are whole options, with spaces between them.
 	words string
-	// operands has the last word, where arguments have a meaning by their position.
+	// operands makes the final check, where arguments have a meaning by their position.
 	operands func(c *classifier, args []string) bool
 }
 
@@ -96,7 +96,7 @@ func printsLines(_ *classifier, args []string) bool {
 }
 
 func (c *classifier) changeDir(args []string) bool {
-	// For cd, .. undoes a link instead of following it.
+	// For cd, .. undoes a symlink instead of following it.
 	if len(args) != 1 || strings.HasPrefix(args[0], "-") || strings.Contains(args[0], "..") || os.Getenv("CDPATH") != "" {
 		return false
 	}

@@ -99,7 +99,7 @@ func (p *resolvedPolicy) current() rules {
 	return now
 }
 
-// existing keeps the rules whose path exists and is still free of links. A link that a command
+// existing keeps the rules whose path exists and is still free of symlinks. A symlink that a command
 // planted thus gains it nothing, and one that now stands for a credential hides its target.
 func (r rules) existing() rules {
 	found := rules{}

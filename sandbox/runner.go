@@ -31,7 +31,7 @@ type Command struct {
 
 // Runner starts processes and owns them. It is safe for concurrent use.
 type Runner struct {
-	// lifetime ends with Close. The life of every process derives from it.
+	// lifetime is cancelled by Close. Every process's context derives from it.
 	lifetime context.Context
 	end      context.CancelCauseFunc
 	shell    func() (shell, error)
@@ -79,7 +79,7 @@ func (r *Runner) Start(command Command) (*Process, error) {
 }
 
 func (r *Runner) startIdle(like Command) (idle *idleShell) {
-	// A failure is left for the next command to meet.
+	// If this fails, the next command fails in the same way and reports it.
 	_ = r.whileOpen(func(sh shell) (err error) {
 		idle, err = r.start(sh, like)
 		return err
@@ -184,8 +184,8 @@ func (r *Runner) whileOpen(start func(shell) error) error {
 	return start(sh)
 }
 
-// launch starts cmd in a new group that the watchdog knows. Until then cmd must wait at its
-// gate, where it exits if we die, so nothing ever runs unwatched.
+// launch starts cmd in a new group and registers that with the watchdog. Until then cmd must block on
+// a pipe from us, and exit if it closes, so that nothing ever runs unwatched.
 func (r *Runner) launch(cmd *exec.Cmd, jail *Jail) (group, error) {
 	if cmd.Env == nil {
 		cmd.Env = Environment(nil)

@@ -11,8 +11,8 @@ type shell struct {
 	bash bool
 }
 
-// command returns a shell that waits for its script on standard input: that is its gate. A script
-// that is no argument can have any length, and `pkill -f` in it does not match its own shell.
+// command returns a shell that waits for its script on standard input. A script that is not
+// an argument can have any length, and `pkill -f` in it does not match its own shell.
 func (s shell) command() *exec.Cmd {
 	if !s.bash {
 		return exec.Command(s.path, "-c", `eval "$(command -p cat)" </dev/null`, "sh")
@@ -22,7 +22,7 @@ func (s shell) command() *exec.Cmd {
 	return exec.Command(s.path, "--norc", "-c", script, "bash")
 }
 
-// sendScript opens the gate. A failure means that the shell has died, which its status tells.
+// sendScript lets the shell run. A failure means that the shell has died, which its status shows.
 func (s shell) sendScript(stdin io.WriteCloser, script string) {
 	script += "\n"
 	if s.bash {

@@ -16,7 +16,7 @@ const (
 	noteFailed       = "A checkpoint failed, so some changes are not covered."
 )
 
-// baseline is the one scan that may have to copy everything. It runs outside the gate.
+// baseline is a manager's baseline, which may have to copy every file. It is taken without the manager's lock.
 type baseline struct {
 	done chan struct{}
 	// The rest is set before done is closed.
@@ -24,7 +24,7 @@ type baseline struct {
 	at  time.Time
 }
 
-// Warm starts the first snapshot in the background, after a moment that a short run does not outlast.
+// Warm starts the baseline in the background. It waits a moment first, so that a short run never pays for it.
 func (m *Manager) Warm() {
 	m.spawnAfter(m.limits.warmDelay, func() {
 		if w, err := m.workspace(); err == nil {
@@ -33,7 +33,7 @@ func (m *Manager) Warm() {
 	})
 }
 
-// startBaseline returns nil outside a git repository.
+// startBaseline returns the running or finished baseline, and starts one if need be. It returns nil outside a git repository.
 func (m *Manager) startBaseline(w *workspace) *baseline {
 	const retryAfter = 3 * time.Minute
 	m.mu.Lock()
@@ -88,7 +88,7 @@ func (m *Manager) takeBaseline(w *workspace) error {
 	return err
 }
 
-// awaitBaseline returns a note if commands cannot be covered now, and with it an error if the user should hear of that.
+// awaitBaseline returns a note for the journal if commands cannot be covered now, and an error if the user must be told.
 func (m *Manager) awaitBaseline(ctx context.Context, w *workspace) (note string, err error) {
 	base := m.startBaseline(w)
 	if base == nil {

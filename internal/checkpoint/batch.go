@@ -45,7 +45,7 @@ type batch struct {
 	Commands bool `json:"commands,omitzero"`
 	// Targets are the file tools' targets, as they were at From.
 	Targets []target `json:"named,omitzero"`
-	// From is when the batch was last looked at. Like all times here, it is in Unix nanoseconds.
+	// From is the start of the time that is not recorded yet. Like all times here, it is in Unix nanoseconds.
 	From int64 `json:"from"`
 	// Since is when the first batch of its turn began.
 	Since int64 `json:"since"`
@@ -60,9 +60,9 @@ type target struct {
 func (b *batch) end() bool      { return b.ended.CompareAndSwap(0, time.Now().UnixNano()) }
 func (b *batch) hasEnded() bool { return b.ended.Load() != 0 }
 
-// Begin is called before a tool batch of the prompt turn, and end after it. End returns at once.
+// Begin opens a batch of tool calls in a session's turn. Call end after the tools; it does not block.
 //
-// End is never nil: after an error the batch may run, and is covered as far as possible.
+// End is never nil: after an error the tools may still run, and are covered as far as possible.
 func (m *Manager) Begin(ctx context.Context, session string, turn int, scope Scope) (end func(), err error) {
 	_, _ = gitrepo.Program() // Its error comes back when git is needed.
 	w, err := m.workspace()
@@ -88,7 +88,7 @@ func (m *Manager) Begin(ctx context.Context, session string, turn int, scope Sco
 	if scope.Commands && !b.Commands && note == "" {
 		note = noteFailed
 	}
-	// The same limit is told once in a turn.
+	// The user is told of the same limit only once in a turn.
 	if m.note(w, b.turnID, note) {
 		err = errors.Join(uncovered, err)
 	}
@@ -99,6 +99,7 @@ func (m *Manager) Begin(ctx context.Context, session string, turn int, scope Sco
 	}, errors.Join(m.takeError(), err)
 }
 
+// open records what earlier batches have changed so far, saves the state that b starts from, and adds b to the open batches.
 func (m *Manager) open(ctx context.Context, w *workspace, b *batch, commands bool, paths []string) (err error) {
 	// Nobody edits by hand in the instant between two steps of a turn, so the last scan will do.
 	const instant = 10 * time.Millisecond

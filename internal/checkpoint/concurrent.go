@@ -6,21 +6,22 @@ import (
 	"time"
 )
 
-// concurrentChanges is what all sessions did in the workspace during some time. Looking before and after a
-// command does not show who made a change, so one that two sessions saw belongs to neither.
+// concurrentChanges is what all sessions changed in the workspace during some time. Snapshots do not
+// show who made a change, so one that two sessions observed is attributed to neither.
 type concurrentChanges struct {
 	changes map[path][]observation
 	// running is the commands whose changes are not known yet.
 	running []observation
 }
 
+// observation is a time in which a session saw a change, or may yet see one.
 type observation struct {
 	session  string
 	from, to int64
 	targeted bool
 }
 
-// concurrentChanges covers the time of the given records.
+// concurrentChanges collects the changes that may overlap the given records in time.
 func (w *workspace) concurrentChanges(records []record) concurrentChanges {
 	n := concurrentChanges{changes: map[path][]observation{}}
 	first := slices.IndexFunc(records, func(r record) bool { return len(r.Changes) > 0 })
@@ -51,7 +52,7 @@ func (w *workspace) concurrentChanges(records []record) concurrentChanges {
 	return n
 }
 
-// mayHaveMade reports whether another session has as good a claim to a change in r.
+// mayHaveMade reports whether another session could equally have made a change in r.
 func (n concurrentChanges) mayHaveMade(r record, c change) bool {
 	competes := func(s observation) bool {
 		return s.session != r.Session && s.from < r.To && r.From < s.to && (s.targeted || !c.Targeted)

@@ -18,8 +18,8 @@ import (
 
 const maxDiff = 512 << 10
 
-// Diff returns a unified diff, for people, of what the session changed from a turn on. A file that
-// someone else changed in between appears once for each stretch of the session's own changes.
+// Diff returns a unified diff, for display, of what the session changed from a turn on. A file that
+// someone else changed in between appears once for each run of the session's own changes.
 func (m *Manager) Diff(ctx context.Context, session string, fromTurn int) (string, error) {
 	var text strings.Builder
 	err := m.withTimeline(ctx, session, func(w *workspace, past timeline) error {

@@ -20,7 +20,7 @@ type record struct {
 	From    int64    `json:"from,omitzero"`
 	To      int64    `json:"to,omitzero"`
 	Changes []change `json:"changes,omitzero"`
-	// Note says what the record lacks.
+	// Note tells the user which changes are not covered.
 	Note string `json:"note,omitzero"`
 }
 
@@ -36,7 +36,7 @@ type change struct {
 	Path   path           `json:"path"`
 	Before snapshot.State `json:"before,omitzero"`
 	After  snapshot.State `json:"after,omitzero"`
-	// Targeted means that the session aimed at this path. Other changes only happened while a command ran.
+	// Targeted means that a file tool or a rewind wrote this path. Other changes were only observed while a command ran.
 	Targeted bool `json:"named,omitzero"`
 	Risk     risk `json:"doubt,omitzero"`
 }
@@ -45,9 +45,9 @@ type change struct {
 type risk string
 
 const (
-	riskLate        risk = "late"
-	riskInterrupted risk = "cut off"
-	riskMovedIn     risk = "moved in"
+	riskLate        risk = "late"     // the file changed after its batch had ended
+	riskInterrupted risk = "cut off"  // the process died during the batch
+	riskMovedIn     risk = "moved in" // the file came from an uncovered place, and may be the only copy
 )
 
 // path is absolute. It is stored in quotes, because JSON would spoil a name that is not UTF-8.
@@ -97,7 +97,7 @@ func readJournal(path string) (records []record, err error) {
 	return records, err
 }
 
-// timeline is where a journal leads.
+// timeline is a session's state after its journal is replayed.
 type timeline struct {
 	// done is the tools' records that are in effect.
 	done []record

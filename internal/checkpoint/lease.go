@@ -14,9 +14,10 @@ import (
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
-// lease is what a running keeper has on disk, so that others know what it is doing, or was when it died.
+// lease is a running manager's files on disk: a lock, its latest snapshot and its open batches. It keeps
+// the storage from being evicted, and lets another manager recover the batches after a crash.
 type lease struct {
-	// name is the path of its files, less their endings.
+	// name is the path of its files, without their extensions.
 	name    string
 	lock    *filelock.Lock
 	batches *os.File
@@ -25,13 +26,13 @@ type lease struct {
 const batchesSuffix = ".batches"
 
 func acquireLease(ctx context.Context, s storage) (*lease, error) {
-	// Pruning holds the door while it empties a folder without seats.
-	pruneLock, err := filelock.Wait(ctx, s.path("door"))
+	// Pruning takes this lock, and evicts only storage that no process has leased.
+	pruneLock, err := filelock.Wait(ctx, s.path(pruneLockFile))
 	if err != nil {
 		return nil, err
 	}
 	defer pruneLock.Release()
-	l := &lease{name: s.path("seats", rand.Text()[:12])}
+	l := &lease{name: s.path(leasesDir, rand.Text()[:12])}
 	l.lock, err = filelock.Try(l.name + ".lock")
 	if err != nil {
 		return nil, err
@@ -44,9 +45,9 @@ func acquireLease(ctx context.Context, s storage) (*lease, error) {
 	return l, nil
 }
 
-// abandonedLeases takes over the seats of dead keepers.
+// abandonedLeases takes over the leases of processes that have died.
 func (s storage) abandonedLeases() (leases []*lease) {
-	for _, file := range s.list("seats", batchesSuffix) {
+	for _, file := range s.list(leasesDir, batchesSuffix) {
 		name := strings.TrimSuffix(file, batchesSuffix)
 		if lock, err := filelock.Try(name + ".lock"); err == nil {
 			leases = append(leases, &lease{name: name, lock: lock})
@@ -57,13 +58,13 @@ func (s storage) abandonedLeases() (leases []*lease) {
 
 func (l *lease) index() string { return l.name + ".index" }
 
-// isDeleted reports whether someone has deleted the seat.
+// isDeleted reports whether someone has deleted the lease's files.
 func (l *lease) isDeleted() bool {
 	_, err := os.Stat(l.name + batchesSuffix)
 	return err != nil
 }
 
-// saveBatches takes one system call. What is left of a longer list is never read.
+// saveBatches overwrites without truncating, to save a system call. Readers stop after the first JSON value.
 func (l *lease) saveBatches(batches []*batch) error {
 	data, err := json.Marshal(batches)
 	if err == nil {
@@ -80,15 +81,15 @@ func readBatches(path string) (batches []*batch) {
 	return slices.DeleteFunc(batches, func(b *batch) bool { return b == nil })
 }
 
-// openBatches returns those of all keepers.
+// openBatches returns the open batches of all managers.
 func (s storage) openBatches() (batches []*batch) {
-	for _, file := range s.list("seats", batchesSuffix) {
+	for _, file := range s.list(leasesDir, batchesSuffix) {
 		batches = append(batches, readBatches(file)...)
 	}
 	return batches
 }
 
-// release leaves the last snapshot to the next keeper.
+// release ends the lease, and keeps its snapshot for the next manager to start from.
 func (l *lease) release() {
 	_ = l.batches.Close()
 	_ = os.Remove(l.name + batchesSuffix)
@@ -96,7 +97,7 @@ func (l *lease) release() {
 	l.lock.Release()
 }
 
-// recoverInterrupted records the batches that dead keepers left open. Nobody knows when those ended, so
+// recoverInterrupted records the batches that dead managers left open. Nobody knows when those ended, so
 // their changes cannot be told from the user's.
 func (m *Manager) recoverInterrupted(ctx context.Context, w *workspace) (err error) {
 	for _, l := range w.abandonedLeases() {

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 
 var must = filetest.Must
 
-// project is a workspace with a keeper.
+// project is a workspace with a manager.
 type project struct {
 	*Manager
 	t   testing.TB

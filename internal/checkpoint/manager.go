@@ -1,7 +1,3 @@
-// Package checkpoint records what tool batches do to files, and takes it back.
-//
-// The workspace is compared before and after each batch, and the differences go to the session's
-// journal. A rewind puts back only the files that still are as the journal left them.
 package checkpoint
 
 import (
@@ -27,18 +23,18 @@ type Options struct {
 
 type limits struct {
 	file, entries, bytes int64
-	// history bounds a workspace's old contents, and disk all that is in Dir.
+	// history bounds the size of a workspace's old file contents, and disk that of everything in Dir.
 	history, disk int64
-	// baselineTimeout is how long the first snapshot may hold a command.
+	// baselineTimeout is how long a command waits for the baseline.
 	baselineTimeout, warmDelay, pruneDelay time.Duration
 }
 
-// Manager keeps the checkpoints of one workspace. It is safe for concurrent use, also beside other
-// keepers and processes.
+// Manager records and rewinds the changes to one workspace. It is safe for concurrent use, also beside
+// other managers and processes.
 type Manager struct {
 	limits    limits
 	workspace func() (*workspace, error)
-	// lifetime ends the work that nobody waits for: warming up and pruning.
+	// lifetime is cancelled by Close, which stops warming and pruning.
 	lifetime   context.Context
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -47,22 +43,23 @@ type Manager struct {
 	closed   bool
 	baseline *baseline
 
-	// busy guards the rest. It is a channel so that waiting can be given up.
+	// busy is the lock for the fields below. It is a channel so that a wait for it can be cancelled.
 	busy  chan struct{}
 	lease *lease
-	// tree is the workspace as last seen, or nil while commands are not covered.
+	// tree is the latest snapshot, or nil while commands are not covered.
 	tree    *snapshot.Tree
 	scanner *snapshot.Scanner
+	// scanned is when tree was taken, or zero if it may be out of date.
 	scanned time.Time
 	batches []*batch
-	// latest is the turn of the last batch, and turns that of each session.
+	// latest is the turn of the last batch, and turns has the current turn of each session.
 	latest     turnID
 	turns      map[string]*turnState
 	pruned     time.Time
 	unreported error
 }
 
-// New returns a keeper without touching the disk.
+// New returns a manager without touching the disk.
 func New(opts Options) *Manager {
 	m := &Manager{busy: make(chan struct{}, 1), turns: map[string]*turnState{}, limits: limits{
 		file: 16 << 20, entries: 250_000, bytes: 2 << 30, history: 1 << 30, disk: 5 << 30,
@@ -84,7 +81,7 @@ func New(opts Options) *Manager {
 
 var errClosed = errors.New("the checkpoints are closed")
 
-// Close records the batches that are not recorded yet, and gives up warming and pruning.
+// Close records the batches that are still open, and cancels warming and pruning.
 func (m *Manager) Close() error {
 	m.mu.Lock()
 	m.closed = true
@@ -114,7 +111,7 @@ func (m *Manager) Settle(ctx context.Context) error {
 	return m.takeError()
 }
 
-// spawn runs work in the background, unless the keeper is closed.
+// spawn runs work in the background, unless the manager is closed.
 func (m *Manager) spawn(work func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -123,7 +120,7 @@ func (m *Manager) spawn(work func()) {
 	}
 }
 
-// spawnAfter runs work after a delay, unless the keeper is closed by then.
+// spawnAfter runs work after a delay, unless the manager is closed by then.
 func (m *Manager) spawnAfter(delay time.Duration, work func()) {
 	m.spawn(func() {
 		select {
@@ -134,7 +131,7 @@ func (m *Manager) spawnAfter(delay time.Duration, work func()) {
 	})
 }
 
-// lock takes the gate, with every batch that has ended recorded.
+// lock takes m.busy and records the batches that have ended, so that the caller sees a complete journal.
 func (m *Manager) lock(ctx context.Context) (*workspace, error) {
 	w, err := m.workspace()
 	if err != nil {
@@ -159,7 +156,7 @@ func (m *Manager) lock(ctx context.Context) (*workspace, error) {
 
 func (m *Manager) unlock() { <-m.busy }
 
-// takeError returns a failure in the background, once.
+// takeError returns the error of a record that was made in the background, and clears it.
 func (m *Manager) takeError() error {
 	err := m.unreported
 	m.unreported = nil
@@ -173,7 +170,7 @@ func (m *Manager) newScanner(w *workspace) *snapshot.Scanner {
 	return &snapshot.Scanner{Source: w.source, Root: w.root, Store: w.store(), MaxEntries: m.limits.entries, MaxBytes: m.limits.bytes}
 }
 
-// ensureLease makes this keeper known to the others, and has old checkpoints pruned now and then.
+// ensureLease acquires this manager's lease if it has none, and schedules pruning when that is due.
 func (m *Manager) ensureLease(ctx context.Context, w *workspace) (err error) {
 	if m.lease == nil {
 		m.lease, err = acquireLease(ctx, w.storage)

@@ -91,7 +91,7 @@ func TestHugeWorkspaceIsRefusedBeforeAnythingIsCopied(t *testing.T) {
 	wantContains(t, p.rewind("s", 1, "delete edit"), "over 50 files")
 }
 
-// stalled returns a keeper whose first snapshot waits in the middle until release is called.
+// stalled returns a manager whose baseline waits in the middle until release is called.
 func stalled(t *testing.T) (p *project, reached chan struct{}, release func()) {
 	p = newProject(t, "git init -q; echo 0 > slow")
 	reached, released := make(chan struct{}), make(chan struct{})

@@ -14,7 +14,7 @@ import (
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
-// step takes one path from have back to want.
+// step changes one path from have, its last recorded state, back to want.
 type step struct {
 	path       path
 	have, want snapshot.State
@@ -22,7 +22,7 @@ type step struct {
 	kept string
 }
 
-// plan takes back a series of records.
+// plan is the steps that undo a series of records.
 type plan struct {
 	*workspace
 	// steps are in the order of their paths, so a directory comes before its content.
@@ -67,8 +67,8 @@ func newPlan(w *workspace, records []record) *plan {
 	return p
 }
 
-// check drops the steps that have nothing to do, and keeps those that would destroy something.
-// With save, it makes sure that what the others replace is stored.
+// check compares the steps with the disk. It drops those with nothing to do, and marks as kept those that
+// would destroy something. With save, it stores the contents that the rest replace, for a redo.
 func (p *plan) check(ctx context.Context, save bool) error {
 	// Where case is ignored, a file that was renamed from a to A answers to both names.
 	leaving := map[string]bool{}
@@ -118,7 +118,7 @@ func existsAsSpelled(at path) bool {
 		slices.ContainsFunc(files, func(file fs.DirEntry) bool { return file.Name() == name }) && existsAsSpelled(path(dir))
 }
 
-// checkDirectories keeps the directories that hold other files, and the files that have no directory.
+// checkDirectories marks as kept the directories that hold other files, and the files whose directory is gone.
 func (p *plan) checkDirectories() {
 	for _, s := range slices.Backward(p.steps) {
 		if s.kept == "" && s.have.Mode.IsDir() && !s.want.Mode.IsDir() && !p.empties(s.path) {
@@ -150,7 +150,7 @@ func (p *plan) empties(dir path) bool {
 	})
 }
 
-// apply returns what it changed. A step that fails is kept, and the others go on.
+// apply carries out the steps and returns the changes. A step that fails is marked as kept, and the others go on.
 func (p *plan) apply(ctx context.Context) (changes []change) {
 	now := map[*step]snapshot.State{}
 	move := func(s *step, to snapshot.State) {

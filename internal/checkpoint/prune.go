@@ -17,11 +17,11 @@ const (
 	maxAge     = 30 * 24 * time.Hour
 	// A journal outlives its contents, so that a rewind can say what was pruned.
 	maxJournalAge = 365 * 24 * time.Hour
-	// grace is the time that a scan has to make known what it stored.
+	// grace protects new contents, which a running scan may not have listed in its index yet.
 	grace = 10 * time.Minute
 )
 
-// prune trims the folder in use, and empties others that are old or take too much room. What fails is tried the next time.
+// prune trims the storage in use, and evicts others that are too old or too large. What fails is retried the next time.
 func prune(ctx context.Context, own storage, limits limits, now time.Time) {
 	dir := storage(filepath.Dir(string(own)))
 	lock, err := filelock.Try(dir.path("prune.lock"))
@@ -34,8 +34,8 @@ func prune(ctx context.Context, own storage, limits limits, now time.Time) {
 	}
 	_ = own.trim(ctx, limits.history, now)
 
-	// Seats come and go with each use.
-	used := func(s string) time.Time { return modified(storage(s).path("seats")) }
+	// Each use adds and removes a lease, which updates the directory's time.
+	used := func(s string) time.Time { return modified(storage(s).path(leasesDir)) }
 	storages := slices.DeleteFunc(dir.list("", ""), func(s string) bool { return used(s).Unix() == 0 })
 	slices.SortFunc(storages, func(a, b string) int { return used(b).Compare(used(a)) })
 	budget := limits.disk - snapshot.DiskUse(string(own))
@@ -63,9 +63,9 @@ func setTime(path string, to time.Time) error {
 	return os.Chtimes(path, to, to)
 }
 
-// evict deletes a folder's contents, or all of it, unless a keeper is using it.
+// evict deletes the stored contents, and with whole the journals too, unless a manager has a lease.
 func (s storage) evict(now time.Time, whole bool) {
-	pruneLock, err := filelock.Try(s.path("door"))
+	pruneLock, err := filelock.Try(s.path(pruneLockFile))
 	if err != nil {
 		return
 	}
@@ -73,7 +73,7 @@ func (s storage) evict(now time.Time, whole bool) {
 	for _, l := range s.abandonedLeases() {
 		l.release()
 	}
-	if len(s.list("seats", batchesSuffix)) > 0 || setTime(s.path("horizon"), now) != nil || os.RemoveAll(s.path("index")) != nil {
+	if len(s.list(leasesDir, batchesSuffix)) > 0 || setTime(s.path(prunedUntilFile), now) != nil || os.RemoveAll(s.path("index")) != nil {
 		return
 	}
 	_ = os.RemoveAll(string(s.store()))
@@ -82,7 +82,7 @@ func (s storage) evict(now time.Time, whole bool) {
 	}
 }
 
-// trim keeps the contents that snapshots need, and those of the newest records as far as room allows.
+// trim keeps the contents that snapshots need, and those of the newest records up to budget bytes.
 func (s storage) trim(ctx context.Context, budget int64, now time.Time) error {
 	needed := map[snapshot.ID]int64{}
 	need := func(state snapshot.State) (added int64) {
@@ -117,13 +117,13 @@ func (s storage) trim(ctx context.Context, budget int64, now time.Time) error {
 			budget -= need(c.Before) + need(c.After)
 		}
 	}
-	if err := setTime(s.path("horizon"), time.Unix(0, prunedUntil)); err != nil {
+	if err := setTime(s.path(prunedUntilFile), time.Unix(0, prunedUntil)); err != nil {
 		return err
 	}
 	return s.store().Collect(ctx, needed, now.Add(-grace))
 }
 
-// allRecords returns those of all sessions, the newest first, and deletes the oldest journals.
+// allRecords returns the records of all sessions, newest first, and deletes the journals that have expired.
 func (s storage) allRecords(ctx context.Context, now time.Time) (all []record, err error) {
 	for _, journal := range s.list("sessions", journalSuffix) {
 		if age := now.Sub(modified(journal)); age > maxJournalAge {

@@ -17,7 +17,7 @@ func (m *Manager) lockAndRecord() {
 	m.recordEnded(context.Background())
 }
 
-// lockAndRecord records the batches that have ended.
+// recordEnded records the batches that have ended. The caller holds the lock.
 func (m *Manager) recordEnded(ctx context.Context) {
 	if !slices.ContainsFunc(m.batches, (*batch).hasEnded) {
 		return
@@ -28,8 +28,8 @@ func (m *Manager) recordEnded(ctx context.Context) {
 	}
 }
 
-// recordChanges gives what changed since the last look to every session that has a batch, and drops the
-// batches that have ended. What changed while there was none is the user's.
+// recordChanges journals what changed since its last call for every session with a batch, and drops the
+// batches that have ended. Changes made while no batch was open are the user's, and are not recorded.
 func (m *Manager) recordChanges(ctx context.Context, w *workspace, scan bool) (err error) {
 	ended := map[*batch]int64{}
 	for _, b := range m.batches {
@@ -89,7 +89,7 @@ func bySession(batches []*batch) map[string][]*batch {
 	return groups
 }
 
-// changesOf returns what changed in the reach of one session's batches, and brings their targets up to date.
+// changesOf returns what changed in the scope of one session's batches, and updates the states of their targets.
 func (w *workspace) changesOf(group []*batch, scanner *snapshot.Scanner, before, after *snapshot.Tree) (r record, err error) {
 	r = record{turnID: group[len(group)-1].turnID, From: group[0].From}
 	changes := map[path]change{}
@@ -102,7 +102,7 @@ func (w *workspace) changesOf(group []*batch, scanner *snapshot.Scanner, before,
 			changes[found.Path] = found
 		}
 	}
-	// A target has one view, the oldest batch's: two would report a write that falls between them twice.
+	// A target is compared only for the oldest batch that has it, or a write between two batches would count twice.
 	targets := map[path]snapshot.State{}
 	for _, b := range group {
 		for i, t := range b.Targets {
@@ -123,8 +123,8 @@ func (w *workspace) changesOf(group []*batch, scanner *snapshot.Scanner, before,
 	return r, err
 }
 
-// endAt closes the record at the time when its last batch ended, if all have. The record is made
-// later than that, and the user may have been quicker.
+// endAt sets the record's end to when its last batch ended, if all have. Recording happens after
+// that, so a file that changed later is marked as possibly the user's.
 func (r *record) endAt(group []*batch, ended map[*batch]int64) {
 	for _, b := range group {
 		if ended[b] == 0 {

@@ -58,7 +58,7 @@ func (w *workspace) riskReason(c change) string {
 	return ""
 }
 
-// result names a directory only where no file speaks for it.
+// result describes the plan for the user. It lists a directory only if none of its files is listed.
 func (p *plan) result() messages.FileRewind {
 	result := messages.FileRewind{Changed: []messages.FileChange{}}
 	parents := map[string]bool{}

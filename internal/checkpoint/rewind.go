@@ -32,7 +32,7 @@ func (m *Manager) Redo(ctx context.Context, session string) (messages.FileRewind
 	return m.restore(ctx, record{Kind: kindRedo, turnID: turnID{Session: session}}, true)
 }
 
-// withTimeline calls use inside the gate, with all that is known of the session.
+// withTimeline calls use with the lock held and the session's journal replayed.
 func (m *Manager) withTimeline(ctx context.Context, session string, use func(*workspace, timeline) error) error {
 	w, err := m.lock(ctx)
 	if err != nil {
@@ -49,7 +49,7 @@ func (m *Manager) withTimeline(ctx context.Context, session string, use func(*wo
 	return use(w, replay(records))
 }
 
-// restore plans the rewind or redo r, and if asked carries it out and records it.
+// restore plans the rewind or redo r. With apply, it also changes the files and journals r.
 func (m *Manager) restore(ctx context.Context, r record, apply bool) (result messages.FileRewind, err error) {
 	err = m.withTimeline(ctx, r.Session, func(w *workspace, past timeline) error {
 		records := past.since(r.Turn)
@@ -66,17 +66,18 @@ func (m *Manager) restore(ctx context.Context, r record, apply bool) (result mes
 		}
 		p := newPlan(w, records)
 		defer p.contents.Close()
-		// Once files change, stopping halfway would be worse than going on.
-		err := p.check(ctx, apply)
-		if err == nil && apply {
+		if err := p.check(ctx, apply); err != nil {
+			return err
+		}
+		var err error
+		if apply {
 			r.From, m.scanned = time.Now().UnixNano(), time.Time{}
+			// Once files change, stopping halfway would be worse than going on.
 			r.Changes = p.apply(context.WithoutCancel(ctx))
 			r.To = time.Now().UnixNano()
 			if err = w.append(r); err != nil {
 				err = fmt.Errorf("the files are put back, but that cannot be redone: %w", err)
 			}
-		} else if err != nil {
-			return err
 		}
 		result = p.result()
 		result.Notes = m.notes(w, records, p)

@@ -9,13 +9,13 @@ import (
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
-// storage holds the checkpoints of one workspace:
-//
-//	git/       the contents of files
-//	sessions/  a journal for each session
-//	seats/     for each running keeper a lock, its last snapshot and its open batches
-//	index      the last snapshot of a keeper that has gone
-//	horizon    its time is that up to which records are pruned
+const (
+	leasesDir       = "seats"
+	pruneLockFile   = "door"
+	prunedUntilFile = "horizon"
+)
+
+// storage is the directory with the checkpoints of one workspace. The package comment has its layout.
 type storage string
 
 func (s storage) path(names ...string) string {
@@ -35,9 +35,9 @@ func (s storage) list(dir, suffix string) (paths []string) {
 	return paths
 }
 
-func (s storage) indexes() []string { return append(s.list("seats", ".index"), s.path("index")) }
+func (s storage) indexes() []string { return append(s.list(leasesDir, ".index"), s.path("index")) }
 
-// newestTree saves a first scan from reading what another keeper has stored.
+// newestTree returns the latest saved snapshot, so that a baseline need not read the files that it has.
 func (s storage) newestTree() *snapshot.Tree {
 	newest := ""
 	for _, index := range s.indexes() {
@@ -48,7 +48,7 @@ func (s storage) newestTree() *snapshot.Tree {
 	return snapshot.Load(newest)
 }
 
-func (s storage) prunedUntil() int64 { return modified(s.path("horizon")).UnixNano() }
+func (s storage) prunedUntil() int64 { return modified(s.path(prunedUntilFile)).UnixNano() }
 
 // modified returns the start of Unix time for a missing file.
 func modified(path string) time.Time {
@@ -66,7 +66,7 @@ type workspace struct {
 	source snapshot.Source
 }
 
-// saveFile looks at a file, and stores its content unless that is known.
+// saveFile returns a file's state, and stores its content unless that is the same as in known.
 func (w *workspace) saveFile(path string, known snapshot.State) (snapshot.State, error) {
 	state, data := w.source.Look(path)
 	if !state.HasContent() || state.ID == known.ID {

@@ -6,7 +6,7 @@ import (
 	"hash/crc32"
 )
 
-// repairPNG drops a PNG's optional chunks that have a wrong checksum. Viewers pass over them, so they are about, but Go refuses the file.
+// repairPNG drops a PNG's optional chunks that have a wrong checksum. Viewers ignore them, so such files are common, but Go refuses the file.
 func repairPNG(data []byte) []byte {
 	const signature, framing = "\x89PNG\r\n\x1a\n", 12
 	rest, isPNG := bytes.CutPrefix(data, []byte(signature))

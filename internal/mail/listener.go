@@ -22,8 +22,8 @@ import (
 // exchangeTimeout bounds one exchange.
 const exchangeTimeout = 5 * time.Second
 
-// address is what an office announces, in a file that only its user can read.
-// The office is live for as long as it holds the lock beside that file.
+// address is how to reach a router. It is published in a file that only its user can read, and is
+// valid while the router holds the lock beside that file.
 type address struct {
 	Socket string `json:"socket"`
 	Token  string `json:"token"`
@@ -34,7 +34,7 @@ type (
 	request struct {
 		Token    string    `json:"token"`
 		Envelope *Envelope `json:"letter,omitempty"`
-		// Expires keeps a process that was suspended from delivering what its sender has given up on.
+		// Expires keeps a process that was suspended from delivering a message after its sender's timeout.
 		Expires time.Time `json:"expires"`
 	}
 	response struct {
@@ -43,7 +43,7 @@ type (
 	}
 )
 
-// listener is where other offices reach this one.
+// listener is where other routers reach this one.
 type listener struct {
 	name   string
 	answer func(context.Context, *Envelope) ([]messages.Peer, error)
@@ -73,7 +73,7 @@ func (l *listener) serve(ctx context.Context, base string) error {
 		return err
 	}
 	defer lock.Release()
-	// The path of a socket may be only about 100 bytes long, so it cannot lie beside the announcement.
+	// The path of a socket may be only about 100 bytes long, so it cannot lie beside the address file.
 	private, err := os.MkdirTemp("", "zettcode-mail")
 	if err != nil {
 		return err
@@ -146,7 +146,7 @@ func (a address) call(ctx context.Context, envelope *Envelope) (answer response,
 	return answer, nil
 }
 
-// liveAddresses reads the announcements other than one's own, and clears away those of dead processes.
+// liveAddresses reads the addresses other than one's own, and removes those of dead processes.
 func liveAddresses(dir, own string) (live []address) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

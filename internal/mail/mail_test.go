@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// otherProcess opens an office here and one in another process, which prints its letters.
+// otherProcess opens a router here and one in another process, which prints its messages.
 func otherProcess(t testing.TB) (*Router, *exec.Cmd, *bufio.Scanner) {
 	dir := filepath.Join(t.TempDir(), strings.Repeat("long", 30))
 	router := Open(dir, fakeSessions{id: "aaaaaa"}, func(err error) { t.Error(err) })

@@ -36,14 +36,14 @@ type Envelope struct {
 type Sessions interface {
 	// Peers lists them, without their handles.
 	Peers(ctx context.Context) ([]messages.Peer, error)
-	// Deliver returns once the session has taken the letter.
+	// Deliver returns once the session has taken the message.
 	Deliver(ctx context.Context, envelope Envelope) error
 }
 
 // Router sends and receives for one client.
 type Router struct {
 	sessions Sessions
-	// dir is where offices announce themselves. Without one, mail stays inside the client.
+	// dir is where routers publish their addresses. Without one, mail stays inside the client.
 	dir      string
 	listener *listener
 
@@ -51,7 +51,7 @@ type Router struct {
 	sent map[string][]time.Time
 }
 
-// Open returns an office at once, and announces it in dir in the background. A failure to do so is passed to report.
+// Open returns a router at once, and starts its listener in the background. A failure to listen is passed to report.
 func Open(dir string, sessions Sessions, report func(error)) *Router {
 	r := &Router{sessions: sessions, dir: dir, sent: map[string][]time.Time{}}
 	if dir != "" {
@@ -60,14 +60,14 @@ func Open(dir string, sessions Sessions, report func(error)) *Router {
 	return r
 }
 
-// Close withdraws the office.
+// Close stops listening and removes the router's address.
 func (r *Router) Close() {
 	if r.listener != nil {
 		r.listener.close()
 	}
 }
 
-// HasPeers reports, cheaply, whether another office is open.
+// HasPeers reports, cheaply, whether another router is open.
 func (r *Router) HasPeers() bool { return len(r.otherRouters()) > 0 }
 
 func (r *Router) otherRouters() []address {
@@ -83,13 +83,13 @@ func Handle(workspace, id string) string {
 	return strings.TrimLeft(plain.Head(strings.Join(words, "-"), 24)+"-"+plain.Head(id, 4), "-")
 }
 
-// route is a peer and its office, which is nil for our own.
+// route is a peer and its router, which is nil for our own.
 type route struct {
 	messages.Peer
 	router *address
 }
 
-// routes asks all offices at once. One that does not answer in time, such as a suspended one, is left out.
+// routes asks all routers at once. One that does not answer in time, such as a suspended one, is left out.
 func (r *Router) routes(ctx context.Context) ([]route, error) {
 	own, err := r.sessions.Peers(ctx)
 	if err != nil {
@@ -218,7 +218,7 @@ func (r *Router) rateLimit(sender string) error {
 	return nil
 }
 
-// answer serves another office: a letter is delivered, and without one the residents are listed.
+// answer serves another router's request: it delivers the envelope, or lists the sessions if there is none.
 func (r *Router) answer(ctx context.Context, envelope *Envelope) ([]messages.Peer, error) {
 	if envelope == nil {
 		return r.sessions.Peers(ctx)

@@ -48,7 +48,7 @@ func New(workspace string) *Index {
 }
 
 // Find returns the best matches of query, at most limit of them. Only the first call waits for the
-// disk: later ones answer from the last listing, and renew a stale one in the background.
+// disk: later ones answer from the last listing, and refresh a stale one in the background.
 func (x *Index) Find(ctx context.Context, query string, limit int) ([]messages.Mention, error) {
 	all, err := x.current(ctx)
 	if err != nil {

@@ -87,7 +87,7 @@ func (b *ranking) add(r rank, path string) {
 	}
 }
 
-// rank judges a path that is known to match. It skips the work for ranks that cannot beat bar.
+// rank scores a path that is known to match. It skips the work for ranks that cannot beat cutoff.
 func (e *entry) rank(query string, nameHasLetters, whole bool, cutoff rank) rank {
 	name := e.folded[e.name:]
 	if nameHasLetters {

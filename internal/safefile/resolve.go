@@ -12,8 +12,8 @@ import (
 
 const separator = string(filepath.Separator)
 
-// Resolve returns the absolute path, free of links, that a write to path would reach.
-// The last elements need not exist, and a link may dangle.
+// Resolve returns the absolute path, free of symlinks, that a write to path would reach.
+// The last elements need not exist, and a symlink may dangle.
 func Resolve(path string) (string, error) {
 	dir := ""
 	if !filepath.IsAbs(path) {
@@ -62,7 +62,7 @@ func resolve(path string, hops *int) (string, error) {
 	return path, nil
 }
 
-// Under joins without cleaning, because "link/.." is the parent of the link's target.
+// Under joins without cleaning, because "link/.." is the parent of the symlink's target.
 func Under(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path

@@ -14,7 +14,7 @@ import (
 // Write replaces the content of a file, atomically and durably. Its directory must exist.
 //
 // A new file gets perm, less the umask. An old one keeps its mode, owner and extended attributes, and
-// links to it stay links.
+// symlinks to it stay symlinks.
 // A read-only file is refused. Where a new file cannot stand in for the old one (it has
 // hard links, another owner, or is a mount point), it is written in place after a backup.
 func Write(path string, data []byte, perm fs.FileMode) error {

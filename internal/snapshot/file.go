@@ -23,7 +23,7 @@ type Source struct {
 
 func (s Source) skips(path string) bool { return s.Skip != nil && s.Skip(path) }
 
-// Look returns what lies at an absolute path, and its content. It follows no link: there is nothing behind one.
+// Look returns what lies at an absolute path, and its content. It follows no symlink: there is nothing behind one.
 func (s Source) Look(path string) (State, []byte) {
 	seen, err := stampAt(nil, path)
 	switch {
@@ -85,7 +85,7 @@ func (s Source) read(path string, seen stamp, buffer *bytes.Buffer) (State, []by
 	}
 }
 
-// Content describes a file or link.
+// Content describes a file or symlink.
 func Content(mode fs.FileMode, data []byte) State {
 	return State{Mode: mode, ID: Hash(data), Size: int64(len(data))}
 }

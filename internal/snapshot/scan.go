@@ -26,7 +26,7 @@ var ErrTooLarge = errors.New("too many files or bytes")
 // Scanner takes snapshots of what git would not ignore in one directory, one at a time.
 type Scanner struct {
 	Source
-	// Root is absolute and free of links.
+	// Root is absolute and free of symlinks.
 	Root  string
 	Store Store
 	// MaxEntries and MaxBytes bound the whole tree. They are checked before anything is copied.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Opening follows no link, and does not wait for a pipe.
+// Opening follows no symlink, and does not wait for a pipe.
 const (
 	fileFlags = os.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK
 	dirFlags  = fileFlags | unix.O_DIRECTORY

@@ -59,7 +59,7 @@ const (
 // State is what lies at a path. The zero value is nothing.
 type State struct {
 	Mode fs.FileMode `json:"mode,omitzero"`
-	// ID names a file's content or a link's target. With a gap it only tells versions apart.
+	// ID names a file's content or a symlink's target. With a gap it only tells versions apart.
 	ID   ID    `json:"id,omitzero"`
 	Size int64 `json:"size,omitzero"`
 	Gap  Gap   `json:"gap,omitzero"`
@@ -68,7 +68,7 @@ type State struct {
 // Exists reports whether there is anything.
 func (s State) Exists() bool { return s != State{} }
 
-// HasContent reports whether it is a file or link whose content is named by ID.
+// HasContent reports whether it is a file or symlink whose content is named by ID.
 func (s State) HasContent() bool { return s.Exists() && s.Gap == 0 && !s.Mode.IsDir() }
 
 // stamp is what the file system tells of a path without opening it.

@@ -13,7 +13,7 @@ import (
 type Tree struct {
 	// entries are in the order of their names.
 	entries []entry
-	// stamp vouches for the names, and rules and ignored for which of them are ignored.
+	// The names are valid while stamp is unchanged, and their ignored flags while rules and ignored are.
 	stamp                      stamp
 	rules                      walk.Rules
 	ignored, hasGit, hasIgnore bool
@@ -28,7 +28,7 @@ type entry struct {
 type version struct {
 	State
 	stamp stamp
-	// stale means that the stamp does not vouch for the content.
+	// stale means that the content must be read again, even if the stamp is unchanged.
 	stale bool
 	tree  *Tree
 }

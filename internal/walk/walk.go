@@ -14,7 +14,7 @@ import (
 	"sync"
 )
 
-// Entry is a file, link or directory below the root of a walk.
+// Entry is a file, symlink or directory below the root of a walk.
 type Entry struct {
 	// Path starts with the root.
 	Path string
@@ -23,8 +23,8 @@ type Entry struct {
 	Type fs.FileMode
 }
 
-// Tree calls visit for everything below root, an absolute path free of links. It enters the
-// directories for which visit returns true, and never follows a link.
+// Tree calls visit for everything below root, an absolute path free of symlinks. It enters the
+// directories for which visit returns true, and never follows a symlink.
 //
 // Calls come from several goroutines, roughly in the order of Rel, and are over when Tree returns.
 // It returns the number of directories that could not be read, or fails if root is one.
@@ -124,7 +124,7 @@ func (w *walker) list(ctx context.Context, dir task) ([]task, error) {
 	return children, nil
 }
 
-// readDir reads in batches, so that a directory of a million files can be given up.
+// readDir reads in batches, so that a directory of a million files can be cancelled.
 func readDir(ctx context.Context, path string) ([]fs.DirEntry, error) {
 	// The final dot keeps a pipe from being opened in a directory's place.
 	dir, err := os.Open(path + string(filepath.Separator) + ".")

@@ -33,7 +33,7 @@ func OpenCache(dir string) (*Cache, error) {
 func (c *Cache) file(name string) string { return filepath.Join(string(c.store), name) }
 func (c *Cache) ref(id string) string    { return c.file("refs/heads/" + id) }
 
-// lock sweeps, and marks the cache as being in use.
+// lock removes what is stale, and marks the cache as being in use.
 func (c *Cache) lock(ctx context.Context) (*filelock.Lock, error) {
 	c.removeStale()
 	lock, err := filelock.Wait(ctx, filepath.Join(c.dir, "lock"))
@@ -127,7 +127,7 @@ func (c *Cache) unpack(ctx context.Context, id string, pack io.Reader) error {
 	return err
 }
 
-// removeStale removes the trees of processes that have died, and snapshots that are no longer worth their room.
+// removeStale removes the trees of processes that have died, and snapshots that are too old or too large.
 func (c *Cache) removeStale() {
 	const (
 		idle    = time.Hour
@@ -157,7 +157,7 @@ func (c *Cache) removeStale() {
 	}
 	if lock, err := filelock.Try(filepath.Join(c.dir, "lock")); err == nil {
 		defer lock.Release()
-		// Among the trees, what a crash leaves of it is swept.
+		// Among the trees, what a crash leaves of it is removed as stale.
 		if trash := filepath.Join(c.dir, "trees", "old"); expired() && os.MkdirAll(filepath.Dir(trash), 0o700) == nil && os.Rename(string(c.store), trash) == nil {
 			_ = removeAll(trash)
 		}

@@ -110,7 +110,7 @@ func (c *Cache) scanner(root string) *snapshot.Scanner {
 	return &snapshot.Scanner{
 		Source: snapshot.Source{MaxFile: maxFile}, Root: root, Store: c.store,
 		MaxEntries: maxEntries, MaxBytes: maxBytes, EnterNested: true,
-		Excludes: walk.UserExcludes(), // what it lists must not travel
+		Excludes: walk.UserExcludes(), // what it lists must not be copied
 	}
 }
 

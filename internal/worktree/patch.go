@@ -16,7 +16,7 @@ import (
 
 // Patch is a diff that `git apply` takes, with paths from the workspace. It is empty if nothing changed.
 //
-// It ends with lines that git passes over: what was left out, and what the changed texts were
+// It ends with lines that git ignores: what was left out, and what the changed texts were
 // before, which lets [Apply] merge on any machine.
 type Patch []byte
 
@@ -74,7 +74,7 @@ func Paths(patch Patch) (paths []string, err error) {
 	return paths, err
 }
 
-// section is the part of a patch for one file. A file that turns into a link has two: it is deleted, then made.
+// section is the part of a patch for one file. A file that turns into a symlink has two: it is deleted, then made.
 type section struct {
 	path             string
 	oldMode, newMode string
@@ -164,7 +164,7 @@ func checkPath(path string) error {
 	return nil
 }
 
-// dropIgnorable drops the characters that HFS+ passes over in names.
+// dropIgnorable drops the characters that HFS+ ignores in names.
 func dropIgnorable(r rune) rune {
 	if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
 		return -1

@@ -20,7 +20,7 @@ type agent struct {
 	name string
 	// A peer is the npm or the conda-forge package at the pinned version. Its binary is relative to peersDir.
 	npm, conda, pinned, binary string
-	// settings is the text of settingsFile, in the home directory. See heat.serve for its variables.
+	// settings is the text of settingsFile, in the home directory. See trial.serve for its variables.
 	settingsFile, settings string
 	env                    []string
 	// The arguments for each way to run. A prompt follows the first two. Not every agent has a sandbox.

@@ -143,7 +143,7 @@ func (tr *trial) reading(files int) ([]step, error) {
 	return steps, nil
 }
 
-// steps shows whether a step gets dearer as the history grows to 1.3 MB.
+// steps shows whether a step gets slower as the history grows to 1.3 MB.
 func steps(tr *trial) ([]float64, error) {
 	script, err := tr.reading(300)
 	if err != nil {
@@ -156,7 +156,7 @@ func steps(tr *trial) ([]float64, error) {
 	return []float64{median(gaps[:30]), median(gaps[270:]), peak}, nil
 }
 
-// sandboxed ends with a write to the heat's home, which shows whether the sandbox was on.
+// sandboxed ends with a write to the trial's home, which shows whether the sandbox was on.
 func sandboxed(tr *trial) ([]float64, error) {
 	script, err := tr.reading(30)
 	if err != nil {
@@ -204,7 +204,7 @@ func launch(tr *trial) ([]float64, error) {
 
 // stream sends 100 KB of Markdown at 1,000 deltas a second, and then types below it.
 func stream(tr *trial) ([]float64, error) {
-	// Neither the answer nor an agent's screen has these letters, so that each is news when it is painted.
+	// Neither the answer nor an agent's screen has these letters, so that each is new when it is painted.
 	const end, keys = "Ѣ", "бвгджзиклмнптфц"
 	answer := scripted.Reply{Text: article(tr.random, 100_000) + end, Pace: time.Millisecond}
 	if err := tr.serve(func(int, []byte) scripted.Reply { return answer }); err != nil {

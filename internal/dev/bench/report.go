@@ -56,7 +56,7 @@ func newRows(figures []figure) []row {
 	return rows
 }
 
-// record adds a heat to its race's rows. An agent that fails one round has no figure from the others.
+// record adds a trial to its race's rows. An agent that fails one round has no figure from the others.
 func (r *report) record(rows []row, race, agent string, values []float64, err error) {
 	for i, row := range rows {
 		if err != nil {

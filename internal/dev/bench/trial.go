@@ -31,7 +31,7 @@ const (
 	lastWord = "all-done"
 )
 
-// A heat is one agent in one race, with a home, a git repository and a model of its own.
+// A trial is one agent in one race, with a home, a git repository and a model of its own.
 type trial struct {
 	agent
 	ctx                           context.Context

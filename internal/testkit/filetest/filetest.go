@@ -27,7 +27,7 @@ func Must(t T, err error) {
 	}
 }
 
-// Dir returns a temporary directory, by a path that is free of links.
+// Dir returns a temporary directory, by a path that is free of symlinks.
 func Dir(t testing.TB) string {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)
