@@ -36,7 +36,7 @@ func (a *app) activity(width, room int, roomy bool) []text.Line {
 	}
 	if a.shown().run != nil {
 		lines = append(lines, a.waitingRow(width))
-	} else if c := a.child; c != nil && c.replays > 0 && c.runs == 0 && !c.ended {
+	} else if c := a.subagent; c != nil && c.replays > 0 && c.runs == 0 && !c.ended {
 		lines = append(lines, text.Muted.Line("◌ Waiting for its turn").Fit(width))
 	}
 	if line := progress(a.shown().todos); line != nil {
@@ -48,7 +48,7 @@ func (a *app) activity(width, room int, roomy bool) []text.Line {
 		if message.From != nil {
 			kind = text.Fg(theme.Link).Span("↳ from @" + message.From.Handle + "  ")
 		}
-		queued = append(queued, text.Line{kind, text.Plain.Span(plain.Line(transcript.Words(message), 4*width))}.Fit(width))
+		queued = append(queued, text.Line{kind, text.Plain.Span(plain.Line(transcript.PromptText(message), 4*width))}.Fit(width))
 	}
 	for _, question := range a.shown().asides {
 		queued = append(queued, text.Line{text.Fg(theme.Secondary).Span("↳ btw  "), text.Plain.Span(plain.Line(question, 4*width))}.Fit(width))
@@ -60,14 +60,14 @@ func (a *app) activity(width, room int, roomy bool) []text.Line {
 	return lines[:min(len(lines), room)]
 }
 
-func (a *app) star() text.Span {
+func (a *app) spinner() text.Span {
 	fade := [...]uint8{0, 30, 90, 160, 210, 160, 90, 30}
-	return text.Style{Fg: theme.Accent, Toward: theme.Border, Mix: fade[a.beat()%len(fade)]}.Span("✦ ")
+	return text.Style{Fg: theme.Accent, Toward: theme.Border, Mix: fade[a.tick()%len(fade)]}.Span("✦ ")
 }
 
 func (a *app) waitingRow(width int) text.Line {
 	run := a.shown().run
-	line, elapsed := text.Line{a.star()}, time.Since(run.started)
+	line, elapsed := text.Line{a.spinner()}, time.Since(run.started)
 	if wait := time.Until(run.retryAt); wait > 0 {
 		countdown := fmt.Sprintf("Retrying in %s (%d of %d)", wait.Truncate(time.Second)+time.Second, run.retry.Attempt, run.retry.MaxAttempts)
 		return append(line, text.Fg(theme.Warning).Span(countdown), text.Muted.Span("  "+plain.Line(run.retry.Reason, 4*width))).Fit(width)
@@ -75,10 +75,10 @@ func (a *app) waitingRow(width int) text.Line {
 	if a.waiting() {
 		return append(line, text.Fg(theme.Warning).Span("Waiting for you")).Fit(width)
 	}
-	// A gleam runs through the word.
+	// A highlight moves through the word.
 	word := []rune(run.doing + "…")
 	for i, letter := range word {
-		distance := min(max(a.beat()%(len(word)+8)-3-i, i+3-a.beat()%(len(word)+8)), 3)
+		distance := min(max(a.tick()%(len(word)+8)-3-i, i+3-a.tick()%(len(word)+8)), 3)
 		line = append(line, text.Style{Fg: theme.Accent, Toward: theme.Secondary, Mix: uint8(255 - 85*distance)}.Span(string(letter)))
 	}
 	line = append(line, text.Muted.Span(" "+elapsed.Truncate(time.Second).String()))

@@ -14,34 +14,34 @@ import (
 	"github.com/zettcode/zettcode/view/internal/term"
 )
 
-// app is the main scene. Each of its parts has a file of its own.
+// app is the main screen. Each of its parts has a file of its own.
 type app struct {
 	*loop
 	client *zettcode.Client
 	// settings starts as the client's, and follows what the user changes here.
 	settings config.Config
 
-	chat    *chat
-	child   *child
-	draft   composer.Editor
-	history composer.History
-	menu    menu
-	inquiry inquiry
-	mouse   mouse
-	areas   areas
+	chat     *chat
+	subagent *subagent
+	draft    composer.Editor
+	prompts  composer.PromptHistory
+	menu     menu
+	pending  pending
+	mouse    mouse
+	areas    areas
 
-	// borrowed are the commands of plugins and MCP servers.
-	borrowed []command
+	// pluginCommands are the commands of plugins and MCP servers.
+	pluginCommands []command
 
 	// note stands in the status line for a moment.
 	note      string
 	noteUntil time.Time
-	blurred   bool
+	unfocused bool
 }
 
 func (a *app) start() {
 	a.settings = a.client.Config()
-	a.history.Path = filepath.Join(a.settings.Store, "history.jsonl")
+	a.prompts.Path = filepath.Join(a.settings.Store, "history.jsonl")
 	a.watch(a.client.Session())
 	a.report(a.showTheme(a.settings.UI.Theme))
 	a.report(checkPet(a.settings.UI.Pet))
@@ -58,18 +58,18 @@ func (a *app) handle(event term.Event) {
 	case term.Paste:
 		a.paste(event)
 	case term.Mouse:
-		a.point(event)
+		a.handleMouse(event)
 	case term.Focus:
-		a.blurred = !bool(event)
+		a.unfocused = !bool(event)
 	}
 }
 
 // focus returns the panel that takes the keys, or nil if the draft does.
 func (a *app) focus() panel.Panel {
-	if top := a.panels.Top(); top != nil || !a.inquiry.focused {
+	if top := a.panels.Top(); top != nil || !a.pending.focused {
 		return top
 	}
-	return a.inquiry.panel
+	return a.pending.panel
 }
 
 // report shows an error, if there is one.
@@ -86,15 +86,15 @@ func (a *app) notice(format string, values ...any) {
 
 func (a *app) flash(note string) { a.note, a.noteUntil = note, time.Now().Add(3*time.Second) }
 
-// alert calls back a user who is in another window.
-func (a *app) alert(message string) {
-	if a.blurred {
+// notify calls back a user who is in another window.
+func (a *app) notify(message string) {
+	if a.unfocused {
 		a.terminal.Notify(message)
 	}
 }
 
 // load is [fetch] for work whose failure is only reported.
-func load[T any](a *app, work func(context.Context) (T, error), then func(T)) (abandon func()) {
+func load[T any](a *app, work func(context.Context) (T, error), then func(T)) (cancelTask func()) {
 	return fetch(a.loop, work, func(value T, err error) {
 		if a.report(err); err == nil {
 			then(value)

@@ -22,8 +22,8 @@ type chat struct {
 
 	// replays counts the replays that have ended. Each rewind brings one more.
 	replays int
-	// epilogue waits for the end of the next replay.
-	epilogue func()
+	// afterReplay waits for the end of the next replay.
+	afterReplay func()
 
 	used       bool
 	title      string
@@ -37,22 +37,22 @@ type chat struct {
 	plan, planned bool
 	rewinding     bool
 
-	run  *running
+	run  *runState
 	runs int
 	// stop is how the last run ended.
 	stop messages.Stop
 }
 
-// running is the state of a run.
-type running struct {
+// runState is the state of a run.
+type runState struct {
 	kind    messages.RunKind
 	started time.Time
 	doing   string
 	calls   []*messages.ToolCall
-	// children are the subagents that have not ended, by the id of their call.
-	children map[string]messages.SubagentUpdated
-	retry    messages.Retrying
-	retryAt  time.Time
+	// subagents are the subagents that have not ended, by the id of their call.
+	subagents map[string]messages.SubagentUpdated
+	retry     messages.Retrying
+	retryAt   time.Time
 	// auto means that the user has let all its commands run.
 	auto bool
 }
@@ -124,7 +124,7 @@ func (a *app) switchTo(session *zettcode.Session, err error) error {
 func (a *app) apply(event messages.Event) {
 	c, run := a.chat, a.chat.run
 	if _, rewound := event.(messages.Rewound); rewound {
-		a.closeChild()
+		a.closeSubagent()
 		c.transcript = transcript.New(a.settings.Transcript.MaxEntries)
 		c.todos, c.lastAnswer, c.stop, c.planned = nil, "", "", false
 	}
@@ -150,12 +150,12 @@ func (c *chat) apply(event messages.Event) {
 	}
 	switch event := event.(type) {
 	case messages.Replayed:
-		if c.replays++; c.epilogue != nil {
-			c.epilogue()
-			c.epilogue = nil
+		if c.replays++; c.afterReplay != nil {
+			c.afterReplay()
+			c.afterReplay = nil
 		}
 	case messages.RunStarted:
-		c.run = &running{kind: event.Kind, started: time.Now(), doing: "Working", children: map[string]messages.SubagentUpdated{}}
+		c.run = &runState{kind: event.Kind, started: time.Now(), doing: "Working", subagents: map[string]messages.SubagentUpdated{}}
 		if c.runs++; event.Kind == messages.RunAside && len(c.asides) > 0 {
 			c.asides = c.asides[1:]
 		}
@@ -187,7 +187,7 @@ func (c *chat) apply(event messages.Event) {
 	}
 }
 
-func (r *running) apply(event messages.Event) {
+func (r *runState) apply(event messages.Event) {
 	switch event := event.(type) {
 	case messages.ReasoningDelta:
 		r.doing = "Thinking"
@@ -202,10 +202,10 @@ func (r *running) apply(event messages.Event) {
 	case messages.ToolStarted:
 		r.calls = append(r.calls, event.Call)
 	case messages.SubagentUpdated:
-		r.children[event.CallID] = event
+		r.subagents[event.CallID] = event
 	case messages.ToolFinished:
 		r.calls = slices.DeleteFunc(r.calls, func(call *messages.ToolCall) bool { return call.ID == event.CallID })
-		delete(r.children, event.CallID)
+		delete(r.subagents, event.CallID)
 	}
 }
 
@@ -228,8 +228,8 @@ func (a *app) finish(event messages.Finished) {
 	switch {
 	case event.Stop == messages.StopCancelled:
 	case event.Err != nil:
-		a.alert(fmt.Sprintf("%s: %v", c.name(), event.Err))
+		a.notify(fmt.Sprintf("%s: %v", c.name(), event.Err))
 	default:
-		a.alert(c.name() + ": done")
+		a.notify(c.name() + ": done")
 	}
 }

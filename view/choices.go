@@ -164,7 +164,7 @@ func (a *app) choosePet(argument string) error {
 }
 
 func (a *app) chooseStatusParts(string) error {
-	list := &panel.List{Title: "Status line", Stay: true}
+	list := &panel.List{Title: "Status line", KeepOpen: true}
 	var refresh func()
 	refresh = func() {
 		var items []panel.Item

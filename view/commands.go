@@ -32,15 +32,15 @@ func commands() []command {
 		{"permission", "[level]", "Choose what runs without asking", (*app).choosePermission},
 		{"plan", "[request]", "Switch plan mode, in which nothing is changed", (*app).togglePlan},
 		{"diff", "[session]", "Show what the last turn or the session changed", (*app).showDiff},
-		{"undo", "", "Take the last turn back", idle((*app).undo)},
-		{"rewind", "", "Take files, conversation or both back to a prompt", idle((*app).chooseRewind)},
-		{"redo", "", "Take the last undo or rewind back", idle((*app).redo)},
-		{"resume", "[id]", "Search, open or delete earlier sessions", idle((*app).resume)},
-		{"new", "", "Start a new session", idle((*app).newSession)},
+		{"undo", "", "Take the last turn back", whenIdle((*app).undo)},
+		{"rewind", "", "Take files, conversation or both back to a prompt", whenIdle((*app).chooseRewind)},
+		{"redo", "", "Take the last undo or rewind back", whenIdle((*app).redo)},
+		{"resume", "[id]", "Search, open or delete earlier sessions", whenIdle((*app).resume)},
+		{"new", "", "Start a new session", whenIdle((*app).newSession)},
 		{"btw", "question", "Ask on the side; the model forgets it", (*app).askAside},
 		{"context", "", "Show what fills the model's window", (*app).showContext},
-		{"compact", "[focus]", "Summarise the older part of the conversation", idle((*app).compact)},
-		{"fork", "", "Go on in a copy of this session", idle((*app).fork)},
+		{"compact", "[focus]", "Summarise the older part of the conversation", whenIdle((*app).compact)},
+		{"fork", "", "Go on in a copy of this session", whenIdle((*app).fork)},
 		{"title", "text", "Rename the session", (*app).rename},
 		{"copy", "", "Copy the last answer", (*app).copyAnswer},
 		{"export", "[file]", "Save the session as .html or .md", (*app).export},
@@ -62,8 +62,8 @@ func commands() []command {
 	}
 }
 
-// idle refuses a command during a run.
-func idle(run func(*app, string) error) func(*app, string) error {
+// whenIdle refuses a command during a run.
+func whenIdle(run func(*app, string) error) func(*app, string) error {
 	return func(a *app, argument string) error {
 		if a.chat.run != nil {
 			return errors.New("that has to wait for the run to end; Ctrl-C stops it")
@@ -79,12 +79,12 @@ func (a *app) parseCommand(typed string) (name, argument string, ok bool) {
 	if end := strings.IndexFunc(rest, unicode.IsSpace); end >= 0 {
 		name, argument = rest[:end], strings.TrimSpace(rest[end:])
 	}
-	_, borrowed := findCommand(a.borrowed, name)
-	return strings.ToLower(name), argument, ok && (borrowed || !strings.ContainsAny(name, "/.*"))
+	_, pluginCommands := findCommand(a.pluginCommands, name)
+	return strings.ToLower(name), argument, ok && (pluginCommands || !strings.ContainsAny(name, "/.*"))
 }
 
 // commands returns the built-in commands, and then those of plugins.
-func (a *app) commands() []command { return append(commands(), a.borrowed...) }
+func (a *app) commands() []command { return append(commands(), a.pluginCommands...) }
 
 func findCommand(table []command, name string) (command, bool) {
 	for _, c := range table {
@@ -128,7 +128,7 @@ func help(table []command) []helpSection {
 		slash = append(slash, [2]string{strings.TrimSpace("/" + c.name + " " + c.argument), c.help})
 	}
 	slash = append(slash, [2]string{"@name", "Point the model to a file, skill, session or resource"}, [2]string{"!command", "Run a command yourself; the model sees its output"})
-	return []helpSection{{"Commands", slash}, {"Keys", keyRows(slices.Concat(writing(), everywhere()))}, {"Editing", keyRows(composer.Bindings)}}
+	return []helpSection{{"Commands", slash}, {"Keys", keyRows(slices.Concat(draftKeys(), globalKeys()))}, {"Editing", keyRows(composer.Bindings)}}
 }
 
 func keyRows[T any](table []keys.Binding[T]) [][2]string {

@@ -66,7 +66,7 @@ func TestThemeFollowsTheTerminalUntilOneIsChosen(t *testing.T) {
 	}
 }
 
-func TestPetHasMoodsAndCanBeCarried(t *testing.T) {
+func TestPetHasMoodsAndCanBeDragged(t *testing.T) {
 	u := start(t, "", scripted.Call("ask_user", `{"question":"Well?"}`), scripted.Say("hello"))
 	at := u.press("/pet Cat", enter).find("( o.o )")
 	u.press(termtest.Drag(at, image.Pt(0, 0))).until(func(s *termtest.Screen) bool {

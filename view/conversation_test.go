@@ -15,7 +15,7 @@ import (
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
-const steady = "reduced_motion = true\n[statusline]\nspeed = false\n"
+const stillScreen = "reduced_motion = true\n[statusline]\nspeed = false\n"
 
 func TestLayoutAtThreeSizes(t *testing.T) {
 	for _, size := range []image.Point{{120, 40}, {80, 24}, {40, 10}} {
@@ -25,7 +25,7 @@ func TestLayoutAtThreeSizes(t *testing.T) {
 			edit.Reasoning = "The handler returns everything."
 			answer := scripted.Say("## Done\n\n- `limit` is new\n\n| 参数 | Default |\n|---|--:|\n| 分页 | 20 |\n\n```py\nusers()\n```")
 			answer.Usage = messages.Usage{InputTokens: 12_300, CacheReadTokens: 8758, OutputTokens: 900}
-			u := prepare(t, steady, edit, shell("seq 7"), answer)
+			u := prepare(t, stillScreen, edit, shell("seq 7"), answer)
 			u.width, u.height = size.X, size.Y
 			u.snapshot("welcome-"+name, u.open().see("ready", "commands"))
 			u.press("/title Paging", enter).until(func(*termtest.Screen) bool { return strings.Contains(u.Output(), "· Paging") })
@@ -70,8 +70,8 @@ func TestStatusLineHasTheProvidersCountsAlsoAfterAResume(t *testing.T) {
 	u.width = 120
 	u.open().see("● ready  New session", "^C stop  ^D exit", "!↑")
 	u.press("hi", enter).see("● ready", "↑18.4k ↓900 · 71.2% cached", "tok/s · ctx 1")
-	farewell, _ := u.leave()
-	_, id, _ := strings.Cut(strings.TrimSpace(farewell), "zettcode -r ")
+	stdout, _ := u.quit()
+	_, id, _ := strings.Cut(strings.TrimSpace(stdout), "zettcode -r ")
 	u.options = append(u.options, zettcode.WithResume(id))
 	u.open().see("› hi", "hello", "↑18.4k ↓900 · 71.2% cached")
 }
@@ -97,7 +97,7 @@ func TestScrollingShowsTheWayBack(t *testing.T) {
 
 func TestSteeringWaitsInAListOfEight(t *testing.T) {
 	first, release := held(scripted.Say("working"))
-	u := prepare(t, steady, first, scripted.Say("noted"))
+	u := prepare(t, stillScreen, first, scripted.Say("noted"))
 	u.height = 34
 	u.open().see("ready")
 	u.press("go", enter).see("working", "✦ running", "Tip: ")
@@ -132,7 +132,7 @@ func TestAsideWaitsIsTintedAndIsForgotten(t *testing.T) {
 	u.press("/export out.md", enter).see("Exported to")
 	u.has(u.read("out.md"), "main answer", "!side answer")
 
-	_, _ = u.leave()
+	_, _ = u.quit()
 	u.options = append(u.options, zettcode.WithContinue())
 	s := u.open().see("btw › what is it", "last answer")
 	if tint := style(s, "btw ›").Bg; tint == nil || tint != style(s, "side answer").Bg || tint == style(s, "next").Bg || style(s, "last answer").Bg != nil {

@@ -20,7 +20,7 @@ type diffPanel struct {
 	scope zettcode.DiffScope
 	// changes is nil while it loads.
 	changes *transcript.Changes
-	loading latest
+	loading latestTask
 }
 
 func (a *app) showDiff(argument string) error {

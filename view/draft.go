@@ -29,9 +29,9 @@ func (a *app) submit() {
 		a.report(err)
 		return
 	}
-	a.history.Add(typed)
+	a.prompts.Add(typed)
 	a.draft.Reset()
-	a.inquiry.focused, a.inquiry.typed = a.waiting(), time.Time{}
+	a.pending.focused, a.pending.typed = a.waiting(), time.Time{}
 }
 
 func (a *app) send(typed string) error {
@@ -42,25 +42,25 @@ func (a *app) send(typed string) error {
 		return nil
 	case a.chat.rewinding:
 		return errors.New("that has to wait for the rewind to end")
-	case !isCommand && !isShell && a.child != nil:
-		return a.steerChild(typed)
+	case !isCommand && !isShell && a.subagent != nil:
+		return a.steerSubagent(typed)
 	case !isCommand && !isShell:
 		return a.chat.session.Send("", parts...)
 	case len(a.draft.Images()) > 0:
 		return errors.New("an image goes with a message, not with a command")
 	}
-	if a.closeChild(); isShell {
+	if a.closeSubagent(); isShell {
 		return a.chat.session.SendCommand(strings.TrimSpace(shell))
 	}
 	if c, found := findCommand(a.commands(), name); found {
 		return c.call(a, argument)
 	}
-	a.loadCommands(func() { a.giveBack(typed, a.command(name, argument)) }) // A plugin may have it by now.
+	a.loadCommands(func() { a.restoreRefused(typed, a.command(name, argument)) }) // A plugin may have it by now.
 	return nil
 }
 
-// giveBack returns to the draft what was refused only after it had left.
-func (a *app) giveBack(typed string, refusal error) {
+// restoreRefused returns to the draft what was refused only after it had left.
+func (a *app) restoreRefused(typed string, refusal error) {
 	if refusal != nil {
 		a.draft.Restore([]*messages.Message{messages.User(messages.Text(typed))})
 		a.menu.dismiss(&a.draft)
@@ -77,7 +77,7 @@ func (a *app) paste(paste term.Paste) {
 		p.Paste(paste.Text)
 		return
 	}
-	a.inquiry.focused = false
+	a.pending.focused = false
 	if image := composer.PastedImage(paste.Text); image != nil {
 		a.attach(image)
 	} else {
@@ -106,18 +106,18 @@ func (a *app) copy(s string) {
 }
 
 func (a *app) moveOrRecall(rows int) {
-	if a.history.Browsing(&a.draft) && a.draft.AtEnd() || !a.draft.MoveRows(rows, a.areas.draftWidth) {
-		a.history.Step(&a.draft, -rows)
+	if a.prompts.Browsing(&a.draft) && a.draft.AtEnd() || !a.draft.MoveRows(rows, a.areas.draftWidth) {
+		a.prompts.Step(&a.draft, -rows)
 		a.menu.dismiss(&a.draft) // Or a recalled command's menu would take the next arrow.
 	}
 }
 
-func (a *app) searchHistory() {
+func (a *app) searchPrompts() {
 	list := &panel.List{Title: "Earlier prompts", Empty: "Nothing has been sent yet"}
 	list.Search = func(query string) {
 		var items []panel.Item
 		seen := map[string]bool{}
-		for _, entry := range slices.Backward(a.history.Entries()) {
+		for _, entry := range slices.Backward(a.prompts.Entries()) {
 			if !seen[entry] && strings.Contains(strings.ToLower(entry), strings.ToLower(query)) {
 				seen[entry] = true
 				items = append(items, panel.Item{Label: plain.Line(entry, 400), Pick: func() { a.draft.Set(entry) }})
@@ -129,8 +129,8 @@ func (a *app) searchHistory() {
 	a.panels.Open(list)
 }
 
-// editOutside hands the draft's text to the user's editor. Its images come back behind the text.
-func (a *app) editOutside() error {
+// editExternally hands the draft's text to the user's editor. Its images come back behind the text.
+func (a *app) editExternally() error {
 	file, err := os.CreateTemp("", "zettcode-*.md")
 	if err != nil {
 		return err
@@ -146,7 +146,7 @@ func (a *app) editOutside() error {
 		command = exec.CommandContext(a.ctx, "cmd", "/c", cmp.Or(editor, "notepad"), file.Name())
 	}
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := a.terminal.Lend(command.Run); err != nil {
+	if err := a.terminal.RunOutside(command.Run); err != nil {
 		return fmt.Errorf("the editor failed, so the draft is unchanged (set $EDITOR to choose another): %w", err)
 	}
 	edited, err := os.ReadFile(file.Name())

@@ -28,7 +28,7 @@ func TestDraftGrowsAndTheCursorIsAtTheCaret(t *testing.T) {
 }
 
 func TestMenusFillIn(t *testing.T) {
-	u := start(t, steady, scripted.Say("hello"))
+	u := start(t, stillScreen, scripted.Say("hello"))
 	u.write("docs/paging.md", "")
 	u.snapshot("menu", u.press("/co").see("› /co", "/config", "!/model"))
 	u.press(down, tab).see("› /compact", "!/config")
@@ -69,7 +69,7 @@ func TestHistoryOutlivesTheProgram(t *testing.T) {
 	u := start(t, "", scripted.Say("hello"))
 	u.press("first prompt", enter).see("hello", "ready")
 	u.press("/effort low", enter).see("demo · low")
-	_, _ = u.leave()
+	_, _ = u.quit()
 	u.open().see("ready")
 	u.press("draft", up).see("› /effort low")
 	u.press(up).see("› first prompt")

@@ -18,20 +18,20 @@ import (
 )
 
 // loadCommands renews the commands of plugins, which come and go with their servers.
-func (a *app) loadCommands(then func()) (abandon func()) {
+func (a *app) loadCommands(then func()) (cancelTask func()) {
 	return load(a, func(context.Context) ([]plugins.Command, error) { return a.client.Commands(), nil }, func(loaded []plugins.Command) {
-		a.borrowed = nil
+		a.pluginCommands = nil
 		for _, offered := range loaded {
 			if _, taken := findCommand(a.commands(), offered.Name); !taken {
-				a.borrowed = append(a.borrowed, command{strings.ToLower(offered.Name), "[text]", plain.Line(offered.Description, 200), expander(offered.Name)})
+				a.pluginCommands = append(a.pluginCommands, command{strings.ToLower(offered.Name), "[text]", plain.Line(offered.Description, 200), pluginCommand(offered.Name)})
 			}
 		}
 		then()
 	})
 }
 
-// expander sends the prompt that a plugin's command stands for.
-func expander(name string) func(*app, string) error {
+// pluginCommand sends the prompt that a plugin's command stands for.
+func pluginCommand(name string) func(*app, string) error {
 	return func(a *app, argument string) error {
 		session, line := a.chat.session, strings.TrimSpace("/"+name+" "+argument)
 		fetch(a.loop, func(ctx context.Context) (string, error) { return a.client.Expand(ctx, line) }, func(prompt string, err error) {
@@ -42,7 +42,7 @@ func expander(name string) func(*app, string) error {
 			default:
 				err = session.Send(prompt)
 			}
-			a.giveBack(line, err)
+			a.restoreRefused(line, err)
 		})
 		return nil
 	}
@@ -68,9 +68,9 @@ func (a *app) showPlugins(string) error {
 }
 
 func (a *app) showServers(string) error {
-	list := &panel.List{Title: "MCP servers", Empty: "Looking…", Picks: "reconnects", Stay: true}
+	list := &panel.List{Title: "MCP servers", Empty: "Looking…", PickVerb: "reconnects", KeepOpen: true}
 	var servers []mcp.Status
-	var newest latest
+	var newest latestTask
 	refresh := func() {
 		newest.replace(load(a, a.client.Servers, func(now []mcp.Status) {
 			servers, list.Empty = now, "None is set up. List them in "+a.settings.MCP.Config
@@ -121,7 +121,7 @@ func (a *app) showHarness(argument string) error {
 		return errors.New("the harness can be on or off")
 	}
 	var defined []registry.HarnessTool
-	list := &panel.List{Title: "Harness", Picks: "switches", Stay: true, About: "Its tools are Python scripts, which run under the same permission as a command.", Live: func() []panel.Item {
+	list := &panel.List{Title: "Harness", PickVerb: "switches", KeepOpen: true, About: "Its tools are Python scripts, which run under the same permission as a command.", Live: func() []panel.Item {
 		on := a.client.Harness()
 		items := []panel.Item{{Label: "Let the model write tools", Note: "off", Pick: func() { a.report(a.client.UseHarness(!a.client.Harness())) }}}
 		if on {
@@ -151,9 +151,9 @@ func (a *app) reviewTrust(string) error {
 // offerTrust leaves the keys to the draft, since the user has not asked for the panel.
 func (a *app) offerTrust() {
 	load(a, a.client.Untrusted, func(items []registry.Item) {
-		if len(items) > 0 && a.inquiry.panel == nil {
+		if len(items) > 0 && a.pending.panel == nil {
 			a.offer(a.trustPanel(items))
-			a.inquiry.focused = false
+			a.pending.focused = false
 		}
 	})
 }

@@ -39,7 +39,7 @@ command = "echo ran >hooked"
 `
 
 func TestTrustIsOfferedAtTheStartAndTakesAnExplicitKey(t *testing.T) {
-	u := prepare(t, steady, scripted.Say("first"), scripted.Say("reviewed"))
+	u := prepare(t, stillScreen, scripted.Say("first"), scripted.Say("reviewed"))
 	u.write(".zettcode/plugins/review/plugin.toml", reviewPlugin)
 	u.open().see("Trust this workspace?", "echo ran >hooked", "tab to answer")
 	u.press("test it", enter).see("first", "ready", "!Trust this workspace?")
@@ -58,7 +58,7 @@ func TestTrustIsOfferedAtTheStartAndTakesAnExplicitKey(t *testing.T) {
 }
 
 func TestLongTrustScrolls(t *testing.T) {
-	u := prepare(t, steady)
+	u := prepare(t, stillScreen)
 	var servers []string
 	for i := range 12 {
 		servers = append(servers, fmt.Sprintf(`"s%02d": {"command": "./serve", "args": ["--part", "%d"]}`, i, i))

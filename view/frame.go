@@ -62,19 +62,19 @@ func (a *app) frame(columns, rows int) frame {
 	return frame{text.Indent(lines, a.areas.margin), cursor, a.expires()}
 }
 
-// shownPanel returns the panel on the screen. An inquiry waits behind one that the user opened.
+// shownPanel returns the panel on the screen. A pending one waits behind one that the user opened.
 func (a *app) shownPanel() panel.Panel {
 	if top := a.panels.Top(); top != nil {
 		return top
 	}
-	return a.inquiry.panel
+	return a.pending.panel
 }
 
 // middle is the transcript and the activity rows, with the panel and the menu over their lower end.
 func (a *app) middle(r area, roomy bool) ([]text.Line, term.Point) {
 	var menu []text.Line
-	if a.menu.open() && a.focus() == nil && r.height > panel.Chrome {
-		rows := a.menu.list.Rows(panel.Inner(r.width), min(menuRows, r.height-panel.Chrome))
+	if a.menu.open() && a.focus() == nil && r.height > panel.BorderRows {
+		rows := a.menu.list.Rows(panel.Inner(r.width), min(menuRows, r.height-panel.BorderRows))
 		menu, _ = panel.View{Lines: rows, Hint: a.menu.list.Position() + "tab fills in · esc closes"}.Box(r.width, text.Border)
 	}
 	box, cursor := a.panelBox(r.width, r.height-len(menu))
@@ -85,8 +85,8 @@ func (a *app) middle(r area, roomy bool) ([]text.Line, term.Point) {
 	}
 
 	under := a.activity(r.width, r.height/2, roomy)
-	if a.inquiry.panel != nil && a.panels.Top() == nil {
-		// What led to an inquiry stays in sight above it.
+	if a.pending.panel != nil && a.panels.Top() == nil {
+		// What led to a pending panel stays in sight above it.
 		under = make([]text.Line, min(len(box)+1, r.height))
 	}
 	a.areas.petRoom = r
@@ -107,7 +107,7 @@ func (a *app) middle(r area, roomy bool) ([]text.Line, term.Point) {
 func (a *app) conversation(r area) []text.Line {
 	lines := make([]text.Line, r.height)
 	copy(lines, a.shown().transcript.View(r.width, r.height))
-	if c := a.chat; a.child == nil && c.transcript.Empty() && c.replays > 0 && !c.used {
+	if c := a.chat; a.subagent == nil && c.transcript.Empty() && c.replays > 0 && !c.used {
 		return welcome(r.width, r.height, firstSteps())
 	}
 	return lines
@@ -115,24 +115,24 @@ func (a *app) conversation(r area) []text.Line {
 
 func (a *app) panelBox(width, room int) ([]text.Line, term.Point) {
 	p := a.shownPanel()
-	if p == nil || room <= panel.Chrome {
+	if p == nil || room <= panel.BorderRows {
 		return nil, term.NoCursor
 	}
 	if _, isList := p.(*panel.List); isList {
 		room = min(room, max(room/2, panelRows))
 	}
-	a.inquiry.seen = a.inquiry.seen || p == a.inquiry.panel
-	view := p.View(panel.Inner(width), room-panel.Chrome)
-	view.Lines = view.Lines[:min(len(view.Lines), room-panel.Chrome)]
+	a.pending.seen = a.pending.seen || p == a.pending.panel
+	view := p.View(panel.Inner(width), room-panel.BorderRows)
+	view.Lines = view.Lines[:min(len(view.Lines), room-panel.BorderRows)]
 	if p != a.focus() {
 		view.Hint = "tab to answer · keys go to draft"
 		return view.Box(width, text.Border)
 	}
-	return view.Box(width, glow(view.Tone))
+	return view.Box(width, focusBorder(view.Tone))
 }
 
-// glow is the border of whatever takes the keys.
-func glow(tone theme.Token) text.Style {
+// focusBorder is the border of whatever takes the keys.
+func focusBorder(tone theme.Token) text.Style {
 	if tone == theme.Unset {
 		tone = theme.Accent
 	}
@@ -152,16 +152,16 @@ func (a *app) draftBox(width, room int, boxed bool) ([]text.Line, term.Point) {
 		view = panel.View{Title: "shell", Tone: theme.Warning}
 	case strings.HasPrefix(start, "/btw "):
 		view = panel.View{Title: "side question", Tone: theme.Secondary}
-	case a.child != nil:
+	case a.subagent != nil:
 		view = panel.View{Title: "to the subagent", Tone: theme.Link}
-		if !a.child.ended {
+		if !a.subagent.ended {
 			view.Hint = "^C stops it alone"
 		}
 	case a.chat.plan:
 		view = panel.View{Title: "plan mode", Tone: theme.Link}
 	}
 	if a.draft.Empty() {
-		lines[0] = text.Muted.With(text.Decor).Line(a.invitation())
+		lines[0] = text.Muted.With(text.Decor).Line(a.placeholder())
 	}
 	view.Lines = text.Hang(lines, text.Fg(view.Tone).With(text.Bold|text.Decor).Span("› "), text.Gap(2))
 	view.Cursor = &term.Point{X: x + 2, Y: y}
@@ -174,16 +174,16 @@ func (a *app) draftBox(width, room int, boxed bool) ([]text.Line, term.Point) {
 	case a.focus() != nil:
 		return view.Box(width, text.Border)
 	}
-	return view.Box(width, glow(view.Tone))
+	return view.Box(width, focusBorder(view.Tone))
 }
 
-// invitation stands in the empty draft.
-func (a *app) invitation() string {
+// placeholder stands in the empty draft.
+func (a *app) placeholder() string {
 	switch _, answering := a.focus().(*panel.Question); {
-	case answering, a.child != nil && a.shownPanel() != nil:
+	case answering, a.subagent != nil && a.shownPanel() != nil:
 		return "" // The keys that it would name are the panel's.
-	case a.child != nil:
-		return a.child.invitation()
+	case a.subagent != nil:
+		return a.subagent.placeholder()
 	case a.chat.run != nil:
 		return "Type to steer the run"
 	case a.chat.plan:
@@ -211,14 +211,14 @@ func (a *app) drawPet(lines []text.Line) {
 	x := int(math.Round(place[0] * float64(room.width-pet.Width)))
 	y := min(int(math.Round(place[1]*float64(room.height-pet.Height))), len(lines)-pet.Height)
 	a.areas.pet = area{x, room.y + y, pet.Width, pet.Height}
-	for i, row := range p.Draw(a.mood(), a.beat()/3) {
+	for i, row := range p.Draw(a.mood(), a.tick()/3) {
 		lines[y+i] = lines[y+i].Overlay(x, row.On(lines[y+i].FillAt(x)))
 	}
 }
 
 func (a *app) mood() pet.Mood {
 	switch {
-	case a.inquiry.panel != nil:
+	case a.pending.panel != nil:
 		return pet.Curious
 	case a.chat.run != nil:
 		return pet.Busy
@@ -230,14 +230,14 @@ func (a *app) mood() pet.Mood {
 	return pet.Calm
 }
 
-const beatLength = 110 * time.Millisecond
+const tickLength = 110 * time.Millisecond
 
-// beat counts the steps of every animation. It stays at zero when nothing moves.
-func (a *app) beat() int {
+// tick counts the steps of every animation. It stays at zero when nothing moves.
+func (a *app) tick() int {
 	if a.chat.run == nil || a.waiting() || a.settings.ReducedMotion {
 		return 0
 	}
-	return int(time.Since(a.chat.run.started) / beatLength)
+	return int(time.Since(a.chat.run.started) / tickLength)
 }
 
 func (a *app) expires() time.Duration {
@@ -247,5 +247,5 @@ func (a *app) expires() time.Duration {
 	case a.settings.ReducedMotion:
 		return time.Second - time.Since(a.chat.run.started)%time.Second
 	}
-	return beatLength - time.Since(a.chat.run.started)%beatLength
+	return tickLength - time.Since(a.chat.run.started)%tickLength
 }

@@ -37,14 +37,14 @@ func benchClient(b *testing.B, replies ...scripted.Reply) func(...zettcode.Optio
 	}
 }
 
-// stage drives an app by hand, on a terminal that only drains, and times each frame with the work that led to it.
-type stage struct {
+// benchApp drives an app by hand, on a terminal that only drains, and times each frame with the work that led to it.
+type benchApp struct {
 	*app
 	columns int
 	frames  []time.Duration
 }
 
-func (s *stage) step(work func()) {
+func (s *benchApp) step(work func()) {
 	began := time.Now()
 	work()
 	f := s.frame(s.columns, 40)
@@ -53,7 +53,7 @@ func (s *stage) step(work func()) {
 }
 
 // stream plays an answer in pieces of a size, and then pages back through its end.
-func (s *stage) stream(answer string, size int) {
+func (s *benchApp) stream(answer string, size int) {
 	for piece := range slices.Chunk([]byte(answer), size) {
 		s.step(func() { s.apply(messages.TextDelta{Text: string(piece)}) })
 	}
@@ -63,7 +63,7 @@ func (s *stage) stream(answer string, size int) {
 	}
 }
 
-// BenchmarkSlowestFrame reports the longest that the screen is deaf under each load, at 120×40.
+// BenchmarkSlowestFrame reports the longest that the screen takes no input under each load, at 120×40.
 func BenchmarkSlowestFrame(b *testing.B) {
 	const line = "\tif page := users(all, 20, 40); len(page) > 0 { return \"more\" } // next\n"
 	section := "## Paging\n\n" + strings.Repeat("Some **prose** with `code` and 分页 in it. ", 12) + "\n\n- one\n- two\n\n|a|b|\n|-|-|\n|1|2|\n\n```go\n" + line + "```\n\n"
@@ -71,18 +71,18 @@ func BenchmarkSlowestFrame(b *testing.B) {
 	paste := strings.Repeat("five\n", 1<<20)
 	for _, load := range []struct {
 		name string
-		play func(*stage)
+		play func(*benchApp)
 	}{
-		{"1MB answer streamed", func(s *stage) { s.stream(prose, 4096) }},
-		{"1MB answer at once", func(s *stage) { s.stream(prose, len(prose)) }},
-		{"5000 lines of code streamed", func(s *stage) { s.stream(code, 4096) }},
-		{"5000 lines of code at once", func(s *stage) { s.stream(code, len(code)) }},
-		{"5MB paste", func(s *stage) {
+		{"1MB answer streamed", func(s *benchApp) { s.stream(prose, 4096) }},
+		{"1MB answer at once", func(s *benchApp) { s.stream(prose, len(prose)) }},
+		{"5000 lines of code streamed", func(s *benchApp) { s.stream(code, 4096) }},
+		{"5000 lines of code at once", func(s *benchApp) { s.stream(code, len(code)) }},
+		{"5MB paste", func(s *benchApp) {
 			s.step(func() { s.paste(term.Paste{Text: paste}) })
 			s.step(func() { s.key("x") })
 			s.step(func() { s.key("enter") })
 		}},
-		{"resize at 10000 entries", func(s *stage) {
+		{"resize at 10000 entries", func(s *benchApp) {
 			for range 5000 {
 				s.apply(messages.Prompted{Message: messages.User(messages.Text("question"))})
 				s.apply(messages.TextDelta{Text: section})
@@ -91,7 +91,7 @@ func BenchmarkSlowestFrame(b *testing.B) {
 				s.step(s.terminal.Redraw)
 			}
 		}},
-		{"100 subagents", func(s *stage) {
+		{"100 subagents", func(s *benchApp) {
 			for i := range 100 {
 				s.apply(messages.ToolStarted{Call: &messages.ToolCall{ID: fmt.Sprint(i), Name: "task", Action: messages.Action{Subject: fmt.Sprint("part ", i)}}})
 			}
@@ -103,7 +103,7 @@ func BenchmarkSlowestFrame(b *testing.B) {
 				})
 			}
 		}},
-		{"512KB diff", func(s *stage) {
+		{"512KB diff", func(s *benchApp) {
 			file := "diff --git a/a.go b/a.go\n@@ -0,0 +1,100 @@\n" + strings.Repeat("+"+line, 100)
 			s.panels.Open(&diffPanel{app: s.app, changes: transcript.NewChanges(strings.Repeat(file, 512<<10/len(file)))})
 			for range 30 {
@@ -114,7 +114,7 @@ func BenchmarkSlowestFrame(b *testing.B) {
 		b.Run(load.name, func(b *testing.B) {
 			var slowest []time.Duration
 			for b.Loop() {
-				slowest = append(slowest, slices.Max(perform(b, load.play)))
+				slowest = append(slowest, slices.Max(timeFrames(b, load.play)))
 			}
 			slices.Sort(slowest)
 			b.ReportMetric(0, "ns/op")
@@ -123,14 +123,14 @@ func BenchmarkSlowestFrame(b *testing.B) {
 	}
 }
 
-func perform(b *testing.B, play func(*stage)) []time.Duration {
+func timeFrames(b *testing.B, play func(*benchApp)) []time.Duration {
 	far, near, err := pty.Open()
 	check(b, err)
 	defer far.Close()
 	defer near.Close()
 	check(b, pty.Setsize(near, &pty.Winsize{Cols: 120, Rows: 40}))
 	go func() { _, _ = io.Copy(io.Discard, far) }()
-	s := &stage{app: &app{loop: newLoop(b.Context())}, columns: 120}
+	s := &benchApp{app: &app{loop: newLoop(b.Context())}, columns: 120}
 	s.client, err = benchClient(b)()
 	check(b, err)
 	defer s.client.Close()

@@ -78,8 +78,8 @@ type user struct {
 	width, height int
 	background    color.Color
 	options       []zettcode.Option
-	// leave ends the screen, and returns its farewell and its error.
-	leave func() (string, error)
+	// quit ends the screen, and returns what it printed at exit and its error.
+	quit func() (string, error)
 }
 
 // prepare makes the files and the model for a screen. The settings go before the model's entry.
@@ -119,23 +119,23 @@ func (u *user) open() *user {
 	terminal, err := termtest.Open(u.width, u.height, u.background)
 	u.must(err)
 	ctx, cancel := context.WithCancel(context.Background())
-	var farewell strings.Builder
+	var stdout strings.Builder
 	var failure error
 	ended, options := make(chan struct{}), u.options
 	go func() {
 		defer close(ended)
 		failure = run(ctx, Options{ConfigPath: u.settings, Open: func(extra ...zettcode.Option) (*zettcode.Client, error) {
 			return zettcode.New(u.workspace, slices.Concat(options, extra)...)
-		}}, terminal.Device(), &farewell)
+		}}, terminal.Device(), &stdout)
 	}()
-	leave := func() (string, error) {
+	quit := func() (string, error) {
 		cancel()
 		<-ended
-		return farewell.String(), failure
+		return stdout.String(), failure
 	}
-	u.Terminal, u.leave = terminal, leave
+	u.Terminal, u.quit = terminal, quit
 	u.Cleanup(func() {
-		if _, err := leave(); err != nil {
+		if _, err := quit(); err != nil {
 			u.Error(err)
 		}
 		terminal.Close()
@@ -210,11 +210,11 @@ func (u *user) has(got string, wanted ...string) {
 }
 
 // The temporary directory and the clock differ from run to run.
-var unsteady = regexp.MustCompile(`(zettcode) .*?((?:plan │ )?(?:permission )?\w+ │ demo ·)|(…) \d+s`)
+var volatile = regexp.MustCompile(`(zettcode) .*?((?:plan │ )?(?:permission )?\w+ │ demo ·)|(…) \d+s`)
 
 func (u *user) snapshot(name string, screen *termtest.Screen) {
 	u.Helper()
-	got, path := unsteady.ReplaceAllString(screen.Text, "$1$3 ~ $2")+"\n", filepath.Join("testdata", name+".txt")
+	got, path := volatile.ReplaceAllString(screen.Text, "$1$3 ~ $2")+"\n", filepath.Join("testdata", name+".txt")
 	if *update {
 		u.must(os.WriteFile(path, []byte(got), 0o644))
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/zettcode/zettcode/view/internal/text"
 )
 
-// scene is what the loop shows: the set-up, or the app.
-type scene interface {
+// screen is what the loop shows: the set-up, or the app.
+type screen interface {
 	handle(term.Event)
 	frame(width, height int) frame
 }
@@ -33,7 +33,7 @@ const (
 	pausePerCost  = 50
 )
 
-// loop runs a scene on a terminal. Other goroutines reach it only through post and postPaced.
+// loop runs a screen on a terminal. Other goroutines reach it only through post and postPaced.
 type loop struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
@@ -74,8 +74,8 @@ func (l *loop) close() {
 
 func (l *loop) quit() { l.done = true }
 
-// run takes events until the scene quits.
-func (l *loop) run(s scene) error {
+// run takes events until the screen quits.
+func (l *loop) run(s screen) error {
 	expiry := time.AfterFunc(time.Hour, l.terminal.Wake)
 	defer expiry.Stop()
 	var painted time.Time
@@ -91,7 +91,7 @@ func (l *loop) run(s scene) error {
 			}
 		}
 		event := l.terminal.Next()
-		if event == (term.Gone{}) {
+		if event == (term.Closed{}) {
 			break
 		}
 		for _, work := range l.take(min(max(pausePerCost*cost, shortestPause), longestPause)) {
@@ -145,7 +145,7 @@ func (l *loop) spawn(work func()) {
 }
 
 // fetch does slow work off the loop, and gives it the outcome unless the work was abandoned.
-func fetch[T any](l *loop, work func(context.Context) (T, error), then func(T, error)) (abandon func()) {
+func fetch[T any](l *loop, work func(context.Context) (T, error), then func(T, error)) (cancelTask func()) {
 	ctx, cancel := context.WithCancel(l.ctx)
 	l.spawn(func() {
 		value, err := work(ctx)
@@ -159,12 +159,12 @@ func fetch[T any](l *loop, work func(context.Context) (T, error), then func(T, e
 	return cancel
 }
 
-// latest keeps only the newest of a series of fetches, such as one for each key of a search.
-type latest struct{ abandon func() }
+// latestTask keeps only the newest of a series of fetches, such as one for each key of a search.
+type latestTask struct{ cancelTask func() }
 
-func (l *latest) replace(abandon func()) {
-	if l.abandon != nil {
-		l.abandon()
+func (l *latestTask) replace(cancelTask func()) {
+	if l.cancelTask != nil {
+		l.cancelTask()
 	}
-	l.abandon = abandon
+	l.cancelTask = cancelTask
 }

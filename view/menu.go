@@ -16,7 +16,7 @@ type menu struct {
 	// word is what the items are for. A dismissed menu stays closed until it changes.
 	word   string
 	list   panel.List
-	search latest
+	search latestTask
 }
 
 const mentionsOffered = 30

@@ -47,7 +47,7 @@ func (e modelEditor) add() {
 	for _, p := range presets() {
 		items = append(items, panel.Item{Label: p.name, Detail: p.about, Pick: func() { e.connect(p) }})
 	}
-	e.panels.Open((&panel.List{Title: "Where does your model run?", Stay: true}).With(items))
+	e.panels.Open((&panel.List{Title: "Where does your model run?", KeepOpen: true}).With(items))
 }
 
 // connect asks for the address and the key, and then asks the endpoint for its models.
@@ -95,13 +95,13 @@ func (e modelEditor) choose(endpoint config.Model, models []config.Model) {
 		items = append(items, item)
 	}
 	items = append(items, panel.Item{Label: "Another…", Detail: "Type its id", Pick: func() { e.review(endpoint) }})
-	e.panels.Open((&panel.List{Title: "Which model?", Stay: true}).With(items))
+	e.panels.Open((&panel.List{Title: "Which model?", KeepOpen: true}).With(items))
 }
 
 // review saves a new model once it answers, or once the user insists.
 func (e modelEditor) review(entry config.Model) *panel.Form {
 	var form *panel.Form
-	var silent config.Model
+	var unanswered config.Model
 	save := func() {
 		if form.Err = zettcode.AddModel(e.path, entry); form.Err == nil {
 			e.panels.CloseAll()
@@ -109,7 +109,7 @@ func (e modelEditor) review(entry config.Model) *panel.Form {
 		}
 	}
 	form = panel.NewForm("New model", modelFields(&entry), func() {
-		if reflect.DeepEqual(entry, silent) {
+		if reflect.DeepEqual(entry, unanswered) {
 			save()
 			return
 		}
@@ -120,7 +120,7 @@ func (e modelEditor) review(entry config.Model) *panel.Form {
 			if form.Busy = ""; check.OK {
 				save()
 			} else {
-				silent, form.Err = entry, fmt.Errorf("%s\nCorrect it, or press Ctrl-S to save it as it is", check.Detail)
+				unanswered, form.Err = entry, fmt.Errorf("%s\nCorrect it, or press Ctrl-S to save it as it is", check.Detail)
 			}
 		})
 	})
@@ -169,7 +169,7 @@ func (a *app) configure(string) error {
 		panel.Item{Label: "Add a model…", Pick: editor.add},
 		panel.Item{Label: "Compaction…", Detail: fmt.Sprintf("At %g%% of the window of %s", model.CompactPercent, model.Name), Pick: a.editThreshold},
 	)
-	a.panels.Open((&panel.List{Title: "Settings", Stay: true}).With(items))
+	a.panels.Open((&panel.List{Title: "Settings", KeepOpen: true}).With(items))
 	return nil
 }
 

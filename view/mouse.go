@@ -31,14 +31,14 @@ type gesture struct {
 
 const doubleClick = 400 * time.Millisecond
 
-func (a *app) point(event term.Mouse) {
+func (a *app) handleMouse(event term.Mouse) {
 	m := &a.mouse
 	at := term.Point{X: event.X - a.areas.margin, Y: event.Y}
 	switch event.Action {
 	case term.WheelUp:
-		a.turnWheel(at, -1)
+		a.scrollWheel(at, -1)
 	case term.WheelDown:
-		a.turnWheel(at, 1)
+		a.scrollWheel(at, 1)
 	case term.Press:
 		double := at == m.pressed && time.Since(m.pressedAt) < doubleClick && !m.moved
 		m.pressed, m.pressedAt, m.moved = at, time.Now(), false
@@ -56,7 +56,7 @@ func (a *app) point(event term.Mouse) {
 	}
 }
 
-func (a *app) turnWheel(at term.Point, direction float64) {
+func (a *app) scrollWheel(at term.Point, direction float64) {
 	if p := a.shownPanel(); p != nil && a.areas.panel.contains(at) {
 		if direction < 0 {
 			p.Key("up")
@@ -73,14 +73,14 @@ func (a *app) turnWheel(at term.Point, direction float64) {
 // begin decides what a press means.
 func (a *app) begin(at term.Point, double, extend bool) gesture {
 	if a.areas.pet.contains(at) {
-		return a.carryPet(at)
+		return a.dragPet(at)
 	}
 	g := gesture{drop: func() { a.copy(a.selected()) }}
 	var anchor func(term.Point)
 	if t, area := a.shown().transcript, a.areas.transcript; area.contains(at) && !a.areas.badge.contains(at) {
 		anchor = func(p term.Point) { t.Anchor(p.X, p.Y-area.y) }
 		g.drag = func(p term.Point) { t.Extend(p.X, p.Y-area.y) }
-		g.click = func() { a.openChild(t.Click(at.Y - area.y)) }
+		g.click = func() { a.openSubagent(t.Click(at.Y - area.y)) }
 	} else {
 		anchor = func(p term.Point) { a.mouse.anchor = p }
 		g.drag = func(p term.Point) { a.mouse.head, a.mouse.selecting = p, true }
@@ -113,7 +113,7 @@ func (a *app) click(at term.Point) {
 		a.menu.list.Click(at.Y - a.areas.menu.y - 1)
 	case p == nil || !a.areas.panel.contains(at):
 	case p != a.focus():
-		a.inquiry.focused = true
+		a.pending.focused = true
 	default:
 		if clicker, ok := p.(panel.Clicker); ok && clicker.Click(at.Y-a.areas.panel.y-1) {
 			a.dismiss(p)
@@ -121,7 +121,7 @@ func (a *app) click(at term.Point) {
 	}
 }
 
-func (a *app) carryPet(from term.Point) gesture {
+func (a *app) dragPet(from term.Point) gesture {
 	start, room := a.areas.pet, a.areas.petRoom
 	share := func(cell, cells int) float64 {
 		return math.Round(min(max(float64(cell)/float64(max(cells, 1)), 0), 1)*1000) / 1000
@@ -147,11 +147,11 @@ func (a *app) selected() string {
 	if !a.mouse.selecting {
 		return a.shown().transcript.Selected()
 	}
-	return text.Copy(a.mouse.stretch(a.areas.lines))
+	return text.Copy(a.mouse.selectedRows(a.areas.lines))
 }
 
-// stretch returns the selected rows of a frame, and the columns at which the selection starts and ends.
-func (m *mouse) stretch(frame []text.Line) (rows []text.Line, from, to int) {
+// selectedRows returns the selected rows of a frame, and the columns at which the selection starts and ends.
+func (m *mouse) selectedRows(frame []text.Line) (rows []text.Line, from, to int) {
 	first, last := m.anchor, m.head
 	if first.Y > last.Y || first.Y == last.Y && first.X > last.X {
 		first, last = last, first
@@ -164,7 +164,7 @@ func (m *mouse) show(frame []text.Line) {
 	if !m.selecting {
 		return
 	}
-	rows, from, to := m.stretch(frame)
+	rows, from, to := m.selectedRows(frame)
 	for i, row := range rows {
 		if i < len(rows)-1 {
 			rows[i], from = row.Select(from, text.End), 0

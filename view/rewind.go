@@ -23,7 +23,7 @@ func (a *app) undo(string) error {
 }
 
 func (a *app) chooseRewind(string) error {
-	list := &panel.List{Title: "Rewind to before", Empty: "Looking…", Picks: "previews"}
+	list := &panel.List{Title: "Rewind to before", Empty: "Looking…", PickVerb: "previews"}
 	load(a, a.chat.session.Turns, func(turns []*messages.Message) {
 		var items []panel.Item
 		for _, turn := range slices.Backward(turns) {
@@ -39,7 +39,7 @@ func (a *app) chooseRewind(string) error {
 }
 
 func promptLine(message *messages.Message) string {
-	words := plain.Line(transcript.Words(message), 400)
+	words := plain.Line(transcript.PromptText(message), 400)
 	if message.From != nil {
 		return "From @" + message.From.Handle + ": " + words
 	}
@@ -55,7 +55,7 @@ func (a *app) previewRewind(title string, before int, inPart bool) {
 		rewind := func(options zettcode.RewindOptions) func() {
 			options.Before = preview.Prompt.Seq
 			return func() {
-				a.alter("Rewound %s. /redo takes it back.", func(ctx context.Context) (messages.Rewind, error) { return c.session.Rewind(ctx, options) })
+				a.applyRewind("Rewound %s. /redo takes it back.", func(ctx context.Context) (messages.Rewind, error) { return c.session.Rewind(ctx, options) })
 			}
 		}
 		choices := []panel.Choice{{Key: "y", Short: "yes", Long: "Yes, go back", Do: rewind(zettcode.RewindOptions{})}}
@@ -73,7 +73,7 @@ func (a *app) redo(string) error {
 	c := a.chat
 	load(a, c.session.PreviewRedo, func(preview messages.Rewind) {
 		a.confirmRewind(c, "Undo the last rewind?", "Brings back ", preview,
-			panel.Choice{Key: "y", Short: "yes", Long: "Yes, redo", Do: func() { a.alter("Brought back %s.", c.session.Redo) }})
+			panel.Choice{Key: "y", Short: "yes", Long: "Yes, redo", Do: func() { a.applyRewind("Brought back %s.", c.session.Redo) }})
 	})
 	return nil
 }
@@ -88,8 +88,8 @@ func (a *app) confirmRewind(c *chat, title, verb string, preview messages.Rewind
 	})
 }
 
-// alter carries a rewind or a redo out, and says what it did.
-func (a *app) alter(format string, change func(context.Context) (messages.Rewind, error)) {
+// applyRewind carries a rewind or a redo out, and says what it did.
+func (a *app) applyRewind(format string, change func(context.Context) (messages.Rewind, error)) {
 	c, replays := a.chat, a.chat.replays
 	c.rewinding = true
 	fetch(a.loop, change, func(done messages.Rewind, err error) {
@@ -101,17 +101,17 @@ func (a *app) alter(format string, change func(context.Context) (messages.Rewind
 			a.draft.Restore([]*messages.Message{done.Prompt})
 			a.menu.dismiss(&a.draft)
 		}
-		tell := func() {
-			c.transcript.Notice(fmt.Sprintf(format, extent(done)))
+		announce := func() {
+			c.transcript.Notice(fmt.Sprintf(format, rewindCounts(done)))
 			for _, kept := range done.Kept[:min(len(done.Kept), keptNoticed)] {
 				c.transcript.Notice("Kept " + kept.Path + ": " + kept.Reason)
 			}
 			c.transcript.Follow()
 		}
 		if done.Messages > 0 && c.replays == replays {
-			c.epilogue = tell // The transcript is about to start over.
+			c.afterReplay = announce // The transcript is about to start over.
 		} else {
-			tell()
+			announce()
 		}
 	})
 }
@@ -119,8 +119,8 @@ func (a *app) alter(format string, change func(context.Context) (messages.Rewind
 // A preview lists so many files of each kind, and the transcript names so many that were kept.
 const filesListed, keptNoticed = 500, 5
 
-// extent counts what a rewind touches.
-func extent(r messages.Rewind) string {
+// rewindCounts counts what a rewind touches.
+func rewindCounts(r messages.Rewind) string {
 	var counts []string
 	if r.Messages > 0 {
 		counts = append(counts, plain.Count(r.Messages, "message"))
@@ -140,7 +140,7 @@ func rewindReport(verb string, r messages.Rewind, width int) []text.Line {
 	if r.Prompt != nil {
 		lines = append(lines, text.Line{text.Accent.With(text.Bold | text.Decor).Span("› "), text.Plain.Span(promptLine(r.Prompt))}.Fit(width).Pad(width).On(theme.Surface))
 	}
-	lines = append(lines, text.Strong.Wrap(verb+extent(r), width)...)
+	lines = append(lines, text.Strong.Wrap(verb+rewindCounts(r), width)...)
 	const column = 9
 	row := func(action string, tone theme.Token, rest ...text.Span) {
 		lines = append(lines, beside([]text.Line{text.Fg(tone).Line(action)}, text.Line(rest).Wrap(width-column), column)...)

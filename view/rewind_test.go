@@ -21,7 +21,7 @@ func create(paths ...string) (reply scripted.Reply) {
 
 // twoTurns edits app.py, and then makes two files.
 func twoTurns(t *testing.T) *user {
-	u := start(t, steady, scripted.Call("edit_file", `{"path":"app.py","edits":[{"old_text":"ALL","new_text":"PAGE"}]}`), scripted.Say("edited"),
+	u := start(t, stillScreen, scripted.Call("edit_file", `{"path":"app.py","edits":[{"old_text":"ALL","new_text":"PAGE"}]}`), scripted.Say("edited"),
 		create("a.py", "b.py"), scripted.Say("made them"))
 	u.press("/title Two", enter, "edit", enter).see("edited", "ready")
 	u.press("make", enter).see("made them", "ready")
@@ -69,7 +69,7 @@ func TestDiffShowsTheTurnOrTheSession(t *testing.T) {
 	if added, removed := style(screen, "return PAGE").Bg, style(screen, "return ALL").Bg; added == nil || added == removed {
 		t.Errorf("the fills are %v and %v", added, removed)
 	}
-	_, _ = u.leave()
+	_, _ = u.quit()
 	u.height, u.options = 9, append(u.options, zettcode.WithContinue())
 	u.open().see("made them")
 	u.press("/diff session", enter).see("Whole session", "1/3 a.py", "!def users")
@@ -80,7 +80,7 @@ func TestDiffShowsTheTurnOrTheSession(t *testing.T) {
 
 func TestPlanIsOfferedAndNotAcceptedByTyping(t *testing.T) {
 	plan, release := held(scripted.Say("step one\n" + strings.Repeat("more\n", 30) + "last step"))
-	u := start(t, steady, plan, create("early.py"), scripted.Say("a better plan"), create("late.py"), scripted.Say("carried out"))
+	u := start(t, stillScreen, plan, create("early.py"), scripted.Say("a better plan"), create("late.py"), scripted.Say("carried out"))
 	u.press("/title Plan", enter, "/plan add paging", enter).see("plan │", "last step")
 	u.press("wh").see("› wh")
 	release()
@@ -95,7 +95,7 @@ func TestPlanIsOfferedAndNotAcceptedByTyping(t *testing.T) {
 	}
 
 	u.press("/plan", enter).see("plan mode is on", "plan │")
-	_, _ = u.leave()
+	_, _ = u.quit()
 	u.options = append(u.options, zettcode.WithContinue())
 	u.open().see("carried out", "plan │")
 	u.press("/plan", enter).see("!plan │")

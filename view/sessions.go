@@ -28,7 +28,7 @@ func (a *app) resume(id string) error {
 		return a.openSession(id)
 	}
 	list := &panel.List{Title: "Resume", Empty: "Looking…"}
-	var search latest
+	var search latestTask
 	list.Search = func(query string) {
 		search.replace(load(a, func(ctx context.Context) ([]messages.SessionInfo, error) {
 			return a.client.Sessions(ctx, zettcode.SessionFilter{Query: query, Limit: sessionsListed})
@@ -150,7 +150,7 @@ func (a *app) export(path string) error {
 }
 
 func (a *app) showJobs(string) error {
-	session, list := a.chat.session, &panel.List{Title: "Background commands", Empty: "None has been started", Removes: "stops"}
+	session, list := a.chat.session, &panel.List{Title: "Background commands", Empty: "None has been started", RemoveVerb: "stops"}
 	var refresh func()
 	refresh = func() {
 		load(a, func(context.Context) ([]messages.Job, error) { return session.Jobs() }, func(jobs []messages.Job) {

@@ -9,7 +9,7 @@ import (
 	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
-// setup is the scene of a first start, which has no model and so no client.
+// setup is the screen of a first start, which has no model and so no client.
 type setup struct{ *loop }
 
 // setUp reports whether the user has saved a model.
@@ -48,8 +48,8 @@ func (s setup) frame(columns, rows int) frame {
 	if rows >= bannerRows+panelRows {
 		above = max(bannerRows, (rows-panelRows)/2)
 	}
-	room := max(min(rows-above, panelRows)-panel.Chrome, 1)
-	box, cursor := s.panels.Top().View(panel.Inner(width), room).Box(width, glow(theme.Accent))
+	room := max(min(rows-above, panelRows)-panel.BorderRows, 1)
+	box, cursor := s.panels.Top().View(panel.Inner(width), room).Box(width, focusBorder(theme.Accent))
 	banner := welcome(width, min(above, bannerRows), text.Muted.Line("Connect a model to begin."))
 	lines := make([]text.Line, rows)
 	copy(lines[above-len(banner):], banner)

@@ -17,22 +17,22 @@ import (
 
 func (a *app) header(width int) text.Line {
 	left := text.Line{text.Accent.With(text.Decor).Span("▐ "), text.Strong.Span("zettcode")}
-	if a.child != nil {
-		left = append(left, text.Muted.Span(" › "), text.Fg(theme.Link).With(text.Bold).Span(a.child.title))
+	if a.subagent != nil {
+		left = append(left, text.Muted.Span(" › "), text.Fg(theme.Link).With(text.Bold).Span(a.subagent.title))
 		return text.Spread(left, when(width >= roomyWidth, text.Muted, "subagent"), width)
 	}
 	model := text.Plain.Line(a.client.Model().Name)
-	rights := a.rights(width-model.Width() >= roomyWidth)
+	modeLabel := a.modeLabel(width-model.Width() >= roomyWidth)
 	effort := text.Line{text.Muted.Span(" · "), text.Fg(theme.Secondary).Span(string(a.client.Effort()))}
-	right := slices.Concat(rights, model.Fit(width-left.Width()-rights.Width()-effort.Width()-1), effort)
+	right := slices.Concat(modeLabel, model.Fit(width-left.Width()-modeLabel.Width()-effort.Width()-1), effort)
 	if path := shortPath(a.settings.Workspace, width-left.Width()-right.Width()-4); path != "" {
 		left = append(left, text.Muted.Span("  "+path))
 	}
 	return text.Spread(left, right, width)
 }
 
-// rights shows plan mode and the permission level.
-func (a *app) rights(roomy bool) text.Line {
+// modeLabel shows plan mode and the permission level.
+func (a *app) modeLabel(roomy bool) text.Line {
 	level, tone := a.client.Permission(), theme.Text
 	switch level {
 	case messages.PermissionSafe:
@@ -69,10 +69,10 @@ func shortPath(path string, width int) string {
 type statusPart struct {
 	name, help string
 	shown      func(*config.Statusline) *bool
-	// lead stands between the part and the one before it.
-	lead string
-	// worth decides which parts stay in a narrow window.
-	worth int
+	// separator stands between the part and the one before it.
+	separator string
+	// priority decides which parts stay in a narrow window.
+	priority int
 	// draw returns nothing when there is nothing to say.
 	draw func(*app) text.Line
 }
@@ -137,17 +137,17 @@ func money(cost float64) string {
 func (a *app) state() text.Line {
 	mark, words := text.Fg(theme.Success).Span("● "), "ready"
 	if run := a.chat.run; run != nil {
-		switch mark, words = a.star(), "running"; {
+		switch mark, words = a.spinner(), "running"; {
 		case a.waiting():
 			words = "waiting for you"
-		case len(run.children) > 1:
-			words = plain.Count(len(run.children), "subagent")
+		case len(run.subagents) > 1:
+			words = plain.Count(len(run.subagents), "subagent")
 		case len(run.calls) > 0:
 			words = plain.Line(run.calls[0].Action.Line(false), 32)
 		}
 	}
 	if a.chat.rewinding {
-		mark, words = a.star(), "rewinding"
+		mark, words = a.spinner(), "rewinding"
 	}
 	if time.Now().Before(a.noteUntil) {
 		return text.Line{mark, text.Accent.Span(a.note)}
@@ -175,14 +175,14 @@ func (a *app) statusLine(width int) text.Line {
 		var left text.Line
 		for i, p := range pieces {
 			if i > 0 {
-				left = append(left, text.Muted.Span(p.lead))
+				left = append(left, text.Muted.Span(p.separator))
 			}
 			left = append(left, p.line...)
 		}
 		if len(pieces) <= 1 || left.Width()+right.Width()+2 <= width {
 			return text.Spread(left, right, width)
 		}
-		least := slices.MinFunc(pieces, func(p, q piece) int { return p.worth - q.worth })
+		least := slices.MinFunc(pieces, func(p, q piece) int { return p.priority - q.priority })
 		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.name == least.name })
 	}
 }

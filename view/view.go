@@ -40,7 +40,7 @@ func Run(ctx context.Context, options Options) error {
 	return run(ctx, options, "", os.Stdout)
 }
 
-func run(ctx context.Context, options Options, device string, farewell io.Writer) (err error) {
+func run(ctx context.Context, options Options, device string, stdout io.Writer) (err error) {
 	a := &app{loop: newLoop(ctx)}
 	open := func() (err error) {
 		a.client, err = options.Open(zettcode.WithTitles(), zettcode.WithApprovalHandler(a.approve), zettcode.WithQuestionHandler(a.ask))
@@ -53,7 +53,7 @@ func run(ctx context.Context, options Options, device string, farewell io.Writer
 		}
 		a.workers.Wait()
 		if a.chat != nil && a.chat.used {
-			fmt.Fprintf(farewell, "To go on with this session: zettcode -r %s\n", a.chat.session.ID())
+			fmt.Fprintf(stdout, "To go on with this session: zettcode -r %s\n", a.chat.session.ID())
 		}
 	}()
 	if err := open(); err != nil && !errors.Is(err, config.ErrNoModel) {

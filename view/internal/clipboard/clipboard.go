@@ -53,7 +53,7 @@ func current() (desktop, error) {
 	return desktop{}, errors.New("there is no desktop clipboard here; paste the image as base64, or name its file")
 }
 
-const patience = 5 * time.Second
+const timeout = 5 * time.Second
 
 // Write puts text on the clipboard.
 func Write(ctx context.Context, text string) error {
@@ -61,7 +61,7 @@ func Write(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, d.copy[0], d.copy[1:]...)
 	command.Stdin = strings.NewReader(text)
@@ -74,7 +74,7 @@ func Image(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for _, mediaType := range []string{"image/png", "image/jpeg", "image/webp", "image/gif"} {
 		words := d.paste(mediaType)

@@ -105,10 +105,10 @@ func TestPastedImage(t *testing.T) {
 
 func TestHistoryPersistsAndKeepsTheDraft(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "history")
-	for _, entry := range []string{"first", "two\nlines", "two\nlines", strings.Repeat("x", longestKept+1)} {
-		(&History{Path: path}).Add(entry)
+	for _, entry := range []string{"first", "two\nlines", "two\nlines", strings.Repeat("x", maxEntryBytes+1)} {
+		(&PromptHistory{Path: path}).Add(entry)
 	}
-	h, e := History{Path: path}, Editor{}
+	h, e := PromptHistory{Path: path}, Editor{}
 	e.Insert("draft")
 	var seen []string
 	for _, step := range []int{1, 1, 1, -1, -1, -1} {

@@ -20,8 +20,8 @@ type Editor struct {
 	undos  []state
 	typing bool
 	killed string
-	// stops is where the caret can stand in the last layout.
-	stops []stop
+	// caretCells is where the caret can stand in the last layout.
+	caretCells []caretCell
 }
 
 type state struct {
@@ -120,19 +120,19 @@ func (e *Editor) undo() {
 
 func (e *Editor) moveTo(offset int) { e.caret, e.typing = offset, false }
 
-func (e *Editor) next() int { return e.caret + len(unit(e.draft[e.caret:])) }
+func (e *Editor) next() int { return e.caret + len(firstGrapheme(e.draft[e.caret:])) }
 
 func (e *Editor) previous() int {
 	// Where a character starts can only be told from the front.
 	at := strings.LastIndexByte(e.draft[:max(e.caret-1, 0)], '\n') + 1
-	for at < e.caret && at+len(unit(e.draft[at:])) < e.caret {
-		at += len(unit(e.draft[at:]))
+	for at < e.caret && at+len(firstGrapheme(e.draft[at:])) < e.caret {
+		at += len(firstGrapheme(e.draft[at:]))
 	}
 	return at
 }
 
-// unit returns what the caret steps over at the start of s.
-func unit(s string) string {
+// firstGrapheme returns what the caret steps over at the start of s.
+func firstGrapheme(s string) string {
 	cluster, _ := text.Cluster(s)
 	if r, size := utf8.DecodeRuneInString(s); isChip(r) || r == '\r' {
 		return s[:size]

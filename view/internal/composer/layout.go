@@ -9,19 +9,19 @@ import (
 	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
-// stop is a place for the caret.
-type stop struct{ offset, x, y int }
+// caretCell is a place for the caret.
+type caretCell struct{ offset, x, y int }
 
 // Layout returns at most height lines, the caret's among them, and the caret's cell in those.
 func (e *Editor) Layout(width, height int) (lines []text.Line, x, y int) {
-	e.stops = e.stops[:0]
+	e.caretCells = e.caretCells[:0]
 	offset, images := 0, 0
 	for source := range strings.SplitSeq(e.draft, "\n") {
 		// One span for each step of the caret, so that the steps can be found again after wrapping.
 		var line text.Line
 		var offsets []int
 		for source != "" {
-			step := unit(source)
+			step := firstGrapheme(source)
 			line, offsets = append(line, e.show(step, &images)), append(offsets, offset)
 			source, offset = source[len(step):], offset+len(step)
 		}
@@ -29,7 +29,7 @@ func (e *Editor) Layout(width, height int) (lines []text.Line, x, y int) {
 		e.place(append(line, text.Span{}), append(offsets, offset), rows, len(lines), width)
 		lines, offset = append(lines, rows...), offset+1
 	}
-	caret := e.caretStop()
+	caret := e.currentCell()
 	top := max(caret.y-height+1, 0)
 	return lines[top:min(len(lines), top+height)], caret.x, caret.y - top
 }
@@ -65,27 +65,27 @@ func (e *Editor) place(steps text.Line, offsets []int, rows []text.Line, firstRo
 			row++
 			x = text.Width(whole[starts[row]:at])
 		}
-		e.stops = append(e.stops, stop{offsets[i], max(min(x, width-1), 0), firstRow + row})
+		e.caretCells = append(e.caretCells, caretCell{offsets[i], max(min(x, width-1), 0), firstRow + row})
 		at, x = at+len(step.Text), x+text.Width(step.Text)
 	}
 }
 
 func leadingSpaces(s string) int { return len(s) - len(strings.TrimLeft(s, " ")) }
 
-func (e *Editor) caretStop() stop {
-	for _, s := range e.stops {
+func (e *Editor) currentCell() caretCell {
+	for _, s := range e.caretCells {
 		if s.offset >= e.caret {
 			return s
 		}
 	}
-	return stop{}
+	return caretCell{}
 }
 
 // MoveRows moves the caret down by rows of a width, or up if they are negative, and reports whether there is such a row.
 func (e *Editor) MoveRows(rows, width int) bool {
 	e.Layout(width, 1)
-	from, moved := e.caretStop(), false
-	for _, s := range e.stops {
+	from, moved := e.currentCell(), false
+	for _, s := range e.caretCells {
 		if s.y == from.y+rows && (!moved || s.x <= from.x) {
 			e.moveTo(s.offset)
 			moved = true

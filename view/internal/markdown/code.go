@@ -22,16 +22,16 @@ type code struct {
 type stage int
 
 const (
-	// rushing code stays plain.
-	rushing stage = iota
-	// growing code has only its new lines coloured.
-	growing
+	// uncoloured code stays plain.
+	uncoloured stage = iota
+	// streaming code has only its new lines coloured.
+	streaming
 	// complete code is coloured once more as a whole, for what spans lines.
 	complete
 )
 
 func (c *code) colour(source []string, now stage) []text.Line {
-	if now == rushing && !c.final {
+	if now == uncoloured && !c.final {
 		return highlight.Lines("", source)
 	}
 	same := 0
@@ -44,7 +44,7 @@ func (c *code) colour(source []string, now stage) []text.Line {
 	case len(fresh) > 0:
 		c.coloured = append(c.coloured[:same], highlight.Lines(c.language, fresh)...)
 	}
-	c.source, c.final = source, now != growing
+	c.source, c.final = source, now != streaming
 	return c.coloured[:len(source)]
 }
 

@@ -13,19 +13,19 @@ type Document struct {
 	parts []part
 	// partial is the last line, until its newline comes.
 	partial string
-	// Hurried leaves code plain, which saves most of the cost of a frame. Lay it out again afterwards.
-	Hurried bool
-	cursor
+	// PlainCode leaves code plain, which saves most of the cost of a frame. Lay it out again afterwards.
+	PlainCode bool
+	scanState
 	// What the partial line changed is taken back before more text is added.
 	saved struct {
-		cursor
+		scanState
 		count int
 		last  part
 	}
 }
 
-// cursor is what the lines so far mean for the next one.
-type cursor struct {
+// scanState is what the lines so far mean for the next one.
+type scanState struct {
 	// fence is the marker that opened the code block that is not closed yet.
 	fence  string
 	blanks int
@@ -53,12 +53,12 @@ func (d *Document) Layout(index, width int) []text.Line {
 	switch {
 	case p.code == nil:
 		lines = prose(p.source, width-indent)
-	case d.Hurried:
-		lines = p.code.layout(p.source, rushing, width-indent)
+	case d.PlainCode:
+		lines = p.code.layout(p.source, uncoloured, width-indent)
 	case p.closed:
 		lines = p.code.layout(p.source, complete, width-indent)
 	default:
-		lines = p.code.layout(p.source, growing, width-indent)
+		lines = p.code.layout(p.source, streaming, width-indent)
 	}
 	if indent > 0 {
 		lines = text.Indent(lines, indent)
@@ -71,7 +71,7 @@ func (d *Document) Layout(index, width int) []text.Line {
 
 // Append adds text, and returns the first part that may have changed.
 func (d *Document) Append(more string) (changed int) {
-	d.parts, d.cursor = d.parts[:d.saved.count], d.saved.cursor
+	d.parts, d.scanState = d.parts[:d.saved.count], d.saved.scanState
 	if changed = max(d.saved.count-1, 0); d.saved.count > 0 {
 		d.parts[changed] = d.saved.last
 	}
@@ -84,7 +84,7 @@ func (d *Document) Append(more string) (changed int) {
 		d.add(strings.TrimSuffix(line, "\r"))
 		rest = rest[len(text.Page(rest))-len(after):]
 	}
-	d.partial, d.saved.cursor, d.saved.count = rest, d.cursor, len(d.parts)
+	d.partial, d.saved.scanState, d.saved.count = rest, d.scanState, len(d.parts)
 	if len(d.parts) > 0 {
 		d.saved.last = *d.last()
 	}

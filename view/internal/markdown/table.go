@@ -32,7 +32,7 @@ func (r renderer) table(table *extast.Table, width int) []text.Line {
 		rows = append(rows, cells)
 	}
 	natural := slices.Clone(widths)
-	if !squeeze(widths, width-columnGap*(len(widths)-1)) {
+	if !narrowColumns(widths, width-columnGap*(len(widths)-1)) {
 		return records(rows, width)
 	}
 	var rule text.Line
@@ -50,8 +50,8 @@ func (r renderer) table(table *extast.Table, width int) []text.Line {
 	return lines
 }
 
-// squeeze narrows the widest columns until all fit, and reports whether they are still readable.
-func squeeze(widths []int, room int) bool {
+// narrowColumns narrows the widest columns until all fit, and reports whether they are still readable.
+func narrowColumns(widths []int, room int) bool {
 	total := 0
 	for i := range widths {
 		widths[i] = min(widths[i], max(room, narrowest))

@@ -84,7 +84,7 @@ func (c *Confirm) View(width, height int) View {
 func Verbatim(s, mark string, width int) []text.Line {
 	var lines []text.Line
 	for line := range strings.SplitSeq(s, "\n") {
-		for _, row := range text.Hang(text.Strong.Line(unhide(line)).Chop(width-2), text.Muted.With(text.Decor).Span(mark), text.Gap(2)) {
+		for _, row := range text.Hang(text.Strong.Line(escapeInvisible(line)).Chop(width-2), text.Muted.With(text.Decor).Span(mark), text.Gap(2)) {
 			lines = append(lines, row.Pad(width).On(theme.Surface))
 		}
 		mark = "> "
@@ -92,8 +92,8 @@ func Verbatim(s, mark string, width int) []text.Line {
 	return lines
 }
 
-// unhide spells out the characters that look like nothing, or like a space that they are not.
-func unhide(s string) string {
+// escapeInvisible spells out the characters that look like nothing, or like a space that they are not.
+func escapeInvisible(s string) string {
 	var b strings.Builder
 	for _, r := range s {
 		if r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Zs, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {

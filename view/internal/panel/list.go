@@ -37,14 +37,14 @@ type List struct {
 	Empty string
 	// About stands under the list, for the items that have none of their own.
 	About string
-	// Picks and Removes are the verbs of the hint, if not "chooses" and "removes".
-	Picks, Removes string
+	// PickVerb and RemoveVerb are the verbs of the hint, if not "chooses" and "removes".
+	PickVerb, RemoveVerb string
 	// Live replaces the items before each frame.
 	Live func() []Item
 	// Search replaces the narrowing by labels. It answers with [List.SetItems], at once or later.
 	Search func(query string)
-	// Stay keeps the list open after a pick.
-	Stay bool
+	// KeepOpen keeps the list open after a pick.
+	KeepOpen bool
 	// Cancel runs when the list is closed without a pick.
 	Cancel func()
 
@@ -119,7 +119,7 @@ func (l *List) Key(key keys.Key) bool {
 		return true
 	case key == "enter" && len(l.shown) > 0:
 		run(l.Chosen().Pick)
-		return !l.Stay
+		return !l.KeepOpen
 	case (key == "ctrl+x" || key == "delete") && l.Chosen().Remove != nil:
 		if l.removing = !confirmed; confirmed {
 			l.Chosen().Remove()
@@ -176,7 +176,7 @@ func (l *List) View(width, height int) View {
 	}
 	view.Lines, view.Hint = append(view.Lines, about...), l.Position()
 	if l.Chosen().Pick != nil {
-		view.Hint += "enter " + cmp.Or(l.Picks, "chooses") + " · "
+		view.Hint += "enter " + cmp.Or(l.PickVerb, "chooses") + " · "
 	}
 	if l.Chosen().Remove != nil {
 		view.Hint += "^X " + l.removes() + " · "
@@ -185,7 +185,7 @@ func (l *List) View(width, height int) View {
 	return view
 }
 
-func (l *List) removes() string { return cmp.Or(l.Removes, "removes") }
+func (l *List) removes() string { return cmp.Or(l.RemoveVerb, "removes") }
 
 // about is as tall for every item, so that the rows stay where they are. It leaves some of them their room.
 func (l *List) about(width, height int) []text.Line {

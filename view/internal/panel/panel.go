@@ -39,8 +39,8 @@ type View struct {
 
 // The cells that a box takes at each side, and its rows above and below.
 const (
-	side   = 2
-	Chrome = 2
+	side       = 2
+	BorderRows = 2
 )
 
 // Inner returns the width of the content of a box.

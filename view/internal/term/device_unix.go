@@ -23,7 +23,7 @@ func openDevice(path string) (tcell.Tty, error) {
 
 // Suspend stops the process as Ctrl-Z does in a shell, and returns when it is continued.
 func (t *Terminal) Suspend() error {
-	return t.Lend(func() error {
+	return t.RunOutside(func() error {
 		continued := make(chan os.Signal, 1)
 		signal.Notify(continued, syscall.SIGCONT)
 		defer signal.Stop(continued)

@@ -9,7 +9,7 @@ import (
 	"github.com/zettcode/zettcode/view/internal/keys"
 )
 
-// Event is a [keys.Key], [Paste], [Mouse], [Focus] or [Gone], or nil when only a new frame is due.
+// Event is a [keys.Key], [Paste], [Mouse], [Focus] or [Closed], or nil when only a new frame is due.
 type Event any
 
 // Paste is pasted text, with "\n" between its lines.
@@ -22,8 +22,8 @@ type Paste struct {
 // Focus says whether the window is in front.
 type Focus bool
 
-// Gone means that the terminal can no longer be read.
-type Gone struct{}
+// Closed means that the terminal can no longer be read.
+type Closed struct{}
 
 // Point is a cell of the screen, counted from zero.
 type Point struct{ X, Y int }
@@ -59,7 +59,7 @@ func (t *Terminal) Pending() bool { return t.screen.HasPendingEvent() }
 func (t *Terminal) Next() Event {
 	switch event := t.screen.PollEvent().(type) {
 	case nil, *tcell.EventError:
-		return Gone{}
+		return Closed{}
 	case *tcell.EventKey:
 		return name(event)
 	case *tcell.EventMouse:

@@ -26,7 +26,7 @@ func (t *Terminal) Size() (width, height int) { return t.screen.Size() }
 func (t *Terminal) SetTheme(next theme.Theme) {
 	t.theme, t.palette = next, next.Palette(t.background)
 	if t.screen.Colors() == 256 {
-		t.palette.Coarsen()
+		t.palette.FitTo256()
 	}
 	t.styles, t.shown = map[text.Style]tcell.Style{}, nil
 }

@@ -43,7 +43,7 @@ func Open(device string) (*Terminal, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared, err := describe()
+	shared, err := lookupTerminfo()
 	if err != nil {
 		return nil, err
 	}
@@ -71,8 +71,8 @@ func Open(device string) (*Terminal, error) {
 	return t, nil
 }
 
-// describe returns what the terminal can do.
-var describe = sync.OnceValues(func() (*terminfo.Terminfo, error) {
+// lookupTerminfo returns what the terminal can do.
+var lookupTerminfo = sync.OnceValues(func() (*terminfo.Terminfo, error) {
 	name := os.Getenv("TERM")
 	if name == "xterm" || name == "screen" || name == "tmux" {
 		name += "-256color" // Containers and multiplexers give these names to terminals that can do more.
@@ -80,7 +80,7 @@ var describe = sync.OnceValues(func() (*terminfo.Terminfo, error) {
 	if info, err := tcell.LookupTerminfo(name); err == nil {
 		return info, nil
 	}
-	return tcell.LookupTerminfo("xterm-256color") // Terminals that are too new to be known all speak its language.
+	return tcell.LookupTerminfo("xterm-256color") // Terminals that are too new to be known are all compatible with it.
 })
 
 // backgroundHint reads the variable that some terminals set, for the time until they answer.
@@ -110,8 +110,8 @@ func (t *Terminal) release() {
 	<-released
 }
 
-// Lend gives the terminal to another program for the time of a call.
-func (t *Terminal) Lend(use func() error) error {
+// RunOutside gives the terminal to another program for the time of a call.
+func (t *Terminal) RunOutside(use func() error) error {
 	t.release()
 	t.tty.forgetPastes()
 	failure := use()
@@ -127,14 +127,14 @@ func (t *Terminal) Lend(use func() error) error {
 func (t *Terminal) SetTitle(title string) {
 	if title != t.title {
 		t.title = title
-		// To terminfo, "$<" starts an order to sleep.
-		t.screen.SetTitle(strings.ReplaceAll(harmless(title), "$<", "$ <"))
+		// To terminfo, "$<" starts a delay.
+		t.screen.SetTitle(strings.ReplaceAll(sanitize(title), "$<", "$ <"))
 	}
 }
 
 // Notify asks for the user's attention, with a desktop notification where the terminal has them.
 func (t *Terminal) Notify(message string) {
-	t.write("\x1b]9;zettcode: " + harmless(message) + "\x1b\\\a")
+	t.write("\x1b]9;zettcode: " + sanitize(message) + "\x1b\\\a")
 }
 
 // Copy hands text to the terminal's clipboard, which also works over SSH.
@@ -142,7 +142,7 @@ func (t *Terminal) Copy(s string) {
 	t.write("\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte(s)) + "\x1b\\")
 }
 
-func harmless(s string) string { return plain.Visible(plain.Line(s, 200)) }
+func sanitize(s string) string { return plain.Visible(plain.Line(s, 200)) }
 
 // write ignores errors: a terminal that is gone also fails its next read.
 func (t *Terminal) write(sequence string) { _, _ = io.WriteString(t.tty, sequence) }

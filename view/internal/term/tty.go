@@ -19,7 +19,7 @@ const (
 )
 
 // tty stands between the device and tcell, which would turn a paste into one
-// event for each character, and drop the terminal's word on its background.
+// event for each character, and drop the terminal's report of its background.
 // It takes the text out from between the paste markers, and holds back nothing else.
 type tty struct {
 	tcell.Tty

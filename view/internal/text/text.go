@@ -1,5 +1,5 @@
 // Package text is styled text, measured in terminal cells. Everything on the
-// screen is a [Line], and text enters one through [Style.Span], which makes it harmless.
+// screen is a [Line], and text enters one through [Style.Span], which escapes control characters.
 package text
 
 import (

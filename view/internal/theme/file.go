@@ -34,7 +34,7 @@ type Theme struct {
 
 // Palette returns the theme's colours on a terminal with the given background.
 func (t Theme) Palette(terminal tcell.Color) Palette {
-	p := following(terminal)
+	p := autoPalette(terminal)
 	if t.base == Dark || t.base == Light {
 		p = builtIn(t.base == Light)
 	}

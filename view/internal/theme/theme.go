@@ -102,9 +102,9 @@ func builtIn(light bool) Palette {
 	return p
 }
 
-// following returns the palette that suits a terminal's background, which is not valid while it is unknown.
+// autoPalette returns the palette that suits a terminal's background, which is not valid while it is unknown.
 // It keeps the terminal's own text and background, and moves the fills along with the latter.
-func following(background tcell.Color) Palette {
+func autoPalette(background tcell.Color) Palette {
 	r, g, b := background.RGB()
 	p := builtIn(background.Valid() && 299*r+587*g+114*b > 128_000)
 	if background.Valid() {
@@ -119,8 +119,8 @@ func following(background tcell.Color) Palette {
 	return p
 }
 
-// Coarsen suits the palette to 256 colours, among which the nearest to a faint tint is a grey.
-func (p *Palette) Coarsen() {
+// FitTo256 suits the palette to 256 colours, among which the nearest to a faint tint is a grey.
+func (p *Palette) FitTo256() {
 	for _, fill := range []Token{SurfaceSide, SurfaceAdded, SurfaceRemoved} {
 		r, g, b := p[fill].RGB()
 		strongest, low, high := max(r, g, b), int32(0x00), int32(0x5f)

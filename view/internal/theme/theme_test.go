@@ -98,7 +98,7 @@ func TestManualNamesEveryColour(t *testing.T) {
 
 func TestTintsSurviveOn256Colours(t *testing.T) {
 	p := builtIn(false)
-	if p.Coarsen(); p[SurfaceAdded].Hex() != 0x005f00 || p[SurfaceRemoved].Hex() != 0x5f0000 {
+	if p.FitTo256(); p[SurfaceAdded].Hex() != 0x005f00 || p[SurfaceRemoved].Hex() != 0x5f0000 {
 		t.Errorf("got %s and %s", p[SurfaceAdded].CSS(), p[SurfaceRemoved].CSS())
 	}
 }

@@ -81,7 +81,7 @@ func (d *diffView) preview(width int) []text.Line {
 	if len(d.rows) <= diffPreviewRows+1 {
 		return d.draw(d.rows, width, cut)
 	}
-	return append(d.draw(d.rows[:diffPreviewRows], width, cut), more(len(d.rows)-diffPreviewRows, "line").Fit(width))
+	return append(d.draw(d.rows[:diffPreviewRows], width, cut), expandHint(len(d.rows)-diffPreviewRows, "line").Fit(width))
 }
 
 func (d *diffView) draw(rows []diffRow, width int, fit func(text.Line, int) []text.Line) []text.Line {

@@ -15,7 +15,7 @@ import (
 // gutter is the width of the column that the marks of entries stand in.
 const gutter = 2
 
-func more(count int, noun string) text.Line {
+func expandHint(count int, noun string) text.Line {
 	return text.Muted.With(text.Decor).Line(fmt.Sprintf("… %s · click to expand", plain.Count(count, "more "+noun)))
 }
 
@@ -32,8 +32,8 @@ type prompt struct {
 
 const promptLines = 12
 
-// Words returns a message as the user wrote it, with a chip for each image.
-func Words(message *messages.Message) string {
+// PromptText returns a message as the user wrote it, with a chip for each image.
+func PromptText(message *messages.Message) string {
 	if message.From != nil {
 		return message.Said()
 	}
@@ -49,14 +49,14 @@ func Words(message *messages.Message) string {
 	return strings.Join(words, "")
 }
 
-func newPrompt(message *messages.Message, delegated bool) *prompt {
-	p := &prompt{words: strings.TrimRight(Words(message), "\n"), aside: message.Aside, mark: text.Accent.With(text.Bold | text.Decor).Span("› ")}
+func newPrompt(message *messages.Message, toSubagent bool) *prompt {
+	p := &prompt{words: strings.TrimRight(PromptText(message), "\n"), aside: message.Aside, mark: text.Accent.With(text.Bold | text.Decor).Span("› ")}
 	switch sender := text.Fg(theme.Link).With(text.Bold); {
 	case p.aside:
 		p.mark = text.Fg(theme.Secondary).With(text.Bold | text.Decor).Span("btw › ")
 	case message.From != nil:
 		p.from = text.Line{sender.Span("From @" + message.From.Handle), text.Muted.Span(" · not you, but another session")}
-	case delegated:
+	case toSubagent:
 		p.from = sender.Line("From the main agent")
 	}
 	p.pages = text.Pages(p.words)
@@ -81,7 +81,7 @@ func (p *prompt) layout(part, width int) []text.Line {
 	}
 	if !p.open && (len(lines) > promptLines+1 || len(p.pages) > 1) {
 		hidden := max(strings.Count(p.words, "\n")+1, len(lines)) - promptLines
-		lines = append(lines[:min(promptLines, len(lines))], more(max(hidden, 1), "line"))
+		lines = append(lines[:min(promptLines, len(lines))], expandHint(max(hidden, 1), "line"))
 	}
 	switch {
 	case p.from != nil && part == 0:
@@ -113,19 +113,19 @@ const (
 func (a *answer) write(delta string) int {
 	lag := min(max(time.Until(a.readBy), 0)+time.Duration(len(delta))*fastestByte, 2*longestLag)
 	a.readBy = time.Now().Add(lag)
-	return min(a.hurry(lag > longestLag), a.document.Append(delta))
+	return min(a.setPlainCode(lag > longestLag), a.document.Append(delta))
 }
 
-func (a *answer) end() int   { return min(a.hurry(false), a.document.Close()) }
+func (a *answer) end() int   { return min(a.setPlainCode(false), a.document.Close()) }
 func (a *answer) parts() int { return a.document.Parts() }
 
-// hurry returns the first part that changes by it.
-func (a *answer) hurry(on bool) int {
+// setPlainCode turns highlighting off or on, and returns the first part that changes.
+func (a *answer) setPlainCode(on bool) int {
 	changed := a.parts()
-	if a.document.Hurried && !on {
+	if a.document.PlainCode && !on {
 		changed = 0
 	}
-	a.document.Hurried = on
+	a.document.PlainCode = on
 	return changed
 }
 
@@ -159,14 +159,14 @@ func (f *folded) layout(part, width int) []text.Line {
 	if f.open {
 		return []text.Line{{tone.With(text.Decor).Span("▾ "), tone.Span(f.label)}}
 	}
-	preview := text.Muted.With(text.Italic).Span("  " + gist(f.preview))
+	preview := text.Muted.With(text.Italic).Span("  " + previewLine(f.preview))
 	return []text.Line{text.Line{tone.With(text.Decor).Span("▸ "), tone.Span(f.label), preview}.Fit(width)}
 }
 
 const previewBytes = 400
 
-// gist is the start of some Markdown as one line, without its commonest marks.
-func gist(source string) string {
+// previewLine is the start of some Markdown as one line, without its commonest marks.
+func previewLine(source string) string {
 	return strings.Trim(strings.NewReplacer("**", "", "`", "").Replace(plain.Line(source, previewBytes)), "*# ")
 }
 

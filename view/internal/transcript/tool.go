@@ -60,7 +60,7 @@ func (r *toolRow) finish(event messages.ToolFinished) {
 
 func (r *toolRow) busy() bool { return r.result == nil }
 
-func (r *toolRow) bare() bool {
+func (r *toolRow) headingOnly() bool {
 	return r.output == "" && (r.result == nil || r.result.Display.Diff == "" && r.result.Display.Todos == nil)
 }
 
@@ -142,7 +142,7 @@ type output struct {
 }
 
 func newOutput(s string, failed bool) *output {
-	o := &output{style: text.Fg(theme.ToolOutput), whole: unpackJSON(s)}
+	o := &output{style: text.Fg(theme.ToolOutput), whole: outlineJSON(s)}
 	if failed {
 		o.style.Toward, o.style.Mix = theme.ToolFailed, 150
 	}
@@ -153,7 +153,7 @@ func newOutput(s string, failed bool) *output {
 func (o *output) parts() int                         { return len(o.pages) }
 func (o *output) layout(part, width int) []text.Line { return o.all(o.pages[part], width) }
 
-func (o *output) all(s string, width int) []text.Line { return barred(o.style.Wrap(s, width-2)) }
+func (o *output) all(s string, width int) []text.Line { return withBar(o.style.Wrap(s, width-2)) }
 
 func (o *output) preview(width int) []text.Line {
 	count := strings.Count(o.whole, "\n") + 1
@@ -163,21 +163,21 @@ func (o *output) preview(width int) []text.Line {
 	var lines []text.Line
 	for line := range strings.Lines(o.whole) {
 		if len(lines) == previewLines {
-			lines = append(lines, more(count-previewLines, "line").Fit(width-2))
+			lines = append(lines, expandHint(count-previewLines, "line").Fit(width-2))
 			break
 		}
 		lines = append(lines, o.style.Line(plain.Head(strings.TrimRight(line, "\r\n"), text.PageBytes)).Fit(width-2))
 	}
-	return barred(lines)
+	return withBar(lines)
 }
 
-func barred(lines []text.Line) []text.Line {
+func withBar(lines []text.Line) []text.Line {
 	bar := text.Border.Span("│ ")
 	return text.Hang(lines, bar, bar)
 }
 
-// unpackJSON turns a result that is one line of JSON into an outline of "name: value".
-func unpackJSON(s string) string {
+// outlineJSON turns a result that is one line of JSON into an outline of "name: value".
+func outlineJSON(s string) string {
 	var indented bytes.Buffer
 	if !strings.HasPrefix(s, `{"`) && !strings.HasPrefix(s, `[{"`) || strings.Contains(s, "\n") || json.Indent(&indented, []byte(s), "", "  ") != nil {
 		return s

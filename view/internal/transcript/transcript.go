@@ -22,14 +22,14 @@ func (f *fold) toggle() { f.open = !f.open }
 
 func (f *fold) opened() bool { return f.open }
 
-type folder interface {
+type foldable interface {
 	toggle()
 	opened() bool
 }
 
-// caller is an entry that shows tool calls.
-type caller interface {
-	folder
+// callEntry is an entry that shows tool calls.
+type callEntry interface {
+	foldable
 	busy() bool
 }
 
@@ -47,25 +47,25 @@ func (s *slot) changed(fromPart int) { s.cache = s.cache[:min(fromPart, len(s.ca
 
 // Transcript is the entries of one session, and the reader's place in them.
 type Transcript struct {
-	// Delegated means that the first prompt is the main agent's, not the user's.
-	Delegated bool
+	// IsSubagent means that the first prompt is the main agent's, not the user's.
+	IsSubagent bool
 
 	limit   int
 	slots   []*slot
 	dropped int
 
-	// The entries of the reply in flight, and the one that is still growing.
-	reply   []*slot
-	growing *slot
-	crew    *slot
-	calls   map[string]openCall
-	aside   bool
-	live    bool
+	// The entries of the reply in flight, and the one that still takes deltas.
+	reply         []*slot
+	streaming     *slot
+	subagentGroup *slot
+	calls         map[string]openCall
+	aside         bool
+	live          bool
 
 	viewport
 }
 
-// openCall is where a call without a result is shown: in a row of its own, or as a member of a crew.
+// openCall is where a call without a result is shown: in a row of its own, or in a group of subagents.
 type openCall struct {
 	*slot
 	row    *toolRow
@@ -89,8 +89,8 @@ func (t *Transcript) Clear() {
 }
 
 func (t *Transcript) inFlight(s *slot) bool {
-	calls, isCaller := s.entry.(caller)
-	return isCaller && calls.busy() || slices.Contains(t.reply, s)
+	calls, isCall := s.entry.(callEntry)
+	return isCall && calls.busy() || slices.Contains(t.reply, s)
 }
 
 func (t *Transcript) dropOldest() {
@@ -130,13 +130,13 @@ func (t *Transcript) Apply(event messages.Event) {
 	case messages.Prompted:
 		t.endReply()
 		t.aside = event.Message.Aside
-		t.addToRun(newPrompt(event.Message, t.Delegated && event.Message.Seq == 1))
+		t.addToRun(newPrompt(event.Message, t.IsSubagent && event.Message.Seq == 1))
 	case messages.ReasoningDelta:
-		grow(t, event.Text, func() *thinking { return newThinking(t.live) })
+		appendDelta(t, event.Text, func() *thinking { return newThinking(t.live) })
 	case messages.TextDelta:
-		grow(t, event.Text, func() *answer { return new(answer) })
+		appendDelta(t, event.Text, func() *answer { return new(answer) })
 	case messages.Retrying:
-		t.withdrawReply()
+		t.discardReply()
 	case messages.Replied, messages.Finished:
 		t.endReply()
 	case messages.ToolStarted:
@@ -162,65 +162,65 @@ type stream interface {
 	end() int
 }
 
-func grow[S stream](t *Transcript, delta string, start func() S) {
-	if t.growing != nil {
-		if _, same := t.growing.entry.(S); !same {
+func appendDelta[S stream](t *Transcript, delta string, start func() S) {
+	if t.streaming != nil {
+		if _, same := t.streaming.entry.(S); !same {
 			t.endStream()
 		}
 	}
-	if t.growing == nil {
-		t.growing = t.addToRun(start())
-		t.reply = append(t.reply, t.growing)
+	if t.streaming == nil {
+		t.streaming = t.addToRun(start())
+		t.reply = append(t.reply, t.streaming)
 	}
-	t.touch(t.growing, t.growing.entry.(S).write(delta))
+	t.invalidate(t.streaming, t.streaming.entry.(S).write(delta))
 }
 
 func (t *Transcript) endStream() {
-	if t.growing != nil {
-		t.touch(t.growing, t.growing.entry.(stream).end())
-		t.growing = nil
+	if t.streaming != nil {
+		t.invalidate(t.streaming, t.streaming.entry.(stream).end())
+		t.streaming = nil
 	}
 }
 
 func (t *Transcript) endReply() {
 	t.endStream()
-	t.reply, t.crew = nil, nil
+	t.reply, t.subagentGroup = nil, nil
 }
 
-func (t *Transcript) withdrawReply() {
+func (t *Transcript) discardReply() {
 	for _, s := range t.reply {
 		s.entry = new(answer)
-		t.touch(s, 0)
+		t.invalidate(s, 0)
 	}
-	t.reply, t.growing = nil, nil
+	t.reply, t.streaming = nil, nil
 }
 
 func (t *Transcript) addCall(call *messages.ToolCall) openCall {
-	m := &member{toolRow: toolRow{action: call.Action}}
+	m := &subagentRow{toolRow: toolRow{action: call.Action}}
 	if call.Name != "task" {
 		return openCall{t.addToRun(&m.toolRow), &m.toolRow, &m.status}
 	}
-	if t.crew == nil {
-		t.crew = t.addToRun(new(crew))
+	if t.subagentGroup == nil {
+		t.subagentGroup = t.addToRun(new(subagentGroup))
 	}
-	c := t.crew.entry.(*crew)
-	c.members, c.rows = append(c.members, m), nil
-	t.touch(t.crew, 0)
-	return openCall{t.crew, &m.toolRow, &m.status}
+	c := t.subagentGroup.entry.(*subagentGroup)
+	c.subagents, c.rows = append(c.subagents, m), nil
+	t.invalidate(t.subagentGroup, 0)
+	return openCall{t.subagentGroup, &m.toolRow, &m.status}
 }
 
 func (t *Transcript) updateCall(id string, update func(openCall)) {
 	if call, found := t.calls[id]; found {
 		update(call)
-		if c, ok := call.entry.(*crew); ok {
+		if c, ok := call.entry.(*subagentGroup); ok {
 			c.rows = nil
 		}
-		t.touch(call.slot, 0)
+		t.invalidate(call.slot, 0)
 	}
 }
 
-// touch forgets the layout of an entry from one part on, of its heading, and of the gap behind it.
-func (t *Transcript) touch(s *slot, fromPart int) {
+// invalidate drops the cached layout of an entry from one part on, of its heading, and of the gap behind it.
+func (t *Transcript) invalidate(s *slot, fromPart int) {
 	s.changed(fromPart)
 	if len(s.cache) > 0 {
 		s.cache[0] = nil
@@ -234,13 +234,13 @@ func (t *Transcript) touch(s *slot, fromPart int) {
 func (t *Transcript) ToggleThinking() { toggleLatest[*thinking](t) }
 
 // ToggleOutput opens or folds the output of the latest tool call.
-func (t *Transcript) ToggleOutput() { toggleLatest[caller](t) }
+func (t *Transcript) ToggleOutput() { toggleLatest[callEntry](t) }
 
-func toggleLatest[F folder](t *Transcript) {
+func toggleLatest[F foldable](t *Transcript) {
 	for _, s := range slices.Backward(t.slots) {
 		if f, ok := s.entry.(F); ok {
 			f.toggle()
-			t.touch(s, 0)
+			t.invalidate(s, 0)
 			return
 		}
 	}

@@ -56,7 +56,7 @@ func TestOutputIsLiveThenPreviewedAndOpensOnAClick(t *testing.T) {
 	expect(t, show(tr, 40, 20), "● Ran seq · exit 0\n  │ 1\n  │ 2\n  │ 3\n  │ 4\n  │ 5\n  │ 6\n  │ 7")
 }
 
-func TestBareRowsStandTogether(t *testing.T) {
+func TestRowsWithoutOutputHaveNoGap(t *testing.T) {
 	quiet := messages.Display{Quiet: true}
 	tr := of(started("a"), started("b"), started("c"))
 	show(tr, 40, 20)
@@ -204,7 +204,7 @@ func BenchmarkFrame(b *testing.B) {
 	}
 }
 
-func TestCodeThatRushedPastIsColouredInTheEnd(t *testing.T) {
+func TestFastCodeIsColouredInTheEnd(t *testing.T) {
 	coloured := func(tr *Transcript) bool {
 		return slices.ContainsFunc(slices.Concat(tr.View(40, 10)...), func(s text.Span) bool { return s.Style.Fg == theme.CodeKeyword })
 	}

@@ -40,7 +40,7 @@ func (t *Transcript) lines(s *slot, part int) []text.Line {
 		return s.cache[part]
 	}
 	lines := make([]text.Line, 0, 1)
-	if part == 0 && t.setApart(s) {
+	if part == 0 && t.hasGapAbove(s) {
 		lines = append(lines, nil)
 		if _, opens := s.entry.(*prompt); s.aside && !opens {
 			lines[0] = tinted(nil, t.width)
@@ -58,15 +58,15 @@ func (t *Transcript) lines(s *slot, part int) []text.Line {
 
 func tinted(line text.Line, width int) text.Line { return line.Pad(width).On(theme.SurfaceSide) }
 
-// setApart reports whether an entry has a blank line above it. Bare tool rows stand together like a log, and so do notices.
-func (t *Transcript) setApart(s *slot) bool {
+// hasGapAbove reports whether an entry has a blank line above it. There is none between tool rows without output, or between notices.
+func (t *Transcript) hasGapAbove(s *slot) bool {
 	if s.index == t.dropped {
 		return false
 	}
 	switch above := t.slots[s.index-t.dropped-1].entry.(type) {
 	case *toolRow:
 		_, alike := s.entry.(*toolRow)
-		return !alike || !above.bare()
+		return !alike || !above.headingOnly()
 	case *notice:
 		_, alike := s.entry.(*notice)
 		return !alike
@@ -177,20 +177,20 @@ func (t *Transcript) Top() { t.top, t.scrolled = position{entry: t.dropped}, tru
 
 // Click opens the entry in a row of the view, or folds it if the row is its heading.
 // The heading stays where it is, or comes into view. The row of a subagent only returns it.
-func (t *Transcript) Click(row int) (child Child) {
+func (t *Transcript) Click(row int) (subagent Subagent) {
 	if row < 0 || row >= len(t.rows) || t.rows[row].entry < t.dropped {
-		return child
+		return subagent
 	}
 	s := t.slots[t.rows[row].entry-t.dropped]
-	if c, ok := s.entry.(*crew); ok {
-		if child = c.childAt(t.rows[row].part); child.ID != "" {
-			return child
+	if c, ok := s.entry.(*subagentGroup); ok {
+		if subagent = c.subagentAt(t.rows[row].part); subagent.ID != "" {
+			return subagent
 		}
 	}
-	if f, ok := s.entry.(folder); ok && (!f.opened() || t.rows[row].part == 0) {
+	if f, ok := s.entry.(foldable); ok && (!f.opened() || t.rows[row].part == 0) {
 		f.toggle()
-		t.touch(s, 0)
+		t.invalidate(s, 0)
 		t.top, t.scrolled = slices.MinFunc([]position{t.top, {entry: s.index}}, position.compare), true
 	}
-	return child
+	return subagent
 }

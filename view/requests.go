@@ -10,8 +10,8 @@ import (
 	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
-// inquiry is the approval or question that the run waits for, or else an offer.
-type inquiry struct {
+// pending is the approval or question that the run waits for, or else an offer.
+type pending struct {
 	panel panel.Panel
 	// offered means that nothing waits for the answer. The next run withdraws the panel.
 	offered bool
@@ -27,7 +27,7 @@ type inquiry struct {
 const typingPause = time.Second
 
 func (a *app) approve(ctx context.Context, request messages.Approval) messages.Decision {
-	return inquire(ctx, a, "Approve: "+cmp.Or(request.Command, request.Path), func(reply func(messages.Decision)) panel.Panel {
+	return awaitReply(ctx, a, "Approve: "+cmp.Or(request.Command, request.Path), func(reply func(messages.Decision)) panel.Panel {
 		return panel.NewApproval(request, func(decision messages.Decision) {
 			if decision == messages.Deny {
 				a.notice("Denied: %s", plain.Line(cmp.Or(request.Command, request.Path), 200))
@@ -41,18 +41,18 @@ func (a *app) approve(ctx context.Context, request messages.Approval) messages.D
 }
 
 func (a *app) ask(ctx context.Context, question messages.Question) messages.Answer {
-	return inquire(ctx, a, question.Text, func(reply func(messages.Answer)) panel.Panel {
+	return awaitReply(ctx, a, question.Text, func(reply func(messages.Answer)) panel.Panel {
 		return panel.NewQuestion(question, reply)
 	})
 }
 
-// inquire runs off the loop. It shows a panel and waits for its reply, or until the request is withdrawn.
-func inquire[T any](ctx context.Context, a *app, subject string, build func(reply func(T)) panel.Panel) (reply T) {
+// awaitReply runs off the loop. It shows a panel and waits for its reply, or until the request is withdrawn.
+func awaitReply[T any](ctx context.Context, a *app, subject string, build func(reply func(T)) panel.Panel) (reply T) {
 	replies := make(chan T, 1)
 	p := build(func(reply T) { replies <- reply })
 	a.post(func() {
 		a.present(p, false)
-		a.alert(subject)
+		a.notify(subject)
 	})
 	select {
 	case reply = <-replies:
@@ -63,12 +63,12 @@ func inquire[T any](ctx context.Context, a *app, subject string, build func(repl
 }
 
 func (a *app) present(p panel.Panel, offered bool) {
-	a.inquiry.panel, a.inquiry.offered, a.inquiry.seen = p, offered, false
-	a.inquiry.focused = a.draft.Empty() && time.Since(a.inquiry.typed) > typingPause && a.panels.Top() == nil
+	a.pending.panel, a.pending.offered, a.pending.seen = p, offered, false
+	a.pending.focused = a.draft.Empty() && time.Since(a.pending.typed) > typingPause && a.panels.Top() == nil
 }
 
 // waiting reports whether the run waits for the user.
-func (a *app) waiting() bool { return a.inquiry.panel != nil && !a.inquiry.offered }
+func (a *app) waiting() bool { return a.pending.panel != nil && !a.pending.offered }
 
 // offer shows a panel that comes by itself, or after a while, and so must not take what is being typed.
 func (a *app) offer(p panel.Panel) {
@@ -80,15 +80,15 @@ func (a *app) offer(p panel.Panel) {
 }
 
 func (a *app) withdrawOffer() {
-	if a.inquiry.offered {
-		a.dismiss(a.inquiry.panel)
+	if a.pending.offered {
+		a.dismiss(a.pending.panel)
 	}
 }
 
 // dismiss closes a panel of either kind.
 func (a *app) dismiss(p panel.Panel) {
 	a.panels.Close(p)
-	if a.inquiry.panel == p {
-		a.inquiry.panel, a.inquiry.focused = nil, false
+	if a.pending.panel == p {
+		a.pending.panel, a.pending.focused = nil, false
 	}
 }

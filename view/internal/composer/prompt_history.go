@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	historyEntries = 1000
-	// longestKept keeps a huge paste out of the file. The session has it.
-	longestKept = 64 << 10
+	maxEntries = 1000
+	// maxEntryBytes keeps a huge paste out of the file. The session has it.
+	maxEntryBytes = 64 << 10
 )
 
-// History is what the user has sent, in a file with one JSON string on each line.
-// It is a convenience, so a file that cannot be used only makes it forgetful.
-type History struct {
+// PromptHistory is what the user has sent, in a file with one JSON string on each line.
+// It is a convenience, so a file that cannot be used is not an error.
+type PromptHistory struct {
 	Path string
 
 	entries []string
@@ -29,15 +29,15 @@ type History struct {
 }
 
 // Entries returns the history, oldest first. The file is read when it is first needed.
-func (h *History) Entries() []string {
+func (h *PromptHistory) Entries() []string {
 	if h.loaded {
 		return h.entries
 	}
 	h.loaded = true
 	data, _ := os.ReadFile(h.Path)
 	lines := slices.Collect(bytes.Lines(data))
-	if len(lines) > 2*historyEntries {
-		lines = lines[len(lines)-historyEntries:]
+	if len(lines) > 2*maxEntries {
+		lines = lines[len(lines)-maxEntries:]
 		_ = safefile.Write(h.Path, bytes.Join(lines, nil), 0o600)
 	}
 	for _, line := range lines {
@@ -51,9 +51,9 @@ func (h *History) Entries() []string {
 }
 
 // Add remembers an entry.
-func (h *History) Add(entry string) {
+func (h *PromptHistory) Add(entry string) {
 	h.back = 0
-	if entry == "" || len(entry) > longestKept {
+	if entry == "" || len(entry) > maxEntryBytes {
 		return
 	}
 	line, _ := json.Marshal(entry)
@@ -69,12 +69,12 @@ func (h *History) Add(entry string) {
 }
 
 // Browsing reports whether the editor shows an entry as it was recalled.
-func (h *History) Browsing(e *Editor) bool {
+func (h *PromptHistory) Browsing(e *Editor) bool {
 	return h.back > 0 && e.Text() == h.entries[len(h.entries)-h.back]
 }
 
 // Step shows an older entry in the editor, or a newer one if steps is negative. Past the newest comes the draft again.
-func (h *History) Step(e *Editor, steps int) {
+func (h *PromptHistory) Step(e *Editor, steps int) {
 	entries := h.Entries()
 	if !h.Browsing(e) {
 		h.back = 0

@@ -11,7 +11,7 @@ import (
 
 func TestApprovalKeys(t *testing.T) {
 	last, release := held(scripted.Say("all done"))
-	u := start(t, steady, shell("touch denied"), shell("echo once >>log"), shell("echo kept >>log"), shell("echo kept >>log"),
+	u := start(t, stillScreen, shell("touch denied"), shell("echo once >>log"), shell("echo kept >>log"), shell("echo kept >>log"),
 		shell("echo all >>log"), shell("echo rest >>log"), last, shell("echo again"))
 	u.press("/title Keys", enter, "go", enter)
 	u.snapshot("approval", u.see("$ touch denied", "○ Running", "waiting for you  Keys"))
@@ -44,7 +44,7 @@ func TestApprovalDoesNotTakeWhatIsBeingTyped(t *testing.T) {
 }
 
 func TestQuestionsComeOneByOne(t *testing.T) {
-	u := start(t, steady, scripted.Call("ask_user", `{"question":"Which format?","options":["Markdown","Plain text"]}`).
+	u := start(t, stillScreen, scripted.Call("ask_user", `{"question":"Which format?","options":["Markdown","Plain text"]}`).
 		And("ask_user", `{"question":"Which parts?","options":["Summary","Diff","Tests"],"allow_multiple":true}`).
 		And("ask_user", `{"question":"Anything else?"}`), scripted.Say("thanks"))
 	u.press("/title Ask", enter, "go", enter).see("(1 of 3)", "▸ ✓ 1. Markdown")

@@ -16,8 +16,8 @@ import (
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
-// cast plays each conversation from the script that its first prompt names, and then repeats what it was last told.
-func (u *user) cast(scripts map[string][]scripted.Reply) *user {
+// scriptByPrompt plays each conversation from the script that its first prompt names, and then repeats what it was last told.
+func (u *user) scriptByPrompt(scripts map[string][]scripted.Reply) *user {
 	u.script = func(request providers.Request) scripted.Reply {
 		if len(request.Tools) == 0 {
 			return scripted.Say(scripted.SideText)
@@ -42,7 +42,7 @@ func TestSubagentsAreOpenedSteeredAndStoppedAlone(t *testing.T) {
 	thinking, goOn := held(scripted.Say("half way"))
 	asking, ask := held(shell("touch asked"))
 	stuck, _ := held(scripted.Say("stuck"))
-	u := prepare(t, steady+"[harness]\nsubagent_concurrency = 3").cast(map[string][]scripted.Reply{
+	u := prepare(t, stillScreen+"[harness]\nsubagent_concurrency = 3").scriptByPrompt(map[string][]scripted.Reply{
 		"go":    {delegate(delegate(delegate(scripted.Reply{}, "Audit", "audit"), "Build", "build"), "Check", "check")},
 		"audit": {read, thinking}, "build": {read, asking}, "check": {read, stuck},
 	})
@@ -65,7 +65,7 @@ func TestSubagentsAreOpenedSteeredAndStoppedAlone(t *testing.T) {
 	u.press(ctrl('c')).see("It has ended")
 	u.press(esc).see("✗ Check", "heard: The subagent did not finish", "ready")
 
-	_, _ = u.leave()
+	_, _ = u.quit()
 	u.options = append(u.options, zettcode.WithContinue())
 	u.open().see("Delegated 3 tasks · 1 failed · 2 done")
 	u.press(termtest.Click(u.find("Build"))).see("Ran touch asked", "It has ended")
@@ -79,7 +79,7 @@ func TestAHundredSubagentsTakeTenRows(t *testing.T) {
 		all = delegate(all, fmt.Sprint("part ", i), "work")
 	}
 	work, release := held(scripted.Say("finished"))
-	u := prepare(t, steady).cast(map[string][]scripted.Reply{"go": {all}, "work": {work}})
+	u := prepare(t, stillScreen).scriptByPrompt(map[string][]scripted.Reply{"go": {all}, "work": {work}})
 	u.open().see("ready")
 	u.press("go", enter).see("› go", "Delegating 100 tasks · 8 running · 92 queued", "92 more tasks", "100 subagents")
 	u.press("/agents", enter).see("of 100")
@@ -92,7 +92,7 @@ func TestAHundredSubagentsTakeTenRows(t *testing.T) {
 
 func TestMailIsShownAsNotTheUsers(t *testing.T) {
 	busy, _ := held(scripted.Say("on it"))
-	u := prepare(t, steady+"[sessions]\nenabled = true", busy)
+	u := prepare(t, stillScreen+"[sessions]\nenabled = true", busy)
 	u.open().see("ready")
 	other, err := zettcode.New(u.workspace, u.options...)
 	u.must(err)
@@ -118,7 +118,7 @@ func TestMailIsShownAsNotTheUsers(t *testing.T) {
 
 func TestQueuedSubagentSaysSoAndShowsOnceItRuns(t *testing.T) {
 	work, release := held(scripted.Say("finished"))
-	u := prepare(t, "[harness]\nsubagent_concurrency = 1").cast(map[string][]scripted.Reply{
+	u := prepare(t, "[harness]\nsubagent_concurrency = 1").scriptByPrompt(map[string][]scripted.Reply{
 		"go": {delegate(delegate(scripted.Reply{}, "One", "work"), "Two", "work")}, "work": {work},
 	})
 	u.open().see("ready")

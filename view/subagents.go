@@ -12,8 +12,8 @@ import (
 	"github.com/zettcode/zettcode/view/internal/transcript"
 )
 
-// child is the subagent whose transcript is on the screen.
-type child struct {
+// subagent is the subagent whose transcript is on the screen.
+type subagent struct {
 	chat
 	agent zettcode.Subagent
 	ended bool
@@ -21,32 +21,32 @@ type child struct {
 
 // shown returns the chat that the screen shows.
 func (a *app) shown() *chat {
-	if a.child != nil {
-		return &a.child.chat
+	if a.subagent != nil {
+		return &a.subagent.chat
 	}
 	return a.chat
 }
 
-func (a *app) openChild(which transcript.Child) {
+func (a *app) openSubagent(which transcript.Subagent) {
 	if which.ID == "" {
 		return
 	}
-	a.closeChild()
-	c := &child{chat: chat{title: which.Name}, agent: a.chat.session.Subagent(which.ID)}
+	a.closeSubagent()
+	c := &subagent{chat: chat{title: which.Name}, agent: a.chat.session.Subagent(which.ID)}
 	a.follow(&c.chat, c.agent.Events, c.apply, func() { c.ended, c.run, c.steering = true, nil, nil })
-	c.transcript.Delegated = true
-	a.child, a.mouse.pressedAt = c, time.Time{} // The second half of a double click is not for this transcript.
+	c.transcript.IsSubagent = true
+	a.subagent, a.mouse.pressedAt = c, time.Time{} // The second half of a double click is not for this transcript.
 }
 
-func (a *app) closeChild() {
-	if a.child != nil {
-		a.child.unwatch()
-		a.child = nil
+func (a *app) closeSubagent() {
+	if a.subagent != nil {
+		a.subagent.unwatch()
+		a.subagent = nil
 	}
 }
 
-// invitation stands in the empty draft.
-func (c *child) invitation() string {
+// placeholder stands in the empty draft.
+func (c *subagent) placeholder() string {
 	switch {
 	case c.ended:
 		return "It has ended · Esc returns"
@@ -56,21 +56,21 @@ func (c *child) invitation() string {
 	return "Type to steer it · Esc returns"
 }
 
-func (a *app) steerChild(typed string) error {
+func (a *app) steerSubagent(typed string) error {
 	if len(a.draft.Images()) > 0 {
 		return errors.New("a subagent can be steered only with text")
 	}
-	err := a.child.agent.Steer(typed)
+	err := a.subagent.agent.Steer(typed)
 	switch {
 	case !errors.Is(err, zettcode.ErrIdle):
 		return err
-	case a.child.runs == 0 && !a.child.ended:
+	case a.subagent.runs == 0 && !a.subagent.ended:
 		return errors.New("this subagent is queued, and can be steered once it runs")
 	}
 	return errors.New("this subagent has ended; Esc returns to the conversation")
 }
 
-func (a *app) stopChild(agent zettcode.Subagent) {
+func (a *app) stopSubagent(agent zettcode.Subagent) {
 	do(a, func(context.Context) error {
 		if err := agent.Stop(); !errors.Is(err, zettcode.ErrIdle) { // It may have ended by itself.
 			return err
@@ -79,30 +79,30 @@ func (a *app) stopChild(agent zettcode.Subagent) {
 	}, func() { a.flash("stopped the subagent") })
 }
 
-// listedChild is a row of /agents. Only one that was under way when the list opened has a call.
-type listedChild struct {
-	transcript.Child
+// subagentRow is a row of /agents. Only one that was under way when the list opened has a call.
+type subagentRow struct {
+	transcript.Subagent
 	callID  string
 	updated time.Time
 }
 
 func (a *app) showAgents(string) error {
 	c := a.chat
-	var children []listedChild
+	var subagents []subagentRow
 	listed := map[string]bool{}
 	if c.run != nil {
 		for _, call := range c.run.calls {
-			if status, found := c.run.children[call.ID]; found {
-				children = append(children, listedChild{Child: transcript.Child{ID: status.SessionID, Name: call.Action.Subject}, callID: call.ID})
+			if status, found := c.run.subagents[call.ID]; found {
+				subagents = append(subagents, subagentRow{Subagent: transcript.Subagent{ID: status.SessionID, Name: call.Action.Subject}, callID: call.ID})
 				listed[status.SessionID] = true
 			}
 		}
 	}
 	// The rows keep their order, so that a key never stops another subagent than it was meant for.
-	list := &panel.List{Title: "Subagents", Empty: "Looking…", Picks: "opens", Removes: "stops", Live: func() []panel.Item {
-		items := make([]panel.Item, len(children))
-		for i, child := range children {
-			items[i] = a.childItem(child)
+	list := &panel.List{Title: "Subagents", Empty: "Looking…", PickVerb: "opens", RemoveVerb: "stops", Live: func() []panel.Item {
+		items := make([]panel.Item, len(subagents))
+		for i, subagent := range subagents {
+			items[i] = a.subagentItem(subagent)
 		}
 		return items
 	}}
@@ -110,7 +110,7 @@ func (a *app) showAgents(string) error {
 		list.Empty = "The model has started none in this session"
 		for _, info := range stored {
 			if !listed[info.ID] {
-				children = append(children, listedChild{Child: transcript.Child{ID: info.ID, Name: info.Name()}, updated: info.Updated})
+				subagents = append(subagents, subagentRow{Subagent: transcript.Subagent{ID: info.ID, Name: info.Name()}, updated: info.Updated})
 			}
 		}
 	})
@@ -118,17 +118,17 @@ func (a *app) showAgents(string) error {
 	return nil
 }
 
-func (a *app) childItem(child listedChild) panel.Item {
-	item := panel.Item{Label: child.Name, Note: "ended", Pick: func() { a.openChild(child.Child) }}
-	if child.callID == "" {
-		item.Note += " " + age(time.Since(child.updated))
-	} else if run := a.chat.run; run != nil && run.children[child.callID].SessionID == child.ID {
-		status := run.children[child.callID]
+func (a *app) subagentItem(subagent subagentRow) panel.Item {
+	item := panel.Item{Label: subagent.Name, Note: "ended", Pick: func() { a.openSubagent(subagent.Subagent) }}
+	if subagent.callID == "" {
+		item.Note += " " + age(time.Since(subagent.updated))
+	} else if run := a.chat.run; run != nil && run.subagents[subagent.callID].SessionID == subagent.ID {
+		status := run.subagents[subagent.callID]
 		item.Detail, item.Note, item.Tone = status.Activity, "running", theme.ToolRunning
 		if status.Queued {
 			item.Note, item.Tone = "queued", theme.Muted
 		}
-		item.Remove = func() { a.stopChild(a.chat.session.Subagent(child.ID)) }
+		item.Remove = func() { a.stopSubagent(a.chat.session.Subagent(subagent.ID)) }
 	}
 	return item
 }
