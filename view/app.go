@@ -96,7 +96,8 @@ func (a *app) notify(message string) {
 // load is [fetch] for work whose failure is only reported.
 func load[T any](a *app, work func(context.Context) (T, error), then func(T)) (cancelTask func()) {
 	return fetch(a.loop, work, func(value T, err error) {
-		if a.report(err); err == nil {
+		a.report(err)
+		if err == nil {
 			then(value)
 		}
 	})

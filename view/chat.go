@@ -150,13 +150,15 @@ func (c *chat) apply(event messages.Event) {
 	}
 	switch event := event.(type) {
 	case messages.Replayed:
-		if c.replays++; c.afterReplay != nil {
+		c.replays++
+		if c.afterReplay != nil {
 			c.afterReplay()
 			c.afterReplay = nil
 		}
 	case messages.RunStarted:
 		c.run = &runState{kind: event.Kind, started: time.Now(), doing: "Working", subagents: map[string]messages.SubagentUpdated{}}
-		if c.runs++; event.Kind == messages.RunAside && len(c.asides) > 0 {
+		c.runs++
+		if event.Kind == messages.RunAside && len(c.asides) > 0 {
 			c.asides = c.asides[1:]
 		}
 	case messages.Prompted, messages.ToolStarted:

@@ -39,7 +39,8 @@ func (c choice[S]) offer(a *app, argument string) error {
 			items[i].Preview, list.Cancel = func() { c.preview(value) }, func() { c.preview(c.current) }
 		}
 	}
-	if a.panels.Open(list.With(items)); c.opened != nil {
+	a.panels.Open(list.With(items))
+	if c.opened != nil {
 		c.opened(list)
 	}
 	return nil

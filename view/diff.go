@@ -44,7 +44,8 @@ func (p *diffPanel) show(scope zettcode.DiffScope) {
 		unified, err := session.Diff(ctx, scope)
 		return transcript.NewChanges(unified), err
 	}, func(changes *transcript.Changes, err error) {
-		if p.changes = changes; err != nil {
+		p.changes = changes
+		if err != nil {
 			a.report(err)
 			a.dismiss(p)
 		}

@@ -49,7 +49,8 @@ func (a *app) send(typed string) error {
 	case len(a.draft.Images()) > 0:
 		return errors.New("an image goes with a message, not with a command")
 	}
-	if a.closeSubagent(); isShell {
+	a.closeSubagent()
+	if isShell {
 		return a.chat.session.SendCommand(strings.TrimSpace(shell))
 	}
 	if c, found := findCommand(a.commands(), name); found {

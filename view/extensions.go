@@ -80,7 +80,8 @@ func (a *app) showServers(string) error {
 	list.Live = func() []panel.Item {
 		items := make([]panel.Item, len(servers))
 		for i, server := range servers {
-			if items[i] = serverItem(server); server.State == mcp.Untrusted {
+			items[i] = serverItem(server)
+			if server.State == mcp.Untrusted {
 				continue
 			}
 			items[i].Pick = func() {
@@ -112,7 +113,8 @@ func serverItem(server mcp.Status) panel.Item {
 }
 
 func (a *app) showHarness(argument string) error {
-	switch argument = strings.ToLower(argument); argument {
+	argument = strings.ToLower(argument)
+	switch argument {
 	case "":
 	case "on", "off":
 		a.flash("harness: " + argument)

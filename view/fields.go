@@ -27,7 +27,8 @@ func modelFields(m *config.Model) []panel.Field {
 
 func textField(label, placeholder string, target *string, required bool) panel.Field {
 	return panel.Field{Label: label, Placeholder: placeholder, Value: *target, Set: func(value string) error {
-		if *target = value; required && value == "" {
+		*target = value
+		if required && value == "" {
 			return fmt.Errorf("%s must be filled in", label)
 		}
 		return nil

@@ -194,7 +194,8 @@ func (u *user) sent() string {
 	for _, message := range requests[len(requests)-1].Messages {
 		lines.WriteString("\n" + string(message.Role) + ": ")
 		for _, part := range message.Parts {
-			if lines.WriteString(part.Text); part.Kind == messages.PartImage {
+			lines.WriteString(part.Text)
+			if part.Kind == messages.PartImage {
 				lines.WriteString("<image>")
 			}
 		}

@@ -57,7 +57,8 @@ func newLoop(ctx context.Context) *loop {
 }
 
 func (l *loop) open(device string) (err error) {
-	if l.terminal, err = term.Open(device); err == nil {
+	l.terminal, err = term.Open(device)
+	if err == nil {
 		l.pacer = time.AfterFunc(0, l.terminal.Wake)
 		context.AfterFunc(l.ctx, l.terminal.Wake)
 	}
@@ -86,7 +87,8 @@ func (l *loop) run(s screen) error {
 			f := s.frame(l.terminal.Size())
 			l.terminal.Paint(f.lines, f.cursor)
 			cost = (3*cost + time.Since(painted)) / 4
-			if expiry.Stop(); f.expires > 0 {
+			expiry.Stop()
+			if f.expires > 0 {
 				expiry.Reset(f.expires)
 			}
 		}
@@ -126,7 +128,8 @@ func (l *loop) post(work func()) {
 func (l *loop) postPaced(work func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.queue = append(l.queue, work); len(l.queue) == 1 {
+	l.queue = append(l.queue, work)
+	if len(l.queue) == 1 {
 		l.pacer.Reset(time.Until(l.nextFrame))
 	}
 }

@@ -52,7 +52,8 @@ func (a *app) updateMenu() {
 	if !isMention {
 		a.menu.dismiss(&a.draft)
 		fill := func() { a.menu.list.SetItems(a.commandItems(word)) }
-		if fill(); word != "" {
+		fill()
+		if word != "" {
 			a.menu.search.replace(a.loadCommands(fill))
 		}
 		return

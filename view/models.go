@@ -103,7 +103,8 @@ func (e modelEditor) review(entry config.Model) *panel.Form {
 	var form *panel.Form
 	var unanswered config.Model
 	save := func() {
-		if form.Err = zettcode.AddModel(e.path, entry); form.Err == nil {
+		form.Err = zettcode.AddModel(e.path, entry)
+		if form.Err == nil {
 			e.panels.CloseAll()
 			e.saved(entry)
 		}
@@ -117,7 +118,8 @@ func (e modelEditor) review(entry config.Model) *panel.Form {
 		form.Cancel = fetch(e.loop, func(ctx context.Context) (zettcode.ModelCheck, error) {
 			return zettcode.CheckModel(ctx, entry), nil
 		}, func(check zettcode.ModelCheck, _ error) {
-			if form.Busy = ""; check.OK {
+			form.Busy = ""
+			if check.OK {
 				save()
 			} else {
 				unanswered, form.Err = entry, fmt.Errorf("%s\nCorrect it, or press Ctrl-S to save it as it is", check.Detail)
@@ -198,7 +200,8 @@ func (a *app) editThreshold() {
 	percent := a.client.Model().CompactPercent
 	form = panel.NewForm("Compaction", []panel.Field{numberField("Compact at %", "", &percent)}, func() {
 		var change zettcode.CompactChange
-		if change, form.Err = a.client.UseCompactPercent(percent); form.Err == nil {
+		change, form.Err = a.client.UseCompactPercent(percent)
+		if form.Err == nil {
 			a.panels.CloseAll()
 			a.notice("%s now compacts at %g%% of its window.", change.Name, change.CompactPercent)
 			a.report(change.Unsaved)

@@ -44,7 +44,8 @@ func (a *app) handleMouse(event term.Mouse) {
 		m.pressed, m.pressedAt, m.moved = at, time.Now(), false
 		m.gesture = a.begin(at, double, event.Shift)
 	case term.Drag:
-		if m.moved = m.moved || at != m.pressed; m.moved {
+		m.moved = m.moved || at != m.pressed
+		if m.moved {
 			m.gesture.drag(at)
 		}
 	case term.Release:

@@ -17,7 +17,8 @@ func (a *app) togglePlan(request string) error {
 	if request != "" {
 		return c.session.Send(request)
 	}
-	if a.flash("plan mode is off"); on {
+	a.flash("plan mode is off")
+	if on {
 		a.flash("plan mode is on")
 	}
 	return nil

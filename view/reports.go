@@ -66,7 +66,8 @@ func contextReport(c messages.ContextBreakdown, width int) []text.Line {
 	for i, s := range c.Shares {
 		tone := chartColours[i%len(chartColours)]
 		rows = append(rows, chartRow{s.Name, fmt.Sprintf("%6s %5.1f%%", plain.Tokens(s.Tokens), 100*share(s.Tokens, c.Tokens)), share(s.Tokens, c.Tokens), tone})
-		if sum += s.Tokens; s.Tokens > 0 {
+		sum += s.Tokens
+		if s.Tokens > 0 {
 			window = append(window, text.Fg(tone).Span(strings.Repeat("█", max(int(math.Ceil(share(sum, c.Window)*float64(width)))-window.Width(), 0))))
 		}
 	}

@@ -94,7 +94,8 @@ func (a *app) applyRewind(format string, change func(context.Context) (messages.
 	c.rewinding = true
 	fetch(a.loop, change, func(done messages.Rewind, err error) {
 		c.rewinding = false
-		if a.report(err); err != nil {
+		a.report(err)
+		if err != nil {
 			return
 		}
 		if done.Messages > 0 && done.Prompt != nil && done.Prompt.From == nil {

@@ -137,7 +137,8 @@ func money(cost float64) string {
 func (a *app) state() text.Line {
 	mark, words := text.Fg(theme.Success).Span("● "), "ready"
 	if run := a.chat.run; run != nil {
-		switch mark, words = a.spinner(), "running"; {
+		mark, words = a.spinner(), "running"
+		switch {
 		case a.waiting():
 			words = "waiting for you"
 		case len(run.subagents) > 1:

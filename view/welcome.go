@@ -32,7 +32,8 @@ func welcome(width, height int, below text.Line) []text.Line {
 		}
 		block = append(block, line)
 	}
-	if block = append(block, nil); width < block[0].Width() || height < len(block)+3 {
+	block = append(block, nil)
+	if width < block[0].Width() || height < len(block)+3 {
 		block = nil
 	}
 	block = append(block, below)

@@ -18,7 +18,8 @@ func picture(e *Editor, width int) string {
 	lines, x, y := e.Layout(width, 100)
 	var rows []string
 	for i, line := range lines {
-		if rows = append(rows, line.String()); i == y {
+		rows = append(rows, line.String())
+		if i == y {
 			rows[i] = line.Cut(0, x).Pad(x).String() + "|" + line.Cut(x, width).String()
 		}
 	}
@@ -85,7 +86,8 @@ func TestChipsAreSentInFullAndInOrder(t *testing.T) {
 		t.Errorf("got %v", e.Parts())
 	}
 	var restored Editor
-	if restored.Restore([]*messages.Message{messages.User(want...)}); !reflect.DeepEqual(restored.Parts(), want) {
+	restored.Restore([]*messages.Message{messages.User(want...)})
+	if !reflect.DeepEqual(restored.Parts(), want) {
 		t.Errorf("restored %v", restored.Parts())
 	}
 }

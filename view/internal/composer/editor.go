@@ -59,7 +59,8 @@ func (e *Editor) Key(key keys.Key) bool {
 	}
 	undos, continues := e.undos, e.typing && typed != " "
 	e.Insert(typed)
-	if e.typing = true; continues { // A typed word is undone as one.
+	e.typing = true
+	if continues { // A typed word is undone as one.
 		e.undos = undos
 	}
 	return true

@@ -86,7 +86,8 @@ func (h *PromptHistory) Step(e *Editor, steps int) {
 	if h.back == 0 {
 		h.draft = e.state
 	}
-	if h.back = to; to == 0 {
+	h.back = to
+	if to == 0 {
 		e.replace(0, len(e.draft), h.draft.draft)
 	} else {
 		e.Set(entries[len(entries)-to])

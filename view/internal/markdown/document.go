@@ -72,7 +72,8 @@ func (d *Document) Layout(index, width int) []text.Line {
 // Append adds text, and returns the first part that may have changed.
 func (d *Document) Append(more string) (changed int) {
 	d.parts, d.scanState = d.parts[:d.saved.count], d.saved.scanState
-	if changed = max(d.saved.count-1, 0); d.saved.count > 0 {
+	changed = max(d.saved.count-1, 0)
+	if d.saved.count > 0 {
 		d.parts[changed] = d.saved.last
 	}
 	rest := d.partial + more

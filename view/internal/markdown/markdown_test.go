@@ -85,7 +85,8 @@ func TestPartsStaySmallHoweverLongABlockIs(t *testing.T) {
 		}
 		count := 0
 		for _, p := range d.parts {
-			if count += strings.Count(p.source, strings.TrimSpace(block.unit)); len(p.source) > 4*text.PageBytes {
+			count += strings.Count(p.source, strings.TrimSpace(block.unit))
+			if len(p.source) > 4*text.PageBytes {
 				t.Fatalf("%s: a part has %d bytes", name, len(p.source))
 			}
 		}

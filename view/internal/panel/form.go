@@ -82,7 +82,8 @@ func (f *Field) cycle(steps int) {
 
 func (f *Form) send() {
 	for i := range f.fields {
-		if f.Err = f.fields[i].Set(f.fields[i].editor.value()); f.Err != nil {
+		f.Err = f.fields[i].Set(f.fields[i].editor.value())
+		if f.Err != nil {
 			f.at = i
 			return
 		}
@@ -119,7 +120,8 @@ func (f *Form) View(width, height int) View {
 		if field.Choices != nil {
 			line = text.Line{text.Muted.Span("‹ "), text.Plain.Span(field.editor.value()), text.Muted.Span(" ›")}.After(label...)
 		}
-		if lines[i] = line; i == f.at {
+		lines[i] = line
+		if i == f.at {
 			lines[i], caret = line.Pad(width).On(theme.Highlight), x
 		}
 	}

@@ -102,7 +102,8 @@ func (l *List) Move(key keys.Key) bool {
 	if key == "pgup" || key == "pgdn" {
 		l.at = max(min(l.at, count-1), 0)
 	}
-	if l.at = (l.at + count) % count; l.at != from {
+	l.at = (l.at + count) % count
+	if l.at != from {
 		run(l.Chosen().Preview)
 	}
 	return true
@@ -121,7 +122,8 @@ func (l *List) Key(key keys.Key) bool {
 		run(l.Chosen().Pick)
 		return !l.KeepOpen
 	case (key == "ctrl+x" || key == "delete") && l.Chosen().Remove != nil:
-		if l.removing = !confirmed; confirmed {
+		l.removing = !confirmed
+		if confirmed {
 			l.Chosen().Remove()
 		}
 	case !l.Move(key) && l.query.Key(key) && l.Query() != before:
@@ -148,7 +150,8 @@ func (l *List) narrow() {
 
 // Click implements [Clicker].
 func (l *List) Click(line int) bool {
-	if line -= l.firstItem; line < 0 || line >= min(l.height, len(l.shown)-l.top) {
+	line -= l.firstItem
+	if line < 0 || line >= min(l.height, len(l.shown)-l.top) {
 		return false
 	}
 	l.at = l.top + line
@@ -199,7 +202,8 @@ func (l *List) about(width, height int) []text.Line {
 	room := max(height-min(len(l.items), max(height/3, 4)), 0)
 	lines := make([]text.Line, min(len(wrap(longest)), room))
 	about := wrap(cmp.Or(l.Chosen().About, l.About))
-	if last := copy(lines, about) - 1; last >= 0 && last < len(about)-1 {
+	last := copy(lines, about) - 1
+	if last >= 0 && last < len(about)-1 {
 		lines[last] = append(lines[last].Cut(0, width-1), text.Muted.Span("…"))
 	}
 	if len(lines) > 0 && len(lines) < room {
@@ -239,7 +243,8 @@ func (l *List) Rows(width, height int) []text.Line {
 		if ticks {
 			label = label.After(tick(item.Current))
 		}
-		if rows[i] = text.Spread(label.After(pointer(here)), note.Fit(width*2/3), width); here {
+		rows[i] = text.Spread(label.After(pointer(here)), note.Fit(width*2/3), width)
+		if here {
 			rows[i] = rows[i].On(theme.Highlight)
 		}
 	}

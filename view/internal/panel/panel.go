@@ -49,7 +49,8 @@ func Inner(width int) int { return max(width-2*side, 1) }
 // Box draws a frame around a view, and returns the cursor's place in it.
 func (v View) Box(width int, border text.Style) ([]text.Line, term.Point) {
 	edge := func(left string, label text.Line, right string) text.Line {
-		if label = label.Fit(width - 6); label.Width() > 0 {
+		label = label.Fit(width - 6)
+		if label.Width() > 0 {
 			label = append(label.After(text.Gap(1)), text.Gap(1))
 		}
 		return append(label.After(border.Span(left+"─")), border.Span(strings.Repeat("─", max(width-3-label.Width(), 0))+right))

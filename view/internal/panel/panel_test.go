@@ -74,7 +74,8 @@ func TestQuestionForms(t *testing.T) {
 		{free, "", "Question\nWhy?\n▸ type an answer, enter sends · esc cancels"},
 	} {
 		q := NewQuestion(c.question, nil)
-		if press(q, c.keys); show(q, 20) != c.want {
+		press(q, c.keys)
+		if show(q, 20) != c.want {
 			t.Errorf("%s: got\n%s\nwant\n%s", c.keys, show(q, 20), c.want)
 		}
 	}
@@ -103,7 +104,8 @@ func TestApprovalShowsAllThatWillRun(t *testing.T) {
 	if got := show(a, 8); !strings.Contains(got, "$ ls<U+200B> ␛[8m<U+202E>␍\n") || !strings.Contains(got, "↓ 25 more") {
 		t.Errorf("got\n%s", got)
 	}
-	if press(a, "pgdn pgdn pgdn pgdn"); !strings.Contains(show(a, 8), "> rm x\nNo sandbox.\ny yes  esc no") {
+	press(a, "pgdn pgdn pgdn pgdn")
+	if !strings.Contains(show(a, 8), "> rm x\nNo sandbox.\ny yes  esc no") {
 		t.Errorf("got\n%s", show(a, 8))
 	}
 }
@@ -129,7 +131,8 @@ func TestFormStopsAtABadValueAndHidesSecrets(t *testing.T) {
 	submitted := 0
 	form := NewForm("Form", []Field{
 		{Label: "Key", Secret: true, Set: func(s string) error {
-			if key = s; s == "" {
+			key = s
+			if s == "" {
 				return errors.New("no key")
 			}
 			return nil
@@ -141,7 +144,8 @@ func TestFormStopsAtABadValueAndHidesSecrets(t *testing.T) {
 	if got := show(form, 8); got != "Form\n▸ Key   ••••\n  Kind  ‹ b ›\nno key" || submitted != 0 {
 		t.Errorf("got\n%s", got)
 	}
-	if press(form, "ctrl+s"); key != "sk-1" || kind != "b" || submitted != 1 {
+	press(form, "ctrl+s")
+	if key != "sk-1" || kind != "b" || submitted != 1 {
 		t.Errorf("got %q, %q, %d", key, kind, submitted)
 	}
 }

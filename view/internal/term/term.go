@@ -53,7 +53,8 @@ func Open(device string) (*Terminal, error) {
 	tcell.SetEncodingFallback(tcell.EncodingFallbackUTF8)
 
 	t := &Terminal{tty: &tty{Tty: raw}, background: backgroundHint()}
-	if t.screen, err = tcell.NewTerminfoScreenFromTtyTerminfo(t.tty, &info); err != nil {
+	t.screen, err = tcell.NewTerminfoScreenFromTtyTerminfo(t.tty, &info)
+	if err != nil {
 		return nil, err
 	}
 	t.tty.post = func(event Event) { _ = t.screen.PostEvent(tcell.NewEventInterrupt(event)) }

@@ -52,7 +52,8 @@ func FuzzInputMayArriveInAnyPieces(f *testing.F) {
 			tty.filter(piece)
 		}
 		want := []Event{background(tcell.NewHexColor(0xff8000)), Paste{Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(pasted)}, nil}
-		if events = append(events, tty.nextPaste(), tty.nextPaste()); !slices.Equal(events, want) || tty.passed.String() != "a"+reply+pasteStart+pasteEnd+"b" {
+		events = append(events, tty.nextPaste(), tty.nextPaste())
+		if !slices.Equal(events, want) || tty.passed.String() != "a"+reply+pasteStart+pasteEnd+"b" {
 			t.Fatalf("got %q, and passed on %q", events, tty.passed.String())
 		}
 	})

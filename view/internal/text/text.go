@@ -72,7 +72,8 @@ func (s Style) Line(raw string) Line { return Line{s.Span(raw)} }
 // Gap returns n cells of padding.
 func Gap(n int) Span {
 	const blanks = "                                                                                                                                "
-	if n = max(n, 0); n <= len(blanks) {
+	n = max(n, 0)
+	if n <= len(blanks) {
 		return Span{blanks[:n], Style{Attr: Decor}}
 	}
 	return Span{strings.Repeat(" ", n), Style{Attr: Decor}}

@@ -90,7 +90,8 @@ func TestManualNamesEveryColour(t *testing.T) {
 	}
 	for _, token := range tokens[Background:] {
 		_, row, _ := strings.Cut(string(manual), "| `["+token.section+"]` |")
-		if row, _, _ = strings.Cut(row, "\n"); !strings.Contains(row, "`"+token.name+"`") {
+		row, _, _ = strings.Cut(row, "\n")
+		if !strings.Contains(row, "`"+token.name+"`") {
 			t.Errorf("docs/screen.md lacks [%s] %s", token.section, token.name)
 		}
 	}
@@ -98,7 +99,8 @@ func TestManualNamesEveryColour(t *testing.T) {
 
 func TestTintsSurviveOn256Colours(t *testing.T) {
 	p := builtIn(false)
-	if p.FitTo256(); p[SurfaceAdded].Hex() != 0x005f00 || p[SurfaceRemoved].Hex() != 0x5f0000 {
+	p.FitTo256()
+	if p[SurfaceAdded].Hex() != 0x005f00 || p[SurfaceRemoved].Hex() != 0x5f0000 {
 		t.Errorf("got %s and %s", p[SurfaceAdded].CSS(), p[SurfaceRemoved].CSS())
 	}
 }

@@ -99,7 +99,8 @@ func (c *subagentGroup) arrange() {
 		shown = slices.DeleteFunc(slices.Clone(shown), func(m *subagentRow) bool { return !slices.Contains(first, m) })
 	}
 	for _, m := range shown {
-		if c.rows = append(c.rows, groupLine{subagentRow: m}); c.open {
+		c.rows = append(c.rows, groupLine{subagentRow: m})
+		if c.open {
 			for _, page := range text.Pages(m.output) {
 				c.rows = append(c.rows, groupLine{m, page})
 			}

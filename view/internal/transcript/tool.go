@@ -83,7 +83,8 @@ func (r *toolRow) layout(part, width int) []text.Line {
 	if part == 0 {
 		return r.heading(width)
 	}
-	switch width -= gutter; {
+	width -= gutter
+	switch {
 	case r.result == nil:
 		return text.Indent(r.tail(width), gutter)
 	case r.open:

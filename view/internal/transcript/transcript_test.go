@@ -215,7 +215,8 @@ func TestFastCodeIsColouredInTheEnd(t *testing.T) {
 	if coloured(tr) {
 		t.Error("rushing code is coloured")
 	}
-	if tr.Apply(messages.Replied{}); !coloured(tr) {
+	tr.Apply(messages.Replied{})
+	if !coloured(tr) {
 		t.Error("it stayed plain")
 	}
 }

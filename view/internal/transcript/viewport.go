@@ -156,7 +156,8 @@ func (t *Transcript) Scroll(lines int) {
 		return
 	}
 	for at := range t.forward(t.top) {
-		if t.top = at; lines == 0 {
+		t.top = at
+		if lines == 0 {
 			return
 		}
 		lines--
@@ -183,7 +184,8 @@ func (t *Transcript) Click(row int) (subagent Subagent) {
 	}
 	s := t.slots[t.rows[row].entry-t.dropped]
 	if c, ok := s.entry.(*subagentGroup); ok {
-		if subagent = c.subagentAt(t.rows[row].part); subagent.ID != "" {
+		subagent = c.subagentAt(t.rows[row].part)
+		if subagent.ID != "" {
 			return subagent
 		}
 	}
