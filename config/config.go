@@ -5,11 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zettcode/zettcode/messages"
 )
 
-// Config is every setting. Start from [Default]: the zero value is not valid.
+// Config is every setting. Start from [Default]: the zero value is not valid. Printed or logged, it shows no secret.
 // The doc tags are the source of the JSON Schema and of the table in the manual.
 type Config struct {
 	// Workspace is where the agent works when New gets an empty path.
@@ -137,6 +138,11 @@ type Plugins struct {
 	Disable []string `toml:"disable" doc:"The names of plugins to leave out, built-in ones too."`
 	// Settings holds each [plugins.NAME] table, whose keys only that plugin knows.
 	Settings map[string]map[string]any `toml:"-" rest:"true"`
+}
+
+// Disabled reports whether Disable names the plugin, in any letter case.
+func (p Plugins) Disabled(name string) bool {
+	return slices.ContainsFunc(p.Disable, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
 // Update is the [update] table.

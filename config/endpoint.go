@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
-
-	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 // vendor is a maker of an API, and the variables that its own tools read.
@@ -120,37 +118,6 @@ func isVariableName(name string) bool {
 	const shortestKey = 30
 	looksRandom := len(name) >= shortestKey && name != strings.ToUpper(name) && strings.ContainsAny(name, "0123456789")
 	return !looksRandom && !strings.ContainsAny(name, "$-= ")
-}
-
-// KeyVariables returns the names of the environment variables that may hold a model's key.
-func (c *Config) KeyVariables() []string {
-	names := []string{openAI.keyVariable, anthropic.keyVariable}
-	for _, model := range c.Models {
-		if model.TokenEnv != "" {
-			names = append(names, model.TokenEnv)
-		}
-	}
-	return names
-}
-
-// Secrets returns every key that the models have or could fall back to, and the workers' tokens.
-func (c *Config) Secrets() []string {
-	var values []string
-	for _, name := range c.KeyVariables() {
-		values = append(values, variable(name))
-	}
-	for _, worker := range c.Workers {
-		values = append(values, worker.Token)
-	}
-	for _, model := range c.Models {
-		values = append(values, model.Token)
-		for name, value := range model.Headers {
-			if secrets.IsSecretName(name) {
-				values = append(values, strings.TrimPrefix(value, "Bearer "))
-			}
-		}
-	}
-	return values
 }
 
 // FromEnvironment returns an entry for a model id when a vendor's key is in the environment.

@@ -3,6 +3,7 @@ package plugins
 
 import (
 	"context"
+	"log/slog"
 	"os/exec"
 
 	"github.com/zettcode/zettcode/config"
@@ -35,6 +36,11 @@ type Host struct {
 	// Start starts a program that ends with the client, even after kill -9. With a nil
 	// cmd.Env it inherits no model key. Call release to end it, or after its Wait.
 	Start func(cmd *exec.Cmd) (release func(), err error)
+}
+
+// LogValue is the version and the settings, without their secrets.
+func (h Host) LogValue() slog.Value {
+	return slog.GroupValue(slog.String("version", h.Version), slog.Any("config", h.Config))
 }
 
 // Features is what a plugin adds. Every field may be nil. The functions are called concurrently.

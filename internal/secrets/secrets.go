@@ -97,5 +97,5 @@ func (s *Set) Longest() int {
 // IsSecretName reports whether a header, a variable or a setting of this name is likely to hold a secret.
 func IsSecretName(name string) bool {
 	name = strings.ToLower(name)
-	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth"}, func(word string) bool { return strings.Contains(name, word) })
+	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth", "cookie", "credential"}, func(word string) bool { return strings.Contains(name, word) })
 }

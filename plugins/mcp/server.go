@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"slices"
@@ -36,6 +37,33 @@ type Server struct {
 	variables map[string]string
 	keyless   bool
 }
+
+// maskedServer has no methods, so fmt and slog show its fields.
+type maskedServer Server
+
+func (s Server) masked() maskedServer { return maskedServer(s.replaceSecrets(secrets.Mask)) }
+
+func (s Server) replaceSecrets(r secrets.Replacer) Server {
+	s.URL, s.Env, s.Headers, s.Args = r.URL(s.URL), r.Map(s.Env), r.Map(s.Headers), slices.Clone(s.Args)
+	flag := ""
+	for i, arg := range s.Args {
+		switch name, value, assigns := strings.Cut(arg, "="); {
+		case assigns && !strings.Contains(name, "://") && !secrets.IsSecretName(flag):
+			s.Args[i], flag = name+"="+r.Value(name, value), ""
+		case strings.HasPrefix(arg, "-"):
+			flag = arg
+		default:
+			s.Args[i], flag = r.Value(flag, arg), ""
+		}
+	}
+	return s
+}
+
+// Format prints the server without its secrets.
+func (s Server) Format(f fmt.State, verb rune) { fmt.Fprintf(f, fmt.FormatString(f, verb), s.masked()) }
+
+// LogValue is the server without its secrets.
+func (s Server) LogValue() slog.Value { return slog.AnyValue(s.masked()) }
 
 // Keyless returns a server that fails rather than get a model key through ${VAR}.
 func (s Server) Keyless() Server {
@@ -105,11 +133,7 @@ func (s Server) expand(host *plugins.Host) *expansion {
 			}
 		}
 	}
-	for _, table := range []map[string]string{e.Env, e.Headers} {
-		for name, value := range table {
-			e.guard(name, strings.TrimPrefix(value, "Bearer "))
-		}
-	}
+	e.own.Add(secrets.Collect(func(found secrets.Replacer) { e.replaceSecrets(found) })...)
 	slices.Sort(e.unset)
 	slices.Sort(e.keys)
 	e.unset, e.keys = slices.Compact(e.unset), slices.Compact(e.keys)
@@ -150,15 +174,10 @@ func (e *expansion) lookup(name string, host *plugins.Host) (value string, set b
 	if slices.Contains(host.Secrets.Withheld(), name) || host.Secrets.FoundIn(value) {
 		e.keys = append(e.keys, name)
 	}
-	e.guard(name, value)
-	return value, set
-}
-
-// guard keeps a value out of messages if its name says that it is a secret.
-func (e *expansion) guard(name, value string) {
 	if secrets.IsSecretName(name) {
 		e.own.Add(value)
 	}
+	return value, set
 }
 
 // usable returns why the server cannot start, if there is a reason.
