@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -53,6 +54,7 @@ func Call(ctx context.Context, p Provider, request Request, emit func(messages.E
 		if err != nil {
 			return reply, err
 		}
+		logging.From(ctx).Warn("model retry", "attempt", retry.Attempt, "wait", retry.Wait, "reason", retry.Reason)
 		emit(retry)
 		select {
 		case <-time.After(retry.Wait):

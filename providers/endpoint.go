@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/x509"
+	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -14,6 +16,8 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/logging"
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 // NewHTTPClient returns a client for model endpoints. It has no overall
@@ -46,11 +50,23 @@ func stayOnOrigin(next *http.Request, via []*http.Request) error {
 // Endpoint sends requests to one model's server, and turns its failures into [*Error].
 // It is the transport under the three built-in APIs.
 type Endpoint struct {
-	model  config.Model
-	base   url.URL
-	header http.Header
-	client http.Client
+	model   config.Model
+	base    url.URL
+	header  http.Header
+	client  http.Client
+	secrets *secrets.Set
 }
+
+// Format prints the model's name and the address, without credentials.
+func (e Endpoint) Format(f fmt.State, _ rune) { fmt.Fprint(f, e.LogValue().String()) }
+
+// LogValue is the model's name and the address, without credentials.
+func (e Endpoint) LogValue() slog.Value {
+	return slog.StringValue(e.model.Name() + " at " + e.URL().String())
+}
+
+// Redact hides the model's secrets in text from the server.
+func (e *Endpoint) Redact(text string) string { return e.secrets.Redact(text) }
 
 // loadRoots reads the system's certificates, which takes about 10 ms, while the rest of the program starts.
 var loadRoots = sync.OnceFunc(func() { go x509.SystemCertPool() }) //nolint:errcheck // the handshake reports a failure
@@ -60,7 +76,7 @@ func NewEndpoint(model config.Model, client *http.Client) *Endpoint {
 	if client == nil {
 		client = NewHTTPClient()
 	}
-	e := &Endpoint{model: model, header: headers(model)}
+	e := &Endpoint{model: model, header: headers(model), secrets: secrets.New(model.Secrets()...)}
 	if base, err := url.Parse(model.BaseURL); err == nil {
 		e.base = *base
 	}
@@ -119,13 +135,15 @@ func (e *Endpoint) send(ctx context.Context, method, path, query string, body []
 	}
 	request.Header = e.header.Clone()
 	setBody(request, body)
+	sent := time.Now()
 	response, err := e.client.Do(request)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), error(e.connectionFailure(err)))
 	}
+	logging.From(ctx).LogAttrs(ctx, slog.LevelInfo, "model response", slog.Int("status", response.StatusCode), slog.Duration("first_byte", time.Since(sent)))
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
-		return nil, cmp.Or(ctx.Err(), error(e.statusFailure(response)))
+		return nil, cmp.Or(ctx.Err(), error(e.statusFailure(ctx, response)))
 	}
 	return response, nil
 }

@@ -2,6 +2,7 @@ package providers
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -17,8 +18,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
-	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 // Failure returns the error for what a server said, in any of the shapes that
@@ -70,7 +71,7 @@ func (e *Endpoint) explain(kind ErrorKind, status int, isPage bool) (cause, fix 
 }
 
 // statusFailure reads a response that is not a success.
-func (e *Endpoint) statusFailure(response *http.Response) *Error {
+func (e *Endpoint) statusFailure(ctx context.Context, response *http.Response) *Error {
 	if to, err := response.Location(); err == nil && response.StatusCode < http.StatusBadRequest {
 		to.User, to.RawQuery = nil, ""
 		return &Error{Kind: KindBadRequest, Status: response.StatusCode, Message: fmt.Sprintf(
@@ -79,6 +80,7 @@ func (e *Endpoint) statusFailure(response *http.Response) *Error {
 	// The status is the news: a body that stalls or never ends must not hold it up.
 	defer time.AfterFunc(5*time.Second, func() { response.Body.Close() }).Stop()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 256<<10))
+	logging.From(ctx).Debug("model error body", "body", e.Redact(string(body)))
 	failure := e.Failure(response.StatusCode, body)
 	failure.RetryAfter = retryAfter(response.Header)
 	switch advice := response.Header.Get("X-Should-Retry"); {
@@ -133,18 +135,7 @@ func (e *Endpoint) connectionFailure(err error) *Error {
 
 // harmless returns outside text as one line of about n bytes, with no secret and no control character.
 func (e *Endpoint) harmless(text string, n int) string {
-	password, _ := e.base.User.Password()
-	own := []string{e.model.Token, password}
-	for _, value := range e.model.Headers {
-		_, afterScheme, _ := strings.Cut(value, " ")
-		own = append(own, value, afterScheme)
-	}
-	for name, values := range e.base.Query() {
-		if name != "api-version" {
-			own = append(own, values...)
-		}
-	}
-	return plain.Visible(plain.Line(secrets.New(own...).Redact(text), n))
+	return plain.Visible(plain.Line(e.Redact(text), n))
 }
 
 // complaint is the content of an error body.

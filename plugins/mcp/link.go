@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"log/slog"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
@@ -36,10 +38,11 @@ type transport interface {
 
 // link is one attempt at a server: from its start until it fails or is stopped.
 type link struct {
-	peer   *peer
-	server *expansion
-	life   context.Context
-	stop   context.CancelCauseFunc
+	peer    *peer
+	server  *expansion
+	started time.Time
+	life    context.Context
+	stop    context.CancelCauseFunc
 	// ready is closed once the link has a session or has failed, and done once nothing of it is left.
 	ready, done chan struct{}
 	session     *sdk.ClientSession
@@ -58,15 +61,23 @@ func (l *link) run(previous *link) {
 		previous.stop(errStopped)
 		<-previous.done
 	}
-	err := cmp.Or(context.Cause(l.life), l.server.usable())
-	if err == nil {
-		err = l.serve(handshakeVersion, becomeReady)
+	l.log().Info("MCP server starting", "command", l.server.redact(l.server.Command), "remote", l.server.URL != "")
+	l.fail(logging.Recover(l.life, func() error { return l.negotiate(becomeReady) }))
+}
+
+func (l *link) log() *slog.Logger { return logging.From(l.life).With("server", l.server.Name) }
+
+// negotiate serves with the older protocol version, or with the latest if the server refuses that.
+func (l *link) negotiate(becomeReady func()) error {
+	if err := cmp.Or(context.Cause(l.life), l.server.usable()); err != nil {
+		return err
 	}
+	err := l.serve(handshakeVersion, becomeReady)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && l.session == nil && l.life.Err() == nil &&
 		(refusal.Code == jsonrpc.CodeMethodNotFound || refusal.Code == sdk.CodeUnsupportedProtocolVersion) {
-		err = l.serve("", becomeReady)
+		return l.serve("", becomeReady)
 	}
-	l.fail(err)
+	return err
 }
 
 // serve connects, keeps the lists up to date, and returns why that is over.
@@ -143,6 +154,18 @@ func (l *link) client() *sdk.Client {
 			return l.calls.elicit(ctx, l.server.Name, request.Params)
 		},
 	})
+	// The library calls the handlers on goroutines of its own, where a panic would end the process.
+	client.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (result sdk.Result, err error) {
+			defer func() {
+				if value := recover(); value != nil {
+					l.peer.host.Notify(fmt.Sprintf("Handling %s of the MCP server %s failed: %v", method, l.server.Name, logging.Panic(l.life, value)))
+					err = errors.New("internal error")
+				}
+			}()
+			return next(ctx, method, request)
+		}
+	})
 	workspace := l.peer.host.Config.Workspace
 	root := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(workspace), "/")}
 	client.AddRoots(&sdk.Root{URI: root.String(), Name: filepath.Base(workspace)}) //nolint:staticcheck // file servers still ask for roots
@@ -161,6 +184,7 @@ func (l *link) list(ctx context.Context, usable func()) error {
 	l.setTools(listed)
 	prompts, err := collect(offers.Prompts != nil, l.session.Prompts(ctx, nil))
 	l.update(func(c *catalog) { c.state, c.detail, c.prompts = Connected, l.note("prompts", err), prompts })
+	l.log().Info("MCP server connected", "tools", len(listed), "prompts", len(prompts), "uptime", time.Since(l.started))
 	usable()
 	resources, err := collect(offers.Resources != nil, l.session.Resources(ctx, nil))
 	l.update(func(c *catalog) { c.detail, c.resources = cmp.Or(c.detail, l.note("resources", err)), resources })

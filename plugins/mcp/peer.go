@@ -53,7 +53,7 @@ func (p *peer) restart(must bool) *link {
 		return p.link
 	}
 	l := &link{
-		peer: p, server: p.server.expand(p.host),
+		peer: p, server: p.server.expand(p.host), started: time.Now(),
 		ready: make(chan struct{}), done: make(chan struct{}), changed: make(chan struct{}, 1),
 	}
 	l.life, l.stop = context.WithCancelCause(p.host.Context)
@@ -97,6 +97,9 @@ func (l *link) fail(err error) {
 	l.update(func(c *catalog) { c.state, c.detail = Failed, l.tell(err) })
 	if l.life.Err() == nil {
 		l.peer.host.Notify(fmt.Sprintf("The MCP server %s failed: %s (/mcp reconnects it)", l.server.Name, l.tell(err)))
+		l.log().Warn("MCP server failed", "error", l.tell(err), "uptime", time.Since(l.started))
+	} else {
+		l.log().Info("MCP server stopped", "uptime", time.Since(l.started))
 	}
 	l.stop(err)
 }

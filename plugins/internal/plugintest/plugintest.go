@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
@@ -51,7 +53,11 @@ func New(tb testing.TB) *World {
 		defer w.mu.Unlock()
 		w.notices = append(w.notices, text)
 	}}
-	w.Context, w.Cancel = context.WithCancel(tb.Context())
+	log, err := os.Create(filepath.Join(top, "log"))
+	Must(tb, err)
+	tb.Cleanup(func() { log.Close() })
+	options := logging.Options{Logger: slog.New(slog.NewTextHandler(log, nil)), CrashDir: w.Path("~/crashes")}
+	w.Context, w.Cancel = context.WithCancel(logging.NewContext(tb.Context(), options))
 	w.Config.Workspace, w.Config.Models = w.Workspace, []config.Model{{Model: "small", TokenEnv: "MODEL_KEY"}}
 	w.Secrets = secrets.New(w.Config.Secrets()...)
 	w.Secrets.Withhold(w.Config.KeyVariables()...)
@@ -92,6 +98,9 @@ func (w *World) Notices() string {
 	defer w.mu.Unlock()
 	return strings.Join(w.notices, "\n")
 }
+
+// Log returns what has been logged.
+func (w *World) Log() string { return w.Read("../log") }
 
 // Features loads a plugin.
 func (w *World) Features(plugin plugins.Plugin) plugins.Features {

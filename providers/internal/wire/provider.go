@@ -4,15 +4,19 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 )
@@ -49,6 +53,12 @@ func New(codec Codec, model config.Model, client *http.Client) providers.Provide
 	return &provider{codec: codec, model: model, endpoint: endpoint, origin: origin, rejected: map[string]bool{}}
 }
 
+// Format prints the model's name and the address, without credentials.
+func (p *provider) Format(f fmt.State, verb rune) { p.endpoint.Format(f, verb) }
+
+// LogValue is the model's name and the address, without credentials.
+func (p *provider) LogValue() slog.Value { return p.endpoint.LogValue() }
+
 // Stream implements [providers.Provider]. While the server rejects something
 // that the request can do without, it asks again at once. Each round gives up
 // one more thing, so the rounds end.
@@ -72,7 +82,9 @@ func (p *provider) Stream(ctx context.Context, request providers.Request, emit f
 		}
 		accepted := sync.OnceFunc(func() { p.adopt(plan, history, emit) })
 		draft := &Draft{emit: emit, begin: accepted}
+		logEnd := p.logRequest(ctx, params.Request, body)
 		err = p.exchange(ctx, body, draft)
+		logEnd(draft, err)
 		failure, _ := errors.AsType[*providers.Error](err)
 		if err == nil {
 			accepted()
@@ -80,6 +92,28 @@ func (p *provider) Stream(ctx context.Context, request providers.Request, emit f
 		if failure == nil || failure.Kind != providers.KindBadRequest || draft.size > 0 || !plan.concede(failure.Detail, params, history) {
 			return draft.reply(p.origin), err
 		}
+		logging.From(ctx).Warn("model option dropped", "option", plan.conceded[len(plan.conceded)-1].name, "reason", failure.Detail)
+	}
+}
+
+// logRequest logs the shape of a request, never its text, and returns the function that logs its end.
+func (p *provider) logRequest(ctx context.Context, request providers.Request, body [][]byte) func(*Draft, error) {
+	log := logging.From(ctx)
+	if !log.Enabled(ctx, slog.LevelInfo) {
+		return func(*Draft, error) {}
+	}
+	size, start := 0, time.Now()
+	for _, piece := range body {
+		size += len(piece)
+	}
+	log.Info("model request", "api", p.codec.Name, "model", p.model.Model, "url", p.endpoint.URL().String(),
+		"messages", len(request.Messages), "tools", len(request.Tools), "bytes", size, "effort", request.Effort)
+	return func(draft *Draft, err error) {
+		outcome := []any{"stop", cmp.Or(draft.Stop, messages.StopDone), "input_tokens", draft.Usage.InputTokens, "output_tokens", draft.Usage.OutputTokens}
+		if err != nil {
+			outcome = []any{"error", err}
+		}
+		log.With("duration", time.Since(start)).Info("model request ended", outcome...)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 	"github.com/segmentio/encoding/json"
 
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
@@ -74,6 +76,9 @@ func (p *provider) exchange(ctx context.Context, body [][]byte, draft *Draft) er
 	requestCtx, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, func() { abort(nil) })()
 	s := &stream{draft: draft, decoder: p.codec.NewDecoder(draft), patience: p.patience()}
+	if log := logging.From(ctx); log.Enabled(ctx, slog.LevelDebug) {
+		s.logEvent = func(data []byte) { log.Debug("model event", "data", p.endpoint.Redact(string(data))) }
+	}
 	s.timer = time.AfterFunc(s.patience, func() { abort(errSilent) })
 
 	response, err := p.endpoint.Post(requestCtx, p.codec.Path, body) //nolint:bodyclose // closed by release
@@ -121,6 +126,8 @@ type stream struct {
 	timer    *time.Timer
 	body     io.ReadCloser
 	ended    bool
+	// logEvent is nil unless there is a debug log.
+	logEvent func(data []byte)
 	// trickle counts the small reads in a row that each came soon after they were asked for.
 	trickle int
 }
@@ -155,6 +162,9 @@ func (s *stream) read() error {
 		return s.readEvents(reader)
 	}
 	data, err := io.ReadAll(io.LimitReader(reader, maxReply))
+	if s.logEvent != nil {
+		s.logEvent(data)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -188,6 +198,9 @@ func (s *stream) readEvents(reader io.Reader) error {
 
 func (s *stream) take(event ssestream.Event) error {
 	data := bytes.TrimSpace(event.Data)
+	if s.logEvent != nil && len(data) > 0 {
+		s.logEvent(data)
+	}
 	switch {
 	case event.Type == "error":
 		return Complaint(data)

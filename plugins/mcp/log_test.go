@@ -1,0 +1,43 @@
+package mcp
+
+import (
+	"context"
+	"testing"
+
+	"github.com/zettcode/zettcode/internal/testkit/printtest"
+	"github.com/zettcode/zettcode/messages"
+	pt "github.com/zettcode/zettcode/plugins/internal/plugintest"
+)
+
+func TestAPrintedServerOrHostShowsNoSecret(t *testing.T) {
+	printtest.Hides(t, Server{
+		Name: "board", URL: "https://me:made-up@board.test/mcp?token=made-up", Headers: map[string]string{"Authorization": "Bearer made-up"},
+		Args: []string{"--api-key", "made-up==", "--port", "8080", "--token=made-up", "postgres://me:made-up@db.test/x?a=b"},
+		Env:  map[string]string{"BOARD_SECRET": "made-up", "DATABASE": "postgres://me:made-up@db.test", "MODE": "fast"},
+	}, "made-up", "board.test/mcp", "8080", "db.test", "fast")
+
+	w := pt.New(t)
+	w.Config.Models[0].Token = pt.Key
+	printtest.Hides(t, *w.Host, pt.Key, "small")
+}
+
+func TestTheLogFollowsAServersLife(t *testing.T) {
+	w, server := pt.New(t), program("s", "plain")
+	server.Env["DB_TOKEN"] = "made-up-database-token"
+	plugin, features := connect(t, w, server)
+	w.Call(features, "s__die", "{}")
+	pt.Must(t, plugin.Reconnect(w.Context, "s"))
+	w.Cancel()
+	features.Close()
+	pt.Holds(t, w.Log(), `"MCP server starting" server=s`, `"MCP server connected" server=s tools=13`, "MCP server failed", "out of luck", "starting", "stopped")
+	pt.Lacks(t, w.Log(), "made-up")
+}
+
+func TestAPanicInAHandlerLeavesItsStack(t *testing.T) {
+	w := pt.New(t)
+	_, features := connect(t, w, program("s", "plain"))
+	env := w.Env()
+	env.Ask = func(context.Context, messages.Question) (messages.Answer, error) { panic("in a question") }
+	pt.Holds(t, w.Prepare(features, "s__form", "{}").Execute(w.Context, env).Text, "internal error")
+	pt.Holds(t, w.Notices(), "panic: in a question; its stack is in "+w.Path("~/crashes"))
+}
