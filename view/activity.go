@@ -7,6 +7,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/view/internal/conversation"
 	"github.com/zettcode/zettcode/view/internal/text"
 	"github.com/zettcode/zettcode/view/internal/theme"
 	"github.com/zettcode/zettcode/view/internal/transcript"
@@ -28,31 +29,25 @@ var tips = [...]string{
 
 const tipTime = 12 * time.Second
 
-// activity is the rows between the transcript and the draft: the waiting row, the todos, and what is queued.
-func (a *app) activity(width, room int, roomy bool) []text.Line {
+// activityRows stand between the transcript and the draft: what the run is doing, the todos, and what is queued.
+func activityRows(s status, withTips bool, width, room int, roomy bool) []text.Line {
+	shown := s.State
+	if s.subagent != nil {
+		shown = &s.subagent.State
+	}
 	var lines []text.Line
 	if roomy {
 		lines = append(lines, nil)
 	}
-	if a.shown().run != nil {
-		lines = append(lines, a.waitingRow(width))
-	} else if c := a.subagent; c != nil && c.replays > 0 && c.runs == 0 && !c.ended {
+	if shown.Run != nil {
+		lines = append(lines, runRow(s, shown, withTips, width))
+	} else if s.subagent != nil && shown.Replays > 0 && s.subagent.queued() {
 		lines = append(lines, text.Muted.Line("◌ Waiting for its turn").Fit(width))
 	}
-	if line := progress(a.shown().todos); line != nil {
+	if line := todoProgress(shown.Todos); line != nil {
 		lines = append(lines, line.Fit(width))
 	}
-	var queued []text.Line
-	for _, message := range a.shown().steering {
-		kind := text.Accent.Span("↳ steering  ")
-		if message.From != nil {
-			kind = text.Fg(theme.Link).Span("↳ from @" + message.From.Handle + "  ")
-		}
-		queued = append(queued, text.Line{kind, text.Plain.Span(plain.Line(transcript.PromptText(message), 4*width))}.Fit(width))
-	}
-	for _, question := range a.shown().asides {
-		queued = append(queued, text.Line{text.Fg(theme.Secondary).Span("↳ btw  "), text.Plain.Span(plain.Line(question, 4*width))}.Fit(width))
-	}
+	queued := queueRows(shown, width)
 	if fit := max(room-len(lines), 1); len(queued) > fit {
 		queued = append(queued[:fit-1], text.Accent.Line(fmt.Sprintf("↳ %d more waiting", len(queued)-fit+1)))
 	}
@@ -60,37 +55,50 @@ func (a *app) activity(width, room int, roomy bool) []text.Line {
 	return lines[:min(len(lines), room)]
 }
 
-func (a *app) spinner() text.Span {
-	fade := [...]uint8{0, 30, 90, 160, 210, 160, 90, 30}
-	return text.Style{Fg: theme.Accent, Toward: theme.Border, Mix: fade[a.tick()%len(fade)]}.Span("✦ ")
+func queueRows(shown *conversation.State, width int) (rows []text.Line) {
+	add := func(kind text.Span, words string) {
+		rows = append(rows, text.Line{kind, text.Plain.Span(plain.Line(words, 4*width))}.Fit(width))
+	}
+	for _, message := range shown.Steering {
+		kind := text.Accent.Span("↳ steering  ")
+		if message.From != nil {
+			kind = text.Fg(theme.Link).Span("↳ from @" + message.From.Handle + "  ")
+		}
+		add(kind, transcript.PromptText(message))
+	}
+	for _, question := range shown.Asides {
+		add(text.Fg(theme.Secondary).Span("↳ btw  "), question)
+	}
+	return rows
 }
 
-func (a *app) waitingRow(width int) text.Line {
-	run := a.shown().run
-	line, elapsed := text.Line{a.spinner()}, time.Since(run.started)
-	if wait := time.Until(run.retryAt); wait > 0 {
-		countdown := fmt.Sprintf("Retrying in %s (%d of %d)", wait.Truncate(time.Second)+time.Second, run.retry.Attempt, run.retry.MaxAttempts)
-		return append(line, text.Fg(theme.Warning).Span(countdown), text.Muted.Span("  "+plain.Line(run.retry.Reason, 4*width))).Fit(width)
+func runRow(s status, shown *conversation.State, withTips bool, width int) text.Line {
+	run := shown.Run
+	line, elapsed := text.Line{s.spinner()}, s.now.Sub(run.Started)
+	if wait := run.RetryAt.Sub(s.now); wait > 0 {
+		countdown := fmt.Sprintf("Retrying in %s (%d of %d)", wait.Truncate(time.Second)+time.Second, run.Retry.Attempt, run.Retry.MaxAttempts)
+		return append(line, text.Fg(theme.Warning).Span(countdown), text.Muted.Span("  "+plain.Line(run.Retry.Reason, 4*width))).Fit(width)
 	}
-	if a.waiting() {
+	if s.waiting {
 		return append(line, text.Fg(theme.Warning).Span("Waiting for you")).Fit(width)
 	}
 	// A highlight moves through the word.
-	word := []rune(run.doing + "…")
+	word := []rune(run.Phase + "…")
+	highlight := s.tick()%(len(word)+8) - 3
 	for i, letter := range word {
-		distance := min(max(a.tick()%(len(word)+8)-3-i, i+3-a.tick()%(len(word)+8)), 3)
+		distance := min(max(highlight-i, i-highlight), 3)
 		line = append(line, text.Style{Fg: theme.Accent, Toward: theme.Secondary, Mix: uint8(255 - 85*distance)}.Span(string(letter)))
 	}
 	line = append(line, text.Muted.Span(" "+elapsed.Truncate(time.Second).String()))
-	tip := text.Muted.Line("Tip: " + tips[(a.shown().runs-1+int(elapsed/tipTime))%len(tips)])
-	if a.settings.Transcript.Tips && line.Width()+tip.Width()+3 <= width {
+	tip := text.Muted.Line("Tip: " + tips[(shown.Runs-1+int(elapsed/tipTime))%len(tips)])
+	if withTips && line.Width()+tip.Width()+3 <= width {
 		return text.Spread(line, tip, width)
 	}
 	return line.Fit(width)
 }
 
-// progress sums up a todo list that is not done yet.
-func progress(todos []messages.Todo) text.Line {
+// todoProgress sums up a todo list that is not done yet.
+func todoProgress(todos []messages.Todo) text.Line {
 	open := slices.DeleteFunc(slices.Clone(todos), func(todo messages.Todo) bool { return todo.Status == messages.TodoCompleted })
 	if len(open) == 0 {
 		return nil

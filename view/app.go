@@ -2,116 +2,221 @@ package view
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
-	"time"
+	"strings"
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/view/internal/clipboard"
 	"github.com/zettcode/zettcode/view/internal/composer"
 	"github.com/zettcode/zettcode/view/internal/keys"
-	"github.com/zettcode/zettcode/view/internal/panel"
 	"github.com/zettcode/zettcode/view/internal/term"
+	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
-// app is the main screen. Each of its parts has a file of its own.
+// app is the main screen. It wires the parts, routes input and events to them, and composes the frame.
 type app struct {
-	*loop
-	client *zettcode.Client
-	// settings starts as the client's, and follows what the user changes here.
-	settings config.Config
+	loop     *loop
+	client   *zettcode.Client
+	ui       ui
+	features features
+	commands commandSet
 
-	chat     *chat
-	subagent *subagent
-	draft    composer.Editor
-	prompts  composer.PromptHistory
-	menu     menu
-	pending  pending
-	mouse    mouse
-	areas    areas
+	chat      chat
+	panels    panels
+	input     input
+	typeahead typeahead
+	mouse     mouse
+	status    statusLine
+	pet       petOverlay
+	layout    layout
+}
 
-	// pluginCommands are the commands of plugins and MCP servers.
-	pluginCommands []command
+// features are the parts that commands call and that events reach. None of them knows another.
+type features struct {
+	sessions     sessions
+	rewind       rewinder
+	plan         planMode
+	requests     requests
+	subagents    subagents
+	models       modelSettings
+	themes       themes
+	extensions   extensions
+	reports      reports
+	conversation conversationCommands
+	notifier     notifier
+}
 
-	// note stands in the status line for a moment.
-	note      string
-	noteUntil time.Time
-	unfocused bool
+// wire connects the parts. It calls neither the client nor the terminal.
+func (a *app) wire(l *loop, client *zettcode.Client, settings config.Config) {
+	ui := struct {
+		*loop
+		*panels
+		*chat
+		*statusLine
+	}{l, &a.panels, &a.chat, &a.status}
+	a.loop, a.client, a.ui = l, client, ui
+	a.chat = chat{pane: newPane(settings.Transcript.MaxEntries), source: l, onEvent: a.apply}
+	a.panels = panels{draftEmpty: a.input.draft.Empty}
+	a.commands = commandSet{ui: ui, client: client, chat: &a.chat, draft: &a.input, builtIn: a.builtInCommands()}
+	a.input = input{ui: ui, client: client, prompts: composer.PromptHistory{Path: filepath.Join(settings.Store, "history.jsonl")}}
+	a.input.menu = menu{ui: ui, draft: &a.input.draft, commands: &a.commands, mentions: client.Mentions}
+	a.mouse = mouse{scrollSpeed: settings.Transcript.MouseScrollSpeed}
+	a.status = statusLine{ui: ui, path: settings.Path, shown: settings.Statusline}
+	a.pet = petOverlay{ui: ui, path: settings.Path, name: settings.UI.Pet, position: settings.UI.PetPosition}
+	a.layout = layout{workspace: settings.Workspace, tips: settings.Transcript.Tips, reducedMotion: settings.ReducedMotion}
+	a.features = features{
+		sessions:     sessions{ui: ui, client: client, chat: &a.chat, draft: &a.input, typeahead: &a.typeahead},
+		rewind:       rewinder{ui: ui, chat: &a.chat, draft: &a.input},
+		plan:         planMode{ui: ui, chat: &a.chat},
+		requests:     requests{ui: ui, loop: l, chat: &a.chat, panels: &a.panels, notify: a.features.notifier.notify},
+		subagents:    subagents{ui: ui, chat: &a.chat},
+		models:       modelSettings{ui: ui, client: client},
+		themes:       themes{ui: ui, path: settings.Path, library: theme.Library{Dir: settings.ThemesDir, Overlay: settings.ThemeFile}, current: settings.UI.Theme, set: l.terminal.SetTheme},
+		extensions:   extensions{ui: ui, client: client},
+		reports:      reports{ui: ui, client: client, chat: &a.chat},
+		conversation: conversationCommands{ui: ui, chat: &a.chat, workspace: settings.Workspace, copy: a.copy},
+		notifier:     notifier{send: l.terminal.Notify},
+	}
 }
 
 func (a *app) start() {
-	a.settings = a.client.Config()
-	a.prompts.Path = filepath.Join(a.settings.Store, "history.jsonl")
-	a.watch(a.client.Session())
-	a.report(a.showTheme(a.settings.UI.Theme))
-	a.report(checkPet(a.settings.UI.Pet))
+	a.chat.show(a.client.Session())
+	a.ui.report(a.features.themes.show(a.features.themes.current))
+	a.ui.report(checkPet(a.pet.name))
 	if version := a.client.AvailableUpdate(); version != "" {
-		a.notice("zettcode %s is available.", version)
+		a.ui.notice("zettcode %s is available.", version)
 	}
-	a.offerTrust()
+	a.features.extensions.suggestTrust()
+}
+
+// apply passes on an event of the session, which the chat has already taken.
+func (a *app) apply(event messages.Event) {
+	if _, started := event.(messages.RunStarted); started {
+		a.panels.withdrawOffer()
+	}
+	a.input.apply(event, &a.chat.State)
+	a.features.plan.apply(event)
+	a.features.notifier.apply(event, a.chat.Name())
 }
 
 func (a *app) handle(event term.Event) {
+	key, _ := event.(keys.Key)
+	a.typeahead.handle(event, a.panels.focus() == nil && key.Text() != "", a.route)
+	a.input.menu.update()
+}
+
+func (a *app) route(event term.Event) {
 	switch event := event.(type) {
 	case keys.Key:
 		a.key(event)
+		a.mouse.deselect(a.chat.shown().transcript)
 	case term.Paste:
 		a.paste(event)
 	case term.Mouse:
-		a.handleMouse(event)
+		a.routeMouse(event)
 	case term.Focus:
-		a.unfocused = !bool(event)
+		a.features.notifier.unfocused = !bool(event)
 	}
 }
 
-// focus returns the panel that takes the keys, or nil if the draft does.
-func (a *app) focus() panel.Panel {
-	if top := a.panels.Top(); top != nil || !a.pending.focused {
-		return top
-	}
-	return a.pending.panel
-}
-
-// report shows an error, if there is one.
-func (a *app) report(err error) {
-	if err != nil {
-		a.shown().transcript.Fail(err)
-		a.shown().transcript.Follow()
+func (a *app) key(key keys.Key) {
+	switch {
+	case keys.Dispatch(globalKeys(), key, a):
+	case a.panels.key(key, a.input.menu.open()):
+	case a.input.menu.key(key):
+	case keys.Dispatch(draftKeys(), key, a):
+	default:
+		a.input.draft.Key(key)
 	}
 }
 
-func (a *app) notice(format string, values ...any) {
-	a.chat.transcript.Notice(fmt.Sprintf(format, values...))
-}
-
-func (a *app) flash(note string) { a.note, a.noteUntil = note, time.Now().Add(3*time.Second) }
-
-// notify calls back a user who is in another window.
-func (a *app) notify(message string) {
-	if a.unfocused {
-		a.terminal.Notify(message)
+func (a *app) paste(paste term.Paste) {
+	if paste.TooLarge {
+		a.ui.report(fmt.Errorf("a paste must be under %d MB; save it as a file and name that", term.MaxPaste>>20))
+	} else if !a.panels.paste(paste.Text) {
+		a.input.paste(paste.Text)
 	}
 }
 
-// load is [fetch] for work whose failure is only reported.
-func load[T any](a *app, work func(context.Context) (T, error), then func(T)) (cancelTask func()) {
-	return fetch(a.loop, work, func(value T, err error) {
-		a.report(err)
-		if err == nil {
-			then(value)
+// send routes a draft to the model, the subagent on the screen, the shell or a command.
+func (a *app) send(typed string, parts []messages.Part) error {
+	shell, isShell := strings.CutPrefix(typed, "!")
+	isMessage := !isShell && !a.commands.isCommand(typed)
+	switch {
+	case a.features.rewind.busy:
+		return errors.New("that has to wait for the rewind to end")
+	case isMessage && a.chat.subagent != nil:
+		return a.features.subagents.steer(typed, parts)
+	case isMessage:
+		return a.chat.session.Send("", parts...)
+	case hasImage(parts):
+		return errors.New("an image goes with a message, not with a command")
+	}
+	a.chat.closeSubagent()
+	if isShell {
+		return a.chat.session.SendCommand(strings.TrimSpace(shell))
+	}
+	return a.commands.run(typed)
+}
+
+func (a *app) routeMouse(event term.Mouse) {
+	event.X -= a.layout.margin
+	shown := a.chat.shown()
+	switch p := a.panels.shown(); {
+	case event.Action == term.Press:
+		a.mouse.press(event, a.gestureAt(event.Point), shown.transcript)
+	case event.Action == term.Drag:
+		a.mouse.drag(event.Point)
+	case event.Action == term.Release:
+		a.mouse.release()
+	case p == nil || !a.layout.panel.contains(event.Point):
+		shown.transcript.Scroll(a.mouse.wheelLines(event.Action))
+	case event.Action == term.WheelUp:
+		p.Key("up")
+	default:
+		p.Key("down")
+	}
+	if a.chat.shown() != shown {
+		a.mouse.forgetClick() // The second half of a double click is not for another transcript.
+	}
+}
+
+// gestureAt decides what a press means.
+func (a *app) gestureAt(at term.Point) gesture {
+	t, l := a.chat.shown().transcript, &a.layout
+	g := a.mouse.selectOnScreen()
+	switch {
+	case a.pet.area.contains(at):
+		return a.pet.drag(at)
+	case l.badge.contains(at):
+		g.click = t.Follow
+	case l.menu.contains(at):
+		g.click = func() { a.input.menu.list.Click(at.Y - l.menu.y - 1) }
+	case l.panel.contains(at):
+		g.click = func() { a.panels.click(at.Y - l.panel.y - 1) }
+	case l.transcript.contains(at):
+		g = selectInTranscript(t, l.transcript.y)
+		g.click = func() { a.chat.openSubagent(t.Click(at.Y - l.transcript.y)) }
+		g.undoClick = func() {
+			g.click()
+			a.frame(a.loop.terminal.Size())
 		}
-	})
-}
-
-// do is [load] for work without a value.
-func do(a *app, work func(context.Context) error, then func()) {
-	load(a, func(ctx context.Context) (bool, error) { return true, work(ctx) }, func(bool) { then() })
-}
-
-// save writes a setting to the file, if the settings came from one.
-func save[V config.Value](a *app, key string, value V) error {
-	if a.settings.Path == "" {
-		return nil
 	}
-	return config.Set(a.settings.Path, key, value)
+	g.drop = func() { a.copy(a.mouse.selected(t)) }
+	return g
+}
+
+func (a *app) copy(s string) {
+	if s == "" {
+		return
+	}
+	a.loop.terminal.Copy(s)
+	// Either way may be closed, as over SSH or in a terminal without OSC 52. Neither can tell.
+	a.loop.spawn(func() { _ = clipboard.Write(context.WithoutCancel(a.loop.ctx), s) })
+	a.ui.flash("copied " + plain.Count(len([]rune(s)), "character"))
 }

@@ -163,7 +163,7 @@ func TestHelpAndTheManualListEveryCommandAndKey(t *testing.T) {
 	screen := u.press("/help", enter).see("Commands")
 	manual, err := os.ReadFile("../docs/screen.md")
 	u.must(err)
-	for _, section := range help(commands()) {
+	for _, section := range help(new(app).builtInCommands()) {
 		for _, row := range section.rows {
 			u.has(screen.Text, " "+row[0], row[1])
 			if want := "| `" + row[0] + "` | " + row[1] + " |"; !strings.Contains(string(manual), want) {

@@ -16,15 +16,16 @@ import (
 
 // diffPanel shows what the last turn or the whole session has changed.
 type diffPanel struct {
-	app   *app
-	scope zettcode.DiffScope
+	ui      ui
+	session *zettcode.Session
+	scope   zettcode.DiffScope
 	// changes is nil while it loads.
 	changes *transcript.Changes
 	loading latestTask
 }
 
-func (a *app) showDiff(argument string) error {
-	p := &diffPanel{app: a}
+func (r *reports) showDiff(argument string) error {
+	p := &diffPanel{ui: r.ui, session: r.chat.session}
 	switch strings.ToLower(argument) {
 	case "":
 		p.show(zettcode.LastTurn)
@@ -33,21 +34,20 @@ func (a *app) showDiff(argument string) error {
 	default:
 		return errors.New("/diff shows the last turn, and /diff session the whole session")
 	}
-	a.panels.Open(p)
+	r.ui.openPanel(p)
 	return nil
 }
 
 func (p *diffPanel) show(scope zettcode.DiffScope) {
-	a, session := p.app, p.app.chat.session
 	p.scope, p.changes = scope, nil
-	p.loading.replace(fetch(a.loop, func(ctx context.Context) (*transcript.Changes, error) {
-		unified, err := session.Diff(ctx, scope)
+	p.loading.replace(fetch(p.ui, func(ctx context.Context) (*transcript.Changes, error) {
+		unified, err := p.session.Diff(ctx, scope)
 		return transcript.NewChanges(unified), err
 	}, func(changes *transcript.Changes, err error) {
 		p.changes = changes
 		if err != nil {
-			a.report(err)
-			a.dismiss(p)
+			p.ui.report(err)
+			p.ui.closePanel(p)
 		}
 	}))
 }

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
-	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/mcp"
 	"github.com/zettcode/zettcode/plugins/registry"
 	"github.com/zettcode/zettcode/view/internal/panel"
@@ -17,40 +16,15 @@ import (
 	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
-// loadCommands renews the commands of plugins, which come and go with their servers.
-func (a *app) loadCommands(then func()) (cancelTask func()) {
-	return load(a, func(context.Context) ([]plugins.Command, error) { return a.client.Commands(), nil }, func(loaded []plugins.Command) {
-		a.pluginCommands = nil
-		for _, offered := range loaded {
-			if _, taken := findCommand(a.commands(), offered.Name); !taken {
-				a.pluginCommands = append(a.pluginCommands, command{strings.ToLower(offered.Name), "[text]", plain.Line(offered.Description, 200), pluginCommand(offered.Name)})
-			}
-		}
-		then()
-	})
+// extensions is /plugins, /mcp, /harness and /trust.
+type extensions struct {
+	ui     ui
+	client *zettcode.Client
 }
 
-// pluginCommand sends the prompt that a plugin's command stands for.
-func pluginCommand(name string) func(*app, string) error {
-	return func(a *app, argument string) error {
-		session, line := a.chat.session, strings.TrimSpace("/"+name+" "+argument)
-		fetch(a.loop, func(ctx context.Context) (string, error) { return a.client.Expand(ctx, line) }, func(prompt string, err error) {
-			switch {
-			case err != nil:
-			case prompt == line:
-				err = fmt.Errorf("/%s is no longer on offer", name)
-			default:
-				err = session.Send(prompt)
-			}
-			a.restoreRefused(line, err)
-		})
-		return nil
-	}
-}
-
-func (a *app) showPlugins(string) error {
-	load(a, a.client.Plugins, func(report registry.Report) {
-		a.panels.Open(&panel.Text{Title: "Plugins", Lines: func(width int) []text.Line {
+func (e *extensions) showPlugins(string) error {
+	load(e.ui, e.client.Plugins, func(report registry.Report) {
+		e.ui.openPanel(&panel.Text{Title: "Plugins", Lines: func(width int) []text.Line {
 			marked := func(s string, mark text.Span) []text.Line {
 				return text.Hang(text.Plain.Wrap(s, width-2), mark, text.Gap(2))
 			}
@@ -67,14 +41,14 @@ func (a *app) showPlugins(string) error {
 	return nil
 }
 
-func (a *app) showServers(string) error {
+func (e *extensions) showServers(string) error {
 	list := &panel.List{Title: "MCP servers", Empty: "Looking…", PickVerb: "reconnects", KeepOpen: true}
 	var servers []mcp.Status
 	var newest latestTask
 	refresh := func() {
-		newest.replace(load(a, a.client.Servers, func(now []mcp.Status) {
-			servers, list.Empty = now, "None is set up. List them in "+a.settings.MCP.Config
-			newest.replace(load(a, a.client.CheckServers, func(settled []mcp.Status) { servers = settled }))
+		newest.replace(load(e.ui, e.client.Servers, func(now []mcp.Status) {
+			servers, list.Empty = now, "None is set up. List them in "+e.client.Config().MCP.Config
+			newest.replace(load(e.ui, e.client.CheckServers, func(settled []mcp.Status) { servers = settled }))
 		}))
 	}
 	list.Live = func() []panel.Item {
@@ -88,14 +62,14 @@ func (a *app) showServers(string) error {
 				newest.replace(nil)
 				servers[i] = mcp.Status{Name: server.Name, State: mcp.Starting}
 				// A failure shows in the server's row.
-				fetch(a.loop, func(ctx context.Context) (bool, error) { return true, a.client.Reconnect(ctx, server.Name) }, func(bool, error) { refresh() })
+				fetch(e.ui, func(ctx context.Context) (bool, error) { return true, e.client.Reconnect(ctx, server.Name) }, func(bool, error) { refresh() })
 			}
 		}
 		return items
 	}
 	list.Cancel = func() { newest.replace(nil) }
 	refresh()
-	a.panels.Open(list)
+	e.ui.openPanel(list)
 	return nil
 }
 
@@ -112,20 +86,24 @@ func serverItem(server mcp.Status) panel.Item {
 	return item
 }
 
-func (a *app) showHarness(argument string) error {
+func (e *extensions) showHarness(argument string) error {
 	argument = strings.ToLower(argument)
 	switch argument {
 	case "":
 	case "on", "off":
-		a.flash("harness: " + argument)
-		return a.client.UseHarness(argument == "on")
+		e.ui.flash("harness: " + argument)
+		return e.client.UseHarness(argument == "on")
 	default:
 		return errors.New("the harness can be on or off")
 	}
 	var defined []registry.HarnessTool
+	on := e.client.Harness()
+	toggle := func() {
+		e.ui.report(e.client.UseHarness(!on))
+		on = e.client.Harness()
+	}
 	list := &panel.List{Title: "Harness", PickVerb: "switches", KeepOpen: true, About: "Its tools are Python scripts, which run under the same permission as a command.", Live: func() []panel.Item {
-		on := a.client.Harness()
-		items := []panel.Item{{Label: "Let the model write tools", Note: "off", Pick: func() { a.report(a.client.UseHarness(!a.client.Harness())) }}}
+		items := []panel.Item{{Label: "Let the model write tools", Note: "off", Pick: toggle}}
 		if on {
 			items[0].Note, items[0].Tone = "on", theme.Success
 		}
@@ -134,35 +112,34 @@ func (a *app) showHarness(argument string) error {
 		}
 		return items
 	}}
-	load(a, func(context.Context) ([]registry.HarnessTool, error) { return a.client.HarnessTools(), nil }, func(tools []registry.HarnessTool) { defined = tools })
-	a.panels.Open(list.With(list.Live()))
+	load(e.ui, func(context.Context) ([]registry.HarnessTool, error) { return e.client.HarnessTools(), nil }, func(tools []registry.HarnessTool) { defined = tools })
+	e.ui.openPanel(list.With(list.Live()))
 	return nil
 }
 
-func (a *app) reviewTrust(string) error {
-	load(a, a.client.Untrusted, func(items []registry.Item) {
+func (e *extensions) reviewTrust(string) error {
+	load(e.ui, e.client.Untrusted, func(items []registry.Item) {
 		if len(items) == 0 {
-			a.notice("Nothing in this workspace waits for your trust.")
+			e.ui.notice("Nothing in this workspace waits for your trust.")
 		} else {
-			a.offer(a.trustPanel(items))
+			e.ui.offer(e.trustPanel(items))
 		}
 	})
 	return nil
 }
 
-// offerTrust leaves the keys to the draft, since the user has not asked for the panel.
-func (a *app) offerTrust() {
-	load(a, a.client.Untrusted, func(items []registry.Item) {
-		if len(items) > 0 && a.pending.panel == nil {
-			a.offer(a.trustPanel(items))
-			a.pending.focused = false
+func (e *extensions) suggestTrust() {
+	load(e.ui, e.client.Untrusted, func(items []registry.Item) {
+		if len(items) > 0 {
+			e.ui.suggest(e.trustPanel(items))
 		}
 	})
 }
 
-func (a *app) trustPanel(items []registry.Item) panel.Panel {
+func (e *extensions) trustPanel(items []registry.Item) panel.Panel {
+	workspace := e.client.Config().Workspace
 	trust := func() {
-		do(a, a.client.Trust, func() { a.notice("Trusted. A change to any of it will ask again.") })
+		do(e.ui, e.client.Trust, func() { e.ui.notice("Trusted. A change to any of it will ask again.") })
 	}
 	return &panel.Confirm{
 		Title: "Trust this workspace?", Tone: theme.Warning, Reason: "All of it would run with your rights, outside any sandbox.",
@@ -172,7 +149,7 @@ func (a *app) trustPanel(items []registry.Item) panel.Panel {
 		},
 		Body: func(width int) (lines []text.Line) {
 			for _, item := range items {
-				source := strings.TrimPrefix(item.Source, a.settings.Workspace+"/")
+				source := strings.TrimPrefix(item.Source, workspace+"/")
 				lines = append(lines, text.Line{text.Plain.Span(item.Kind + " "), text.Fg(theme.Link).With(text.Bold).Span(item.Name), text.Muted.Span("  " + source)}.Wrap(width)...)
 				for _, line := range item.Runs {
 					lines = append(lines, panel.Verbatim(line, "· ", width)...)

@@ -48,16 +48,16 @@ func (s *benchApp) step(work func()) {
 	began := time.Now()
 	work()
 	f := s.frame(s.columns, 40)
-	s.terminal.Paint(f.lines, f.cursor)
+	s.loop.terminal.Paint(f.lines, f.cursor)
 	s.frames = append(s.frames, time.Since(began))
 }
 
 // stream plays an answer in pieces of a size, and then pages back through its end.
 func (s *benchApp) stream(answer string, size int) {
 	for piece := range slices.Chunk([]byte(answer), size) {
-		s.step(func() { s.apply(messages.TextDelta{Text: string(piece)}) })
+		s.step(func() { s.chat.apply(messages.TextDelta{Text: string(piece)}) })
 	}
-	s.step(func() { s.apply(messages.Replied{Message: messages.User()}) })
+	s.step(func() { s.chat.apply(messages.Replied{Message: messages.User()}) })
 	for range 30 {
 		s.step(func() { s.key("pgup") })
 	}
@@ -84,28 +84,28 @@ func BenchmarkSlowestFrame(b *testing.B) {
 		}},
 		{"resize at 10000 entries", func(s *benchApp) {
 			for range 5000 {
-				s.apply(messages.Prompted{Message: messages.User(messages.Text("question"))})
-				s.apply(messages.TextDelta{Text: section})
+				s.chat.apply(messages.Prompted{Message: messages.User(messages.Text("question"))})
+				s.chat.apply(messages.TextDelta{Text: section})
 			}
 			for s.columns = 60; s.columns <= 120; s.columns += 3 {
-				s.step(s.terminal.Redraw)
+				s.step(s.loop.terminal.Redraw)
 			}
 		}},
 		{"100 subagents", func(s *benchApp) {
 			for i := range 100 {
-				s.apply(messages.ToolStarted{Call: &messages.ToolCall{ID: fmt.Sprint(i), Name: "task", Action: messages.Action{Subject: fmt.Sprint("part ", i)}}})
+				s.chat.apply(messages.ToolStarted{Call: &messages.ToolCall{ID: fmt.Sprint(i), Name: "task", Action: messages.Action{Subject: fmt.Sprint("part ", i)}}})
 			}
 			for calls := range 50 {
 				s.step(func() {
 					for i := range 100 {
-						s.apply(messages.SubagentUpdated{CallID: fmt.Sprint(i), SessionID: "child", Calls: calls, Activity: "Reading app.py"})
+						s.chat.apply(messages.SubagentUpdated{CallID: fmt.Sprint(i), SessionID: "child", Calls: calls, Activity: "Reading app.py"})
 					}
 				})
 			}
 		}},
 		{"512KB diff", func(s *benchApp) {
 			file := "diff --git a/a.go b/a.go\n@@ -0,0 +1,100 @@\n" + strings.Repeat("+"+line, 100)
-			s.panels.Open(&diffPanel{app: s.app, changes: transcript.NewChanges(strings.Repeat(file, 512<<10/len(file)))})
+			s.panels.openPanel(&diffPanel{changes: transcript.NewChanges(strings.Repeat(file, 512<<10/len(file)))})
 			for range 30 {
 				s.step(func() { s.key("pgdn") })
 			}
@@ -130,12 +130,14 @@ func timeFrames(b *testing.B, play func(*benchApp)) []time.Duration {
 	defer near.Close()
 	check(b, pty.Setsize(near, &pty.Winsize{Cols: 120, Rows: 40}))
 	go func() { _, _ = io.Copy(io.Discard, far) }()
-	s := &benchApp{app: &app{loop: newLoop(b.Context())}, columns: 120}
-	s.client, err = benchClient(b)()
+	s := &benchApp{app: new(app), columns: 120}
+	client, err := benchClient(b)()
 	check(b, err)
-	defer s.client.Close()
-	check(b, s.open(near.Name()))
-	defer s.close()
+	defer client.Close()
+	l := newLoop(b.Context())
+	check(b, l.open(near.Name()))
+	defer l.close()
+	s.wire(l, client, client.Config())
 	s.start()
 	play(s)
 	return s.frames

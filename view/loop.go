@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/term"
 	"github.com/zettcode/zettcode/view/internal/text"
 )
@@ -20,6 +20,7 @@ type screen interface {
 
 // frame is one picture of the screen.
 type frame struct {
+	title  string
 	lines  []text.Line
 	cursor term.Point
 	// expires is when the picture will change by itself. At zero nothing runs until the next event.
@@ -38,7 +39,6 @@ type loop struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	terminal *term.Terminal
-	panels   panel.Stack
 	workers  sync.WaitGroup
 	done     bool
 	failure  error
@@ -85,6 +85,7 @@ func (l *loop) run(s screen) error {
 		if !l.terminal.Pending() || time.Since(painted) > longestPause {
 			painted = time.Now()
 			f := s.frame(l.terminal.Size())
+			l.terminal.SetTitle("◈ zettcode · " + f.title)
 			l.terminal.Paint(f.lines, f.cursor)
 			cost = (3*cost + time.Since(painted)) / 4
 			expiry.Stop()
@@ -147,27 +148,54 @@ func (l *loop) spawn(work func()) {
 	})
 }
 
-// fetch does slow work off the loop, and gives it the outcome unless the work was abandoned.
-func fetch[T any](l *loop, work func(context.Context) (T, error), then func(T, error)) (cancelTask func()) {
+// background implements [runner].
+func (l *loop) background(work func(context.Context) func()) context.CancelFunc {
 	ctx, cancel := context.WithCancel(l.ctx)
 	l.spawn(func() {
-		value, err := work(ctx)
+		then := unlessDone(ctx, work(ctx))
 		l.post(func() {
 			defer cancel()
-			if ctx.Err() == nil {
-				then(value, err)
-			}
+			then()
 		})
 	})
 	return cancel
 }
 
-// latestTask keeps only the newest of a series of fetches, such as one for each key of a search.
-type latestTask struct{ cancelTask func() }
+// subscribe implements [eventSource]. Nothing is called once it is cancelled.
+func (l *loop) subscribe(events eventStream, apply func(messages.Event), end func(error)) context.CancelFunc {
+	ctx, cancel := context.WithCancel(l.ctx)
+	l.spawn(func() {
+		var failure error
+		live := false
+		for event, err := range events(ctx) {
+			if err != nil {
+				failure = err
+				break
+			}
+			paced := !live
+			switch event.(type) {
+			case messages.TextDelta, messages.ReasoningDelta, messages.ToolProgress, messages.SubagentUpdated:
+				paced = true
+			case messages.Replayed:
+				live, paced = true, false
+			case messages.Rewound:
+				live, paced = false, true
+			}
+			if work := unlessDone(ctx, func() { apply(event) }); paced {
+				l.postPaced(work)
+			} else {
+				l.post(work)
+			}
+		}
+		l.post(unlessDone(ctx, func() { end(failure) }))
+	})
+	return cancel
+}
 
-func (l *latestTask) replace(cancelTask func()) {
-	if l.cancelTask != nil {
-		l.cancelTask()
+func unlessDone(ctx context.Context, work func()) func() {
+	return func() {
+		if ctx.Err() == nil {
+			work()
+		}
 	}
-	l.cancelTask = cancelTask
 }

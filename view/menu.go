@@ -9,22 +9,34 @@ import (
 	"github.com/zettcode/zettcode/view/internal/composer"
 	"github.com/zettcode/zettcode/view/internal/keys"
 	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/text"
 )
 
 // menu offers completions for the "/" or "@" word at the caret.
 type menu struct {
+	ui       ui
+	draft    *composer.Editor
+	commands commandLister
+	mentions func(ctx context.Context, query string, limit int) ([]messages.Mention, error)
+
 	// word is what the items are for. A dismissed menu stays closed until it changes.
 	word   string
 	list   panel.List
 	search latestTask
 }
 
-const mentionsOffered = 30
+// commandLister is the part of [commandSet] that the menu uses.
+type commandLister interface {
+	all() []command
+	reload(then func()) context.CancelFunc
+}
+
+const menuRows, mentionsOffered = 8, 30
 
 func (m *menu) open() bool { return m.list.Chosen().Label != "" }
 
-func (m *menu) dismiss(draft *composer.Editor) {
-	m.word, m.list = trigger(draft), panel.List{}
+func (m *menu) dismiss() {
+	m.word, m.list = trigger(m.draft), panel.List{}
 	m.search.replace(nil)
 }
 
@@ -42,73 +54,82 @@ func trigger(draft *composer.Editor) string {
 	return ""
 }
 
-// updateMenu follows the draft.
-func (a *app) updateMenu() {
-	word := trigger(&a.draft)
-	if word == a.menu.word {
+// update follows the draft.
+func (m *menu) update() {
+	word := trigger(m.draft)
+	if word == m.word {
 		return
 	}
 	query, isMention := strings.CutPrefix(word, "@")
-	if !isMention {
-		a.menu.dismiss(&a.draft)
-		fill := func() { a.menu.list.SetItems(a.commandItems(word)) }
-		fill()
-		if word != "" {
-			a.menu.search.replace(a.loadCommands(fill))
-		}
-		return
+	if !isMention || !strings.HasPrefix(m.word, "@") {
+		m.dismiss()
 	}
-	if !strings.HasPrefix(a.menu.word, "@") {
-		a.menu.dismiss(&a.draft)
+	m.word = word
+	if isMention {
+		m.searchMentions(query)
+	} else if word != "" {
+		m.listCommands()
+		m.search.replace(m.commands.reload(m.listCommands))
 	}
-	a.menu.word = word
-	a.menu.search.replace(load(a, func(ctx context.Context) ([]messages.Mention, error) {
-		return a.client.Mentions(ctx, query, mentionsOffered)
+}
+
+func (m *menu) searchMentions(query string) {
+	m.search.replace(load(m.ui, func(ctx context.Context) ([]messages.Mention, error) {
+		return m.mentions(ctx, query, mentionsOffered)
 	}, func(mentions []messages.Mention) {
 		items := make([]panel.Item, len(mentions))
 		for i, mention := range mentions {
-			items[i] = panel.Item{Label: mention.Token, Detail: mention.Description, Note: mention.Kind, Pick: func() { a.complete(mention.Token) }}
+			items[i] = panel.Item{Label: mention.Token, Detail: mention.Description, Note: mention.Kind, Pick: func() { m.complete(mention.Token) }}
 		}
-		a.menu.list.With(items)
+		m.list.With(items)
 	}))
 }
 
-// commandItems lists the commands that start with a word, and then those that contain it.
-func (a *app) commandItems(word string) []panel.Item {
-	typed, isCommand := strings.CutPrefix(strings.ToLower(word), "/")
+// listCommands lists the commands that start with the word, and then those that contain it.
+func (m *menu) listCommands() {
+	typed := strings.ToLower(m.word[1:])
 	var starting, containing []panel.Item
-	for _, c := range a.commands() {
-		item := panel.Item{Label: "/" + c.name, Detail: c.help, Note: c.argument, Pick: func() { a.complete("/" + c.name) }}
-		if at := strings.Index(c.name, typed); isCommand && at == 0 {
+	for _, c := range m.commands.all() {
+		item := panel.Item{Label: "/" + c.name, Detail: c.help, Note: c.argument, Pick: func() { m.complete("/" + c.name) }}
+		if at := strings.Index(c.name, typed); at == 0 {
 			starting = append(starting, item)
-		} else if isCommand && at > 0 {
+		} else if at > 0 {
 			containing = append(containing, item)
 		}
 	}
-	return append(starting, containing...)
+	m.list.SetItems(append(starting, containing...))
 }
 
 // complete fills a token in. A directory gets no space behind it, so that the search goes on inside.
-func (a *app) complete(token string) {
+func (m *menu) complete(token string) {
 	if !strings.HasSuffix(token, "/") {
 		token += " "
 	}
-	a.draft.Complete(trigger(&a.draft), token)
+	m.draft.Complete(trigger(m.draft), token)
 }
 
-// menuKey reports whether the menu took the key.
-func (a *app) menuKey(key keys.Key) bool {
-	a.updateMenu() // Keys can come faster than frames.
-	chosen := a.menu.list.Chosen()
+// key reports whether the menu took the key.
+func (m *menu) key(key keys.Key) bool {
+	m.update() // Keys that were held back come in one batch.
+	chosen := m.list.Chosen()
 	switch {
-	case !a.menu.open(), key == "enter" && strings.EqualFold(chosen.Label, a.menu.word):
+	case !m.open(), key == "enter" && strings.EqualFold(chosen.Label, m.word):
 		return false
 	case key == "enter" || key == "tab":
 		chosen.Pick()
 	case key == "esc":
-		a.menu.dismiss(&a.draft)
+		m.dismiss()
 	default:
-		return a.menu.list.Move(key)
+		return m.list.Move(key)
 	}
 	return true
+}
+
+func (m *menu) draw(width, room int) []text.Line {
+	if !m.open() || room <= panel.BorderRows {
+		return nil
+	}
+	rows := m.list.Rows(panel.Inner(width), min(menuRows, room-panel.BorderRows))
+	box, _ := panel.View{Lines: rows, Hint: m.list.Position() + "tab fills in · esc closes"}.Box(width, text.Border)
+	return box
 }

@@ -5,129 +5,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"reflect"
-	"slices"
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
-// preset is a service that many people use.
-type preset struct {
-	name, about string
-	entry       config.Model
-	// keyVariable is offered in place of a key, if it is set.
-	keyVariable string
+// modelSettings is /model, /effort, /permission and /config. It changes the client, so that a new session keeps the choices.
+type modelSettings struct {
+	ui     ui
+	client *zettcode.Client
 }
 
-func presets() []preset {
-	return []preset{
-		{"OpenAI", "GPT models", config.Model{BaseURL: "https://api.openai.com/v1", ResponsesAPI: true, Multimodal: true}, "OPENAI_API_KEY"},
-		{"Anthropic", "Claude models", config.Model{BaseURL: "https://api.anthropic.com", Anthropic: true, Multimodal: true, ContextWindow: 200_000}, "ANTHROPIC_API_KEY"},
-		{"DeepSeek", "DeepSeek models", config.Model{BaseURL: "https://api.deepseek.com"}, "DEEPSEEK_API_KEY"},
-		{"OpenRouter", "Many makers' models behind one key", config.Model{BaseURL: "https://openrouter.ai/api/v1"}, "OPENROUTER_API_KEY"},
-		{"Ollama", "On this machine, with no key", config.Model{BaseURL: "http://localhost:11434/v1"}, ""},
-		{"llama.cpp", "On this machine, with no key", config.Model{BaseURL: "http://localhost:8080/v1"}, ""},
-		{"Custom", "Any endpoint with OpenAI's or Anthropic's API", config.Model{}, ""},
+func (s *modelSettings) chooseModel(argument string) error {
+	c := choice[string]{title: "Model", current: s.client.Model().Name, about: map[string]string{}, use: func(name string) error {
+		_, err := s.client.UseModel(name)
+		return err
+	}}
+	for _, model := range s.client.Models() {
+		c.values, c.about[model.Name] = append(c.values, model.Name), describe(model)
 	}
-}
-
-// modelEditor is the panels that add a model to the settings file, at the first start and in /config.
-type modelEditor struct {
-	*loop
-	path  string
-	saved func(config.Model)
-}
-
-func (e modelEditor) add() {
-	var items []panel.Item
-	for _, p := range presets() {
-		items = append(items, panel.Item{Label: p.name, Detail: p.about, Pick: func() { e.connect(p) }})
-	}
-	e.panels.Open((&panel.List{Title: "Where does your model run?", KeepOpen: true}).With(items))
-}
-
-// connect asks for the address and the key, and then asks the endpoint for its models.
-func (e modelEditor) connect(p preset) {
-	entry := p.entry
-	if os.Getenv(p.keyVariable) != "" {
-		entry.TokenEnv = p.keyVariable
-	}
-	fields := []panel.Field{addressField(&entry, true), apiField(&entry), keyField(&entry)}
-	if entry.BaseURL != "" {
-		fields = slices.Delete(fields, 1, 2)
-	}
-	var form *panel.Form
-	var unlisted config.Model
-	form = panel.NewForm(p.name, fields, func() {
-		if entry.BaseURL != p.entry.BaseURL && entry.TokenEnv == p.keyVariable {
-			entry.TokenEnv = "" // The service's key was offered for its own address.
-		}
-		if reflect.DeepEqual(entry, unlisted) {
-			e.review(entry)
-			return
-		}
-		form.Busy = "Asking for the list of models…"
-		form.Cancel = fetch(e.loop, func(ctx context.Context) ([]config.Model, error) {
-			return zettcode.DiscoverModels(ctx, entry)
-		}, func(models []config.Model, err error) {
-			form.Busy, form.Err = "", err
-			if _, invalid := errors.AsType[*config.Error](err); err == nil {
-				e.choose(entry, models)
-			} else if !invalid {
-				unlisted, form.Err = entry, fmt.Errorf("%w\nCorrect it, or press Ctrl-S to name the model yourself", err)
-			}
-		})
-	})
-	e.panels.Open(form)
-}
-
-func (e modelEditor) choose(endpoint config.Model, models []config.Model) {
-	var items []panel.Item
-	for _, model := range models {
-		item := panel.Item{Label: model.Model, Pick: func() { e.review(model).Key("ctrl+s") }}
-		if model.ContextWindow > 0 {
-			item.Note = plain.Tokens(model.ContextWindow)
-		}
-		items = append(items, item)
-	}
-	items = append(items, panel.Item{Label: "Another…", Detail: "Type its id", Pick: func() { e.review(endpoint) }})
-	e.panels.Open((&panel.List{Title: "Which model?", KeepOpen: true}).With(items))
-}
-
-// review saves a new model once it answers, or once the user insists.
-func (e modelEditor) review(entry config.Model) *panel.Form {
-	var form *panel.Form
-	var unanswered config.Model
-	save := func() {
-		form.Err = zettcode.AddModel(e.path, entry)
-		if form.Err == nil {
-			e.panels.CloseAll()
-			e.saved(entry)
-		}
-	}
-	form = panel.NewForm("New model", modelFields(&entry), func() {
-		if reflect.DeepEqual(entry, unanswered) {
-			save()
-			return
-		}
-		form.Busy = "Checking that " + entry.Name() + " answers…"
-		form.Cancel = fetch(e.loop, func(ctx context.Context) (zettcode.ModelCheck, error) {
-			return zettcode.CheckModel(ctx, entry), nil
-		}, func(check zettcode.ModelCheck, _ error) {
-			form.Busy = ""
-			if check.OK {
-				save()
-			} else {
-				unanswered, form.Err = entry, fmt.Errorf("%s\nCorrect it, or press Ctrl-S to save it as it is", check.Detail)
-			}
-		})
-	})
-	e.panels.Open(form)
-	return form
+	return c.run(s.ui, argument)
 }
 
 func describe(model zettcode.ModelInfo) string {
@@ -141,71 +41,100 @@ func describe(model zettcode.ModelInfo) string {
 	return about
 }
 
-func (a *app) configure(string) error {
-	path := a.settings.Path
+func (s *modelSettings) chooseEffort(argument string) error {
+	return choice[messages.Effort]{
+		title: "Reasoning effort", values: s.client.Efforts(), current: s.client.Effort(), use: s.client.UseEffort,
+		about: map[messages.Effort]string{
+			messages.EffortOff:     "Answer at once",
+			messages.EffortMinimal: "A glance",
+			messages.EffortLow:     "For small, clear changes",
+			messages.EffortMedium:  "For everyday work",
+			messages.EffortHigh:    "For hard bugs and design",
+			messages.EffortXHigh:   "Slower, and more thorough still",
+			messages.EffortMax:     "All that the model can give",
+		},
+	}.run(s.ui, argument)
+}
+
+func (s *modelSettings) choosePermission(argument string) error {
+	sandbox := func(then func(why string)) {
+		load(s.ui, func(context.Context) (zettcode.SandboxInfo, error) { return s.client.Sandbox() }, func(info zettcode.SandboxInfo) { then(info.Why) })
+	}
+	safe := "Commands run unasked in a sandbox, with no network"
+	if s.client.Config().Shell.Network {
+		safe = "Commands run unasked in a sandbox, with the network"
+	}
+	return choice[messages.Permission]{
+		opened: func(list *panel.List) {
+			sandbox(func(why string) {
+				list.About = "safe: " + why + " A sandbox hides your credentials, and lets commands write only to the workspace and temporary files."
+			})
+		},
+		title: "Permission", values: s.client.Permissions(), current: s.client.Permission(),
+		about: map[messages.Permission]string{
+			messages.PermissionDeny: "No command runs",
+			messages.PermissionAsk:  "Each command waits for your approval",
+			messages.PermissionSafe: safe,
+			messages.PermissionFull: "Every command runs, with all your rights",
+		},
+		use: func(level messages.Permission) error {
+			err := s.client.UsePermission(level)
+			if err == nil {
+				s.ui.flash("permission: " + string(s.client.Permission()))
+			}
+			if err == nil && s.client.Permission() == messages.PermissionSafe {
+				sandbox(func(why string) { s.ui.notice("%s", why) })
+			}
+			return err
+		},
+	}.run(s.ui, argument)
+}
+
+func (s *modelSettings) configure(string) error {
+	path := s.client.Config().Path
 	if path == "" {
 		return errors.New("these settings do not come from a file, so there is none to edit")
 	}
 	reload := func(done string) {
-		a.panels.CloseAll()
-		a.notice("%s in %s.", done, path)
-		a.report(a.client.ReloadModels())
+		s.ui.closePanels()
+		s.ui.notice("%s in %s.", done, path)
+		s.ui.report(s.client.ReloadModels())
 	}
-	editor := modelEditor{loop: a.loop, path: path, saved: func(m config.Model) { reload("Saved " + m.Name()) }}
+	editor := modelEditor{runner: s.ui, panels: s.ui, path: path, saved: func(m config.Model) { reload("Saved " + m.Name()) }}
 	var items []panel.Item
-	for _, entry := range a.client.Config().Models {
+	for _, entry := range s.client.Config().Models {
 		items = append(items, panel.Item{
 			Label: entry.Name(), Detail: cmp.Or(entry.BaseURL, entry.API()), Note: "edit",
 			Pick: func() { editor.edit(entry) },
 			Remove: func() {
 				if err := zettcode.RemoveModel(path, entry.Name()); err != nil {
-					a.report(err)
+					s.ui.report(err)
 				} else {
 					reload("Removed " + entry.Name())
 				}
 			},
 		})
 	}
-	model := a.client.Model()
+	model := s.client.Model()
 	items = append(items,
 		panel.Item{Label: "Add a model…", Pick: editor.add},
-		panel.Item{Label: "Compaction…", Detail: fmt.Sprintf("At %g%% of the window of %s", model.CompactPercent, model.Name), Pick: a.editThreshold},
+		panel.Item{Label: "Compaction…", Detail: fmt.Sprintf("At %g%% of the window of %s", model.CompactPercent, model.Name), Pick: s.editThreshold},
 	)
-	a.panels.Open((&panel.List{Title: "Settings", KeepOpen: true}).With(items))
+	s.ui.openPanel((&panel.List{Title: "Settings", KeepOpen: true}).With(items))
 	return nil
 }
 
-// edit writes back only the fields that were changed, so that defaults stay out of the file.
-func (e modelEditor) edit(entry config.Model) {
+func (s *modelSettings) editThreshold() {
 	var form *panel.Form
-	before := entry
-	form = panel.NewForm("Edit "+before.Name(), modelFields(&entry), func() {
-		form.Err = zettcode.UpdateModel(e.path, before.Name(), func(written *config.Model) {
-			was, is := reflect.ValueOf(before), reflect.ValueOf(entry)
-			for i := range is.NumField() {
-				if !reflect.DeepEqual(was.Field(i).Interface(), is.Field(i).Interface()) {
-					reflect.ValueOf(written).Elem().Field(i).Set(is.Field(i))
-				}
-			}
-		})
-		if form.Err == nil {
-			e.saved(entry)
-		}
-	})
-	e.panels.Open(form)
-}
-
-func (a *app) editThreshold() {
-	var form *panel.Form
-	percent := a.client.Model().CompactPercent
+	percent := s.client.Model().CompactPercent
 	form = panel.NewForm("Compaction", []panel.Field{numberField("Compact at %", "", &percent)}, func() {
 		var change zettcode.CompactChange
-		change, form.Err = a.client.UseCompactPercent(percent)
+		change, form.Err = s.client.UseCompactPercent(percent)
 		if form.Err == nil {
-			a.panels.CloseAll()
-			a.notice("%s now compacts at %g%% of its window.", change.Name, change.CompactPercent)
-			a.report(change.Unsaved)
+			s.ui.closePanels()
+			s.ui.notice("%s now compacts at %g%% of its window.", change.Name, change.CompactPercent)
+			s.ui.report(change.Unsaved)
 		}
 	})
-	a.panels.Open(form)
+	s.ui.openPanel(form)
 }

@@ -4,168 +4,136 @@ import (
 	"math"
 	"time"
 
-	"github.com/zettcode/zettcode/view/internal/panel"
-	"github.com/zettcode/zettcode/view/internal/pet"
 	"github.com/zettcode/zettcode/view/internal/term"
 	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/transcript"
 )
 
-// mouse is the gesture in progress, and the selection outside the transcript.
+// mouse turns presses and moves into gestures, and owns the selection outside the transcript.
 type mouse struct {
 	gesture   gesture
 	pressed   term.Point
 	pressedAt time.Time
 	moved     bool
+
+	scrollSpeed float64
 	// wheel is the part of a line that has not been scrolled yet.
 	wheel float64
 
 	anchor, head term.Point
 	selecting    bool
+	// lines is the last frame, which that selection is copied from.
+	lines []text.Line
+	width int
 }
 
 // gesture is what a press has started. A release is a click if the mouse has not moved, and else a drop.
 type gesture struct {
 	drag        func(term.Point)
 	click, drop func()
+	// anchor starts a selection. It is nil where a drag selects nothing.
+	anchor func(term.Point)
+	// undoClick, if set, takes back the first half of a double click.
+	undoClick func()
 }
 
 const doubleClick = 400 * time.Millisecond
 
-func (a *app) handleMouse(event term.Mouse) {
-	m := &a.mouse
-	at := term.Point{X: event.X - a.areas.margin, Y: event.Y}
-	switch event.Action {
-	case term.WheelUp:
-		a.scrollWheel(at, -1)
-	case term.WheelDown:
-		a.scrollWheel(at, 1)
-	case term.Press:
-		double := at == m.pressed && time.Since(m.pressedAt) < doubleClick && !m.moved
-		m.pressed, m.pressedAt, m.moved = at, time.Now(), false
-		m.gesture = a.begin(at, double, event.Shift)
-	case term.Drag:
-		m.moved = m.moved || at != m.pressed
-		if m.moved {
-			m.gesture.drag(at)
-		}
-	case term.Release:
-		if m.moved {
-			m.gesture.drop()
-		} else {
-			m.gesture.click()
-		}
+func (m *mouse) selectOnScreen() gesture {
+	return gesture{
+		anchor: func(p term.Point) { m.anchor = p },
+		drag:   func(p term.Point) { m.head, m.selecting = p, true },
+		click:  func() {},
 	}
 }
 
-func (a *app) scrollWheel(at term.Point, direction float64) {
-	if p := a.shownPanel(); p != nil && a.areas.panel.contains(at) {
-		if direction < 0 {
-			p.Key("up")
-		} else {
-			p.Key("down")
-		}
+// selectInTranscript selects text that stays selected when it scrolls. The transcript starts at the row top.
+func selectInTranscript(t *transcript.Transcript, top int) gesture {
+	return gesture{
+		anchor: func(p term.Point) { t.Anchor(p.X, p.Y-top) },
+		drag:   func(p term.Point) { t.Extend(p.X, p.Y-top) },
+	}
+}
+
+func (m *mouse) press(event term.Mouse, g gesture, shown *transcript.Transcript) {
+	at := event.Point
+	double := at == m.pressed && time.Since(m.pressedAt) < doubleClick && !m.moved
+	m.gesture, m.pressed, m.pressedAt, m.moved = g, at, time.Now(), false
+	if g.anchor == nil {
 		return
 	}
-	lines, rest := math.Modf(a.mouse.wheel + direction*a.settings.Transcript.MouseScrollSpeed)
-	a.mouse.wheel = rest
-	a.shown().transcript.Scroll(int(lines))
-}
-
-// begin decides what a press means.
-func (a *app) begin(at term.Point, double, extend bool) gesture {
-	if a.areas.pet.contains(at) {
-		return a.dragPet(at)
-	}
-	g := gesture{drop: func() { a.copy(a.selected()) }}
-	var anchor func(term.Point)
-	if t, area := a.shown().transcript, a.areas.transcript; area.contains(at) && !a.areas.badge.contains(at) {
-		anchor = func(p term.Point) { t.Anchor(p.X, p.Y-area.y) }
-		g.drag = func(p term.Point) { t.Extend(p.X, p.Y-area.y) }
-		g.click = func() { a.openSubagent(t.Click(at.Y - area.y)) }
-	} else {
-		anchor = func(p term.Point) { a.mouse.anchor = p }
-		g.drag = func(p term.Point) { a.mouse.head, a.mouse.selecting = p, true }
-		g.click = func() { a.click(at) }
-	}
-	a.deselect()
+	m.deselect(shown)
+	m.moved = event.Shift || double
 	switch {
-	case extend:
+	case event.Shift:
 		g.drag(at)
-		a.mouse.moved = true
 	case double:
-		if a.areas.transcript.contains(at) {
-			g.click() // Take back what the first click folded or opened.
-			a.frame(a.terminal.Size())
+		if g.undoClick != nil {
+			g.undoClick()
 		}
-		anchor(term.Point{Y: at.Y})
-		g.drag(term.Point{X: a.areas.transcript.width, Y: at.Y})
-		a.mouse.moved = true
+		g.anchor(term.Point{Y: at.Y})
+		g.drag(term.Point{X: m.width, Y: at.Y})
 	default:
-		anchor(at)
-	}
-	return g
-}
-
-func (a *app) click(at term.Point) {
-	switch p := a.shownPanel(); {
-	case a.areas.badge.contains(at):
-		a.shown().transcript.Follow()
-	case a.areas.menu.contains(at):
-		a.menu.list.Click(at.Y - a.areas.menu.y - 1)
-	case p == nil || !a.areas.panel.contains(at):
-	case p != a.focus():
-		a.pending.focused = true
-	default:
-		if clicker, ok := p.(panel.Clicker); ok && clicker.Click(at.Y-a.areas.panel.y-1) {
-			a.dismiss(p)
-		}
+		g.anchor(at)
 	}
 }
 
-func (a *app) dragPet(from term.Point) gesture {
-	start, room := a.areas.pet, a.areas.petRoom
-	share := func(cell, cells int) float64 {
-		return math.Round(min(max(float64(cell)/float64(max(cells, 1)), 0), 1)*1000) / 1000
-	}
-	return gesture{
-		drag: func(to term.Point) {
-			a.settings.UI.PetPosition = [2]float64{
-				share(start.x+to.X-from.X, room.width-pet.Width),
-				share(start.y+to.Y-from.Y-room.y, room.height-pet.Height),
-			}
-		},
-		drop:  func() { a.report(save(a, "ui.pet_position", a.settings.UI.PetPosition)) },
-		click: func() { a.flash("drag the pet to move it") },
+func (m *mouse) drag(to term.Point) {
+	m.moved = m.moved || to != m.pressed
+	if m.moved {
+		m.gesture.drag(to)
 	}
 }
 
-func (a *app) deselect() {
-	a.mouse.selecting = false
-	a.shown().transcript.Deselect()
-}
-
-func (a *app) selected() string {
-	if !a.mouse.selecting {
-		return a.shown().transcript.Selected()
+func (m *mouse) release() {
+	if m.moved {
+		m.gesture.drop()
+	} else {
+		m.gesture.click()
 	}
-	return text.Copy(a.mouse.selectedRows(a.areas.lines))
 }
 
-// selectedRows returns the selected rows of a frame, and the columns at which the selection starts and ends.
-func (m *mouse) selectedRows(frame []text.Line) (rows []text.Line, from, to int) {
+func (m *mouse) forgetClick() { m.pressedAt = time.Time{} }
+
+// wheelLines returns how many whole lines a notch scrolls down.
+func (m *mouse) wheelLines(notch term.MouseAction) int {
+	step := m.scrollSpeed
+	if notch == term.WheelUp {
+		step = -step
+	}
+	lines, rest := math.Modf(m.wheel + step)
+	m.wheel = rest
+	return int(lines)
+}
+
+func (m *mouse) deselect(shown *transcript.Transcript) {
+	m.selecting = false
+	shown.Deselect()
+}
+
+func (m *mouse) selected(shown *transcript.Transcript) string {
+	if !m.selecting {
+		return shown.Selected()
+	}
+	return text.Copy(m.selectedRows())
+}
+
+// selectedRows returns the selected rows of the frame, and the columns at which the selection starts and ends.
+func (m *mouse) selectedRows() (rows []text.Line, from, to int) {
 	first, last := m.anchor, m.head
 	if first.Y > last.Y || first.Y == last.Y && first.X > last.X {
 		first, last = last, first
 	}
-	return frame[min(first.Y, len(frame)):min(last.Y+1, len(frame))], max(first.X, 0), last.X + 1
+	return m.lines[min(first.Y, len(m.lines)):min(last.Y+1, len(m.lines))], max(first.X, 0), last.X + 1
 }
 
-// show marks the selection in a frame.
-func (m *mouse) show(frame []text.Line) {
+// draw marks the selection in a frame.
+func (m *mouse) draw(lines []text.Line, width int) {
+	m.lines, m.width = lines, width
 	if !m.selecting {
 		return
 	}
-	rows, from, to := m.selectedRows(frame)
+	rows, from, to := m.selectedRows()
 	for i, row := range rows {
 		if i < len(rows)-1 {
 			rows[i], from = row.Select(from, text.End), 0

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/panel"
@@ -15,6 +16,13 @@ import (
 	"github.com/zettcode/zettcode/view/internal/theme"
 	"github.com/zettcode/zettcode/view/internal/transcript"
 )
+
+// reports is the commands that only show something: /context, /usage, /todos and /diff.
+type reports struct {
+	ui     ui
+	client *zettcode.Client
+	chat   *chat
+}
 
 var chartColours = [...]theme.Token{theme.Secondary, theme.Link, theme.Accent, theme.Success, theme.Warning, theme.CodeNumber, theme.Error}
 
@@ -52,9 +60,9 @@ func chart(rows []chartRow, width int) []text.Line {
 	return lines
 }
 
-func (a *app) showContext(string) error {
-	load(a, a.chat.session.Context, func(c messages.ContextBreakdown) {
-		a.panels.Open(&panel.Text{Title: "Context", Lines: func(width int) []text.Line { return contextReport(c, width) }})
+func (r *reports) showContext(string) error {
+	load(r.ui, r.chat.session.Context, func(c messages.ContextBreakdown) {
+		r.ui.openPanel(&panel.Text{Title: "Context", Lines: func(width int) []text.Line { return contextReport(c, width) }})
 	})
 	return nil
 }
@@ -80,9 +88,9 @@ func contextReport(c messages.ContextBreakdown, width int) []text.Line {
 	return slices.Concat(summary.Wrap(width), []text.Line{window, nil}, chart(rows, width))
 }
 
-func (a *app) showUsage(string) error {
-	load(a, a.client.UsageLedger, func(ledger messages.Ledger) {
-		a.panels.Open(&panel.Text{Title: "Usage", Lines: func(width int) []text.Line { return usageReport(ledger, width) }})
+func (r *reports) showUsage(string) error {
+	load(r.ui, r.client.UsageLedger, func(ledger messages.Ledger) {
+		r.ui.openPanel(&panel.Text{Title: "Usage", Lines: func(width int) []text.Line { return usageReport(ledger, width) }})
 	})
 	return nil
 }
@@ -116,10 +124,10 @@ func usageReport(ledger messages.Ledger, width int) []text.Line {
 	return append([]text.Line{total}, chart(rows, width)...)
 }
 
-func (a *app) showTodos(string) error {
-	if len(a.chat.todos) == 0 {
+func (r *reports) showTodos(string) error {
+	if len(r.chat.Todos) == 0 {
 		return errors.New("the model has no todo list; todowrite = true under [harness] lets it keep one")
 	}
-	a.panels.Open(&panel.Text{Title: "Todos", Lines: func(width int) []text.Line { return transcript.Todos(a.chat.todos, width) }})
+	r.ui.openPanel(&panel.Text{Title: "Todos", Lines: func(width int) []text.Line { return transcript.Todos(r.chat.Todos, width) }})
 	return nil
 }

@@ -17,24 +17,33 @@ import (
 	"github.com/zettcode/zettcode/view/internal/transcript"
 )
 
-func (a *app) undo(string) error {
-	a.previewRewind("Undo the last turn?", 0, false)
+// rewinder is /undo, /rewind and /redo.
+type rewinder struct {
+	ui    ui
+	chat  *chat
+	draft draftRestorer
+	// busy means that a rewind is being carried out.
+	busy bool
+}
+
+func (r *rewinder) undo(string) error {
+	r.preview("Undo the last turn?", 0, false)
 	return nil
 }
 
-func (a *app) chooseRewind(string) error {
+func (r *rewinder) choose(string) error {
 	list := &panel.List{Title: "Rewind to before", Empty: "Looking…", PickVerb: "previews"}
-	load(a, a.chat.session.Turns, func(turns []*messages.Message) {
+	load(r.ui, r.chat.session.Turns, func(turns []*messages.Message) {
 		var items []panel.Item
 		for _, turn := range slices.Backward(turns) {
 			items = append(items, panel.Item{Label: promptLine(turn), Note: age(time.Since(turn.Time)), Pick: func() {
-				a.previewRewind("Rewind to before this?", turn.Seq, true)
+				r.preview("Rewind to before this?", turn.Seq, true)
 			}})
 		}
 		list.Empty = "There is no prompt to go back to"
 		list.SetItems(items)
 	})
-	a.panels.Open(list)
+	r.ui.openPanel(list)
 	return nil
 }
 
@@ -46,16 +55,16 @@ func promptLine(message *messages.Message) string {
 	return words
 }
 
-// previewRewind asks before it goes back. With inPart it also offers to leave the files or the conversation.
-func (a *app) previewRewind(title string, before int, inPart bool) {
-	c := a.chat
-	load(a, func(ctx context.Context) (messages.Rewind, error) {
-		return c.session.Rewind(ctx, zettcode.RewindOptions{Before: before, Preview: true})
+// preview asks before it goes back. With inPart it also offers to leave the files or the conversation.
+func (r *rewinder) preview(title string, before int, inPart bool) {
+	session := r.chat.session
+	load(r.ui, func(ctx context.Context) (messages.Rewind, error) {
+		return session.Rewind(ctx, zettcode.RewindOptions{Before: before, Preview: true})
 	}, func(preview messages.Rewind) {
 		rewind := func(options zettcode.RewindOptions) func() {
 			options.Before = preview.Prompt.Seq
 			return func() {
-				a.applyRewind("Rewound %s. /redo takes it back.", func(ctx context.Context) (messages.Rewind, error) { return c.session.Rewind(ctx, options) })
+				r.carryOut("Rewound %s. /redo takes it back.", func(ctx context.Context) (messages.Rewind, error) { return session.Rewind(ctx, options) })
 			}
 		}
 		choices := []panel.Choice{{Key: "y", Short: "yes", Long: "Yes, go back", Do: rewind(zettcode.RewindOptions{})}}
@@ -65,42 +74,41 @@ func (a *app) previewRewind(title string, before int, inPart bool) {
 				panel.Choice{Key: "f", Short: "files", Long: "Only the files", Do: rewind(zettcode.RewindOptions{KeepConversation: true})},
 				panel.Choice{Key: "c", Short: "chat", Long: "Only the conversation", Do: rewind(zettcode.RewindOptions{KeepFiles: true})})
 		}
-		a.confirmRewind(c, title, "Takes back ", preview, choices...)
+		r.confirm(session, title, "Takes back ", preview, choices...)
 	})
 }
 
-func (a *app) redo(string) error {
-	c := a.chat
-	load(a, c.session.PreviewRedo, func(preview messages.Rewind) {
-		a.confirmRewind(c, "Undo the last rewind?", "Brings back ", preview,
-			panel.Choice{Key: "y", Short: "yes", Long: "Yes, redo", Do: func() { a.applyRewind("Brought back %s.", c.session.Redo) }})
+func (r *rewinder) redo(string) error {
+	session := r.chat.session
+	load(r.ui, session.PreviewRedo, func(preview messages.Rewind) {
+		r.confirm(session, "Undo the last rewind?", "Brings back ", preview,
+			panel.Choice{Key: "y", Short: "yes", Long: "Yes, redo", Do: func() { r.carryOut("Brought back %s.", session.Redo) }})
 	})
 	return nil
 }
 
-func (a *app) confirmRewind(c *chat, title, verb string, preview messages.Rewind, choices ...panel.Choice) {
-	if c != a.chat || c.run != nil {
+func (r *rewinder) confirm(session *zettcode.Session, title, verb string, preview messages.Rewind, choices ...panel.Choice) {
+	if session != r.chat.session || r.chat.Run != nil {
 		return // The preview is out of date.
 	}
-	a.offer(&panel.Confirm{
+	r.ui.offer(&panel.Confirm{
 		Title: title, Choices: append(choices, panel.Choice{Key: "esc", Short: "no", Long: "No"}),
 		Body: func(width int) []text.Line { return rewindReport(verb, preview, width) },
 	})
 }
 
-// applyRewind carries a rewind or a redo out, and says what it did.
-func (a *app) applyRewind(format string, change func(context.Context) (messages.Rewind, error)) {
-	c, replays := a.chat, a.chat.replays
-	c.rewinding = true
-	fetch(a.loop, change, func(done messages.Rewind, err error) {
-		c.rewinding = false
-		a.report(err)
+// carryOut makes a rewind or a redo, and says what it did.
+func (r *rewinder) carryOut(format string, change func(context.Context) (messages.Rewind, error)) {
+	c, replays := r.chat, r.chat.Replays
+	r.busy = true
+	fetch(r.ui, change, func(done messages.Rewind, err error) {
+		r.busy = false
+		r.ui.report(err)
 		if err != nil {
 			return
 		}
 		if done.Messages > 0 && done.Prompt != nil && done.Prompt.From == nil {
-			a.draft.Restore([]*messages.Message{done.Prompt})
-			a.menu.dismiss(&a.draft)
+			r.draft.restore(done.Prompt)
 		}
 		announce := func() {
 			c.transcript.Notice(fmt.Sprintf(format, rewindCounts(done)))
@@ -109,7 +117,7 @@ func (a *app) applyRewind(format string, change func(context.Context) (messages.
 			}
 			c.transcript.Follow()
 		}
-		if done.Messages > 0 && c.replays == replays {
+		if done.Messages > 0 && c.Replays == replays {
 			c.afterReplay = announce // The transcript is about to start over.
 		} else {
 			announce()

@@ -1,64 +1,140 @@
 package view
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/zettcode/zettcode"
-	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
+// sessions starts, opens, forks and deletes sessions. Input waits meanwhile, and the loop does not.
+type sessions struct {
+	ui        ui
+	client    *zettcode.Client
+	chat      *chat
+	draft     draftRestorer
+	typeahead *typeahead
+}
+
 const sessionsListed = 200
 
-func (a *app) newSession(string) error { return a.switchTo(a.client.NewSession()) }
-
-func (a *app) openSession(id string) error { return a.switchTo(a.client.OpenSession(a.ctx, id)) }
-
-func (a *app) resume(id string) error {
-	if id != "" {
-		return a.openSession(id)
-	}
-	list := &panel.List{Title: "Resume", Empty: "Looking…"}
-	var search latestTask
-	list.Search = func(query string) {
-		search.replace(load(a, func(ctx context.Context) ([]messages.SessionInfo, error) {
-			return a.client.Sessions(ctx, zettcode.SessionFilter{Query: query, Limit: sessionsListed})
-		}, func(sessions []messages.SessionInfo) {
-			items := make([]panel.Item, len(sessions))
-			for i, info := range sessions {
-				items[i] = a.sessionItem(info, func() { list.Search(list.Query()) })
-			}
-			list.Empty = "No sessions in this workspace yet"
-			list.SetItems(items)
-		}))
-	}
-	list.Search("")
-	a.panels.Open(list)
+func (s *sessions) create(string) error {
+	s.switchTo("/new", func(context.Context) (*zettcode.Session, error) { return s.client.NewSession() }, "")
 	return nil
 }
 
-func (a *app) sessionItem(info messages.SessionInfo, removed func()) panel.Item {
-	item := panel.Item{
-		Label: plain.Line(info.Name(), 120), Detail: plain.Line(info.Match, 200), Note: age(time.Since(info.Updated)),
-		Current: info.ID == a.chat.session.ID(),
-	}
-	if !item.Current {
-		item.Pick = func() { a.report(a.openSession(info.ID)) }
-		item.Remove = func() {
-			a.report(a.client.DeleteSession(a.ctx, info.ID))
-			removed()
+func (s *sessions) fork(string) error {
+	s.switchTo("/fork", s.chat.session.Fork, "forked from "+s.chat.session.ID())
+	return nil
+}
+
+func (s *sessions) open(id string) {
+	s.switchTo("/resume "+id, func(ctx context.Context) (*zettcode.Session, error) { return s.client.OpenSession(ctx, id) }, "")
+}
+
+// switchTo leaves the session for the one that open returns. If there is none, the command goes back to the draft.
+func (s *sessions) switchTo(command string, open func(context.Context) (*zettcode.Session, error), note string) {
+	const activity = "opening the session"
+	s.ui.withdrawOffer()
+	// The outcome of a cancelled open is still needed: a session that it returns is locked until it is closed.
+	opening, cancel := context.WithCancel(context.Background())
+	s.typeahead.hold(activity, cancel)
+	fetch(s.ui, func(ctx context.Context) (*zettcode.Session, error) {
+		defer context.AfterFunc(ctx, cancel)()
+		return open(opening)
+	}, func(opened *zettcode.Session, err error) {
+		defer cancel()
+		s.typeahead.hold(activity, nil) // It is too late to cancel.
+		left := s.chat.session
+		if err == nil && opened.ID() == left.ID() {
+			s.typeahead.release()
+			return
 		}
+		if opening.Err() != nil {
+			err = errors.New("cancelled; this is still the same session")
+		} else if err == nil {
+			err = s.client.UseSession(opened)
+		}
+		if err != nil {
+			s.close(opened, func() {
+				s.draft.restoreRefused(command, err)
+				s.typeahead.abort()
+			})
+			return
+		}
+		s.ui.withdrawOffer()
+		s.chat.show(opened)
+		if note != "" {
+			s.ui.flash(note)
+		}
+		// The next command may read the new session's state, or open the old one again.
+		s.chat.afterReplay = func() { s.close(left, s.typeahead.release) }
+	})
+}
+
+func (s *sessions) close(session *zettcode.Session, then func()) {
+	s.ui.background(func(context.Context) func() {
+		if session != nil {
+			session.Close()
+		}
+		return then
+	})
+}
+
+func (s *sessions) resume(id string) error {
+	if id != "" {
+		s.open(id)
+		return nil
 	}
-	return item
+	l := &sessionList{sessions: s, List: panel.List{Title: "Resume", Empty: "Looking…"}}
+	l.Search = func(string) { l.refresh(func() {}) }
+	l.Search("")
+	s.ui.openPanel(&l.List)
+	return nil
+}
+
+// sessionList is the panel of /resume.
+type sessionList struct {
+	panel.List
+	sessions *sessions
+	search   latestTask
+}
+
+func (l *sessionList) refresh(then func()) {
+	s, filter := l.sessions, zettcode.SessionFilter{Query: l.Query(), Limit: sessionsListed}
+	l.search.replace(fetch(s.ui, func(ctx context.Context) ([]messages.SessionInfo, error) {
+		return s.client.Sessions(ctx, filter)
+	}, func(found []messages.SessionInfo, err error) {
+		s.ui.report(err)
+		items := make([]panel.Item, len(found))
+		for i, info := range found {
+			items[i] = panel.Item{
+				Label: plain.Line(info.Name(), 120), Detail: plain.Line(info.Match, 200), Note: age(time.Since(info.Updated)),
+				Current: info.ID == s.chat.session.ID(),
+			}
+			if !items[i].Current {
+				items[i].Pick, items[i].Remove = func() { s.open(info.ID) }, func() { l.delete(info.ID) }
+			}
+		}
+		l.Empty = "No sessions in this workspace yet"
+		l.SetItems(items)
+		then()
+	}))
+}
+
+// delete holds input until the row is gone, so that no key can pick it.
+func (l *sessionList) delete(id string) {
+	s := l.sessions
+	s.typeahead.hold("deleting the session", nil)
+	fetch(s.ui, func(ctx context.Context) (bool, error) { return true, s.client.DeleteSession(ctx, id) }, func(_ bool, err error) {
+		s.ui.report(err)
+		l.refresh(s.typeahead.release)
+	})
 }
 
 func age(d time.Duration) string {
@@ -71,106 +147,4 @@ func age(d time.Duration) string {
 		return fmt.Sprintf("%dh ago", d/time.Hour)
 	}
 	return fmt.Sprintf("%dd ago", d/(24*time.Hour))
-}
-
-func (a *app) fork(string) error {
-	original := a.chat.session.ID()
-	if err := a.switchTo(a.chat.session.Fork(a.ctx)); err != nil {
-		return err
-	}
-	a.flash("forked from " + original)
-	return nil
-}
-
-func (a *app) rename(title string) error { return a.chat.session.Rename(title) }
-
-func (a *app) askAside(question string) error {
-	err := a.chat.session.SendAside(question)
-	if err == nil {
-		a.chat.asides = append(a.chat.asides, question)
-	}
-	return err
-}
-
-func (a *app) compact(focus string) error {
-	session := a.chat.session
-	a.spawn(func() {
-		// A run that has begun reports its own end.
-		err := session.Compact(a.ctx, focus)
-		if _, began := errors.AsType[*zettcode.RunError](err); !began {
-			a.post(func() { a.report(err) })
-		}
-	})
-	return nil
-}
-
-func (a *app) clearScreen(string) error {
-	a.chat.transcript.Clear()
-	if a.chat.used && a.chat.run == nil {
-		a.notice("The screen is clear. The model still has the conversation; /new starts afresh.")
-	}
-	return nil
-}
-
-func (a *app) copyAnswer(string) error {
-	if a.chat.lastAnswer == "" {
-		return errors.New("there is no answer to copy yet")
-	}
-	a.copy(a.chat.lastAnswer)
-	a.notice("Copied %s.", plain.Count(len([]rune(a.chat.lastAnswer)), "character"))
-	return nil
-}
-
-func (a *app) export(path string) error {
-	session, format := a.chat.session, zettcode.HTML
-	if path == "" {
-		path = "zettcode-" + session.ID() + time.Now().Format("-150405") + ".html"
-	}
-	if strings.EqualFold(filepath.Ext(path), ".md") {
-		format = zettcode.Markdown
-	}
-	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
-		path = filepath.Join(a.settings.Workspace, path)
-	}
-	path, err := config.ExpandPath(path)
-	if err != nil {
-		return err
-	}
-	if _, err := os.Lstat(path); err == nil {
-		return fmt.Errorf("%s exists; name another file", path)
-	}
-	load(a, func(ctx context.Context) (string, error) {
-		var page bytes.Buffer
-		if err := session.Export(ctx, &page, format); err != nil {
-			return "", err
-		}
-		return path, os.WriteFile(path, page.Bytes(), 0o600)
-	}, func(path string) { a.notice("Exported to %s", path) })
-	return nil
-}
-
-func (a *app) showJobs(string) error {
-	session, list := a.chat.session, &panel.List{Title: "Background commands", Empty: "None has been started", RemoveVerb: "stops"}
-	var refresh func()
-	refresh = func() {
-		load(a, func(context.Context) ([]messages.Job, error) { return session.Jobs() }, func(jobs []messages.Job) {
-			items := make([]panel.Item, len(jobs))
-			for i, job := range jobs {
-				items[i] = panel.Item{Label: fmt.Sprintf("%d  %s", job.ID, plain.Line(job.Command, 200)), Note: "ended"}
-				if job.Running {
-					items[i].Note = "running, started " + age(time.Since(job.Started))
-					items[i].Remove = func() {
-						do(a, func(context.Context) error { return session.KillJob(job.ID) }, func() {
-							a.notice("Stopped background command %d.", job.ID)
-							refresh()
-						})
-					}
-				}
-			}
-			list.SetItems(items)
-		})
-	}
-	refresh()
-	a.panels.Open(list)
-	return nil
 }

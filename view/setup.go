@@ -10,46 +10,46 @@ import (
 )
 
 // setup is the screen of a first start, which has no model and so no client.
-type setup struct{ *loop }
+type setup struct {
+	panels panels
+	quit   func()
+}
 
 // setUp reports whether the user has saved a model.
 func setUp(l *loop, path string) (saved bool, err error) {
-	l.terminal.SetTitle("◈ zettcode · Set up")
-	modelEditor{loop: l, path: path, saved: func(config.Model) {
+	s := &setup{quit: l.quit}
+	modelEditor{runner: l, panels: &s.panels, path: path, saved: func(config.Model) {
 		saved = true
 		l.quit()
 	}}.add()
-	err = l.run(setup{l})
+	err = l.run(s)
 	return saved, err
 }
 
-func (s setup) handle(event term.Event) {
-	top := s.panels.Top()
+func (s *setup) handle(event term.Event) {
 	switch event := event.(type) {
 	case keys.Key:
 		if event == "ctrl+c" || event == "ctrl+d" {
-			s.panels.CloseAll()
-		} else if top != nil && top.Key(event) {
-			s.panels.Close(top)
+			s.panels.closePanels()
+		} else {
+			s.panels.key(event, false)
 		}
 	case term.Paste:
-		if paster, ok := top.(panel.Paster); ok {
-			paster.Paste(event.Text)
-		}
+		s.panels.paste(event.Text)
 	}
-	if s.panels.Top() == nil {
+	if s.panels.shown() == nil {
 		s.quit()
 	}
 }
 
-func (s setup) frame(columns, rows int) frame {
+func (s *setup) frame(columns, rows int) frame {
 	const widest, bannerRows = 78, 9
 	width, above := min(columns, widest), 0
 	if rows >= bannerRows+panelRows {
 		above = max(bannerRows, (rows-panelRows)/2)
 	}
 	room := max(min(rows-above, panelRows)-panel.BorderRows, 1)
-	box, cursor := s.panels.Top().View(panel.Inner(width), room).Box(width, focusBorder(theme.Accent))
+	box, cursor := s.panels.shown().View(panel.Inner(width), room).Box(width, focusBorder(theme.Accent))
 	banner := welcome(width, min(above, bannerRows), text.Muted.Line("Connect a model to begin."))
 	lines := make([]text.Line, rows)
 	copy(lines[above-len(banner):], banner)
@@ -58,5 +58,5 @@ func (s setup) frame(columns, rows int) frame {
 	if cursor != term.NoCursor {
 		cursor = term.Point{X: cursor.X + margin, Y: cursor.Y + above}
 	}
-	return frame{lines: text.Indent(lines, margin), cursor: cursor}
+	return frame{title: "Set up", lines: text.Indent(lines, margin), cursor: cursor}
 }

@@ -2,117 +2,74 @@ package view
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/view/internal/panel"
 	"github.com/zettcode/zettcode/view/internal/text"
 	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
-func (a *app) header(width int) text.Line {
-	left := text.Line{text.Accent.With(text.Decor).Span("▐ "), text.Strong.Span("zettcode")}
-	if a.subagent != nil {
-		left = append(left, text.Muted.Span(" › "), text.Fg(theme.Link).With(text.Bold).Span(a.subagent.title))
-		return text.Spread(left, when(width >= roomyWidth, text.Muted, "subagent"), width)
-	}
-	model := text.Plain.Line(a.client.Model().Name)
-	modeLabel := a.modeLabel(width-model.Width() >= roomyWidth)
-	effort := text.Line{text.Muted.Span(" · "), text.Fg(theme.Secondary).Span(string(a.client.Effort()))}
-	right := slices.Concat(modeLabel, model.Fit(width-left.Width()-modeLabel.Width()-effort.Width()-1), effort)
-	if path := shortPath(a.settings.Workspace, width-left.Width()-right.Width()-4); path != "" {
-		left = append(left, text.Muted.Span("  "+path))
-	}
-	return text.Spread(left, right, width)
-}
+// statusLine is the last row of the screen.
+type statusLine struct {
+	ui ui
+	// path is the config file, which remembers the parts that are shown.
+	path  string
+	shown config.Statusline
 
-// modeLabel shows plan mode and the permission level.
-func (a *app) modeLabel(roomy bool) text.Line {
-	level, tone := a.client.Permission(), theme.Text
-	switch level {
-	case messages.PermissionSafe:
-		tone = theme.Success
-	case messages.PermissionFull:
-		tone = theme.Warning
-	}
-	return slices.Concat(
-		when(a.chat.plan, text.Fg(theme.Link).With(text.Bold), "plan"), when(a.chat.plan, text.Border, " │ "),
-		when(roomy, text.Muted, "permission "), text.Line{text.Fg(tone).Span(string(level)), text.Border.Span(" │ ")})
-}
-
-// shortPath keeps as much of the end of a path as fits.
-func shortPath(path string, width int) string {
-	if home, err := os.UserHomeDir(); err == nil {
-		if below, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(below) {
-			path = filepath.Join("~", below)
-		}
-	}
-	names := strings.Split(filepath.ToSlash(path), "/")
-	for i := range names {
-		short := strings.Join(names[i:], "/")
-		if i > 0 {
-			short = "…/" + short
-		}
-		if text.Width(short) <= width {
-			return short
-		}
-	}
-	return ""
+	note      string
+	noteUntil time.Time
 }
 
 // statusPart is one part of the status line.
 type statusPart struct {
 	name, help string
-	shown      func(*config.Statusline) *bool
+	shown      *bool
 	// separator stands between the part and the one before it.
 	separator string
 	// priority decides which parts stay in a narrow window.
 	priority int
 	// draw returns nothing when there is nothing to say.
-	draw func(*app) text.Line
+	draw func(status) text.Line
 }
 
 const keysPart = "keys"
 
-func statusParts() []statusPart {
-	type settings = config.Statusline
+func (l *statusLine) parts() []statusPart {
 	return []statusPart{
-		{"state", "What the agent is doing", func(s *settings) *bool { return &s.State }, "", 9, (*app).state},
-		{"auto", "That commands run without asking", func(s *settings) *bool { return &s.Auto }, " · ", 8, func(a *app) text.Line {
-			on := a.chat.run != nil && a.chat.run.auto || a.client.Permission() == messages.PermissionFull
-			return when(on, text.Fg(theme.Warning), "auto")
+		{"state", "What the agent is doing", &l.shown.State, "", 9, l.state},
+		{"auto", "That commands run without asking", &l.shown.Auto, " · ", 8, func(s status) text.Line {
+			return when(s.Run != nil && s.Run.Auto || s.permission == messages.PermissionFull, text.Fg(theme.Warning), "auto")
 		}},
-		{"title", "The session's title", func(s *settings) *bool { return &s.Title }, "  ", 4, func(a *app) text.Line {
-			return text.Plain.Line(a.chat.name()).Fit(32)
+		{"title", "The session's title", &l.shown.Title, "  ", 4, func(s status) text.Line {
+			return text.Plain.Line(s.Name()).Fit(32)
 		}},
-		{"tokens", "Tokens sent and received", func(s *settings) *bool { return &s.Tokens }, "  ", 5, func(a *app) text.Line {
-			u := a.chat.usage.Session
+		{"tokens", "Tokens sent and received", &l.shown.Tokens, "  ", 5, func(s status) text.Line {
+			u := s.Usage.Session
 			return when(u.TotalTokens() > 0, text.Muted, "↑%s ↓%s", plain.Tokens(u.InputTokens), plain.Tokens(u.OutputTokens))
 		}},
-		{"cache", "The cached share of the input", func(s *settings) *bool { return &s.Cache }, " · ", 2, func(a *app) text.Line {
-			u := a.chat.usage.Session
+		{"cache", "The cached share of the input", &l.shown.Cache, " · ", 2, func(s status) text.Line {
+			u := s.Usage.Session
 			return when(u.CacheReadTokens > 0, text.Muted, "%.1f%% cached", 100*share(u.CacheReadTokens, u.InputTokens))
 		}},
-		{"speed", "Tokens per second of the model's time", func(s *settings) *bool { return &s.Speed }, " · ", 1, func(a *app) text.Line {
-			u := a.chat.usage.Session
+		{"speed", "Tokens per second of the model's time", &l.shown.Speed, " · ", 1, func(s status) text.Line {
+			u := s.Usage.Session
 			return when(u.OutputTokens > 0 && u.Duration > 0, text.Muted, "%.0f tok/s", float64(u.OutputTokens)/u.Duration.Seconds())
 		}},
-		{"context", "How full the window is", func(s *settings) *bool { return &s.Context }, " · ", 6, func(a *app) text.Line {
-			full, style := share(a.chat.usage.ContextTokens, a.client.Model().ContextWindow), text.Muted
+		{"context", "How full the window is", &l.shown.Context, " · ", 6, func(s status) text.Line {
+			full, style := share(s.Usage.ContextTokens, s.model.ContextWindow), text.Muted
 			if full > 0.7 {
 				style = text.Fg(theme.Warning)
 			}
 			return when(full > 0, style, "ctx %.1f%%", 100*full)
 		}},
-		{"cost", "The cost, where prices are set", func(s *settings) *bool { return &s.Cost }, " · ", 3, func(a *app) text.Line {
-			return when(a.chat.usage.Session.Cost > 0, text.Muted, "%s", money(a.chat.usage.Session.Cost))
+		{"cost", "The cost, where prices are set", &l.shown.Cost, " · ", 3, func(s status) text.Line {
+			return when(s.Usage.Session.Cost > 0, text.Muted, "%s", money(s.Usage.Session.Cost))
 		}},
-		{keysPart, "The keys for stop and exit", func(s *settings) *bool { return &s.Keys }, "", 0, func(*app) text.Line {
+		{keysPart, "The keys for stop and exit", &l.shown.Keys, "", 0, func(status) text.Line {
 			return text.Line{text.Plain.Span("^C"), text.Muted.Span(" stop  "), text.Plain.Span("^D"), text.Muted.Span(" exit")}
 		}},
 	}
@@ -134,41 +91,43 @@ func money(cost float64) string {
 	return fmt.Sprintf("$%.2f", cost)
 }
 
-func (a *app) state() text.Line {
-	mark, words := text.Fg(theme.Success).Span("● "), "ready"
-	if run := a.chat.run; run != nil {
-		mark, words = a.spinner(), "running"
-		switch {
-		case a.waiting():
-			words = "waiting for you"
-		case len(run.subagents) > 1:
-			words = plain.Count(len(run.subagents), "subagent")
-		case len(run.calls) > 0:
-			words = plain.Line(run.calls[0].Action.Line(false), 32)
-		}
+func (l *statusLine) flash(note string) { l.note, l.noteUntil = note, time.Now().Add(3*time.Second) }
+
+func (l *statusLine) noteLeft(now time.Time) time.Duration { return max(l.noteUntil.Sub(now), 0) }
+
+func (l *statusLine) state(s status) text.Line {
+	mark, words := s.spinner(), "running"
+	switch {
+	case s.activity != "":
+		words = s.activity
+	case s.Run == nil:
+		mark, words = text.Fg(theme.Success).Span("● "), "ready"
+	case s.waiting:
+		words = "waiting for you"
+	case len(s.Run.Subagents) > 1:
+		words = plain.Count(len(s.Run.Subagents), "subagent")
+	case len(s.Run.Calls) > 0:
+		words = plain.Line(s.Run.Calls[0].Action.Line(false), 32)
 	}
-	if a.chat.rewinding {
-		mark, words = a.spinner(), "rewinding"
-	}
-	if time.Now().Before(a.noteUntil) {
-		return text.Line{mark, text.Accent.Span(a.note)}
+	if l.noteLeft(s.now) > 0 {
+		return text.Line{mark, text.Accent.Span(l.note)}
 	}
 	return text.Line{mark, text.Plain.Span(words)}
 }
 
-func (a *app) statusLine(width int) text.Line {
+func (l *statusLine) draw(s status, width int) text.Line {
 	type piece struct {
 		statusPart
 		line text.Line
 	}
 	var pieces []piece
 	var right text.Line
-	for _, part := range statusParts() {
-		if line := part.draw(a); !*part.shown(&a.settings.Statusline) || line == nil {
-			continue
-		} else if part.name == keysPart {
+	for _, part := range l.parts() {
+		switch line := part.draw(s); {
+		case !*part.shown || line == nil:
+		case part.name == keysPart:
 			right = line
-		} else {
+		default:
 			pieces = append(pieces, piece{part, line})
 		}
 	}
@@ -186,4 +145,19 @@ func (a *app) statusLine(width int) text.Line {
 		least := slices.MinFunc(pieces, func(p, q piece) int { return p.priority - q.priority })
 		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.name == least.name })
 	}
+}
+
+func (l *statusLine) chooseParts(string) error {
+	list := &panel.List{Title: "Status line", KeepOpen: true, Live: func() (items []panel.Item) {
+		for _, part := range l.parts() {
+			items = append(items, panel.Item{Label: part.name, Detail: part.help, Current: *part.shown, Pick: func() {
+				*part.shown = !*part.shown
+				l.ui.report(save(l.path, "statusline."+part.name, *part.shown))
+			}})
+		}
+		return items
+	}}
+	list.SetItems(list.Live())
+	l.ui.openPanel(list)
+	return nil
 }

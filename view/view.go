@@ -2,6 +2,9 @@
 //
 // One goroutine, the [loop], owns all state. It takes an event, then paints a
 // frame that is computed from the state. Slow work runs elsewhere and posts its outcome to the loop.
+//
+// The state lies in parts, such as [chat], [panels] and [input], and in [features], which reach the
+// screen only through [ui]. [app] wires them. All that is shown of a session comes from its events.
 package view
 
 import (
@@ -41,35 +44,37 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func run(ctx context.Context, options Options, device string, stdout io.Writer) (err error) {
-	a := &app{loop: newLoop(ctx)}
+	l, a := newLoop(ctx), new(app)
+	var client *zettcode.Client
 	open := func() (err error) {
-		a.client, err = options.Open(zettcode.WithTitles(), zettcode.WithApprovalHandler(a.approve), zettcode.WithQuestionHandler(a.ask))
+		client, err = options.Open(zettcode.WithTitles(), zettcode.WithApprovalHandler(a.features.requests.approve), zettcode.WithQuestionHandler(a.features.requests.ask))
 		return err
 	}
 	defer func() {
-		a.close() // The terminal comes back first, also in a panic.
-		if a.client != nil {
-			err = errors.Join(err, a.client.Close())
+		l.close() // The terminal comes back first, also in a panic.
+		if client != nil {
+			err = errors.Join(err, client.Close())
 		}
-		a.workers.Wait()
-		if a.chat != nil && a.chat.used {
+		l.workers.Wait()
+		if a.chat.Used {
 			fmt.Fprintf(stdout, "To go on with this session: zettcode -r %s\n", a.chat.session.ID())
 		}
 	}()
 	if err := open(); err != nil && !errors.Is(err, config.ErrNoModel) {
 		return err
 	}
-	if err := a.open(device); err != nil {
+	if err := l.open(device); err != nil {
 		return fmt.Errorf("%w (%w)", ErrNoTerminal, err)
 	}
-	if a.client == nil {
-		if saved, err := setUp(a.loop, options.ConfigPath); !saved {
+	if client == nil {
+		if saved, err := setUp(l, options.ConfigPath); !saved {
 			return err
 		}
 		if err := open(); err != nil {
 			return err
 		}
 	}
+	a.wire(l, client, client.Config())
 	a.start()
-	return a.run(a)
+	return l.run(a)
 }

@@ -137,8 +137,15 @@ func (t *Transcript) Apply(event messages.Event) {
 		appendDelta(t, event.Text, func() *answer { return new(answer) })
 	case messages.Retrying:
 		t.discardReply()
-	case messages.Replied, messages.Finished:
+	case messages.Replied:
 		t.endReply()
+	case messages.Finished:
+		t.endReply()
+		if event.Stop == messages.StopCancelled {
+			t.Notice("Stopped.")
+		} else if event.Err != nil {
+			t.Fail(event.Err)
+		}
 	case messages.ToolStarted:
 		t.calls[event.Call.ID] = t.addCall(event.Call)
 	case messages.SubagentUpdated:

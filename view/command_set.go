@@ -1,0 +1,123 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/plugins"
+)
+
+// command is a slash command. The menu and /help come from the table of them.
+type command struct {
+	name string
+	// argument describes what may follow the name. It is in brackets if it can be left out.
+	argument string
+	help     string
+	// run leaves the draft as it is by returning an error.
+	run func(argument string) error
+}
+
+func (c command) call(argument string) error {
+	switch {
+	case argument != "" && c.argument == "":
+		return fmt.Errorf("/%s takes nothing behind it", c.name)
+	case argument == "" && c.argument != "" && c.argument[0] != '[':
+		return fmt.Errorf("/%s needs its %s behind it", c.name, c.argument)
+	}
+	return c.run(argument)
+}
+
+// commandSet finds and runs the built-in commands, and those of plugins and MCP servers.
+type commandSet struct {
+	ui     ui
+	client interface {
+		Commands() []plugins.Command
+		Expand(ctx context.Context, line string) (string, error)
+	}
+	chat  *chat
+	draft draftRestorer
+
+	builtIn, fromPlugins []command
+}
+
+func (s *commandSet) all() []command { return slices.Concat(s.builtIn, s.fromPlugins) }
+
+func findCommand(table []command, name string) (command, bool) {
+	for _, c := range table {
+		if strings.EqualFold(c.name, name) {
+			return c, true
+		}
+	}
+	return command{}, false
+}
+
+func splitCommand(typed string) (name, argument string) {
+	name = strings.TrimPrefix(typed, "/")
+	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
+		name, argument = name[:end], strings.TrimSpace(name[end:])
+	}
+	return strings.ToLower(name), argument
+}
+
+// isCommand tells a command from a message, which may start with a path such as /etc/hosts.
+func (s *commandSet) isCommand(typed string) bool {
+	if !strings.HasPrefix(typed, "/") {
+		return false
+	}
+	name, _ := splitCommand(typed)
+	_, known := findCommand(s.fromPlugins, name)
+	return known || !strings.ContainsAny(name, "/.*")
+}
+
+func (s *commandSet) run(typed string) error {
+	name, argument := splitCommand(typed)
+	if c, found := findCommand(s.all(), name); found {
+		return c.call(argument)
+	}
+	s.reload(func() { // A plugin may have it by now.
+		if c, found := findCommand(s.all(), name); found {
+			s.draft.restoreRefused(typed, c.call(argument))
+			return
+		}
+		var names []string
+		for _, c := range s.all() {
+			names = append(names, "/"+c.name)
+		}
+		s.draft.restoreRefused(typed, fmt.Errorf("there is no /%s. %s", plain.Line(name, 40), plain.Suggest("/"+name, names)))
+	})
+	return nil
+}
+
+// reload renews the commands of plugins, which come and go with their servers.
+func (s *commandSet) reload(then func()) context.CancelFunc {
+	return load(s.ui, func(context.Context) ([]plugins.Command, error) { return s.client.Commands(), nil }, func(loaded []plugins.Command) {
+		s.fromPlugins = nil
+		for _, offered := range loaded {
+			if _, taken := findCommand(s.all(), offered.Name); !taken {
+				run := func(argument string) error { return s.sendExpanded(offered.Name, argument) }
+				s.fromPlugins = append(s.fromPlugins, command{strings.ToLower(offered.Name), "[text]", plain.Line(offered.Description, 200), run})
+			}
+		}
+		then()
+	})
+}
+
+// sendExpanded sends the prompt that a plugin's command stands for.
+func (s *commandSet) sendExpanded(name, argument string) error {
+	session, line := s.chat.session, strings.TrimSpace("/"+name+" "+argument)
+	fetch(s.ui, func(ctx context.Context) (string, error) { return s.client.Expand(ctx, line) }, func(prompt string, err error) {
+		switch {
+		case err != nil:
+		case prompt == line:
+			err = fmt.Errorf("/%s is no longer on offer", name)
+		default:
+			err = session.Send(prompt)
+		}
+		s.draft.restoreRefused(line, err)
+	})
+	return nil
+}

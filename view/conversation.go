@@ -1,0 +1,119 @@
+package view
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/view/internal/panel"
+)
+
+// conversationCommands are the small commands that act on the open session.
+type conversationCommands struct {
+	ui        ui
+	chat      *chat
+	workspace string
+	copy      func(string)
+}
+
+func (c *conversationCommands) rename(title string) error { return c.chat.session.Rename(title) }
+
+func (c *conversationCommands) askAside(question string) error {
+	err := c.chat.session.SendAside(question)
+	if err == nil {
+		c.chat.Asides = append(c.chat.Asides, question)
+	}
+	return err
+}
+
+func (c *conversationCommands) compact(focus string) error {
+	session := c.chat.session
+	do(c.ui, func(ctx context.Context) error {
+		err := session.Compact(ctx, focus)
+		if _, began := errors.AsType[*zettcode.RunError](err); began {
+			return nil // A run that has begun reports its own end.
+		}
+		return err
+	}, func() {})
+	return nil
+}
+
+func (c *conversationCommands) clear(string) error {
+	c.chat.transcript.Clear()
+	if c.chat.Used && c.chat.Run == nil {
+		c.ui.notice("The screen is clear. The model still has the conversation; /new starts afresh.")
+	}
+	return nil
+}
+
+func (c *conversationCommands) copyAnswer(string) error {
+	if c.chat.LastAnswer == "" {
+		return errors.New("there is no answer to copy yet")
+	}
+	c.copy(c.chat.LastAnswer)
+	c.ui.notice("Copied %s.", plain.Count(len([]rune(c.chat.LastAnswer)), "character"))
+	return nil
+}
+
+func (c *conversationCommands) export(path string) error {
+	session, format := c.chat.session, zettcode.HTML
+	if path == "" {
+		path = "zettcode-" + session.ID() + time.Now().Format("-150405") + ".html"
+	}
+	if strings.EqualFold(filepath.Ext(path), ".md") {
+		format = zettcode.Markdown
+	}
+	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
+		path = filepath.Join(c.workspace, path)
+	}
+	path, err := config.ExpandPath(path)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s exists; name another file", path)
+	}
+	load(c.ui, func(ctx context.Context) (string, error) {
+		var page bytes.Buffer
+		if err := session.Export(ctx, &page, format); err != nil {
+			return "", err
+		}
+		return path, os.WriteFile(path, page.Bytes(), 0o600)
+	}, func(path string) { c.ui.notice("Exported to %s", path) })
+	return nil
+}
+
+func (c *conversationCommands) showJobs(string) error {
+	session, list := c.chat.session, &panel.List{Title: "Background commands", Empty: "None has been started", RemoveVerb: "stops"}
+	var refresh func()
+	refresh = func() {
+		load(c.ui, func(context.Context) ([]messages.Job, error) { return session.Jobs() }, func(jobs []messages.Job) {
+			items := make([]panel.Item, len(jobs))
+			for i, job := range jobs {
+				items[i] = panel.Item{Label: fmt.Sprintf("%d  %s", job.ID, plain.Line(job.Command, 200)), Note: "ended"}
+				if job.Running {
+					items[i].Note = "running, started " + age(time.Since(job.Started))
+					items[i].Remove = func() {
+						do(c.ui, func(context.Context) error { return session.KillJob(job.ID) }, func() {
+							c.ui.notice("Stopped background command %d.", job.ID)
+							refresh()
+						})
+					}
+				}
+			}
+			list.SetItems(items)
+		})
+	}
+	refresh()
+	c.ui.openPanel(list)
+	return nil
+}

@@ -1,0 +1,223 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/view/internal/clipboard"
+	"github.com/zettcode/zettcode/view/internal/composer"
+	"github.com/zettcode/zettcode/view/internal/conversation"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/term"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
+)
+
+// input is where the user writes: the draft, its menu and the earlier prompts.
+type input struct {
+	ui     ui
+	client interface{ Model() zettcode.ModelInfo }
+
+	draft   composer.Editor
+	prompts composer.PromptHistory
+	menu    menu
+	// width and maxRows are the draft's room in the last frame.
+	width, maxRows int
+}
+
+// submit sends the draft, and reports whether it has left. One that is refused stays where it is.
+func (in *input) submit(send func(typed string, parts []messages.Part) error) bool {
+	typed := strings.TrimSpace(in.draft.Text())
+	if parts := in.draft.Parts(); len(parts) > 0 {
+		if err := send(typed, parts); err != nil {
+			in.menu.dismiss()
+			in.ui.report(err)
+			return false
+		}
+	}
+	in.prompts.Add(typed)
+	in.draft.Reset()
+	return true
+}
+
+func hasImage(parts []messages.Part) bool {
+	return slices.ContainsFunc(parts, func(part messages.Part) bool { return part.Image != nil })
+}
+
+// restore puts messages in front of the draft.
+func (in *input) restore(sent ...*messages.Message) {
+	if len(sent) > 0 {
+		in.draft.Restore(sent)
+		in.menu.dismiss()
+	}
+}
+
+// restoreRefused returns to the draft what was refused only after it had left.
+func (in *input) restoreRefused(typed string, refusal error) {
+	if refusal != nil {
+		in.restore(messages.User(messages.Text(typed)))
+		in.ui.report(refusal)
+	}
+}
+
+// apply takes back what a run ended without reading.
+func (in *input) apply(event messages.Event, s *conversation.State) {
+	finished, _ := event.(messages.Finished)
+	var unread []*messages.Message
+	for _, message := range finished.Unread {
+		switch at := slices.Index(s.Asides, message.Text()); {
+		case message.From != nil: // In the draft it would pass for the user's own words.
+			in.ui.notice("The model did not read this message from @%s: %s", message.From.Handle, message.Said())
+		case at >= 0:
+			unread, s.Asides = append(unread, messages.User(messages.Text("/btw "+message.Text()))), slices.Delete(s.Asides, at, at+1)
+		default:
+			unread = append(unread, message)
+		}
+	}
+	in.restore(unread...)
+}
+
+func (in *input) paste(pasted string) {
+	if image := composer.PastedImage(pasted); image != nil {
+		in.attach(image)
+	} else {
+		in.draft.Paste(pasted, in.maxRows)
+	}
+}
+
+func (in *input) pasteImage() { load(in.ui, clipboard.Image, in.attach) }
+
+func (in *input) attach(image []byte) {
+	if model := in.client.Model(); !model.Multimodal {
+		in.ui.report(fmt.Errorf("%s takes no images; choose another with /model, or turn them on in /config", model.Name))
+		return
+	}
+	in.draft.Attach(image)
+}
+
+func (in *input) moveOrRecall(rows int) {
+	if in.prompts.Browsing(&in.draft) && in.draft.AtEnd() || !in.draft.MoveRows(rows, in.width) {
+		in.prompts.Step(&in.draft, -rows)
+		in.menu.dismiss() // Or a recalled command's menu would take the next arrow.
+	}
+}
+
+func (in *input) searchPrompts() {
+	list := &panel.List{Title: "Earlier prompts", Empty: "Nothing has been sent yet"}
+	list.Search = func(query string) {
+		var items []panel.Item
+		seen := map[string]bool{}
+		for _, entry := range slices.Backward(in.prompts.Entries()) {
+			if !seen[entry] && strings.Contains(strings.ToLower(entry), strings.ToLower(query)) {
+				seen[entry] = true
+				items = append(items, panel.Item{Label: plain.Line(entry, 400), Pick: func() { in.draft.Set(entry) }})
+			}
+		}
+		list.SetItems(items)
+	}
+	list.Search("")
+	in.ui.openPanel(list)
+}
+
+// editExternally hands the draft's text to the user's editor. Its images come back behind the text.
+func (in *input) editExternally(ctx context.Context, terminal *term.Terminal) error {
+	file, err := os.CreateTemp("", "zettcode-*.md")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(in.draft.Text())
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
+	command := exec.CommandContext(ctx, "sh", "-c", cmp.Or(editor, "vi")+` "$1"`, "sh", file.Name())
+	if runtime.GOOS == "windows" {
+		command = exec.CommandContext(ctx, "cmd", "/c", cmp.Or(editor, "notepad"), file.Name())
+	}
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := terminal.RunOutside(command.Run); err != nil {
+		return fmt.Errorf("the editor failed, so the draft is unchanged (set $EDITOR to choose another): %w", err)
+	}
+	edited, err := os.ReadFile(file.Name())
+	if err != nil {
+		return err
+	}
+	images := in.draft.Images()
+	in.draft.Set(strings.TrimRight(strings.ReplaceAll(plain.Decode(edited), "\r\n", "\n"), "\n"))
+	for _, image := range images {
+		in.draft.Attach(image)
+	}
+	return nil
+}
+
+// draw returns the draft's box, and the caret's place in it. Of the panels, one may be shown, and it may have the focus.
+func (in *input) draw(s status, shown, focus panel.Panel, width, maxRows int, boxed bool) ([]text.Line, term.Point) {
+	in.width, in.maxRows = width-2, maxRows
+	if boxed {
+		in.width = panel.Inner(width) - 2
+	}
+	lines, x, y := in.draft.Layout(in.width, maxRows)
+	if in.draft.Empty() {
+		lines[0] = text.Muted.With(text.Decor).Line(placeholder(s, shown, focus))
+	}
+	view := draftLabel(s, in.draft.Start())
+	view.Lines = text.Hang(lines, text.Fg(view.Tone).With(text.Bold|text.Decor).Span("› "), text.Gap(2))
+	view.Cursor = &term.Point{X: x + 2, Y: y}
+	switch {
+	case !boxed:
+		for i, line := range view.Lines {
+			view.Lines[i] = line.Fit(width).Pad(width).On(theme.Surface)
+		}
+		return view.Lines, *view.Cursor
+	case focus != nil:
+		return view.Box(width, text.Border)
+	}
+	return view.Box(width, focusBorder(view.Tone))
+}
+
+// draftLabel says on the box where a draft that starts so will go.
+func draftLabel(s status, start string) panel.View {
+	switch {
+	case strings.HasPrefix(start, "!"):
+		return panel.View{Title: "shell", Tone: theme.Warning}
+	case strings.HasPrefix(start, "/btw "):
+		return panel.View{Title: "side question", Tone: theme.Secondary}
+	case s.subagent != nil && s.subagent.Ended:
+		return panel.View{Title: "to the subagent", Tone: theme.Link}
+	case s.subagent != nil:
+		return panel.View{Title: "to the subagent", Tone: theme.Link, Hint: "^C stops it alone"}
+	case s.PlanMode:
+		return panel.View{Title: "plan mode", Tone: theme.Link}
+	}
+	return panel.View{Tone: theme.Accent}
+}
+
+// placeholder stands in the empty draft.
+func placeholder(s status, shown, focus panel.Panel) string {
+	switch _, answering := focus.(*panel.Question); {
+	case answering, s.subagent != nil && shown != nil:
+		return "" // The keys that it would name are the panel's.
+	case s.subagent != nil && s.subagent.Ended:
+		return "It has ended · Esc returns"
+	case s.subagent != nil && s.subagent.Run == nil:
+		return "Queued · ^C stops it · Esc returns"
+	case s.subagent != nil:
+		return "Type to steer it · Esc returns"
+	case s.Run != nil:
+		return "Type to steer the run"
+	case s.PlanMode:
+		return "Ask for a plan; /plan leaves the mode"
+	}
+	return "Ask, or describe a change"
+}

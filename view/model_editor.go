@@ -1,0 +1,151 @@
+package view
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/view/internal/panel"
+)
+
+// preset is a service that many people use.
+type preset struct {
+	name, about string
+	entry       config.Model
+	// keyVariable is offered in place of a key, if it is set.
+	keyVariable string
+}
+
+func presets() []preset {
+	return []preset{
+		{"OpenAI", "GPT models", config.Model{BaseURL: "https://api.openai.com/v1", ResponsesAPI: true, Multimodal: true}, "OPENAI_API_KEY"},
+		{"Anthropic", "Claude models", config.Model{BaseURL: "https://api.anthropic.com", Anthropic: true, Multimodal: true, ContextWindow: 200_000}, "ANTHROPIC_API_KEY"},
+		{"DeepSeek", "DeepSeek models", config.Model{BaseURL: "https://api.deepseek.com"}, "DEEPSEEK_API_KEY"},
+		{"OpenRouter", "Many makers' models behind one key", config.Model{BaseURL: "https://openrouter.ai/api/v1"}, "OPENROUTER_API_KEY"},
+		{"Ollama", "On this machine, with no key", config.Model{BaseURL: "http://localhost:11434/v1"}, ""},
+		{"llama.cpp", "On this machine, with no key", config.Model{BaseURL: "http://localhost:8080/v1"}, ""},
+		{"Custom", "Any endpoint with OpenAI's or Anthropic's API", config.Model{}, ""},
+	}
+}
+
+// modelEditor is the panels that add a model to the settings file, at the first start and in /config.
+type modelEditor struct {
+	runner runner
+	panels panelHost
+	path   string
+	saved  func(config.Model)
+}
+
+func (e modelEditor) add() {
+	var items []panel.Item
+	for _, p := range presets() {
+		items = append(items, panel.Item{Label: p.name, Detail: p.about, Pick: func() { e.connect(p) }})
+	}
+	e.panels.openPanel((&panel.List{Title: "Where does your model run?", KeepOpen: true}).With(items))
+}
+
+// connect asks for the address and the key, and then asks the endpoint for its models.
+func (e modelEditor) connect(p preset) {
+	entry := p.entry
+	if os.Getenv(p.keyVariable) != "" {
+		entry.TokenEnv = p.keyVariable
+	}
+	fields := []panel.Field{addressField(&entry, true), apiField(&entry), keyField(&entry)}
+	if entry.BaseURL != "" {
+		fields = slices.Delete(fields, 1, 2)
+	}
+	var form *panel.Form
+	var unlisted config.Model
+	form = panel.NewForm(p.name, fields, func() {
+		if entry.BaseURL != p.entry.BaseURL && entry.TokenEnv == p.keyVariable {
+			entry.TokenEnv = "" // The service's key was offered for its own address.
+		}
+		if reflect.DeepEqual(entry, unlisted) {
+			e.review(entry)
+			return
+		}
+		form.Busy = "Asking for the list of models…"
+		form.Cancel = fetch(e.runner, func(ctx context.Context) ([]config.Model, error) {
+			return zettcode.DiscoverModels(ctx, entry)
+		}, func(models []config.Model, err error) {
+			form.Busy, form.Err = "", err
+			if _, invalid := errors.AsType[*config.Error](err); err == nil {
+				e.choose(entry, models)
+			} else if !invalid {
+				unlisted, form.Err = entry, fmt.Errorf("%w\nCorrect it, or press Ctrl-S to name the model yourself", err)
+			}
+		})
+	})
+	e.panels.openPanel(form)
+}
+
+func (e modelEditor) choose(endpoint config.Model, models []config.Model) {
+	var items []panel.Item
+	for _, model := range models {
+		item := panel.Item{Label: model.Model, Pick: func() { e.review(model).Key("ctrl+s") }}
+		if model.ContextWindow > 0 {
+			item.Note = plain.Tokens(model.ContextWindow)
+		}
+		items = append(items, item)
+	}
+	items = append(items, panel.Item{Label: "Another…", Detail: "Type its id", Pick: func() { e.review(endpoint) }})
+	e.panels.openPanel((&panel.List{Title: "Which model?", KeepOpen: true}).With(items))
+}
+
+// review saves a new model once it answers, or once the user insists.
+func (e modelEditor) review(entry config.Model) *panel.Form {
+	var form *panel.Form
+	var unanswered config.Model
+	save := func() {
+		form.Err = zettcode.AddModel(e.path, entry)
+		if form.Err == nil {
+			e.panels.closePanels()
+			e.saved(entry)
+		}
+	}
+	form = panel.NewForm("New model", modelFields(&entry), func() {
+		if reflect.DeepEqual(entry, unanswered) {
+			save()
+			return
+		}
+		form.Busy = "Checking that " + entry.Name() + " answers…"
+		form.Cancel = fetch(e.runner, func(ctx context.Context) (zettcode.ModelCheck, error) {
+			return zettcode.CheckModel(ctx, entry), nil
+		}, func(check zettcode.ModelCheck, _ error) {
+			form.Busy = ""
+			if check.OK {
+				save()
+			} else {
+				unanswered, form.Err = entry, fmt.Errorf("%s\nCorrect it, or press Ctrl-S to save it as it is", check.Detail)
+			}
+		})
+	})
+	e.panels.openPanel(form)
+	return form
+}
+
+// edit writes back only the fields that were changed, so that defaults stay out of the file.
+func (e modelEditor) edit(entry config.Model) {
+	var form *panel.Form
+	before := entry
+	form = panel.NewForm("Edit "+before.Name(), modelFields(&entry), func() {
+		form.Err = zettcode.UpdateModel(e.path, before.Name(), func(written *config.Model) {
+			was, is := reflect.ValueOf(before), reflect.ValueOf(entry)
+			for i := range is.NumField() {
+				if !reflect.DeepEqual(was.Field(i).Interface(), is.Field(i).Interface()) {
+					reflect.ValueOf(written).Elem().Field(i).Set(is.Field(i))
+				}
+			}
+		})
+		if form.Err == nil {
+			e.saved(entry)
+		}
+	})
+	e.panels.openPanel(form)
+}

@@ -1,0 +1,192 @@
+package view
+
+import (
+	"time"
+
+	"github.com/zettcode/zettcode/view/internal/keys"
+	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/term"
+	"github.com/zettcode/zettcode/view/internal/text"
+	"github.com/zettcode/zettcode/view/internal/theme"
+)
+
+// panels owns the open panels, and decides whether a key is for one of them or for the draft.
+type panels struct {
+	// stack is what the user has opened. Its top takes every key.
+	stack panel.Stack
+	// pending is a panel that came by itself: an approval, a question or an offer. It waits behind the stack.
+	pending pendingPanel
+
+	draftEmpty func() bool
+	// typedAt is when the draft last took a key.
+	typedAt time.Time
+}
+
+type pendingPanel struct {
+	panel.Panel
+	// optional marks an offer, which no run waits for. The next run withdraws it.
+	optional bool
+	// focused is false while the user is writing, so that "yes and…" stays a draft and approves nothing.
+	focused bool
+	// painted is false until the panel has been on the screen. A key that came sooner was not meant for it.
+	painted bool
+}
+
+// typingPause is how long a user with an empty draft still counts as writing.
+const typingPause = time.Second
+
+func (p *panels) openPanel(opened panel.Panel) { p.stack.Open(opened) }
+
+func (p *panels) closePanels() { p.stack.CloseAll() }
+
+// closePanel closes a panel of either kind.
+func (p *panels) closePanel(closed panel.Panel) {
+	p.stack.Close(closed)
+	if p.pending.Panel == closed {
+		p.pending = pendingPanel{}
+	}
+}
+
+// ask shows a panel that the run waits for.
+func (p *panels) ask(request panel.Panel) {
+	p.pending = pendingPanel{Panel: request, focused: p.draftEmpty() && time.Since(p.typedAt) > typingPause && p.stack.Top() == nil}
+}
+
+// offer shows a panel that comes by itself, or after a while, and so must not take what is being typed.
+func (p *panels) offer(offered panel.Panel) {
+	if p.waiting() {
+		p.stack.Open(offered)
+		return
+	}
+	p.ask(offered)
+	p.pending.optional = true
+}
+
+// suggest is offer for a panel that the user has not asked for. It replaces none, and leaves the keys to the draft.
+func (p *panels) suggest(suggested panel.Panel) {
+	if p.pending.Panel == nil {
+		p.pending = pendingPanel{Panel: suggested, optional: true}
+	}
+}
+
+func (p *panels) withdrawOffer() {
+	if p.pending.optional {
+		p.pending = pendingPanel{}
+	}
+}
+
+// waiting reports whether the run waits for the user.
+func (p *panels) waiting() bool { return p.pending.Panel != nil && !p.pending.optional }
+
+// shown returns the panel on the screen, or nil.
+func (p *panels) shown() panel.Panel {
+	if top := p.stack.Top(); top != nil {
+		return top
+	}
+	return p.pending.Panel
+}
+
+// focus returns the panel that takes the keys, or nil if the draft does.
+func (p *panels) focus() panel.Panel {
+	if p.pending.focused {
+		return p.shown()
+	}
+	return p.stack.Top()
+}
+
+func (p *panels) focusPending() { p.pending.focused = p.pending.Panel != nil }
+
+// draftSent gives the keys to a request that waited for the user to finish writing.
+func (p *panels) draftSent() { p.pending.focused, p.typedAt = p.waiting(), time.Time{} }
+
+// key reports whether a panel took the key.
+func (p *panels) key(key keys.Key, menuOpen bool) bool {
+	target := p.target(key, menuOpen)
+	if target != nil {
+		p.press(target, key)
+	} else if key.Text() != "" || key == "backspace" {
+		p.typedAt = time.Now()
+	}
+	return target != nil
+}
+
+func (p *panels) target(key keys.Key, menuOpen bool) panel.Panel {
+	p.pending.focused = p.pending.focused && p.pending.painted
+	focus := p.focus()
+	if focus == nil && key == "esc" && p.pending.painted && !menuOpen {
+		return p.pending.Panel // Declining needs no focus.
+	}
+	switch confirm, ok := focus.(*panel.Confirm); {
+	case !ok || focus != p.pending.Panel || confirm.Wants(key):
+	case key.Text() != "":
+		p.pending.focused = false // This is the start of a sentence, whose other letters must not answer.
+		return nil
+	case key == "pgup" || key == "pgdn":
+		return nil // What led to the panel can still be read.
+	}
+	return focus
+}
+
+func (p *panels) press(target panel.Panel, key keys.Key) {
+	if target.Key(key) {
+		p.closePanel(target)
+	}
+}
+
+// interrupt reports whether a panel took Ctrl-C. An approval does not: there it stops the run.
+func (p *panels) interrupt() bool {
+	focus := p.focus()
+	if _, confirms := focus.(*panel.Confirm); focus == nil || confirms && p.waiting() && p.stack.Top() == nil {
+		return false
+	}
+	p.press(focus, "ctrl+c")
+	return true
+}
+
+// paste reports whether a panel took the text.
+func (p *panels) paste(pasted string) bool {
+	paster, ok := p.focus().(panel.Paster)
+	if ok {
+		paster.Paste(pasted)
+	} else {
+		p.pending.focused = false
+	}
+	return ok
+}
+
+// click takes a click on a line of the shown panel. The first one only focuses it.
+func (p *panels) click(line int) {
+	shown := p.shown()
+	if shown != p.focus() {
+		p.focusPending()
+	} else if clicker, ok := shown.(panel.Clicker); ok && clicker.Click(line) {
+		p.closePanel(shown)
+	}
+}
+
+// draw returns the box of the shown panel, and the cursor's place in it.
+func (p *panels) draw(width, room int) ([]text.Line, term.Point) {
+	shown := p.shown()
+	if shown == nil || room <= panel.BorderRows {
+		return nil, term.NoCursor
+	}
+	if _, isList := shown.(*panel.List); isList {
+		room = min(room, max(room/2, panelRows))
+	}
+	p.pending.painted = p.pending.painted || shown == p.pending.Panel
+	view := shown.View(panel.Inner(width), room-panel.BorderRows)
+	view.Lines = view.Lines[:min(len(view.Lines), room-panel.BorderRows)]
+	if shown != p.focus() {
+		view.Hint = "tab to answer · keys go to draft"
+		return view.Box(width, text.Border)
+	}
+	return view.Box(width, focusBorder(view.Tone))
+}
+
+// focusBorder is the border of whatever takes the keys.
+func focusBorder(tone theme.Token) text.Style {
+	if tone == theme.Unset {
+		tone = theme.Accent
+	}
+	return text.Style{Fg: theme.Border, Toward: tone, Mix: 130, Attr: text.Decor}
+}
