@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
@@ -109,14 +111,16 @@ func (c *classifier) changeDir(args []string) bool {
 }
 
 func (c *classifier) inspectsRepository(args []string) bool {
-	// Git runs what a repository's config names. Any directory with a HEAD can be a repository, and the file tools guard only .git.
 	resolved := c.policy.resolved()
+	// Git also uses a repository that is not the project's, such as one of the whole home directory.
+	top := cmp.Or(gitrepo.Top(resolved.workspace), resolved.workspace)
+	// Git runs what a repository's config names. Any directory with a HEAD can be a repository, and the file tools guard only .git.
 	for dir := resolved.workspace; safefile.Within(dir, resolved.repository.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if exists(filepath.Join(dir, "HEAD")) {
 			return false
 		}
 	}
-	if len(c.dirs) > 1 || c.policy.holdsCredential(resolved.repository.Root) {
+	if len(c.dirs) > 1 || c.policy.holdsCredential(top) {
 		return false
 	}
 	if len(args) > 0 && args[0] == "--no-pager" {

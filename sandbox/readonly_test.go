@@ -71,6 +71,14 @@ func TestReadOnlyDistrustsWhatTheModelCanWrite(t *testing.T) {
 	}
 }
 
+func TestGitInADotfilesRepositoryIsNotReadOnly(t *testing.T) {
+	m := newMachine(t)
+	m.shell(t, "git init -q ..")
+	if ReadOnly("git log -p", m.policy()) {
+		t.Error("git may print the credentials that the home directory's repository tracks")
+	}
+}
+
 func FuzzReadOnly(f *testing.F) {
 	for _, script := range append(harmless, doubtful...) {
 		f.Add(script)
