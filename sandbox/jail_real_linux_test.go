@@ -307,12 +307,12 @@ func TestRealJailAsAnOrdinaryUser(t *testing.T) {
 	if err := cmp.Or(os.WriteFile(binary, must(os.ReadFile(must(os.Executable()))), 0o755), os.Chmod(dir, 0o755)); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command(binary, "-test.v", "-test.run", "^TestReal(Jail(Keeps|With|Ignores|Around|ed)|Probe|Git)")
+	cmd := exec.Command(binary, "-test.v", "-test.run", "^TestReal(Jail(Enforces|With|Ignores|Around|ed)|Probe|Git)")
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
-	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS: TestRealJailKeepsItsPromise/landlock") {
+	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS: TestRealJailEnforcesThePolicy/landlock") {
 		t.Errorf("%v\n%s", err, output)
 	}
 }

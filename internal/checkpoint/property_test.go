@@ -54,9 +54,10 @@ func randomChanges(t *rapid.T, dir string, most int) {
 			_ = os.Rename(path, filepath.Join(dir, rapid.SampledFrom([]string{"a", "d", "d-"}).Draw(t, "to")))
 		case action != "chmod":
 			must(t, os.RemoveAll(path))
-			if action == "mkdir" {
+			switch action {
+			case "mkdir":
 				must(t, os.Mkdir(path, 0o710))
-			} else if action == "link" {
+			case "link":
 				must(t, os.Symlink(rapid.SampledFrom([]string{"a", "d", "..", "nowhere"}).Draw(t, "target"), path))
 			}
 		}

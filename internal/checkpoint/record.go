@@ -39,14 +39,15 @@ func (m *Manager) recordChanges(ctx context.Context, w *workspace, scan bool) (e
 		return nil
 	}
 	started, before, after := time.Now(), m.tree, m.tree
-	m.scanned = (time.Time{})
+	m.scanned = time.Time{}
 	if scan && before != nil {
 		after, err = m.scanner.Scan(ctx, before)
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return ctx.Err()
-		} else if err != nil {
+		case err != nil:
 			after = before
-		} else {
+		default:
 			m.scanned = time.Now()
 		}
 	}
