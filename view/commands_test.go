@@ -97,7 +97,8 @@ func TestSessionsAreSearchedForkedAndDeleted(t *testing.T) {
 	u.press(ctrl('x')).see("again removes it")
 	u.press(ctrl('x')).until(func(s *termtest.Screen) bool { return strings.Count(s.Text, "just now") == 1 && s.Shows("!again") })
 	u.press(enter).see("› first", "!about caches")
-	u.press("/resume zzzz", enter).see("✗", "› first")
+	u.press("/resume zzzz", enter, enter, "not for this one", enter).see("✗", "› first", "│ › /resume zzzz", "│   not for this one")
+	u.has(u.sent(), "!not for this one")
 }
 
 func TestReportsDrawBars(t *testing.T) {

@@ -22,13 +22,6 @@ import (
 	"github.com/zettcode/zettcode/view/internal/transcript"
 )
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func benchClient(b *testing.B, replies ...scripted.Reply) func(...zettcode.Option) (*zettcode.Client, error) {
 	workspace, store := b.TempDir(), b.TempDir()
 	return func(extra ...zettcode.Option) (*zettcode.Client, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/testkit/termtest"
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
@@ -111,4 +112,36 @@ func TestPermissionNamesTheSandbox(t *testing.T) {
 	u.see("permission ask")
 	u.press("/permission", enter).see("with no network", sandbox.Why[:25])
 	u.press(down, enter).see("permission safe", "· "+sandbox.Why[:25], "!with no network")
+}
+
+func TestAPreviewThatARunOvertakesIsNotOffered(t *testing.T) {
+	ui := newTestUI()
+	chat, _ := newTestChat(t, ui)
+	r := rewinder{ui: ui, chat: chat}
+	check(t, r.undo(""))
+	chat.apply(messages.RunStarted{Kind: messages.RunPrompt})
+	ui.settle()
+	equal(t, "offered during a run", ui.shown() != nil, false)
+	chat.apply(messages.Finished{})
+	check(t, r.undo(""))
+	ui.settle()
+	equal(t, "offered", ui.shown() != nil, true)
+}
+
+func TestADeclinedPlanIsOfferedAgainOnlyAfterAPrompt(t *testing.T) {
+	ui := newTestUI()
+	p := planMode{ui: ui, chat: &chat{pane: newPane(1)}}
+	p.chat.onEvent = p.apply
+	offeredAfter := func(kind messages.RunKind) bool {
+		ui.withdrawOffer()
+		p.chat.apply(messages.RunStarted{Kind: kind})
+		p.chat.apply(messages.Finished{Result: messages.Result{Stop: messages.StopDone}})
+		return ui.shown() != nil
+	}
+	p.chat.apply(messages.PlanChanged{On: true})
+	equal(t, "after a prompt", offeredAfter(messages.RunPrompt), true)
+	equal(t, "after an aside", offeredAfter(messages.RunAside), true)
+	ui.shown().Key("esc")
+	equal(t, "declined, after an aside", offeredAfter(messages.RunAside), false)
+	equal(t, "declined, after a prompt", offeredAfter(messages.RunPrompt), true)
 }
