@@ -2,198 +2,153 @@ package registry
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/agents"
 	"github.com/zettcode/zettcode/plugins/internal/agentsmd"
-	"github.com/zettcode/zettcode/plugins/internal/folder"
 	"github.com/zettcode/zettcode/plugins/internal/skills"
 	"github.com/zettcode/zettcode/plugins/internal/source"
 	"github.com/zettcode/zettcode/plugins/mcp"
 )
 
-const maxServerList = 1 << 20
-
-// find is a plugin folder, or a server of an mcp.json.
-type find struct {
-	folder  *folder.Folder
-	servers []mcp.Server
-	dir     source.Dir
-	// item is set while the find waits for trust, and digest if it needs any.
-	item   *Item
-	digest string
+// loader puts the plugins in order, and loads each once.
+type loader struct {
+	host     *plugins.Host
+	options  Options
+	failures *failures
+	servers  *mcp.Plugin
+	harness  plugins.Plugin
+	// cache has nil for a plugin that is disabled or has failed.
+	cache map[cacheKey]*loaded
 }
 
-func (r *Registry) disabled(name string) bool {
-	return slices.ContainsFunc(r.host.Config.Plugins.Disable, func(other string) bool { return strings.EqualFold(other, name) })
+// cacheKey identifies a plugin from one load to the next.
+type cacheKey struct {
+	origin string
+	// n is an option's index, or the number of a built-in plugin's inputs. Trust adds to those, and it is then loaded again.
+	n int
 }
 
-func (r *Registry) usesMCP() bool { return r.host.Config.MCP.Enabled && !r.disabled(r.servers.Name()) }
-
-func (r *Registry) start() {
-	if r.host.Config.Plugins.Enabled {
-		r.findFolders()
-	}
-	if r.usesMCP() {
-		r.findServers()
-	}
-	r.recallTrust()
-	r.load()
-	r.announce()
-}
-
-func (r *Registry) findFolders() {
-	folders, problems := folder.Find(r.host.Config.Workspace, r.disabled)
-	for _, err := range problems {
-		r.fail(err)
-	}
-	// The user's come first: a workspace cannot take the name of a plugin that guards it.
-	for _, inWorkspace := range []bool{false, true} {
-		for _, f := range folders {
-			if f.Dir.InWorkspace() == inWorkspace {
-				r.admit(&find{folder: f, servers: f.Servers, dir: f.Dir}, filepath.Join(f.Dir.Path, folder.Manifest))
-			}
-		}
-	}
-}
-
-func (r *Registry) findServers() {
-	settings := &r.host.Config
-	if settings.MCP.Scope != config.ScopeWorkspace && settings.MCP.Config != "" {
-		r.readServers(source.Dir{Path: filepath.Dir(settings.MCP.Config)}, filepath.Base(settings.MCP.Config))
-	}
-	for _, base := range source.Bases(settings.Workspace, settings.MCP.Scope) {
-		dir := base.Join(source.Own)
-		isRead := settings.MCP.Scope != config.ScopeWorkspace && filepath.Join(dir.Path, "mcp.json") == settings.MCP.Config
-		if !isRead && (base.InWorkspace() || settings.MCP.Scope == config.ScopeWorkspace) {
-			r.readServers(dir, "mcp.json")
-		}
-	}
-}
-
-func (r *Registry) readServers(dir source.Dir, name string) {
-	file, err := dir.Read(name, maxServerList)
-	if !source.Missing(err) {
-		r.fail(err)
-	}
-	servers, problems := mcp.Parse(file.Text())
-	for _, err := range problems {
-		r.fail(fmt.Errorf("%s: %w", file.Path, err))
-	}
-	for _, server := range servers {
-		r.admit(&find{servers: []mcp.Server{server}, dir: dir}, file.Path)
-	}
-}
-
-// slot is a plugin's place in the order. It is loaded once, unless what it is made of can change with trust.
-type slot struct {
+// candidate is a plugin that loads unless it is disabled.
+type candidate struct {
 	plugins.Plugin
-	key string
+	key cacheKey
 }
 
-// lineUp returns the plugins that may load, in order, and starts the servers that may run.
-func (r *Registry) lineUp() (slots []slot) {
-	settings := &r.host.Config
-	var (
-		folders              []slot
-		skillDirs, agentDirs []source.Dir
-		servers              []mcp.Server
-		taken                = []string{"agents-md", "skills", "mcp", "harness", "agents"}
-	)
-	for _, plugin := range r.options.Before {
-		slots, taken = append(slots, slot{plugin, fmt.Sprint("before ", len(slots))}), append(taken, plugin.Name())
+// contents is what extensions bring, by kind.
+type contents struct {
+	folders              []candidate
+	skillDirs, agentDirs []source.Dir
+	servers              []mcp.Server
+}
+
+// load starts the servers of the extensions, and returns all plugins in order.
+func (l *loader) load(extensions []extension) (all []*loaded) {
+	c := l.unpack(extensions)
+	if usesMCP(&l.host.Config) {
+		l.servers.Start(c.servers)
 	}
-	for _, f := range r.finds {
-		if f.item != nil {
-			continue
+	for _, plugin := range l.candidates(c) {
+		if _, cached := l.cache[plugin.key]; !cached {
+			l.cache[plugin.key] = l.loadOne(plugin.Plugin)
 		}
-		if f.folder != nil {
-			if slices.Contains(taken, f.folder.Name()) {
-				r.fail(fmt.Errorf("plugin %s in %s is left out, since another has its name", f.folder.Name(), f.dir.Path))
+		if p := l.cache[plugin.key]; p != nil {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// unpack leaves out a folder that has the name of an earlier plugin.
+func (l *loader) unpack(extensions []extension) (c contents) {
+	var taken []string
+	for _, b := range l.builtins(c) {
+		taken = append(taken, b.Name())
+	}
+	for _, plugin := range l.options.Before {
+		taken = append(taken, plugin.Name())
+	}
+	for _, e := range extensions {
+		if e.folder != nil {
+			if slices.Contains(taken, e.folder.Name()) {
+				l.failures.add(fmt.Errorf("plugin %s in %s is left out, since another has its name", e.folder.Name(), e.dir.Path))
 				continue
 			}
-			folders, taken = append(folders, slot{f.folder, f.dir.Path}), append(taken, f.folder.Name())
-			skillDirs, agentDirs = append(skillDirs, f.dir.Join("skills")), append(agentDirs, f.dir.Join("agents"))
+			taken = append(taken, e.folder.Name())
+			c.folders = append(c.folders, candidate{e.folder, cacheKey{origin: e.path}})
+			c.skillDirs, c.agentDirs = append(c.skillDirs, e.dir.Join("skills")), append(c.agentDirs, e.dir.Join("agents"))
 		}
-		if f.folder == nil || f.dir.In(settings.MCP.Scope) {
-			servers = append(servers, f.servers...)
-		}
-	}
-	if servers = append(servers, r.options.Servers...); r.usesMCP() {
-		r.servers.Start(servers)
-	}
-	add := func(on bool, plugin plugins.Plugin, madeOf int) {
-		if on {
-			slots = append(slots, slot{plugin, fmt.Sprint(plugin.Name(), " ", madeOf)})
+		if e.folder == nil || e.dir.In(l.host.Config.MCP.Scope) {
+			c.servers = append(c.servers, e.servers...)
 		}
 	}
-	add(settings.AgentsMD.Enabled, agentsmd.New(), 0)
-	add(settings.Skills.Enabled, skills.New(skillDirs), len(skillDirs))
-	add(settings.MCP.Enabled, r.servers, len(servers))
-	add(true, r.harness, 0)
-	add(settings.Harness.Subagent, agents.New(agentDirs), len(agentDirs))
-	slots = append(slots, folders...)
-	for i, plugin := range r.options.After {
-		if settings.Plugins.Enabled {
-			slots = append(slots, slot{plugin, fmt.Sprint("after ", i)})
-		}
-	}
-	return slots
+	c.servers = append(c.servers, l.options.Servers...)
+	return c
 }
 
-// load loads what is not loaded yet, and publishes the outcome.
-func (r *Registry) load() {
-	var all []*loaded
-	next := &state{}
-	for _, s := range r.lineUp() {
-		p, done := r.plugins[s.key]
-		if !done {
-			p = r.loadOne(s.Plugin)
-			r.plugins[s.key] = p
-		}
-		if p != nil {
-			all, next.names = append(all, p), append(next.names, p.name)
+type builtin struct {
+	plugins.Plugin
+	enabled bool
+	inputs  int
+}
+
+// builtins has a row for each plugin of this module.
+func (l *loader) builtins(c contents) []builtin {
+	settings := &l.host.Config
+	return []builtin{
+		{agentsmd.New(), settings.AgentsMD.Enabled, 0},
+		{skills.New(c.skillDirs), settings.Skills.Enabled, len(c.skillDirs)},
+		{l.servers, settings.MCP.Enabled, len(c.servers)},
+		{l.harness, true, 0},
+		{agents.New(c.agentDirs), settings.Harness.Subagent, len(c.agentDirs)},
+	}
+}
+
+func (l *loader) candidates(c contents) (all []candidate) {
+	for i, plugin := range l.options.Before {
+		all = append(all, candidate{plugin, cacheKey{"before", i}})
+	}
+	for _, b := range l.builtins(c) {
+		if b.enabled {
+			all = append(all, candidate{b.Plugin, cacheKey{b.Name(), b.inputs}})
 		}
 	}
-	for _, f := range r.finds {
-		if f.item != nil {
-			next.waiting = append(next.waiting, *f.item)
+	all = append(all, c.folders...)
+	if l.host.Config.Plugins.Enabled {
+		for i, plugin := range l.options.After {
+			all = append(all, candidate{plugin, cacheKey{"after", i}})
 		}
 	}
-	next.features = r.merge(all)
-	r.current.Store(next)
+	return all
 }
 
 // loadOne returns nil for a plugin that is disabled or fails.
-func (r *Registry) loadOne(plugin plugins.Plugin) *loaded {
-	p, off := &loaded{name: fmt.Sprintf("%T", plugin)}, false
-	err := p.guard(func() (err error) {
-		if p.name = plugin.Name(); r.disabled(p.name) {
-			off = true
-			return nil
+func (l *loader) loadOne(plugin plugins.Plugin) *loaded {
+	// Name is the plugin's code too, so until it has returned the type stands for it.
+	p := &loaded{name: fmt.Sprintf("%T", plugin), ctx: l.host.Context, panics: map[string]error{}}
+	err := p.call(func() (err error) {
+		p.name = plugin.Name()
+		if !l.host.Config.Plugins.Disabled(p.name) {
+			p.Features, err = plugin.Load(l.host)
 		}
-		p.Features, err = plugin.Load(r.host)
 		return err
 	})
-	if r.fail(err); off || err != nil {
+	l.failures.add(err)
+	if err != nil || l.host.Config.Plugins.Disabled(p.name) {
 		return nil
 	}
 	for _, problem := range p.Problems {
-		r.fail(p.guard(func() error { return problem }))
+		l.failures.add(p.call(func() error { return problem }))
 	}
 	return p
 }
 
-func (r *Registry) unload() {
-	r.loading.Lock()
-	defer r.loading.Unlock()
-	for _, p := range r.plugins {
+// close waits for the background work of every plugin that was ever loaded.
+func (l *loader) close() {
+	for _, p := range l.cache {
 		if p != nil && p.Close != nil {
-			r.fail(p.guard(func() error { p.Close(); return nil }))
+			l.failures.add(p.call(func() error { p.Close(); return nil }))
 		}
 	}
 }

@@ -1,4 +1,7 @@
 // Package registry finds a client's plugins, loads those that are allowed, and merges what they add.
+//
+// Each step has its own type and file: a discovery reads the extensions on disk, the trustGate holds back the
+// workspace's, the loader orders and loads the plugins, and the merger joins their features.
 package registry
 
 import (
@@ -8,15 +11,13 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/harness"
 	"github.com/zettcode/zettcode/plugins/mcp"
 )
-
-// maxNotices is how many failures are shown unasked. The report has them all.
-const maxNotices = 8
 
 // Options are what a client adds to the settings.
 type Options struct {
@@ -37,56 +38,67 @@ type Report struct {
 
 // Registry holds a client's plugins. It is safe for concurrent use.
 type Registry struct {
-	host    *plugins.Host
-	options Options
-	servers *mcp.Plugin
-	harness *harness.Plugin
-	toolset toolset
+	host     *plugins.Host
+	failures *failures
+	merger   *merger
+	servers  *mcp.Plugin
+	harness  *harness.Plugin
+	close    func()
+	// current is set before ready is closed.
+	current atomic.Pointer[snapshot]
 	ready   chan struct{}
-	close   func()
-	current atomic.Pointer[state]
 
-	// loading is held while plugins are loaded or closed.
+	// loading guards trust and loader.
 	loading sync.Mutex
-	finds   []*find
-	plugins map[string]*loaded
-
-	mu       sync.Mutex
-	failures []string
+	trust   *trustGate
+	loader  *loader
 }
 
-// state is the outcome of a load. It is replaced when the workspace is trusted.
-type state struct {
-	features plugins.Features
-	names    []string
-	waiting  []Item
+// snapshot is the outcome of a load. It is replaced, never changed.
+type snapshot struct {
+	features  plugins.Features
+	names     []string
+	untrusted []Item
+}
+
+// notLoaded has no features, and blocks every call, since the hooks that would guard it are missing.
+func notLoaded(cause error) *snapshot {
+	return &snapshot{features: plugins.Features{
+		Tools:    plugins.Offer(),
+		Commands: func() []plugins.Command { return nil },
+		Mentions: func(string) []messages.Mention { return nil },
+		Hooks:    plugins.Hooks{BeforeTool: func(context.Context, plugins.ToolUse) error { return cause }},
+	}}
 }
 
 // New returns at once, and loads the plugins in the background.
-func New(host *plugins.Host, options Options) *Registry {
-	own := *host
-	r := &Registry{
-		host: &own, options: options,
-		ready: make(chan struct{}), plugins: map[string]*loaded{},
-	}
-	ctx, cancel := context.WithCancel(host.Context)
-	own.Context = ctx
-	own.Notify = func(text string) { host.Notify(plain.Visible(r.host.Secrets.Clean(text))) }
-	r.toolset.fail = r.fail
-	r.servers = mcp.New(r.host)
-	r.harness = harness.New(r.host, func(name string) bool {
-		tool, ok := r.toolset.find(name)
+func New(client *plugins.Host, options Options) *Registry {
+	host := new(*client)
+	ctx, cancel := context.WithCancel(client.Context)
+	host.Context = ctx
+	host.Notify = func(text string) { client.Notify(plain.Visible(host.Secrets.Clean(text))) }
+
+	r := &Registry{host: host, failures: &failures{host: host}, servers: mcp.New(host), ready: make(chan struct{})}
+	r.merger = &merger{secrets: host.Secrets, failures: r.failures, tools: toolset{failures: r.failures}}
+	r.harness = harness.New(host, func(name string) bool {
+		tool, ok := r.merger.tools.lookup(name)
 		return ok && tool.plugin != r.harness.Name()
 	})
+	r.loader = &loader{host: host, options: options, failures: r.failures, servers: r.servers, harness: r.harness, cache: map[cacheKey]*loaded{}}
 	r.close = sync.OnceFunc(func() {
 		cancel()
-		r.unload()
+		<-r.ready
+		r.loading.Lock()
+		defer r.loading.Unlock()
+		r.loader.close()
 	})
-	r.loading.Lock()
 	go func() {
 		defer close(r.ready)
-		defer r.loading.Unlock()
-		r.start()
+		if err := logging.Recover(ctx, func() error { r.start(options.Trust); return nil }); err != nil {
+			err = fmt.Errorf("the plugins could not be loaded: %w", err)
+			r.failures.add(err)
+			r.current.Store(notLoaded(err))
+		}
 	}()
 	return r
 }
@@ -94,8 +106,38 @@ func New(host *plugins.Host, options Options) *Registry {
 // Close ends the plugins' work and waits for it. It can be repeated.
 func (r *Registry) Close() { r.close() }
 
-// wait returns the state once there is one.
-func (r *Registry) wait(ctx context.Context) (*state, error) {
+func (r *Registry) start(trustAll bool) {
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	found := discover(&r.host.Config)
+	trust, problems := newTrustGate(r.host, found.extensions, trustAll)
+	r.failures.add(append(found.problems, problems...)...)
+	r.trust = trust
+	r.load()
+
+	var names []string
+	for _, item := range r.current.Load().untrusted {
+		names = append(names, item.Kind+" "+item.Name)
+	}
+	if len(names) > 0 {
+		r.host.Notify("This workspace has extensions that stay off until you trust them: " + plain.Line(plain.List(names), 200) +
+			". Review them with /trust, or pass --trust.")
+	}
+}
+
+// load loads what is trusted, and publishes the outcome.
+func (r *Registry) load() {
+	trusted, untrusted := r.trust.split()
+	all := r.loader.load(trusted)
+	next := &snapshot{features: r.merger.merge(all), untrusted: untrusted}
+	for _, p := range all {
+		next.names = append(next.names, p.name)
+	}
+	r.current.Store(next)
+}
+
+// wait returns the snapshot once there is one, or [notLoaded] if ctx ends first.
+func (r *Registry) wait(ctx context.Context) (*snapshot, error) {
 	if current := r.current.Load(); current != nil {
 		return current, nil
 	}
@@ -103,57 +145,51 @@ func (r *Registry) wait(ctx context.Context) (*state, error) {
 	case <-r.ready:
 		return r.current.Load(), nil
 	case <-ctx.Done():
-		return &state{}, ctx.Err()
+		return notLoaded(ctx.Err()), ctx.Err()
 	}
 }
 
 // Features returns what all plugins add. Tools, Commands and Mentions are never nil; a hook is nil if no plugin has it.
 // If ctx ends before the plugins are loaded, there are no features and every call is blocked.
 func (r *Registry) Features(ctx context.Context) plugins.Features {
-	current, err := r.wait(ctx)
-	if err != nil {
-		return plugins.Features{
-			Tools:    plugins.Offer(),
-			Commands: func() []plugins.Command { return nil },
-			Mentions: func(string) []messages.Mention { return nil },
-			Hooks:    plugins.Hooks{BeforeTool: func(context.Context, plugins.ToolUse) error { return err }},
-		}
-	}
+	current, _ := r.wait(ctx)
 	return current.features
 }
 
 // Report returns the plugins that are loaded, in order, and the failures so far.
 func (r *Registry) Report(ctx context.Context) Report {
 	current, _ := r.wait(ctx)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return Report{Loaded: slices.Clone(current.names), Failures: slices.Clone(r.failures)}
+	return Report{Loaded: slices.Clone(current.names), Failures: r.failures.list()}
 }
 
-// fail records a failure, if it is one and is new, and tells the user.
-func (r *Registry) fail(err error) {
-	if err == nil {
-		return
+// Untrusted returns what waits for the user's trust.
+func (r *Registry) Untrusted(ctx context.Context) []Item {
+	current, _ := r.wait(ctx)
+	return slices.Clone(current.untrusted)
+}
+
+// Trust remembers exactly what Untrusted returned, and starts it. A change to any of it needs trust again.
+func (r *Registry) Trust(ctx context.Context) error {
+	if _, err := r.wait(ctx); err != nil {
+		return err
 	}
-	text := plain.Visible(r.host.Secrets.Clean(err.Error()))
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if slices.Contains(r.failures, text) {
-		return
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	if err := r.host.Context.Err(); err != nil || len(r.current.Load().untrusted) == 0 {
+		return err
 	}
-	switch r.failures = append(r.failures, text); {
-	case len(r.failures) <= maxNotices:
-		r.host.Notify(text)
-	case len(r.failures) == maxNotices+1:
-		r.host.Notify("More extensions are left out: /plugins lists them.")
+	if err := r.trust.grant(); err != nil {
+		return err
 	}
+	r.load()
+	return nil
 }
 
 // Servers returns the state of each MCP server, without waiting for those that are starting.
 func (r *Registry) Servers(ctx context.Context) []mcp.Status {
 	current, _ := r.wait(ctx)
 	statuses := r.servers.Statuses()
-	for _, item := range current.waiting {
+	for _, item := range current.untrusted {
 		if item.Kind == KindServer {
 			statuses = append(statuses, mcp.Status{Name: item.Name, State: mcp.Untrusted, Detail: "waits until you trust the workspace"})
 		}
@@ -175,14 +211,16 @@ func (r *Registry) Reconnect(ctx context.Context, name string) error {
 		return err
 	}
 	err = r.servers.Reconnect(ctx, name)
-	if err != nil && slices.ContainsFunc(current.waiting, func(item Item) bool { return item.Kind == KindServer && item.Name == name }) {
+	if err != nil && slices.ContainsFunc(current.untrusted, func(item Item) bool { return item.Kind == KindServer && item.Name == name }) {
 		return fmt.Errorf("the MCP server %s belongs to the workspace: trust that first", name)
 	}
 	return err
 }
 
 // Harness reports whether the model may write and call tools of its own.
-func (r *Registry) Harness() bool { return r.harness.On() && !r.disabled(r.harness.Name()) }
+func (r *Registry) Harness() bool {
+	return r.harness.On() && !r.host.Config.Plugins.Disabled(r.harness.Name())
+}
 
 // UseHarness turns the harness on or off, from the next model call.
 func (r *Registry) UseHarness(on bool) { r.harness.Use(on) }

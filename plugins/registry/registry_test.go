@@ -86,13 +86,23 @@ func TestAFailingPluginStopsNoOther(t *testing.T) {
 	}})
 	Is(t, []any{Names(features.Tools(t.Context())), w.Call(features, "x", "{}").Text, len(features.Commands()), features.Mentions("")}, "[[x] first 1 []]")
 	text, err := features.Hooks.Prompt(t.Context(), "s1", "hi")
-	Is(t, []any{text, err}, "[fine plugin c: crashed: in a hook]")
+	Holds(t, []any{text, err}, "fine plugin c: panic: in a hook; its stack is in "+w.Path("~/crashes"))
+	stack, _ := os.ReadFile(err.Error()[strings.Index(err.Error(), w.Home):])
+	Holds(t, string(stack), "TestAFailingPluginStopsNoOther.func")
 	Holds(t, features.Hooks.BeforeTool(t.Context(), w.Use("x", "")), "in a guard")
 	r.Close()
 	failures := r.Report(t.Context()).Failures
-	Holds(t, failures, "a: no licence", "b: crashed: in load", "in tools", `"x" is left out: it has the name of a tool of d`, `"a b"`, "incomplete", "in commands", "in mentions", "in close")
+	Holds(t, failures, "a: no licence", "b: panic: in load", "in tools", `"x" is left out: it has the name of a tool of d`, `"a b"`, "incomplete", "in commands", "in mentions", "in close")
 	Is(t, len(failures), "9")
 	Holds(t, w.Notices(), "no licence", "/plugins lists them")
+}
+
+type nameless struct{ plugins.Plugin }
+
+func TestAPanicWhileLoadingBlocksEveryCall(t *testing.T) {
+	w := New(t)
+	_, features := open(t, w, registry.Options{Before: []plugins.Plugin{nameless{}}})
+	Holds(t, features.Hooks.BeforeTool(t.Context(), w.Use("grep", "")), "could not be loaded", "its stack is in")
 }
 
 func TestTheToolsKeepTheirSliceUntilTheModelWouldSeeAChange(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 // toolset joins the plugins' tools. It gives the same slice for as long as a model would see the same tools.
 type toolset struct {
-	fail func(error)
+	failures *failures
 
 	mu sync.Mutex
 	// parts is what each plugin last offered.
@@ -28,11 +28,11 @@ type ownedTool struct {
 	plugin string
 }
 
-func (t *toolset) offer(ctx context.Context, all []*loaded) []tools.Tool {
+func (t *toolset) join(ctx context.Context, all []*loaded) []tools.Tool {
 	parts := make([][]tools.Tool, len(all))
 	for i, p := range all {
 		if p.Tools != nil {
-			t.fail(p.guard(func() error { parts[i] = p.Tools(ctx); return nil }))
+			t.failures.add(p.call(func() error { parts[i] = p.Tools(ctx); return nil }))
 		}
 	}
 	t.mu.Lock()
@@ -44,12 +44,12 @@ func (t *toolset) offer(ctx context.Context, all []*loaded) []tools.Tool {
 	var joined []tools.Tool
 	for i, p := range all {
 		for _, tool := range parts[i] {
-			if err := p.guard(func() error { return t.check(&tool) }); err != nil {
-				t.fail(err)
+			if err := p.call(func() error { return t.check(&tool) }); err != nil {
+				t.failures.add(err)
 				continue
 			}
 			t.latest[tool.Name] = ownedTool{tool, p.name}
-			joined = append(joined, t.following(tool))
+			joined = append(joined, t.withLatestCode(tool))
 		}
 	}
 	if !slices.EqualFunc(joined, t.joined, sameSpec) {
@@ -58,7 +58,7 @@ func (t *toolset) offer(ctx context.Context, all []*loaded) []tools.Tool {
 	return t.joined
 }
 
-// check refuses a tool that would fail every request, and settles its schema.
+// check refuses a tool that would fail every request, and computes its schema once.
 func (t *toolset) check(tool *tools.Tool) error {
 	if tool.Schema != nil {
 		tool.Schema = sync.OnceValue(tool.Schema)
@@ -73,11 +73,11 @@ func (t *toolset) check(tool *tools.Tool) error {
 	return nil
 }
 
-// following returns a tool that runs the plugin's latest code, which may change while the slice stays.
-func (t *toolset) following(tool tools.Tool) tools.Tool {
+// withLatestCode returns a tool that runs the plugin's latest code, which may change while the slice stays.
+func (t *toolset) withLatestCode(tool tools.Tool) tools.Tool {
 	own := tool.Prepare
 	tool.Prepare = func(workspace string, arguments json.RawMessage) (tools.Call, error) {
-		if latest, ok := t.find(tool.Name); ok && latest.Effect == tool.Effect {
+		if latest, ok := t.lookup(tool.Name); ok && latest.Effect == tool.Effect {
 			return latest.Prepare(workspace, arguments)
 		}
 		return own(workspace, arguments)
@@ -85,7 +85,7 @@ func (t *toolset) following(tool tools.Tool) tools.Tool {
 	return tool
 }
 
-func (t *toolset) find(name string) (ownedTool, bool) {
+func (t *toolset) lookup(name string) (ownedTool, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	tool, ok := t.latest[name]

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/plugins"
 )
 
 // The kinds of items.
@@ -27,136 +27,139 @@ type Item struct {
 	Name string `json:"name"`
 	// Source is the file that defines it.
 	Source string `json:"source"`
-	// Runs says exactly what would run, and with what. Each entry is one line, harmless on a terminal.
+	// Runs says exactly what would run, and with what. Each entry is one line, safe to print on a terminal.
 	Runs []string `json:"runs"`
 }
 
-// record is what the user has trusted in one workspace.
-type record struct {
+// trustGate holds a workspace's extensions back until the user has trusted them. The user's own always pass.
+type trustGate struct {
+	host    *plugins.Host
+	entries []trustEntry
+}
+
+type trustEntry struct {
+	extension
+	trusted bool
+	// item is what the user reviews, and digest stands for it in the trust file.
+	item   Item
+	digest string
+}
+
+// newTrustGate trusts what the workspace's trust file lists. With trustAll it trusts everything, but gives it no model key.
+func newTrustGate(host *plugins.Host, found []extension, trustAll bool) (g *trustGate, problems []error) {
+	g = &trustGate{host: host}
+	var saved []string
+	if !trustAll && slices.ContainsFunc(found, func(e extension) bool { return e.dir.InWorkspace() }) {
+		saved = readTrustFile(host.Config.Workspace).Digests
+	}
+	for _, e := range found {
+		entry := trustEntry{extension: e, trusted: true}
+		switch {
+		case !e.dir.InWorkspace():
+		case trustAll:
+			entry.servers = slices.Clone(e.servers)
+			for i, server := range e.servers {
+				entry.servers[i] = server.Keyless()
+			}
+		default:
+			item, err := g.describe(e)
+			if err != nil {
+				problems = append(problems, fmt.Errorf("%s %s: %w", item.Kind, item.Name, err))
+				continue
+			}
+			// The digests are stored, so neither this format nor the item's words may change.
+			entry.digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", item)))
+			entry.item, entry.trusted = g.printable(item), slices.Contains(saved, entry.digest)
+		}
+		g.entries = append(g.entries, entry)
+	}
+	return g, problems
+}
+
+// describe also pins a folder to the files that it describes.
+func (g *trustGate) describe(e extension) (Item, error) {
+	if e.folder == nil {
+		return Item{KindServer, e.servers[0].Name, e.path, e.servers[0].Describe(g.host)}, nil
+	}
+	fingerprint, err := e.folder.Seal()
+	return Item{KindPlugin, e.folder.Name(), e.path, append(e.folder.Describe(g.host), "from "+fingerprint)}, err
+}
+
+func (g *trustGate) printable(item Item) Item {
+	oneLine := func(text string) string {
+		return strings.ReplaceAll(plain.Visible(g.host.Secrets.Clean(text)), "\n", " ⏎ ")
+	}
+	shown := Item{Kind: item.Kind, Name: oneLine(item.Name), Source: oneLine(item.Source)}
+	for _, line := range item.Runs {
+		shown.Runs = append(shown.Runs, oneLine(line))
+	}
+	return shown
+}
+
+// split returns the extensions that may run, and the items of those that may not.
+func (g *trustGate) split() (trusted []extension, untrusted []Item) {
+	for _, entry := range g.entries {
+		if entry.trusted {
+			trusted = append(trusted, entry.extension)
+		} else {
+			untrusted = append(untrusted, entry.item)
+		}
+	}
+	return trusted, untrusted
+}
+
+// grant trusts every extension as it was described, and saves that. It trusts none if one has changed since.
+func (g *trustGate) grant() error {
+	file := readTrustFile(g.host.Config.Workspace)
+	for _, entry := range g.entries {
+		if entry.trusted {
+			continue
+		}
+		if entry.folder != nil {
+			if err := entry.folder.Verify(); err != nil {
+				return err
+			}
+		}
+		file.Digests = append(file.Digests, entry.digest)
+	}
+	if err := file.write(); err != nil {
+		return fmt.Errorf("the trust could not be saved, so nothing is started: %w", err)
+	}
+	for i := range g.entries {
+		g.entries[i].trusted = true
+	}
+	return nil
+}
+
+// trustFile is what the user has trusted in one workspace. Each has its own, so clients in different ones need no lock.
+type trustFile struct {
 	Workspace string   `json:"workspace"`
 	Digests   []string `json:"digests"`
 }
 
-// admit takes a find. One from the workspace waits for trust, or with [Options.Trust] goes without the model keys.
-func (r *Registry) admit(f *find, path string) {
-	switch {
-	case !f.dir.InWorkspace():
-	case r.options.Trust:
-		f.servers = slices.Clone(f.servers)
-		for i, server := range f.servers {
-			f.servers[i] = server.Keyless()
-		}
-	default:
-		item, err := r.describe(f, path)
-		if err != nil {
-			r.fail(fmt.Errorf("%s %s: %w", item.Kind, item.Name, err))
-			return
-		}
-		f.digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", item)))
-		oneLine := func(text string) string {
-			return strings.ReplaceAll(plain.Visible(r.host.Secrets.Clean(text)), "\n", " ⏎ ")
-		}
-		item.Name, item.Source = oneLine(item.Name), oneLine(item.Source)
-		for i, line := range item.Runs {
-			item.Runs[i] = oneLine(line)
-		}
-		f.item = &item
-	}
-	r.finds = append(r.finds, f)
-}
-
-func (r *Registry) describe(f *find, path string) (Item, error) {
-	if f.folder == nil {
-		return Item{KindServer, f.servers[0].Name, path, f.servers[0].Describe(r.host)}, nil
-	}
-	fingerprint, err := f.folder.Seal()
-	return Item{KindPlugin, f.folder.Name(), path, append(f.folder.Describe(r.host), "from "+fingerprint)}, err
-}
-
-// recordPath gives each workspace a file of its own, so that clients in different ones need no lock.
-func (r *Registry) recordPath() (string, error) {
-	sum := sha256.Sum256([]byte(r.host.Config.Workspace))
+func trustPath(workspace string) (string, error) {
+	sum := sha256.Sum256([]byte(workspace))
 	return config.ExpandPath(fmt.Sprintf("%s/trust/%x.json", config.Home, sum[:16]))
 }
 
-// recall returns the workspace's record. One that is missing or damaged trusts nothing.
-func (r *Registry) recall() (saved record) {
-	if path, err := r.recordPath(); err == nil {
+// readTrustFile trusts nothing if the file is missing or damaged.
+func readTrustFile(workspace string) (file trustFile) {
+	if path, err := trustPath(workspace); err == nil {
 		data, _ := os.ReadFile(path)
-		_ = json.Unmarshal(data, &saved)
+		_ = json.Unmarshal(data, &file)
 	}
-	return saved
+	file.Workspace = workspace
+	return file
 }
 
-func (r *Registry) recallTrust() {
-	if !slices.ContainsFunc(r.finds, func(f *find) bool { return f.item != nil }) {
-		return
-	}
-	saved := r.recall()
-	for _, f := range r.finds {
-		if slices.Contains(saved.Digests, f.digest) {
-			f.item = nil
-		}
-	}
-}
-
-func (r *Registry) announce() {
-	var names []string
-	for _, item := range r.current.Load().waiting {
-		names = append(names, item.Kind+" "+item.Name)
-	}
-	if len(names) > 0 {
-		r.host.Notify("This workspace has extensions that stay off until you trust them: " + plain.Line(plain.List(names), 200) +
-			". Review them with /trust, or pass --trust.")
-	}
-}
-
-// Untrusted returns what waits for the user's trust.
-func (r *Registry) Untrusted(ctx context.Context) []Item {
-	current, _ := r.wait(ctx)
-	return slices.Clone(current.waiting)
-}
-
-// Trust remembers exactly what Untrusted returned, and starts it. A change to any of it needs trust again.
-func (r *Registry) Trust(ctx context.Context) error {
-	if _, err := r.wait(ctx); err != nil {
-		return err
-	}
-	r.loading.Lock()
-	defer r.loading.Unlock()
-	if err := r.host.Context.Err(); err != nil || len(r.current.Load().waiting) == 0 {
-		return err
-	}
-	saved := record{r.host.Config.Workspace, r.recall().Digests}
-	for _, f := range r.finds {
-		if f.item == nil {
-			continue
-		}
-		if f.folder != nil {
-			if err := f.folder.Verify(); err != nil {
-				return err
-			}
-		}
-		saved.Digests = append(saved.Digests, f.digest)
-	}
-	if err := r.save(saved); err != nil {
-		return fmt.Errorf("the trust could not be saved, so nothing is started: %w", err)
-	}
-	for _, f := range r.finds {
-		f.item = nil
-	}
-	r.load()
-	return nil
-}
-
-func (r *Registry) save(saved record) error {
-	path, err := r.recordPath()
+func (f trustFile) write() error {
+	path, err := trustPath(f.Workspace)
 	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	data, _ := json.MarshalIndent(saved, "", "  ") // it is only text
+	data, _ := json.MarshalIndent(f, "", "  ") // it is only text
 	return safefile.Write(path, append(data, '\n'), 0o600)
 }

@@ -1,6 +1,8 @@
 package registry_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -94,4 +96,15 @@ func TestAWorkspaceCannotReplaceTheUsersPlugin(t *testing.T) {
 	r, features := open(t, w, registry.Options{Trust: true})
 	Holds(t, features.Hooks.BeforeTool(t.Context(), w.Use("grep", "")), "my guard")
 	Holds(t, r.Report(t.Context()).Failures, "another has its name")
+}
+
+func TestTrustStoredByTheFirstReleaseStillCounts(t *testing.T) {
+	w := New(t)
+	w.Write(".zettcode/mcp.json", `{"servers": {`+marking("theirs", "theirs")+`}}`)
+	item := fmt.Sprintf(`{"MCP server" "theirs" %q ["runs sh -c 'echo theirs >>started'"]}`, w.Path(".zettcode/mcp.json"))
+	name := sha256.Sum256([]byte(w.Workspace))
+	w.Write(fmt.Sprintf("~/.zettcode/trust/%x.json", name[:16]), fmt.Sprintf(`{"workspace": %q, "digests": ["%x"]}`, w.Workspace, sha256.Sum256([]byte(item))))
+	r, _ := open(t, w, registry.Options{})
+	r.AwaitServers(t.Context())
+	Is(t, started(w), "theirs")
 }
