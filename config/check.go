@@ -154,7 +154,8 @@ func parseChoice[C ~string](what string, name C, choices []C) (C, error) {
 func (c *Config) FindModel(name string) (int, error) {
 	names := make([]string, len(c.Models))
 	for i, model := range c.Models {
-		if names[i] = model.Name(); strings.EqualFold(names[i], name) {
+		names[i] = model.Name()
+		if strings.EqualFold(names[i], name) {
 			return i, nil
 		}
 	}

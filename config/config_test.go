@@ -62,7 +62,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"pasted address":   strings.Replace(sample, "/v1", "/v1/chat/completions/", 1),
 	} {
 		got := load(t, file(t, text))
-		if got.Path = want.Path; !reflect.DeepEqual(got, want) {
+		got.Path = want.Path
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

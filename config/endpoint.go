@@ -53,7 +53,8 @@ func (m Model) Resolve() (Model, error) {
 	switch {
 	case m.Token != "":
 	case m.TokenEnv != "":
-		if m.Token = variable(m.TokenEnv); m.Token == "" {
+		m.Token = variable(m.TokenEnv)
+		if m.Token == "" {
 			return m, invalid("", "The key of %s should be in $%s, which is not set. Export it, or change token_env", m.Name(), m.TokenEnv)
 		}
 	case m.BaseURL == fromEnvironment || origin(m.BaseURL) == origin(vendor.baseURL):
@@ -83,7 +84,8 @@ func (m *Model) normalizeURL() *Error {
 
 // root strips the path of one API call, which people often paste, from an address.
 func (m Model) root(address string) (root string, valid bool) {
-	if address = strings.TrimSpace(address); address == "" {
+	address = strings.TrimSpace(address)
+	if address == "" {
 		return "", true
 	}
 	parsed, err := url.Parse(address)

@@ -102,7 +102,8 @@ func TestAnyHistoryGivesValidRequestsThatExtendEachOther(t *testing.T) {
 				if _, err := modeltest.Decode(api, []byte(body)); err != nil || body != fresh {
 					r.Fatalf("%v in\n%s\nand after a resume\n%s", err, body, fresh)
 				}
-				if body = strings.ReplaceAll(body, cacheMark, ""); !strings.HasPrefix(body, previous) {
+				body = strings.ReplaceAll(body, cacheMark, "")
+				if !strings.HasPrefix(body, previous) {
 					r.Fatalf("%s\ndoes not extend\n%s", body, previous)
 				}
 				previous = strings.TrimSuffix(body, "]}")

@@ -49,7 +49,8 @@ func TestTheLogTellsWhatWasSentAndReceived(t *testing.T) {
 				"status=200", `"model event"`, "ping", "hello", `"model request ended"`, "stop=done",
 			} {
 				var found bool
-				if _, rest, found = strings.Cut(rest, want); !found {
+				_, rest, found = strings.Cut(rest, want)
+				if !found {
 					t.Fatalf("%s is missing, or out of order, in:\n%s", want, log.String())
 				}
 			}

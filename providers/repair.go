@@ -42,7 +42,8 @@ func (h *history) extend(stored []*messages.Message) {
 		case isReply(message):
 			h.addReply(message, untilReply(stored[i+1:]))
 		case message.Role == messages.RoleUser:
-			if message = withoutBlanks(message); len(message.Parts) > 0 {
+			message = withoutBlanks(message)
+			if len(message.Parts) > 0 {
 				h.add(message)
 			}
 		}

@@ -179,7 +179,8 @@ func TestPatience(t *testing.T) {
 				p, start := pinging(c.first, c.pause, c.rest).provider(api, func(m *config.Model) { m.BaseURL = "http://" + c.host }), time.Now()
 				_, err := p.Stream(t.Context(), providers.Request{}, func(messages.Event) {})
 				equal(t, time.Since(start), c.took)
-				if equal(t, err != nil, c.fails); err != nil {
+				equal(t, err != nil, c.fails)
+				if err != nil {
 					equal(t, failure(t, err).Retryable(), true)
 					contains(t, err.Error(), "no content for")
 				}

@@ -14,11 +14,13 @@ func TestDefaultSpecsAreSmallAndSelfContained(t *testing.T) {
 	size := 0
 	for _, tool := range []Tool{ReadFile(), WriteFile(), EditFile(), DeleteFile(), Glob(), Grep(), ViewImage(), AskUser()} {
 		spec := asJSON(tool.Spec())
-		if size += len(spec); strings.Contains(spec, `"$`) || !strings.Contains(spec, `"type":"object"`) {
+		size += len(spec)
+		if strings.Contains(spec, `"$`) || !strings.Contains(spec, `"type":"object"`) {
 			t.Error(spec)
 		}
 	}
-	if t.Log(size, "bytes"); size > 3700 {
+	t.Log(size, "bytes")
+	if size > 3700 {
 		t.Error("the first request has no room for that")
 	}
 	if got := string(CompactContext().Schema()); got != `{"properties":{},"type":"object"}` {

@@ -168,7 +168,8 @@ func FuzzEdit(f *testing.F) {
 			patched += strings.Join(before[next:d.Start], "") + strings.Join(after[d.ReplStart:d.ReplEnd], "")
 			next = d.End
 		}
-		if patched += strings.Join(before[next:], ""); patched != edited || (describeChange("f", text, edited).Diff == "") != (text == edited) {
+		patched += strings.Join(before[next:], "")
+		if patched != edited || (describeChange("f", text, edited).Diff == "") != (text == edited) {
 			t.Errorf("the diff gives %q, not %q", patched, edited)
 		}
 		if strings.Contains(withLF(text)+old+replacement, "\r") {

@@ -97,7 +97,8 @@ func reindent(lines, wanted, found, nearby []string) (fitted []string, ok bool) 
 		case isBlank(line):
 			line = ""
 		default:
-			if line, ok = shift.line(line); !ok {
+			line, ok = shift.line(line)
+			if !ok {
 				return nil, false
 			}
 		}
@@ -141,10 +142,12 @@ func indentStep(lines []string) string {
 		if strings.HasPrefix(indent, "\t") {
 			step = "\t"
 		}
-		if previous = indent; step == "" || step == " " { // one space aligns a comment
+		previous = indent
+		if step == "" || step == " " { // one space aligns a comment
 			continue
 		}
-		if votes[step]++; votes[step] > votes[best] || votes[step] == votes[best] && len(step) < len(best) {
+		votes[step]++
+		if votes[step] > votes[best] || votes[step] == votes[best] && len(step) < len(best) {
 			best = step
 		}
 	}

@@ -118,7 +118,8 @@ func (c *cursor) moveTo(position int) string {
 func (c *cursor) inCRLFLine() bool {
 	if c.newline < c.offset {
 		ending := strings.IndexByte(c.text[c.offset:], '\n') + c.offset
-		if c.newline = ending; ending < c.offset {
+		c.newline = ending
+		if ending < c.offset {
 			c.newline, ending = len(c.text), strings.LastIndexByte(c.text, '\n')
 		}
 		c.crlf = ending > 0 && c.text[ending-1] == '\r'

@@ -64,7 +64,8 @@ func nearest(lines, wanted []string) (start int, ok bool) {
 	for n, line := range lines {
 		line = squeeze(line)
 		if i, shared := positions[line]; shared {
-			if votes[n-i] += len(line); votes[n-i] > most {
+			votes[n-i] += len(line)
+			if votes[n-i] > most {
 				start, most, ok = n-i, votes[n-i], true
 			}
 		}

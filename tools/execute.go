@@ -46,7 +46,8 @@ func (c Call) Execute(ctx context.Context, env *Env) Result {
 
 func (e *Env) cleanDisplay(display messages.Display) messages.Display {
 	display.Summary = e.Secrets.Clean(display.Summary)
-	if display.Diff = e.Secrets.Clean(display.Diff); tooLong(display.Diff) {
+	display.Diff = e.Secrets.Clean(display.Diff)
+	if tooLong(display.Diff) {
 		display.Diff = strings.TrimSuffix(head(display.Diff, pageBytes, pageLines), "\n") + "\n" + diff.Cut
 	}
 	if display.Todos != nil {

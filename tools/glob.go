@@ -41,7 +41,8 @@ func Glob() Tool {
 			if !filepath.IsAbs(dir) && !strings.HasPrefix(glob, "~/") {
 				dir = filepath.Join(named.path, dir)
 			}
-			if s.root, err = locate(workspace, dir); err != nil {
+			s.root, err = locate(workspace, dir)
+			if err != nil {
 				return Call{}, err
 			}
 			glob = "/" + rest

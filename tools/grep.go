@@ -54,7 +54,8 @@ func Grep() Tool {
 
 // grepFilter takes a glob with a slash from the searched directory or from the workspace, since models write both.
 func grepFilter(glob string, root place) (filter fileFilter, err error) {
-	if glob, filter.excludes = strings.CutPrefix(glob, "!"); glob == "" {
+	glob, filter.excludes = strings.CutPrefix(glob, "!")
+	if glob == "" {
 		return fileFilter{}, nil
 	}
 	if strings.HasSuffix(glob, "/") {

@@ -41,7 +41,8 @@ func needlesOf(tree *syntax.Regexp) []needle {
 		var all []needle
 		for _, sub := range tree.Sub {
 			some := needlesOf(sub)
-			if all = append(all, some...); some == nil || len(all) > maxNeedles {
+			all = append(all, some...)
+			if some == nil || len(all) > maxNeedles {
 				return nil
 			}
 		}
@@ -190,7 +191,8 @@ func (n *needle) index(text []byte, start int) int {
 		if skipped < 0 {
 			break
 		}
-		if start += skipped; n.starts(text[start:]) {
+		start += skipped
+		if n.starts(text[start:]) {
 			return start
 		}
 	}

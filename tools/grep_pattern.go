@@ -43,16 +43,20 @@ func compileLinePattern(source string, ignoreCase bool) (*linePattern, error) {
 		source = "(?i)" + source
 	}
 	p := &linePattern{seesCR: strings.Contains(source, `\r`) || strings.Contains(source, "\r")}
-	if p.expression, err = regexp.Compile(withUnicodeClasses(source)); err != nil {
+	p.expression, err = regexp.Compile(withUnicodeClasses(source))
+	if err != nil {
 		return nil, err
 	}
-	if p.ascii, err = regexp.Compile(source); err != nil {
+	p.ascii, err = regexp.Compile(source)
+	if err != nil {
 		return nil, err
 	}
-	if tree, err = syntax.Parse(p.expression.String(), syntax.Perl); err != nil {
+	tree, err = syntax.Parse(p.expression.String(), syntax.Perl)
+	if err != nil {
 		return nil, err
 	}
-	if p.needles, p.sequence = needlesOf(tree), sequenceOf(tree); p.needles == nil {
+	p.needles, p.sequence = needlesOf(tree), sequenceOf(tree)
+	if p.needles == nil {
 		p.sieve = newSieve(tree)
 	}
 	return p, nil

@@ -62,7 +62,8 @@ var errBinary = errors.New("is a binary file")
 func (s *fileScan) stream(ctx context.Context, source io.Reader, buffer []byte) error {
 	buffer, err := refill(source, buffer)
 	stored := encodingOf(buffer)
-	if buffer = slices.Delete(buffer, 0, len(stored.mark)); stored.utf16 != nil {
+	buffer = slices.Delete(buffer, 0, len(stored.mark))
+	if stored.utf16 != nil {
 		source = stored.utf16.NewDecoder().Reader(io.MultiReader(bytes.NewReader(bytes.Clone(buffer)), source))
 		buffer, err = refill(source, buffer[:0])
 	}

@@ -27,7 +27,8 @@ func (s sieve) admits(line []byte) bool {
 		if b >= utf8.RuneSelf {
 			return true
 		}
-		if state = s[state][b]; state == undecided {
+		state = s[state][b]
+		if state == undecided {
 			return true
 		}
 	}

@@ -64,7 +64,8 @@ func (r *lineReader) next(keep int) (line string, length int) {
 		part, more, err := r.ReadLine()
 		r.note(err)
 		kept = append(kept, part[:min(len(part), keep-len(kept))]...)
-		if length += len(part); !more {
+		length += len(part)
+		if !more {
 			return string(kept), length
 		}
 	}

@@ -121,7 +121,8 @@ func readPage(env *Env, lines *lineReader, count int) *page {
 		if cut {
 			line = fmt.Sprintf("%s… [line cut: %d bytes in all]", plain.Head(line, lineBytes), length)
 		}
-		if line = fmt.Sprintf("%d\t%s\n", lines.count, line); p.text.Len()+len(line) > pageBytes {
+		line = fmt.Sprintf("%d\t%s\n", lines.count, line)
+		if p.text.Len()+len(line) > pageBytes {
 			break
 		}
 		p.text.WriteString(line)

@@ -41,7 +41,8 @@ func TestPagesCoverTheFileExactlyOnce(t *testing.T) {
 				page.WriteString(strings.TrimPrefix(line, fmt.Sprint(start, "\t")))
 				start++
 			}
-			if read += page.String(); !strings.Contains(footer, fmt.Sprintf("start_line=%d.", start)) {
+			read += page.String()
+			if !strings.Contains(footer, fmt.Sprintf("start_line=%d.", start)) {
 				start = 0
 			}
 		}

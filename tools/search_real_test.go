@@ -79,7 +79,8 @@ func TestRealGrepFindsWhatRipgrepFinds(t *testing.T) {
 			if strings.Contains(text, "[There are more") && len(want) > len(got) {
 				want = want[:len(got)]
 			}
-			if t.Log(len(got), "matches of", args.Pattern); !slices.Equal(got, want) {
+			t.Log(len(got), "matches of", args.Pattern)
+			if !slices.Equal(got, want) {
 				t.Errorf("%s in %s:\n got %v\nwant %v", args.Pattern, s.env.Workspace, got, want)
 			}
 		}

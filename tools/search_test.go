@@ -94,7 +94,8 @@ func TestSearchStopsAtItsCap(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // one worker, which goes by path
 	visited := 0
 	s.env.Hidden = func(string) bool { visited++; return false }
-	if s.succeeds(Glob(), globArgs{Pattern: "*"}, "There are more"); visited > 600 {
+	s.succeeds(Glob(), globArgs{Pattern: "*"}, "There are more")
+	if visited > 600 {
 		t.Errorf("%d paths were visited for 500 results", visited)
 	}
 }
@@ -119,10 +120,12 @@ func FuzzGrep(f *testing.F) {
 		var lines [][]byte
 		signs := map[int]rune{}
 		for line := range bytes.Lines([]byte(text)) {
-			if line = bytes.TrimSuffix(line, []byte("\n")); !pattern.seesCR {
+			line = bytes.TrimSuffix(line, []byte("\n"))
+			if !pattern.seesCR {
 				line = bytes.TrimSuffix(line, []byte("\r"))
 			}
-			if lines = append(lines, line); pattern.expression.Match(line) {
+			lines = append(lines, line)
+			if pattern.expression.Match(line) {
 				for n := len(lines) - scan.context; n <= len(lines)+scan.context; n++ {
 					signs[n] = max(signs[n], '-')
 				}

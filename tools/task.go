@@ -50,7 +50,8 @@ func prepareTask(_ string, work Assignment) (Call, error) {
 	if isBlank(work.Prompt) {
 		return Call{}, errors.New("prompt is empty: the subagent knows nothing else")
 	}
-	if work.Description = plain.Line(work.Description, subjectBytes); work.Description == "" {
+	work.Description = plain.Line(work.Description, subjectBytes)
+	if work.Description == "" {
 		work.Description = plain.Line(work.Prompt, subjectBytes)
 	}
 	action := messages.Action{Doing: "Delegating", Done: "Delegated", Subject: work.Description}

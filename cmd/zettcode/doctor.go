@@ -62,7 +62,8 @@ func examine(ctx context.Context, f *flags) ([]finding, error) {
 				c.Models[i].Token = standInKey
 			}
 		}
-		if storePath = c.Store; damage != nil {
+		storePath = c.Store
+		if damage != nil {
 			c.Store = filepath.Join(c.Store, "unused")
 		}
 	}))

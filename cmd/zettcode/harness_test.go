@@ -34,7 +34,8 @@ var program = sync.OnceValue(func() string {
 
 func TestMain(m *testing.M) {
 	var err error
-	if built, err = os.MkdirTemp("", "zettcode-test"); err != nil {
+	built, err = os.MkdirTemp("", "zettcode-test")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(built)
@@ -72,7 +73,8 @@ func (u user) configure(text string) {
 func (u user) serve(api string, script func(providers.Request) scripted.Reply) *modeltest.Server {
 	server := modeltest.Serve(script)
 	u.Cleanup(func() {
-		if server.Close(); len(server.Faults()) > 0 {
+		server.Close()
+		if len(server.Faults()) > 0 {
 			u.Errorf("invalid requests: %v", server.Faults())
 		}
 	})

@@ -54,7 +54,8 @@ func (w *witness) reply(request providers.Request) scripted.Reply {
 	if len(told) < len(w.told) || !slices.Equal(told[:len(w.told)], w.told) {
 		w.Errorf("after step %d a request does not extend the one before", w.steps)
 	}
-	if w.told, w.steps = told, w.steps+1; w.done {
+	w.told, w.steps = told, w.steps+1
+	if w.done {
 		return scripted.Say("finished")
 	}
 	return scripted.Call("edit_file", fmt.Sprintf(`{"path":"large","edits":[{"old_text":"head","new_text":"head %d"},{"old_text":"tail","new_text":"tail %[1]d"}]}`, w.steps)).
@@ -96,7 +97,8 @@ func TestKillsLoseNothing(t *testing.T) {
 			resume(true, "--continue").expect(0, "finished")
 			u.command("doctor").expect(0, "✓ store")
 			runs := strings.Fields(u.read("runs"))
-			if slices.Sort(runs); len(slices.Compact(slices.Clone(runs))) != len(runs) {
+			slices.Sort(runs)
+			if len(slices.Compact(slices.Clone(runs))) != len(runs) {
 				t.Error("a command ran twice")
 			}
 			if pids := strings.Join(strings.Fields(u.read("pids")), ","); pids != "" {

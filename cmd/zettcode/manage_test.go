@@ -33,7 +33,8 @@ func TestManagingSessionsNeedsNoModel(t *testing.T) {
 	u.command("usage").expect(0, "18.4k", "████", "New name")
 
 	u.command("export", id).expect(0, "<!doctype html>", "&lt;script&gt;answer")
-	if u.command("export", fork, "-o", "out.md").expect(0); !strings.HasPrefix(u.read("out.md"), "# New name (fork)") {
+	u.command("export", fork, "-o", "out.md").expect(0)
+	if !strings.HasPrefix(u.read("out.md"), "# New name (fork)") {
 		t.Errorf("exported %q", u.read("out.md"))
 	}
 	u.command("sessions", "--delete", id).expect(0)

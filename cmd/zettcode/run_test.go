@@ -62,7 +62,8 @@ func TestPipedInput(t *testing.T) {
 	for want, arguments := range map[string][]string{"review this\n\n分页": {"review", "this"}, "分页": {}, "x\n\n分页": {"x", "-"}} {
 		p := u.command(append([]string{"run"}, arguments...)...)
 		p.Stdin = strings.NewReader("\uFEFF分页")
-		if p.expect(0); lastText(model) != want {
+		p.expect(0)
+		if lastText(model) != want {
 			t.Errorf("%q sent %q", arguments, lastText(model))
 		}
 	}

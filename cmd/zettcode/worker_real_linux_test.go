@@ -115,7 +115,8 @@ func (c *cluster) lostInTime(p *process, lose func()) {
 	start := time.Now()
 	lose()
 	// The promise is ten seconds.
-	if p.expect(0, "the worker w1 was lost"); time.Since(start) > 10*time.Second || strings.Count(c.read("pid"), "\n") != 1 {
+	p.expect(0, "the worker w1 was lost")
+	if time.Since(start) > 10*time.Second || strings.Count(c.read("pid"), "\n") != 1 {
 		c.Errorf("after %v, with the commands %q", time.Since(start), c.read("pid"))
 	}
 }

@@ -50,7 +50,8 @@ func (t *transcript) startCall(call *messages.ToolCall) {
 	}
 	// A call with unusable arguments has its tool as its subject.
 	if subject := call.Action.Subject; onFile && subject != call.Name {
-		if shown.path = filepath.FromSlash(subject); !filepath.IsAbs(shown.path) {
+		shown.path = filepath.FromSlash(subject)
+		if !filepath.IsAbs(shown.path) {
 			shown.path = filepath.Join(t.session.cwd, shown.path)
 		}
 		update.Locations = []protocol.ToolCallLocation{{Path: shown.path}}

@@ -32,7 +32,8 @@ func (e *editor) update(id protocol.SessionId, update protocol.SessionUpdate) {
 	defer e.mu.Unlock()
 	// A write that fails ends the connection.
 	_ = e.SessionUpdate(context.Background(), protocol.SessionNotification{SessionId: id, Update: update})
-	if e.sent++; e.sent%window == 0 && !e.silent {
+	e.sent++
+	if e.sent%window == 0 && !e.silent {
 		ctx, cancel := context.WithTimeout(context.Background(), syncTime)
 		defer cancel()
 		_, _ = e.CallExtension(ctx, syncMethod, struct{}{})

@@ -13,7 +13,8 @@ func fenced(text string) string {
 	text = strings.TrimRight(plain.Visible(strings.ReplaceAll(text, "\r\n", "\n")), "\n")
 	longest, run := 2, 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		run++
+		if text[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -110,13 +110,15 @@ func (a *agent) ListSessions(ctx context.Context, request protocol.ListSessionsR
 	}
 	if request.Cursor != nil {
 		n, err := strconv.ParseUint(*request.Cursor, 10, 30)
-		if skip = int(n); err != nil {
+		skip = int(n)
+		if err != nil {
 			return page, invalid("the cursor is not one that session/list gave. List again without it")
 		}
 	}
 	err := a.options.Archive(cwd, func(archive *zettcode.Archive) error {
 		found, err := archive.Sessions(ctx, zettcode.SessionFilter{All: cwd == "", Limit: skip + pageSize + 1})
-		if found = found[min(skip, len(found)):]; len(found) > pageSize {
+		found = found[min(skip, len(found)):]
+		if len(found) > pageSize {
 			found, page.NextCursor = found[:pageSize], new(strconv.Itoa(skip+pageSize))
 		}
 		for _, info := range found {

@@ -76,7 +76,8 @@ func mention(said *strings.Builder, uri, cwd string) {
 	if relative, err := filepath.Rel(cwd, path); err == nil && filepath.IsLocal(relative) {
 		path = relative
 	}
-	if path = filepath.ToSlash(path); strings.ContainsAny(path, " \t\n") {
+	path = filepath.ToSlash(path)
+	if strings.ContainsAny(path, " \t\n") {
 		path = strconv.Quote(path)
 	}
 	said.WriteString("@" + path + " ")

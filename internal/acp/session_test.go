@@ -51,7 +51,8 @@ func (p project) seed(calls int) protocol.SessionId {
 	p.write("a.txt", strings.Repeat("a line of text\n", 20))
 	step := 0
 	client := must(p.options(zettcode.WithProvider(config.Model{Model: "scripted", ContextWindow: 10_000_000}, scripted.Func(func(providers.Request) scripted.Reply {
-		if step++; step > calls {
+		step++
+		if step > calls {
 			return scripted.Say("Done.")
 		}
 		reply := scripted.Call("read_file", asJSON(map[string]any{"path": "a.txt", "line_count": step}))

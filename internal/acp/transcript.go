@@ -112,7 +112,8 @@ func (t *transcript) endMessage() {
 
 // remark puts a sentence of zettcode's own in the conversation, but never in the middle of a reply.
 func (t *transcript) remark(text string) {
-	if t.remarks = append(t.remarks, escape(text)); !t.streaming {
+	t.remarks = append(t.remarks, escape(text))
+	if !t.streaming {
 		t.endMessage()
 	}
 }

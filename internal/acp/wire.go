@@ -83,7 +83,8 @@ func (w *wire) receive(in io.Reader) {
 func readLine(lines *bufio.Reader) (line []byte, err error) {
 	for more := true; more; {
 		var piece []byte
-		if piece, more, err = lines.ReadLine(); len(line) < maxLine {
+		piece, more, err = lines.ReadLine()
+		if len(line) < maxLine {
 			line = append(line, piece...)
 		}
 	}

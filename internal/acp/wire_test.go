@@ -68,7 +68,8 @@ type slow struct {
 }
 
 func (s *slow) SessionUpdate(context.Context, protocol.SessionNotification) error {
-	if s.got++; s.got == 1 {
+	s.got++
+	if s.got == 1 {
 		time.Sleep(time.Second)
 	}
 	return nil

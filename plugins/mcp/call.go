@@ -98,7 +98,8 @@ func request[Reply any](ctx context.Context, p *peer, env *tools.Env, send func(
 	defer cancel(nil)
 	defer context.AfterFunc(l.life, func() { cancel(errStopped) })()
 
-	if reply, err = send(l.session, one); err == nil {
+	reply, err = send(l.session, one)
+	if err == nil {
 		return reply, nil
 	}
 	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, errStopped) {

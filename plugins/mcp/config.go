@@ -72,7 +72,8 @@ func Parse(text string) (servers []Server, problems []error) {
 	if err := cmp.Or(json.Unmarshal(data, &keys), json.Unmarshal(data, &file)); err != nil {
 		return nil, []error{explainJSON(err, data)}
 	}
-	if delete(keys, "$schema"); file.Servers == nil && file.MCPServers == nil && len(keys) > 0 {
+	delete(keys, "$schema")
+	if file.Servers == nil && file.MCPServers == nil && len(keys) > 0 {
 		return nil, []error{errors.New(`it lists no servers. Put them in {"mcpServers": {"NAME": {…}}}`)}
 	}
 	entries := map[string]json.RawMessage{}

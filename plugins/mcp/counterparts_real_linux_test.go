@@ -34,7 +34,8 @@ func isolated(t *testing.T) bool {
 		os.Args[0], "-test.v", "-test.timeout=3m", "-test.run=^"+t.Name()+"$")
 	cmd.Env = append(os.Environ(), "OWN_NETWORK=1")
 	output, err := cmd.CombinedOutput()
-	if t.Logf("%s", output); err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
+	t.Logf("%s", output)
+	if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
 		t.Fatal("in its own network:", err)
 	}
 	return false

@@ -63,7 +63,8 @@ func assign(wanted []*sdk.PromptArgument, line string) (arguments map[string]str
 		} else if end := strings.IndexFunc(line, unicode.IsSpace); end >= 0 && !isLast {
 			value, rest = line[:end], line[end:]
 		}
-		if line = rest; value != "" {
+		line = rest
+		if value != "" {
 			arguments[argument.Name] = value
 		} else if argument.Required {
 			return nil, argument.Name

@@ -49,7 +49,8 @@ func (m *Plugin) attach(ctx context.Context, _, prompt string) (string, error) {
 			if uri == "" || slices.Contains(read, uri) {
 				continue
 			}
-			if read = append(read, uri); len(read) > maxAttached {
+			read = append(read, uri)
+			if len(read) > maxAttached {
 				problems = append(problems, fmt.Errorf("only the first %d resources of %s are attached", maxAttached, p.server.Name))
 				break
 			}

@@ -161,7 +161,8 @@ func (e *expansion) fill(text string, host *plugins.Host) string {
 }
 
 func (e *expansion) lookup(name string, host *plugins.Host) (value string, set bool) {
-	switch value, set = e.variables[name]; {
+	value, set = e.variables[name]
+	switch {
 	case set:
 		return value, true
 	case name == "workspaceFolder":

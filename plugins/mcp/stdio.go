@@ -62,7 +62,8 @@ func startProcess(host *plugins.Host, server *expansion) (*process, error) {
 	p.lines.Buffer(nil, maxMessage)
 
 	cmd := exec.Command(server.Command, server.Args...)
-	if cmd.Dir = server.Dir; !filepath.IsAbs(cmd.Dir) {
+	cmd.Dir = server.Dir
+	if !filepath.IsAbs(cmd.Dir) {
 		cmd.Dir = filepath.Join(host.Config.Workspace, cmd.Dir)
 	}
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = child.Environment(host.Secrets, server.Env), stdin, stdout, &p.stderr, grace

@@ -54,7 +54,8 @@ func (p *peer) adapt(listed []*sdk.Tool, instructions string) (adapted []tools.T
 		})
 	}
 	// A server may come late, and the system prompt must not change, so its instructions travel with its tools.
-	if instructions = strings.TrimSpace(instructions); instructions != "" && len(adapted) > 0 {
+	instructions = strings.TrimSpace(instructions)
+	if instructions != "" && len(adapted) > 0 {
 		adapted[0].Description += "\n\nAbout all tools of the server " + p.server.Name + ":\n" + p.describe(instructions)
 	}
 	return adapted

@@ -131,7 +131,8 @@ func (f *Folder) Load(host *plugins.Host) (plugins.Features, error) {
 	}
 	problems := f.Dir.Join("commands").Markdown(maxFile, func(stem string, file source.File) (err error) {
 		var c command
-		if c.Prompt, err = source.FrontMatter(file.Text(), &c); err != nil && !errors.Is(err, source.ErrNoFrontMatter) {
+		c.Prompt, err = source.FrontMatter(file.Text(), &c)
+		if err != nil && !errors.Is(err, source.ErrNoFrontMatter) {
 			return err
 		}
 		c.Name = stem

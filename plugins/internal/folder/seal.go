@@ -51,7 +51,8 @@ func (f *Folder) fingerprint() (string, error) {
 			return nil
 		}
 		file, err := f.Dir.Head(filepath.FromSlash(name), room)
-		switch files, room = files+1, room-len(file.Data); {
+		files, room = files+1, room-len(file.Data)
+		switch {
 		case err != nil:
 			return err
 		case file.Cut || files > maxSealedFiles:

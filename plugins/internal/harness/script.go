@@ -61,7 +61,8 @@ func (s *script) check() (err error) {
 	case len(s.file()) > maxFile:
 		return fmt.Errorf("it is larger than %d KB", maxFile>>10)
 	}
-	if s.schema, err = schema.Fit(s.Parameters); err != nil {
+	s.schema, err = schema.Fit(s.Parameters)
+	if err != nil {
 		return err
 	}
 	var rules jsonschema.Schema

@@ -185,7 +185,8 @@ func Holds(tb testing.TB, value any, parts ...string) {
 	tb.Helper()
 	rest, found := fmt.Sprint(value), false
 	for _, part := range parts {
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			tb.Errorf("%q is missing, or out of order, in:\n%.1500q", part, fmt.Sprint(value))
 			return
 		}

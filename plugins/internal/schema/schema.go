@@ -40,7 +40,8 @@ func Fit(schema any) (json.RawMessage, error) {
 	}
 	properties := object{}
 	for name, forms := range flat.properties {
-		if properties[name] = forms[0]; len(forms) > 1 {
+		properties[name] = forms[0]
+		if len(forms) > 1 {
 			properties[name] = object{"anyOf": forms}
 		}
 	}
@@ -79,7 +80,8 @@ type flattener struct {
 
 func (f *flattener) flatten(schema object) (shape, error) {
 	flat := shape{properties: map[string][]any{}}
-	if f.parts++; f.parts > maxParts {
+	f.parts++
+	if f.parts > maxParts {
 		return flat, errors.New("its schema refers to itself, or has too many alternatives")
 	}
 	if kind, ok := schema["type"]; ok && kind != "object" && !slices.Contains(as[[]any](kind), "object") {

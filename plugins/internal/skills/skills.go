@@ -104,7 +104,8 @@ func scan(roots []source.Dir) (all library, problems []error) {
 func open(dir source.Dir, folder string) (s skill, err error) {
 	var file source.File
 	for _, s.file = range []string{"SKILL.md", "skill.md", "Skill.md", "SKILL.MD"} {
-		if file, err = dir.Head(s.file, maxFront); !source.Missing(err) {
+		file, err = dir.Head(s.file, maxFront)
+		if !source.Missing(err) {
 			break
 		}
 	}

@@ -52,7 +52,8 @@ type encoder struct {
 func (e encoder) Encode(turn []*messages.Message, _ messages.Role) (items []any, markable bool) {
 	if e.movesImages && turn[0].Role == messages.RoleTool {
 		var moved *messages.Message
-		if turn, moved = wire.MoveImages(turn); len(moved.Parts) > 0 {
+		turn, moved = wire.MoveImages(turn)
+		if len(moved.Parts) > 0 {
 			turn = append(turn, moved)
 		}
 	}

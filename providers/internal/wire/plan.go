@@ -64,7 +64,8 @@ func hasWords(text, words string) bool {
 		if i < 0 {
 			return false
 		}
-		if from += i; !inName(from-1) && !inName(from+len(words)) {
+		from += i
+		if !inName(from-1) && !inName(from+len(words)) {
 			return true
 		}
 	}

@@ -140,7 +140,8 @@ func (s *stream) Read(p []byte) (int, error) {
 	}
 	asked := time.Now()
 	n, err := s.body.Read(p)
-	if s.trickle++; n > 4000 || time.Since(asked) > gathering {
+	s.trickle++
+	if n > 4000 || time.Since(asked) > gathering {
 		s.trickle = 0
 	}
 	s.ended = err != nil
