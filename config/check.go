@@ -76,9 +76,9 @@ func (m *Model) normalize() *Error {
 			return problem
 		}
 	}
-	hottest := 2.0
+	maxTemperature := 2.0
 	if m.Anthropic {
-		hottest = 1
+		maxTemperature = 1
 	}
 	const oneAPI = "choose only one of chat, responses_api and anthropic"
 	return cmp.Or(
@@ -87,7 +87,7 @@ func (m *Model) normalize() *Error {
 		require(!m.Chat || !m.Anthropic && !m.ResponsesAPI, "chat", oneAPI),
 		m.normalizeURL(),
 		m.checkHeaders(),
-		require(m.Temperature == nil || *m.Temperature >= 0 && *m.Temperature <= hottest, "temperature", fmt.Sprintf("must be from 0 to %g for this API", hottest)),
+		require(m.Temperature == nil || *m.Temperature >= 0 && *m.Temperature <= maxTemperature, "temperature", fmt.Sprintf("must be from 0 to %g for this API", maxTemperature)),
 		require(m.ContextWindow > 0, "context_window", "must be a number of tokens above 0"),
 		checkCompactPercent(m.CompactPercent),
 		require(m.MaxOutputTokens >= 0 && m.MaxOutputTokens < m.ContextWindow, "max_output_tokens", fmt.Sprintf("must be above 0 and below context_window (%d)", m.ContextWindow)),
@@ -110,8 +110,8 @@ func checkCompactPercent(percent float64) *Error {
 	return require(percent > 0 && percent <= 100, "compact_percent", "must be above 0 and at most 100")
 }
 
-func require(holds bool, key, message string) *Error {
-	if holds {
+func require(ok bool, key, message string) *Error {
+	if ok {
 		return nil
 	}
 	return &Error{Key: key, Message: message}

@@ -53,17 +53,17 @@ func (m Model) Resolve() (Model, error) {
 	switch {
 	case m.Token != "":
 	case m.TokenEnv != "":
-		m.Token = variable(m.TokenEnv)
+		m.Token = getenv(m.TokenEnv)
 		if m.Token == "" {
 			return m, invalid("", "The key of %s should be in $%s, which is not set. Export it, or change token_env", m.Name(), m.TokenEnv)
 		}
 	case m.BaseURL == fromEnvironment || origin(m.BaseURL) == origin(vendor.baseURL):
-		m.Token = variable(vendor.keyVariable)
+		m.Token = getenv(vendor.keyVariable)
 	}
 	return m, nil
 }
 
-func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 func origin(address string) string {
 	parsed, err := url.Parse(address)
@@ -117,18 +117,18 @@ func (m Model) checkHeaders() *Error {
 
 // isVariableName tells a name from a key that was pasted in its place, which an error would go on to show.
 func isVariableName(name string) bool {
-	const shortestKey = 30
-	looksRandom := len(name) >= shortestKey && name != strings.ToUpper(name) && strings.ContainsAny(name, "0123456789")
+	const minKeyLength = 30
+	looksRandom := len(name) >= minKeyLength && name != strings.ToUpper(name) && strings.ContainsAny(name, "0123456789")
 	return !looksRandom && !strings.ContainsAny(name, "$-= ")
 }
 
 // FromEnvironment returns an entry for a model id when a vendor's key is in the environment.
 func FromEnvironment(id string) (model Model, found bool) {
-	hasOpenAI, hasAnthropic := variable(openAI.keyVariable) != "", variable(anthropic.keyVariable) != ""
+	hasOpenAI, hasAnthropic := getenv(openAI.keyVariable) != "", getenv(anthropic.keyVariable) != ""
 	switch {
 	case hasAnthropic && (!hasOpenAI || strings.HasPrefix(strings.ToLower(id), "claude")):
 		return Model{Model: id, Anthropic: true, Multimodal: true, ContextWindow: 200_000}, true
-	case hasOpenAI && variable(openAI.urlVariable) == "":
+	case hasOpenAI && getenv(openAI.urlVariable) == "":
 		return Model{Model: id, ResponsesAPI: true, Multimodal: true}, true
 	default:
 		return Model{Model: id}, hasOpenAI

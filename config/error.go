@@ -33,7 +33,7 @@ func (e *Error) Error() string {
 		b.WriteString(e.File + ": ")
 	}
 	if e.Key != "" {
-		b.WriteString(spellKey(e.Key) + ": ")
+		b.WriteString(describeKey(e.Key) + ": ")
 	}
 	return b.String() + e.Message
 }
@@ -44,8 +44,8 @@ func invalid(key, format string, arguments ...any) *Error {
 	return &Error{Key: key, Message: fmt.Sprintf(format, arguments...)}
 }
 
-// spellKey writes "models.0.token" as "token of model 1", since people count entries from one.
-func spellKey(key string) string {
+// describeKey writes "models.0.token" as "token of model 1", since people count entries from one.
+func describeKey(key string) string {
 	match := regexp.MustCompile(`^(model|worker)s\.(\d+)(?:\.(.+))?$`).FindStringSubmatch(key)
 	if match == nil {
 		return key

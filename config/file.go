@@ -15,7 +15,7 @@ import (
 	"github.com/zettcode/zettcode/internal/tomldoc"
 )
 
-const largestFile = 1 << 20
+const maxFileSize = 1 << 20
 
 // Locate returns the settings file: the one given, or else $ZETTCODE_CONFIG, or else ~/.zettcode/config.toml.
 func Locate(path string) (string, error) {
@@ -47,12 +47,12 @@ func read(path string) ([]byte, error) {
 	var data []byte
 	if err == nil {
 		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, largestFile+1))
+		data, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	}
 	switch {
 	case err != nil:
 		return nil, &Error{Message: fmt.Sprintf("Cannot read the settings: %v", err), Err: err}
-	case len(data) > largestFile:
+	case len(data) > maxFileSize:
 		return nil, &Error{File: path, Message: "is larger than 1 MB. Is it the right file?"}
 	}
 	return data, nil

@@ -23,10 +23,10 @@ func (c *Config) KeyVariables() []string {
 func (c *Config) Secrets() []string {
 	return secrets.Collect(func(found secrets.Replacer) {
 		for _, name := range c.KeyVariables() {
-			found(variable(name))
+			found(getenv(name))
 		}
-		found.URL(variable(openAI.urlVariable))
-		found.URL(variable(anthropic.urlVariable))
+		found.URL(getenv(openAI.urlVariable))
+		found.URL(getenv(anthropic.urlVariable))
 		for _, worker := range c.Workers {
 			found(worker.Token)
 		}

@@ -21,7 +21,7 @@ type Plugin interface {
 	Load(host *Host) (Features, error)
 }
 
-// Host is what a client lends to its plugins.
+// Host is what a client provides to its plugins.
 type Host struct {
 	// Context ends when the client closes.
 	Context context.Context

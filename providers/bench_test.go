@@ -22,8 +22,8 @@ func instantProvider(b *testing.B, api, answer string) providers.Provider {
 	return newProvider(api, serve(b, nil).Model(api), &http.Client{Transport: instant(answer)})
 }
 
-func steps(n int) history {
-	stored := history{user("hi")}
+func steps(n int) messageList {
+	stored := messageList{user("hi")}
 	for i := range n {
 		id := fmt.Sprint("call_", i)
 		stored = append(stored, assistant(callPart(id, `{"path":"main.go"}`)), result(id, messages.Text(strings.Repeat("\tfmt.Println(\"a line\")\n", 160))))

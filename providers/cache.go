@@ -11,22 +11,22 @@ import (
 // each is worked on once. Its zero value is ready, and safe for concurrent use.
 type Cache struct {
 	mu      sync.Mutex
-	history *history
-	kept    any
+	history *repairedHistory
+	value   any
 	warned  bool
 }
 
 // Swap stores what a provider wants back at the conversation's next request,
 // and returns what was stored before, perhaps by another provider.
 // A nil Cache keeps nothing.
-func (c *Cache) Swap(kept any) any {
+func (c *Cache) Swap(value any) any {
 	if c == nil {
 		return nil
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	kept, c.kept = c.kept, kept
-	return kept
+	value, c.value = c.value, value
+	return value
 }
 
 // snapshot is a repaired history, as one request saw it.
@@ -39,8 +39,8 @@ type snapshot struct {
 func (c *Cache) repair(stored []*messages.Message) snapshot {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.history == nil || !c.history.leadsTo(stored) {
-		c.history = &history{callIDs: map[string]bool{}}
+	if c.history == nil || !c.history.isPrefixOf(stored) {
+		c.history = &repairedHistory{callIDs: map[string]bool{}}
 	}
 	h := c.history
 	h.extend(stored[len(h.stored):])

@@ -21,8 +21,8 @@ const (
 	firstWait = 500 * time.Millisecond
 	// firstRateLimitWait makes the waits add up to a minute, the period of most limits.
 	firstRateLimitWait = 2 * time.Second
-	shortestWait       = 250 * time.Millisecond
-	longestWait        = 2 * time.Minute
+	minWait            = 250 * time.Millisecond
+	maxWait            = 2 * time.Minute
 )
 
 // Call sends a request to any provider. It repairs the history, retries what
@@ -72,7 +72,7 @@ func nextAttempt(attempt int, err error) (messages.Retrying, error) {
 	}
 	limit, final := cmp.Or(failure.attempts, maxAttempts), *failure
 	switch {
-	case failure.RetryAfter > longestWait:
+	case failure.RetryAfter > maxWait:
 		final.Message += fmt.Sprintf(" The server asks for a wait of %s.", failure.RetryAfter.Round(time.Second))
 	case attempt >= limit:
 		final.Message += fmt.Sprintf(" Gave up after %d attempts.", attempt)
@@ -84,7 +84,7 @@ func nextAttempt(attempt int, err error) (messages.Retrying, error) {
 
 func wait(attempt int, failure *Error) time.Duration {
 	if failure.RetryAfter > 0 {
-		return max(failure.RetryAfter, shortestWait)
+		return max(failure.RetryAfter, minWait)
 	}
 	base := firstWait
 	if failure.Kind == KindRateLimit {
@@ -96,9 +96,9 @@ func wait(attempt int, failure *Error) time.Duration {
 
 // warnOfLostPrompt notices a server that cuts the prompt to its window without saying so.
 func warnOfLostPrompt(request Request, historyTokens, counted int, emit func(messages.Event)) {
-	const leastLoss = 2000
+	const minLoss = 2000
 	estimate := historyTokens + messages.EstimateTokens(request.System)
-	if counted > 0 && counted < estimate/2 && estimate-counted > leastLoss && request.Cache.firstWarning() {
+	if counted > 0 && counted < estimate/2 && estimate-counted > minLoss && request.Cache.firstWarning() {
 		emit(messages.Notice{Text: fmt.Sprintf("The server counted %s tokens in a request of about %s, so it may be dropping the start of the conversation. "+
 			"Raise its context size (for Ollama, OLLAMA_CONTEXT_LENGTH) and set context_window to match.", plain.Tokens(counted), plain.Tokens(estimate))})
 	}

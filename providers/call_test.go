@@ -16,7 +16,7 @@ import (
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
-func repaired(t testing.TB, cache *providers.Cache, stored history) history {
+func repaired(t testing.TB, cache *providers.Cache, stored messageList) messageList {
 	model := scripted.New(scripted.Say("ok"))
 	mustCall(t, model, providers.Request{Tools: someTools, Messages: stored, Cache: cache})
 	return model.Requests()[0].Messages
@@ -27,23 +27,23 @@ func TestHistoryIsRepaired(t *testing.T) {
 	aborted := assistant(text("half"))
 	aborted.Kind = messages.KindAborted
 	for name, c := range map[string]struct {
-		stored history
+		stored messageList
 		want   string
 	}{
 		"results in call order, before a note": {
-			history{assistant(callPart("a", "{}"), callPart("b", "{}")), result("b", text("2")), user("note"), result("a", text("1"))},
+			messageList{assistant(callPart("a", "{}"), callPart("b", "{}")), result("b", text("2")), user("note"), result("a", text("1"))},
 			"assistant read#a{} read#b{} | tool#a 1 | tool#b 2 | user note"},
 		"missing result": {
-			history{assistant(callPart("a", "{}")), user("go on")},
+			messageList{assistant(callPart("a", "{}")), user("go on")},
 			"assistant read#a{} | tool#a " + messages.Unanswered + " | user go on"},
 		"orphan, repeated and empty results": {
-			history{result("x", text("lost")), assistant(callPart("a", "{}")), result("a", text(" ")), result("a", text("again"))},
+			messageList{result("x", text("lost")), assistant(callPart("a", "{}")), result("a", text(" ")), result("a", text("again"))},
 			"assistant read#a{} | tool#a (no output)"},
 		"replies that say nothing": {
-			history{user("hi"), aborted, assistant(), assistant(text("\n")), assistant(thought), user(" "), assistant(thought, text(""), text("yes"), thought)},
+			messageList{user("hi"), aborted, assistant(), assistant(text("\n")), assistant(thought), user(" "), assistant(thought, text(""), text("yes"), thought)},
 			"user hi | assistant <reasoninghm> yes"},
 		"empty and repeated ids": {
-			history{assistant(callPart("", "")), result("", text("1")), assistant(callPart("a", "[]"), callPart("a", `{"p":`)), result("a", text("2")), result("a", text("3"))},
+			messageList{assistant(callPart("", "")), result("", text("1")), assistant(callPart("a", "[]"), callPart("a", `{"p":`)), result("a", text("2")), result("a", text("3"))},
 			"assistant read#call_0{} | tool#call_0 1 | assistant read#a{} read#call_2{} | tool#a 2 | tool#call_2 3"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -55,13 +55,13 @@ func TestHistoryIsRepaired(t *testing.T) {
 }
 
 func TestLateResultReplacesTheMadeUpOne(t *testing.T) {
-	cache, stored := new(providers.Cache), history{assistant(callPart("a", "{}"))}
+	cache, stored := new(providers.Cache), messageList{assistant(callPart("a", "{}"))}
 	repaired(t, cache, stored)
 	equal(t, outline(repaired(t, cache, append(stored, result("a", messages.Text("late"))))...), "assistant read#a{} | tool#a late")
 }
 
 func TestCacheNoticesAMessageThatWasReplacedInPlace(t *testing.T) {
-	cache, stored := new(providers.Cache), history{user("one"), user("two")}
+	cache, stored := new(providers.Cache), messageList{user("one"), user("two")}
 	repaired(t, cache, stored)
 	stored[0] = user("summary")
 	equal(t, outline(repaired(t, cache, stored)...), "user summary | user two")
@@ -107,13 +107,13 @@ func FuzzArguments(f *testing.F) {
 		if json.Unmarshal([]byte(written), &before) == nil && before != nil && (json.Unmarshal(got.Arguments, &after) != nil || !reflect.DeepEqual(before, after)) {
 			t.Fatalf("the meaning changed: %q", got.Arguments)
 		}
-		equal(t, outline(repaired(t, nil, resumed(t, history{reply}))[0]), outline(reply))
+		equal(t, outline(repaired(t, nil, resumed(t, messageList{reply}))[0]), outline(reply))
 	})
 }
 
 func TestCallsGetNamesAndUnusedIDs(t *testing.T) {
 	script := scripted.Reply{Calls: []messages.ToolCall{{ID: "old", Name: "read"}, {ID: "new", Name: "read"}, {ID: "new", Name: "read"}, {}}}
-	calls := mustCall(t, scripted.New(script), providers.Request{Tools: someTools, Messages: history{assistant(callPart("old", "{}"))}}).Message.Calls()
+	calls := mustCall(t, scripted.New(script), providers.Request{Tools: someTools, Messages: messageList{assistant(callPart("old", "{}"))}}).Message.Calls()
 	seen := map[string]bool{"": true, "old": true}
 	for _, c := range calls {
 		equal(t, seen[c.ID], false)
@@ -181,7 +181,7 @@ func TestCancelEndsTheWaitAndTheWithdrawnTextStaysAway(t *testing.T) {
 }
 
 func TestLowCountWarnsOncePerConversation(t *testing.T) {
-	request := providers.Request{Messages: history{user(strings.Repeat("word ", 10_000))}, Cache: new(providers.Cache)}
+	request := providers.Request{Messages: messageList{user(strings.Repeat("word ", 10_000))}, Cache: new(providers.Cache)}
 	for _, c := range []struct{ counted, notices int }{{0, 0}, {10_000, 0}, {4096, 1}, {4096, 0}} {
 		model := scripted.Func(func(providers.Request) scripted.Reply {
 			return scripted.Reply{Text: "ok", Usage: messages.Usage{InputTokens: c.counted}}

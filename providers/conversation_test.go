@@ -27,7 +27,7 @@ func TestToolLoopWithReasoningSurvivesAResume(t *testing.T) {
 		model := scripted.New(scripted.Reply{Reasoning: "I should read both of the files.", Text: "Reading 文件 😀, one by one.", Usage: usage,
 			Calls: []messages.ToolCall{{ID: "a", Name: "read", Arguments: []byte(`{"p":"<a>"}`)}, {ID: "b", Name: "read"}}}, scripted.Say("done"), scripted.Say("done"))
 		server, client := serve(t, model.Next), newClient(t)
-		request := providers.Request{System: "Be good.", Tools: someTools, Effort: messages.EffortHigh, Sequential: true, MaxOutputTokens: 5000, Messages: history{user("hi")}}
+		request := providers.Request{System: "Be good.", Tools: someTools, Effort: messages.EffortHigh, Sequential: true, MaxOutputTokens: 5000, Messages: messageList{user("hi")}}
 		first := mustCall(t, newProvider(api, server.Model(api), client), request)
 		equal(t, first.text, "Reading 文件 😀, one by one.")
 		equal(t, first.reasoning, "I should read both of the files.")
@@ -58,7 +58,7 @@ func TestStopReasonsArrive(t *testing.T) {
 		first := mustCall(t, p, providers.Request{Tools: someTools})
 		equal(t, first.Stop, messages.StopLength)
 		contains(t, first.Message.Calls()[0].Invalid, "output limit")
-		equal(t, mustCall(t, p, providers.Request{Tools: someTools, Messages: history{user("hi"), first.Message}}).Stop, messages.StopRefused)
+		equal(t, mustCall(t, p, providers.Request{Tools: someTools, Messages: messageList{user("hi"), first.Message}}).Stop, messages.StopRefused)
 	})
 }
 
@@ -92,7 +92,7 @@ func TestAnyHistoryGivesValidRequestsThatExtendEachOther(t *testing.T) {
 	forEachAPI(t, func(t *testing.T, api string) {
 		rapid.Check(t, func(r *rapid.T) {
 			server := always(http.StatusOK, hello(api))
-			p, cache, stored, previous := server.provider(api), new(providers.Cache), history{user("hi")}, ""
+			p, cache, stored, previous := server.provider(api), new(providers.Cache), messageList{user("hi")}, ""
 			for range 3 {
 				stored = append(stored, assistant(messages.Text("ok")))
 				stored = append(append(stored, rapid.SliceOfN(anyMessage(), 0, 5).Draw(r, "added")...), user("next"))
@@ -114,7 +114,7 @@ func TestAnyHistoryGivesValidRequestsThatExtendEachOther(t *testing.T) {
 
 func TestOneCacheServesSeveralProvidersAtOnce(t *testing.T) {
 	server := serve(t, func(request providers.Request) scripted.Reply { return scripted.Say(outline(request.Messages...)) })
-	client, cache, stored := newClient(t), new(providers.Cache), history{}
+	client, cache, stored := newClient(t), new(providers.Cache), messageList{}
 	for i := range 8 {
 		stored = append(stored, user(fmt.Sprint(i)))
 	}
@@ -134,7 +134,7 @@ func TestOneCacheServesSeveralProvidersAtOnce(t *testing.T) {
 
 func TestCacheMarksFollowTheEndOfTheConversation(t *testing.T) {
 	server := always(http.StatusOK, hello(modeltest.Anthropic))
-	p, request := server.provider(modeltest.Anthropic), providers.Request{System: "s", Messages: history{user("hi")}, Cache: new(providers.Cache)}
+	p, request := server.provider(modeltest.Anthropic), providers.Request{System: "s", Messages: messageList{user("hi")}, Cache: new(providers.Cache)}
 	for i, want := range []string{"[0]", "[0 2]", "[2 4]"} {
 		mustCall(t, p, request)
 		var marked []int
@@ -152,18 +152,18 @@ func TestCacheMarksFollowTheEndOfTheConversation(t *testing.T) {
 
 func TestConversationNeverEndsWithAReply(t *testing.T) {
 	server := always(http.StatusOK, hello(modeltest.Anthropic))
-	mustCall(t, server.provider(modeltest.Anthropic), providers.Request{Messages: history{user("hi"), assistant(messages.Text("so ")), user(" ")}})
+	mustCall(t, server.provider(modeltest.Anthropic), providers.Request{Messages: messageList{user("hi"), assistant(messages.Text("so ")), user(" ")}})
 	equal(t, server.sent("messages.#.role").Raw, `["user","assistant","user"]`)
 }
 
 func TestAnthropicTextGoesBeforeCalls(t *testing.T) {
 	server := always(http.StatusOK, hello(modeltest.Anthropic))
-	mustCall(t, server.provider(modeltest.Anthropic), providers.Request{Messages: history{user("hi"), assistant(callPart("a", "{}"), messages.Text("after"))}})
+	mustCall(t, server.provider(modeltest.Anthropic), providers.Request{Messages: messageList{user("hi"), assistant(callPart("a", "{}"), messages.Text("after"))}})
 	equal(t, server.sent("messages.1.content.#.type").Raw, `["text","tool_use"]`)
 	equal(t, server.sent("messages.2.content.0.is_error").Bool(), true)
 }
 
-func decoded(t *testing.T, api string, server *canned) history {
+func decoded(t *testing.T, api string, server *canned) messageList {
 	t.Helper()
 	request, err := modeltest.Decode(api, []byte(server.bodies[len(server.bodies)-1]))
 	if err != nil {
@@ -173,7 +173,7 @@ func decoded(t *testing.T, api string, server *canned) history {
 }
 
 func TestImagesGoWhereEachAPITakesThem(t *testing.T) {
-	stored := history{messages.User(picture(2, 2), messages.Text("see")), assistant(callPart("a", "{}"), callPart("b", "{}")),
+	stored := messageList{messages.User(picture(2, 2), messages.Text("see")), assistant(callPart("a", "{}"), callPart("b", "{}")),
 		result("a", picture(3, 3)), result("b", messages.Text("2"))}
 	const moved = "tool#a [Image 1 follows the tool results.] | tool#b 2 | user Image 1: <image>"
 	textOutputs := rejecting(modeltest.Responses, `"output":[`, "Output of tool call should be 'Input text'")
@@ -198,7 +198,7 @@ func TestRejectedImageBecomesANoteAndLaterOnesAreStillTried(t *testing.T) {
 	forEachAPI(t, func(t *testing.T, api string) {
 		broken := messages.Part{Kind: messages.PartImage, Image: &messages.Image{MediaType: "image/gif", Data: []byte("GIF89a")}}
 		server := rejecting(api, "image/gif", "Could not process image")
-		p, request := server.provider(api), providers.Request{Messages: history{messages.User(broken)}, Cache: new(providers.Cache)}
+		p, request := server.provider(api), providers.Request{Messages: messageList{messages.User(broken)}, Cache: new(providers.Cache)}
 		contains(t, mustCall(t, p, request).notices[0], "an image")
 		request.Messages = append(request.Messages, messages.User(picture(1, 1)))
 		mustCall(t, p, request)
@@ -209,9 +209,9 @@ func TestRejectedImageBecomesANoteAndLaterOnesAreStillTried(t *testing.T) {
 
 func TestAnthropicImagesAreScaledAndDroppedOnlyPastTheLimits(t *testing.T) {
 	server := always(http.StatusOK, hello(modeltest.Anthropic))
-	p, request := server.provider(modeltest.Anthropic), providers.Request{Messages: history{messages.User(picture(3000, 3))}, Cache: new(providers.Cache)}
+	p, request := server.provider(modeltest.Anthropic), providers.Request{Messages: messageList{messages.User(picture(3000, 3))}, Cache: new(providers.Cache)}
 	for _, c := range []struct{ images, firstWidth, sent int }{{20, 3000, 20}, {21, 2000, 21}, {100, 2000, 100}, {101, 1, 50}, {110, 1, 59}} {
-		request.Messages = append(request.Messages, slices.Repeat(history{messages.User(picture(1, 1))}, c.images-len(request.Messages))...)
+		request.Messages = append(request.Messages, slices.Repeat(messageList{messages.User(picture(1, 1))}, c.images-len(request.Messages))...)
 		mustCall(t, p, request)
 		sent := slices.DeleteFunc(decoded(t, modeltest.Anthropic, server), func(m *messages.Message) bool { return m.Parts[0].Image == nil })
 		first, _, _ := image.DecodeConfig(strings.NewReader(string(sent[0].Parts[0].Image.Data)))
@@ -249,7 +249,7 @@ func TestReplayDataGoesBackInTheServersOwnForm(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := always(http.StatusOK, c.stream+closing[c.api])
-			stored := resumed(t, history{user("hi"), mustCall(t, server.provider(c.api), providers.Request{}).Message, user("more")})
+			stored := resumed(t, messageList{user("hi"), mustCall(t, server.provider(c.api), providers.Request{}).Message, user("more")})
 			mustCall(t, server.provider(c.api), providers.Request{Messages: stored})
 			equal(t, server.sent(c.path).Raw, c.want)
 
@@ -262,7 +262,7 @@ func TestReplayDataGoesBackInTheServersOwnForm(t *testing.T) {
 }
 
 func TestRejectedReasoningIsStrippedOnceAndStaysOut(t *testing.T) {
-	for api, complaint := range map[string]string{
+	for api, message := range map[string]string{
 		modeltest.Chat:      "Corrupted thought signature.",
 		modeltest.Responses: "The encrypted content for item rs_1 could not be verified.",
 		modeltest.Anthropic: "messages.1.content.0: Invalid `signature` in `thinking` block",
@@ -270,12 +270,12 @@ func TestRejectedReasoningIsStrippedOnceAndStaysOut(t *testing.T) {
 		t.Run(api, func(t *testing.T) {
 			server := serve(t, func(request providers.Request) scripted.Reply {
 				if strings.Contains(outline(request.Messages...), "stale") {
-					return scripted.Reply{Err: &providers.Error{Kind: providers.KindBadRequest, Message: complaint}}
+					return scripted.Reply{Err: &providers.Error{Kind: providers.KindBadRequest, Message: message}}
 				}
 				return scripted.Reply{Reasoning: map[bool]string{true: "stale", false: "fresh"}[len(request.Messages) == 1], Text: "ok"}
 			})
 			p := newProvider(api, server.Model(api), newClient(t))
-			request := providers.Request{Messages: history{user("hi")}, Effort: messages.EffortHigh, Cache: new(providers.Cache)}
+			request := providers.Request{Messages: messageList{user("hi")}, Effort: messages.EffortHigh, Cache: new(providers.Cache)}
 			for _, notices := range []int{0, 1, 0} {
 				o := mustCall(t, p, request)
 				equal(t, len(o.notices), notices)

@@ -25,7 +25,7 @@ type Error struct {
 	Message string
 	// RetryAfter is the wait that the server asked for.
 	RetryAfter time.Duration
-	// Detail is the server's own words, with its code and the parameter that it blames. It never holds a key.
+	// Detail is the server's own words, with its code and the parameter that it names. It never holds a key.
 	Detail string
 
 	// attempts lowers the number of attempts for a failure that seldom clears.

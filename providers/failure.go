@@ -25,22 +25,22 @@ import (
 // Failure returns the error for what a server said, in any of the shapes that
 // servers use. The status is zero for an error inside a successful response.
 func (e *Endpoint) Failure(status int, body []byte) *Error {
-	said := readComplaint(string(body))
-	status = cmp.Or(status, said.status)
-	failure := &Error{Status: status, Detail: e.harmless(said.labels+" "+said.text, 2000)}
+	parsed := parseErrorBody(string(body))
+	status = cmp.Or(status, parsed.status)
+	failure := &Error{Status: status, Detail: e.sanitize(parsed.labels+" "+parsed.text, 2000)}
 	failure.Kind = classify(status, strings.ToLower(failure.Detail))
-	if said.isPage && status == 0 {
+	if parsed.isPage && status == 0 {
 		failure.Kind = KindBadRequest
 	}
 	if status == http.StatusBadRequest && failure.Detail == "" && e.At("cerebras.ai") {
 		failure.Kind = KindOverflow
 	}
 
-	cause, fix := e.explain(failure.Kind, status, said.isPage)
+	cause, fix := e.explain(failure.Kind, status, parsed.isPage)
 	if status != 0 {
 		cause += fmt.Sprintf(" (HTTP %d)", status)
 	}
-	if text := e.harmless(cmp.Or(said.text, said.labels), 400); text != "" {
+	if text := e.sanitize(cmp.Or(parsed.text, parsed.labels), 400); text != "" {
 		cause += ": " + strings.TrimRight(text, ".")
 	}
 	failure.Message = cause + ". " + fix
@@ -75,9 +75,9 @@ func (e *Endpoint) statusFailure(ctx context.Context, response *http.Response) *
 	if to, err := response.Location(); err == nil && response.StatusCode < http.StatusBadRequest {
 		to.User, to.RawQuery = nil, ""
 		return &Error{Kind: KindBadRequest, Status: response.StatusCode, Message: fmt.Sprintf(
-			"%s redirects to %s, and the request was not sent on. If you trust that address, put it in base_url.", e.URL(), e.harmless(to.String(), 200))}
+			"%s redirects to %s, and the request was not sent on. If you trust that address, put it in base_url.", e.URL(), e.sanitize(to.String(), 200))}
 	}
-	// The status is the news: a body that stalls or never ends must not hold it up.
+	// The status says enough, so a body that stalls or never ends gets a timeout.
 	defer time.AfterFunc(5*time.Second, func() { response.Body.Close() }).Stop()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 256<<10))
 	logging.From(ctx).Debug("model error body", "body", e.Redact(string(body)))
@@ -93,7 +93,7 @@ func (e *Endpoint) statusFailure(ctx context.Context, response *http.Response) *
 }
 
 func retryAfter(header http.Header) time.Duration {
-	const longestSeconds = 365 * 24 * 3600
+	const maxSeconds = 365 * 24 * 3600
 	milliseconds, _ := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64)
 	seconds, _ := strconv.ParseFloat(header.Get("Retry-After"), 64)
 	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
@@ -101,7 +101,7 @@ func retryAfter(header http.Header) time.Duration {
 	}
 	for _, wait := range []float64{milliseconds / 1000, seconds} {
 		if wait > 0 {
-			return time.Duration(min(wait, longestSeconds) * float64(time.Second))
+			return time.Duration(min(wait, maxSeconds) * float64(time.Second))
 		}
 	}
 	return 0
@@ -129,17 +129,17 @@ func (e *Endpoint) connectionFailure(err error) *Error {
 	case operation != nil && operation.Op == "dial":
 		failure.attempts, fix = fewAttempts, "Check that the server is running and that base_url is right."
 	}
-	failure.Message = fmt.Sprintf("Cannot reach %s: %s. %s", e.URL(), e.harmless(err.Error(), 300), fix)
+	failure.Message = fmt.Sprintf("Cannot reach %s: %s. %s", e.URL(), e.sanitize(err.Error(), 300), fix)
 	return failure
 }
 
-// harmless returns outside text as one line of about n bytes, with no secret and no control character.
-func (e *Endpoint) harmless(text string, n int) string {
+// sanitize returns outside text as one line of about n bytes, with no secret and no control character.
+func (e *Endpoint) sanitize(text string, n int) string {
 	return plain.Visible(plain.Line(e.Redact(text), n))
 }
 
-// complaint is the content of an error body.
-type complaint struct {
+// errorBody is the content of an error body.
+type errorBody struct {
 	text string
 	// labels are the error's type, code and parameter.
 	labels string
@@ -147,34 +147,34 @@ type complaint struct {
 	isPage bool
 }
 
-func readComplaint(body string) complaint {
+func parseErrorBody(body string) errorBody {
 	body = strings.TrimSpace(body)
 	if strings.HasPrefix(body, "<") {
 		_, title, _ := strings.Cut(body, "<title>")
 		title, _, _ = strings.Cut(title, "<")
-		return complaint{text: html.UnescapeString(title), isPage: true}
+		return errorBody{text: html.UnescapeString(title), isPage: true}
 	}
 	root := gjson.Parse(body)
 	if root.IsArray() {
 		root = root.Get("0")
 	}
 	if !root.IsObject() {
-		return complaint{text: body}
+		return errorBody{text: body}
 	}
 	if inner := first(root, "error", "response.error"); inner.IsObject() {
 		root = inner
 	}
-	said := complaint{
+	parsed := errorBody{
 		text:   strings.TrimSpace(first(root, "message", "error", "detail").String() + " " + root.Get("metadata.raw").String()),
 		labels: strings.TrimSpace(root.Get("type").String() + " " + root.Get("code").String() + " " + root.Get("param").String()),
 	}
-	if said.text == "" && said.labels == "" {
-		said.text = body
+	if parsed.text == "" && parsed.labels == "" {
+		parsed.text = body
 	}
 	if status := first(root, "status_code", "code").Int(); status >= 400 && status < 600 {
-		said.status = int(status)
+		parsed.status = int(status)
 	}
-	return said
+	return parsed
 }
 
 // first returns the first of the paths that has a value.
@@ -189,38 +189,38 @@ func first(object gjson.Result, paths ...string) gjson.Result {
 
 // classify goes by the lower-case text before the status, because servers disagree on statuses.
 func classify(status int, text string) ErrorKind {
-	says := func(phrases ...string) bool {
+	contains := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 	}
 	switch {
 	case status == http.StatusPaymentRequired,
-		says("insufficient_quota", "insufficient balance", "insufficient credits", "credit balance", "usage_limit_reached", "billing_hard_limit",
+		contains("insufficient_quota", "insufficient balance", "insufficient credits", "credit balance", "usage_limit_reached", "billing_hard_limit",
 			"billing_error", "api usage limits"),
-		says("exceeded your current quota") && !says("retry in"):
+		contains("exceeded your current quota") && !contains("retry in"):
 		return KindQuota
-	case says("request too large for"): // It is above a whole minute's tokens, so no wait helps.
+	case contains("request too large for"): // It is above a whole minute's tokens, so no wait helps.
 		return KindOverflow
-	case status == http.StatusTooManyRequests, says("rate limit", "rate_limit", "rate-limit", "too many requests"):
+	case status == http.StatusTooManyRequests, contains("rate limit", "rate_limit", "rate-limit", "too many requests"):
 		return KindRateLimit
 	case status == http.StatusRequestEntityTooLarge,
-		says("context_length_exceeded", "context_window_exceeded", "exceed_context_size", "request_too_large",
+		contains("context_length_exceeded", "context_window_exceeded", "exceed_context_size", "request_too_large",
 			"prompt is too long", "prompt too long", "input is too long", "exceeds the context window", "exceed context limit",
 			"maximum context length", "maximum prompt length", "context size has been exceeded", "available context size",
 			"reduce the length of the messages", "too large for model with", "exceeded model token limit",
 			"greater than the context length", "range of input length should be"),
-		says("input token count") && says("exceeds the maximum"):
+		contains("input token count") && contains("exceeds the maximum"):
 		return KindOverflow
-	case says("was flagged", "_policy", "data_residency"): // OpenRouter's moderation has the status of a bad key.
+	case contains("was flagged", "_policy", "data_residency"): // OpenRouter's moderation has the status of a bad key.
 		return KindBadRequest
 	case status == http.StatusUnauthorized, status == http.StatusForbidden,
-		says("authentication_error", "invalid_api_key", "incorrect api key", "invalid api key", "api key not valid", "valid api key"):
+		contains("authentication_error", "invalid_api_key", "incorrect api key", "invalid api key", "api key not valid", "valid api key"):
 		return KindAuth
-	case says("tool_use_failed"): // The model wrote a bad call, and may do better.
+	case contains("tool_use_failed"): // The model wrote a bad call, and may do better.
 		return KindTransient
-	case says("is not supported", "unsupported param", "must alternate", "--jinja"): // llama.cpp gives these a 500.
+	case contains("is not supported", "unsupported param", "must alternate", "--jinja"): // llama.cpp gives these a 500.
 		return KindBadRequest
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, status == http.StatusConflict,
-		status == 0 && !says("invalid_", "not_found", "permission_error", "image_"):
+		status == 0 && !contains("invalid_", "not_found", "permission_error", "image_"):
 		return KindTransient
 	}
 	return KindBadRequest

@@ -21,7 +21,7 @@ import (
 // failOnce makes one attempt, which must fail.
 func failOnce(t *testing.T, p providers.Provider) *providers.Error {
 	t.Helper()
-	_, err := p.Stream(t.Context(), providers.Request{Messages: history{user("hi")}}, func(messages.Event) {})
+	_, err := p.Stream(t.Context(), providers.Request{Messages: messageList{user("hi")}}, func(messages.Event) {})
 	return failure(t, err)
 }
 

@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-type history = []*messages.Message
+type messageList = []*messages.Message
 
 var someTools = []messages.ToolSpec{{Name: "read", Description: "Reads.", Schema: json.RawMessage(`{"type":"object"}`)}}
 
@@ -106,11 +106,11 @@ func always(status int, body string) *canned {
 	return &canned{answer: func(string, *http.Request) *http.Response { return respond(status, body) }}
 }
 
-// rejecting complains about the bodies that hold the text, and says hello to the rest.
-func rejecting(api, text, complaint string) *canned {
+// rejecting refuses the bodies that hold the text, and says hello to the rest.
+func rejecting(api, text, message string) *canned {
 	return &canned{answer: func(body string, _ *http.Request) *http.Response {
 		if strings.Contains(body, text) {
-			quoted, _ := json.Marshal(complaint)
+			quoted, _ := json.Marshal(message)
 			return respond(http.StatusBadRequest, `{"error":{"message":`+string(quoted)+`}}`)
 		}
 		return respond(http.StatusOK, hello(api))
@@ -146,7 +146,7 @@ type outcome struct {
 
 func call(t testing.TB, p providers.Provider, request providers.Request) outcome {
 	if request.Messages == nil {
-		request.Messages = history{user("hi")}
+		request.Messages = messageList{user("hi")}
 	}
 	var o outcome
 	o.Reply, o.err = providers.Call(t.Context(), p, request, func(event messages.Event) {
@@ -247,7 +247,7 @@ func outline(all ...*messages.Message) string {
 }
 
 // resumed returns the history as it comes back from a store.
-func resumed(t testing.TB, stored history) (again history) {
+func resumed(t testing.TB, stored messageList) (again messageList) {
 	data, err := json.Marshal(stored)
 	if err != nil {
 		t.Fatal(err)

@@ -37,7 +37,7 @@ func TestTheLogTellsWhatWasSentAndReceived(t *testing.T) {
 
 			var log strings.Builder
 			ctx := logging.NewContext(t.Context(), logging.Options{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))})
-			request := providers.Request{Messages: history{messages.User(messages.Text("private words"))}, Tools: someTools, Effort: messages.EffortOff}
+			request := providers.Request{Messages: messageList{messages.User(messages.Text("private words"))}, Tools: someTools, Effort: messages.EffortOff}
 			if _, err := providers.Call(ctx, provider, request, nil); err != nil {
 				t.Fatal(err)
 			}

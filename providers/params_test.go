@@ -82,7 +82,7 @@ func TestOnlyTheEntrysKeyHeadersAndFieldsAreSent(t *testing.T) {
 }
 
 func TestRejectedOptionIsDroppedAnnouncedAndRemembered(t *testing.T) {
-	for _, c := range []struct{ api, rejected, complaint, kept string }{
+	for _, c := range []struct{ api, rejected, message, kept string }{
 		{modeltest.Chat, "reasoning_effort", "Unrecognized request argument supplied: reasoning_effort", "temperature"},
 		{modeltest.Chat, "reasoning_effort", `"llama3" does not support thinking`, "stream_options"},
 		{modeltest.Chat, "temperature", "Unsupported value: 'temperature' does not support 0.5", "reasoning_effort"},
@@ -100,11 +100,11 @@ func TestRejectedOptionIsDroppedAnnouncedAndRemembered(t *testing.T) {
 		{modeltest.Anthropic, "20000", "max_tokens: 20000 > 8192, which is the maximum allowed", `"max_tokens":8192`},
 		{modeltest.Anthropic, "cache_control", "cache_control: Extra inputs are not permitted", "adaptive"},
 	} {
-		t.Run(c.complaint, func(t *testing.T) {
-			server := rejecting(c.api, c.rejected, c.complaint)
+		t.Run(c.message, func(t *testing.T) {
+			server := rejecting(c.api, c.rejected, c.message)
 			p := server.provider(c.api, func(m *config.Model) { m.Temperature = new(0.5) })
 			request := providers.Request{Tools: someTools, Effort: messages.EffortMedium, Sequential: true, MaxOutputTokens: 20_000,
-				Messages: history{user("hi"), user("again"), assistant(callPart("first", "{}"))}}
+				Messages: messageList{user("hi"), user("again"), assistant(callPart("first", "{}"))}}
 			first := mustCall(t, p, request)
 			equal(t, len(first.notices), 1)
 			equal(t, len(first.retries), 0)
@@ -137,7 +137,7 @@ func TestThinkingPausesOnlyForATurnThatBeganWithout(t *testing.T) {
 		return respond(http.StatusOK, hello(modeltest.Anthropic))
 	}}
 	p := server.provider(modeltest.Anthropic, func(m *config.Model) { m.Model = "claude-sonnet-4-5" })
-	mustCall(t, p, providers.Request{Effort: messages.EffortLow, Messages: history{user("hi"), assistant(callPart("a", "{}"))}})
+	mustCall(t, p, providers.Request{Effort: messages.EffortLow, Messages: messageList{user("hi"), assistant(callPart("a", "{}"))}})
 	mustCall(t, p, providers.Request{Effort: messages.EffortLow})
 	equal(t, server.sent("thinking.type").Str, "enabled")
 }
@@ -145,7 +145,7 @@ func TestThinkingPausesOnlyForATurnThatBeganWithout(t *testing.T) {
 func TestOptionIsKeptWhenDroppingItDidNotHelp(t *testing.T) {
 	server := rejecting(modeltest.Chat, "poison", "Bad body: {reasoning_effort: high, stream_options: {}}")
 	p := server.provider(modeltest.Chat)
-	o := call(t, p, providers.Request{Effort: messages.EffortHigh, Messages: history{user("poison")}})
+	o := call(t, p, providers.Request{Effort: messages.EffortHigh, Messages: messageList{user("poison")}})
 	equal(t, failure(t, o.err).Kind, providers.KindBadRequest)
 	equal(t, len(o.notices), 0)
 	mustCall(t, p, providers.Request{Effort: messages.EffortHigh})
@@ -156,7 +156,7 @@ func TestChatKeepsItsToolsFieldWhileTheHistoryHoldsCalls(t *testing.T) {
 	server := always(http.StatusOK, hello(modeltest.Chat))
 	mustCall(t, server.provider(modeltest.Chat), providers.Request{})
 	equal(t, server.sent("tools").Exists(), false)
-	mustCall(t, server.provider(modeltest.Chat), providers.Request{Messages: history{assistant(callPart("a", "{}"))}})
+	mustCall(t, server.provider(modeltest.Chat), providers.Request{Messages: messageList{assistant(callPart("a", "{}"))}})
 	equal(t, server.sent("tools").Raw, "[]")
 }
 

@@ -83,7 +83,7 @@ func checkCalls(t *testing.T, raw, cleaned []*messages.ToolCall, want []gjson.Re
 func checkReplay(t *testing.T, origin, stream string, reply *messages.Message) {
 	forEachAPI(t, func(t *testing.T, api string) {
 		server := always(http.StatusOK, hello(api))
-		mustCall(t, server.provider(api), providers.Request{Tools: someTools, Messages: resumed(t, history{user("hi"), reply, user("more")})})
+		mustCall(t, server.provider(api), providers.Request{Tools: someTools, Messages: resumed(t, messageList{user("hi"), reply, user("more")})})
 		decoded(t, api, server)
 		opaque := map[string]string{}
 		for line := range strings.Lines(stream) {

@@ -15,10 +15,10 @@ const (
 	unnamedTool = "unnamed"
 )
 
-// history turns stored messages into ones that every API accepts. The outcome
+// repairedHistory turns stored messages into ones that every API accepts. The outcome
 // depends only on the messages, not on the steps in which they were added, so
 // a resumed conversation is sent as it was before.
-type history struct {
+type repairedHistory struct {
 	stored   []*messages.Message
 	repaired []*messages.Message
 	callIDs  map[string]bool
@@ -26,8 +26,8 @@ type history struct {
 	tokens int
 }
 
-// leadsTo reports whether stored only adds to the history. A late result does more: it replaces a made-up one.
-func (h *history) leadsTo(stored []*messages.Message) bool {
+// isPrefixOf reports whether stored only adds to the history. A late result does more: it replaces a made-up one.
+func (h *repairedHistory) isPrefixOf(stored []*messages.Message) bool {
 	known := len(h.stored)
 	if len(stored) < known || !slices.Equal(h.stored, stored[:known]) {
 		return false
@@ -35,7 +35,7 @@ func (h *history) leadsTo(stored []*messages.Message) bool {
 	return !slices.ContainsFunc(untilReply(stored[known:]), isResult)
 }
 
-func (h *history) extend(stored []*messages.Message) {
+func (h *repairedHistory) extend(stored []*messages.Message) {
 	h.stored = append(h.stored, stored...)
 	for i, message := range stored {
 		switch {
@@ -51,7 +51,7 @@ func (h *history) extend(stored []*messages.Message) {
 }
 
 // addReply adds a reply and, in call order, one result for each of its calls.
-func (h *history) addReply(reply *messages.Message, following []*messages.Message) {
+func (h *repairedHistory) addReply(reply *messages.Message, following []*messages.Message) {
 	reply = withoutBlanks(reply)
 	if len(reply.Parts) == 0 {
 		return
@@ -84,7 +84,7 @@ func (h *history) addReply(reply *messages.Message, following []*messages.Messag
 	}
 }
 
-func (h *history) add(message *messages.Message) {
+func (h *repairedHistory) add(message *messages.Message) {
 	h.repaired = append(h.repaired, message)
 	for _, part := range message.Parts {
 		switch part.Kind {
@@ -97,7 +97,7 @@ func (h *history) add(message *messages.Message) {
 }
 
 // validCall returns the call with a name, an id of its own and an object as its arguments.
-func (h *history) validCall(call *messages.ToolCall) *messages.ToolCall {
+func (h *repairedHistory) validCall(call *messages.ToolCall) *messages.ToolCall {
 	valid := *call
 	for n := len(h.callIDs); valid.ID == "" || h.callIDs[valid.ID]; n++ {
 		valid.ID = "call_" + strconv.Itoa(n)

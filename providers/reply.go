@@ -15,7 +15,7 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-const cutCall = "the reply reached the output limit before this call's arguments were complete. " +
+const truncatedCall = "the reply reached the output limit before this call's arguments were complete. " +
 	"Send less at once: for example, write a long file in several smaller steps."
 
 // clean returns the reply in a form that is safe to act on and to store.
@@ -50,7 +50,7 @@ func cleanCall(call messages.ToolCall, atLimit bool) messages.ToolCall {
 	call.Arguments, err = canonicalObject(written)
 	switch {
 	case atLimit && (err != nil || len(written) == 0):
-		call.Invalid = cutCall
+		call.Invalid = truncatedCall
 	case err != nil:
 		call.Invalid = fmt.Sprintf("its arguments are not one JSON object: %v. They began: %s\nSend the call again with valid JSON.",
 			err, plain.Line(string(bytes.ToValidUTF8(written, nil)), 200))

@@ -105,7 +105,7 @@ func FuzzAnswer(f *testing.F) {
 			for _, api := range modeltest.APIs {
 				reply := call(t, always(http.StatusOK, body).provider(api), providers.Request{}).Message
 				server := always(http.StatusOK, hello(api))
-				mustCall(t, server.provider(api), providers.Request{Messages: resumed(t, history{user("hi"), reply})})
+				mustCall(t, server.provider(api), providers.Request{Messages: resumed(t, messageList{user("hi"), reply})})
 				decoded(t, api, server)
 			}
 		})
@@ -135,7 +135,7 @@ func TestBrokenStreamIsRetriedAndItsTextWithdrawn(t *testing.T) {
 func TestCutConnectionIsTransient(t *testing.T) {
 	forEachAPI(t, func(t *testing.T, api string) {
 		server := serve(t, func(providers.Request) scripted.Reply { return scripted.Reply{Text: "half", Err: io.EOF} })
-		reply, err := newProvider(api, server.Model(api), newClient(t)).Stream(t.Context(), providers.Request{Messages: history{user("hi")}}, func(messages.Event) {})
+		reply, err := newProvider(api, server.Model(api), newClient(t)).Stream(t.Context(), providers.Request{Messages: messageList{user("hi")}}, func(messages.Event) {})
 		equal(t, failure(t, err).Kind, providers.KindTransient)
 		equal(t, reply.Message.Text(), "half")
 	})
@@ -162,7 +162,7 @@ func pinging(first string, pause time.Duration, rest string) *canned {
 	}}
 }
 
-func TestPatience(t *testing.T) {
+func TestIdleTimeouts(t *testing.T) {
 	forEachAPI(t, func(t *testing.T, api string) {
 		for _, c := range []struct {
 			host, first, rest string
@@ -203,7 +203,7 @@ func TestCancelReturnsWhatHadArrived(t *testing.T) {
 		server := serve(t, func(providers.Request) scripted.Reply { return scripted.Reply{Text: "half", Hold: make(chan struct{})} })
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		reply, err := providers.Call(ctx, newProvider(api, server.Model(api), newClient(t)), providers.Request{Messages: history{user("hi")}}, func(messages.Event) { cancel() })
+		reply, err := providers.Call(ctx, newProvider(api, server.Model(api), newClient(t)), providers.Request{Messages: messageList{user("hi")}}, func(messages.Event) { cancel() })
 		equal(t, err, context.Canceled)
 		equal(t, reply.Message.Text(), "half")
 	})
@@ -219,7 +219,7 @@ func TestStepsShareOneConnection(t *testing.T) {
 					opened++
 				}
 			}}))
-			_, err := providers.Call(ctx, p, providers.Request{Messages: history{user("hi")}}, nil)
+			_, err := providers.Call(ctx, p, providers.Request{Messages: messageList{user("hi")}}, nil)
 			cancel()
 			equal(t, err, nil)
 		}

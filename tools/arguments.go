@@ -24,11 +24,11 @@ func decodeArguments[Args any](arguments json.RawMessage, schema *jsonschema.Sch
 	if args, err := decodeStrictly[Args](arguments, schema); err == nil {
 		return args, nil
 	}
-	return decodeStrictly[Args](mend(arguments, schema), schema)
+	return decodeStrictly[Args](coerce(arguments, schema), schema)
 }
 
-// mend undoes the slips of models that can mean only one thing: a list, number or boolean in quotes, and 3.0 for 3.
-func mend(value json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
+// coerce fixes mistakes of type that can mean only one thing: a list, number or boolean in quotes, and 3.0 for 3.
+func coerce(value json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
 	if schema == nil || schema.Type == "" || schema.Type == "string" {
 		return value
 	}
@@ -43,12 +43,12 @@ func mend(value json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
 		value = bytes.TrimSuffix(value, []byte(".0"))
 	case schema.Properties != nil && json.Unmarshal(value, &fields) == nil:
 		for name, field := range fields {
-			fields[name] = mend(field, schema.Properties.Value(name))
+			fields[name] = coerce(field, schema.Properties.Value(name))
 		}
 		value, _ = json.Marshal(fields) // its parts are valid JSON
 	case json.Unmarshal(value, &items) == nil:
 		for i, item := range items {
-			items[i] = mend(item, schema.Items)
+			items[i] = coerce(item, schema.Items)
 		}
 		value, _ = json.Marshal(items)
 	}

@@ -23,7 +23,7 @@ const maxChangeBytes = 64 << 20
 
 // document is a text file as a change finds it.
 type document struct {
-	place
+	toolPath
 	resolved string
 	// missing is the error that says so, if the file does not exist.
 	missing error
@@ -34,13 +34,13 @@ type document struct {
 }
 
 // change runs work on a file that no other goroutine changes meanwhile.
-func change(p place, work func(doc *document) (Result, error)) (Result, error) {
+func change(p toolPath, work func(doc *document) (Result, error)) (Result, error) {
 	resolved, err := safefile.Resolve(p.path)
 	if err != nil {
 		return Result{}, err
 	}
 	defer safefile.Lock(resolved)()
-	doc := &document{place: p, resolved: resolved}
+	doc := &document{toolPath: p, resolved: resolved}
 	if err := doc.load(); errors.Is(err, errMissing) {
 		doc.missing = err
 	} else if err != nil {
@@ -66,7 +66,7 @@ func (d *document) load() error {
 }
 
 // readAll returns the content of a regular file of at most limit bytes.
-func (p place) readAll(limit int64) ([]byte, error) {
+func (p toolPath) readAll(limit int64) ([]byte, error) {
 	file, err := p.open()
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (p place) readAll(limit int64) ([]byte, error) {
 
 // save writes the new text. It counts as seen if the model knows all of it.
 func (d *document) save(ctx context.Context, env *Env, text string, known bool) (Result, error) {
-	if err := d.checkStandIns(env, text); err != nil {
+	if err := d.checkPlaceholders(env, text); err != nil {
 		return Result{}, err
 	}
 	if err := ctx.Err(); err != nil {
@@ -111,8 +111,8 @@ func (d *document) write(data []byte) error {
 	return safefile.Write(d.resolved, data, 0o666)
 }
 
-// checkStandIns refuses to write back what the model was shown in place of the file's real bytes.
-func (d *document) checkStandIns(env *Env, text string) error {
+// checkPlaceholders refuses to write back what the model was shown in place of the file's real bytes.
+func (d *document) checkPlaceholders(env *Env, text string) error {
 	gained := func(standIn string) bool { return strings.Count(text, standIn) > strings.Count(d.text, standIn) }
 	if gained(secrets.Marker) && (!strings.Contains(d.text, secrets.Marker) || env.Secrets.FoundIn(d.text)) {
 		return fmt.Errorf("nothing was written: %s stands for a key that you cannot see, and writing it would destroy the key. "+

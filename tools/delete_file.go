@@ -13,15 +13,15 @@ type pathArgs struct {
 	Path string `json:"path"`
 }
 
-// DeleteFile returns the tool that removes one file. Of a link it removes the link, not the target.
+// DeleteFile returns the tool that removes one file. Of a symlink it removes the symlink, not the target.
 func DeleteFile() Tool {
 	return Define("delete_file", "Delete one file.", Writes, func(workspace string, args pathArgs) (Call, error) {
 		return fileCall(workspace, args.Path, messages.Action{Doing: "Deleting", Done: "Deleted"}, deleteFile)
 	}).With(Traits{Kind: messages.ToolDelete, Portable: true})
 }
 
-func deleteFile(ctx context.Context, _ *Env, p place) (Result, error) {
-	// A link that leads nowhere has no file to lock, and can still be deleted.
+func deleteFile(ctx context.Context, _ *Env, p toolPath) (Result, error) {
+	// A symlink whose target is missing has no file to lock, and can still be deleted.
 	if resolved, err := safefile.Resolve(p.path); err == nil {
 		defer safefile.Lock(resolved)()
 	}

@@ -41,7 +41,7 @@ func EditFile() Tool {
 	}).With(Traits{Kind: messages.ToolEdit, Portable: true})
 }
 
-func (args editFileArgs) run(ctx context.Context, env *Env, p place) (Result, error) {
+func (args editFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result, error) {
 	return change(p, func(doc *document) (Result, error) {
 		if doc.missing != nil {
 			return Result{}, doc.missing

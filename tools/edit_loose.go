@@ -16,7 +16,7 @@ type looseMatch struct {
 // matchLoosely finds the one such run in text, and re-indents the replacement to fit it.
 func matchLoosely(env *Env, text, old, replacement string) (looseMatch, error) {
 	wanted, lines := splitLines(old), splitLines(text)
-	have, want := "\n"+squeezeAll(lines), "\n"+squeezeAll(wanted)
+	have, want := "\n"+collapseLines(lines), "\n"+collapseLines(wanted)
 	at := strings.Index(have, want)
 	if at < 0 || isBlank(old) {
 		return looseMatch{}, notFound(env, text, old, replacement)
@@ -51,16 +51,16 @@ func matchLoosely(env *Env, text, old, replacement string) (looseMatch, error) {
 
 func splitLines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
 
-// squeeze leaves one space between the words of a line, and none around them.
-func squeeze(line string) string { return strings.Join(strings.Fields(line), " ") }
+// collapseSpaces leaves one space between the words of a line, and none around them.
+func collapseSpaces(line string) string { return strings.Join(strings.Fields(line), " ") }
 
-func squeezeAll(lines []string) string {
-	var squeezed strings.Builder
+func collapseLines(lines []string) string {
+	var collapsed strings.Builder
 	for _, line := range lines {
-		squeezed.WriteString(squeeze(line))
-		squeezed.WriteByte('\n')
+		collapsed.WriteString(collapseSpaces(line))
+		collapsed.WriteByte('\n')
 	}
-	return squeezed.String()
+	return collapsed.String()
 }
 
 func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }

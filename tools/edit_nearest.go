@@ -25,7 +25,7 @@ func notFound(env *Env, text, old, replacement string) error {
 		return errors.New(message + " Nothing in it is similar: check the path, and read the file again")
 	}
 	differs := max(start, 0)
-	for differs < min(start+len(wanted), len(lines))-1 && squeeze(lines[differs]) == squeeze(wanted[differs-start]) {
+	for differs < min(start+len(wanted), len(lines))-1 && collapseSpaces(lines[differs]) == collapseSpaces(wanted[differs-start]) {
 		differs++
 	}
 	if line := env.excerpt(lines[differs], 0, quotedLineBytes); strings.ContainsFunc(line, isEasyToMiss) {
@@ -58,11 +58,11 @@ func nearest(lines, wanted []string) (start int, ok bool) {
 	// Each line that the file shares with wanted votes for a start, by its length.
 	positions := map[string]int{}
 	for i, line := range slices.Backward(wanted) {
-		positions[squeeze(line)] = i
+		positions[collapseSpaces(line)] = i
 	}
 	votes, most := map[int]int{}, len("});") // punctuation is everywhere
 	for n, line := range lines {
-		line = squeeze(line)
+		line = collapseSpaces(line)
 		if i, shared := positions[line]; shared {
 			votes[n-i] += len(line)
 			if votes[n-i] > most {
@@ -73,13 +73,13 @@ func nearest(lines, wanted []string) (start int, ok bool) {
 	if ok {
 		return start, true
 	}
-	longest := slices.MaxFunc(wanted, func(a, b string) int { return len(squeeze(a)) - len(squeeze(b)) })
-	n, ok := mostAlike(lines, strings.TrimSpace(longest))
+	longest := slices.MaxFunc(wanted, func(a, b string) int { return len(collapseSpaces(a)) - len(collapseSpaces(b)) })
+	n, ok := mostSimilar(lines, strings.TrimSpace(longest))
 	return n - slices.Index(wanted, longest), ok
 }
 
-// mostAlike finds the line that shares the most pairs of bytes with wanted, for its length.
-func mostAlike(lines []string, wanted string) (best int, ok bool) {
+// mostSimilar finds the line that shares the most pairs of bytes with wanted, for its length.
+func mostSimilar(lines []string, wanted string) (best int, ok bool) {
 	// counted[pair] is the number of the last line that had it, from 1, or 0 if wanted lacks it.
 	counted := make([]int, 1<<16)
 	pairAt := func(s string, i int) int { return int(s[i])<<8 | int(s[i+1]) }

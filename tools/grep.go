@@ -53,7 +53,7 @@ func Grep() Tool {
 }
 
 // grepFilter takes a glob with a slash from the searched directory or from the workspace, since models write both.
-func grepFilter(glob string, root place) (filter fileFilter, err error) {
+func grepFilter(glob string, root toolPath) (filter fileFilter, err error) {
 	glob, filter.excludes = strings.CutPrefix(glob, "!")
 	if glob == "" {
 		return fileFilter{}, nil

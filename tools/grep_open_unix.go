@@ -13,7 +13,7 @@ import (
 type descriptor int
 
 func openToScan(path string) (io.ReadCloser, error) {
-	fd, err := uninterrupted(func() (int, error) { return syscall.Open(path, readFlags|syscall.O_CLOEXEC, 0) })
+	fd, err := ignoreEINTR(func() (int, error) { return syscall.Open(path, readFlags|syscall.O_CLOEXEC, 0) })
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
@@ -21,7 +21,7 @@ func openToScan(path string) (io.ReadCloser, error) {
 }
 
 func (d descriptor) Read(buffer []byte) (int, error) {
-	n, err := uninterrupted(func() (int, error) { return syscall.Read(int(d), buffer) })
+	n, err := ignoreEINTR(func() (int, error) { return syscall.Read(int(d), buffer) })
 	if n == 0 && err == nil && len(buffer) > 0 {
 		err = io.EOF
 	}
@@ -30,7 +30,7 @@ func (d descriptor) Read(buffer []byte) (int, error) {
 
 func (d descriptor) Close() error { return syscall.Close(int(d)) }
 
-func uninterrupted(call func() (int, error)) (int, error) {
+func ignoreEINTR(call func() (int, error)) (int, error) {
 	for {
 		if n, err := call(); !errors.Is(err, syscall.EINTR) {
 			return n, err

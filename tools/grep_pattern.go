@@ -17,11 +17,11 @@ type linePattern struct {
 	expression *regexp.Regexp
 	// ascii means the same on lines of ASCII, and is faster there.
 	ascii *regexp.Regexp
-	// needles are texts of which every match holds one, if there are such. Looking for them is far faster than the expression.
-	needles []needle
+	// literals are texts of which every match holds one, if there are such. Looking for them is far faster than the expression.
+	literals []literal
 	// sequence has such a set for the parts of the pattern, in the order in which a line must hold them.
-	sequence [][]needle
-	sieve    sieve
+	sequence  [][]literal
+	prefilter prefilter
 	// seesCR means that the pattern asks about carriage returns, which are otherwise part of the line ending.
 	seesCR bool
 }
@@ -55,9 +55,9 @@ func compileLinePattern(source string, ignoreCase bool) (*linePattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.needles, p.sequence = needlesOf(tree), sequenceOf(tree)
-	if p.needles == nil {
-		p.sieve = newSieve(tree)
+	p.literals, p.sequence = literalsOf(tree), sequenceOf(tree)
+	if p.literals == nil {
+		p.prefilter = newPrefilter(tree)
 	}
 	return p, nil
 }
@@ -116,10 +116,10 @@ func withUnicodeClasses(source string) string {
 func (p *linePattern) find(ctx context.Context, line []byte) int {
 	var match []int
 	switch {
-	case !p.sieve.admits(line):
+	case !p.prefilter.mayMatch(line):
 	case len(line) > scanBytes:
 		match = p.expression.FindReaderIndex(runesUntilDone{ctx, bytes.NewReader(line)})
-	case !holdsInOrder(line, p.sequence):
+	case !containsInOrder(line, p.sequence):
 	case slices.ContainsFunc(line, func(b byte) bool { return b >= utf8.RuneSelf || b == '\v' }):
 		match = p.expression.FindIndex(line)
 	default:

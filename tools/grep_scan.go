@@ -108,13 +108,13 @@ func refill(source io.Reader, buffer []byte) ([]byte, error) {
 
 // lines searches whole lines from an offset. It returns how far it has counted them.
 func (s *fileScan) lines(ctx context.Context, text []byte, at int) int {
-	var next [maxNeedles]int // where each needle is found next, plus 1
+	var next [maxLiterals]int // where each literal is found next, plus 1
 	for at < len(text) && len(s.results) <= maxMatches && ctx.Err() == nil {
-		if s.owed == 0 && s.pattern.needles != nil {
+		if s.owed == 0 && s.pattern.literals != nil {
 			found := len(text)
-			for i := range s.pattern.needles {
+			for i := range s.pattern.literals {
 				if next[i] <= at {
-					next[i] = s.pattern.needles[i].index(text, at) + 1
+					next[i] = s.pattern.literals[i].index(text, at) + 1
 				}
 				found = min(found, next[i]-1)
 			}

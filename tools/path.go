@@ -15,38 +15,38 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-// place is a path that a model named.
-type place struct {
+// toolPath is a path that a model named.
+type toolPath struct {
 	// path is absolute and clean.
 	path string
 	// name is for models and people: relative if it is in the workspace.
 	name string
 }
 
-func locate(workspace, path string) (place, error) {
+func locate(workspace, path string) (toolPath, error) {
 	const longestPath = 4096
 	switch {
 	case isBlank(path):
-		return place{}, errors.New("path is empty: give one that is absolute or relative to the workspace")
+		return toolPath{}, errors.New("path is empty: give one that is absolute or relative to the workspace")
 	case len(path) > longestPath || strings.ContainsRune(path, 0):
-		return place{}, errors.New("path is too long or holds a NUL character: give only the name of a file")
+		return toolPath{}, errors.New("path is too long or holds a NUL character: give only the name of a file")
 	}
 	path, err := safefile.ExpandHome(path)
 	if err != nil {
-		return place{}, err
+		return toolPath{}, err
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(workspace, path)
 	}
 	path = filepath.Clean(path)
 	if rel, err := filepath.Rel(workspace, path); err == nil && filepath.IsLocal(rel) {
-		return place{path, filepath.ToSlash(rel)}, nil
+		return toolPath{path, filepath.ToSlash(rel)}, nil
 	}
-	return place{path, filepath.ToSlash(path)}, nil
+	return toolPath{path, filepath.ToSlash(path)}, nil
 }
 
 // fileCall is a call on one file. The action gets the file's name as its subject.
-func fileCall(workspace, path string, action messages.Action, run func(ctx context.Context, env *Env, file place) (Result, error)) (Call, error) {
+func fileCall(workspace, path string, action messages.Action, run func(ctx context.Context, env *Env, file toolPath) (Result, error)) (Call, error) {
 	file, err := locate(workspace, path)
 	if err != nil {
 		return Call{}, err
@@ -67,7 +67,7 @@ type openFile struct {
 }
 
 // open refuses all but regular files: a pipe or a device could block or never end.
-func (p place) open() (openFile, error) {
+func (p toolPath) open() (openFile, error) {
 	resolved, err := safefile.Resolve(p.path)
 	if err != nil {
 		return openFile{}, err
@@ -79,13 +79,13 @@ func (p place) open() (openFile, error) {
 	case info.IsDir():
 		return openFile{}, fmt.Errorf("%s %w: name a file in it", p.name, errDirectory)
 	case !info.Mode().IsRegular():
-		return openFile{}, p.irregular()
+		return openFile{}, p.notRegularError()
 	}
 	file, err := os.OpenFile(resolved, readFlags, 0)
 	return openFile{file, resolved, info.Size()}, p.explain(err)
 }
 
-func (p place) irregular() error {
+func (p toolPath) notRegularError() error {
 	return fmt.Errorf("%s is a pipe, socket or device, not a regular file", p.name)
 }
 
@@ -98,7 +98,7 @@ var (
 )
 
 // explain puts a failure of the file system in the model's terms.
-func (p place) explain(err error) error {
+func (p toolPath) explain(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s %w. %s", p.name, errMissing, p.suggest())
 	}
@@ -109,7 +109,7 @@ func (p place) explain(err error) error {
 }
 
 // suggest looks for a similar name in the same directory.
-func (p place) suggest() string {
+func (p toolPath) suggest() string {
 	const fallback = "Use glob to find the right path."
 	dir, err := os.OpenFile(filepath.Dir(p.path), readFlags, 0)
 	if err != nil {
@@ -123,8 +123,8 @@ func (p place) suggest() string {
 	return fallback
 }
 
-// whileOpen closes the file when ctx ends, which stops any read. The function that it returns closes it sooner.
-func whileOpen(ctx context.Context, file *os.File) (done func()) {
+// closeOnCancel closes the file when ctx ends, which stops any read. The function that it returns closes it sooner.
+func closeOnCancel(ctx context.Context, file *os.File) (done func()) {
 	stop := context.AfterFunc(ctx, func() { _ = file.Close() })
 	return func() {
 		stop()

@@ -32,14 +32,14 @@ func ReadFile() Tool {
 	}).With(Traits{Kind: messages.ToolRead, Portable: true})
 }
 
-func (args readFileArgs) run(ctx context.Context, env *Env, p place) (Result, error) {
+func (args readFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result, error) {
 	file, err := p.open()
 	if errors.Is(err, errDirectory) {
 		return listDirectory(p)
 	} else if err != nil {
 		return Result{}, err
 	}
-	defer whileOpen(ctx, file.File)()
+	defer closeOnCancel(ctx, file.File)()
 	result, err := args.read(env, p.name, file)
 	if err != nil {
 		return Result{}, cmp.Or(ctx.Err(), p.explain(err))
@@ -156,7 +156,7 @@ func (p *page) footer(first, counted int, ended bool) string {
 	return note
 }
 
-func listDirectory(p place) (Result, error) {
+func listDirectory(p toolPath) (Result, error) {
 	const limit = 500
 	entries, err := os.ReadDir(p.path)
 	if err != nil {

@@ -75,7 +75,7 @@ func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {
 	}
 	status, _ := process.Status()
 	output := env.shellOutput(process)
-	summary, note := ending(status)
+	summary, note := describeExit(status)
 	switch {
 	case errors.Is(status.Cause, errTimedOut):
 		note = fmt.Sprintf("killed after %d s: raise timeout_seconds, or set background if it does not end by itself", seconds)
@@ -94,7 +94,7 @@ func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {
 	}, nil
 }
 
-// await shows the output live until the process is done. It gives up with errTimedOut or errCancelled.
+// await shows the output live until the process is done. It fails with errTimedOut or errCancelled.
 func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Duration) error {
 	deadline, shown := time.Now().Add(limit), ""
 	// One timer serves both ends, and a quick command is over before it first fires.
@@ -155,8 +155,8 @@ func (e *Env) afterCut(text string) string {
 	return plain.Tail(text, len(text)-e.Secrets.Longest())
 }
 
-// ending says how a command ended, to people and to the model.
-func ending(status sandbox.Status) (summary, note string) {
+// describeExit says how a command ended, to people and to the model.
+func describeExit(status sandbox.Status) (summary, note string) {
 	switch {
 	case status.Cause == nil:
 		return fmt.Sprintf("exit %d", status.Code), fmt.Sprintf("exit status %d", status.Code)

@@ -16,10 +16,10 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-// search is what glob and grep share: it visits the files below a place, and keeps the findings
+// search is what glob and grep share: it visits the files below a path, and keeps the results
 // that come first by path, however the goroutines are scheduled.
 type search struct {
-	root   place
+	root   toolPath
 	filter fileFilter
 	// limit is the most results to show, and noun names one.
 	limit int
@@ -28,14 +28,14 @@ type search struct {
 	inspect func(ctx context.Context, env *Env, file walk.Entry, name string) ([]string, error)
 
 	mu       sync.Mutex
-	findings []finding
+	findings []fileResults
 	count    int
 	skipped  int
 	// last is set once there are too many results: no later path can be shown.
 	last atomic.Pointer[string]
 }
 
-type finding struct {
+type fileResults struct {
 	rel     string
 	results []string
 }
@@ -60,10 +60,10 @@ func (s *search) run(ctx context.Context, env *Env) (Result, error) {
 		s.add("", results, nil)
 		return s.report(), nil
 	case !info.IsDir():
-		return Result{}, s.root.irregular()
+		return Result{}, s.root.notRegularError()
 	}
 	unreadable, err := walk.Tree(ctx, root, func(entry walk.Entry) bool {
-		if last := s.last.Load(); last != nil && entry.Rel > *last || !s.filter.admits(entry.Rel) || hidden(entry.Path) {
+		if last := s.last.Load(); last != nil && entry.Rel > *last || !s.filter.matches(entry.Rel) || hidden(entry.Path) {
 			return false
 		}
 		if !entry.Type.IsDir() {
@@ -88,8 +88,8 @@ func (s *search) add(rel string, results []string, err error) {
 	if err != nil {
 		s.skipped++
 	}
-	at, _ := slices.BinarySearchFunc(s.findings, rel, func(f finding, rel string) int { return strings.Compare(f.rel, rel) })
-	s.findings = slices.Insert(s.findings, at, finding{rel, results})
+	at, _ := slices.BinarySearchFunc(s.findings, rel, func(f fileResults, rel string) int { return strings.Compare(f.rel, rel) })
+	s.findings = slices.Insert(s.findings, at, fileResults{rel, results})
 	for s.count += len(results); s.count > s.limit; {
 		last := s.findings[len(s.findings)-1]
 		if s.count-len(last.results) <= s.limit {
@@ -157,7 +157,7 @@ func (f *fileFilter) add(field, glob string) error {
 	return nil
 }
 
-func (f *fileFilter) admits(rel string) bool {
+func (f *fileFilter) matches(rel string) bool {
 	name, isDir := strings.CutSuffix(rel, "/")
 	for i := range f.patterns {
 		if p := &f.patterns[i]; isDir && !f.excludes {

@@ -38,7 +38,7 @@ func (a shellJobArgs) run(ctx context.Context, env *Env) (Result, error) {
 	}
 	switch a.Action {
 	case "wait":
-		// A wait that is given up leaves the job running, as the result then says.
+		// A wait that ends early leaves the job running, as the result then says.
 		_ = env.await(ctx, process, defaultShellSeconds*time.Second)
 	case "kill":
 		process.Kill(errJobKilled)
@@ -49,7 +49,7 @@ func (a shellJobArgs) run(ctx context.Context, env *Env) (Result, error) {
 	output := env.shellOutput(process)
 	summary, note := "running", fmt.Sprintf("job %d is still running", a.ID)
 	if done {
-		summary, note = ending(status)
+		summary, note = describeExit(status)
 		note = fmt.Sprintf("job %d has ended, %s", a.ID, note)
 	}
 	if output == "" {

@@ -21,7 +21,7 @@ type Assignment struct {
 	Worker string `json:"-"`
 }
 
-type placedAssignment struct {
+type workerAssignment struct {
 	Assignment
 	On string `json:"worker,omitempty" jsonschema_description:"Run it isolated on this machine, or on \"any\"."`
 }
@@ -40,7 +40,7 @@ func Task(choices TaskChoices) Tool {
 	if len(choices.Workers) == 0 {
 		return Define("task", description, Delegates, prepareTask).With(traits)
 	}
-	return Define("task", description+"\nWorkers: "+plain.List(choices.Workers), Delegates, func(workspace string, args placedAssignment) (Call, error) {
+	return Define("task", description+"\nWorkers: "+plain.List(choices.Workers), Delegates, func(workspace string, args workerAssignment) (Call, error) {
 		args.Worker = args.On
 		return prepareTask(workspace, args.Assignment)
 	}).With(traits)

@@ -15,7 +15,7 @@ func ViewImage() Tool {
 	}).With(Traits{Kind: messages.ToolRead, Portable: true, NeedsImages: true})
 }
 
-func viewImage(ctx context.Context, _ *Env, p place) (Result, error) {
+func viewImage(ctx context.Context, _ *Env, p toolPath) (Result, error) {
 	data, err := p.readAll(images.MaxFileSize)
 	if err != nil {
 		return Result{}, err

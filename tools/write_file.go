@@ -25,9 +25,9 @@ func WriteFile() Tool {
 	}).With(Traits{Kind: messages.ToolEdit, Portable: true})
 }
 
-func (args writeFileArgs) run(ctx context.Context, env *Env, p place) (Result, error) {
+func (args writeFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result, error) {
 	return change(p, func(doc *document) (Result, error) {
-		text, note := doc.inItsStyle(args.Content)
+		text, note := doc.keepFormat(args.Content)
 		if doc.missing == nil && text == doc.text {
 			return Result{
 				Text:    p.name + " already has this content." + note,
@@ -60,8 +60,8 @@ func unseenError(name string, unseen int) error {
 		"Read all of it with read_file first, or use edit_file", name)
 }
 
-// inItsStyle gives new content what read_file does not show of the old: its CRLF line endings, and one byte order mark at most.
-func (d *document) inItsStyle(content string) (text, note string) {
+// keepFormat gives new content what read_file does not show of the old: its CRLF line endings, and one byte order mark at most.
+func (d *document) keepFormat(content string) (text, note string) {
 	if d.stored.mark != "" {
 		content = strings.TrimPrefix(content, "\uFEFF")
 	}

@@ -15,7 +15,7 @@ func modelsCommand(f *flags) *cobra.Command {
 	list.RunE = func(*cobra.Command, []string) error { return listModels(f.config, *asJSON) }
 	command.RunE = list.RunE
 	command.AddCommand(list, addModelCommand(f), &cobra.Command{
-		Use: "remove NAME", Short: "Remove a model", Args: one("the model's name"), ValidArgsFunction: f.completeModels,
+		Use: "remove NAME", Short: "Remove a model", Args: oneArgument("the model's name"), ValidArgsFunction: f.completeModels,
 		RunE: func(_ *cobra.Command, arguments []string) error { return zettcode.RemoveModel(f.config, arguments[0]) },
 	})
 	return command
@@ -29,7 +29,7 @@ func listModels(path string, asJSON bool) error {
 	case asJSON:
 		return printJSON(models)
 	case len(models) == 0:
-		tell("No model is configured. See `zettcode models add --help`.")
+		notef("No model is configured. See `zettcode models add --help`.")
 	}
 	var rows [][]string
 	for _, model := range models {
@@ -47,7 +47,7 @@ func listModels(path string, asJSON bool) error {
 
 func addModelCommand(f *flags) *cobra.Command {
 	command := &cobra.Command{
-		Use: "add MODEL", Short: "Add a model to the settings file", Args: one("the endpoint's id for the model"),
+		Use: "add MODEL", Short: "Add a model to the settings file", Args: oneArgument("the endpoint's id for the model"),
 		Example: "  zettcode models add gpt-5 --responses-api --multimodal --token-env OPENAI_API_KEY\n" +
 			"  zettcode models add qwen3-coder --base-url http://localhost:11434/v1 --context-window 32768",
 	}
@@ -68,7 +68,7 @@ func addModelCommand(f *flags) *cobra.Command {
 		if err := zettcode.AddModel(f.config, model); err != nil {
 			return err
 		}
-		tell("Added %s. `zettcode doctor` checks it.", model.Name())
+		notef("Added %s. `zettcode doctor` checks it.", model.Name())
 		return nil
 	}
 	return command

@@ -49,7 +49,7 @@ func printTable(rows [][]string) error {
 	return out.Flush()
 }
 
-// tell writes a line for the person at the terminal, beside the command's output.
-func tell(format string, arguments ...any) {
+// notef writes a line for the person at the terminal, beside the command's output.
+func notef(format string, arguments ...any) {
 	fmt.Fprintln(os.Stderr, plain.Visible(fmt.Sprintf(format, arguments...)))
 }

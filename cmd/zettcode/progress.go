@@ -22,26 +22,26 @@ func (p progress) report(event zettcode.Event) error {
 	switch event := event.(type) {
 	case messages.Replied:
 		if text := strings.TrimSpace(event.Message.Text()); text != "" && len(event.Message.Calls()) > 0 {
-			tell("%s", text)
+			notef("%s", text)
 		}
 	case messages.ToolStarted:
 		p.actions[event.Call.ID] = event.Call.Action
-		tell("● %s", plain.Line(event.Call.Action.Line(false), 160))
+		notef("● %s", plain.Line(event.Call.Action.Line(false), 160))
 	case messages.ToolFinished:
 		if event.IsError {
 			why := event.Display.Summary
 			if why == "" {
 				why = event.Text
 			}
-			tell("✗ %s: %s", plain.Line(p.actions[event.CallID].Line(false), 80), plain.Line(why, 160))
+			notef("✗ %s: %s", plain.Line(p.actions[event.CallID].Line(false), 80), plain.Line(why, 160))
 		}
 		delete(p.actions, event.CallID)
 	case messages.Retrying:
-		tell("%s\nRetrying in %v (%d of %d).", event.Reason, event.Wait.Round(100*time.Millisecond), event.Attempt, event.MaxAttempts)
+		notef("%s\nRetrying in %v (%d of %d).", event.Reason, event.Wait.Round(100*time.Millisecond), event.Attempt, event.MaxAttempts)
 	case messages.Compacted:
-		tell("Compacted the conversation from %s to %s tokens.", plain.Tokens(event.TokensBefore), plain.Tokens(event.TokensAfter))
+		notef("Compacted the conversation from %s to %s tokens.", plain.Tokens(event.TokensBefore), plain.Tokens(event.TokensAfter))
 	case messages.Notice:
-		tell("%s", event.Text)
+		notef("%s", event.Text)
 	case messages.Finished:
 		if event.Text != "" && (event.Stop == messages.StopDone || event.Stop == messages.StopLength) {
 			return printAnswer(event.Text)

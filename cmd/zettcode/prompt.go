@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	largestInput = 32 << 20
-	// pipePatience is for callers that leave stdin open and never write to it.
-	pipePatience = 3 * time.Second
+	maxInput = 32 << 20
+	// stdinTimeout is for callers that leave stdin open and never write to it.
+	stdinTimeout = 3 * time.Second
 )
 
 // readPrompt joins the arguments and piped input.
@@ -42,23 +42,23 @@ func readPrompt(ctx context.Context, arguments []string) (string, error) {
 	return prompt, nil
 }
 
-func readPipe(ctx context.Context, patient bool) (string, error) {
+func readPipe(ctx context.Context, waitForever bool) (string, error) {
 	var data []byte
 	began, ended := make(chan struct{}), make(chan error, 1)
 	go func() {
-		input := bufio.NewReader(io.LimitReader(os.Stdin, largestInput+1))
+		input := bufio.NewReader(io.LimitReader(os.Stdin, maxInput+1))
 		_, _ = input.Peek(1)
 		close(began)
 		var err error
 		data, err = io.ReadAll(input)
 		ended <- err
 	}()
-	if !patient {
+	if !waitForever {
 		select {
 		case <-began:
 		case <-ctx.Done():
-		case <-time.After(pipePatience):
-			tell(`No input arrived on stdin in %v, so the run goes on without it. Add "-" to wait for it.`, pipePatience)
+		case <-time.After(stdinTimeout):
+			notef(`No input arrived on stdin in %v, so the run goes on without it. Add "-" to wait for it.`, stdinTimeout)
 			return "", nil
 		}
 	}
@@ -69,7 +69,7 @@ func readPipe(ctx context.Context, patient bool) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("cannot read stdin: %w", err)
 		}
-		if len(data) > largestInput {
+		if len(data) > maxInput {
 			return "", usagef("the piped input is over 32 MB. Save it to a file and name the file in the prompt")
 		}
 		return plain.Decode(data), nil

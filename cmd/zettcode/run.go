@@ -60,13 +60,13 @@ func run(ctx context.Context, client *zettcode.Client, prompt string, report fun
 			event = messages.Finished{Result: messages.Result{SessionID: client.Session().ID(), Stop: messages.StopError}, Err: err}
 		}
 		if request, ok := event.(messages.ApprovalRequested); ok {
-			tell("Denied, since nobody is here to approve it: %s", cell(request.Command+request.Path))
+			notef("Denied, since nobody is here to approve it: %s", cell(request.Command+request.Path))
 			if request.Command != "" && client.Permission() == zettcode.Ask {
-				tell("With --permission safe, commands run unattended in a sandbox.")
+				notef("With --permission safe, commands run unattended in a sandbox.")
 			}
 		}
-		if unwritten := report(event); unwritten != nil {
-			return fmt.Errorf("cannot write the output: %w", unwritten)
+		if writeErr := report(event); writeErr != nil {
+			return fmt.Errorf("cannot write the output: %w", writeErr)
 		}
 	}
 	return err

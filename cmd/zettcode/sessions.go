@@ -64,9 +64,9 @@ func listSessions(ctx context.Context, archive *zettcode.Archive, filter zettcod
 	case asJSON:
 		return printJSON(append([]messages.SessionInfo{}, sessions...))
 	case len(sessions) == 0 && filter.All:
-		tell("No sessions found.")
+		notef("No sessions found.")
 	case len(sessions) == 0:
-		tell("No sessions found in this workspace. --all includes the others.")
+		notef("No sessions found in this workspace. --all includes the others.")
 	}
 	var rows [][]string
 	for _, session := range sessions {
@@ -86,7 +86,7 @@ func exportCommand(f *flags) *cobra.Command {
 	command := &cobra.Command{
 		Use:               "export ID",
 		Short:             "Write a session as an offline HTML page, or as Markdown",
-		Args:              one("a session id. `zettcode sessions` lists them"),
+		Args:              oneArgument("a session id. `zettcode sessions` lists them"),
 		ValidArgsFunction: f.completeSessions,
 	}
 	output := command.Flags().StringP("output", "o", "", "write to this `file` instead of stdout")
@@ -113,8 +113,8 @@ func exportCommand(f *flags) *cobra.Command {
 	return command
 }
 
-// one accepts exactly one argument.
-func one(what string) cobra.PositionalArgs {
+// oneArgument accepts exactly one argument.
+func oneArgument(what string) cobra.PositionalArgs {
 	return func(command *cobra.Command, arguments []string) error {
 		if len(arguments) != 1 {
 			return fmt.Errorf("%s takes one argument: %s", command.Name(), what)

@@ -22,7 +22,7 @@ func usageCommand(f *flags) *cobra.Command {
 			case *asJSON:
 				return printJSON(ledger)
 			case ledger.Total.TotalTokens() == 0:
-				tell("Nothing has been spent here yet.")
+				notef("Nothing has been spent here yet.")
 				return nil
 			}
 			return printTable(ledgerRows(ledger))
@@ -32,7 +32,7 @@ func usageCommand(f *flags) *cobra.Command {
 }
 
 func ledgerRows(ledger messages.Ledger) [][]string {
-	const mostRows, barWidth = 14, 20
+	const maxRows, barWidth = 14, 20
 	figures := func(name, bar string, u messages.Usage) []string {
 		cost := ""
 		if u.Cost > 0 {
@@ -49,7 +49,7 @@ func ledgerRows(ledger messages.Ledger) [][]string {
 		rows    []messages.LedgerRow
 	}{{"By model", ledger.Models}, {"By day", ledger.Days}, {"By session", ledger.Sessions}} {
 		rows = append(rows, []string{""}, []string{group.heading})
-		shown, largest := group.rows[:min(len(group.rows), mostRows)], 0
+		shown, largest := group.rows[:min(len(group.rows), maxRows)], 0
 		for _, row := range shown {
 			largest = max(largest, row.Usage.TotalTokens())
 		}

@@ -14,7 +14,7 @@ func workerCommand(f *flags) *cobra.Command {
 			"--permission is the most that a task may do, and safe unless given.",
 		Args: cobra.NoArgs,
 	}
-	options := zettcode.WorkerOptions{Log: func(text string) { tell("%s", text) }}
+	options := zettcode.WorkerOptions{Log: func(text string) { notef("%s", text) }}
 	set := command.Flags()
 	set.StringVar(&options.Listen, "listen", "", "the `address` to listen on, such as 0.0.0.0:7700")
 	set.StringVar(&options.Name, "name", "", "the `name` that parents call it by")

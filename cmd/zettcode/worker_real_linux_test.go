@@ -154,7 +154,7 @@ func TestRealKilledWorker(t *testing.T) {
 	}
 }
 
-func TestRealCutLink(t *testing.T) {
+func TestRealCutConnection(t *testing.T) {
 	if c := inNamespaces(t); c != nil {
 		m := c.addWorker(1, "full")
 		p, pid := c.endless()

@@ -20,24 +20,24 @@ import (
 type Options struct {
 	// Open makes the client of one session. The options go on top of the user's.
 	Open func(workspace string, options ...zettcode.Option) (*zettcode.Client, error)
-	// Archive lends the stored sessions, as seen from a workspace.
+	// Archive opens the stored sessions, as seen from a workspace.
 	Archive func(workspace string, use func(*zettcode.Archive) error) error
 }
 
 // Serve answers an editor until in ends, out fails or ctx ends. It then cancels
 // and stores the runs and closes every session. A read of in may outlast it.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
-	w := newWire(out)
+	t := newTransport(out)
 	a := &agent{options: options, sessions: map[protocol.SessionId]*session{}}
-	a.editor.AgentSideConnection = protocol.NewAgentSideConnection(a, w, w.incoming)
+	a.editor.AgentSideConnection = protocol.NewAgentSideConnection(a, t, t.incoming)
 	a.editor.SetLogger(slog.New(slog.DiscardHandler))
-	go w.receive(in)
+	go t.receive(in)
 	select {
 	case <-ctx.Done():
-		w.end(context.Cause(ctx))
+		t.end(context.Cause(ctx))
 	case <-a.editor.Done():
 	}
-	return errors.Join(a.closeAll(), w.drain())
+	return errors.Join(a.closeAll(), t.drain())
 }
 
 // agent answers the editor's requests, each on a goroutine of its own.
@@ -73,31 +73,31 @@ func (a *agent) Initialize(_ context.Context, request protocol.InitializeRequest
 }
 
 func (a *agent) NewSession(ctx context.Context, request protocol.NewSessionRequest) (protocol.NewSessionResponse, error) {
-	s, err := a.open(ctx, opening{cwd: request.Cwd, servers: request.McpServers})
+	s, err := a.open(ctx, openRequest{cwd: request.Cwd, servers: request.McpServers})
 	if err != nil {
-		return protocol.NewSessionResponse{}, explain(err)
+		return protocol.NewSessionResponse{}, toRequestError(err)
 	}
 	return protocol.NewSessionResponse{SessionId: s.id, Modes: s.modes(), ConfigOptions: s.configOptions()}, nil
 }
 
 func (a *agent) LoadSession(ctx context.Context, request protocol.LoadSessionRequest) (protocol.LoadSessionResponse, error) {
-	s, err := a.open(ctx, opening{cwd: request.Cwd, servers: request.McpServers, stored: &request.SessionId, replay: true})
+	s, err := a.open(ctx, openRequest{cwd: request.Cwd, servers: request.McpServers, stored: &request.SessionId, replay: true})
 	if err != nil {
-		return protocol.LoadSessionResponse{}, explain(err)
+		return protocol.LoadSessionResponse{}, toRequestError(err)
 	}
 	return protocol.LoadSessionResponse{Modes: s.modes(), ConfigOptions: s.configOptions()}, nil
 }
 
 func (a *agent) ResumeSession(ctx context.Context, request protocol.ResumeSessionRequest) (protocol.ResumeSessionResponse, error) {
-	s, err := a.open(ctx, opening{cwd: request.Cwd, servers: request.McpServers, stored: &request.SessionId})
+	s, err := a.open(ctx, openRequest{cwd: request.Cwd, servers: request.McpServers, stored: &request.SessionId})
 	if err != nil {
-		return protocol.ResumeSessionResponse{}, explain(err)
+		return protocol.ResumeSessionResponse{}, toRequestError(err)
 	}
 	return protocol.ResumeSessionResponse{Modes: s.modes(), ConfigOptions: s.configOptions()}, nil
 }
 
 func (a *agent) CloseSession(_ context.Context, request protocol.CloseSessionRequest) (protocol.CloseSessionResponse, error) {
-	return protocol.CloseSessionResponse{}, explain(a.close(request.SessionId))
+	return protocol.CloseSessionResponse{}, toRequestError(a.close(request.SessionId))
 }
 
 func (a *agent) Prompt(ctx context.Context, request protocol.PromptRequest) (response protocol.PromptResponse, err error) {
@@ -105,7 +105,7 @@ func (a *agent) Prompt(ctx context.Context, request protocol.PromptRequest) (res
 	if err == nil {
 		response, err = s.prompt(ctx, request.Prompt)
 	}
-	return response, explain(err)
+	return response, toRequestError(err)
 }
 
 // Cancel has nothing left to do: the library has ended the context of the prompt.
@@ -116,7 +116,7 @@ func (a *agent) SetSessionMode(_ context.Context, request protocol.SetSessionMod
 	if err == nil {
 		err = s.useMode(string(request.ModeId))
 	}
-	return protocol.SetSessionModeResponse{}, explain(err)
+	return protocol.SetSessionModeResponse{}, toRequestError(err)
 }
 
 func (a *agent) SetSessionConfigOption(_ context.Context, request protocol.SetSessionConfigOptionRequest) (response protocol.SetSessionConfigOptionResponse, err error) {
@@ -129,7 +129,7 @@ func (a *agent) SetSessionConfigOption(_ context.Context, request protocol.SetSe
 		err = s.choose(choice.ConfigId, string(choice.Value))
 		response.ConfigOptions = s.configOptions()
 	}
-	return response, explain(err)
+	return response, toRequestError(err)
 }
 
 // The library's interface asks for these three, which Initialize does not offer.

@@ -72,8 +72,8 @@ func (t *transcript) finishCall(result messages.ToolFinished) {
 		return
 	}
 	delete(t.calls, result.CallID)
-	if t.asking != nil && t.asking.call == call.id {
-		t.withdraw()
+	if t.pending != nil && t.pending.call == call.id {
+		t.cancelRequest()
 	}
 	line, status := title(call.action.Line(!result.IsError)), protocol.ToolCallStatusCompleted
 	if result.Display.Summary != "" {
@@ -86,9 +86,9 @@ func (t *transcript) finishCall(result messages.ToolFinished) {
 	var content []protocol.ToolCallContent
 	switch display := result.Display; {
 	case display.Diff != "" && call.path != "":
-		var places []protocol.ToolCallLocation
-		content, places = diffContent(call.path, display.Diff)
-		update.Locations = protocol.PatchSet(places)
+		var locations []protocol.ToolCallLocation
+		content, locations = diffContent(call.path, display.Diff)
+		update.Locations = protocol.PatchSet(locations)
 	case display.Diff != "":
 		content = textContent(fenced(display.Diff))
 	case display.Subagent != "":

@@ -112,8 +112,8 @@ type commandList struct {
 	sent []protocol.AvailableCommand
 }
 
-// offerCommands sends the slash commands if they have changed.
-func (s *session) offerCommands() {
+// sendCommands sends the slash commands if they have changed.
+func (s *session) sendCommands() {
 	s.commands.Lock()
 	defer s.commands.Unlock()
 	list := []protocol.AvailableCommand{}

@@ -7,7 +7,7 @@ import (
 )
 
 // diffContent gives each hunk of one file's unified diff as its old and new text, and says where the new text starts.
-func diffContent(path, unified string) (content []protocol.ToolCallContent, places []protocol.ToolCallLocation) {
+func diffContent(path, unified string) (content []protocol.ToolCallContent, locations []protocol.ToolCallLocation) {
 	for _, file := range diff.Parse(unified) {
 		for _, hunk := range file.Hunks {
 			before, after := hunk.Texts()
@@ -17,11 +17,11 @@ func diffContent(path, unified string) (content []protocol.ToolCallContent, plac
 				change.OldText = &before
 			}
 			content = append(content, protocol.ToolCallContent{Diff: change})
-			places = append(places, protocol.ToolCallLocation{Path: path, Line: new(int64(max(hunk.NewStart, 1)))})
+			locations = append(locations, protocol.ToolCallLocation{Path: path, Line: new(int64(max(hunk.NewStart, 1)))})
 		}
 		if file.Truncated {
 			content = append(content, textContent("The change is too long to show whole. The file has all of it.")...)
 		}
 	}
-	return content, places
+	return content, locations
 }

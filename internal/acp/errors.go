@@ -26,8 +26,8 @@ func invalid(format string, arguments ...any) error {
 	return failure(codeInvalidParams, format, arguments...)
 }
 
-// explain puts an error's words in the message, where the library would put "Internal error".
-func explain(err error) error {
+// toRequestError puts an error's words in the message, where the library would put "Internal error".
+func toRequestError(err error) error {
 	if err == nil {
 		return nil
 	}

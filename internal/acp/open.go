@@ -15,8 +15,8 @@ import (
 	"github.com/zettcode/zettcode/plugins/mcp"
 )
 
-// opening is what the requests for a new, a loaded and a resumed session have in common.
-type opening struct {
+// openRequest is what the requests for a new, a loaded and a resumed session have in common.
+type openRequest struct {
 	cwd     string
 	servers []protocol.McpServer
 	// stored is nil for a new session.
@@ -25,7 +25,7 @@ type opening struct {
 }
 
 // open gives a session a client of its own, since the workspace, the servers, the level and the model are a client's.
-func (a *agent) open(request context.Context, o opening) (*session, error) {
+func (a *agent) open(request context.Context, o openRequest) (*session, error) {
 	if err := checkDirectory(o.cwd); err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (a *agent) ListSessions(ctx context.Context, request protocol.ListSessionsR
 		}
 		for _, info := range found {
 			if cwd != "" {
-				// The store has resolved the links in it, and the editor knows its own spelling.
+				// The store has resolved the symlinks in it, and the editor knows its own spelling.
 				info.Workspace = cwd
 			}
 			page.Sessions = append(page.Sessions, protocol.SessionInfo{
@@ -132,5 +132,5 @@ func (a *agent) ListSessions(ctx context.Context, request protocol.ListSessionsR
 		}
 		return err
 	})
-	return page, explain(err)
+	return page, toRequestError(err)
 }

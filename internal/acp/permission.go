@@ -24,25 +24,25 @@ type request struct {
 	done   chan struct{}
 }
 
-// offer is an answer that the user can give.
-type offer struct {
+// answerOption is an answer that the user can give.
+type answerOption struct {
 	protocol.PermissionOption
 	decision messages.Decision
 }
 
-func offers(repeatable bool) []offer {
-	all := []offer{
+func answerOptions(repeatable bool) []answerOption {
+	all := []answerOption{
 		{protocol.PermissionOption{OptionId: "once", Name: "Allow once", Kind: protocol.PermissionOptionKindAllowOnce}, messages.Allow},
 		{protocol.PermissionOption{OptionId: "command", Name: "Allow this command for the session", Kind: protocol.PermissionOptionKindAllowAlways}, messages.AllowCommand},
 		{protocol.PermissionOption{OptionId: "run", Name: "Allow all commands of this turn", Kind: protocol.PermissionOptionKindAllowAlways}, messages.AllowRun},
 		{protocol.PermissionOption{OptionId: "reject", Name: "Reject", Kind: protocol.PermissionOptionKindRejectOnce}, messages.Deny},
 	}
-	return slices.DeleteFunc(all, func(o offer) bool { return !repeatable && o.Kind == protocol.PermissionOptionKindAllowAlways })
+	return slices.DeleteFunc(all, func(o answerOption) bool { return !repeatable && o.Kind == protocol.PermissionOptionKindAllowAlways })
 }
 
 // ask does not wait for the answer, since other calls go on meanwhile.
 func (t *transcript) ask(event messages.ApprovalRequested) {
-	t.withdraw()
+	t.cancelRequest()
 	subject := cmp.Or(event.Command, event.Path, event.Tool)
 	call, shown := t.calls[event.CallID]
 	line, allowed := call.action.Line(false), protocol.ToolCallStatusInProgress
@@ -58,10 +58,10 @@ func (t *transcript) ask(event messages.ApprovalRequested) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	s, r := t.session, &request{call.id, cancel, make(chan struct{})}
-	t.asking = r
+	t.pending = r
 	go func() {
 		defer close(r.done)
-		decision, status := s.decide(ctx, about, offers(event.Repeatable)), allowed
+		decision, status := s.decide(ctx, about, answerOptions(event.Repeatable)), allowed
 		if decision == messages.Deny {
 			status = protocol.ToolCallStatusFailed
 		}
@@ -70,17 +70,17 @@ func (t *transcript) ask(event messages.ApprovalRequested) {
 	}()
 }
 
-// withdraw ends the open request, if there is one, and returns after its last update.
-func (t *transcript) withdraw() {
-	if t.asking != nil {
-		t.asking.cancel()
-		<-t.asking.done
-		t.asking = nil
+// cancelRequest ends the open request, if there is one, and returns after its last update.
+func (t *transcript) cancelRequest() {
+	if t.pending != nil {
+		t.pending.cancel()
+		<-t.pending.done
+		t.pending = nil
 	}
 }
 
 // decide takes anything but an answer that was on offer as a denial.
-func (s *session) decide(ctx context.Context, call protocol.ToolCallUpdate, offered []offer) messages.Decision {
+func (s *session) decide(ctx context.Context, call protocol.ToolCallUpdate, offered []answerOption) messages.Decision {
 	question := protocol.RequestPermissionRequest{SessionId: s.id, ToolCall: call}
 	for _, o := range offered {
 		question.Options = append(question.Options, o.PermissionOption)

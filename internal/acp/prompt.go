@@ -23,15 +23,15 @@ const (
 // The first part is always text.
 func promptParts(blocks []protocol.ContentBlock, cwd string) ([]messages.Part, error) {
 	var parts, attachments []messages.Part
-	var said strings.Builder
+	var text strings.Builder
 	for _, block := range blocks {
 		var image string
 		switch {
 		case block.Text != nil:
-			said.WriteString(block.Text.Text)
+			text.WriteString(block.Text.Text)
 			continue
 		case block.ResourceLink != nil:
-			mention(&said, block.ResourceLink.Uri, cwd)
+			mention(&text, block.ResourceLink.Uri, cwd)
 			continue
 		case block.Image != nil:
 			image = block.Image.Data
@@ -39,7 +39,7 @@ func promptParts(blocks []protocol.ContentBlock, cwd string) ([]messages.Part, e
 			return nil, invalid("a prompt holds only text, images and resources. Send it without audio")
 		case block.Resource.Resource.TextResourceContents != nil:
 			resource := block.Resource.Resource.TextResourceContents
-			mention(&said, resource.Uri, cwd)
+			mention(&text, resource.Uri, cwd)
 			attachments = append(attachments, messages.Text(fmt.Sprintf("%s%q>\n%s%s", attachmentStart, resource.Uri, resource.Text, attachmentEnd)))
 			continue
 		default:
@@ -53,20 +53,20 @@ func promptParts(blocks []protocol.ContentBlock, cwd string) ([]messages.Part, e
 		if err != nil {
 			return nil, invalid("an image is not in base64: %v", err)
 		}
-		parts = append(parts, messages.Text(said.String()), messages.Picture(data))
-		said.Reset()
+		parts = append(parts, messages.Text(text.String()), messages.Picture(data))
+		text.Reset()
 	}
-	return append(append(parts, messages.Text(said.String())), attachments...), nil
+	return append(append(parts, messages.Text(text.String())), attachments...), nil
 }
 
 // mention names a file as the screen's "@" does, and anything else by its URI. It is set off from the words around it.
-func mention(said *strings.Builder, uri, cwd string) {
-	if text := said.String(); text != "" && text == strings.TrimRight(text, " \n") {
-		said.WriteByte(' ')
+func mention(text *strings.Builder, uri, cwd string) {
+	if before := text.String(); before != "" && before == strings.TrimRight(before, " \n") {
+		text.WriteByte(' ')
 	}
 	link, err := url.Parse(uri)
 	if err != nil || link.Scheme != "file" || link.Host != "" && link.Host != "localhost" {
-		said.WriteString(uri + " ")
+		text.WriteString(uri + " ")
 		return
 	}
 	path := filepath.FromSlash(link.Path)
@@ -80,9 +80,9 @@ func mention(said *strings.Builder, uri, cwd string) {
 	if strings.ContainsAny(path, " \t\n") {
 		path = strconv.Quote(path)
 	}
-	said.WriteString("@" + path + " ")
+	text.WriteString("@" + path + " ")
 	if link.Fragment != "" {
-		said.WriteString("(" + link.Fragment + ") ")
+		text.WriteString("(" + link.Fragment + ") ")
 	}
 }
 

@@ -22,9 +22,9 @@ type session struct {
 	// turn is held by the prompt whose run is under way, which waits for finished.
 	turn     sync.Mutex
 	finished chan messages.Finished
-	// ended is closed after the last update. Broken is then why, if the session was not closed.
-	ended  chan struct{}
-	broken error
+	// ended is closed after the last update. streamErr is then why, if the session was not closed.
+	ended     chan struct{}
+	streamErr error
 
 	commands commandList
 }
@@ -46,7 +46,7 @@ func (s *session) start(request context.Context, replay bool) error {
 	case <-replayed:
 		return nil
 	case <-s.ended:
-		return cmp.Or(s.broken, zettcode.ErrClosed)
+		return cmp.Or(s.streamErr, zettcode.ErrClosed)
 	}
 }
 
@@ -55,24 +55,24 @@ func (s *session) follow(request context.Context, replay bool, replayed chan<- s
 	var background sync.WaitGroup
 	defer background.Wait()
 	t := &transcript{session: s, replay: replay, calls: map[string]toolCall{}}
-	defer t.withdraw()
+	defer t.cancelRequest()
 	for event, err := range s.client.Session().Events(context.Background()) {
-		s.broken = err
+		s.streamErr = err
 		t.show(event)
 		switch event := event.(type) {
 		case messages.Replayed:
 			close(replayed)
 			// An editor drops the updates of a session that it has not been told of. The request's context ends once its answer is written.
 			<-request.Done()
-			s.offerCommands()
+			s.sendCommands()
 			background.Go(func() {
 				// Servers bring commands of their own.
 				if _, err := s.client.CheckServers(context.Background()); err == nil {
-					s.offerCommands()
+					s.sendCommands()
 				}
 			})
 		case messages.Finished:
-			s.offerCommands()
+			s.sendCommands()
 			s.finished <- event
 		}
 	}
@@ -103,7 +103,7 @@ func (s *session) prompt(ctx context.Context, blocks []protocol.ContentBlock) (p
 		case end := <-s.finished:
 			return outcome(end, ctx.Err() != nil)
 		case <-s.ended:
-			return protocol.PromptResponse{StopReason: protocol.StopReasonCancelled}, s.broken
+			return protocol.PromptResponse{StopReason: protocol.StopReasonCancelled}, s.streamErr
 		}
 	}
 }

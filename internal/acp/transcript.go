@@ -23,13 +23,13 @@ type transcript struct {
 	message   int
 	streaming bool
 	text      strings.Builder
-	// remarks wait for the end of the reply in flight.
-	remarks []string
+	// notes wait for the end of the reply in flight.
+	notes []string
 
 	// calls are those under way, by the model's id, which it may use again. Started counts all.
 	calls   map[string]toolCall
 	started int
-	asking  *request
+	pending *request
 }
 
 func (t *transcript) send(update protocol.SessionUpdate) {
@@ -47,7 +47,7 @@ func (t *transcript) show(event zettcode.Event) {
 	case messages.TextDelta:
 		t.streaming = true
 		t.text.WriteString(event.Text)
-		t.say(event.Text)
+		t.sendText(event.Text)
 	case messages.ReasoningDelta:
 		t.streaming = true
 		t.send(protocol.SessionUpdate{AgentThoughtChunk: &protocol.SessionUpdateAgentThoughtChunk{Content: protocol.TextBlock(event.Text), MessageId: t.messageID()}})
@@ -56,7 +56,7 @@ func (t *transcript) show(event zettcode.Event) {
 	case messages.Replied:
 		t.endMessage()
 	case messages.Finished:
-		t.withdraw()
+		t.cancelRequest()
 		t.endMessage()
 	case messages.ToolStarted:
 		t.startCall(event.Call)
@@ -77,7 +77,7 @@ func (t *transcript) show(event zettcode.Event) {
 	case messages.Compacting:
 		t.notice(protocol.NoticeSeverityInfo, "Compacting the conversation…")
 	case messages.Compacted:
-		t.remark(fmt.Sprintf("Compacted the conversation from %s to %s tokens.", plain.Tokens(event.TokensBefore), plain.Tokens(event.TokensAfter)))
+		t.note(fmt.Sprintf("Compacted the conversation from %s to %s tokens.", plain.Tokens(event.TokensBefore), plain.Tokens(event.TokensAfter)))
 	case messages.Notice:
 		t.notice(protocol.NoticeSeverityWarning, event.Text)
 	}
@@ -97,22 +97,22 @@ func (t *transcript) messageID() *protocol.MessageId {
 	return new(protocol.MessageId("message-" + strconv.Itoa(t.message)))
 }
 
-func (t *transcript) say(text string) {
+func (t *transcript) sendText(text string) {
 	t.send(protocol.SessionUpdate{AgentMessageChunk: &protocol.SessionUpdateAgentMessageChunk{Content: protocol.TextBlock(text), MessageId: t.messageID()}})
 }
 
 func (t *transcript) endMessage() {
-	if len(t.remarks) > 0 {
-		t.say(closeFence(t.text.String()) + "\n\n> " + strings.Join(t.remarks, "\n\n> ") + "\n\n")
+	if len(t.notes) > 0 {
+		t.sendText(closeFence(t.text.String()) + "\n\n> " + strings.Join(t.notes, "\n\n> ") + "\n\n")
 	}
 	t.message++
-	t.streaming, t.remarks = false, nil
+	t.streaming, t.notes = false, nil
 	t.text.Reset()
 }
 
-// remark puts a sentence of zettcode's own in the conversation, but never in the middle of a reply.
-func (t *transcript) remark(text string) {
-	t.remarks = append(t.remarks, escape(text))
+// note puts a sentence of zettcode's own in the conversation, but never in the middle of a reply.
+func (t *transcript) note(text string) {
+	t.notes = append(t.notes, escape(text))
 	if !t.streaming {
 		t.endMessage()
 	}
@@ -122,7 +122,7 @@ func (t *transcript) notice(severity protocol.NoticeSeverity, text string) {
 	if t.session.notices.Load() {
 		t.send(protocol.SessionUpdate{Notice: &protocol.SessionUpdateNotice{Severity: severity, Title: text}})
 	} else {
-		t.remark(text)
+		t.note(text)
 	}
 }
 
@@ -133,7 +133,7 @@ func (t *transcript) retry(event messages.Retrying) {
 		t.notice(protocol.NoticeSeverityWarning, text)
 		return
 	}
-	t.remark("The unfinished reply above is withdrawn. " + text)
+	t.note("The unfinished reply above is withdrawn. " + text)
 	t.endMessage()
 }
 

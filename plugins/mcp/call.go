@@ -26,40 +26,40 @@ type call struct {
 	token string
 	// env is nil unless a tool made the request.
 	env     *tools.Env
-	limit   time.Duration
-	silence *time.Timer
+	timeout time.Duration
+	timer   *time.Timer
 	// using counts the uses of env, which must not outlast the request.
 	using sync.WaitGroup
 }
 
-// calls are the requests in flight on a link.
+// calls are the requests in flight on a connection.
 type calls struct {
 	mu      sync.Mutex
 	count   int
 	running []*call
 }
 
-func (c *calls) add(one *call) (remove func()) {
+func (c *calls) add(active *call) (remove func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.count++
-	one.token, c.running = strconv.Itoa(c.count), append(c.running, one)
+	active.token, c.running = strconv.Itoa(c.count), append(c.running, active)
 	return func() {
 		c.mu.Lock()
-		c.running = slices.DeleteFunc(c.running, func(other *call) bool { return other == one })
+		c.running = slices.DeleteFunc(c.running, func(other *call) bool { return other == active })
 		c.mu.Unlock()
-		one.using.Wait()
+		active.using.Wait()
 	}
 }
 
-// borrow returns the latest call of a tool that matches, which does not end until it is given back.
-func (c *calls) borrow(matches func(*call) bool) (found *call, giveBack func()) {
+// acquire returns the latest matching call of a tool, which does not end until it is released.
+func (c *calls) acquire(matches func(*call) bool) (found *call, release func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, one := range slices.Backward(c.running) {
-		if one.env != nil && matches(one) {
-			one.using.Add(1)
-			return one, one.using.Done
+	for _, active := range slices.Backward(c.running) {
+		if active.env != nil && matches(active) {
+			active.using.Add(1)
+			return active, active.using.Done
 		}
 	}
 	return nil, func() {}
@@ -67,38 +67,38 @@ func (c *calls) borrow(matches func(*call) bool) (found *call, giveBack func()) 
 
 func (c *calls) progress(_ context.Context, request *sdk.ProgressNotificationClientRequest) {
 	report := request.Params
-	one, giveBack := c.borrow(func(one *call) bool { return report != nil && report.ProgressToken == one.token })
-	defer giveBack()
-	if one == nil {
+	active, release := c.acquire(func(active *call) bool { return report != nil && report.ProgressToken == active.token })
+	defer release()
+	if active == nil {
 		return
 	}
-	one.silence.Reset(one.limit)
+	active.timer.Reset(active.timeout)
 	text := report.Message
 	if text == "" && report.Total > 0 {
 		text = fmt.Sprintf("%g of %g", report.Progress, report.Total)
 	}
-	if text != "" && one.env.Progress != nil {
-		one.env.Progress(plain.Line(one.env.Secrets.Redact(text), 400))
+	if text != "" && active.env.Progress != nil {
+		active.env.Progress(plain.Line(active.env.Secrets.Redact(text), 400))
 	}
 }
 
 // request sends something to the server, which it first starts again if it has failed. A request is never repeated.
-func request[Reply any](ctx context.Context, p *peer, env *tools.Env, send func(*sdk.ClientSession, *call) (Reply, error)) (reply Reply, err error) {
-	l := p.restart(false)
-	if err := l.await(ctx); err != nil {
+func request[Reply any](ctx context.Context, s *supervisor, env *tools.Env, send func(*sdk.ClientSession, *call) (Reply, error)) (reply Reply, err error) {
+	conn := s.restart(false)
+	if err := conn.await(ctx); err != nil {
 		return reply, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	one := &call{ctx: ctx, env: env, limit: cmp.Or(p.server.Timeout, defaultTimeout)}
-	one.silence = time.AfterFunc(one.limit, func() {
-		cancel(fmt.Errorf("the MCP server %s did not answer within %s. The call may still have had its effect", p.server.Name, one.limit))
+	active := &call{ctx: ctx, env: env, timeout: cmp.Or(s.server.Timeout, defaultTimeout)}
+	active.timer = time.AfterFunc(active.timeout, func() {
+		cancel(fmt.Errorf("the MCP server %s did not answer within %s. The call may still have had its effect", s.server.Name, active.timeout))
 	})
-	defer one.silence.Stop()
-	defer l.calls.add(one)()
+	defer active.timer.Stop()
+	defer conn.calls.add(active)()
 	defer cancel(nil)
-	defer context.AfterFunc(l.life, func() { cancel(errStopped) })()
+	defer context.AfterFunc(conn.lifetime, func() { cancel(errStopped) })()
 
-	reply, err = send(l.session, one)
+	reply, err = send(conn.session, active)
 	if err == nil {
 		return reply, nil
 	}
@@ -106,12 +106,12 @@ func request[Reply any](ctx context.Context, p *peer, env *tools.Env, send func(
 		return reply, cause
 	}
 	if _, answered := errors.AsType[*jsonrpc.Error](err); !answered || errors.Is(err, sdk.ErrConnectionClosed) {
-		// If the link is going down, it knows the better reason.
+		// If the connection is going down, it knows the better reason.
 		select {
-		case <-l.done:
-			return reply, fmt.Errorf("%w. The next call starts it again", l.failure)
-		case <-time.After(5 * grace):
+		case <-conn.done:
+			return reply, fmt.Errorf("%w. The next call starts it again", conn.failure)
+		case <-time.After(5 * exitGrace):
 		}
 	}
-	return reply, fmt.Errorf("the MCP server %s: %s", p.server.Name, l.tell(err))
+	return reply, fmt.Errorf("the MCP server %s: %s", s.server.Name, conn.errorText(err))
 }

@@ -17,25 +17,25 @@ import (
 
 // Entry is a server as mcp.json and plugin.toml describe it.
 type Entry struct {
-	Type           string          `json:"type" toml:"type"`
-	Command        string          `json:"command" toml:"command"`
-	Args           []word          `json:"args" toml:"args"`
-	Env            map[string]word `json:"env" toml:"env"`
-	Cwd            string          `json:"cwd" toml:"cwd"`
-	URL            string          `json:"url" toml:"url"`
-	Headers        map[string]word `json:"headers" toml:"headers"`
-	TimeoutSeconds int             `json:"timeout_seconds" toml:"timeout_seconds"`
+	Type           string            `json:"type" toml:"type"`
+	Command        string            `json:"command" toml:"command"`
+	Args           []scalar          `json:"args" toml:"args"`
+	Env            map[string]scalar `json:"env" toml:"env"`
+	Cwd            string            `json:"cwd" toml:"cwd"`
+	URL            string            `json:"url" toml:"url"`
+	Headers        map[string]scalar `json:"headers" toml:"headers"`
+	TimeoutSeconds int               `json:"timeout_seconds" toml:"timeout_seconds"`
 }
 
-// word is text, which in JSON may lack its quotes, as in "PORT": 8080.
-type word string
+// scalar is text, which in JSON may lack its quotes, as in "PORT": 8080.
+type scalar string
 
 // UnmarshalJSON takes a string, a number, true or false.
-func (w *word) UnmarshalJSON(data []byte) error {
+func (w *scalar) UnmarshalJSON(data []byte) error {
 	if strings.ContainsAny(string(data[:1]), `"[{n`) {
 		return json.Unmarshal(data, (*string)(w))
 	}
-	*w = word(data)
+	*w = scalar(data)
 	return nil
 }
 
@@ -53,9 +53,9 @@ func (e Entry) Server(name string, variables map[string]string) (Server, error) 
 	return s, s.check()
 }
 
-func texts(words map[string]word) map[string]string {
-	table := make(map[string]string, len(words))
-	for key, value := range words {
+func texts(scalars map[string]scalar) map[string]string {
+	table := make(map[string]string, len(scalars))
+	for key, value := range scalars {
 		table[key] = string(value)
 	}
 	return table

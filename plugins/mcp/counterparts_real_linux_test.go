@@ -62,31 +62,31 @@ func TestRealReferenceServerOverHTTP(t *testing.T) {
 	exercise(t, w, Server{Name: "all", URL: "http://127.0.0.1:3001/mcp"})
 }
 
-func exercise(t *testing.T, w *pt.World, server Server) {
+func exercise(t *testing.T, w *pt.Fixture, server Server) {
 	plugin, features := connect(t, w, server)
-	pt.Holds(t, plugin.Statuses(), "{all connected  ")
+	pt.Contains(t, plugin.Statuses(), "{all connected  ")
 	pt.Is(t, w.Call(features, "all__echo", `{"message":"你好"}`).Text, "Echo: 你好")
 	pt.Is(t, w.Call(features, "all__get-sum", `{"a":"x"}`).IsError, "true")
 	picture := w.Call(features, "all__get-tiny-image", "{}")
-	pt.Holds(t, picture.Text, "[image, 20×20]")
+	pt.Contains(t, picture.Text, "[image, 20×20]")
 	pt.Is(t, len(picture.Images), "1")
-	pt.Lacks(t, w.Call(features, "all__get-env", "{}").Text, "MODEL_KEY", "COPIED_KEY")
+	pt.Omits(t, w.Call(features, "all__get-env", "{}").Text, "MODEL_KEY", "COPIED_KEY")
 	awaitTool(t, features, "all__get-roots-list")
-	pt.Holds(t, w.Call(features, "all__get-roots-list", "{}").Text, "file://"+w.Workspace)
+	pt.Contains(t, w.Call(features, "all__get-roots-list", "{}").Text, "file://"+w.Workspace)
 
 	ctx, cancel := context.WithCancel(w.Context)
 	defer cancel()
 	env := w.Env()
 	env.Progress = func(string) { cancel() }
-	pt.Holds(t, w.Prepare(features, "all__trigger-long-running-operation", `{"duration":20,"steps":200}`).Execute(ctx, env).Text, "Cancelled")
+	pt.Contains(t, w.Prepare(features, "all__trigger-long-running-operation", `{"duration":20,"steps":200}`).Execute(ctx, env).Text, "Cancelled")
 
 	prompt, err := w.Expand(features, "all:args-prompt", `"New York" NY`)
 	pt.Must(t, err)
-	pt.Holds(t, prompt, "New York, NY")
+	pt.Contains(t, prompt, "New York, NY")
 	pt.Eventually(t, "the resources are in", func() bool { return len(features.Mentions("architecture")) > 0 })
 	attached, err := features.Hooks.Prompt(w.Context, "", features.Mentions("architecture")[0].Token+", @all:demo://resource/dynamic/text/7.")
 	pt.Must(t, err)
-	pt.Holds(t, attached, "Architecture", "Resource 7")
+	pt.Contains(t, attached, "Architecture", "Resource 7")
 	pt.Must(t, plugin.Reconnect(w.Context, "all"))
 	pt.Is(t, w.Notices(), "")
 }
@@ -119,7 +119,7 @@ func TestRealConformance(t *testing.T) {
 func callEveryTool(t *testing.T, url string) {
 	w := pt.New(t)
 	plugin, features := connect(t, w, Server{Name: "s", URL: url})
-	pt.Holds(t, plugin.Statuses(), "connected")
+	pt.Contains(t, plugin.Statuses(), "connected")
 	env := w.Env()
 	env.Ask = func(_ context.Context, question messages.Question) (messages.Answer, error) {
 		return question.Options[:1], nil

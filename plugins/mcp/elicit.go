@@ -39,20 +39,20 @@ type field struct {
 // elicit puts a server's form to the user of its latest call, as questions. With nobody to ask, it is cancelled.
 func (c *calls) elicit(ctx context.Context, server string, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {
 	cancelled := &sdk.ElicitResult{Action: "cancel"}
-	one, giveBack := c.borrow(func(one *call) bool { return one.env.Ask != nil })
-	defer giveBack()
+	active, release := c.acquire(func(active *call) bool { return active.env.Ask != nil })
+	defer release()
 	var f form
-	if encoded, _ := json.Marshal(params.RequestedSchema); one == nil || params.URL != "" || json.Unmarshal(encoded, &f) != nil {
+	if encoded, _ := json.Marshal(params.RequestedSchema); active == nil || params.URL != "" || json.Unmarshal(encoded, &f) != nil {
 		return cancelled, nil
 	}
-	one.silence.Stop()
-	defer one.silence.Reset(one.limit)
-	asking, stop := context.WithCancel(one.ctx)
+	active.timer.Stop()
+	defer active.timer.Reset(active.timeout)
+	asking, stop := context.WithCancel(active.ctx)
 	defer stop()
 	defer context.AfterFunc(ctx, stop)()
 	ask := func(question messages.Question) messages.Answer {
 		question.Text = fmt.Sprintf("The MCP server %s asks: %s", server, question.Text)
-		answer, _ := one.env.Ask(asking, question)
+		answer, _ := active.env.Ask(asking, question)
 		return answer
 	}
 

@@ -45,7 +45,7 @@ func program(name, mode string) Server {
 	return Server{Name: name, Command: self, Env: map[string]string{"FAKE_SERVER": mode, "GORACE": "atexit_sleep_ms=0"}}
 }
 
-func start(tb testing.TB, w *plugintest.World, servers ...Server) (*Plugin, plugins.Features) {
+func start(tb testing.TB, w *plugintest.Fixture, servers ...Server) (*Plugin, plugins.Features) {
 	plugin := New(w.Host)
 	plugin.Start(servers)
 	features := w.Features(plugin)
@@ -53,7 +53,7 @@ func start(tb testing.TB, w *plugintest.World, servers ...Server) (*Plugin, plug
 	return plugin, features
 }
 
-func connect(tb testing.TB, w *plugintest.World, servers ...Server) (*Plugin, plugins.Features) {
+func connect(tb testing.TB, w *plugintest.Fixture, servers ...Server) (*Plugin, plugins.Features) {
 	plugin, features := start(tb, w, servers...)
 	plugin.Await(w.Context)
 	return plugin, features

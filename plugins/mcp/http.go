@@ -20,26 +20,26 @@ type endpoint struct {
 	url          *url.URL
 	headers      map[string]string
 	transport    *http.Transport
-	cut          context.CancelFunc
+	cancel       context.CancelFunc
 	unauthorized atomic.Bool
 }
 
-func newEndpoint(server *expansion) (*endpoint, error) {
+func newEndpoint(server *resolvedServer) (*endpoint, error) {
 	address, err := url.Parse(server.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New("its url must be an address that starts with http:// or https://")
 	}
-	life, cut := context.WithCancel(context.Background())
-	e := &endpoint{url: address, headers: server.Headers, cut: cut}
+	lifetime, cancel := context.WithCancel(context.Background())
+	e := &endpoint{url: address, headers: server.Headers, cancel: cancel}
 	e.transport = &http.Transport{
 		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16,
 		// The SDK waits seconds for a server that hangs. Closing its connections ends that at once.
 		DialContext: func(_ context.Context, network, address string) (net.Conn, error) {
-			conn, err := new(net.Dialer).DialContext(life, network, address)
+			conn, err := new(net.Dialer).DialContext(lifetime, network, address)
 			if err != nil {
 				return nil, err
 			}
-			return boundConn{conn, context.AfterFunc(life, func() { _ = conn.Close() })}, nil
+			return boundConn{conn, context.AfterFunc(lifetime, func() { _ = conn.Close() })}, nil
 		},
 	}
 	if client := (&http.Client{Transport: e}); server.SSE {
@@ -75,7 +75,7 @@ func (e *endpoint) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (e *endpoint) Close() error {
-	e.cut()
+	e.cancel()
 	e.transport.CloseIdleConnections()
 	return nil
 }

@@ -29,8 +29,8 @@ func TestTheLogFollowsAServersLife(t *testing.T) {
 	pt.Must(t, plugin.Reconnect(w.Context, "s"))
 	w.Cancel()
 	features.Close()
-	pt.Holds(t, w.Log(), `"MCP server starting" server=s`, `"MCP server connected" server=s tools=13`, "MCP server failed", "out of luck", "starting", "stopped")
-	pt.Lacks(t, w.Log(), "made-up")
+	pt.Contains(t, w.Log(), `"MCP server starting" server=s`, `"MCP server connected" server=s tools=13`, "MCP server failed", "out of luck", "starting", "stopped")
+	pt.Omits(t, w.Log(), "made-up")
 }
 
 func TestAPanicInAHandlerLeavesItsStack(t *testing.T) {
@@ -38,6 +38,6 @@ func TestAPanicInAHandlerLeavesItsStack(t *testing.T) {
 	_, features := connect(t, w, program("s", "plain"))
 	env := w.Env()
 	env.Ask = func(context.Context, messages.Question) (messages.Answer, error) { panic("in a question") }
-	pt.Holds(t, w.Prepare(features, "s__form", "{}").Execute(w.Context, env).Text, "internal error")
-	pt.Holds(t, w.Notices(), "panic: in a question; its stack is in "+w.Path("~/crashes"))
+	pt.Contains(t, w.Prepare(features, "s__form", "{}").Execute(w.Context, env).Text, "internal error")
+	pt.Contains(t, w.Notices(), "panic: in a question; its stack is in "+w.Path("~/crashes"))
 }

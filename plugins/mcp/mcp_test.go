@@ -73,19 +73,19 @@ func TestEveryTransportCarriesToolsPromptsAndResources(t *testing.T) {
 			pt.Must(t, err)
 			pt.Is(t, prompt, "map[file:my file.go focus:what's slow]")
 			_, err = w.Expand(features, "s:review", " ")
-			pt.Holds(t, err, "file is missing", "/s:review <file> [focus]")
+			pt.Contains(t, err, "file is missing", "/s:review <file> [focus]")
 
 			pt.Eventually(t, "the resources are in", func() bool { return len(features.Mentions("NOTES")) > 0 })
 			pt.Is(t, features.Mentions(""), "[{@s:memo://notes/a.md resource Notes}]")
 			attached, err := features.Hooks.Prompt(w.Context, "", "see (@s:memo://notes/a.md), @s:memo://notes/a.md。 and @s:memo://none.")
 			pt.Is(t, attached, "<resource server=\"s\" uri=\"memo://notes/a.md\">\nthe notes\n</resource>")
-			pt.Holds(t, err, "memo://none is not attached")
+			pt.Contains(t, err, "memo://none is not attached")
 
 			ctx, cancel := context.WithCancel(w.Context)
 			defer cancel()
 			env := w.Env()
 			env.Progress = func(tail string) { pt.Is(t, tail, "1 of 2"); cancel() }
-			pt.Holds(t, w.Prepare(features, "s__hang", "{}").Execute(ctx, env).Text, "Cancelled")
+			pt.Contains(t, w.Prepare(features, "s__hang", "{}").Execute(ctx, env).Text, "Cancelled")
 			awaitTool(t, features, "s__cancelled")
 		})
 	}
@@ -112,7 +112,7 @@ func TestToolsAreFittedToTheModelAndToPeople(t *testing.T) {
 	pt.Is(t, []any{data.Text, data.Display.Quiet}, `[{"n":1} true]`)
 	picture := w.Call(features, "s__picture", "{}")
 	pt.Is(t, len(picture.Images), "1")
-	pt.Holds(t, picture.Text, "[image, 4×2]", "an image is left out", "3 bytes of audio/wav")
+	pt.Contains(t, picture.Text, "[image, 4×2]", "an image is left out", "3 bytes of audio/wav")
 }
 
 func TestAServerThatDiesIsReportedAndRejoins(t *testing.T) {
@@ -122,22 +122,22 @@ func TestAServerThatDiesIsReportedAndRejoins(t *testing.T) {
 	before := features.Tools(w.Context)
 	result := w.Call(features, "s__die", "{}")
 	for _, said := range []any{result.Text, w.Notices(), plugin.Statuses()} {
-		pt.Holds(t, said, "failed", "exit status 3", "out of luck")
-		pt.Lacks(t, said, "made-up")
+		pt.Contains(t, said, "failed", "exit status 3", "out of luck")
+		pt.Omits(t, said, "made-up")
 	}
 	pt.Is(t, []any{result.IsError, w.Call(features, "t__echo", "{}").Text, w.Call(features, "s__echo", "{}").Text}, "[true echo {} echo {}]")
 	pt.Must(t, plugin.Reconnect(w.Context, "t"))
 	pt.Is(t, plugin.Statuses(), "[{s connected  12} {t connected  12}]")
 	pt.Is(t, schema.SameSlice(before, features.Tools(w.Context)), "true")
-	pt.Holds(t, plugin.Reconnect(w.Context, "tt"), "no MCP server tt", "t?")
+	pt.Contains(t, plugin.Reconnect(w.Context, "tt"), "no MCP server tt", "t?")
 }
 
 func TestASlowServerHoldsUpNothingForLong(t *testing.T) {
 	w := pt.New(t)
 	plugin, features := start(t, w, program("quick", "plain"), program("slow", "slow"))
 	awaitTool(t, features, "quick__echo")
-	pt.Holds(t, plugin.Statuses(), "{slow starting  0}")
-	pt.Holds(t, w.Notices(), "slow is still starting")
+	pt.Contains(t, plugin.Statuses(), "{slow starting  0}")
+	pt.Contains(t, w.Notices(), "slow is still starting")
 	w.Write("go", "")
 	awaitTool(t, features, "slow__echo")
 }
@@ -158,18 +158,18 @@ func TestManyCallersShareOneProcessAndNoneIsLeft(t *testing.T) {
 	pt.Eventually(t, "both run", func() bool { return len(strings.Fields(w.Read("pids"))) == 2 })
 	w.Cancel()
 	features.Close()
-	pt.Holds(t, plugin.Reconnect(t.Context(), "s"), "failed")
+	pt.Contains(t, plugin.Reconnect(t.Context(), "s"), "failed")
 	pids := strings.Fields(w.Read("pids"))
 	pt.Is(t, []any{len(pids), slices.ContainsFunc(pids, proctest.Alive)}, "[2 false]")
-	pt.Lacks(t, w.Notices(), "failed")
+	pt.Omits(t, w.Notices(), "failed")
 }
 
 func TestASilentCallTimesOut(t *testing.T) {
 	w, server := pt.New(t), program("s", "plain")
 	server.Timeout = 100 * time.Millisecond
 	plugin, features := connect(t, w, server)
-	pt.Holds(t, w.Call(features, "s__hang", "{}").Text, "did not answer within 100ms")
-	pt.Holds(t, plugin.Statuses(), "connected")
+	pt.Contains(t, w.Call(features, "s__hang", "{}").Text, "did not answer within 100ms")
+	pt.Contains(t, plugin.Statuses(), "connected")
 }
 
 func TestFailuresNameTheirCause(t *testing.T) {
@@ -191,9 +191,9 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	} {
 		server.Name = "s"
 		plugin, _ := connect(t, w, server)
-		pt.Holds(t, plugin.Statuses(), "failed", want)
+		pt.Contains(t, plugin.Statuses(), "failed", want)
 	}
-	pt.Lacks(t, w.Notices(), "private-path")
+	pt.Omits(t, w.Notices(), "private-path")
 	pt.Is(t, reached.Load(), "false")
 }
 
@@ -213,7 +213,7 @@ func TestARemoteServerThatForgotTheSessionRejoins(t *testing.T) {
 func TestModelKeysReachAServerOnlyOnPurpose(t *testing.T) {
 	w := pt.New(t)
 	t.Setenv("PLAIN", "value")
-	environment := func(env map[string]word, keyless bool) string {
+	environment := func(env map[string]scalar, keyless bool) string {
 		env["FAKE_SERVER"], env["GORACE"] = "plain", "atexit_sleep_ms=0"
 		server, err := Entry{Command: program("", "").Command, Env: env}.Server("s", nil)
 		pt.Must(t, err)
@@ -225,12 +225,12 @@ func TestModelKeysReachAServerOnlyOnPurpose(t *testing.T) {
 		}
 		return w.Notices()
 	}
-	env := environment(map[string]word{"A": "${PLAIN} ${env:PLAIN} ${UNSET:-fallback} $PLAIN ${workspaceFolder}"}, true)
-	pt.Holds(t, env, "A=value value fallback $PLAIN "+w.Workspace)
-	pt.Lacks(t, env, "MODEL_KEY", "COPIED_KEY")
-	pt.Holds(t, environment(map[string]word{"A": "${MODEL_KEY}"}, false), "A=[key hidden")
-	pt.Holds(t, environment(map[string]word{"A": "${COPIED_KEY}"}, true), "asks for the model key in $COPIED_KEY")
-	pt.Holds(t, environment(map[string]word{"A": "${UNSET}"}, false), "$UNSET is not set")
+	env := environment(map[string]scalar{"A": "${PLAIN} ${env:PLAIN} ${UNSET:-fallback} $PLAIN ${workspaceFolder}"}, true)
+	pt.Contains(t, env, "A=value value fallback $PLAIN "+w.Workspace)
+	pt.Omits(t, env, "MODEL_KEY", "COPIED_KEY")
+	pt.Contains(t, environment(map[string]scalar{"A": "${MODEL_KEY}"}, false), "A=[key hidden")
+	pt.Contains(t, environment(map[string]scalar{"A": "${COPIED_KEY}"}, true), "asks for the model key in $COPIED_KEY")
+	pt.Contains(t, environment(map[string]scalar{"A": "${UNSET}"}, false), "$UNSET is not set")
 }
 
 func TestAServersFormBecomesQuestions(t *testing.T) {
@@ -242,7 +242,7 @@ func TestAServersFormBecomesQuestions(t *testing.T) {
 	} {
 		left, env := strings.Fields(answers), w.Env()
 		env.Ask = func(_ context.Context, question messages.Question) (answer messages.Answer, _ error) {
-			pt.Holds(t, question.Text, "The MCP server s asks: ")
+			pt.Contains(t, question.Text, "The MCP server s asks: ")
 			answer, left = left[:min(1, len(left))], left[min(1, len(left)):]
 			return answer, nil
 		}

@@ -1,7 +1,7 @@
 // Package mcp connects to Model Context Protocol servers. Their tools become tools, their prompts
 // commands and their resources mentions.
 //
-// The [Plugin] has a peer for each [Server]. A peer has one link at a time: a process or an HTTP session.
+// The [Plugin] has a supervisor for each [Server]. A supervisor has one connection at a time: a process or an HTTP session.
 package mcp
 
 import (
@@ -19,8 +19,8 @@ import (
 	"github.com/zettcode/zettcode/tools"
 )
 
-// patience is how long after a server's start a request waits for its tools.
-const patience = 3 * time.Second
+// toolsWait is how long after a server's start a request waits for its tools.
+const toolsWait = 3 * time.Second
 
 // State is how far a server is.
 type State string
@@ -46,9 +46,9 @@ type Status struct {
 type Plugin struct {
 	host *plugins.Host
 
-	mu    sync.Mutex
-	peers []*peer
-	// joined is the peers' tools in one slice, and parts what it was made from.
+	mu          sync.Mutex
+	supervisors []*supervisor
+	// joined is the supervisors' tools in one slice, and parts what it was made from.
 	parts  [][]tools.Tool
 	joined []tools.Tool
 }
@@ -72,43 +72,43 @@ func (m *Plugin) Load(*plugins.Host) (plugins.Features, error) {
 func (m *Plugin) Start(servers []Server) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	peers := slices.Clone(m.peers)
+	supervisors := slices.Clone(m.supervisors)
 	for at, server := range servers {
 		if slices.ContainsFunc(servers[at+1:], func(later Server) bool { return later.Name == server.Name }) {
 			continue
 		}
-		if i := slices.IndexFunc(peers, func(p *peer) bool { return p.server.Name == server.Name }); i < 0 {
-			peers = append(peers, newPeer(m.host, server, nil))
-		} else if !reflect.DeepEqual(peers[i].server, server) {
-			peers[i] = newPeer(m.host, server, peers[i].retire())
+		if i := slices.IndexFunc(supervisors, func(s *supervisor) bool { return s.server.Name == server.Name }); i < 0 {
+			supervisors = append(supervisors, newSupervisor(m.host, server, nil))
+		} else if !reflect.DeepEqual(supervisors[i].server, server) {
+			supervisors[i] = newSupervisor(m.host, server, supervisors[i].retire())
 		}
 	}
 	// A fixed order keeps the provider's cache when a session is resumed.
-	slices.SortFunc(peers, func(a, b *peer) int { return strings.Compare(a.server.Name, b.server.Name) })
-	m.peers = peers
+	slices.SortFunc(supervisors, func(a, b *supervisor) int { return strings.Compare(a.server.Name, b.server.Name) })
+	m.supervisors = supervisors
 }
 
-func (m *Plugin) list() []*peer {
+func (m *Plugin) list() []*supervisor {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.peers
+	return m.supervisors
 }
 
 // wait returns when no server is left, after the host's context has ended.
 func (m *Plugin) wait() {
-	for _, p := range m.list() {
-		<-p.retire().done
+	for _, s := range m.list() {
+		<-s.retire().done
 	}
 }
 
 func (m *Plugin) tools(ctx context.Context) []tools.Tool {
-	peers := m.list()
-	parts := make([][]tools.Tool, len(peers))
-	for _, p := range peers {
-		p.settle(ctx)
+	supervisors := m.list()
+	parts := make([][]tools.Tool, len(supervisors))
+	for _, s := range supervisors {
+		s.awaitFirstStart(ctx)
 	}
-	for i, p := range peers {
-		_, offered := p.current()
+	for i, s := range supervisors {
+		_, offered := s.current()
 		parts[i] = offered.tools
 	}
 	m.mu.Lock()
@@ -121,29 +121,29 @@ func (m *Plugin) tools(ctx context.Context) []tools.Tool {
 
 // Statuses returns the state of each server, by name.
 func (m *Plugin) Statuses() (statuses []Status) {
-	for _, p := range m.list() {
-		_, offered := p.current()
-		statuses = append(statuses, Status{plain.Visible(p.server.Name), offered.state, offered.detail, len(offered.tools)})
+	for _, s := range m.list() {
+		_, offered := s.current()
+		statuses = append(statuses, Status{plain.Visible(s.server.Name), offered.state, offered.detail, len(offered.tools)})
 	}
 	return statuses
 }
 
 // Await returns when each server has connected or failed, or ctx has ended.
 func (m *Plugin) Await(ctx context.Context) {
-	for _, p := range m.list() {
-		l, _ := p.current()
-		_ = l.await(ctx) // the status has it
+	for _, s := range m.list() {
+		conn, _ := s.current()
+		_ = conn.await(ctx) // the status has it
 	}
 }
 
 // Reconnect ends a server and starts it again. It returns when that has worked or failed.
 func (m *Plugin) Reconnect(ctx context.Context, name string) error {
 	var names []string
-	for _, p := range m.list() {
-		if p.server.Name == name {
-			return p.restart(true).await(ctx)
+	for _, s := range m.list() {
+		if s.server.Name == name {
+			return s.restart(true).await(ctx)
 		}
-		names = append(names, p.server.Name)
+		names = append(names, s.server.Name)
 	}
 	if len(names) == 0 {
 		return fmt.Errorf("there is no MCP server %s, nor any other", name)

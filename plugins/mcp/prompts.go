@@ -15,14 +15,14 @@ import (
 )
 
 // prefix starts the names of a server's commands and mentions.
-func (p *peer) prefix() string { return source.Name(p.server.Name) + ":" }
+func (s *supervisor) prefix() string { return source.Name(s.server.Name) + ":" }
 
 // commands returns each server's prompts as /SERVER:PROMPT.
 func (m *Plugin) commands() (commands []plugins.Command) {
-	for _, p := range m.list() {
-		_, offered := p.current()
+	for _, s := range m.list() {
+		_, offered := s.current()
 		for _, prompt := range offered.prompts {
-			name := p.prefix() + source.Name(prompt.Name)
+			name := s.prefix() + source.Name(prompt.Name)
 			commands = append(commands, plugins.Command{
 				Name: name, Description: plain.Line(cmp.Or(prompt.Description, prompt.Title)+usage(prompt), 400),
 				Expand: func(ctx context.Context, line string) (string, error) {
@@ -30,7 +30,7 @@ func (m *Plugin) commands() (commands []plugins.Command) {
 					if missing != "" {
 						return "", fmt.Errorf("%s is missing. Write /%s%s", missing, name, usage(prompt))
 					}
-					return p.prompt(ctx, prompt.Name, arguments)
+					return s.prompt(ctx, prompt.Name, arguments)
 				},
 			})
 		}
@@ -73,9 +73,9 @@ func assign(wanted []*sdk.PromptArgument, line string) (arguments map[string]str
 	return arguments, ""
 }
 
-func (p *peer) prompt(ctx context.Context, name string, arguments map[string]string) (string, error) {
-	reply, err := request(ctx, p, nil, func(session *sdk.ClientSession, one *call) (*sdk.GetPromptResult, error) {
-		return session.GetPrompt(one.ctx, &sdk.GetPromptParams{Name: name, Arguments: arguments})
+func (s *supervisor) prompt(ctx context.Context, name string, arguments map[string]string) (string, error) {
+	reply, err := request(ctx, s, nil, func(session *sdk.ClientSession, active *call) (*sdk.GetPromptResult, error) {
+		return session.GetPrompt(active.ctx, &sdk.GetPromptParams{Name: name, Arguments: arguments})
 	})
 	if err != nil {
 		return "", err
@@ -86,7 +86,7 @@ func (p *peer) prompt(ctx context.Context, name string, arguments map[string]str
 			continue
 		}
 		if message.Role == "assistant" {
-			c.say("[as the assistant:]")
+			c.addf("[as the assistant:]")
 		}
 		c.add(message.Content)
 	}

@@ -22,15 +22,15 @@ const (
 	maxResource = 50 << 10
 )
 
-// spelled returns a URI as it stands in a prompt, where a space would end it.
-func spelled(uri string) string { return strings.ReplaceAll(uri, " ", "%20") }
+// escapeSpaces returns a URI as it stands in a prompt, where a space would end it.
+func escapeSpaces(uri string) string { return strings.ReplaceAll(uri, " ", "%20") }
 
 // mentions returns the resources that match, as @SERVER:URI.
 func (m *Plugin) mentions(query string) (found []messages.Mention) {
-	for _, p := range m.list() {
-		_, offered := p.current()
+	for _, s := range m.list() {
+		_, offered := s.current()
 		for _, resource := range offered.resources {
-			if token := p.prefix() + spelled(resource.URI); len(found) < maxMentions && source.Matches(query, token, resource.Name) {
+			if token := s.prefix() + escapeSpaces(resource.URI); len(found) < maxMentions && source.Matches(query, token, resource.Name) {
 				found = append(found, messages.Mention{Token: "@" + token, Kind: "resource", Description: plain.Line(cmp.Or(resource.Title, resource.Name), 200)})
 			}
 		}
@@ -42,22 +42,22 @@ func (m *Plugin) mentions(query string) (found []messages.Mention) {
 func (m *Plugin) attach(ctx context.Context, _, prompt string) (string, error) {
 	var texts []string
 	var problems []error
-	for _, p := range m.list() {
+	for _, s := range m.list() {
 		var read []string
-		for rest := range source.Mentions(prompt, p.prefix()) {
-			uri := p.uriAt(rest)
+		for rest := range source.Mentions(prompt, s.prefix()) {
+			uri := s.uriAt(rest)
 			if uri == "" || slices.Contains(read, uri) {
 				continue
 			}
 			read = append(read, uri)
 			if len(read) > maxAttached {
-				problems = append(problems, fmt.Errorf("only the first %d resources of %s are attached", maxAttached, p.server.Name))
+				problems = append(problems, fmt.Errorf("only the first %d resources of %s are attached", maxAttached, s.server.Name))
 				break
 			}
-			if text, err := p.resource(ctx, uri); err != nil {
+			if text, err := s.resource(ctx, uri); err != nil {
 				problems = append(problems, fmt.Errorf("%s is not attached: %w", uri, err))
 			} else {
-				texts = append(texts, fmt.Sprintf("<resource server=%q uri=%q>\n%s\n</resource>", p.server.Name, uri, text))
+				texts = append(texts, fmt.Sprintf("<resource server=%q uri=%q>\n%s\n</resource>", s.server.Name, uri, text))
 			}
 		}
 	}
@@ -65,23 +65,23 @@ func (m *Plugin) attach(ctx context.Context, _, prompt string) (string, error) {
 }
 
 // uriAt returns the URI that a text starts with, without the punctuation of the sentence around it.
-func (p *peer) uriAt(text string) string {
+func (s *supervisor) uriAt(text string) string {
 	if end := strings.IndexFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("，。；：！？、）", r) }); end >= 0 {
 		text = text[:end]
 	}
 	bare := strings.TrimRight(text, ".,;:!?)\"'`")
-	_, offered := p.current()
+	_, offered := s.current()
 	for _, resource := range offered.resources {
-		if listed := spelled(resource.URI); len(listed) >= len(bare) && strings.HasPrefix(text, listed) {
+		if listed := escapeSpaces(resource.URI); len(listed) >= len(bare) && strings.HasPrefix(text, listed) {
 			return resource.URI
 		}
 	}
 	return bare
 }
 
-func (p *peer) resource(ctx context.Context, uri string) (string, error) {
-	reply, err := request(ctx, p, nil, func(session *sdk.ClientSession, one *call) (*sdk.ReadResourceResult, error) {
-		return session.ReadResource(one.ctx, &sdk.ReadResourceParams{URI: uri})
+func (s *supervisor) resource(ctx context.Context, uri string) (string, error) {
+	reply, err := request(ctx, s, nil, func(session *sdk.ClientSession, active *call) (*sdk.ReadResourceResult, error) {
+		return session.ReadResource(active.ctx, &sdk.ReadResourceParams{URI: uri})
 	})
 	if err != nil {
 		return "", err
@@ -90,7 +90,7 @@ func (p *peer) resource(ctx context.Context, uri string) (string, error) {
 	for _, part := range reply.Contents {
 		c.addResource(part)
 	}
-	text := p.host.Secrets.Redact(c.text())
+	text := s.host.Secrets.Redact(c.text())
 	if len(text) > maxResource {
 		text = fmt.Sprintf("%s\n[… %d bytes cut here]", plain.Head(text, maxResource), len(text)-maxResource)
 	}

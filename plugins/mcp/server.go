@@ -30,7 +30,7 @@ type Server struct {
 	Headers map[string]string
 	// SSE chooses the older transport in place of Streamable HTTP.
 	SSE bool
-	// Timeout is how long a call may go without news. Zero means 5 minutes.
+	// Timeout is how long a call may go without a result or progress. Zero means 5 minutes.
 	Timeout time.Duration
 
 	// variables is nil for a server that is given in code, whose text is taken as it is.
@@ -101,14 +101,14 @@ func (s Server) Describe(host *plugins.Host) []string {
 	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
 		lines = append(lines, "with the header "+name+": "+s.Headers[name])
 	}
-	for _, name := range s.expand(host).keys {
+	for _, name := range s.resolve(host).keys {
 		lines = append(lines, "and so gets YOUR MODEL KEY from $"+name)
 	}
 	return lines
 }
 
-// expansion is a server with its variables filled in.
-type expansion struct {
+// resolvedServer is a server with its variables filled in.
+type resolvedServer struct {
 	Server
 	// unset names the variables that have no value, and keys those that hold a model key.
 	unset, keys []string
@@ -116,10 +116,10 @@ type expansion struct {
 	own, client *secrets.Set
 }
 
-func (e *expansion) redact(text string) string { return e.own.Redact(e.client.Redact(text)) }
+func (e *resolvedServer) redact(text string) string { return e.own.Redact(e.client.Redact(text)) }
 
-func (s Server) expand(host *plugins.Host) *expansion {
-	e := &expansion{Server: s, own: secrets.New(), client: host.Secrets}
+func (s Server) resolve(host *plugins.Host) *resolvedServer {
+	e := &resolvedServer{Server: s, own: secrets.New(), client: host.Secrets}
 	if s.variables != nil {
 		fill := func(text string) string { return e.fill(text, host) }
 		e.Command, e.Dir, e.URL = fill(s.Command), fill(s.Dir), fill(s.URL)
@@ -141,7 +141,7 @@ func (s Server) expand(host *plugins.Host) *expansion {
 }
 
 // fill replaces ${NAME}, ${env:NAME}, ${NAME:-default} and a leading ~. A bare $ stays, for the shell of a command.
-func (e *expansion) fill(text string, host *plugins.Host) string {
+func (e *resolvedServer) fill(text string, host *plugins.Host) string {
 	text, _ = safefile.ExpandHome(text) // without a home directory it stays as it is
 	var filled strings.Builder
 	for {
@@ -160,7 +160,7 @@ func (e *expansion) fill(text string, host *plugins.Host) string {
 	}
 }
 
-func (e *expansion) lookup(name string, host *plugins.Host) (value string, set bool) {
+func (e *resolvedServer) lookup(name string, host *plugins.Host) (value string, set bool) {
 	value, set = e.variables[name]
 	switch {
 	case set:
@@ -181,8 +181,8 @@ func (e *expansion) lookup(name string, host *plugins.Host) (value string, set b
 	return value, set
 }
 
-// usable returns why the server cannot start, if there is a reason.
-func (e *expansion) usable() error {
+// checkStartable returns why the server cannot start, if there is a reason.
+func (e *resolvedServer) checkStartable() error {
 	switch {
 	case e.keyless && len(e.keys) > 0:
 		return fmt.Errorf("it asks for the model key in $%s, which it gets only once you have seen that in /trust", e.keys[0])

@@ -24,8 +24,8 @@ import (
 
 const (
 	maxMessage = 64 << 20
-	// grace is how long a server has to end by itself.
-	grace = 200 * time.Millisecond
+	// exitGrace is how long a server has to end by itself.
+	exitGrace = 200 * time.Millisecond
 )
 
 // process is a server's program, as a transport. Unlike the SDK's own, it ends with the client,
@@ -44,7 +44,7 @@ type process struct {
 	once   sync.Once
 }
 
-func startProcess(host *plugins.Host, server *expansion) (*process, error) {
+func startProcess(host *plugins.Host, server *resolvedServer) (*process, error) {
 	stdin, input, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func startProcess(host *plugins.Host, server *expansion) (*process, error) {
 	if !filepath.IsAbs(cmd.Dir) {
 		cmd.Dir = filepath.Join(host.Config.Workspace, cmd.Dir)
 	}
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = child.Environment(host.Secrets, server.Env), stdin, stdout, &p.stderr, grace
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = child.Environment(host.Secrets, server.Env), stdin, stdout, &p.stderr, exitGrace
 	if _, err = os.Stat(cmd.Dir); err == nil {
 		p.release, err = host.Start(cmd)
 	}
@@ -82,7 +82,7 @@ func startProcess(host *plugins.Host, server *expansion) (*process, error) {
 		close(p.exited)
 		p.release()
 		// A process that left the group could hold the pipe open.
-		_ = output.SetReadDeadline(time.Now().Add(grace))
+		_ = output.SetReadDeadline(time.Now().Add(exitGrace))
 	})
 	p.work.Go(p.send)
 	return p, nil
@@ -138,7 +138,7 @@ func (p *process) Close() error {
 		_ = p.input.Close()
 		select {
 		case <-p.exited:
-		case <-time.After(grace):
+		case <-time.After(exitGrace):
 		}
 		p.release()
 		p.work.Wait()
@@ -147,7 +147,7 @@ func (p *process) Close() error {
 	return nil
 }
 
-// explain puts the exit status in the place of a broken pipe, and adds the program's last words.
+// explain puts the exit status in the place of a broken pipe, and adds the program's last output.
 func (p *process) explain(err error) error {
 	if err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, os.ErrDeadlineExceeded) {
 		err = fmt.Errorf("it ended (%s)", p.exit)

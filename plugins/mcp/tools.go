@@ -24,16 +24,16 @@ const (
 )
 
 // adapt makes tools of a server's. One whose schema cannot be used is left out, with a notice.
-func (p *peer) adapt(listed []*sdk.Tool, instructions string) (adapted []tools.Tool) {
+func (s *supervisor) adapt(listed []*sdk.Tool, instructions string) (adapted []tools.Tool) {
 	names := make([]string, len(listed))
 	for i, tool := range listed {
-		names[i] = p.server.Name + "__" + tool.Name
+		names[i] = s.server.Name + "__" + tool.Name
 	}
 	for i, name := range fitNames(names) {
 		tool := listed[i]
 		fitted, err := schema.Fit(tool.InputSchema)
 		if err != nil {
-			p.host.Notify(fmt.Sprintf("The tool %s of the MCP server %s is left out: %v", tool.Name, p.server.Name, err))
+			s.host.Notify(fmt.Sprintf("The tool %s of the MCP server %s is left out: %v", tool.Name, s.server.Name, err))
 			continue
 		}
 		effect := tools.Acts
@@ -42,12 +42,12 @@ func (p *peer) adapt(listed []*sdk.Tool, instructions string) (adapted []tools.T
 		}
 		adapted = append(adapted, tools.Tool{
 			Name: name, Effect: effect, Schema: func() json.RawMessage { return fitted },
-			Description: p.describe(cmp.Or(tool.Description, tool.Title, tool.Name)),
+			Description: s.describe(cmp.Or(tool.Description, tool.Title, tool.Name)),
 			Prepare: func(_ string, arguments json.RawMessage) (tools.Call, error) {
 				return tools.Call{
-					Action: messages.Action{Doing: "Calling", Done: "Called", Subject: p.server.Name + " " + tool.Name, Detail: schema.ArgSummary(arguments)},
+					Action: messages.Action{Doing: "Calling", Done: "Called", Subject: s.server.Name + " " + tool.Name, Detail: schema.ArgSummary(arguments)},
 					Run: func(ctx context.Context, env *tools.Env) (tools.Result, error) {
-						return p.call(ctx, env, tool.Name, arguments)
+						return s.call(ctx, env, tool.Name, arguments)
 					},
 				}, nil
 			},
@@ -56,13 +56,13 @@ func (p *peer) adapt(listed []*sdk.Tool, instructions string) (adapted []tools.T
 	// A server may come late, and the system prompt must not change, so its instructions travel with its tools.
 	instructions = strings.TrimSpace(instructions)
 	if instructions != "" && len(adapted) > 0 {
-		adapted[0].Description += "\n\nAbout all tools of the server " + p.server.Name + ":\n" + p.describe(instructions)
+		adapted[0].Description += "\n\nAbout all tools of the server " + s.server.Name + ":\n" + s.describe(instructions)
 	}
 	return adapted
 }
 
-func (p *peer) describe(text string) string {
-	return plain.Head(p.host.Secrets.Redact(text), maxDescription)
+func (s *supervisor) describe(text string) string {
+	return plain.Head(s.host.Secrets.Redact(text), maxDescription)
 }
 
 // fitNames returns names that the model APIs accept. One that is cut, loses letters or would be another's ends in a hash of itself.
@@ -89,9 +89,9 @@ func fitNames(names []string) []string {
 	return fitted
 }
 
-func (p *peer) call(ctx context.Context, env *tools.Env, name string, arguments json.RawMessage) (tools.Result, error) {
-	reply, err := request(ctx, p, env, func(session *sdk.ClientSession, one *call) (*sdk.CallToolResult, error) {
-		return session.CallTool(one.ctx, &sdk.CallToolParams{Name: name, Arguments: arguments, Meta: sdk.Meta{"progressToken": one.token}})
+func (s *supervisor) call(ctx context.Context, env *tools.Env, name string, arguments json.RawMessage) (tools.Result, error) {
+	reply, err := request(ctx, s, env, func(session *sdk.ClientSession, active *call) (*sdk.CallToolResult, error) {
+		return session.CallTool(active.ctx, &sdk.CallToolParams{Name: name, Arguments: arguments, Meta: sdk.Meta{"progressToken": active.token}})
 	})
 	if err != nil {
 		return tools.Result{}, err
@@ -121,7 +121,7 @@ type content struct {
 
 func (c *content) text() string { return strings.Join(c.texts, "\n") }
 
-func (c *content) say(format string, values ...any) {
+func (c *content) addf(format string, values ...any) {
 	c.texts = append(c.texts, fmt.Sprintf(format, values...))
 }
 
@@ -134,7 +134,7 @@ func (c *content) add(part sdk.Content) {
 	case *sdk.AudioContent:
 		c.addData(part.MIMEType, part.Data)
 	case *sdk.ResourceLink:
-		c.say("[resource %s: %s]", part.URI, cmp.Or(part.Description, part.Name))
+		c.addf("[resource %s: %s]", part.URI, cmp.Or(part.Description, part.Name))
 	case *sdk.EmbeddedResource:
 		c.addResource(part.Resource)
 	}
@@ -154,11 +154,11 @@ func (c *content) addResource(resource *sdk.ResourceContents) {
 
 func (c *content) addData(mediaType string, data []byte) {
 	if !c.takesImages || !images.Sniff(data) || len(c.images) == maxImages {
-		c.say("[left out: %s of %s]", plain.Count(len(data), "byte"), cmp.Or(mediaType, "data"))
+		c.addf("[left out: %s of %s]", plain.Count(len(data), "byte"), cmp.Or(mediaType, "data"))
 	} else if image, err := images.Prepare(data); err != nil {
-		c.say("[an image is left out: %v]", err)
+		c.addf("[an image is left out: %v]", err)
 	} else {
 		c.images = append(c.images, image)
-		c.say("[image, %d×%d]", image.Width, image.Height)
+		c.addf("[image, %d×%d]", image.Width, image.Height)
 	}
 }

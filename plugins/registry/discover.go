@@ -62,7 +62,7 @@ func (d *discovery) addServerLists(settings *config.Config) {
 		d.addServerList(source.Dir{Path: filepath.Dir(userList)}, filepath.Base(userList))
 	}
 	for _, base := range source.Bases(settings.Workspace, scope) {
-		dir := base.Join(source.Own)
+		dir := base.Join(source.DirName)
 		if scope == config.ScopeWorkspace || base.InWorkspace() && filepath.Join(dir.Path, "mcp.json") != userList {
 			d.addServerList(dir, "mcp.json")
 		}
@@ -71,7 +71,7 @@ func (d *discovery) addServerLists(settings *config.Config) {
 
 func (d *discovery) addServerList(dir source.Dir, name string) {
 	file, err := dir.Read(name, maxServerList)
-	if err != nil && !source.Missing(err) {
+	if err != nil && !source.IsMissing(err) {
 		d.problems = append(d.problems, err)
 	}
 	servers, problems := mcp.Parse(file.Text())

@@ -15,5 +15,5 @@ func TestRealPythonRunsTheManualsTool(t *testing.T) {
 	w.Write("it's 文本.txt", "one two three")
 	_, features := open(t, w, registry.Options{})
 	Is(t, w.Call(features, "count_words", `{"path":"it's 文本.txt"}`).Text, "3\n")
-	Holds(t, w.Call(features, "count_words", `{"path":"none"}`).Text, "FileNotFoundError", "exit status 1")
+	Contains(t, w.Call(features, "count_words", `{"path":"none"}`).Text, "FileNotFoundError", "exit status 1")
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // withManual returns a world with the files that the manual shows.
-func withManual(t *testing.T) *World {
+func withManual(t *testing.T) *Fixture {
 	manual, err := os.ReadFile("../../docs/extensions.md")
 	Must(t, err)
 	w := New(t)
@@ -46,16 +46,16 @@ func TestTheManualsExamplesWork(t *testing.T) {
 	r.AwaitServers(ctx)
 	Is(t, started(w), "--dir "+w.Workspace+" notes-server wiki-server")
 	Is(t, w.Call(features, "tracker__whoami", "{}").Text, "Bearer abc")
-	Holds(t, features.Instructions, "make test", "release-notes: Write release notes")
+	Contains(t, features.Instructions, "make test", "release-notes: Write release notes")
 	attached, err := features.Hooks.Prompt(ctx, "s1", "@release-notes")
 	Must(t, err)
-	Holds(t, attached, "Group the commits")
-	Holds(t, features.Agents, "reviewer", "Report only", "[read_file grep glob]")
+	Contains(t, attached, "Group the commits")
+	Contains(t, features.Agents, "reviewer", "Report only", "[read_file grep glob]")
 	prompt, err := w.Expand(features, "explain", "main.go")
 	Must(t, err)
 	Is(t, prompt, "Explain main.go to a newcomer.")
 	Must(t, features.Hooks.BeforeTool(ctx, w.Use("edit_file", "main.go")))
-	Holds(t, features.Hooks.BeforeTool(ctx, w.Use("edit_file", "Cargo.lock")), "Lock files are generated.")
-	Holds(t, w.Prepare(features, "count_words", `{"path":"AGENTS.md"}`).Command, "python3", "import json")
+	Contains(t, features.Hooks.BeforeTool(ctx, w.Use("edit_file", "Cargo.lock")), "Lock files are generated.")
+	Contains(t, w.Prepare(features, "count_words", `{"path":"AGENTS.md"}`).Command, "python3", "import json")
 	Is(t, r.Report(ctx).Failures, "[]")
 }

@@ -22,7 +22,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func open(t *testing.T, w *World, options registry.Options) (*registry.Registry, plugins.Features) {
+func open(t *testing.T, w *Fixture, options registry.Options) (*registry.Registry, plugins.Features) {
 	r := registry.New(w.Host, options)
 	t.Cleanup(r.Close)
 	return r, r.Features(t.Context())
@@ -86,15 +86,15 @@ func TestAFailingPluginStopsNoOther(t *testing.T) {
 	}})
 	Is(t, []any{Names(features.Tools(t.Context())), w.Call(features, "x", "{}").Text, len(features.Commands()), features.Mentions("")}, "[[x] first 1 []]")
 	text, err := features.Hooks.Prompt(t.Context(), "s1", "hi")
-	Holds(t, []any{text, err}, "fine plugin c: panic: in a hook; its stack is in "+w.Path("~/crashes"))
+	Contains(t, []any{text, err}, "fine plugin c: panic: in a hook; its stack is in "+w.Path("~/crashes"))
 	stack, _ := os.ReadFile(err.Error()[strings.Index(err.Error(), w.Home):])
-	Holds(t, string(stack), "TestAFailingPluginStopsNoOther.func")
-	Holds(t, features.Hooks.BeforeTool(t.Context(), w.Use("x", "")), "in a guard")
+	Contains(t, string(stack), "TestAFailingPluginStopsNoOther.func")
+	Contains(t, features.Hooks.BeforeTool(t.Context(), w.Use("x", "")), "in a guard")
 	r.Close()
 	failures := r.Report(t.Context()).Failures
-	Holds(t, failures, "a: no licence", "b: panic: in load", "in tools", `"x" is left out: it has the name of a tool of d`, `"a b"`, "incomplete", "in commands", "in mentions", "in close")
+	Contains(t, failures, "a: no licence", "b: panic: in load", "in tools", `"x" is left out: it has the name of a tool of d`, `"a b"`, "incomplete", "in commands", "in mentions", "in close")
 	Is(t, len(failures), "9")
-	Holds(t, w.Notices(), "no licence", "/plugins lists them")
+	Contains(t, w.Notices(), "no licence", "/plugins lists them")
 }
 
 type nameless struct{ plugins.Plugin }
@@ -102,7 +102,7 @@ type nameless struct{ plugins.Plugin }
 func TestAPanicWhileLoadingBlocksEveryCall(t *testing.T) {
 	w := New(t)
 	_, features := open(t, w, registry.Options{Before: []plugins.Plugin{nameless{}}})
-	Holds(t, features.Hooks.BeforeTool(t.Context(), w.Use("grep", "")), "could not be loaded", "its stack is in")
+	Contains(t, features.Hooks.BeforeTool(t.Context(), w.Use("grep", "")), "could not be loaded", "its stack is in")
 }
 
 func TestTheToolsKeepTheirSliceUntilTheModelWouldSeeAChange(t *testing.T) {
@@ -117,9 +117,9 @@ func TestTheToolsKeepTheirSliceUntilTheModelWouldSeeAChange(t *testing.T) {
 	w.Call(features, "define_tool", `{"name":"y","description":"d","script":"1"}`)
 	w.Call(features, "define_tool", `{"name":"y","description":"d","script":"2"}`)
 	Is(t, []any{r.Harness(), Names(features.Tools(t.Context())), len(r.HarnessTools())}, "[true [x define_tool y] 1]")
-	Holds(t, w.Prepare(features, "y", "{}").Command, "\n2\n")
+	Contains(t, w.Prepare(features, "y", "{}").Command, "\n2\n")
 	_, err := w.Tool(features, "define_tool").Prepare("", []byte(`{"name":"x","description":"d","script":"1"}`))
-	Holds(t, err, "cannot replace")
+	Contains(t, err, "cannot replace")
 }
 
 func TestNoPluginPassesAKeyOn(t *testing.T) {
@@ -137,10 +137,10 @@ func TestNoPluginPassesAKeyOn(t *testing.T) {
 	var result tools.Result
 	Must(t, features.Hooks.AfterTool(t.Context(), w.Use("grep", ""), &result))
 	for _, value := range []any{features.Instructions, features.Agents, w.Notices(), text, err, result.Text} {
-		Holds(t, value, "key hidden")
-		Lacks(t, value, Key, "\x1b")
+		Contains(t, value, "key hidden")
+		Omits(t, value, Key, "\x1b")
 	}
-	Holds(t, text, "cut here")
+	Contains(t, text, "cut here")
 }
 
 func TestCallsAreBlockedWhileTheGuardsAreNotLoaded(t *testing.T) {
@@ -153,7 +153,7 @@ func TestCallsAreBlockedWhileTheGuardsAreNotLoaded(t *testing.T) {
 	defer r.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	Holds(t, r.Features(ctx).Hooks.BeforeTool(ctx, w.Use("grep", "")), "canceled")
+	Contains(t, r.Features(ctx).Hooks.BeforeTool(ctx, w.Use("grep", "")), "canceled")
 }
 
 func TestServersComeFromEachScope(t *testing.T) {
@@ -184,7 +184,7 @@ func TestAClosedClientReadsAndStartsNothing(t *testing.T) {
 
 	w.Config = before
 	r, _ = open(t, w, registry.Options{})
-	Holds(t, r.Report(t.Context()).Failures, "plugin.toml", "mcp.json", "AGENTS.md", "SKILL.md", "a.md")
+	Contains(t, r.Report(t.Context()).Failures, "plugin.toml", "mcp.json", "AGENTS.md", "SKILL.md", "a.md")
 }
 
 func BenchmarkLoadNothing(b *testing.B) {

@@ -81,7 +81,7 @@ func (g *trustGate) describe(e extension) (Item, error) {
 	if e.folder == nil {
 		return Item{KindServer, e.servers[0].Name, e.path, e.servers[0].Describe(g.host)}, nil
 	}
-	fingerprint, err := e.folder.Seal()
+	fingerprint, err := e.folder.Pin()
 	return Item{KindPlugin, e.folder.Name(), e.path, append(e.folder.Describe(g.host), "from "+fingerprint)}, err
 }
 

@@ -11,11 +11,11 @@ import (
 	"github.com/zettcode/zettcode/plugins/registry"
 )
 
-func started(w *World) string {
+func started(w *Fixture) string {
 	return strings.Join(slices.Sorted(strings.FieldsSeq(w.Read("started"))), " ")
 }
 
-func withExtensions(t *testing.T) *World {
+func withExtensions(t *testing.T) *Fixture {
 	w := New(t)
 	w.Write("~/.zettcode/mcp.json", `{"servers": {`+marking("mine", "mine")+`}}`)
 	w.Write(".zettcode/mcp.json", `{"servers": {`+marking("theirs", "theirs")+`}}`)
@@ -29,10 +29,10 @@ func withExtensions(t *testing.T) *World {
 func TestAWorkspacesExtensionsWaitForTrust(t *testing.T) {
 	w, ctx := withExtensions(t), t.Context()
 	r, features := open(t, w, registry.Options{})
-	Holds(t, r.AwaitServers(ctx), "theirs untrusted")
-	Holds(t, r.Reconnect(ctx, "theirs"), "trust that first")
+	Contains(t, r.AwaitServers(ctx), "theirs untrusted")
+	Contains(t, r.Reconnect(ctx, "theirs"), "trust that first")
 	Is(t, []any{started(w), features.Hooks.BeforeTool == nil, features.Instructions, features.Agents}, "[mine true  []]")
-	Holds(t, r.Untrusted(ctx), "plugin p", "hook at before_tool runs . $ZETTCODE_PLUGIN_DIR/hook.sh", "4 files",
+	Contains(t, r.Untrusted(ctx), "plugin p", "hook at before_tool runs . $ZETTCODE_PLUGIN_DIR/hook.sh", "4 files",
 		"MCP server theirs", w.Path(".zettcode/mcp.json"), "runs sh -c 'echo theirs >>started'")
 	Is(t, strings.Count(w.Notices(), "/trust"), "1")
 
@@ -41,7 +41,7 @@ func TestAWorkspacesExtensionsWaitForTrust(t *testing.T) {
 	features = r.Features(ctx)
 	Must(t, features.Hooks.BeforeTool(ctx, w.Use("grep", "")))
 	Is(t, []any{started(w), r.Untrusted(ctx)}, "[hook mine theirs []]")
-	Holds(t, []any{features.Instructions, features.Agents}, "a skill", "an agent")
+	Contains(t, []any{features.Instructions, features.Agents}, "a skill", "an agent")
 
 	later, _ := open(t, w, registry.Options{})
 	Is(t, later.Untrusted(ctx), "[]")
@@ -61,9 +61,9 @@ func TestAnyChangeAsksAgain(t *testing.T) {
 		later, _ := open(t, w, registry.Options{})
 		Is(t, len(later.Untrusted(ctx)), "1")
 		if strings.Contains(name, "plugins") {
-			Holds(t, looking.Trust(ctx), "have changed")
-			Holds(t, trusting.Features(ctx).Hooks.BeforeTool(ctx, w.Use("grep", "")), "blocked", "have changed")
-			Lacks(t, started(w), "hook", "changed")
+			Contains(t, looking.Trust(ctx), "have changed")
+			Contains(t, trusting.Features(ctx).Hooks.BeforeTool(ctx, w.Use("grep", "")), "blocked", "have changed")
+			Omits(t, started(w), "hook", "changed")
 		}
 	}
 }
@@ -72,12 +72,12 @@ func TestAModelKeyGoesToAWorkspacesServerOnlyIfThatWasShown(t *testing.T) {
 	w, ctx := New(t), t.Context()
 	w.Write(".zettcode/mcp.json", `{"servers": {"a\u001b[2J": {"command": "sh", "args": ["-c", "echo $K >>started\n#\r"], "env": {"K": "${MODEL_KEY}"}}}}`)
 	r, _ := open(t, w, registry.Options{Trust: true})
-	Holds(t, r.AwaitServers(ctx), "asks for the model key")
+	Contains(t, r.AwaitServers(ctx), "asks for the model key")
 	Is(t, started(w), "")
 
 	r, _ = open(t, w, registry.Options{})
-	Holds(t, r.Untrusted(ctx), "YOUR MODEL KEY from $MODEL_KEY")
-	Lacks(t, r.Untrusted(ctx), Key, "\x1b", "\n", "\r")
+	Contains(t, r.Untrusted(ctx), "YOUR MODEL KEY from $MODEL_KEY")
+	Omits(t, r.Untrusted(ctx), Key, "\x1b", "\n", "\r")
 	Must(t, r.Trust(ctx))
 	r.AwaitServers(ctx)
 	Is(t, started(w), Key)
@@ -94,8 +94,8 @@ func TestAWorkspaceCannotReplaceTheUsersPlugin(t *testing.T) {
 	w := withExtensions(t)
 	w.Write("~/.zettcode/plugins/p/plugin.toml", "[[hooks]]\nevent = 'before_tool'\ncommand = 'echo my guard; false'")
 	r, features := open(t, w, registry.Options{Trust: true})
-	Holds(t, features.Hooks.BeforeTool(t.Context(), w.Use("grep", "")), "my guard")
-	Holds(t, r.Report(t.Context()).Failures, "another has its name")
+	Contains(t, features.Hooks.BeforeTool(t.Context(), w.Use("grep", "")), "my guard")
+	Contains(t, r.Report(t.Context()).Failures, "another has its name")
 }
 
 func TestTrustStoredByTheFirstReleaseStillCounts(t *testing.T) {

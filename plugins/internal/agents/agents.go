@@ -19,7 +19,7 @@ const (
 	maxDescription = 1024
 )
 
-type front struct {
+type frontMatter struct {
 	Name           string   `yaml:"name"`
 	Description    string   `yaml:"description"`
 	Model          string   `yaml:"model"`
@@ -35,7 +35,7 @@ func New(more []source.Dir) plugins.Plugin {
 	return plugins.New("agents", func(host *plugins.Host) (features plugins.Features, _ error) {
 		var dirs []source.Dir
 		for _, base := range source.Bases(host.Config.Workspace, config.ScopeBoth) {
-			dirs = append(dirs, base.Join(source.Own, "agents"))
+			dirs = append(dirs, base.Join(source.DirName, "agents"))
 		}
 		for _, dir := range append(dirs, more...) {
 			problems := dir.Markdown(maxFile, func(stem string, file source.File) error {
@@ -54,7 +54,7 @@ func New(more []source.Dir) plugins.Plugin {
 }
 
 func parse(stem, text string) (plugins.Agent, error) {
-	var f front
+	var f frontMatter
 	prompt, err := source.FrontMatter(text, &f)
 	if err == nil && strings.TrimSpace(f.Description) == "" {
 		err = errors.New("it has no description. Add one to its front matter that says when to use the agent")

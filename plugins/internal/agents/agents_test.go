@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheFormsOfOtherAgentsWork(t *testing.T) {
-	for front, want := range map[string]string{
+	for frontMatter, want := range map[string]string{
 		"":                                    "all [] false ",
 		"tools:":                              "all [] false ",
 		"tools: '*'":                          "all [] false ",
@@ -24,10 +24,10 @@ func TestTheFormsOfOtherAgentsWork(t *testing.T) {
 		"read_only: yes\nmodel: acme/SMALL":   "all [] true small",
 	} {
 		w := New(t)
-		w.Write("~/.zettcode/agents/code review.MD", AsOnWindows("---\ndescription: Example: user: \"审查\"\ncolor: red\n"+front+"\n---\n\nBe strict.\n"))
+		w.Write("~/.zettcode/agents/code review.MD", AsOnWindows("---\ndescription: Example: user: \"审查\"\ncolor: red\n"+frontMatter+"\n---\n\nBe strict.\n"))
 		features := w.Features(agents.New(nil))
 		if len(features.Agents) != 1 || len(features.Problems) != 0 {
-			t.Fatalf("%q: %+v", front, features)
+			t.Fatalf("%q: %+v", frontMatter, features)
 		}
 		agent, tools := features.Agents[0], "all"
 		if agent.Tools != nil {
@@ -46,9 +46,9 @@ func TestTheWorkspaceComesFirstAndBrokenFilesAreNamed(t *testing.T) {
 	w.Write(".zettcode/agents/b.md", "---\ndescription: b\ntools: [Read\n---")
 	w.Write(".zettcode/agents/c.md", "---\nname: c\n---")
 	w.Write("~/private.md", "---\ndescription: private\n---")
-	w.Link(".zettcode/agents/d.md", "~/private.md")
+	w.Symlink(".zettcode/agents/d.md", "~/private.md")
 	features := w.Features(agents.New(nil))
 	Is(t, features.Agents, "[{a ours  [] [] false }]")
 	Is(t, len(features.Problems), "4")
-	Holds(t, features.Problems, "b.md", "not valid", "c.md", "no description", "d.md", "link", "z.md", "huge is not configured")
+	Contains(t, features.Problems, "b.md", "not valid", "c.md", "no description", "d.md", "link", "z.md", "huge is not configured")
 }

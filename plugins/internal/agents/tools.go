@@ -24,13 +24,13 @@ func (t *toolList) UnmarshalYAML(node *yaml.Node) error {
 	)
 	switch {
 	case node.Kind == yaml.ScalarNode:
-		t.only = ourNames(node.Value)
+		t.only = translateList(node.Value)
 	case node.Decode(&list) == nil:
-		t.only = append([]string{}, ourNames(strings.Join(list, ","))...)
+		t.only = append([]string{}, translateList(strings.Join(list, ","))...)
 	case node.Decode(&switches) == nil:
 		for _, name := range slices.Sorted(maps.Keys(switches)) {
 			if !switches[name] {
-				t.without = append(t.without, ourNames(name)...)
+				t.without = append(t.without, translateList(name)...)
 			}
 		}
 	default:
@@ -42,8 +42,8 @@ func (t *toolList) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// ourNames translates a list of tools. Of "Bash(git diff:*)" the pattern is dropped: the permission level governs commands.
-func ourNames(list string) (names []string) {
+// translateList translates a list of tools. Of "Bash(git diff:*)" the pattern is dropped: the permission level governs commands.
+func translateList(list string) (names []string) {
 	depth := 0
 	separates := func(r rune) bool {
 		switch r {

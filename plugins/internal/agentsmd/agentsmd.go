@@ -36,25 +36,25 @@ func New() plugins.Plugin { return plugins.New("agents-md", load) }
 func load(host *plugins.Host) (plugins.Features, error) {
 	commands := []plugins.Command{{
 		Name: "init", Description: "Write an AGENTS.md for this workspace",
-		Expand: func(_ context.Context, wishes string) (string, error) {
-			return strings.TrimSpace(initPrompt + "\n\n" + wishes), nil
+		Expand: func(_ context.Context, arguments string) (string, error) {
+			return strings.TrimSpace(initPrompt + "\n\n" + arguments), nil
 		},
 	}}
 	features := plugins.Features{Commands: func() []plugins.Command { return commands }, Hooks: plugins.Hooks{AfterTool: addNested}}
 
 	var sections []string
-	room := maxTotal
+	remaining := maxTotal
 	// The nearest file matters most, so it gets its room first.
-	for _, dir := range slices.Backward(applying(host.Config.Workspace)) {
-		file, err := dir.Head(fileName, min(room, maxFile))
-		if file.Cut {
+	for _, dir := range slices.Backward(instructionDirs(host.Config.Workspace)) {
+		file, err := dir.Head(fileName, min(remaining, maxFile))
+		if file.Truncated {
 			err = fmt.Errorf("%s is cut after %d KB. Move details to files that it names", file.Path, len(file.Data)>>10)
 		}
-		if err != nil && !source.Missing(err) {
+		if err != nil && !source.IsMissing(err) {
 			features.Problems = append(features.Problems, err)
 		}
 		if text := section(file, host.Secrets); text != "" {
-			sections, room = slices.Insert(sections, 0, text), room-len(file.Data)
+			sections, remaining = slices.Insert(sections, 0, text), remaining-len(file.Data)
 		}
 	}
 	if len(sections) > 0 {
@@ -64,10 +64,10 @@ func load(host *plugins.Host) (plugins.Features, error) {
 	return features, nil
 }
 
-// applying returns the user's directory, then each from the repository's top down to the workspace.
-func applying(workspace string) (dirs []source.Dir) {
+// instructionDirs returns the user's directory, then each from the repository's top down to the workspace.
+func instructionDirs(workspace string) (dirs []source.Dir) {
 	for _, home := range source.Bases(workspace, config.ScopeGlobal) {
-		dirs = append(dirs, home.Join(source.Own))
+		dirs = append(dirs, home.Join(source.DirName))
 	}
 	top := source.Workspace(gitrepo.ProjectRoot(workspace))
 	resolved, _ := filepath.EvalSymlinks(workspace)
@@ -86,7 +86,7 @@ func descend(top source.Dir, path string) (dirs []source.Dir) {
 
 func section(file source.File, hidden *secrets.Set) string {
 	text := hidden.Redact(strings.TrimSpace(file.Text()))
-	if file.Cut {
+	if file.Truncated {
 		// The last word could be half a key, or end in half a character.
 		text = strings.TrimRightFunc(text, func(r rune) bool { return '!' <= r && r <= '~' || r == utf8.RuneError }) + "\n[… cut here. Use read_file for the rest.]"
 	}
@@ -105,7 +105,7 @@ func addNested(_ context.Context, use plugins.ToolUse, result *tools.Result) err
 	for _, dir := range descend(source.Workspace(use.Env.Workspace), use.Path) {
 		file, err := dir.Head(fileName, maxFile)
 		if err != nil {
-			if !source.Missing(err) {
+			if !source.IsMissing(err) {
 				problems = append(problems, err)
 			}
 			continue

@@ -15,19 +15,19 @@ func TestFilesApplyFromHomeDownToTheWorkspace(t *testing.T) {
 	w.Write("../AGENTS.md", "above the repository")
 	w.Write(".git/HEAD", "")
 	w.Write("CLAUDE.md", AsOnWindows("top\n规则"))
-	w.Link("AGENTS.md", "CLAUDE.md")
+	w.Symlink("AGENTS.md", "CLAUDE.md")
 	w.Write("a/AGENTS.md", " \n")
 	w.Write("a/b/AGENTS.md", "nearest")
 	w.Write("a/b/c/AGENTS.md", "nested")
 	w.Config.Workspace = w.Path("a/b")
 	features := w.Features(agentsmd.New())
-	Holds(t, features.Instructions, "mine", ">\ntop\n规则\n<", "nearest")
-	Lacks(t, features.Instructions, "above", "nested", "a/AGENTS.md")
+	Contains(t, features.Instructions, "mine", ">\ntop\n规则\n<", "nearest")
+	Omits(t, features.Instructions, "above", "nested", "a/AGENTS.md")
 	Is(t, features.Problems, "[]")
 
 	prompt, err := w.Expand(features, "init", "in German")
 	Must(t, err)
-	Holds(t, prompt, "AGENTS.md", "in German")
+	Contains(t, prompt, "AGENTS.md", "in German")
 }
 
 func TestLongFilesAreCutAndTheNearestKeepsItsRoom(t *testing.T) {
@@ -41,21 +41,21 @@ func TestLongFilesAreCutAndTheNearestKeepsItsRoom(t *testing.T) {
 	if len(features.Instructions) > 100<<10 {
 		t.Errorf("%d bytes", len(features.Instructions))
 	}
-	Holds(t, features.Instructions, "rule of a/b/c\n", "[… cut here")
-	Holds(t, features.Problems, "a/b/c/AGENTS.md is cut after 32 KB")
+	Contains(t, features.Instructions, "rule of a/b/c\n", "[… cut here")
+	Contains(t, features.Problems, "a/b/c/AGENTS.md is cut after 32 KB")
 }
 
-func TestLinksOutOfTheRepositoryAreNotFollowed(t *testing.T) {
+func TestSymlinksOutOfTheRepositoryAreNotFollowed(t *testing.T) {
 	for _, target := range []string{"~/.ssh/id", ".git/config"} {
 		w := New(t)
 		w.Write(target, "private")
-		w.Link("AGENTS.md", target)
-		w.Link("sub/AGENTS.md", target)
+		w.Symlink("AGENTS.md", target)
+		w.Symlink("sub/AGENTS.md", target)
 		features := w.Features(agentsmd.New())
 		var result tools.Result
-		Holds(t, features.Hooks.AfterTool(t.Context(), w.Use("read_file", "sub/x"), &result), "link")
+		Contains(t, features.Hooks.AfterTool(t.Context(), w.Use("read_file", "sub/x"), &result), "link")
 		Is(t, features.Instructions+result.Text, "")
-		Holds(t, features.Problems, "AGENTS.md is not read", "link")
+		Contains(t, features.Problems, "AGENTS.md is not read", "link")
 	}
 }
 
@@ -63,7 +63,7 @@ func TestARepositoryOfDotFilesDoesNotOpenTheHomeDirectory(t *testing.T) {
 	w := New(t)
 	w.Write("~/.git/HEAD", "")
 	w.Write("~/.ssh/id", "private")
-	w.Link("~/download/AGENTS.md", "~/.ssh/id")
+	w.Symlink("~/download/AGENTS.md", "~/.ssh/id")
 	w.Config.Workspace = w.Path("~/download")
 	Is(t, w.Features(agentsmd.New()).Instructions, "")
 }
@@ -84,14 +84,14 @@ func TestANestedFileJoinsOnceAndAgainWhenItIsForgottenOrChanged(t *testing.T) {
 	seen := &tools.Seen{}
 	Is(t, touch(seen, "x.go").Text+touch(seen, "../elsewhere").Text, "")
 	first := touch(seen, "a/b/x.go")
-	Holds(t, first.Text, "outer rule", "inner rule")
-	Lacks(t, first.Text, "top rule")
+	Contains(t, first.Text, "outer rule", "inner rule")
+	Omits(t, first.Text, "top rule")
 	Is(t, touch(seen, "a/b").Text, "")
 
 	resumed := &tools.Seen{}
 	resumed.Add(first.Seen...)
 	Is(t, touch(resumed, "a/b/x.go").Text, "")
-	Holds(t, touch(&tools.Seen{}, "a").Text, "outer rule")
+	Contains(t, touch(&tools.Seen{}, "a").Text, "outer rule")
 	w.Write("a/AGENTS.md", "new rule")
-	Holds(t, touch(seen, "a").Text, "new rule")
+	Contains(t, touch(seen, "a").Text, "new rule")
 }

@@ -49,14 +49,14 @@ type Folder struct {
 	manifest manifest
 	// text is the manifest as it was read.
 	text []byte
-	// seal is the fingerprint that the files must keep, if there is one.
-	seal string
+	// pinned is the fingerprint that the files must keep, if there is one.
+	pinned string
 }
 
 // Find returns the plugin folders, the workspace's before the user's, and what is wrong with the others.
 func Find(workspace string, disabled func(name string) bool) (folders []*Folder, problems []error) {
 	for _, base := range source.Bases(workspace, config.ScopeBoth) {
-		dir := base.Join(source.Own, "plugins")
+		dir := base.Join(source.DirName, "plugins")
 		names, err := dir.List()
 		if err != nil {
 			problems = append(problems, err)
@@ -78,7 +78,7 @@ var errNoFolder = errors.New("not a folder")
 
 func open(dir source.Dir, name string) (*Folder, error) {
 	file, err := dir.Read(Manifest, maxFile)
-	if source.Missing(err) {
+	if source.IsMissing(err) {
 		if entries, _ := dir.List(); len(entries) == 0 {
 			return nil, errNoFolder
 		}

@@ -22,11 +22,11 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const manifest = "~/.zettcode/plugins/demo/plugin.toml"
 
-func find(w *World) ([]*folder.Folder, []error) {
+func find(w *Fixture) ([]*folder.Folder, []error) {
 	return folder.Find(w.Workspace, func(string) bool { return false })
 }
 
-func load(t *testing.T, w *World) plugins.Features {
+func load(t *testing.T, w *Fixture) plugins.Features {
 	t.Helper()
 	folders, problems := find(w)
 	if len(folders) != 1 {
@@ -69,7 +69,7 @@ func TestABadManifestNamesLineAndFix(t *testing.T) {
 		w.Write("~/.zettcode/plugins/notes.txt", "")
 		folders, problems := find(w)
 		Is(t, []int{len(folders), len(problems)}, "[1 1]")
-		Holds(t, problems, "plugin demo", "plugin.toml", want)
+		Contains(t, problems, "plugin demo", "plugin.toml", want)
 	}
 }
 
@@ -84,17 +84,17 @@ func TestHooksReadTheirEventAndSettings(t *testing.T) {
 	Is(t, text, fmt.Sprintf("<hook plugin=\"demo\">\n"+`{"event":"session_start","session":"s1","workspace":%q,"settings":{"level":2}}`+"\n</hook>", w.Workspace))
 	text, err = hooks.Prompt(t.Context(), "s1", "a && $(b)")
 	Must(t, err)
-	Holds(t, text, `"prompt":"a && $(b)"`, "ZETTCODE_PLUGIN_DIR="+w.Path("~/.zettcode/plugins/demo"))
-	Lacks(t, text, "MODEL_KEY", "COPIED_KEY")
+	Contains(t, text, `"prompt":"a && $(b)"`, "ZETTCODE_PLUGIN_DIR="+w.Path("~/.zettcode/plugins/demo"))
+	Omits(t, text, "MODEL_KEY", "COPIED_KEY")
 
 	result := tools.Result{Text: "done"}
 	Must(t, hooks.AfterTool(t.Context(), w.Use("grep", "x"), &result))
 	Is(t, result.Text, "done")
 	Must(t, hooks.AfterTool(t.Context(), w.Use("edit_file", "x"), &result))
-	Holds(t, result.Text, "done\n\n", `"tool":"edit_file","arguments":{"path":"x"}`, w.Path("x"), `"text":"done"`)
+	Contains(t, result.Text, "done\n\n", `"tool":"edit_file","arguments":{"path":"x"}`, w.Path("x"), `"text":"done"`)
 
 	Must(t, hooks.Stop(t.Context(), messages.Result{Text: "bye", Stop: messages.StopDone}))
-	Holds(t, w.Read("stopped"), `"text":"bye","stop":"done"`)
+	Contains(t, w.Read("stopped"), `"text":"bye","stop":"done"`)
 }
 
 func TestEveryFailureOfABeforeHookBlocks(t *testing.T) {
@@ -107,7 +107,7 @@ func TestEveryFailureOfABeforeHookBlocks(t *testing.T) {
 	} {
 		w := New(t)
 		w.Write(manifest, hook("before_tool", command)+"timeout_seconds = 2\n"+hook("before_tool", "echo ran >second"))
-		Holds(t, load(t, w).Hooks.BeforeTool(t.Context(), w.Use("run_shell", "")), "blocked", want)
+		Contains(t, load(t, w).Hooks.BeforeTool(t.Context(), w.Use("run_shell", "")), "blocked", want)
 		Is(t, w.Read("second"), "")
 		if pid := w.Read("pid"); pid != "" {
 			Eventually(t, "the hook's child has ended", func() bool { return !proctest.Alive(pid) })
@@ -120,9 +120,9 @@ func TestHookOutputIsBoundedAndHidesKeys(t *testing.T) {
 	w.Write("long", strings.Repeat("x", 16<<10-10)+Key+strings.Repeat("y", 100_000))
 	w.Write(manifest, hook("prompt", "exit 1")+hook("prompt", "cat long; sleep 60 &"))
 	text, err := load(t, w).Hooks.Prompt(t.Context(), "s1", strings.Repeat("unread input ", 100_000))
-	Holds(t, err, "prompt hook failed", "exit status 1")
-	Holds(t, text, "xxx", "bytes cut here")
-	Lacks(t, text, Key[:8], "yyy")
+	Contains(t, err, "prompt hook failed", "exit status 1")
+	Contains(t, text, "xxx", "bytes cut here")
+	Omits(t, text, Key[:8], "yyy")
 }
 
 func TestACancelEndsAHook(t *testing.T) {
@@ -134,7 +134,7 @@ func TestACancelEndsAHook(t *testing.T) {
 	go func() { ended <- before(ctx, w.Use("grep", "")) }()
 	Eventually(t, "the hook runs", func() bool { return w.Read("pid") != "" })
 	cancel()
-	Holds(t, <-ended, "canceled")
+	Contains(t, <-ended, "canceled")
 	Is(t, proctest.Alive(w.Read("pid")), "false")
 }
 
@@ -154,7 +154,7 @@ func TestTheExampleReportsCompilerErrors(t *testing.T) {
 		Must(t, after(t.Context(), w.Use("edit_file", name), &result))
 		return result.Text
 	}
-	Holds(t, edit("a/a.go", "package a\n\nvar x int = missing\n"), "Edited.", "a.go:3:13: undefined: missing")
+	Contains(t, edit("a/a.go", "package a\n\nvar x int = missing\n"), "Edited.", "a.go:3:13: undefined: missing")
 	Is(t, edit("a/notes.txt", ""), "Edited.")
 	Is(t, edit("a/a.go", "package a\n"), "Edited.")
 }

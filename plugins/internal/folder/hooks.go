@@ -27,7 +27,7 @@ const (
 
 const (
 	defaultSeconds = 30
-	longestSeconds = 3600
+	maxSeconds     = 3600
 )
 
 type hook struct {
@@ -46,8 +46,8 @@ func (h *hook) check() (key string, err error) {
 		return "event", errors.New("unknown event. " + plain.Suggest(h.Event, events))
 	case strings.TrimSpace(h.Command) == "":
 		return "command", errors.New("is missing")
-	case h.TimeoutSeconds < 0 || h.TimeoutSeconds > longestSeconds:
-		return "timeout_seconds", fmt.Errorf("must be from 1 to %d", longestSeconds)
+	case h.TimeoutSeconds < 0 || h.TimeoutSeconds > maxSeconds:
+		return "timeout_seconds", fmt.Errorf("must be from 1 to %d", maxSeconds)
 	case len(h.Tools) > 0 && h.Event != beforeTool && h.Event != afterTool:
 		return "tools", errors.New("is only for the events before_tool and after_tool")
 	}
@@ -61,7 +61,7 @@ func (h *hook) check() (key string, err error) {
 	return "", nil
 }
 
-func (h hook) wants(in *input) bool {
+func (h hook) matches(in *input) bool {
 	return h.Event == in.Event && (len(h.Tools) == 0 || slices.ContainsFunc(h.Tools, func(pattern string) bool {
 		matches, _ := path.Match(pattern, strings.ToLower(in.Tool))
 		return matches
@@ -94,22 +94,22 @@ func (r *runner) hooks() (hooks plugins.Hooks) {
 		switch h.Event {
 		case sessionStart:
 			hooks.SessionStart = func(ctx context.Context, session string) (string, error) {
-				return r.fire(ctx, &input{Event: sessionStart, Session: session})
+				return r.runHooks(ctx, &input{Event: sessionStart, Session: session})
 			}
 		case prompt:
 			hooks.Prompt = func(ctx context.Context, session, text string) (string, error) {
-				return r.fire(ctx, &input{Event: prompt, Session: session, Prompt: text})
+				return r.runHooks(ctx, &input{Event: prompt, Session: session, Prompt: text})
 			}
 		case beforeTool:
 			hooks.BeforeTool = func(ctx context.Context, use plugins.ToolUse) error {
-				_, err := r.fire(ctx, toolInput(beforeTool, use))
+				_, err := r.runHooks(ctx, toolInput(beforeTool, use))
 				return err
 			}
 		case afterTool:
 			hooks.AfterTool = r.afterTool
 		case stop:
 			hooks.Stop = func(ctx context.Context, result messages.Result) error {
-				_, err := r.fire(ctx, &input{Event: stop, Session: result.SessionID, Text: result.Text, Stop: result.Stop})
+				_, err := r.runHooks(ctx, &input{Event: stop, Session: result.SessionID, Text: result.Text, Stop: result.Stop})
 				return err
 			}
 		}
@@ -120,19 +120,19 @@ func (r *runner) hooks() (hooks plugins.Hooks) {
 func (r *runner) afterTool(ctx context.Context, use plugins.ToolUse, result *tools.Result) error {
 	in := toolInput(afterTool, use)
 	in.Text, in.IsError = result.Text, result.IsError
-	text, err := r.fire(ctx, in)
+	text, err := r.runHooks(ctx, in)
 	if text != "" {
 		result.Text += "\n\n" + text
 	}
 	return err
 }
 
-// fire runs the event's hooks in order, and returns what they printed. Before a tool, the first failure ends that.
-func (r *runner) fire(ctx context.Context, in *input) (string, error) {
+// runHooks runs the event's hooks in order, and returns what they printed. Before a tool, the first failure ends that.
+func (r *runner) runHooks(ctx context.Context, in *input) (string, error) {
 	var texts []string
 	var failures []error
 	for _, h := range r.folder.manifest.Hooks {
-		if !h.wants(in) {
+		if !h.matches(in) {
 			continue
 		}
 		switch text, err := r.run(ctx, h, in); {

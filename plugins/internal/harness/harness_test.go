@@ -13,7 +13,7 @@ import (
 
 const schema = `{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`
 
-func start(w *World) (*harness.Plugin, plugins.Features) {
+func start(w *Fixture) (*harness.Plugin, plugins.Features) {
 	w.Config.Harness.JIT = true
 	plugin := harness.New(w.Host, func(name string) bool { return name == "grep" })
 	return plugin, w.Features(plugin)
@@ -28,7 +28,7 @@ func TestADefinedToolIsOfferedAtOnceAndLater(t *testing.T) {
 	w := New(t)
 	plugin, features := start(w)
 	Is(t, w.Tool(features, "define_tool").Effect == tools.Acts, "true")
-	Holds(t, w.Call(features, "define_tool", definition("shout", schema, "print(1)")).Text, "Saved")
+	Contains(t, w.Call(features, "define_tool", definition("shout", schema, "print(1)")).Text, "Saved")
 	Is(t, w.Tool(features, "shout").Effect == tools.Runs, "true")
 	w.Call(features, "define_tool", definition("shout", schema, "print(2)"))
 	Is(t, plugin.Defined(), "[{shout Shouts "+w.Path("~/.zettcode/harness/shout.py")+"}]")
@@ -38,7 +38,7 @@ func TestADefinedToolIsOfferedAtOnceAndLater(t *testing.T) {
 	Is(t, call.Command, "python3 - '{\"text\":\"hi\"}' <<'PYTHON'\nprint(2)\nPYTHON")
 	Is(t, call.Action.Line(true), "Ran shout (hi)")
 	_, err := w.Tool(features, "shout").Prepare("", []byte(`{"text":1}`))
-	Holds(t, err, "invalid arguments", "text")
+	Contains(t, err, "invalid arguments", "text")
 	plugin.Use(false)
 	Is(t, features.Tools(t.Context()), "[]")
 }
@@ -68,9 +68,9 @@ func TestBadDefinitionsAreRefused(t *testing.T) {
 		definition("x", `{"properties":{"a":{"pattern":"("}}}`, "1"): "not a JSON Schema",
 	} {
 		_, err := w.Tool(features, "define_tool").Prepare("", []byte(arguments))
-		Holds(t, err, want)
+		Contains(t, err, want)
 	}
-	Holds(t, w.Call(features, "define_tool", definition("mine", "null", "1")).Text, "is not a tool")
+	Contains(t, w.Call(features, "define_tool", definition("mine", "null", "1")).Text, "is not a tool")
 	Is(t, w.Read("~/.zettcode/harness/mine.py"), "print('not a tool')")
-	Holds(t, w.Notices(), "mine.py", "first line")
+	Contains(t, w.Notices(), "mine.py", "first line")
 }

@@ -31,9 +31,9 @@ type header struct {
 type script struct {
 	header
 	name, code string
-	// schema is what the model sees, and rules what its arguments must obey. Check sets both.
-	schema json.RawMessage
-	rules  *jsonschema.Resolved
+	// schema is what the model sees, and validator what its arguments must obey. Check sets both.
+	schema    json.RawMessage
+	validator *jsonschema.Resolved
 }
 
 func parse(name, text string) (*script, error) {
@@ -65,14 +65,14 @@ func (s *script) check() (err error) {
 	if err != nil {
 		return err
 	}
-	var rules jsonschema.Schema
+	var validator jsonschema.Schema
 	encoded := s.schema
 	if s.Parameters != nil {
 		encoded, _ = json.Marshal(s.Parameters)
 	}
-	if err = json.Unmarshal(encoded, &rules); err == nil {
-		rules.Schema = "" // the library refuses drafts that it does not know by name
-		s.rules, err = rules.Resolve(nil)
+	if err = json.Unmarshal(encoded, &validator); err == nil {
+		validator.Schema = "" // the library refuses drafts that it does not know by name
+		s.validator, err = validator.Resolve(nil)
 	}
 	if err != nil {
 		return fmt.Errorf("its parameters are not a JSON Schema: %w", err)
@@ -95,7 +95,7 @@ func (s *script) prepare(workspace string, arguments json.RawMessage) (tools.Cal
 	var values map[string]any
 	err := json.Unmarshal(arguments, &values)
 	if err == nil {
-		err = s.rules.Validate(values)
+		err = s.validator.Validate(values)
 	}
 	if err != nil {
 		return tools.Call{}, fmt.Errorf("invalid arguments for %s: %w", s.name, err)

@@ -27,8 +27,8 @@ import (
 // Key is the made-up key of the host's model. It is also in $MODEL_KEY and $COPIED_KEY.
 const Key = "sk-made-up-0123456789abcdef"
 
-// World is a host and its surroundings.
-type World struct {
+// Fixture is a host and its surroundings.
+type Fixture struct {
 	*plugins.Host
 	Home, Workspace string
 	Cancel          context.CancelFunc
@@ -39,11 +39,11 @@ type World struct {
 	notices []string
 }
 
-// New returns a world with the default settings.
-func New(tb testing.TB) *World {
+// New returns a fixture with the default settings.
+func New(tb testing.TB) *Fixture {
 	top, err := filepath.EvalSymlinks(tb.TempDir())
 	Must(tb, err)
-	w := &World{Home: filepath.Join(top, "home"), Workspace: filepath.Join(top, "project"), tb: tb, runner: sandbox.NewRunner()}
+	w := &Fixture{Home: filepath.Join(top, "home"), Workspace: filepath.Join(top, "project"), tb: tb, runner: sandbox.NewRunner()}
 	Must(tb, errors.Join(os.Mkdir(w.Home, 0o700), os.Mkdir(w.Workspace, 0o700)))
 	for name, value := range map[string]string{"HOME": w.Home, "USERPROFILE": w.Home, "MODEL_KEY": Key, "COPIED_KEY": Key} {
 		tb.Setenv(name, value)
@@ -67,7 +67,7 @@ func New(tb testing.TB) *World {
 }
 
 // Path resolves a name in the workspace, or with "~/" in the home directory.
-func (w *World) Path(name string) string {
+func (w *Fixture) Path(name string) string {
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		return filepath.Join(w.Home, rest)
 	}
@@ -75,53 +75,53 @@ func (w *World) Path(name string) string {
 }
 
 // Write makes a file and its directories.
-func (w *World) Write(name, text string) {
+func (w *Fixture) Write(name, text string) {
 	Must(w.tb, os.MkdirAll(filepath.Dir(w.Path(name)), 0o700))
 	Must(w.tb, os.WriteFile(w.Path(name), []byte(text), 0o600))
 }
 
 // Read returns a file's text, or nothing if it is not there.
-func (w *World) Read(name string) string {
+func (w *Fixture) Read(name string) string {
 	data, _ := os.ReadFile(w.Path(name))
 	return string(data)
 }
 
-// Link makes a symbolic link and its directories.
-func (w *World) Link(name, target string) {
+// Symlink makes a symbolic link and its directories.
+func (w *Fixture) Symlink(name, target string) {
 	Must(w.tb, os.MkdirAll(filepath.Dir(w.Path(name)), 0o700))
 	Must(w.tb, os.Symlink(w.Path(target), w.Path(name)))
 }
 
 // Notices returns what the user was told, a line each.
-func (w *World) Notices() string {
+func (w *Fixture) Notices() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return strings.Join(w.notices, "\n")
 }
 
 // Log returns what has been logged.
-func (w *World) Log() string { return w.Read("../log") }
+func (w *Fixture) Log() string { return w.Read("../log") }
 
 // Features loads a plugin.
-func (w *World) Features(plugin plugins.Plugin) plugins.Features {
+func (w *Fixture) Features(plugin plugins.Plugin) plugins.Features {
 	features, err := plugin.Load(w.Host)
 	Must(w.tb, err)
 	return features
 }
 
-// Env returns what a new session lends to a call.
-func (w *World) Env() *tools.Env {
+// Env returns the environment of a call in a new session.
+func (w *Fixture) Env() *tools.Env {
 	return &tools.Env{Workspace: w.Workspace, Secrets: w.Secrets, Seen: &tools.Seen{}, Shell: shell{w}}
 }
 
 // Use describes a call about a file.
-func (w *World) Use(tool, name string) plugins.ToolUse {
+func (w *Fixture) Use(tool, name string) plugins.ToolUse {
 	arguments, _ := json.Marshal(map[string]string{"path": name})
 	return plugins.ToolUse{Session: "s1", Call: &messages.ToolCall{Name: tool, Arguments: arguments}, Path: w.Path(name), Env: w.Env()}
 }
 
 // Tool returns the tool of that name.
-func (w *World) Tool(features plugins.Features, name string) tools.Tool {
+func (w *Fixture) Tool(features plugins.Features, name string) tools.Tool {
 	w.tb.Helper()
 	offered := features.Tools(w.Context)
 	i := slices.Index(Names(offered), name)
@@ -132,7 +132,7 @@ func (w *World) Tool(features plugins.Features, name string) tools.Tool {
 }
 
 // Prepare returns a call of a tool.
-func (w *World) Prepare(features plugins.Features, name, arguments string) tools.Call {
+func (w *Fixture) Prepare(features plugins.Features, name, arguments string) tools.Call {
 	w.tb.Helper()
 	call, err := w.Tool(features, name).Prepare(w.Workspace, json.RawMessage(arguments))
 	Must(w.tb, err)
@@ -140,13 +140,13 @@ func (w *World) Prepare(features plugins.Features, name, arguments string) tools
 }
 
 // Call runs a tool.
-func (w *World) Call(features plugins.Features, name, arguments string) tools.Result {
+func (w *Fixture) Call(features plugins.Features, name, arguments string) tools.Result {
 	w.tb.Helper()
 	return w.Prepare(features, name, arguments).Execute(w.Context, w.Env())
 }
 
 // Expand runs a command.
-func (w *World) Expand(features plugins.Features, name, arguments string) (string, error) {
+func (w *Fixture) Expand(features plugins.Features, name, arguments string) (string, error) {
 	for _, command := range features.Commands() {
 		if command.Name == name {
 			return command.Expand(w.Context, arguments)
@@ -155,7 +155,7 @@ func (w *World) Expand(features plugins.Features, name, arguments string) (strin
 	return "", errors.New("no command " + name)
 }
 
-type shell struct{ *World }
+type shell struct{ *Fixture }
 
 func (s shell) Start(_ context.Context, command string, _ bool) (*sandbox.Process, int, error) {
 	process, err := s.runner.Start(sandbox.Command{Script: command, Dir: s.Workspace})
@@ -180,8 +180,8 @@ func Must(tb testing.TB, err error) {
 	}
 }
 
-// Holds checks that the value, as text, has each of the parts, in that order.
-func Holds(tb testing.TB, value any, parts ...string) {
+// Contains checks that the value, as text, has each of the parts, in that order.
+func Contains(tb testing.TB, value any, parts ...string) {
 	tb.Helper()
 	rest, found := fmt.Sprint(value), false
 	for _, part := range parts {
@@ -193,8 +193,8 @@ func Holds(tb testing.TB, value any, parts ...string) {
 	}
 }
 
-// Lacks checks that the value, as text, has none of the parts.
-func Lacks(tb testing.TB, value any, parts ...string) {
+// Omits checks that the value, as text, has none of the parts.
+func Omits(tb testing.TB, value any, parts ...string) {
 	tb.Helper()
 	for _, part := range parts {
 		if strings.Contains(fmt.Sprint(value), part) {

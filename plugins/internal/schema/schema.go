@@ -49,7 +49,7 @@ func Fit(schema any) (json.RawMessage, error) {
 	if len(flat.required) > 0 {
 		fitted["required"] = flat.required
 	}
-	giveItems(fitted)
+	addArrayItems(fitted)
 	return json.Marshal(fitted)
 }
 
@@ -142,19 +142,19 @@ func (f *flattener) join(flat *shape, alternatives []any) error {
 	return nil
 }
 
-// giveItems says that the items of a bare array may be anything, since OpenAI refuses an array without them.
-func giveItems(value any) {
+// addArrayItems says that the items of a bare array may be anything, since OpenAI refuses an array without them.
+func addArrayItems(value any) {
 	switch value := value.(type) {
 	case object:
 		if _, has := value["items"]; !has && (value["type"] == "array" || slices.Contains(as[[]any](value["type"]), "array")) {
 			value["items"] = object{}
 		}
 		for _, inner := range value {
-			giveItems(inner)
+			addArrayItems(inner)
 		}
 	case []any:
 		for _, inner := range value {
-			giveItems(inner)
+			addArrayItems(inner)
 		}
 	}
 }

@@ -20,14 +20,14 @@ import (
 const (
 	maxName        = 256
 	maxDescription = 1024
-	// maxFront is read of each skill at the start, and maxFile when it is used.
-	maxFront = 32 << 10
-	maxFile  = 256 << 10
+	// maxFrontMatter is read of each skill at the start, and maxFile when it is used.
+	maxFrontMatter = 32 << 10
+	maxFile        = 256 << 10
 	// maxListing bounds the list in the system prompt.
 	maxListing = 128 << 10
 )
 
-type front struct {
+type frontMatter struct {
 	Name        string `yaml:"name"`
 	Description string `yaml:"description"`
 	// UserOnly keeps a skill from the model until the user mentions it.
@@ -35,12 +35,12 @@ type front struct {
 }
 
 type skill struct {
-	front
+	frontMatter
 	dir  source.Dir
 	file string
 }
 
-type library []skill
+type skillList []skill
 
 // New returns the plugin "skills". The directories of plugin folders come after those that the settings name.
 func New(more []source.Dir) plugins.Plugin {
@@ -70,7 +70,7 @@ func roots(settings *config.Config, more []source.Dir) (dirs []source.Dir) {
 		dirs = append(dirs, dir)
 	}
 	for _, base := range source.Bases(settings.Workspace, settings.Skills.Scope) {
-		dirs = append(dirs, base.Join(source.Own, "skills"), base.Join(".agents", "skills"))
+		dirs = append(dirs, base.Join(source.DirName, "skills"), base.Join(".agents", "skills"))
 	}
 	for _, dir := range more {
 		if dir.In(settings.Skills.Scope) {
@@ -81,7 +81,7 @@ func roots(settings *config.Config, more []source.Dir) (dirs []source.Dir) {
 }
 
 // scan reads the skills in the roots. Of two with one name, the first counts.
-func scan(roots []source.Dir) (all library, problems []error) {
+func scan(roots []source.Dir) (all skillList, problems []error) {
 	taken := map[string]bool{}
 	for _, root := range roots {
 		names, err := root.List()
@@ -90,7 +90,7 @@ func scan(roots []source.Dir) (all library, problems []error) {
 		}
 		for _, name := range names {
 			switch s, err := open(root.Join(name), name); {
-			case source.Missing(err):
+			case source.IsMissing(err):
 			case err != nil:
 				problems = append(problems, err)
 			case !taken[s.Name]:
@@ -104,15 +104,15 @@ func scan(roots []source.Dir) (all library, problems []error) {
 func open(dir source.Dir, folder string) (s skill, err error) {
 	var file source.File
 	for _, s.file = range []string{"SKILL.md", "skill.md", "Skill.md", "SKILL.MD"} {
-		file, err = dir.Head(s.file, maxFront)
-		if !source.Missing(err) {
+		file, err = dir.Head(s.file, maxFrontMatter)
+		if !source.IsMissing(err) {
 			break
 		}
 	}
 	if err != nil {
 		return s, err
 	}
-	_, err = source.FrontMatter(file.Text(), &s.front)
+	_, err = source.FrontMatter(file.Text(), &s.frontMatter)
 	s.dir, s.Name, s.Description = dir, cmp.Or(source.Name(s.Name), source.Name(folder)), plain.Line(s.Description, maxDescription)
 	switch {
 	case err != nil:
@@ -131,14 +131,14 @@ func (s skill) text() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	body, err := source.FrontMatter(file.Text(), &front{})
+	body, err := source.FrontMatter(file.Text(), &frontMatter{})
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", file.Path, err)
 	}
 	return fmt.Sprintf("<skill name=%q>\nPaths in this skill are relative to %s.\n\n%s\n</skill>", s.Name, s.dir.Path, body), nil
 }
 
-func (l library) listing() (string, error) {
+func (l skillList) listing() (string, error) {
 	var list strings.Builder
 	list.WriteString("Skills hold instructions for particular tasks. When a task fits one, call read_skill first and follow it.")
 	for i, s := range l {
@@ -155,7 +155,7 @@ type readArgs struct {
 	Name string `json:"name"`
 }
 
-func (l library) tool() tools.Tool {
+func (l skillList) tool() tools.Tool {
 	return tools.Define("read_skill", "Read the instructions of a skill.", tools.Reads, func(_ string, args readArgs) (tools.Call, error) {
 		i := slices.IndexFunc(l, func(s skill) bool { return s.Name == args.Name })
 		if i < 0 {
@@ -175,7 +175,7 @@ func (l library) tool() tools.Tool {
 	})
 }
 
-func (l library) mentions(query string) (found []messages.Mention) {
+func (l skillList) mentions(query string) (found []messages.Mention) {
 	for _, s := range l {
 		if source.Matches(query, s.Name) {
 			found = append(found, messages.Mention{Token: "@" + s.Name, Kind: "skill", Description: s.Description})
@@ -185,7 +185,7 @@ func (l library) mentions(query string) (found []messages.Mention) {
 }
 
 // attach returns the skills that a prompt mentions.
-func (l library) attach(_ context.Context, _, prompt string) (string, error) {
+func (l skillList) attach(_ context.Context, _, prompt string) (string, error) {
 	var texts []string
 	var problems []error
 	for _, s := range l {
@@ -202,13 +202,13 @@ func (l library) attach(_ context.Context, _, prompt string) (string, error) {
 }
 
 // mentioned tells "@pdf." from "@pdf.go", "@pdf/notes", "@pdf:page" and a skill with a longer name.
-func (l library) mentioned(prompt, name string) bool {
+func (l skillList) mentioned(prompt, name string) bool {
 	for rest := range source.Mentions(prompt, name) {
 		longer := func(s skill) bool {
 			more, ok := strings.CutPrefix(s.Name, name)
 			return ok && more != "" && strings.HasPrefix(rest, more)
 		}
-		if next := strings.TrimLeft(rest, ".:"); (next == "" || !source.WordByte(next[0])) && !slices.ContainsFunc(l, longer) {
+		if next := strings.TrimLeft(rest, ".:"); (next == "" || !source.IsWordByte(next[0])) && !slices.ContainsFunc(l, longer) {
 			return true
 		}
 	}

@@ -23,13 +23,13 @@ func TestOnlyDescriptionsAreInThePromptAndTheToolReadsTheRest(t *testing.T) {
 	w.Write(".agents/skills/pdf/SKILL.md", skill("pdf", "Fill in forms"))
 	w.Write(".agents/skills/deploy/SKILL.md", skill("deploy", "Ship it\ndisable-model-invocation: true"))
 	features := w.Features(skills.New(nil))
-	Holds(t, features.Instructions, "- pdf: Fill in forms")
-	Lacks(t, features.Instructions, "Body", "deploy")
-	Holds(t, w.Call(features, "read_skill", `{"name":"pdf"}`).Text, w.Path(".agents/skills/pdf"), "Body of pdf.")
+	Contains(t, features.Instructions, "- pdf: Fill in forms")
+	Omits(t, features.Instructions, "Body", "deploy")
+	Contains(t, w.Call(features, "read_skill", `{"name":"pdf"}`).Text, w.Path(".agents/skills/pdf"), "Body of pdf.")
 	tool := w.Tool(features, "read_skill")
 	Is(t, tool.Effect == tools.Reads, "true")
 	_, err := tool.Prepare("", []byte(`{"name":"pfd"}`))
-	Holds(t, err, "no skill", "pdf")
+	Contains(t, err, "no skill", "pdf")
 	Is(t, features.Mentions("DEP"), "[{@deploy skill Ship it}]")
 }
 
@@ -59,8 +59,8 @@ func TestSkillsWorkAsPeopleSaveThem(t *testing.T) {
 		w := New(t)
 		w.Write(".zettcode/skills/"+file, text)
 		features := w.Features(skills.New(nil))
-		Holds(t, features.Instructions, "- pdf: Use when: 表单")
-		Holds(t, w.Call(features, "read_skill", `{"name":"pdf"}`).Text, "\n\nBody of pdf.\n<")
+		Contains(t, features.Instructions, "- pdf: Use when: 表单")
+		Contains(t, w.Call(features, "read_skill", `{"name":"pdf"}`).Text, "\n\nBody of pdf.\n<")
 	}
 }
 
@@ -74,14 +74,14 @@ func TestABrokenSkillIsNamedAndStopsNoOther(t *testing.T) {
 	w.Write(root+"README.md", "no skill")
 	w.Write(root+"good/SKILL.md", skill("good", "fine"))
 	w.Write("~/private/SKILL.md", skill("private", "not the workspace's"))
-	w.Link(root+"e", "~/private")
+	w.Symlink(root+"e", "~/private")
 	w.Write("~/shared/SKILL.md", skill("shared", "the user's link"))
-	w.Link("~/.agents/skills/shared", "~/shared")
+	w.Symlink("~/.agents/skills/shared", "~/shared")
 	features := w.Features(skills.New(nil))
 	Is(t, len(features.Problems), "5")
-	Holds(t, features.Problems, "a/SKILL.md", "no front matter", "b/SKILL.md", "no description", "c/SKILL.md", "no end", "d/SKILL.md", "line 4", "e/SKILL.md", "link")
-	Holds(t, features.Instructions, "good", "shared")
-	Lacks(t, features.Instructions, "private")
+	Contains(t, features.Problems, "a/SKILL.md", "no front matter", "b/SKILL.md", "no description", "c/SKILL.md", "no end", "d/SKILL.md", "line 4", "e/SKILL.md", "link")
+	Contains(t, features.Instructions, "good", "shared")
+	Omits(t, features.Instructions, "private")
 }
 
 func TestAMentionAttachesTheSkill(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
-// Own is the name of zettcode's directory, in the home directory and in a workspace.
-const Own = ".zettcode"
+// DirName is the name of zettcode's directory, in the home directory and in a workspace.
+const DirName = ".zettcode"
 
 // maxEntries bounds a directory of skills, agents, commands or plugins.
 const maxEntries = 5000
@@ -27,8 +27,8 @@ const maxEntries = 5000
 // Dir is a directory to read from. It need not exist.
 type Dir struct {
 	Path string
-	// fence returns the tree that no link may leave. It is nil for the user's own directories.
-	fence func() string
+	// root returns the tree that no symlink may leave. It is nil for the user's own directories.
+	root func() string
 }
 
 // Workspace returns a directory whose files must lie in its repository.
@@ -70,7 +70,7 @@ func Below(top, path string) (names []string, ok bool) {
 }
 
 // InWorkspace reports whether the directory came with the workspace, and so perhaps from a stranger.
-func (d Dir) InWorkspace() bool { return d.fence != nil }
+func (d Dir) InWorkspace() bool { return d.root != nil }
 
 // In reports whether a scope has the directory.
 func (d Dir) In(scope config.Scope) bool {
@@ -79,13 +79,13 @@ func (d Dir) In(scope config.Scope) bool {
 
 // Join returns a directory below d.
 func (d Dir) Join(names ...string) Dir {
-	return Dir{filepath.Join(d.Path, filepath.Join(names...)), d.fence}
+	return Dir{filepath.Join(d.Path, filepath.Join(names...)), d.root}
 }
 
 // List returns the sorted names of the entries that are not hidden. A missing directory has none.
 func (d Dir) List() ([]string, error) {
 	dir, err := os.OpenFile(d.Path, readFlags, 0)
-	if Missing(err) {
+	if IsMissing(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -102,8 +102,8 @@ func (d Dir) List() ([]string, error) {
 	return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' }), nil
 }
 
-// Missing reports whether an error means that there is no such file.
-func Missing(err error) bool {
+// IsMissing reports whether an error means that there is no such file.
+func IsMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
@@ -114,8 +114,8 @@ const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
 type File struct {
 	Path string
 	Data []byte
-	// Cut means that there is more.
-	Cut bool
+	// Truncated means that there is more.
+	Truncated bool
 }
 
 // Text returns the content as UTF-8, with plain line feeds.
@@ -133,7 +133,7 @@ func (d Dir) Head(name string, limit int) (File, error) {
 	if !info.Mode().IsRegular() {
 		return File{}, fmt.Errorf("%s is not a regular file", path)
 	}
-	if err := d.contain(path); err != nil {
+	if err := d.checkInside(path); err != nil {
 		return File{}, err
 	}
 	file, err := os.OpenFile(path, readFlags, 0)
@@ -151,21 +151,21 @@ func (d Dir) Head(name string, limit int) (File, error) {
 // Read is Head for a file that is of use only when it is whole.
 func (d Dir) Read(name string, limit int) (File, error) {
 	file, err := d.Head(name, limit)
-	if file.Cut {
+	if file.Truncated {
 		return File{}, fmt.Errorf("%s is larger than %d KB. Shorten it", file.Path, limit>>10)
 	}
 	return file, err
 }
 
-func (d Dir) contain(path string) error {
-	if d.fence == nil {
+func (d Dir) checkInside(path string) error {
+	if d.root == nil {
 		return nil
 	}
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
 	}
-	if names, ok := Below(d.fence(), resolved); !ok || slices.Contains(names, ".git") {
+	if names, ok := Below(d.root(), resolved); !ok || slices.Contains(names, ".git") {
 		return fmt.Errorf("%s is not read, since a link leads it out of the repository's files. Copy the file instead", path)
 	}
 	return nil

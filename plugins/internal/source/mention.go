@@ -10,7 +10,7 @@ func Mentions(prompt, name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for rest := prompt; ; {
 			before, after, found := strings.Cut(rest, "@"+name)
-			if !found || (before == "" || !WordByte(before[len(before)-1])) && !yield(after) {
+			if !found || (before == "" || !IsWordByte(before[len(before)-1])) && !yield(after) {
 				return
 			}
 			rest = after
@@ -18,8 +18,8 @@ func Mentions(prompt, name string) iter.Seq[string] {
 	}
 }
 
-// WordByte reports whether a byte continues a Latin name. Other scripts put no space after one.
-func WordByte(b byte) bool {
+// IsWordByte reports whether a byte continues a Latin name. Other scripts put no space after one.
+func IsWordByte(b byte) bool {
 	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || b == '_' || b == '-' || b == '/'
 }
 

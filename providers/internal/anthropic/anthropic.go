@@ -13,25 +13,25 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
-	"github.com/zettcode/zettcode/providers/internal/wire"
+	"github.com/zettcode/zettcode/providers/internal/codec"
 )
 
 // New returns the provider for a resolved model entry.
 func New(model config.Model, client *http.Client) providers.Provider {
 	model.Anthropic = true
-	return wire.New(wire.Codec{
+	return codec.New(codec.API{
 		Name: "anthropic", Path: "v1/messages", List: "messages",
-		Images:  wire.ImageLimits{Count: 100, Bytes: 24 << 20, Crowd: 20, CrowdedSide: 2000},
+		Images:  codec.ImageLimits{Count: 100, Bytes: 24 << 20, ManyImages: 20, MaxSideIfMany: 2000},
 		Prepare: prepare, NewDecoder: newDecoder,
 	}, model, client)
 }
 
-func prepare(p *wire.Params) wire.Encoder {
+func prepare(p *codec.Params) codec.Encoder {
 	e := encoder{marksCache: p.Try("cache_control", "cache_control")}
 	if strings.TrimSpace(p.Request.System) != "" {
 		system := block{Type: "text", Text: p.Request.System}
 		if e.marksCache {
-			system.CacheControl = json.RawMessage(wire.CacheControl)
+			system.CacheControl = json.RawMessage(codec.CacheControl)
 		}
 		p.Set("system", []block{system})
 	}
@@ -39,13 +39,13 @@ func prepare(p *wire.Params) wire.Encoder {
 	limit := outputLimit(p)
 	p.Set("max_tokens", limit)
 	if !setThinking(p, limit) {
-		p.OfferTemperature()
+		p.SetTemperature()
 	}
 	return e
 }
 
 // outputLimit picks the limit that the API requires. Older models allow less, and say so.
-func outputLimit(p *wire.Params) int {
+func outputLimit(p *codec.Params) int {
 	const usual, least = 32000, 4096
 	if p.Model.MaxOutputTokens > 0 {
 		return p.OutputLimit()
@@ -68,7 +68,7 @@ type thinking struct {
 }
 
 // setThinking reports whether thinking is on, which rules out a temperature.
-func setThinking(p *wire.Params, limit int) bool {
+func setThinking(p *codec.Params, limit int) bool {
 	const leastBudget = 1024
 	effort := p.Request.Effort
 	switch {
@@ -85,10 +85,10 @@ func setThinking(p *wire.Params, limit int) bool {
 		return true
 	}
 	budget := min(budgetFor(effort), limit*3/4)
-	return budget >= leastBudget && p.Offer("thinking", thinking{Type: "enabled", Budget: budget}, "budget_tokens")
+	return budget >= leastBudget && p.SetOptional("thinking", thinking{Type: "enabled", Budget: budget}, "budget_tokens")
 }
 
-func setAdaptive(p *wire.Params) bool {
+func setAdaptive(p *codec.Params) bool {
 	adaptive := thinking{Type: "adaptive"}
 	if p.Try("thinking summaries", "display") {
 		adaptive.Display = "summarized"
@@ -108,7 +108,7 @@ func setAdaptive(p *wire.Params) bool {
 	return true
 }
 
-// needsBudget reports whether the model is a Claude from before 4.6. For other names, the server's complaint decides.
+// needsBudget reports whether the model is a Claude from before 4.6. For other names, the server's error decides.
 func needsBudget(model string) bool {
 	model = strings.ReplaceAll(strings.ToLower(model), ".", "-")
 	return strings.Contains(model, "claude") && (strings.HasSuffix(model, "-4") ||
@@ -121,7 +121,7 @@ func budgetFor(effort messages.Effort) int {
 	return minimal << max(slices.Index(messages.Efforts(), effort)-1, 0)
 }
 
-func setTools(p *wire.Params) {
+func setTools(p *codec.Params) {
 	type tool struct {
 		Name        string          `json:"name"`
 		Description string          `json:"description,omitempty"`
@@ -129,13 +129,13 @@ func setTools(p *wire.Params) {
 	}
 	var tools []tool
 	for _, spec := range p.Request.Tools {
-		tools = append(tools, tool{spec.Name, spec.Description, wire.Schema(spec)})
+		tools = append(tools, tool{spec.Name, spec.Description, codec.Schema(spec)})
 	}
 	if tools == nil {
 		return
 	}
 	p.Set("tools", tools)
 	if p.Request.Sequential {
-		p.Offer("tool_choice", json.RawMessage(`{"type":"auto","disable_parallel_tool_use":true}`), "disable_parallel_tool_use")
+		p.SetOptional("tool_choice", json.RawMessage(`{"type":"auto","disable_parallel_tool_use":true}`), "disable_parallel_tool_use")
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/providers/internal/wire"
+	"github.com/zettcode/zettcode/providers/internal/codec"
 )
 
 type event struct {
@@ -48,7 +48,7 @@ type usage struct {
 }
 
 type decoder struct {
-	draft   *wire.Draft
+	draft   *codec.Draft
 	event   event
 	usage   usage
 	blocks  []*openBlock
@@ -56,22 +56,22 @@ type decoder struct {
 }
 
 type openBlock struct {
-	*wire.Block
+	*codec.Block
 	replay replay
 	// input is the arguments that came with the block's start. Deltas replace them.
 	input json.RawMessage
 }
 
-func newDecoder(draft *wire.Draft) wire.Decoder {
+func newDecoder(draft *codec.Draft) codec.Decoder {
 	return &decoder{draft: draft, byIndex: map[int]*openBlock{}}
 }
 
 func (d *decoder) Event(data []byte) error {
 	e := &d.event
 	*e = event{}
-	err := wire.Parse(data, e)
-	if e.Type == "error" || wire.IsSet(e.Error) {
-		return wire.Complaint(data)
+	err := codec.Parse(data, e)
+	if e.Type == "error" || codec.IsSet(e.Error) {
+		return codec.APIError(data)
 	}
 	if err != nil {
 		return err
@@ -94,11 +94,11 @@ func (d *decoder) Event(data []byte) error {
 
 func (d *decoder) Whole(data []byte) error {
 	var whole reply
-	if err := wire.Parse(data, &whole); err != nil {
+	if err := codec.Parse(data, &whole); err != nil {
 		return err
 	}
 	if whole.Content == nil && whole.StopReason == "" {
-		return wire.Complaint(data)
+		return codec.APIError(data)
 	}
 	for i, content := range whole.Content {
 		d.start(i, content)
@@ -152,7 +152,7 @@ func (d *decoder) stop(reason string) error {
 	case "refusal":
 		d.draft.Stop = messages.StopRefused
 	case "model_context_window_exceeded":
-		return wire.Complaint("the reply ended with " + reason)
+		return codec.APIError("the reply ended with " + reason)
 	default:
 		d.draft.Stop = messages.StopDone
 	}
@@ -162,10 +162,10 @@ func (d *decoder) stop(reason string) error {
 func (d *decoder) Finish() {
 	for _, b := range d.blocks {
 		if b.replay != (replay{}) {
-			b.Replay = wire.JSON(b.replay)
+			b.Replay = codec.JSON(b.replay)
 		}
 		// The {} that starts every streamed call says nothing: at the output limit it must not pass for complete.
-		if b.Text() == "" && wire.IsSet(b.input) {
+		if b.Text() == "" && codec.IsSet(b.input) {
 			b.Write(string(b.input))
 		}
 	}

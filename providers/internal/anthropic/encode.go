@@ -4,7 +4,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/providers/internal/wire"
+	"github.com/zettcode/zettcode/providers/internal/codec"
 )
 
 type message struct {
@@ -53,8 +53,8 @@ func (e encoder) Encode(turn []*messages.Message, _ messages.Role) (items []any,
 		case messages.RoleAssistant:
 			out = message{Role: "assistant", Content: blocks(m)}
 		case messages.RoleTool:
-			result := block{Type: "tool_result", ToolUseID: wire.Identifier(m.Result.CallID, maxIdentifier), IsError: m.Result.IsError, Content: wire.Lines(m)}
-			if wire.HasImage(m) {
+			result := block{Type: "tool_result", ToolUseID: codec.Identifier(m.Result.CallID, maxIdentifier), IsError: m.Result.IsError, Content: codec.Lines(m)}
+			if codec.HasImage(m) {
 				result.Content, result.IsError = blocks(m), false // An error may hold only text.
 			}
 			out.Content = append(out.Content, result)
@@ -87,9 +87,9 @@ func blockFor(p messages.Part) (b block, ok bool) {
 	case messages.PartImage:
 		return block{Type: "image", Source: &source{"base64", p.Image.MediaType, p.Image.Data}}, true
 	case messages.PartCall:
-		return block{Type: "tool_use", ID: wire.Identifier(p.Call.ID, maxIdentifier), Name: wire.Identifier(p.Call.Name, maxIdentifier), Input: p.Call.Arguments}, true
+		return block{Type: "tool_use", ID: codec.Identifier(p.Call.ID, maxIdentifier), Name: codec.Identifier(p.Call.Name, maxIdentifier), Input: p.Call.Arguments}, true
 	case messages.PartReasoning:
-		stored := wire.Replay[replay](p.Replay)
+		stored := codec.Replay[replay](p.Replay)
 		if stored.Redacted != "" {
 			return block{Type: "redacted_thinking", Data: stored.Redacted}, true
 		}

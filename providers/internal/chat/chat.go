@@ -11,36 +11,36 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
-	"github.com/zettcode/zettcode/providers/internal/wire"
+	"github.com/zettcode/zettcode/providers/internal/codec"
 )
 
 // New returns the provider for a resolved model entry.
 func New(model config.Model, client *http.Client) providers.Provider {
-	return wire.New(wire.Codec{
-		Name: "chat", Path: "chat/completions", List: "messages", Images: wire.OpenAIImages(),
+	return codec.New(codec.API{
+		Name: "chat", Path: "chat/completions", List: "messages", Images: codec.OpenAIImages(),
 		Prepare: prepare, NewDecoder: newDecoder,
 	}, model, client)
 }
 
-func prepare(p *wire.Params) wire.Encoder {
+func prepare(p *codec.Params) codec.Encoder {
 	e := newEncoder(p)
 	if system := p.Request.System; strings.TrimSpace(system) != "" {
 		lead := message{Role: "system", Content: system}
 		if e.marksCache {
-			lead.Content = []part{{Type: "text", Text: system, CacheControl: json.RawMessage(wire.CacheControl)}}
+			lead.Content = []part{{Type: "text", Text: system, CacheControl: json.RawMessage(codec.CacheControl)}}
 		}
-		p.Lead = lead
+		p.SystemItem = lead
 	}
-	p.Offer("stream_options", map[string]bool{"include_usage": true}, "include_usage")
-	p.OfferOpenAI()
+	p.SetOptional("stream_options", map[string]bool{"include_usage": true}, "include_usage")
+	p.SetOpenAIOptions()
 	setOutputLimit(p)
 	setEffort(p)
 	setTools(p)
 	return e
 }
 
-// newEncoder knows some servers' demands in advance, and learns the others' from their complaints.
-func newEncoder(p *wire.Params) encoder {
+// newEncoder knows some servers' demands in advance, and learns the others' from their errors.
+func newEncoder(p *codec.Params) encoder {
 	name, openRouter := strings.ToLower(p.Model.Model), p.Endpoint.At("openrouter.ai")
 	mistral := p.Endpoint.At("mistral.ai")
 	return encoder{
@@ -55,17 +55,17 @@ func newEncoder(p *wire.Params) encoder {
 	}
 }
 
-func setOutputLimit(p *wire.Params) {
+func setOutputLimit(p *codec.Params) {
 	limit, fields := p.OutputLimit(), []string{"max_tokens", "max_completion_tokens"}
 	if p.Endpoint.At("openai.com", "azure.com", "x.ai") {
 		slices.Reverse(fields)
 	}
-	if limit > 0 && !p.Offer(fields[0], limit) {
-		p.Offer(fields[1], limit)
+	if limit > 0 && !p.SetOptional(fields[0], limit) {
+		p.SetOptional(fields[1], limit)
 	}
 }
 
-func setEffort(p *wire.Params) {
+func setEffort(p *codec.Params) {
 	if !p.TryEffort("reasoning_effort", "reasoningeffort", "effort", "reasoning", "thinking", "enable_thinking", "think") {
 		return
 	}
@@ -101,7 +101,7 @@ func deepSeekEffort(effort messages.Effort) messages.Effort {
 	return messages.EffortHigh
 }
 
-func setTools(p *wire.Params) {
+func setTools(p *codec.Params) {
 	type function struct {
 		Name        string          `json:"name"`
 		Description string          `json:"description,omitempty"`
@@ -113,7 +113,7 @@ func setTools(p *wire.Params) {
 	}
 	tools := make([]tool, len(p.Request.Tools))
 	for i, spec := range p.Request.Tools {
-		tools[i] = tool{"function", function{spec.Name, spec.Description, wire.Schema(spec)}}
+		tools[i] = tool{"function", function{spec.Name, spec.Description, codec.Schema(spec)}}
 	}
 	// Claude behind a proxy wants the field whenever the conversation holds calls.
 	isResult := func(m *messages.Message) bool { return m.Role == messages.RoleTool }

@@ -9,7 +9,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/providers/internal/wire"
+	"github.com/zettcode/zettcode/providers/internal/codec"
 )
 
 type chunk struct {
@@ -43,13 +43,13 @@ type content struct{ text, thinking string }
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return wire.Parse(data, &c.text)
+		return codec.Parse(data, &c.text)
 	}
 	var parts []struct {
 		Text     string  `json:"text"`
 		Thinking content `json:"thinking"`
 	}
-	err := wire.Parse(data, &parts)
+	err := codec.Parse(data, &parts)
 	for _, part := range parts {
 		c.text += part.Text
 		c.thinking += part.Thinking.text
@@ -72,12 +72,12 @@ type usage struct {
 }
 
 type decoder struct {
-	draft           *wire.Draft
-	reasoning, text *wire.Block
+	draft           *codec.Draft
+	reasoning, text *codec.Block
 	refused         bool
 	field           string
 	details         []*growingDetail
-	calls           map[callKey]*wire.Block
+	calls           map[callKey]*codec.Block
 	// These are used again for every event.
 	chunk   chunk
 	choices [1]choice
@@ -95,8 +95,8 @@ type growingDetail struct {
 	text, summary strings.Builder
 }
 
-func newDecoder(draft *wire.Draft) wire.Decoder {
-	return &decoder{draft: draft, reasoning: draft.Open(messages.PartReasoning), text: draft.Open(messages.PartText), calls: map[callKey]*wire.Block{}}
+func newDecoder(draft *codec.Draft) codec.Decoder {
+	return &decoder{draft: draft, reasoning: draft.Open(messages.PartReasoning), text: draft.Open(messages.PartText), calls: map[callKey]*codec.Block{}}
 }
 
 func (d *decoder) Whole(data []byte) error {
@@ -104,7 +104,7 @@ func (d *decoder) Whole(data []byte) error {
 		return err
 	}
 	if len(d.chunk.Choices) == 0 {
-		return wire.Complaint(data)
+		return codec.APIError(data)
 	}
 	return nil
 }
@@ -112,7 +112,7 @@ func (d *decoder) Whole(data []byte) error {
 func (d *decoder) Event(data []byte) error {
 	d.delta, d.choices = delta{}, [1]choice{{Delta: &d.delta}}
 	d.chunk = chunk{Choices: d.choices[:0]}
-	if err := wire.Parse(data, &d.chunk); err != nil {
+	if err := codec.Parse(data, &d.chunk); err != nil {
 		return err
 	}
 	if u := cmp.Or(d.chunk.Usage, d.chunk.Groq.Usage); u != nil && u.Prompt+u.Completion > 0 {
@@ -122,8 +122,8 @@ func (d *decoder) Event(data []byte) error {
 			CacheWriteTokens: cmp.Or(u.Details.Written, u.CacheCreated),
 		}
 	}
-	if wire.IsSet(d.chunk.Error) || d.chunk.Object == "error" {
-		return wire.Complaint(data)
+	if codec.IsSet(d.chunk.Error) || d.chunk.Object == "error" {
+		return codec.APIError(data)
 	}
 	if len(d.chunk.Choices) == 0 {
 		return nil
@@ -133,10 +133,10 @@ func (d *decoder) Event(data []byte) error {
 		d.add(first.Delta)
 	}
 	if first.Message != nil {
-		d.settle(first.Message)
+		d.setWhole(first.Message)
 	}
-	if wire.IsSet(first.Error) {
-		return wire.Complaint(first.Error)
+	if codec.IsSet(first.Error) {
+		return codec.APIError(first.Error)
 	}
 	return d.stop(first.FinishReason)
 }
@@ -149,15 +149,15 @@ func (d *decoder) stop(reason string) error {
 	case "content_filter", "sensitive", "refusal":
 		d.draft.Stop = messages.StopRefused
 	case "error", "abort", "network_error", "insufficient_system_resource", "model_context_window_exceeded":
-		return wire.Complaint("the reply ended with " + reason)
+		return codec.APIError("the reply ended with " + reason)
 	default:
 		d.draft.Stop = cmp.Or(d.draft.Stop, messages.StopDone)
 	}
 	return nil
 }
 
-// settle takes a whole message, less what deltas have already brought.
-func (d *decoder) settle(whole *delta) {
+// setWhole takes a whole message, less what deltas have already brought.
+func (d *decoder) setWhole(whole *delta) {
 	for i := range whole.ToolCalls {
 		whole.ToolCalls[i].Index = &i
 	}
@@ -217,19 +217,19 @@ func (d *decoder) addCall(piece toolCall) {
 	if name != call.Name {
 		call.Name += name
 	}
-	if wire.IsSet(piece.ExtraContent) && stdjson.Valid(piece.ExtraContent) {
+	if codec.IsSet(piece.ExtraContent) && stdjson.Valid(piece.ExtraContent) {
 		call.Replay = bytes.ToValidUTF8(piece.ExtraContent, nil)
 	}
 	// Some proxies open a call with {}, which the real arguments then replace.
 	if arguments := string(piece.Function.Arguments); call.Text() == "{}" {
-		call.Settle(arguments)
+		call.SetWhole(arguments)
 	} else {
 		call.Write(arguments)
 	}
 }
 
 // startsAnother decides between a call's next piece and a new call, for servers whose indexes and ids cannot be trusted.
-func startsAnother(call *wire.Block, piece toolCall) bool {
+func startsAnother(call *codec.Block, piece toolCall) bool {
 	name, arguments := piece.Function.Name, strings.TrimSpace(string(piece.Function.Arguments))
 	complete := func() bool {
 		return strings.HasSuffix(strings.TrimSpace(call.Text()), "}") && stdjson.Valid([]byte(call.Text()))
@@ -266,6 +266,6 @@ func (d *decoder) Finish() {
 		}
 	}
 	if stored.Field != "" || stored.Details != nil {
-		d.draft.Replay = wire.JSON(stored)
+		d.draft.Replay = codec.JSON(stored)
 	}
 }

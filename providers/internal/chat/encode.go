@@ -6,7 +6,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/providers/internal/wire"
+	"github.com/zettcode/zettcode/providers/internal/codec"
 )
 
 type message struct {
@@ -36,8 +36,8 @@ type toolCall struct {
 	ID       string `json:"id"`
 	Type     string `json:"type"`
 	Function struct {
-		Name      string         `json:"name"`
-		Arguments wire.Arguments `json:"arguments"`
+		Name      string          `json:"name"`
+		Arguments codec.Arguments `json:"arguments"`
 	} `json:"function"`
 	// ExtraContent holds Gemini's thought signature. It is stored as the call's Replay.
 	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
@@ -80,7 +80,7 @@ func (e encoder) Encode(turn []*messages.Message, previous messages.Role) (items
 		return []any{e.reply(turn[0])}, false
 	case messages.RoleTool:
 		// Tool messages hold only text.
-		turn, prompt = wire.MoveImages(turn)
+		turn, prompt = codec.MoveImages(turn)
 		for _, result := range turn {
 			items = append(items, message{Role: "tool", ToolCallID: e.callID(result.Result.CallID), Content: e.content(result)})
 		}
@@ -97,8 +97,8 @@ func (e encoder) Encode(turn []*messages.Message, previous messages.Role) (items
 
 // content is a plain string where it can be, since some servers take nothing else.
 func (e encoder) content(m *messages.Message) any {
-	if !e.marksCache && !wire.HasImage(m) {
-		return wire.Lines(m)
+	if !e.marksCache && !codec.HasImage(m) {
+		return codec.Lines(m)
 	}
 	var parts []part
 	for _, p := range m.Parts {
@@ -106,14 +106,14 @@ func (e encoder) content(m *messages.Message) any {
 		case messages.PartText:
 			parts = append(parts, part{Type: "text", Text: p.Text})
 		case messages.PartImage:
-			parts = append(parts, part{Type: "image_url", ImageURL: &imageURL{wire.DataURL(p.Image)}})
+			parts = append(parts, part{Type: "image_url", ImageURL: &imageURL{codec.DataURL(p.Image)}})
 		}
 	}
 	return parts
 }
 
 func (e encoder) reply(m *messages.Message) message {
-	stored, reasoning := wire.Replay[replay](m.Replay), m.Reasoning()
+	stored, reasoning := codec.Replay[replay](m.Replay), m.Reasoning()
 	out := message{Role: "assistant", Content: m.Text(), ReasoningDetails: stored.Details}
 	switch {
 	case !e.echoesReasoning:
@@ -127,7 +127,7 @@ func (e encoder) reply(m *messages.Message) message {
 			continue
 		}
 		call := toolCall{ID: e.callID(p.Call.ID), Type: "function", ExtraContent: p.Replay}
-		call.Function.Name, call.Function.Arguments = wire.Identifier(p.Call.Name, 64), wire.Arguments(p.Call.Arguments)
+		call.Function.Name, call.Function.Arguments = codec.Identifier(p.Call.Name, 64), codec.Arguments(p.Call.Arguments)
 		if e.signsCalls && len(out.ToolCalls) == 0 && len(p.Replay) == 0 {
 			call.ExtraContent = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 		}
@@ -139,10 +139,10 @@ func (e encoder) reply(m *messages.Message) message {
 func (e encoder) callID(id string) string {
 	const short, long = 9, 40
 	switch {
-	case e.shortIDs && (len(id) != short || strings.ContainsFunc(id, func(r rune) bool { return !wire.IsAlphanumeric(r) })):
-		return wire.Digest(id, short)
+	case e.shortIDs && (len(id) != short || strings.ContainsFunc(id, func(r rune) bool { return !codec.IsAlphanumeric(r) })):
+		return codec.Digest(id, short)
 	case e.keepsIDs && strings.HasPrefix(id, "functions."):
 		return id
 	}
-	return wire.Identifier(id, long)
+	return codec.Identifier(id, long)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/providers/internal/wire"
+	"github.com/zettcode/zettcode/providers/internal/codec"
 )
 
 type event struct {
@@ -17,22 +17,22 @@ type event struct {
 	OutputIndex int             `json:"output_index"`
 	ItemID      string          `json:"item_id"`
 	Delta       string          `json:"delta"`
-	Arguments   wire.Arguments  `json:"arguments"`
+	Arguments   codec.Arguments `json:"arguments"`
 	Item        outputItem      `json:"item"`
 	Response    json.RawMessage `json:"response"`
 	Error       json.RawMessage `json:"error"`
 }
 
 type outputItem struct {
-	Type      string         `json:"type"`
-	ID        string         `json:"id"`
-	Phase     string         `json:"phase"`
-	Content   []part         `json:"content"`
-	Summary   []part         `json:"summary"`
-	Encrypted string         `json:"encrypted_content"`
-	CallID    string         `json:"call_id"`
-	Name      string         `json:"name"`
-	Arguments wire.Arguments `json:"arguments"`
+	Type      string          `json:"type"`
+	ID        string          `json:"id"`
+	Phase     string          `json:"phase"`
+	Content   []part          `json:"content"`
+	Summary   []part          `json:"summary"`
+	Encrypted string          `json:"encrypted_content"`
+	CallID    string          `json:"call_id"`
+	Name      string          `json:"name"`
+	Arguments codec.Arguments `json:"arguments"`
 }
 
 type response struct {
@@ -59,28 +59,28 @@ const (
 
 // decoder finds an event's block by id, else by index, else by kind: some servers change the ids, and some send no index.
 type decoder struct {
-	draft   *wire.Draft
+	draft   *codec.Draft
 	event   event
-	byID    map[string]*wire.Block
-	byIndex map[int]*wire.Block
-	latest  map[messages.PartKind]*wire.Block
-	done    map[*wire.Block]bool
+	byID    map[string]*codec.Block
+	byIndex map[int]*codec.Block
+	latest  map[messages.PartKind]*codec.Block
+	done    map[*codec.Block]bool
 	refused bool
 }
 
-func newDecoder(draft *wire.Draft) wire.Decoder {
-	return &decoder{draft: draft, byID: map[string]*wire.Block{}, byIndex: map[int]*wire.Block{},
-		latest: map[messages.PartKind]*wire.Block{}, done: map[*wire.Block]bool{}}
+func newDecoder(draft *codec.Draft) codec.Decoder {
+	return &decoder{draft: draft, byID: map[string]*codec.Block{}, byIndex: map[int]*codec.Block{},
+		latest: map[messages.PartKind]*codec.Block{}, done: map[*codec.Block]bool{}}
 }
 
 func (d *decoder) Event(data []byte) error {
 	e := &d.event
 	*e = event{OutputIndex: noIndex}
-	if err := wire.Parse(data, e); err != nil {
+	if err := codec.Parse(data, e); err != nil {
 		return err
 	}
-	if e.Type == "error" || wire.IsSet(e.Error) {
-		return wire.Complaint(data)
+	if e.Type == "error" || codec.IsSet(e.Error) {
+		return codec.APIError(data)
 	}
 	switch strings.TrimPrefix(e.Type, "response.") {
 	case "output_text.delta":
@@ -97,7 +97,7 @@ func (d *decoder) Event(data []byte) error {
 	case "function_call_arguments.delta":
 		d.find(messages.PartCall).Write(e.Delta)
 	case "function_call_arguments.done":
-		d.find(messages.PartCall).Settle(string(e.Arguments))
+		d.find(messages.PartCall).SetWhole(string(e.Arguments))
 	case "output_item.added":
 		if kind := e.Item.kind(); kind != "" {
 			e.ItemID = cmp.Or(e.Item.ID, e.Item.CallID)
@@ -107,7 +107,7 @@ func (d *decoder) Event(data []byte) error {
 	case "output_item.done":
 		if kind := e.Item.kind(); kind != "" {
 			e.ItemID = cmp.Or(e.Item.ID, e.Item.CallID)
-			d.settle(d.find(kind), e.Item)
+			d.setWhole(d.find(kind), e.Item)
 		}
 	case "completed", "incomplete", "failed", "done":
 		return cmp.Or(d.Whole(e.Response), io.EOF)
@@ -115,8 +115,8 @@ func (d *decoder) Event(data []byte) error {
 	return nil
 }
 
-func (d *decoder) find(kind messages.PartKind) *wire.Block {
-	for _, block := range [...]*wire.Block{d.byID[d.event.ItemID], d.byIndex[d.event.OutputIndex]} {
+func (d *decoder) find(kind messages.PartKind) *codec.Block {
+	for _, block := range [...]*codec.Block{d.byID[d.event.ItemID], d.byIndex[d.event.OutputIndex]} {
 		if block != nil && block.Kind == kind {
 			return block
 		}
@@ -127,7 +127,7 @@ func (d *decoder) find(kind messages.PartKind) *wire.Block {
 	return d.open(kind)
 }
 
-func (d *decoder) open(kind messages.PartKind) *wire.Block {
+func (d *decoder) open(kind messages.PartKind) *codec.Block {
 	block := d.draft.Open(kind)
 	d.latest[kind] = block
 	if d.event.ItemID != "" {
@@ -139,8 +139,8 @@ func (d *decoder) open(kind messages.PartKind) *wire.Block {
 	return block
 }
 
-// settle takes a finished item. Only that is fit for replay.
-func (d *decoder) settle(block *wire.Block, item outputItem) {
+// setWhole takes a finished item. Only that is fit for replay.
+func (d *decoder) setWhole(block *codec.Block, item outputItem) {
 	d.done[block] = true
 	d.draft.Progress(len(item.Encrypted))
 	block.CallID, block.Name = cmp.Or(item.CallID, block.CallID), cmp.Or(item.Name, block.Name)
@@ -153,30 +153,30 @@ func (d *decoder) settle(block *wire.Block, item outputItem) {
 		summary = append(summary, p.Text)
 	}
 	text := strings.Join(content, "")
-	block.Settle(cmp.Or(string(item.Arguments), text, strings.Join(summary, summaryBreak)))
+	block.SetWhole(cmp.Or(string(item.Arguments), text, strings.Join(summary, summaryBreak)))
 
 	stored := replay{ID: item.ID, Phase: item.Phase, Encrypted: item.Encrypted, Verbatim: block.Kind == messages.PartReasoning && text != ""}
 	if stored != (replay{}) && (block.Kind != messages.PartReasoning || stored.Encrypted != "" || stored.Verbatim) {
-		block.Replay = wire.JSON(stored)
+		block.Replay = codec.JSON(stored)
 	}
 }
 
 // Whole also takes the last event's response. Its output counts only for the kinds of items that were not streamed.
 func (d *decoder) Whole(data []byte) error {
 	var whole response
-	if err := wire.Parse(data, &whole); err != nil {
+	if err := codec.Parse(data, &whole); err != nil {
 		return err
 	}
 	u := whole.Usage
 	d.draft.Usage = messages.Usage{InputTokens: u.Input, OutputTokens: u.Output, CacheReadTokens: u.Details.Cached, CacheWriteTokens: u.Details.Written}
 	unknown := d.event.Type == "" && whole.Status == "" && whole.Output == nil
-	if unknown || wire.IsSet(whole.Error) || whole.Status == "failed" || whole.Status == "cancelled" {
-		return wire.Complaint(data)
+	if unknown || codec.IsSet(whole.Error) || whole.Status == "failed" || whole.Status == "cancelled" {
+		return codec.APIError(data)
 	}
 	streamed := maps.Clone(d.latest)
 	for _, item := range whole.Output {
 		if kind := item.kind(); kind != "" && streamed[kind] == nil {
-			d.settle(d.draft.Open(kind), item)
+			d.setWhole(d.draft.Open(kind), item)
 		}
 	}
 	switch {

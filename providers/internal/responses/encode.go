@@ -6,7 +6,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/providers/internal/wire"
+	"github.com/zettcode/zettcode/providers/internal/codec"
 )
 
 // replay is the stored Replay of a part.
@@ -52,7 +52,7 @@ type encoder struct {
 func (e encoder) Encode(turn []*messages.Message, _ messages.Role) (items []any, markable bool) {
 	if e.movesImages && turn[0].Role == messages.RoleTool {
 		var moved *messages.Message
-		turn, moved = wire.MoveImages(turn)
+		turn, moved = codec.MoveImages(turn)
 		if len(moved.Parts) > 0 {
 			turn = append(turn, moved)
 		}
@@ -62,8 +62,8 @@ func (e encoder) Encode(turn []*messages.Message, _ messages.Role) (items []any,
 		case messages.RoleAssistant:
 			items = replyItems(m)
 		case messages.RoleTool:
-			result := inputItem{Type: "function_call_output", CallID: wire.Identifier(m.Result.CallID, maxIdentifier), Output: wire.Lines(m)}
-			if wire.HasImage(m) {
+			result := inputItem{Type: "function_call_output", CallID: codec.Identifier(m.Result.CallID, maxIdentifier), Output: codec.Lines(m)}
+			if codec.HasImage(m) {
 				result.Output = inputParts(m)
 			}
 			items = append(items, result)
@@ -81,7 +81,7 @@ func inputParts(m *messages.Message) []part {
 		case messages.PartText:
 			parts = append(parts, part{Type: "input_text", Text: p.Text})
 		case messages.PartImage:
-			parts = append(parts, part{Type: "input_image", ImageURL: wire.DataURL(p.Image), Detail: "auto"})
+			parts = append(parts, part{Type: "input_image", ImageURL: codec.DataURL(p.Image), Detail: "auto"})
 		}
 	}
 	return parts
@@ -91,7 +91,7 @@ func replyItems(m *messages.Message) (items []any) {
 	// An item's id ties it to the reasoning before it, and is refused without that.
 	tied := false
 	for _, p := range m.Parts {
-		stored := wire.Replay[replay](p.Replay)
+		stored := codec.Replay[replay](p.Replay)
 		id := func(prefix string) string {
 			if tied && strings.HasPrefix(stored.ID, prefix) && len(stored.ID) <= maxIdentifier {
 				return stored.ID
@@ -106,8 +106,8 @@ func replyItems(m *messages.Message) (items []any) {
 			items = append(items, inputItem{Type: "message", ID: id("msg"), Role: "assistant", Status: "completed", Phase: stored.Phase,
 				Content: []part{{Type: "output_text", Text: p.Text, Annotations: json.RawMessage("[]")}}})
 		case p.Kind == messages.PartCall:
-			items = append(items, inputItem{Type: "function_call", ID: id("fc"), CallID: wire.Identifier(p.Call.ID, maxIdentifier),
-				Name: wire.Identifier(p.Call.Name, maxIdentifier), Arguments: string(p.Call.Arguments)})
+			items = append(items, inputItem{Type: "function_call", ID: id("fc"), CallID: codec.Identifier(p.Call.ID, maxIdentifier),
+				Name: codec.Identifier(p.Call.Name, maxIdentifier), Arguments: string(p.Call.Arguments)})
 		}
 	}
 	return items

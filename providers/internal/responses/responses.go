@@ -10,34 +10,34 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
-	"github.com/zettcode/zettcode/providers/internal/wire"
+	"github.com/zettcode/zettcode/providers/internal/codec"
 )
 
 // New returns the provider for a resolved model entry.
 func New(model config.Model, client *http.Client) providers.Provider {
-	return wire.New(wire.Codec{
-		Name: "responses", Path: "responses", List: "input", Images: wire.OpenAIImages(),
+	return codec.New(codec.API{
+		Name: "responses", Path: "responses", List: "input", Images: codec.OpenAIImages(),
 		Prepare: prepare, NewDecoder: newDecoder,
 	}, model, client)
 }
 
-func prepare(p *wire.Params) wire.Encoder {
+func prepare(p *codec.Params) codec.Encoder {
 	const leastOutput = 16
 	if strings.TrimSpace(p.Request.System) != "" {
 		p.Set("instructions", p.Request.System)
 	}
 	if limit := p.OutputLimit(); limit > 0 {
-		p.Offer("max_output_tokens", max(limit, leastOutput))
+		p.SetOptional("max_output_tokens", max(limit, leastOutput))
 	}
-	p.OfferOpenAI()
-	p.Offer("include", []string{"reasoning.encrypted_content"}, "encrypted content", "reasoning.encrypted_content")
+	p.SetOpenAIOptions()
+	p.SetOptional("include", []string{"reasoning.encrypted_content"}, "encrypted content", "reasoning.encrypted_content")
 	setEffort(p)
-	p.Offer("store", false)
+	p.SetOptional("store", false)
 	setTools(p)
 	return encoder{movesImages: !p.Try("images inside tool results", "output of tool call should be")}
 }
 
-func setEffort(p *wire.Params) {
+func setEffort(p *codec.Params) {
 	reasoning := struct {
 		Effort  string `json:"effort"`
 		Summary string `json:"summary,omitempty"`
@@ -50,7 +50,7 @@ func setEffort(p *wire.Params) {
 	}
 }
 
-func setTools(p *wire.Params) {
+func setTools(p *codec.Params) {
 	type tool struct {
 		Type        string          `json:"type"`
 		Name        string          `json:"name"`
@@ -61,7 +61,7 @@ func setTools(p *wire.Params) {
 	}
 	var tools []tool
 	for _, spec := range p.Request.Tools {
-		tools = append(tools, tool{Type: "function", Name: spec.Name, Description: spec.Description, Parameters: wire.Schema(spec)})
+		tools = append(tools, tool{Type: "function", Name: spec.Name, Description: spec.Description, Parameters: codec.Schema(spec)})
 	}
 	if tools != nil {
 		p.Set("tools", tools)

@@ -1,4 +1,4 @@
-package wire
+package codec
 
 import (
 	"cmp"
@@ -25,25 +25,25 @@ type Encoder interface {
 // CacheControl asks Anthropic's models to cache the prompt up to the block that holds it.
 const CacheControl = `{"type":"ephemeral"}`
 
-// history is a conversation as one provider has encoded it.
-type history struct {
-	provider *provider
-	messages []*messages.Message
-	album    album
-	withheld withheld
+// encodedHistory is a conversation as one provider has encoded it.
+type encodedHistory struct {
+	provider    *provider
+	messages    []*messages.Message
+	imageBudget imageBudget
+	omitted     omitted
 	encoding
 }
 
-// style is everything besides the messages that decides their encoding.
-type style struct {
-	encoder  Encoder
-	withheld withheld
-	images   imagePolicy
+// encodeSettings is everything besides the messages that decides their encoding.
+type encodeSettings struct {
+	encoder Encoder
+	omitted omitted
+	images  imagePolicy
 }
 
 // encoding only ever grows, because a cancelled request may still be reading its bytes.
 type encoding struct {
-	style style
+	settings encodeSettings
 	// items holds a comma before each item.
 	items []byte
 	count int
@@ -57,21 +57,21 @@ type encoding struct {
 }
 
 // takeHistory takes the history out of the request's cache, so that nobody else changes it.
-func (p *provider) takeHistory(request providers.Request) *history {
-	h, _ := request.Cache.Swap(nil).(*history)
+func (p *provider) takeHistory(request providers.Request) *encodedHistory {
+	h, _ := request.Cache.Swap(nil).(*encodedHistory)
 	if h == nil || h.provider != p || len(request.Messages) < len(h.messages) || !slices.Equal(h.messages, request.Messages[:len(h.messages)]) {
-		return &history{provider: p}
+		return &encodedHistory{provider: p}
 	}
 	return h
 }
 
-// update encodes the messages that are new, or all of them if the style has changed.
-func (h *history) update(all []*messages.Message, encoder Encoder, withheld withheld) {
+// update encodes the messages that are new, or all of them if the settings have changed.
+func (h *encodedHistory) update(all []*messages.Message, encoder Encoder, omitted omitted) {
 	added := all[len(h.messages):]
 	h.messages = append(h.messages, added...)
-	h.album.add(added, h.provider.codec.Images)
-	if wanted := (style{encoder, withheld, h.album.policy}); wanted != h.style {
-		h.encoding = encoding{style: wanted}
+	h.imageBudget.add(added, h.provider.api.Images)
+	if wanted := (encodeSettings{encoder, omitted, h.imageBudget.policy}); wanted != h.settings {
+		h.encoding = encoding{settings: wanted}
 	}
 	for h.count < len(all) {
 		var previous messages.Role
@@ -86,8 +86,8 @@ func (h *history) update(all []*messages.Message, encoder Encoder, withheld with
 	}
 }
 
-func (h *history) encode(turn []*messages.Message, previous messages.Role) {
-	items, markable := h.style.encoder.Encode(turn, previous)
+func (h *encodedHistory) encode(turn []*messages.Message, previous messages.Role) {
+	items, markable := h.settings.encoder.Encode(turn, previous)
 	for _, item := range items {
 		var err error
 		h.items, err = json.Append(append(h.items, ','), item, 0)
@@ -102,9 +102,9 @@ func (h *history) encode(turn []*messages.Message, previous messages.Role) {
 }
 
 // next returns the next message with only what may be sent to this model.
-func (h *history) next() *messages.Message {
+func (h *encodedHistory) next() *messages.Message {
 	message := *h.messages[h.count]
-	replays := message.Origin == h.provider.origin && h.count >= h.style.withheld.reasoning
+	replays := message.Origin == h.provider.origin && h.count >= h.settings.omitted.reasoning
 	if !replays {
 		message.Replay = nil
 	}

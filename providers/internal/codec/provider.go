@@ -1,7 +1,7 @@
-// Package wire is what the codecs of the three APIs share: it builds a body
+// Package codec is what the codecs of the three APIs share: it builds a body
 // from messages that were encoded once, reads the event stream, and finds a
 // request that the server accepts when it rejects something optional.
-package wire
+package codec
 
 import (
 	"cmp"
@@ -21,8 +21,8 @@ import (
 	"github.com/zettcode/zettcode/providers"
 )
 
-// Codec is what is particular to one API.
-type Codec struct {
+// API is what is particular to one API.
+type API struct {
 	// Name is part of every stored reply's Origin, and so must never change.
 	Name string
 	// Path follows the base URL.
@@ -36,7 +36,7 @@ type Codec struct {
 }
 
 type provider struct {
-	codec    Codec
+	api      API
 	model    config.Model
 	endpoint *providers.Endpoint
 	origin   string
@@ -47,10 +47,10 @@ type provider struct {
 }
 
 // New returns the provider that speaks to a model through a codec.
-func New(codec Codec, model config.Model, client *http.Client) providers.Provider {
+func New(api API, model config.Model, client *http.Client) providers.Provider {
 	endpoint := providers.NewEndpoint(model, client)
-	origin := fmt.Sprintf("%s:%s@%s", codec.Name, model.Model, Digest(endpoint.URL().String(), 8))
-	return &provider{codec: codec, model: model, endpoint: endpoint, origin: origin, rejected: map[string]bool{}}
+	origin := fmt.Sprintf("%s:%s@%s", api.Name, model.Model, Digest(endpoint.URL().String(), 8))
+	return &provider{api: api, model: model, endpoint: endpoint, origin: origin, rejected: map[string]bool{}}
 }
 
 // Format prints the model's name and the address, without credentials.
@@ -60,7 +60,7 @@ func (p *provider) Format(f fmt.State, verb rune) { p.endpoint.Format(f, verb) }
 func (p *provider) LogValue() slog.Value { return p.endpoint.LogValue() }
 
 // Stream implements [providers.Provider]. While the server rejects something
-// that the request can do without, it asks again at once. Each round gives up
+// that the request can do without, it asks again at once. Each round drops
 // one more thing, so the rounds end.
 func (p *provider) Stream(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
 	if n := len(request.Messages); n > 0 && request.Messages[n-1].Role == messages.RoleAssistant {
@@ -71,28 +71,28 @@ func (p *provider) Stream(ctx context.Context, request providers.Request, emit f
 	defer request.Cache.Swap(history)
 
 	p.mu.Lock()
-	plan := plan{rejected: maps.Clone(p.rejected), withheld: history.withheld}
+	fallback := fallback{rejected: maps.Clone(p.rejected), omitted: history.omitted}
 	p.mu.Unlock()
 	for {
-		params := newParams(p.model, p.endpoint, request, plan.rejected)
-		history.update(request.Messages, p.codec.Prepare(params), plan.withheld)
-		body, err := params.body(p.codec.List, history)
+		params := newParams(p.model, p.endpoint, request, fallback.rejected)
+		history.update(request.Messages, p.api.Prepare(params), fallback.omitted)
+		body, err := params.body(p.api.List, history)
 		if err != nil {
 			return providers.Reply{}, err
 		}
-		accepted := sync.OnceFunc(func() { p.adopt(plan, history, emit) })
+		accepted := sync.OnceFunc(func() { p.commit(fallback, history, emit) })
 		draft := &Draft{emit: emit, begin: accepted}
 		logEnd := p.logRequest(ctx, params.Request, body)
-		err = p.exchange(ctx, body, draft)
+		err = p.roundTrip(ctx, body, draft)
 		logEnd(draft, err)
 		failure, _ := errors.AsType[*providers.Error](err)
 		if err == nil {
 			accepted()
 		}
-		if failure == nil || failure.Kind != providers.KindBadRequest || draft.size > 0 || !plan.concede(failure.Detail, params, history) {
+		if failure == nil || failure.Kind != providers.KindBadRequest || draft.size > 0 || !fallback.dropRejected(failure.Detail, params, history) {
 			return draft.reply(p.origin), err
 		}
-		logging.From(ctx).Warn("model option dropped", "option", plan.conceded[len(plan.conceded)-1].name, "reason", failure.Detail)
+		logging.From(ctx).Warn("model option dropped", "option", fallback.dropped[len(fallback.dropped)-1].name, "reason", failure.Detail)
 	}
 }
 
@@ -106,7 +106,7 @@ func (p *provider) logRequest(ctx context.Context, request providers.Request, bo
 	for _, piece := range body {
 		size += len(piece)
 	}
-	log.Info("model request", "api", p.codec.Name, "model", p.model.Model, "url", p.endpoint.URL().String(),
+	log.Info("model request", "api", p.api.Name, "model", p.model.Model, "url", p.endpoint.URL().String(),
 		"messages", len(request.Messages), "tools", len(request.Tools), "bytes", size, "effort", request.Effort)
 	return func(draft *Draft, err error) {
 		outcome := []any{"stop", cmp.Or(draft.Stop, messages.StopDone), "input_tokens", draft.Usage.InputTokens, "output_tokens", draft.Usage.OutputTokens}
@@ -117,19 +117,19 @@ func (p *provider) logRequest(ctx context.Context, request providers.Request, bo
 	}
 }
 
-// adopt keeps a plan's concessions, and tells the user. It waits for an
-// answer, because a complaint may name a parameter that is not at fault.
-func (p *provider) adopt(plan plan, history *history, emit func(messages.Event)) {
-	history.withheld = plan.withheld
-	for _, given := range plan.conceded {
+// commit remembers what the fallback dropped, and tells the user. It waits for an
+// answer, because an error may name a parameter that is not at fault.
+func (p *provider) commit(fallback fallback, history *encodedHistory, emit func(messages.Event)) {
+	history.omitted = fallback.omitted
+	for _, dropped := range fallback.dropped {
 		p.mu.Lock()
-		known := p.rejected[given.name]
-		if !given.passing {
-			p.rejected[given.name] = true
+		known := p.rejected[dropped.name]
+		if !dropped.oneOff {
+			p.rejected[dropped.name] = true
 		}
 		p.mu.Unlock()
-		if !known && !given.quiet {
-			emit(messages.Notice{Text: fmt.Sprintf("%s rejected %s, so the request was sent again without that.", p.model.Name(), given.name)})
+		if !known && !dropped.quiet {
+			emit(messages.Notice{Text: fmt.Sprintf("%s rejected %s, so the request was sent again without that.", p.model.Name(), dropped.name)})
 		}
 	}
 }

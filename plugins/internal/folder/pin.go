@@ -13,22 +13,22 @@ import (
 
 // The bounds of a workspace's plugin, all of whose files are read before each hook.
 const (
-	maxSealedFiles = 2000
-	maxSealedBytes = 32 << 20
+	maxPinnedFiles = 2000
+	maxPinnedBytes = 32 << 20
 )
 
-// Seal returns a fingerprint of the folder's files. From then on, no hook runs unless they still have it.
-func (f *Folder) Seal() (fingerprint string, err error) {
-	f.seal, err = f.fingerprint()
-	return f.seal, err
+// Pin returns a fingerprint of the folder's files. From then on, no hook runs unless they still have it.
+func (f *Folder) Pin() (fingerprint string, err error) {
+	f.pinned, err = f.fingerprint()
+	return f.pinned, err
 }
 
-// Verify returns an error if a sealed folder has changed.
+// Verify returns an error if a pinned folder has changed.
 func (f *Folder) Verify() error {
-	if f.seal == "" {
+	if f.pinned == "" {
 		return nil
 	}
-	if now, err := f.fingerprint(); err != nil || now != f.seal {
+	if now, err := f.fingerprint(); err != nil || now != f.pinned {
 		return f.changed()
 	}
 	return nil
@@ -38,9 +38,9 @@ func (f *Folder) changed() error {
 	return fmt.Errorf("the files in %s have changed. Start zettcode again to review and trust them", f.Dir.Path)
 }
 
-// fingerprint follows links to files, since what they lead to is what runs.
+// fingerprint follows symlinks to files, since what they lead to is what runs.
 func (f *Folder) fingerprint() (string, error) {
-	sum, files, room := sha256.New(), 0, maxSealedBytes
+	sum, files, remaining := sha256.New(), 0, maxPinnedBytes
 	err := fs.WalkDir(os.DirFS(f.Dir.Path), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -50,14 +50,14 @@ func (f *Folder) fingerprint() (string, error) {
 		case entry.IsDir() || entry.Name() == ".DS_Store":
 			return nil
 		}
-		file, err := f.Dir.Head(filepath.FromSlash(name), room)
-		files, room = files+1, room-len(file.Data)
+		file, err := f.Dir.Head(filepath.FromSlash(name), remaining)
+		files, remaining = files+1, remaining-len(file.Data)
 		switch {
 		case err != nil:
 			return err
-		case file.Cut || files > maxSealedFiles:
+		case file.Truncated || files > maxPinnedFiles:
 			return fmt.Errorf("%s has more than %d files or %d MB, too much to watch for changes. Move it to ~/.zettcode/plugins",
-				f.Dir.Path, maxSealedFiles, maxSealedBytes>>20)
+				f.Dir.Path, maxPinnedFiles, maxPinnedBytes>>20)
 		case name == Manifest && !bytes.Equal(file.Data, f.text):
 			return f.changed()
 		}

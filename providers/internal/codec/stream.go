@@ -1,4 +1,4 @@
-package wire
+package codec
 
 import (
 	"bufio"
@@ -34,10 +34,10 @@ type Decoder interface {
 	Finish()
 }
 
-// Complaint is a decoder's error for a failure that the server reports. It holds the server's words or JSON.
-type Complaint []byte
+// APIError is a decoder's error for a failure that the server reports. It holds the server's words or JSON.
+type APIError []byte
 
-func (c Complaint) Error() string { return string(c) }
+func (c APIError) Error() string { return string(c) }
 
 // IsSet reports whether a field such as "error" holds anything.
 func IsSet(field json.RawMessage) bool {
@@ -56,93 +56,93 @@ func Parse(data []byte, value any) error {
 
 const (
 	// A server has this long for its first content, and half as long for each further piece.
-	remotePatience = 10 * time.Minute
-	localPatience  = 30 * time.Minute
-	// afterStop is the wait for usage and the closing event, once the reply is complete.
-	afterStop = 10 * time.Second
-	// drainLimit is how long a finished response may take to end, in the background, for its connection to be kept.
-	drainLimit = 200 * time.Millisecond
-	maxReply   = 32 << 20
+	remoteIdleTimeout = 10 * time.Minute
+	localIdleTimeout  = 30 * time.Minute
+	// trailerTimeout is the wait for usage and the closing event, once the reply is complete.
+	trailerTimeout = 10 * time.Second
+	// drainTimeout is how long a finished response may take to end, in the background, for its connection to be kept.
+	drainTimeout = 200 * time.Millisecond
+	maxReply     = 32 << 20
 )
 
-var errSilent = errors.New("silent")
+var errIdle = errors.New("silent")
 
-// exchange posts a body and reads the answer into the draft.
-func (p *provider) exchange(ctx context.Context, body [][]byte, draft *Draft) error {
+// roundTrip posts a body and reads the answer into the draft.
+func (p *provider) roundTrip(ctx context.Context, body [][]byte, draft *Draft) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	// The request outlives ctx, which callers cancel as soon as they have the reply, while it is drained.
 	requestCtx, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, func() { abort(nil) })()
-	s := &stream{draft: draft, decoder: p.codec.NewDecoder(draft), patience: p.patience()}
+	s := &stream{draft: draft, decoder: p.api.NewDecoder(draft), idleTimeout: p.idleTimeout()}
 	if log := logging.From(ctx); log.Enabled(ctx, slog.LevelDebug) {
 		s.logEvent = func(data []byte) { log.Debug("model event", "data", p.endpoint.Redact(string(data))) }
 	}
-	s.timer = time.AfterFunc(s.patience, func() { abort(errSilent) })
+	s.timer = time.AfterFunc(s.idleTimeout, func() { abort(errIdle) })
 
-	response, err := p.endpoint.Post(requestCtx, p.codec.Path, body) //nolint:bodyclose // closed by release
+	response, err := p.endpoint.Post(requestCtx, p.api.Path, body) //nolint:bodyclose // closed by release
 	if err == nil {
 		s.body = response.Body
 		err = s.read()
 		s.decoder.Finish()
 	}
-	silent := errors.Is(context.Cause(requestCtx), errSilent)
+	idle := errors.Is(context.Cause(requestCtx), errIdle)
 	s.release(err == nil, abort)
 
 	if err == nil {
 		return nil
 	}
-	if complaint, ok := errors.AsType[Complaint](err); ok {
-		return p.endpoint.Failure(0, complaint)
+	if message, ok := errors.AsType[APIError](err); ok {
+		return p.endpoint.Failure(0, message)
 	}
 	if _, ok := errors.AsType[*providers.Error](err); ok || ctx.Err() != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
 	what := "ended before the reply was complete (" + plain.Visible(plain.Line(err.Error(), 200)) + ")"
-	if silent {
-		what = fmt.Sprintf("brought no content for %.0f minutes", s.allowance().Minutes())
+	if idle {
+		what = fmt.Sprintf("brought no content for %.0f minutes", s.timeout().Minutes())
 	}
 	return &providers.Error{Kind: providers.KindTransient,
 		Message: fmt.Sprintf("The connection to %s %s. Check the network and the server.", p.endpoint.URL().Host, what)}
 }
 
-// patience is longer for a server nearby, which may be loading a model or reading the prompt on a CPU.
-func (p *provider) patience() time.Duration {
+// idleTimeout is longer for a server nearby, which may be loading a model or reading the prompt on a CPU.
+func (p *provider) idleTimeout() time.Duration {
 	host := p.endpoint.URL().Hostname()
 	address, err := netip.ParseAddr(host)
 	if address.IsLoopback() || address.IsPrivate() || address.IsUnspecified() ||
 		err != nil && !strings.Contains(host, ".") || p.endpoint.At("localhost", "local", "internal", "lan") {
-		return localPatience
+		return localIdleTimeout
 	}
-	return remotePatience
+	return remoteIdleTimeout
 }
 
 // stream reads one response. Its timer aborts the request.
 type stream struct {
-	draft    *Draft
-	decoder  Decoder
-	patience time.Duration
-	timer    *time.Timer
-	body     io.ReadCloser
-	ended    bool
+	draft       *Draft
+	decoder     Decoder
+	idleTimeout time.Duration
+	timer       *time.Timer
+	body        io.ReadCloser
+	ended       bool
 	// logEvent is nil unless there is a debug log.
 	logEvent func(data []byte)
-	// trickle counts the small reads in a row that each came soon after they were asked for.
-	trickle int
+	// smallReads counts the small reads in a row that each came soon after they were asked for.
+	smallReads int
 }
 
-// Read lets a fast stream gather for a moment, since waking up costs far more than a delta does.
+// Read batches the reads of a fast stream, since waking up costs far more than a delta does.
 func (s *stream) Read(p []byte) (int, error) {
-	const gathering, settled = 3 * time.Millisecond, 16
-	if s.trickle >= settled {
-		time.Sleep(gathering)
+	const batchDelay, steady = 3 * time.Millisecond, 16
+	if s.smallReads >= steady {
+		time.Sleep(batchDelay)
 	}
 	asked := time.Now()
 	n, err := s.body.Read(p)
-	s.trickle++
-	if n > 4000 || time.Since(asked) > gathering {
-		s.trickle = 0
+	s.smallReads++
+	if n > 4000 || time.Since(asked) > batchDelay {
+		s.smallReads = 0
 	}
 	s.ended = err != nil
 	return n, err
@@ -170,9 +170,9 @@ func (s *stream) read() error {
 	case err != nil:
 		return err
 	case first != '{':
-		return Complaint(data)
+		return APIError(data)
 	}
-	return unreadable(s.decoder.Whole(data))
+	return hideParseError(s.decoder.Whole(data))
 }
 
 func (s *stream) readEvents(reader io.Reader) error {
@@ -180,15 +180,15 @@ func (s *stream) readEvents(reader io.Reader) error {
 	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(io.MultiReader(reader, strings.NewReader("\n\n")))})
 	for events.Next() {
 		size, stop := s.draft.size, s.draft.Stop
-		switch err := s.take(events.Event()); {
+		switch err := s.handleEvent(events.Event()); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return unreadable(err)
+			return hideParseError(err)
 		case s.draft.size > maxReply:
 			return &providers.Error{Kind: providers.KindBadRequest, Message: "The reply is longer than 32 MB. Set max_output_tokens for this model."}
 		case s.draft.size > size || s.draft.Stop != stop:
-			s.timer.Reset(s.allowance())
+			s.timer.Reset(s.timeout())
 		}
 	}
 	if s.draft.Stop != "" {
@@ -197,14 +197,14 @@ func (s *stream) readEvents(reader io.Reader) error {
 	return cmp.Or(events.Err(), io.ErrUnexpectedEOF)
 }
 
-func (s *stream) take(event ssestream.Event) error {
+func (s *stream) handleEvent(event ssestream.Event) error {
 	data := bytes.TrimSpace(event.Data)
 	if s.logEvent != nil && len(data) > 0 {
 		s.logEvent(data)
 	}
 	switch {
 	case event.Type == "error":
-		return Complaint(data)
+		return APIError(data)
 	case string(data) == "[DONE]":
 		s.draft.Stop = cmp.Or(s.draft.Stop, messages.StopDone)
 		return io.EOF
@@ -215,22 +215,22 @@ func (s *stream) take(event ssestream.Event) error {
 	return s.decoder.Event(data)
 }
 
-// unreadable hides a parser's error, which quotes the input and so may hold a part of a key.
-func unreadable(err error) error {
-	if _, ok := errors.AsType[Complaint](err); ok || err == nil {
+// hideParseError hides a parser's error, which quotes the input and so may hold a part of a key.
+func hideParseError(err error) error {
+	if _, ok := errors.AsType[APIError](err); ok || err == nil {
 		return err
 	}
 	return errors.New("its JSON was cut or is not of this API")
 }
 
-func (s *stream) allowance() time.Duration {
+func (s *stream) timeout() time.Duration {
 	switch {
 	case s.draft.Stop != "":
-		return afterStop
+		return trailerTimeout
 	case s.draft.size > 0:
-		return s.patience / 2
+		return s.idleTimeout / 2
 	}
-	return s.patience
+	return s.idleTimeout
 }
 
 // release ends the request. A connection can be used again only if its response was read to the end.
@@ -246,7 +246,7 @@ func (s *stream) release(keep bool, abort context.CancelCauseFunc) {
 		end()
 		return
 	}
-	s.timer.Reset(drainLimit)
+	s.timer.Reset(drainTimeout)
 	go func() {
 		defer end()
 		_, _ = io.Copy(io.Discard, s.body) // A failure costs only the connection.

@@ -1,4 +1,4 @@
-package wire
+package codec
 
 import (
 	"cmp"
@@ -15,14 +15,14 @@ import (
 
 // Params collects the fields of one body, apart from the conversation.
 //
-// When a complaint fits several options, the one that was tried first is
-// given up. So a codec tries the more specific ones first.
+// When an error fits several options, the one that was tried first is
+// dropped. So a codec tries the more specific ones first.
 type Params struct {
 	Model    config.Model
 	Endpoint *providers.Endpoint
 	Request  providers.Request
-	// Lead, if set, is an item that goes before the conversation.
-	Lead any
+	// SystemItem, if set, is an item that goes before the conversation.
+	SystemItem any
 
 	fields   map[string]any
 	rejected map[string]bool
@@ -40,9 +40,9 @@ func newParams(model config.Model, endpoint *providers.Endpoint, request provide
 // Set sets a field that the request cannot do without.
 func (p *Params) Set(field string, value any) { p.fields[field] = value }
 
-// Offer sets a field unless the server has rejected it, and reports whether it did.
-func (p *Params) Offer(field string, value any, otherSigns ...string) bool {
-	ok := p.Try(field, append(otherSigns, field)...)
+// SetOptional sets a field unless the server has rejected it, and reports whether it did.
+func (p *Params) SetOptional(field string, value any, otherKeywords ...string) bool {
+	ok := p.Try(field, append(otherKeywords, field)...)
 	if ok {
 		p.Set(field, value)
 	}
@@ -50,19 +50,19 @@ func (p *Params) Offer(field string, value any, otherSigns ...string) bool {
 }
 
 // Try reports whether the request may use something that the server could
-// reject, with a complaint that holds one of the lower-case signs.
-func (p *Params) Try(name string, signs ...string) bool {
-	return p.try(option{name: name, signs: signs})
+// reject, with an error that holds one of the lower-case keywords.
+func (p *Params) Try(name string, keywords ...string) bool {
+	return p.try(option{name: name, keywords: keywords})
 }
 
 // TryThisTime is [Params.Try] for a rejection that depends on the conversation. It is not remembered or announced.
-func (p *Params) TryThisTime(name string, signs ...string) bool {
-	return p.try(option{name: name, signs: signs, passing: true, quiet: true})
+func (p *Params) TryThisTime(name string, keywords ...string) bool {
+	return p.try(option{name: name, keywords: keywords, oneOff: true, quiet: true})
 }
 
 // TryEffort is [Params.Try] for the request's effort. Each level is rejected by itself, since models accept different ones.
-func (p *Params) TryEffort(signs ...string) bool {
-	return p.Request.Effort != "" && p.Try(fmt.Sprintf("the reasoning effort %q", p.Request.Effort), signs...)
+func (p *Params) TryEffort(keywords ...string) bool {
+	return p.Request.Effort != "" && p.Try(fmt.Sprintf("the reasoning effort %q", p.Request.Effort), keywords...)
 }
 
 func (p *Params) try(o option) bool {
@@ -79,21 +79,21 @@ func (p *Params) OutputLimit() int {
 	return min(cmp.Or(model, request), cmp.Or(request, model))
 }
 
-// OfferTemperature offers the model's temperature, if it has one.
-func (p *Params) OfferTemperature() {
+// SetTemperature offers the model's temperature, if it has one.
+func (p *Params) SetTemperature() {
 	if p.Model.Temperature != nil {
-		p.Offer("temperature", *p.Model.Temperature)
+		p.SetOptional("temperature", *p.Model.Temperature)
 	}
 }
 
-// OfferOpenAI offers the fields that Chat Completions and Responses have in common.
-func (p *Params) OfferOpenAI() {
-	p.OfferTemperature()
+// SetOpenAIOptions offers the fields that Chat Completions and Responses have in common.
+func (p *Params) SetOpenAIOptions() {
+	p.SetTemperature()
 	if p.Request.Sequential && len(p.Request.Tools) > 0 {
-		p.Offer("parallel_tool_calls", false)
+		p.SetOptional("parallel_tool_calls", false)
 	}
 	if p.Request.SessionID != "" && p.Endpoint.At("api.openai.com") {
-		p.Offer("prompt_cache_key", plain.Head(p.Request.SessionID, 64))
+		p.SetOptional("prompt_cache_key", plain.Head(p.Request.SessionID, 64))
 	}
 }
 
@@ -114,7 +114,7 @@ func Schema(tool messages.ToolSpec) json.RawMessage {
 }
 
 // body returns the pieces of the body. Those of the conversation are the history's own bytes.
-func (p *Params) body(list string, history *history) ([][]byte, error) {
+func (p *Params) body(list string, history *encodedHistory) ([][]byte, error) {
 	maps.Copy(p.fields, p.Model.ExtraBody)
 	delete(p.fields, list)
 	head, err := json.Append(make([]byte, 0, 8<<10), p.fields, json.SortMapKeys)
@@ -124,8 +124,8 @@ func (p *Params) body(list string, history *history) ([][]byte, error) {
 	}
 	head = fmt.Appendf(head[:len(head)-1], `,%q:[`, list)
 	items := history.pieces()
-	if p.Lead != nil {
-		head = append(head, JSON(p.Lead)...)
+	if p.SystemItem != nil {
+		head = append(head, JSON(p.SystemItem)...)
 	} else if len(items[0]) > 0 {
 		items[0] = items[0][len(","):]
 	}

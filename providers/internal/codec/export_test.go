@@ -1,4 +1,4 @@
-package wire
+package codec
 
 import (
 	"bytes"
@@ -10,7 +10,7 @@ import (
 func Body(built providers.Provider, request providers.Request) ([]byte, error) {
 	p := built.(*provider)
 	history, params := p.takeHistory(request), newParams(p.model, p.endpoint, request, nil)
-	history.update(request.Messages, p.codec.Prepare(params), withheld{})
-	pieces, err := params.body(p.codec.List, history)
+	history.update(request.Messages, p.api.Prepare(params), omitted{})
+	pieces, err := params.body(p.api.List, history)
 	return bytes.Join(pieces, nil), err
 }

@@ -1,4 +1,4 @@
-package wire
+package codec
 
 import (
 	"cmp"
@@ -64,8 +64,8 @@ func (b *Block) Write(text string) {
 	}
 }
 
-// Settle takes the block's whole content, from a server that repeats it at the end or sent no deltas.
-func (b *Block) Settle(whole string) {
+// SetWhole takes the block's whole content, from a server that repeats it at the end or sent no deltas.
+func (b *Block) SetWhole(whole string) {
 	if rest, ok := strings.CutPrefix(whole, b.Text()); ok {
 		b.Write(rest)
 	} else if whole != "" && b.Kind == messages.PartCall {

@@ -1,4 +1,4 @@
-package wire
+package codec
 
 import (
 	"encoding/base64"
@@ -15,8 +15,8 @@ type ImageLimits struct {
 	Count int
 	// Bytes is measured on the base64.
 	Bytes int
-	// CrowdedSide, if set, is the longest side in pixels once there are more than Crowd images.
-	Crowd, CrowdedSide int
+	// MaxSideIfMany, if set, is the longest side in pixels once there are more than ManyImages images.
+	ManyImages, MaxSideIfMany int
 }
 
 // OpenAIImages returns the limits for OpenAI's two APIs.
@@ -29,8 +29,8 @@ type imagePolicy struct {
 	maxSide int
 }
 
-// album measures the images of a conversation.
-type album struct {
+// imageBudget measures the images of a conversation.
+type imageBudget struct {
 	// sizes and bytes are of the images that are not dropped.
 	sizes  []int
 	bytes  int
@@ -38,7 +38,7 @@ type album struct {
 }
 
 // add drops down to half of a limit when it is passed, because every change of policy costs the server's cache.
-func (a *album) add(added []*messages.Message, limits ImageLimits) {
+func (a *imageBudget) add(added []*messages.Message, limits ImageLimits) {
 	for _, message := range added {
 		for _, part := range message.Parts {
 			if part.Kind != messages.PartImage {
@@ -46,8 +46,8 @@ func (a *album) add(added []*messages.Message, limits ImageLimits) {
 			}
 			size := base64.StdEncoding.EncodedLen(len(part.Image.Data))
 			a.sizes, a.bytes = append(a.sizes, size), a.bytes+size
-			if len(a.sizes) > limits.Crowd {
-				a.policy.maxSide = limits.CrowdedSide
+			if len(a.sizes) > limits.ManyImages {
+				a.policy.maxSide = limits.MaxSideIfMany
 			}
 			full := len(a.sizes) > limits.Count || a.bytes > limits.Bytes
 			for full && len(a.sizes) > 1 && (len(a.sizes) > limits.Count/2 || a.bytes > limits.Bytes/2) {
@@ -59,13 +59,13 @@ func (a *album) add(added []*messages.Message, limits ImageLimits) {
 }
 
 // image returns the part that stands for the next image: itself, a smaller copy or a note.
-func (h *history) image(image *messages.Image) messages.Part {
+func (h *encodedHistory) image(image *messages.Image) messages.Part {
 	h.imagesSeen++
-	policy := h.style.images
+	policy := h.settings.images
 	switch {
 	case !h.provider.model.Multimodal:
 		return imageNote("this model cannot see images")
-	case h.count < h.style.withheld.images:
+	case h.count < h.settings.omitted.images:
 		return imageNote("the server rejected it")
 	case h.imagesSeen <= policy.dropped:
 		return imageNote("the conversation holds more images than one request can")

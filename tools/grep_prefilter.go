@@ -7,19 +7,19 @@ import (
 	"unicode/utf8"
 )
 
-// sieve is an automaton that rules out most lines for a pattern without needles, at one lookup a byte.
+// prefilter is an automaton that rules out most lines for a pattern without literals, at one lookup a byte.
 // It lets through what it cannot decide: a line that is not ASCII, or one that leads past its last state.
-type sieve [][utf8.RuneSelf]uint8
+type prefilter [][utf8.RuneSelf]uint8
 
 const (
 	// undecided is the state in which the expression has to look.
 	undecided = 255
-	// longestProgram bounds the work of building a state.
-	longestProgram = 256
+	// maxInstructions bounds the work of building a state.
+	maxInstructions = 256
 )
 
-func (s sieve) admits(line []byte) bool {
-	if s == nil {
+func (p prefilter) mayMatch(line []byte) bool {
+	if p == nil {
 		return true
 	}
 	var state uint8
@@ -27,7 +27,7 @@ func (s sieve) admits(line []byte) bool {
 		if b >= utf8.RuneSelf {
 			return true
 		}
-		state = s[state][b]
+		state = p[state][b]
 		if state == undecided {
 			return true
 		}
@@ -35,10 +35,10 @@ func (s sieve) admits(line []byte) bool {
 	return false
 }
 
-// newSieve returns nil if it could rule out no line, or would take long to build. A state is the instructions that wait for the next byte.
-func newSieve(tree *syntax.Regexp) (s sieve) {
+// newPrefilter returns nil if it could rule out no line, or would take long to build. A state is the instructions that wait for the next byte.
+func newPrefilter(tree *syntax.Regexp) (p prefilter) {
 	program, err := syntax.Compile(tree.Simplify())
-	if err != nil || len(program.Inst) > longestProgram {
+	if err != nil || len(program.Inst) > maxInstructions {
 		return nil
 	}
 	var states [][]uint32
@@ -53,12 +53,12 @@ func newSieve(tree *syntax.Regexp) (s sieve) {
 		}
 		return numbers[key]
 	}
-	for number(nil); len(s) < len(states); {
+	for number(nil); len(p) < len(states); {
 		var row [utf8.RuneSelf]uint8
 		var previous []uint32
 		for b := range row {
 			var threads []uint32
-			for _, at := range states[len(s)] {
+			for _, at := range states[len(p)] {
 				if program.Inst[at].MatchRune(rune(b)) {
 					threads = append(threads, program.Inst[at].Out)
 				}
@@ -69,9 +69,9 @@ func newSieve(tree *syntax.Regexp) (s sieve) {
 				row[b], previous = number(threads), threads
 			}
 		}
-		s = append(s, row)
+		p = append(p, row)
 	}
-	return s
+	return p
 }
 
 // advance follows the threads, and a new one from the start, until each needs a byte.

@@ -1,4 +1,4 @@
-package wire_test
+package codec_test
 
 import (
 	"testing"
@@ -10,7 +10,7 @@ import (
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/internal/chat"
-	"github.com/zettcode/zettcode/providers/internal/wire"
+	"github.com/zettcode/zettcode/providers/internal/codec"
 )
 
 // The bodies are only built: nothing is sent to these hosts.
@@ -34,11 +34,11 @@ func TestKnownVendorsGetTheirOwnDialect(t *testing.T) {
 		{"openrouter.ai", "m", "messages.#.content.0.cache_control.type", `[]`},
 		{"openrouter.ai", "anthropic/claude-x", "messages.#.content.0.cache_control.type", `["ephemeral","ephemeral","ephemeral"]`},
 		{"api.mistral.ai", "m", "messages.#.role", `["system","user","assistant","tool","assistant","user"]`},
-		{"api.mistral.ai", "m", "messages.3.tool_call_id", `"` + wire.Digest(call.ID, 9) + `"`},
+		{"api.mistral.ai", "m", "messages.3.tool_call_id", `"` + codec.Digest(call.ID, 9) + `"`},
 		{"generativelanguage.googleapis.com", "m", "messages.2.tool_calls.0.extra_content.google.thought_signature", `"skip_thought_signature_validator"`},
 		{"model.test", "Kimi-K2", "messages.3.tool_call_id", `"functions.a:0"`},
 	} {
-		body, err := wire.Body(chat.New(config.Model{Model: c.model, BaseURL: "https://" + c.host}, nil), request)
+		body, err := codec.Body(chat.New(config.Model{Model: c.model, BaseURL: "https://" + c.host}, nil), request)
 		if got := gjson.GetBytes(body, c.path).Raw; err != nil || got != c.want {
 			t.Errorf("%s %s: got %s, %v; want %s", c.host, c.model, got, err, c.want)
 		}

@@ -36,7 +36,7 @@ func FuzzInput(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, input string) {
 		var out bytes.Buffer
-		w := newWire(&out)
+		w := newTransport(&out)
 		library := protocol.NewConnection(nil, w, w.incoming)
 		library.SetLogger(quiet)
 		w.receive(strings.NewReader(input))

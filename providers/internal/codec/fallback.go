@@ -1,0 +1,72 @@
+package codec
+
+import (
+	"slices"
+	"strings"
+)
+
+// option is something that a request uses and could do without.
+type option struct {
+	name string
+	// keywords are the lower-case words by which an error names the option.
+	keywords []string
+	// oneOff means that the rejection says nothing about other requests.
+	oneOff bool
+	// quiet means that the user has nothing to learn from the rejection.
+	quiet bool
+}
+
+// omitted counts the first messages of a conversation whose reasoning or images the server has rejected.
+type omitted struct{ reasoning, images int }
+
+// fallback is what the next round of a request leaves out.
+type fallback struct {
+	rejected map[string]bool
+	omitted  omitted
+	dropped  []option
+}
+
+// dropRejected drops the first option that the error message names, and reports whether there was one.
+func (f *fallback) dropRejected(message string, params *Params, history *encodedHistory) bool {
+	message = strings.ToLower(message)
+	mentions := func(keywords ...string) bool {
+		return slices.ContainsFunc(keywords, func(keyword string) bool { return hasWords(message, keyword) })
+	}
+	var dropped option
+	switch {
+	case history.hasReplay && !mentions("missing a", "expected `thinking`") &&
+		mentions("signature", "thought_signature", "encrypted", "encrypted_content", "invalid_encrypted_content", "redacted_thinking",
+			"cannot be modified", "reasoning_details", "required following item", "required 'reasoning' item", "item with id"):
+		f.omitted.reasoning = len(history.messages)
+		dropped = option{name: "its earlier reasoning", oneOff: true}
+	case history.hasImages && mentions("image", "images", "image_url", "input_image", "vision", "multimodal"):
+		f.omitted.images = len(history.messages)
+		dropped = option{name: "an image in the conversation", oneOff: true}
+	default:
+		i := slices.IndexFunc(params.options, func(o option) bool { return mentions(o.keywords...) })
+		if i < 0 {
+			return false
+		}
+		dropped = params.options[i]
+		f.rejected[dropped.name] = true
+	}
+	f.dropped = append(f.dropped, dropped)
+	return true
+}
+
+// hasWords reports whether text holds the words, other than as part of a longer name.
+func hasWords(text, words string) bool {
+	inName := func(i int) bool {
+		return i >= 0 && i < len(text) && (text[i] == '_' || 'a' <= text[i] && text[i] <= 'z')
+	}
+	for from := 0; ; from++ {
+		i := strings.Index(text[from:], words)
+		if i < 0 {
+			return false
+		}
+		from += i
+		if !inName(from-1) && !inName(from+len(words)) {
+			return true
+		}
+	}
+}
