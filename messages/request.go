@@ -60,8 +60,8 @@ func (d *Decision) UnmarshalText(text []byte) error {
 
 // Grants are the commands that the user has approved ahead.
 type Grants struct {
-	// Run covers every ordinary command until the run ends.
-	Run bool `json:"run"`
+	// RestOfRun covers every ordinary command until the run ends.
+	RestOfRun bool `json:"rest_of_run"`
 	// Commands are exact commands, which stay approved until the session is closed.
 	Commands []string `json:"commands,omitempty"`
 }
