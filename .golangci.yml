@@ -114,7 +114,7 @@ linters:
             - github.com/zettcode/zettcode/internal/tomldoc
         turn:
           list-mode: lax
-          files: ["**/actors/internal/turn/*.go", "!$test"]
+          files: ["**/internal/turn/*.go", "!$test"]
           deny:
             - { pkg: github.com/zettcode/zettcode, desc: the state machine knows only values }
             - { pkg: context, desc: the state machine is pure }

@@ -56,7 +56,7 @@ func OpenArchive(settings config.Config) (*Archive, error) {
 }
 
 func newArchive(settings config.Config) *Archive {
-	return &Archive{store.New(settings.Store), settings.Workspace, places(settings).Checkpoints}
+	return &Archive{store.New(settings.Store), settings.Workspace, checkpointDir(&settings)}
 }
 
 // Close closes the store. It can be repeated.
@@ -124,8 +124,8 @@ func (a *Archive) Delete(ctx context.Context, id string) error {
 	})
 }
 
-// findOwn finds a session to change. That of a subagent is part of its parent's.
-func (a *Archive) findOwn(ctx context.Context, id string) (messages.SessionInfo, error) {
+// findTopLevel finds a session to open or change. That of a subagent is part of its parent's.
+func (a *Archive) findTopLevel(ctx context.Context, id string) (messages.SessionInfo, error) {
 	info, err := a.store.Find(ctx, id)
 	if err == nil && info.Parent != "" {
 		err = fmt.Errorf("%w: %s is a subagent of the session %s, and can only be exported or forked", ErrSessionNotFound, info.ID, info.Parent)
@@ -134,7 +134,7 @@ func (a *Archive) findOwn(ctx context.Context, id string) (messages.SessionInfo,
 }
 
 func (a *Archive) locked(ctx context.Context, id string, change func(messages.SessionInfo) error) error {
-	info, err := a.findOwn(ctx, id)
+	info, err := a.findTopLevel(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -178,7 +178,8 @@ func (a *Archive) checkpoints(session messages.SessionInfo) *checkpoint.Manager 
 }
 
 func checkTitle(title string) (string, error) {
-	if title = plain.Line(strings.ToValidUTF8(title, ""), 200); title == "" {
+	title = plain.Line(strings.ToValidUTF8(title, ""), 200)
+	if title == "" {
 		return "", errors.New("the title is empty")
 	}
 	return title, nil

@@ -80,7 +80,7 @@ func TestASlowReaderMissesNothingAfterARewind(t *testing.T) {
 	must(session.Prompt(ctx, "two"))
 	session.Close()
 	_, before := until[messages.Finished](events)
-	equal(t, "events", outline(before), "rewound usage replayed run_started prompted text_delta streamed replied usage")
+	equal(t, "events", outline(before), "rewound settings usage replayed run_started prompted text_delta streamed replied usage")
 }
 
 func TestALateReaderLearnsWhatTheRunWaitsFor(t *testing.T) {
@@ -137,6 +137,9 @@ func TestEverythingThatCanFailIsClosedAfterClose(t *testing.T) {
 // refusesAll calls each method with harmless arguments, and wants ErrClosed of all that give an error.
 func refusesAll(t *testing.T, closed any) {
 	for method, call := range reflect.ValueOf(closed).Methods() {
+		if method.Name == "Format" {
+			continue
+		}
 		var arguments []reflect.Value
 		for kind := range call.Type().Ins() {
 			switch {

@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/logging"
+	"github.com/zettcode/zettcode/internal/models"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
-	"github.com/zettcode/zettcode/providers/builtin"
 )
 
 // ModelCheck says whether a model answers.
@@ -27,11 +29,11 @@ func (c *Client) CheckModels(ctx context.Context) ([]ModelCheck, error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
-	models := c.Config().Models
-	checks := make([]ModelCheck, len(models))
+	ctx, entries := logging.Inherit(ctx, c.workspace.Context()), c.settings.Get().Models
+	checks := make([]ModelCheck, len(entries))
 	var all sync.WaitGroup
-	for i, model := range models {
-		all.Go(func() { checks[i] = checkModel(ctx, model, c.options.providers[model.Name()]) })
+	for i, entry := range entries {
+		all.Go(func() { checks[i] = checkModel(ctx, entry, c.models) })
 	}
 	all.Wait()
 	return checks, nil
@@ -39,25 +41,22 @@ func (c *Client) CheckModels(ctx context.Context) ([]ModelCheck, error) {
 
 // CheckModel is [Client.CheckModels] for one entry that need not be configured.
 func CheckModel(ctx context.Context, model config.Model) ModelCheck {
-	return checkModel(ctx, model, nil)
+	pool := models.NewPool(nil, secrets.New())
+	defer pool.Close()
+	return checkModel(ctx, model, pool)
 }
 
-func checkModel(ctx context.Context, model config.Model, provider providers.Provider) ModelCheck {
+func checkModel(ctx context.Context, entry config.Model, pool *models.Pool) ModelCheck {
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 	}
-	check := ModelCheck{Model: model.Name()}
-	if provider == nil {
-		var err error
-		if model, err = model.Resolve(); err != nil {
-			check.Detail = err.Error()
-			return check
-		}
-		client := providers.NewHTTPClient()
-		defer client.CloseIdleConnections()
-		provider = builtin.New(model, client)
+	check := ModelCheck{Model: entry.Name()}
+	model, err := pool.Get(entry)
+	if err != nil {
+		check.Detail = err.Error()
+		return check
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -66,7 +65,7 @@ func checkModel(ctx context.Context, model config.Model, provider providers.Prov
 		Effort: messages.EffortOff.Nearest(model.ReasoningEfforts),
 	}
 	start := time.Now()
-	_, err := providers.Call(ctx, provider, request, func(event Event) {
+	_, err = model.Call(ctx, request, func(event Event) {
 		// Whoever checks wants the reason now, not after minutes of retries.
 		if retry, ok := event.(messages.Retrying); ok && retry.Wait > 0 {
 			cancel(errors.New(retry.Reason))
@@ -84,4 +83,21 @@ func checkModel(ctx context.Context, model config.Model, provider providers.Prov
 		check.Detail = err.Error()
 	}
 	return check
+}
+
+// SandboxInfo says how commands are confined at the level [Safe].
+type SandboxInfo struct {
+	// Backend is "bubblewrap", "landlock", "seatbelt" or "none".
+	Backend string `json:"backend"`
+	// Why says why it is that one.
+	Why string `json:"why"`
+}
+
+// Sandbox returns the back end in use. The first call tries the back ends, which takes some milliseconds.
+func (c *Client) Sandbox() (SandboxInfo, error) {
+	if err := c.check(); err != nil {
+		return SandboxInfo{}, err
+	}
+	jail := c.workspace.Jail()
+	return SandboxInfo{jail.Backend(), jail.Why()}, nil
 }

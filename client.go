@@ -1,169 +1,115 @@
 package zettcode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
-	"net/http"
 	"sync"
+	"sync/atomic"
 
-	"github.com/zettcode/zettcode/actors"
-	"github.com/zettcode/zettcode/actors/remote"
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/mail"
-	"github.com/zettcode/zettcode/internal/mention"
-	"github.com/zettcode/zettcode/internal/secrets"
-	"github.com/zettcode/zettcode/internal/update"
+	"github.com/zettcode/zettcode/internal/agent"
+	"github.com/zettcode/zettcode/internal/models"
+	"github.com/zettcode/zettcode/internal/settings"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/plugins"
-	"github.com/zettcode/zettcode/plugins/registry"
 	"github.com/zettcode/zettcode/providers"
 )
 
 // Client is an agent in one workspace. It starts with one session, which its
 // Prompt and Stream use, and can hold any number more.
 type Client struct {
-	options options
-	// fixed is the settings as they were at the start. Those that can change are read from settings.
-	fixed     config.Config
-	registry  *registry.Registry
-	router    *mail.Router
-	workspace *actors.Workspace
-	archive   *Archive
-	http      *http.Client
-	mentions  *mention.Index
-	update    *update.Check
-	workers   *remote.Pool
-	secrets   *secrets.Set
-	close     func() error
+	parts
+	// reload reads the settings again, from where they came.
+	reload func() (config.Config, error)
+	close  func() error
 
-	mu       sync.Mutex
-	settings config.Config
-	// model is the active one, with its key. Providers keeps those in use, since they learn what an endpoint accepts.
-	model     actors.Model
-	providers map[string]actors.Model
-	session   *Session
+	current atomic.Pointer[Session]
+	// switching makes a change of the settings and its news to the sessions one step, so that no session that opens meanwhile misses both.
+	switching sync.RWMutex
 }
 
 // New makes a client for a directory. An empty one means Config.Workspace, or
 // else the current directory. Everything is checked here, and an error leaves nothing open.
 func New(workspace string, opts ...Option) (*Client, error) {
-	c := &Client{
-		options:   options{providers: map[string]providers.Provider{}},
-		providers: map[string]actors.Model{},
-		http:      providers.NewHTTPClient(),
-	}
+	o := &options{providers: map[string]providers.Provider{}}
 	for _, option := range opts {
-		option(&c.options)
+		option(o)
 	}
-	if err := c.configure(workspace); err != nil {
-		return nil, err
-	}
-	builtins, err := c.builtins()
+	start, err := o.settings(workspace)
 	if err != nil {
 		return nil, err
 	}
-	c.start(builtins)
-	session, err := c.firstSession()
+	live := settings.New(start)
+	pool := models.NewPool(o.providers, live.Secrets)
+	err = live.Update(func(s *settings.Snapshot) error {
+		if err := activate(s, pool, cmp.Or(o.model, s.Models[0].Name())); err != nil || o.effort == "" {
+			return err
+		}
+		return setEffort(s, o.effort)
+	})
+	if err = cmp.Or(err, agent.CheckTools(&start, o.tools)); err != nil {
+		return nil, err
+	}
+
+	c := &Client{parts: wire(o, live, pool), reload: func() (config.Config, error) { return o.settings(start.Workspace) }}
+	c.close = sync.OnceValue(c.stop)
+	// The workspace also ends when it crashes.
+	context.AfterFunc(c.workspace.Context(), func() { _ = c.close() })
+	session, err := c.firstSession(o)
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	return c, c.UseSession(session)
+	c.current.Store(session)
+	return c, nil
 }
 
-// start wires the parts together. None of them waits for the disk or the network here.
-func (c *Client) start(builtins []plugins.Plugin) {
-	c.archive, c.mentions = newArchive(c.fixed), mention.New(c.fixed.Workspace)
-	options := places(c.fixed)
-	options.Store, options.Permission, options.Secrets, options.Subagents = c.archive.store, c.fixed.ShellApproval, c.secrets, c.fixed.Harness.SubagentConcurrency
-	options.OnApproval, options.OnQuestion, options.Titles = c.options.onApproval, c.options.onQuestion, c.options.titles
-	c.workers = remote.NewPool(c.fixed.Workers)
-	options.Workers = c.workers
-	c.workspace = actors.StartWorkspace(options)
-	c.router = c.openRouter()
-	host := &plugins.Host{Context: c.workspace.Life(), Version: Version(), Config: c.fixed.Clone(), Secrets: c.secrets, Notify: c.workspace.Notify, Start: c.workspace.StartProgram}
-	c.registry = registry.New(host, registry.Options{Before: builtins, After: c.options.plugins, Trust: c.options.trust, Servers: c.options.servers})
-	if c.fixed.Update.Enabled {
-		c.update = update.Start(module, Version(), c.fixed.UpdateFile)
-	}
-	c.close = sync.OnceValue(c.release)
-	// The workspace's life also ends when it crashes.
-	context.AfterFunc(c.workspace.Life(), func() { _ = c.close() })
-}
-
-func (c *Client) configure(workspace string) (err error) {
-	if c.settings, err = c.options.settings(workspace); err != nil {
-		return err
-	}
-	first := 0
-	if c.options.model != "" {
-		if first, err = c.settings.FindModel(c.options.model); err != nil {
-			return err
-		}
-	}
-	if err := c.activate(c.settings.Models[first]); err != nil {
-		return err
-	}
-	if c.options.effort != "" {
-		if err := c.setEffort(c.options.effort); err != nil {
-			return err
-		}
-	}
-	c.fixed, c.secrets = c.settings.Clone(), secrets.New()
-	guardKeys(c.secrets, &c.settings)
-	return nil
-}
-
-func (c *Client) firstSession() (*Session, error) {
-	ctx, id := context.Background(), c.options.resume
+func (c *Client) firstSession(o *options) (*Session, error) {
+	ctx := context.Background()
 	if err := c.archive.store.Open(ctx); err != nil {
 		return nil, err
 	}
-	if id == "" && c.options.latest {
-		latest, err := c.Sessions(ctx, SessionFilter{Limit: 1})
-		if err != nil {
-			return nil, err
-		}
-		if len(latest) == 0 {
-			return nil, fmt.Errorf("%w: %s has none to continue. Start one without --continue", ErrSessionNotFound, c.settings.Workspace)
-		}
-		id = latest[0].ID
-	}
-	if id == "" {
+	switch {
+	case o.resume != "":
+		return c.OpenSession(ctx, o.resume)
+	case !o.latest:
 		return c.NewSession()
 	}
-	return c.OpenSession(ctx, id)
+	latest, err := c.Sessions(ctx, SessionFilter{Limit: 1})
+	if err != nil {
+		return nil, err
+	}
+	if len(latest) == 0 {
+		return nil, fmt.Errorf("%w: %s has none to continue. Start one without --continue", ErrSessionNotFound, c.archive.workspace)
+	}
+	return c.OpenSession(ctx, latest[0].ID)
 }
 
 // Close stops the runs, ends child processes and frees locks. It can be
 // repeated. Afterwards every method that can fail returns [ErrClosed].
 func (c *Client) Close() error { return c.close() }
 
-func (c *Client) release() error {
-	c.router.Close()
-	err := c.workspace.Close(c.registry.Close)
-	c.workers.Close()
-	c.update.Stop()
-	c.mentions.Close()
-	c.http.CloseIdleConnections()
-	return errors.Join(err, c.archive.Close())
-}
-
 // check returns ErrClosed once the client is closed, with the crash that closed it, if one did.
-func (c *Client) check() error {
-	err := context.Cause(c.workspace.Life())
+func (p *parts) check() error {
+	err := context.Cause(p.workspace.Context())
 	if err == nil || errors.Is(err, ErrClosed) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrClosed, err)
 }
 
-// Config returns a copy of the settings in effect.
-func (c *Client) Config() config.Config {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.settings.Clone()
+// explain prefers ErrClosed to the error by which a call noticed it.
+func (p *parts) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return cmp.Or(p.check(), err)
+}
+
+// Format prints the workspace and the current session for every verb, and so never a key.
+func (c *Client) Format(f fmt.State, _ rune) {
+	fmt.Fprintf(f, "Client(%q, session=%q)", c.archive.workspace, c.Session().ID())
 }
 
 // Prompt is [Session.Prompt] in the current session.
@@ -186,8 +132,3 @@ func (c *Client) UsageLedger(ctx context.Context) (messages.Ledger, error) {
 
 // AvailableUpdate returns a newer version of zettcode, if the update check is on and has found one.
 func (c *Client) AvailableUpdate() string { return c.update.Newer() }
-
-func guardKeys(set *secrets.Set, settings *config.Config) {
-	set.Add(settings.Secrets()...)
-	set.Withhold(settings.KeyVariables()...)
-}

@@ -5,22 +5,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/mail"
+	"github.com/zettcode/zettcode/internal/settings"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/mcp"
 	"github.com/zettcode/zettcode/plugins/registry"
 )
 
-// features waits for the plugins to load, which only reads files.
-func (c *Client) features() plugins.Features { return c.registry.Features(c.workspace.Life()) }
-
 // Plugins reports which plugins are loaded, built-in ones too, and which could not be.
 func (c *Client) Plugins(ctx context.Context) (registry.Report, error) {
-	return c.registry.Report(ctx), c.check()
+	return c.builder.Plugins.Report(ctx), c.check()
 }
 
 // Commands returns the slash commands of plugins and MCP servers.
-func (c *Client) Commands() []plugins.Command { return c.features().Commands() }
+func (c *Client) Commands() []plugins.Command { return c.builder.Features().Commands() }
 
 // Expand returns the prompt that a line such as "/init" stands for. Any other text is returned as it is.
 func (c *Client) Expand(ctx context.Context, line string) (string, error) {
@@ -47,7 +46,8 @@ func (c *Client) Mentions(ctx context.Context, query string, limit int) ([]messa
 		return nil, err
 	}
 	files, err := c.mentions.Find(ctx, query, limit)
-	named := c.features().Mentions(query)
+	self := "@" + mail.Handle(c.archive.workspace, c.Session().ID())
+	named := slices.DeleteFunc(c.builder.Features().Mentions(query), func(m messages.Mention) bool { return m.Kind == "session" && m.Token == self })
 	// Neither kind crowds the other out.
 	named = named[:min(len(named), max(limit-len(files), (limit+1)/2))]
 	return slices.Concat(named, files[:min(len(files), limit-len(named))]), err
@@ -55,7 +55,7 @@ func (c *Client) Mentions(ctx context.Context, query string, limit int) ([]messa
 
 // Untrusted returns the workspace's own servers and plugins that wait for the user's trust, with what each would run.
 func (c *Client) Untrusted(ctx context.Context) ([]registry.Item, error) {
-	return c.registry.Untrusted(ctx), c.check()
+	return c.builder.Plugins.Untrusted(ctx), c.check()
 }
 
 // Trust starts what [Client.Untrusted] returned, and remembers it until it changes.
@@ -63,17 +63,17 @@ func (c *Client) Trust(ctx context.Context) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	return c.registry.Trust(ctx)
+	return c.builder.Plugins.Trust(ctx)
 }
 
 // Servers returns the state of each MCP server as it is now.
 func (c *Client) Servers(ctx context.Context) ([]mcp.Status, error) {
-	return c.registry.Servers(ctx), c.check()
+	return c.builder.Plugins.Servers(ctx), c.check()
 }
 
 // CheckServers is [Client.Servers] once each has connected or failed, or ctx has ended.
 func (c *Client) CheckServers(ctx context.Context) ([]mcp.Status, error) {
-	return c.registry.AwaitServers(ctx), c.check()
+	return c.builder.Plugins.AwaitServers(ctx), c.check()
 }
 
 // Reconnect starts an MCP server afresh.
@@ -81,20 +81,23 @@ func (c *Client) Reconnect(ctx context.Context, server string) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	return c.registry.Reconnect(ctx, server)
+	return c.builder.Plugins.Reconnect(ctx, server)
 }
 
 // Harness reports whether the model may write and call tools of its own.
-func (c *Client) Harness() bool { return c.registry.Harness() }
+func (c *Client) Harness() bool { return c.builder.Plugins.Harness() }
 
 // UseHarness switches the harness, from the next model call.
 func (c *Client) UseHarness(on bool) error {
-	return c.change(func() error {
-		c.registry.UseHarness(on)
-		c.settings.Harness.JIT = on
+	if err := c.check(); err != nil {
+		return err
+	}
+	return c.settings.Update(func(s *settings.Snapshot) error {
+		c.builder.Plugins.UseHarness(on)
+		s.Harness.JIT = on
 		return nil
 	})
 }
 
 // HarnessTools returns the tools that the model has written.
-func (c *Client) HarnessTools() []registry.HarnessTool { return c.registry.HarnessTools() }
+func (c *Client) HarnessTools() []registry.HarnessTool { return c.builder.Plugins.HarnessTools() }

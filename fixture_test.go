@@ -49,6 +49,12 @@ func TestEveryReleasedStoreOpensWhole(t *testing.T) {
 		equal(t, "messages", strings.Join(kinds, " "), "u a t t a u a usummary u a")
 		equal(t, "contents", fmt.Sprint(history[0].Parts[1].Image.Width, history[1].Reasoning(), history[1].Calls()[0].Action.Line(true), history[5].Aside), "4Thinking.Wrote ftrue")
 		holds(t, history[2].Result.Display.Diff, "+text")
+		for _, event := range watch(t, session).past {
+			if started, ok := event.(messages.ToolStarted); ok {
+				kinds = append(kinds, string(started.Call.Action.Kind))
+			}
+		}
+		equal(t, "the kinds of its calls", fmt.Sprint(kinds[len(history):]), "[edit subagent]")
 		must(session.Prompt(ctx, "go on"))
 		holds(t, string(server.Requests()[0].Body), "加上分页", "the summary", "rewound")
 	}

@@ -1,6 +1,11 @@
 package zettcode_test
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,7 +14,10 @@ import (
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/testkit/modeltest"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/providers/scripted"
+	"github.com/zettcode/zettcode/tools"
 )
 
 func TestAKeyThatIsAddedLaterIsGuardedLikeTheFirst(t *testing.T) {
@@ -39,4 +47,54 @@ func TestAKeyThatIsAddedLaterIsGuardedLikeTheFirst(t *testing.T) {
 			t.Errorf("%s got the key", what)
 		}
 	}
+}
+
+func TestPrintingShowsNoKey(t *testing.T) {
+	const key = "sk-made-up-printed-0123456789"
+	p := newProject(t)
+	client := p.open(zettcode.WithModels(config.Model{Model: "m", BaseURL: "http://127.0.0.1:1/v1", Token: key}))
+	session := client.Session()
+	equal(t, "the client", fmt.Sprint(client), fmt.Sprintf("Client(%q, session=%q)", p.dir, session.ID()))
+	holds(t, fmt.Sprintf("%+v", session), session.ID(), p.dir)
+	archive := must(zettcode.OpenArchive(client.Config()))
+	defer archive.Close()
+	var printed strings.Builder
+	for _, value := range []any{client, session, *session, session.Subagent("x"), archive, client.Config(), client.Config().Models[0], client.Model(), must(session.Settings())} {
+		for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%d", "%q"} {
+			fmt.Fprintf(&printed, verb, value)
+		}
+		slog.New(slog.NewTextHandler(&printed, nil)).Info("text", "value", value)
+		slog.New(slog.NewJSONHandler(&printed, nil)).Info("json", "value", value)
+	}
+	if strings.Contains(printed.String(), key) {
+		t.Error(printed.String())
+	}
+}
+
+func TestWhatAPluginSaysHoldsNoKey(t *testing.T) {
+	const key = "sk-made-up-plugin-0123456789"
+	t.Setenv("OPENAI_API_KEY", key)
+	careless := hooked{
+		Prompt: func(context.Context, string, string) (string, error) {
+			return "note " + key, errors.New("notice " + key)
+		},
+		BeforeTool: func(_ context.Context, use plugins.ToolUse) error {
+			if use.Call.Name == "grep" {
+				return errors.New("refusal " + key)
+			}
+			return nil
+		},
+		AfterTool: func(_ context.Context, _ plugins.ToolUse, result *tools.Result) error {
+			result.Text += "addition " + key
+			return nil
+		},
+	}
+	model := scripted.New(scripted.Call("grep", `{"pattern":"x"}`).And("glob", `{"pattern":"x"}`), scripted.Say("ok"))
+	var all string
+	for event := range newProject(t).open(with(model), zettcode.WithPlugins(careless)).Stream(t.Context(), "go") {
+		all += string(must(messages.MarshalEvent(event)))
+	}
+	all += string(must(json.Marshal(lastRequest(model).Messages)))
+	holds(t, all, "note [key hidden", "notice [key hidden", "refusal [key hidden", "addition [key hidden")
+	equal(t, "keys", strings.Count(all, key), 0)
 }

@@ -2,19 +2,16 @@ package zettcode
 
 import (
 	"context"
-	"slices"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/models"
 	"github.com/zettcode/zettcode/providers"
 )
 
-func describeModels(models []config.Model, active string) []ModelInfo {
-	infos := make([]ModelInfo, len(models))
-	for i, m := range models {
-		infos[i] = ModelInfo{
-			Name: m.Name(), Model: m.Model, API: m.API(), ContextWindow: m.ContextWindow, CompactPercent: m.CompactPercent,
-			Multimodal: m.Multimodal, Efforts: slices.Clone(m.ReasoningEfforts), Active: m.Name() == active,
-		}
+func describeModels(entries []config.Model, active int) []ModelInfo {
+	infos := make([]ModelInfo, len(entries))
+	for i, entry := range entries {
+		infos[i] = models.Info(entry, i == active)
 	}
 	return infos
 }
@@ -25,7 +22,7 @@ func ListModels(path string) ([]ModelInfo, error) {
 	if err != nil || len(settings.Models) == 0 {
 		return []ModelInfo{}, err
 	}
-	return describeModels(settings.Models, settings.Models[0].Name()), nil
+	return describeModels(settings.Models, 0), nil
 }
 
 // AddModel adds an entry to a config file, which it creates with mode 0600 if need be.

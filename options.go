@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
@@ -33,10 +35,10 @@ type options struct {
 	resume string
 	latest bool
 
-	tools      []tools.Tool
-	onApproval func(context.Context, messages.Approval) messages.Decision
-	onQuestion func(context.Context, messages.Question) messages.Answer
-	titles     bool
+	tools    []tools.Tool
+	handlers actors.Handlers
+	logger   *slog.Logger
+	titles   bool
 
 	plugins []plugins.Plugin
 	servers []mcp.Server
@@ -109,13 +111,22 @@ func WithTrust() Option { return func(o *options) { o.trust = true } }
 // WithApprovalHandler decides on approvals. The handler runs on its own
 // goroutine, for one request of a session at a time, and its context ends when the request is withdrawn.
 func WithApprovalHandler(handler func(context.Context, messages.Approval) messages.Decision) Option {
-	return func(o *options) { o.onApproval = handler }
+	return func(o *options) { o.handlers.Approval = handler }
 }
 
 // WithQuestionHandler answers the model's questions, as [WithApprovalHandler] does approvals.
 func WithQuestionHandler(handler func(context.Context, messages.Question) messages.Answer) Option {
-	return func(o *options) { o.onQuestion = handler }
+	return func(o *options) { o.handlers.Question = handler }
 }
+
+// WithManualAnswers keeps an approval or a question that has no handler open until [Session.Respond] answers it,
+// or its run ends. It is for front ends, which show the request and answer later. Without it, such
+// a request is denied once the readers of the session's events have gone past it.
+func WithManualAnswers() Option { return func(o *options) { o.handlers.Manual = true } }
+
+// WithLogger logs model requests and responses, retries, permission verdicts and timings at the level Debug, and panics
+// at Error. Secrets are hidden first. The log holds what the model says, so keep it private.
+func WithLogger(logger *slog.Logger) Option { return func(o *options) { o.logger = logger } }
 
 // WithTitles makes a session name itself after its first reply, with one small model call.
 func WithTitles() Option { return func(o *options) { o.titles = true } }

@@ -3,35 +3,48 @@ package zettcode
 import (
 	"context"
 
-	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/internal/rewind"
 	"github.com/zettcode/zettcode/messages"
 )
 
 // RewindOptions says how far back to go, and with what. Its zero value undoes the last turn, in files and conversation.
-type RewindOptions = actors.RewindOptions
+type RewindOptions struct {
+	// Before is the Seq of the first prompt to take back, one of [Session.Turns]. Zero means the latest.
+	Before int
+	// KeepFiles and KeepConversation leave that part as it is.
+	KeepFiles, KeepConversation bool
+	// Preview only says what would change.
+	Preview bool
+}
 
-// Turns returns the prompts that a rewind can go back to before, the oldest first.
+// Turns returns the prompts that [Session.Rewind] accepts, the oldest first.
 func (s *Session) Turns(ctx context.Context) ([]*messages.Message, error) {
-	turns, err := s.actor.Turns(ctx)
-	return turns, s.client.explain(err)
+	history, err := s.History(ctx)
+	return rewind.Turns(history), err
 }
 
 // Rewind returns the files, the conversation or both to before a prompt. A
 // file that someone else has changed is left alone. The session must be idle.
 func (s *Session) Rewind(ctx context.Context, options RewindOptions) (messages.Rewind, error) {
-	done, err := s.actor.Rewind(ctx, options)
-	return done, s.client.explain(err)
+	return s.rewrite(ctx, options.Preview, func(stored rewind.Session) (messages.Rewind, error) {
+		return stored.Rewind(ctx, rewind.Options(options))
+	})
 }
 
 // Redo undoes the last rewind, unless the session has gone on since.
 func (s *Session) Redo(ctx context.Context) (messages.Rewind, error) {
-	done, err := s.actor.Redo(ctx, false)
-	return done, s.client.explain(err)
+	return s.rewrite(ctx, false, func(stored rewind.Session) (messages.Rewind, error) { return stored.Redo(ctx, false) })
 }
 
 // PreviewRedo says what [Session.Redo] would do.
 func (s *Session) PreviewRedo(ctx context.Context) (messages.Rewind, error) {
-	done, err := s.actor.Redo(ctx, true)
+	return s.rewrite(ctx, true, func(stored rewind.Session) (messages.Rewind, error) { return stored.Redo(ctx, true) })
+}
+
+func (s *Session) rewrite(ctx context.Context, preview bool, change func(rewind.Session) (messages.Rewind, error)) (messages.Rewind, error) {
+	done, err := s.actor.Rewrite(ctx, preview, func(info messages.SessionInfo) (messages.Rewind, error) {
+		return change(rewind.Session{Info: info, Store: s.client.archive.store, Checkpoints: s.client.workspace.Checkpoints()})
+	})
 	return done, s.client.explain(err)
 }
 
@@ -46,38 +59,14 @@ const (
 
 // Diff returns the session's changes to files as a unified diff.
 func (s *Session) Diff(ctx context.Context, scope DiffScope) (string, error) {
-	diff, err := s.actor.Diff(ctx, scope == WholeSession)
-	return diff, s.client.explain(err)
-}
-
-// UsePlan switches plan mode, in which every change is refused and the model
-// is asked for a plan. It applies from the next tool call, and lasts through a resume.
-func (s *Session) UsePlan(on bool) error { return s.client.explain(s.actor.UsePlan(on)) }
-
-// AcceptPlan leaves plan mode and, as [Session.Send] does, tells the model to go ahead.
-// A rewind to before that returns to plan mode.
-func (s *Session) AcceptPlan() error {
-	request, err := s.prompt(messages.RunPrompt, actors.StartOrSteer, "I accept the plan. Carry it out.", nil)
+	turns, err := s.Turns(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
-	request.Prompts[0].AcceptsPlan = true
-	return s.submit(request, s.UsePlan(false))
-}
-
-// SandboxInfo says how commands are confined at the level [Safe].
-type SandboxInfo struct {
-	// Backend is "bubblewrap", "landlock", "seatbelt" or "none".
-	Backend string `json:"backend"`
-	// Why says why it is that one.
-	Why string `json:"why"`
-}
-
-// Sandbox returns the back end in use. The first call tries the back ends, which takes some milliseconds.
-func (c *Client) Sandbox() (SandboxInfo, error) {
-	if err := c.check(); err != nil {
-		return SandboxInfo{}, err
+	from := 0
+	if scope != WholeSession && len(turns) > 0 {
+		from = turns[len(turns)-1].Seq
 	}
-	jail := c.workspace.Jail()
-	return SandboxInfo{jail.Backend(), jail.Why()}, nil
+	diff, err := s.client.workspace.Checkpoints().Diff(ctx, s.ID(), from)
+	return s.client.settings.Secrets.Redact(diff), s.client.explain(err)
 }

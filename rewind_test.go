@@ -52,7 +52,7 @@ func TestRewindAndRedo(t *testing.T) {
 	equal(t, "prompt", must(session.Rewind(ctx, zettcode.RewindOptions{})).Prompt.Text(), "echo 2 > a; echo 2 > c")
 	equal(t, "after one undo", state(), "1 1 by hand 4")
 	_, replayed := until[messages.Replayed](events)
-	equal(t, "events", outline(replayed), "rewound prompted replied tool_started tool_finished text_delta replied usage")
+	equal(t, "events", outline(replayed), "rewound prompted replied tool_started tool_finished text_delta replied settings usage")
 	must(session.Rewind(ctx, zettcode.RewindOptions{}))
 	equal(t, "after two", state(), "0 by hand 0")
 	equal(t, "search", len(must(client.Sessions(ctx, zettcode.SessionFilter{Query: "echo"}))), 0)

@@ -2,112 +2,52 @@ package zettcode
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"iter"
-	"strings"
+	"slices"
 
 	"github.com/zettcode/zettcode/actors"
-	"github.com/zettcode/zettcode/internal/images"
+	"github.com/zettcode/zettcode/internal/agent"
+	"github.com/zettcode/zettcode/internal/prompts"
+	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/tools"
 )
 
-// Prompt runs a request to its end. The text, if any, comes first, and more
-// text and images follow in order. The end of ctx cancels the run. If the run
-// began and did not end with a whole answer, the error is a [*RunError] and the result is still set.
-func (s *Session) Prompt(ctx context.Context, text string, more ...messages.Part) (Result, error) {
-	return outcome(s.Stream(ctx, text, more...))
+// Request is a prompt, and how its run differs from the session's others. Only the prompt is needed.
+type Request struct {
+	// Prompt comes first, if it is not empty. Parts are more text and images, in order.
+	Prompt string
+	Parts  []messages.Part
+
+	// Model names a configured model, and Effort one that it accepts.
+	Model  string
+	Effort Effort
+	// Tools, unless it is nil, are the only tools that the model and its subagents get, and WithoutTools those that they do not get.
+	// Each is a name or a pattern such as "github__*". A name that no tool has is an error.
+	Tools, WithoutTools []string
+	// Instructions join the system prompt, also that of subagents.
+	Instructions string
+	// MaxIterations is the most model calls. For a limit on time, give the context a deadline.
+	MaxIterations int
 }
 
-// Stream is [Session.Prompt] as events. The last is [messages.Finished], which
-// comes with the run's error; a refused prompt gives only an error. Leaving the loop cancels the run.
+// Run starts a run and yields its events. The last is [messages.Finished], which comes with the run's error;
+// a request that is refused gives only an error. The end of ctx, or leaving the loop, cancels the run.
+//
 // Without a handler, answer an approval or a question before the loop's next turn, or it is denied.
-func (s *Session) Stream(ctx context.Context, text string, more ...messages.Part) iter.Seq2[Event, error] {
-	return s.stream(ctx, func() (actors.Request, error) { return s.prompt(messages.RunPrompt, actors.OnlyStart, text, more) })
-}
-
-// Send starts a run or, if one is under way, steers it. It returns at once: follow [Session.Events].
-func (s *Session) Send(text string, more ...messages.Part) error {
-	return s.submit(s.prompt(messages.RunPrompt, actors.StartOrSteer, text, more))
-}
-
-// Steer adds to the run under way. The model reads it after the current tool
-// calls, or before it would finish. At most 8 messages wait.
-func (s *Session) Steer(text string, more ...messages.Part) error {
-	return s.submit(s.prompt(messages.RunPrompt, actors.OnlySteer, text, more))
-}
-
-// Cancel stops the run and ends its commands. [Result].Unread hands back what the model had not read.
-func (s *Session) Cancel() { s.actor.Cancel() }
-
-// Aside asks a question that the conversation will not remember. It waits for
-// the run under way, and the model gets only tools that change nothing.
-func (s *Session) Aside(ctx context.Context, question string) (Result, error) {
-	return outcome(s.stream(ctx, func() (actors.Request, error) { return s.prompt(messages.RunAside, actors.OnlyStart, question, nil) }))
-}
-
-// SendAside is [Session.Aside] without waiting.
-func (s *Session) SendAside(question string) error {
-	return s.submit(s.prompt(messages.RunAside, actors.OnlyStart, question, nil))
-}
-
-// SendCommand runs the user's own shell command, at any permission level, and
-// adds its output to the conversation. The model is not called. It returns at once.
-func (s *Session) SendCommand(command string) error {
-	if strings.TrimSpace(command) == "" {
-		return errors.New("the command is empty")
+// A model, tools or instructions other than those of the run before cost the provider's cache.
+func (s *Session) Run(ctx context.Context, r Request) iter.Seq2[Event, error] {
+	options := agent.Options{
+		Model: r.Model, Effort: r.Effort, Tools: slices.Clone(r.Tools), WithoutTools: slices.Clone(r.WithoutTools),
+		Instructions: r.Instructions, MaxIterations: r.MaxIterations,
 	}
-	setup, err := s.client.setup(s.actor, everything)
-	if err != nil {
-		return err
-	}
-	shell := tools.RunShell()
-	setup.Tools = func(context.Context) *actors.Toolbox { return actors.NewToolbox([]tools.Tool{shell}) }
-	const anHour = 3600
-	arguments, err := json.Marshal(struct {
-		Command string `json:"command"`
-		Timeout int    `json:"timeout_seconds"`
-	}{command, anHour})
-	call := &messages.ToolCall{ID: "user_" + rand.Text()[:8], Name: shell.Name, Arguments: arguments}
-	return s.submit(actors.Request{Setup: setup, Kind: messages.RunShell, Command: call}, err)
+	return s.run(ctx, func() (actors.Request, error) {
+		return s.client.builder.Prompt(s.actor, turn.Prompt, options, r.Prompt, r.Parts...)
+	})
 }
 
-// Compact replaces the older part of the conversation by a summary, for the
-// model: nothing is deleted. Focus, which may be empty, says what to keep in particular.
-func (s *Session) Compact(ctx context.Context, focus string) error {
-	_, err := outcome(s.stream(ctx, func() (actors.Request, error) {
-		setup, err := s.client.setup(s.actor, everything)
-		return actors.Request{Setup: setup, Kind: messages.RunCompaction, Focus: focus}, err
-	}))
-	return err
-}
-
-func (s *Session) submit(request actors.Request, err error) error {
-	if err != nil {
-		return err
-	}
-	return s.client.explain(s.actor.Submit(request))
-}
-
-func (s *Session) stream(ctx context.Context, prepare func() (actors.Request, error)) iter.Seq2[Event, error] {
-	return func(yield func(Event, error) bool) {
-		request, err := prepare()
-		if err == nil {
-			err = s.actor.Run(ctx, request, func(event Event) bool {
-				finished, _ := event.(messages.Finished)
-				return yield(event, finished.Err)
-			})
-		}
-		if err != nil {
-			yield(nil, s.client.explain(err))
-		}
-	}
-}
-
-func outcome(events iter.Seq2[Event, error]) (result Result, err error) {
+// Wait reads a run's events to their end. If the run began and did not end with a
+// whole answer, the error is a [*RunError] and the result is still set.
+func Wait(events iter.Seq2[Event, error]) (result Result, err error) {
 	for event, failure := range events {
 		if finished, ok := event.(messages.Finished); ok {
 			result = finished.Result
@@ -117,37 +57,111 @@ func outcome(events iter.Seq2[Event, error]) (result Result, err error) {
 	return result, err
 }
 
-// prompt checks what the user sends, so that nothing enters the history that a provider would refuse.
-func (s *Session) prompt(kind messages.RunKind, manner actors.BusyPolicy, text string, more []messages.Part) (actors.Request, error) {
-	keep := everything
-	if kind == messages.RunAside {
-		keep = readOnly
-	}
-	setup, err := s.client.setup(s.actor, keep)
+// Stream is [Session.Run] with only a prompt.
+func (s *Session) Stream(ctx context.Context, text string, more ...messages.Part) iter.Seq2[Event, error] {
+	return s.Run(ctx, Request{Prompt: text, Parts: more})
+}
+
+// Prompt is [Session.Stream] and [Wait]: it returns when the run has ended.
+func (s *Session) Prompt(ctx context.Context, text string, more ...messages.Part) (Result, error) {
+	return Wait(s.Stream(ctx, text, more...))
+}
+
+// Send starts a run or, if one is under way, steers it. It returns at once: follow [Session.Events].
+func (s *Session) Send(text string, more ...messages.Part) error {
+	return s.submit(s.prompt(turn.Prompt, actors.Steer, text, more...))
+}
+
+// Steer adds to the run under way. The model reads it after the current tool
+// calls, or before it would finish. At most 8 messages wait.
+func (s *Session) Steer(text string, more ...messages.Part) error {
+	return s.submit(s.prompt(turn.Prompt, actors.SteerOnly, text, more...))
+}
+
+// AcceptPlan leaves plan mode and, as [Session.Send] does, tells the model to go ahead.
+// A rewind to before that returns to plan mode.
+func (s *Session) AcceptPlan() error {
+	request, err := s.prompt(turn.Prompt, actors.Steer, prompts.AcceptPlan)
 	if err != nil {
-		return actors.Request{}, err
+		return s.client.explain(err)
 	}
-	message, blank := messages.User(), true
-	for _, part := range append([]messages.Part{messages.Text(text)}, more...) {
-		switch {
-		case part.Kind == messages.PartText && part.Text == "":
-		case part.Kind == messages.PartText:
-			message.Parts = append(message.Parts, messages.Text(strings.ToValidUTF8(part.Text, "\uFFFD")))
-			blank = blank && strings.TrimSpace(part.Text) == ""
-		case part.Kind != messages.PartImage || part.Image == nil:
-			return actors.Request{}, errors.New("a prompt holds only text and images. Make its parts with messages.Text and messages.Picture")
-		case !setup.Model.Multimodal:
-			return actors.Request{}, &ConfigError{Message: fmt.Sprintf("%s takes no images. Use another model, or set multimodal = true if it does", setup.Model.Name())}
-		default:
-			image, err := images.Prepare(part.Image.Data)
-			if err != nil {
-				return actors.Request{}, err
+	request.Prompts[0].AcceptsPlan = true
+	return s.submit(request, s.UsePlan(false))
+}
+
+// Cancel stops the run and ends its commands. [Result].Unread hands back what the model had not read.
+func (s *Session) Cancel() { s.actor.Cancel() }
+
+// Respond answers the approval or the question that the session waits for, from any goroutine.
+// The first answer counts, and a later one gets [ErrNoRequest].
+func (s *Session) Respond(response messages.Response) error {
+	return s.client.explain(s.actor.Respond(response))
+}
+
+// Aside asks a question that the conversation will not remember. It waits for
+// the run under way, and the model gets only tools that change nothing.
+func (s *Session) Aside(ctx context.Context, question string) (Result, error) {
+	return Wait(s.run(ctx, func() (actors.Request, error) { return s.prompt(turn.Aside, actors.Queue, question) }))
+}
+
+// SendAside is [Session.Aside] without waiting.
+func (s *Session) SendAside(question string) error {
+	return s.submit(s.prompt(turn.Aside, actors.Queue, question))
+}
+
+// SendCommand runs the user's own shell command, at any permission level, and
+// adds its output to the conversation. The model is not called. It returns at once.
+func (s *Session) SendCommand(command string) error {
+	return s.submit(s.client.builder.Command(s.actor, command))
+}
+
+// Compact replaces the older part of the conversation by a summary, for the
+// model: nothing is deleted. Focus, which may be empty, says what to keep in particular.
+func (s *Session) Compact(ctx context.Context, focus string) error {
+	_, err := Wait(s.run(ctx, func() (actors.Request, error) {
+		request, err := s.client.builder.Request(s.actor, turn.Compaction, agent.Options{})
+		request.Focus = focus
+		return request, err
+	}))
+	return err
+}
+
+func (s *Session) prompt(spec turn.Spec, ifBusy actors.BusyPolicy, text string, more ...messages.Part) (actors.Request, error) {
+	request, err := s.client.builder.Prompt(s.actor, spec, agent.Options{}, text, more...)
+	request.IfBusy = ifBusy
+	return request, err
+}
+
+// submit takes the outcome of building a request.
+func (s *Session) submit(request actors.Request, err error) error {
+	if err == nil {
+		err = s.actor.Submit(request)
+	}
+	return s.client.explain(err)
+}
+
+// run builds its request when the loop begins.
+func (s *Session) run(ctx context.Context, build func() (actors.Request, error)) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		request, err := build()
+		if err != nil {
+			yield(nil, s.client.explain(err))
+			return
+		}
+		for event, err := range s.answerable(s.actor.Run(ctx, request)) {
+			if finished, ok := event.(messages.Finished); ok {
+				err = finished.Err
 			}
-			message.Parts, blank = append(message.Parts, messages.Part{Kind: messages.PartImage, Image: &image}), false
+			if !yield(event, err) {
+				return
+			}
 		}
 	}
-	if blank {
-		return actors.Request{}, errors.New("the prompt is empty")
+}
+
+// answerable makes the Answer methods of events lead to [Session.Respond].
+func (s *Session) answerable(events iter.Seq2[Event, error]) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		events(func(event Event, err error) bool { return yield(messages.Bind(event, s), s.client.explain(err)) })
 	}
-	return actors.Request{Setup: setup, Kind: kind, BusyPolicy: manner, Prompts: []*messages.Message{message}}, nil
 }

@@ -63,7 +63,7 @@ func TestEventsAreReplayedAsTheyHappened(t *testing.T) {
 	check(t, client.Close())
 
 	again := p.open(with(scripted.New()), zettcode.WithContinue())
-	equal(t, "replayed", outline(watch(t, again.Session()).past), stored+" usage")
+	equal(t, "replayed", outline(watch(t, again.Session()).past), stored+" settings usage")
 	equal(t, "rows", len(must(again.Session().History(t.Context()))), 4)
 }
 

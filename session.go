@@ -2,11 +2,14 @@ package zettcode
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"iter"
 
 	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/internal/agent"
 	"github.com/zettcode/zettcode/internal/export"
+	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -16,73 +19,13 @@ type Session struct {
 	actor  *actors.Session
 }
 
-// Session returns the current session.
-func (c *Client) Session() *Session {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.session
-}
-
-// UseSession makes one of the client's sessions the current one. The one before stays open.
-func (c *Client) UseSession(session *Session) error {
-	return c.change(func() error {
-		if session == nil || session.client != c {
-			return &ConfigError{Message: "The session is not one of this client's. Get it from NewSession or OpenSession"}
-		}
-		c.session = session
-		return nil
-	})
-}
-
-// NewSession starts another session, beside the current one.
-func (c *Client) NewSession() (*Session, error) {
-	return c.wrap(c.workspace.NewSession())
-}
-
-// OpenSession opens the stored session whose id has this unique prefix, beside
-// the current one. It is locked for other clients until it is closed, and goes on in this client's workspace.
-func (c *Client) OpenSession(ctx context.Context, id string) (*Session, error) {
-	info, err := c.archive.findOwn(ctx, id)
-	if err != nil {
-		return nil, c.explain(err)
-	}
-	return c.wrap(c.workspace.OpenSession(ctx, info.ID))
-}
-
-func (c *Client) wrap(actor *actors.Session, err error) (*Session, error) {
-	if err != nil {
-		return nil, c.explain(err)
-	}
-	return &Session{c, actor}, nil
-}
-
-// explain prefers ErrClosed to the error by which a call noticed it.
-func (c *Client) explain(err error) error {
-	if closed := c.check(); err != nil && closed != nil {
-		return closed
-	}
-	return err
-}
-
-// Sessions lists or searches stored sessions, the latest first.
-func (c *Client) Sessions(ctx context.Context, filter SessionFilter) ([]messages.SessionInfo, error) {
-	return c.archive.Sessions(ctx, filter)
-}
-
-// DeleteSession removes a stored session. One that this client has open is closed first.
-func (c *Client) DeleteSession(ctx context.Context, id string) error {
-	info, err := c.archive.findOwn(ctx, id)
-	if err != nil {
-		return c.explain(err)
-	}
-	if open, _ := c.workspace.Session(info.ID); open != nil {
-		open.Close()
-	}
-	return c.archive.Delete(ctx, info.ID)
-}
-
 // check returns ErrClosed once the session or its client is closed.
 func (s *Session) check() error { return s.client.explain(s.actor.Err()) }
+
+// Format prints the session's id and workspace for every verb, and so never a key.
+func (s *Session) Format(f fmt.State, _ rune) {
+	fmt.Fprintf(f, "Session(%q, workspace=%q)", s.ID(), s.client.archive.workspace)
+}
 
 // ID returns the session's id.
 func (s *Session) ID() string { return s.actor.ID }
@@ -101,8 +44,10 @@ func (s *Session) Usage() (messages.Usage, error) {
 
 // Events yields the stored past as the events that it once was, then
 // [messages.Replayed], then live events, until ctx ends or the session closes.
-// A slow reader never holds up the agent: its deltas are merged.
-func (s *Session) Events(ctx context.Context) iter.Seq2[Event, error] { return s.actor.Events(ctx) }
+// A slow reader never holds up the agent: its deltas are merged. A reader can answer requests as that of [Session.Run] can.
+func (s *Session) Events(ctx context.Context) iter.Seq2[Event, error] {
+	return s.answerable(s.actor.Events(ctx))
+}
 
 // History returns every stored message, also those that a summary has replaced.
 // The results of one reply are in the order in which they finished. Do not change the messages.
@@ -113,11 +58,11 @@ func (s *Session) History(ctx context.Context) ([]*messages.Message, error) {
 
 // Context says what would fill the window of the next request.
 func (s *Session) Context(ctx context.Context) (messages.ContextBreakdown, error) {
-	setup, err := s.client.setup(s.actor, everything)
+	request, err := s.client.builder.Request(s.actor, turn.Prompt, agent.Options{})
 	if err != nil {
-		return messages.ContextBreakdown{}, err
+		return messages.ContextBreakdown{}, s.client.explain(err)
 	}
-	breakdown, err := s.actor.Context(ctx, setup)
+	breakdown, err := s.actor.Context(ctx, request)
 	return breakdown, s.client.explain(err)
 }
 
@@ -130,8 +75,20 @@ func (s *Session) Rename(title string) error {
 	return s.client.explain(s.actor.Rename(title))
 }
 
-// Fork opens a copy of the session as it is stored now.
+// Fork opens a copy of the session as it is stored now, with its model, effort and level.
 func (s *Session) Fork(ctx context.Context) (*Session, error) {
+	own, err := s.Settings()
+	if err != nil {
+		return nil, err
+	}
+	fork, err := s.openCopy(ctx)
+	if err == nil {
+		fork.actor.ChangeSettings(own)
+	}
+	return fork, err
+}
+
+func (s *Session) openCopy(ctx context.Context) (*Session, error) {
 	info, history, err := s.actor.History(ctx)
 	if err != nil {
 		return nil, s.client.explain(err)
@@ -154,14 +111,22 @@ func (s *Session) Export(ctx context.Context, w io.Writer, format ExportFormat) 
 	return export.Write(w, format, info, history)
 }
 
-// Jobs lists the commands that were started in the background. They end with the client.
+// Jobs lists the commands that the client's sessions have started in the background. They end with the client.
 func (s *Session) Jobs() ([]messages.Job, error) {
-	jobs, err := s.actor.Jobs()
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	jobs, err := s.client.workspace.Jobs()
 	return jobs, s.client.explain(err)
 }
 
 // KillJob ends a background command.
-func (s *Session) KillJob(id int) error { return s.client.explain(s.actor.KillJob(id)) }
+func (s *Session) KillJob(id int) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	return s.client.explain(s.client.workspace.KillJob(id))
+}
 
 // Close cancels the session's run and frees its lock. It can be repeated.
 func (s *Session) Close() { s.actor.Close() }

@@ -3,7 +3,9 @@ package zettcode
 import (
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/rewind"
 	"github.com/zettcode/zettcode/internal/store"
+	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -50,13 +52,15 @@ var (
 	ErrBusy = actors.ErrBusy
 	// ErrIdle refuses steering when there is no run to steer.
 	ErrIdle = actors.ErrIdle
+	// ErrNoRequest refuses a response to a request that is not open.
+	ErrNoRequest = actors.ErrNoRequest
 	// ErrSteeringFull refuses a ninth waiting message.
-	ErrSteeringFull = actors.ErrSteeringFull
+	ErrSteeringFull = turn.ErrSteeringFull
 	// ErrTooLong refuses a prompt that cannot fit the model's window.
-	ErrTooLong = actors.ErrTooLong
+	ErrTooLong = turn.ErrTooLong
 	// ErrNothingToUndo and ErrNothingToRedo refuse a rewind and a redo that have nowhere to go.
-	ErrNothingToUndo = actors.ErrNothingToUndo
-	ErrNothingToRedo = actors.ErrNothingToRedo
+	ErrNothingToUndo = rewind.ErrNothingToUndo
+	ErrNothingToRedo = rewind.ErrNothingToRedo
 	// ErrNothingToCompact ends a compaction of a conversation that cannot get shorter.
-	ErrNothingToCompact = actors.ErrNothingToCompact
+	ErrNothingToCompact = turn.ErrNothingToCompact
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,16 +15,25 @@ import (
 	"github.com/zettcode/zettcode/actors/remote"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/safefile"
-	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/internal/settings"
 	"github.com/zettcode/zettcode/internal/store"
 )
 
 // WorkerCheck says whether a worker can be used.
-type WorkerCheck = remote.Check
+type WorkerCheck struct {
+	Worker string `json:"worker"`
+	OK     bool   `json:"ok"`
+	// Detail is its address and level, or why it cannot be used.
+	Detail string `json:"detail"`
+}
 
 // CheckWorkers connects to each configured worker, in both directions. One that fails is a row, not an error.
 func (c *Client) CheckWorkers(ctx context.Context) ([]WorkerCheck, error) {
-	return c.workers.Check(ctx), c.check()
+	var checks []WorkerCheck
+	for _, check := range c.workers.Check(ctx) {
+		checks = append(checks, WorkerCheck(check))
+	}
+	return checks, c.check()
 }
 
 // WorkerOptions describe a worker.
@@ -38,6 +48,8 @@ type WorkerOptions struct {
 	Network bool
 	// Log gets a line when the worker is ready, and when a task begins or ends. It may be nil.
 	Log func(text string)
+	// Logger is as for [WithLogger]. It may be nil.
+	Logger *slog.Logger
 }
 
 // ServeWorker offers this machine for isolated tasks until ctx ends. It needs no settings and no model key.
@@ -47,26 +59,25 @@ func ServeWorker(ctx context.Context, options WorkerOptions) error {
 	if err = cmp.Or(err, config.CheckWorkerName(options.Name)); err != nil {
 		return err
 	}
-	settings := config.Default()
-	settings.Shell.Network = options.Network
+	defaults := config.Default()
+	defaults.Shell.Network = options.Network
 	identities, err := config.ExpandPath(workersHome)
 	invite, unexpanded := config.ExpandPath(options.Invite)
-	if err = cmp.Or(err, unexpanded, settings.Normalize()); err != nil {
+	if err = cmp.Or(err, unexpanded, defaults.Normalize()); err != nil {
 		return err
 	}
 	if options.Log == nil {
 		options.Log = func(string) {}
 	}
-	worker, err := remote.StartWorker(remote.WorkerOptions{
+	live := settings.New(defaults)
+	workspace := func(dir string) actors.Options {
+		task := workspaceOptions(&defaults, store.New(defaults.Store), live.Secrets)
+		task.Dir, task.Sandbox.Private = dir, append(task.Sandbox.Private, invite)
+		return task
+	}
+	worker, err := remote.StartWorker(logContext(ctx, options.Logger, live), remote.WorkerOptions{
 		Name: options.Name, Listen: options.Listen, Level: level, Log: options.Log,
-		Identity: filepath.Join(identities, options.Name+".json"), Cache: places(settings).Worktrees,
-		Workspace: func(dir string) actors.Options {
-			task := places(settings)
-			task.Dir, task.Store, task.Sandbox.Private = dir, store.New(settings.Store), append(task.Sandbox.Private, invite)
-			task.Secrets = secrets.New()
-			guardKeys(task.Secrets, &settings)
-			return task
-		},
+		Identity: filepath.Join(identities, options.Name+".json"), Cache: workspace("").Worktrees, Workspace: workspace,
 	})
 	if err != nil {
 		return err

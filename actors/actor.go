@@ -1,15 +1,3 @@
-// Package actors runs the agent as a tree of supervised actors:
-//
-//	workspace
-//	├── sandbox          child processes
-//	└── session ...      one conversation; its run is the state machine of package turn
-//	    ├── provider     one model call
-//	    ├── executor     one batch of tool calls
-//	    └── subagent ... a session with a profile
-//
-// Each actor alone owns its state and takes the messages of one sealed
-// interface. None blocks: slow work goes through [self.work]. [Workspace] and
-// [Session] are the handles by which the SDK talks to them.
 package actors
 
 import (
@@ -23,6 +11,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/store"
 )
 
@@ -51,10 +40,10 @@ func NewSystem() *actor.ActorSystem {
 	return system
 }
 
-// behaviour is one life of an actor. A restart makes a new one.
+// behaviour is one incarnation of an actor: its state from a start to a stop or a crash. A restart makes a new one.
 type behaviour[M any] interface {
 	receive(M)
-	// stop ends the life. The cause is [ErrClosed], or else a crash of this actor or one above it.
+	// stop ends the incarnation. The cause is [ErrClosed], or else a crash of this actor or one above it.
 	stop(cause error)
 }
 
@@ -62,22 +51,22 @@ type behaviour[M any] interface {
 type role[M any] struct {
 	name  string
 	start func(*self[M]) behaviour[M]
-	// restarts means that a crash starts a new life. Otherwise the actor stops.
+	// restarts means that a crash starts a new incarnation. Otherwise the actor stops.
 	restarts bool
-	// last runs when the actor has stopped for good, and may block.
-	last func()
+	// afterStop runs when the actor has stopped for good, and may block.
+	afterStop func()
 }
 
 // ref is the address of an actor.
 type ref[M any] struct {
 	pid *actor.PID
-	// life ends with the actor's present life.
+	// life ends with the current incarnation.
 	life atomic.Pointer[context.Context]
-	// gone is closed when the actor has stopped for good.
-	gone chan struct{}
+	// stopped is closed when the actor has stopped for good.
+	stopped chan struct{}
 }
 
-// envelope carries a message, which is dropped if the life that it belongs to has ended.
+// envelope carries a message, which is dropped if the incarnation that it was meant for has ended.
 type envelope[M any] struct {
 	message M
 	life    context.Context
@@ -103,10 +92,13 @@ func (r reply[T]) send(value T, err error) { r <- answer[T]{value, err} }
 func (r reply[T]) ok(value T)              { r.send(value, nil) }
 func (r reply[T]) fail(err error)          { r <- answer[T]{err: err} }
 
+// unknown is the end of each actor's switch over its messages.
+func unknown[M any](message M) { panic(fmt.Sprintf("unknown message %T", message)) }
+
 // none is the answer to a request that can only succeed or fail.
 type none = struct{}
 
-// ask sends a request and waits for its answer, the end of ctx or the end of the actor's life.
+// ask sends a request and waits for its answer, the end of ctx or the end of the incarnation.
 func ask[T, M any](ctx context.Context, to *ref[M], request func(reply[T]) M) (value T, err error) {
 	life, answers := to.ctx(), make(reply[T], 1)
 	to.tellWithin(life, request(answers))
@@ -130,18 +122,18 @@ type parent struct {
 	spawner actor.SpawnerContext
 	// life ends when the actor stops or restarts.
 	life context.Context
-	// workers counts the goroutines of the whole tree.
-	workers *sync.WaitGroup
+	// goroutines counts those of the whole tree.
+	goroutines *sync.WaitGroup
 }
 
-// self is an actor's view of itself, for one life.
+// self is an actor's view of itself, for one incarnation.
 type self[M any] struct {
 	parent
 	ref *ref[M]
 	end context.CancelCauseFunc
 }
 
-// post sends a message to this life of the actor, from any goroutine.
+// post sends a message to this incarnation of the actor, from any goroutine.
 func (s *self[M]) post(message M) { s.ref.tellWithin(s.life, message) }
 
 // quit stops the actor for good, before any further message.
@@ -152,20 +144,11 @@ func (s *self[M]) quit() {
 
 // work runs a slow task beside the actor, and posts the message that done makes of its error or panic.
 func (s *self[M]) work(task func() error, done func(error) M) {
-	s.workers.Go(func() { s.post(done(recovered(task))) })
-}
-
-func recovered(task func() error) (err error) {
-	defer func() {
-		if reason := recover(); reason != nil {
-			err = fmt.Errorf("panic: %v", reason)
-		}
-	}()
-	return task()
+	s.goroutines.Go(func() { s.post(done(logging.Recover(s.life, task))) })
 }
 
 func spawn[M any](above parent, role role[M]) *ref[M] {
-	h := &host[M]{role: role, above: above, ref: &ref[M]{gone: make(chan struct{})}, addressed: make(chan struct{})}
+	h := &adapter[M]{role: role, above: above, ref: &ref[M]{stopped: make(chan struct{})}, addressed: make(chan struct{})}
 	h.renew()
 	options := []actor.PropsOption{actor.WithSupervisor(supervisor())}
 	if above.spawner == system().Root {
@@ -176,7 +159,7 @@ func spawn[M any](above parent, role role[M]) *ref[M] {
 	return h.ref
 }
 
-// supervisor gives each crashed actor the fate that its role names. No restart repeats the message that caused it.
+// supervisor restarts or stops a crashed actor, as its role says. No restart repeats the message that caused it.
 var supervisor = sync.OnceValue(func() actor.SupervisorStrategy {
 	return actor.NewOneForOneStrategy(100, time.Second, func(reason any) actor.Directive {
 		if directive, ok := reason.(actor.Directive); ok {
@@ -186,8 +169,8 @@ var supervisor = sync.OnceValue(func() actor.SupervisorStrategy {
 	})
 })
 
-// host adapts a role to protoactor.
-type host[M any] struct {
+// adapter runs a role on protoactor.
+type adapter[M any] struct {
 	role      role[M]
 	above     parent
 	ref       *ref[M]
@@ -196,14 +179,14 @@ type host[M any] struct {
 	behaviour behaviour[M]
 }
 
-func (h *host[M]) renew() {
+func (h *adapter[M]) renew() {
 	life, end := context.WithCancelCause(h.above.life)
-	h.self = &self[M]{parent: parent{life: life, workers: h.above.workers}, ref: h.ref, end: end}
+	h.self = &self[M]{parent: parent{life: life, goroutines: h.above.goroutines}, ref: h.ref, end: end}
 	h.ref.life.Store(&life)
 }
 
 // Receive implements [actor.Actor].
-func (h *host[M]) Receive(c actor.Context) {
+func (h *adapter[M]) Receive(c actor.Context) {
 	switch message := c.Message().(type) {
 	case *actor.Started:
 		<-h.addressed
@@ -214,38 +197,38 @@ func (h *host[M]) Receive(c actor.Context) {
 			h.supervise(func() { h.behaviour.receive(message.message) })
 		}
 	case *actor.Stopping:
-		h.endLife(h.self, ErrClosed)
+		h.endIncarnation(h.self, ErrClosed)
 	case *actor.Stopped:
-		h.self.workers.Go(func() {
-			if h.role.last != nil {
-				h.role.last()
+		h.self.goroutines.Go(func() {
+			if h.role.afterStop != nil {
+				h.role.afterStop()
 			}
-			close(h.ref.gone)
+			close(h.ref.stopped)
 		})
 	}
 }
 
-// supervise hands a panic to the supervisor, after the life has ended with it as the cause.
-func (h *host[M]) supervise(step func()) {
-	err := recovered(func() error { step(); return nil })
+// supervise hands a panic to the supervisor, after it has ended the incarnation.
+func (h *adapter[M]) supervise(step func()) {
+	err := logging.Recover(h.self.life, func() error { step(); return nil })
 	if err == nil {
 		return
 	}
 	crashed, directive := h.self, actor.StopDirective
 	if h.role.restarts {
-		// Whoever hears of the crash must already reach the next life.
+		// Whoever hears of the crash must already reach the next incarnation.
 		h.renew()
 		directive = actor.RestartDirective
 	}
-	h.endLife(crashed, &crash{h.role.name, err})
+	h.endIncarnation(crashed, &crash{h.role.name, err})
 	panic(directive)
 }
 
-func (h *host[M]) endLife(s *self[M], cause error) {
+func (h *adapter[M]) endIncarnation(s *self[M], cause error) {
 	s.end(cause)
 	if ended := h.behaviour; ended != nil {
 		h.behaviour = nil
-		_ = recovered(func() error { ended.stop(context.Cause(s.life)); return nil })
+		_ = logging.Recover(s.life, func() error { ended.stop(context.Cause(s.life)); return nil })
 	}
 }
 

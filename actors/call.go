@@ -3,39 +3,44 @@ package actors
 import (
 	"context"
 	"fmt"
+	"time"
 
-	"github.com/zettcode/zettcode/actors/internal/turn"
+	"github.com/zettcode/zettcode/internal/logging"
+	"github.com/zettcode/zettcode/internal/permission"
+	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/tools"
 )
 
-// run is the life of one call, on a goroutine of its own: verdict, hooks, checkpoint and execution.
-func (b *batch) run(ctx context.Context, s *slot, ahead []chan struct{}) *messages.Message {
-	defer s.leaveQueue()
-	env := b.environment(s)
-	use := plugins.ToolUse{Session: b.session, Call: s.ToolCall, Effect: s.Effect, Path: s.Path, Env: env}
-	verdict := b.clear(ctx, s, use, ahead)
-	if verdict.Refusal == "" && ctx.Err() == nil && s.changes() {
-		defer b.cover.enter(ctx)()
+// execute takes one call from its verdict to its result, on a goroutine of its own.
+func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan struct{}) *messages.Message {
+	defer c.leaveQueue()
+	use := plugins.ToolUse{Session: b.owner.session, Call: c.ToolCall, Effect: c.Tool.Effect, Path: c.prepared.Path, Access: c.Access, Env: b.toolEnv(c)}
+	verdict := b.authorize(ctx, c, use, ahead)
+	if verdict.Outcome != permission.Deny && ctx.Err() == nil && c.Access.Changes() {
+		defer b.checkpoint.enter(ctx)()
 	}
 	switch {
 	case ctx.Err() != nil:
-		return s.Failure(turn.NotRun)
-	case verdict.Refusal != "":
-		return s.Failure(b.options.Secrets.Redact(verdict.Refusal))
+		return c.Failure(turn.NotRun)
+	case verdict.Outcome == permission.Deny:
+		return c.Failure(b.options.Secrets.Clean(verdict.Reason))
 	}
-	result := b.guard.site.Execute(ctx, s.Call, verdict, env)
+	began := time.Now()
+	result := b.guard.env.Execute(ctx, c.Call, verdict, use.Env)
+	logging.From(ctx).Debug("tool", "call", c.ID, "tool", c.Name, "took", time.Since(began), "bytes", len(result.Text), "failed", result.IsError)
 	// A hook would look at the files here, not at those on a worker.
-	if b.hooks.AfterTool != nil && ctx.Err() == nil && b.guard.site.Place().Worker == "" {
+	if b.hooks.AfterTool != nil && ctx.Err() == nil && b.guard.env.Location().Worker == "" {
 		if err := b.hooks.AfterTool(ctx, use, &result); err != nil {
 			b.publish(messages.Notice{Text: err.Error()})
 		}
+		result.Text = b.options.Secrets.Clean(result.Text)
 	}
 	message := &messages.Message{
 		Role:   messages.RoleTool,
 		Parts:  []messages.Part{messages.Text(result.Text)},
-		Result: &messages.ToolResult{CallID: s.ID, Name: s.Name, IsError: result.IsError, Display: result.Display, Seen: result.Seen, Compact: result.Compact},
+		Result: &messages.ToolResult{CallID: c.ID, Name: c.Name, IsError: result.IsError, Display: result.Display, Seen: result.Seen, Compact: result.Compact},
 	}
 	for _, image := range result.Images {
 		message.Parts = append(message.Parts, messages.Part{Kind: messages.PartImage, Image: &image})
@@ -43,37 +48,43 @@ func (b *batch) run(ctx context.Context, s *slot, ahead []chan struct{}) *messag
 	return message
 }
 
-// clear lets the hooks go first, so that the user is not asked about a call that they block.
-func (b *batch) clear(ctx context.Context, s *slot, use plugins.ToolUse, ahead []chan struct{}) Verdict {
-	defer close(s.cleared)
-	err := s.err
+// authorize lets the hooks go first, so that the user is not asked about a call that they block.
+func (b *batch) authorize(ctx context.Context, c *scheduledCall, use plugins.ToolUse, ahead []chan struct{}) permission.Verdict {
+	defer close(c.authorized)
+	err := c.Err
 	if err == nil && b.hooks.BeforeTool != nil {
 		err = b.hooks.BeforeTool(ctx, use)
 	}
 	if err != nil {
-		return Verdict{Refusal: fmt.Sprintf("It did not run: %v", err)}
+		return permission.Refuse(fmt.Sprintf("It did not run: %v", err))
 	}
-	return b.guard.admit(ctx, s.Call, ahead)
+	agent := ""
+	if b.guard.parent != nil {
+		agent = b.guard.parent.description
+	}
+	return b.guard.authorize(ctx, c.Call, agent, ahead)
 }
 
-// environment is what the session lends to a call. The site adds what is its own.
-func (b *batch) environment(s *slot) *tools.Env {
-	workspace := b.home.dir
-	if place := b.guard.site.Place(); place.Worker == "" {
-		workspace = place.Dir
+// toolEnv is what a call can use of the session. The [ExecEnv] adds the rest.
+func (b *batch) toolEnv(c *scheduledCall) *tools.Env {
+	workspace := b.options.Dir
+	if at := b.guard.env.Location(); at.Worker == "" {
+		workspace = at.Dir
 	}
 	return &tools.Env{
-		Workspace: workspace, Secrets: b.options.Secrets, Seen: b.seen, Sender: b.guard.sender,
-		Progress: func(tail string) {
-			b.publish(messages.ToolProgress{CallID: s.ID, Tail: b.options.Secrets.Redact(tail)})
+		Workspace: workspace, Secrets: b.options.Secrets, Seen: b.seen,
+		Progress: func(tail string) { b.publish(messages.ToolProgress{CallID: c.ID, Tail: tail}) },
+		Sender: func(ctx context.Context) (messages.Sender, error) {
+			now, err := b.guard.authority(ctx)
+			return now.Sender, err
 		},
 		Ask: func(ctx context.Context, question messages.Question) (messages.Answer, error) {
-			question.CallID, question.Number, question.Total = s.ID, max(s.question, 1), max(s.questions, 1)
-			response, err := b.guard.inquire(ctx, userRequest{question: &question})
-			return response.answer, err
+			question.ID, question.CallID, question.Number, question.Total = newID(), c.ID, max(c.question, 1), max(c.questions, 1)
+			resolved, err := b.guard.askUser(ctx, userRequest{question: &question})
+			return resolved.Answer, err
 		},
 		Delegate: func(ctx context.Context, work tools.Assignment) (tools.Result, error) {
-			return (&task{batch: b, call: s, Assignment: work}).run(ctx)
+			return (&task{batch: b, call: c, Assignment: work}).run(ctx)
 		},
 	}
 }

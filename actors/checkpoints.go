@@ -7,7 +7,6 @@ import (
 
 	"github.com/zettcode/zettcode/internal/checkpoint"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/tools"
 )
 
 // recorder notes changes to files under one turn of one session. A subagent uses its parent's. Its zero value notes nothing.
@@ -31,9 +30,9 @@ func (r recorder) begin(ctx context.Context, scope checkpoint.Scope, publish fun
 	return end
 }
 
-// cover puts a checkpoint around the calls of a batch that change something. Calls that
-// overlap share a checkpoint, and the wait for an approval lies outside any.
-type cover struct {
+// sharedCheckpoint surrounds the calls of a batch that change something. Calls that
+// overlap share one, and the wait for an approval lies outside any.
+type sharedCheckpoint struct {
 	begin func(context.Context) (end func())
 
 	mu   sync.Mutex
@@ -41,19 +40,16 @@ type cover struct {
 	end  func()
 }
 
-func newCover(r recorder, slots []*slot, publish func(messages.Event)) *cover {
+func newSharedCheckpoint(r recorder, calls []*scheduledCall, publish func(messages.Event)) *sharedCheckpoint {
 	var scope checkpoint.Scope
-	for _, s := range slots {
-		if s.Effect == tools.Writes {
-			scope.Paths = append(scope.Paths, s.Path)
-		} else if s.changes() {
-			scope.Commands = true
-		}
+	for _, call := range calls {
+		scope.Paths = append(scope.Paths, call.Access.Writes...)
+		scope.Commands = scope.Commands || call.Access.Unbounded()
 	}
-	return &cover{begin: func(ctx context.Context) func() { return r.begin(ctx, scope, publish) }}
+	return &sharedCheckpoint{begin: func(ctx context.Context) func() { return r.begin(ctx, scope, publish) }}
 }
 
-func (c *cover) enter(ctx context.Context) (leave func()) {
+func (c *sharedCheckpoint) enter(ctx context.Context) (leave func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.open == 0 {
@@ -63,7 +59,8 @@ func (c *cover) enter(ctx context.Context) (leave func()) {
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.open--; c.open == 0 {
+		c.open--
+		if c.open == 0 {
 			c.end()
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/zettcode/zettcode/actors/internal/turn"
+	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/tools"
@@ -18,34 +18,31 @@ const (
 	cancelGrace = 60 * time.Millisecond
 )
 
-// batch is the work of one executor, and what its calls get from the session.
+// batch is the tool calls of one reply, and what they get from the run.
 type batch struct {
-	*shared
-	session string
-	setup   *Setup
-	calls   []*messages.ToolCall
-	toolbox *Toolbox
-	hooks   plugins.Hooks
-	guard   guard
-	seen    *tools.Seen
-	// subagentSlots has room for as many subagents as may run at once.
+	*services
+	owner         owner
+	setup         *Setup
+	calls         []*messages.ToolCall
+	toolbox       *Toolbox
+	hooks         plugins.Hooks
+	guard         guard
+	seen          *tools.Seen
 	subagentSlots chan struct{}
 	recorder      recorder
-	cover         *cover
-
-	// These report to the session. Calls without a result get the text that ended is given.
-	publish func(messages.Event)
-	result  func(*messages.Message)
-	ended   func(missing string)
+	checkpoint    *sharedCheckpoint
+	report        func(stepOutput)
 }
+
+func (b *batch) publish(event messages.Event) { b.report(streamed{event}) }
 
 //sumtype:decl
 type executorMessage interface{ toExecutor() }
 
 type (
-	callsPrepared struct{ slots []*slot }
+	callsPrepared struct{ calls []*scheduledCall }
 	callReturned  struct {
-		slot   *slot
+		call   *scheduledCall
 		result *messages.Message
 	}
 	batchCancelled struct{}
@@ -63,48 +60,55 @@ type executor struct {
 	*batch
 	ctx     context.Context
 	release func()
-	slots   []*slot
-	running int
-	grace   *time.Timer
+
+	scheduled []*scheduledCall
+	running   int
+	grace     *time.Timer
 }
 
-func spawnExecutor(ctx context.Context, above parent, batch *batch) {
+func spawnExecutor(ctx context.Context, above parent, b *batch) {
 	spawn(above, role[executorMessage]{name: "tool executor", start: func(s *self[executorMessage]) behaviour[executorMessage] {
 		ctx, cancel := context.WithCancel(ctx)
 		unwatch := context.AfterFunc(ctx, func() { s.post(batchCancelled{}) })
-		var slots []*slot
+		var scheduled []*scheduledCall
 		s.work(func() error {
-			slots = prepareSlots(batch)
+			calls := make([]Call, len(b.calls))
+			for i, call := range b.calls {
+				calls[i] = b.toolbox.Prepare(ctx, b.guard.env.Location().Dir, call)
+				calls[i].owner = b.owner
+			}
+			scheduled = schedule(calls)
 			return nil
-		}, func(error) executorMessage { return callsPrepared{slots} })
-		return &executor{self: s, batch: batch, ctx: ctx, release: func() { unwatch(); cancel() }}
+		}, func(error) executorMessage { return callsPrepared{scheduled} })
+		return &executor{self: s, batch: b, ctx: ctx, release: func() { unwatch(); cancel() }}
 	}})
 }
 
 func (e *executor) receive(message executorMessage) {
 	switch m := message.(type) {
 	case callsPrepared:
-		e.slots, e.cover = m.slots, newCover(e.recorder, m.slots, e.publish)
+		e.scheduled, e.checkpoint = m.calls, newSharedCheckpoint(e.recorder, m.calls, e.publish)
 		e.advance()
 	case callReturned:
-		m.slot.state = finished
+		m.call.state = finished
 		e.running--
-		e.result(m.result)
+		e.report(toolAnswered{m.result})
 		e.advance()
 	case batchCancelled:
 		e.grace = time.AfterFunc(cancelGrace, func() { e.post(graceOver{}) })
 	case graceOver:
 		e.quit()
 	default:
-		panic(fmt.Sprintf("unknown message %T", message))
+		unknown(message)
 	}
 }
 
 // advance starts every call that no longer has to wait, and quits when none is left.
 func (e *executor) advance() {
-	for i, slot := range e.slots {
-		if e.ctx.Err() == nil && (e.running < mostRunning || slot.Effect == tools.Delegates) && slot.ready(e.slots[:i], e.setup.Sequential) {
-			e.start(slot, e.slots[:i])
+	for i, call := range e.scheduled {
+		hasRoom := e.running < mostRunning || call.Tool.Effect == tools.Delegates
+		if e.ctx.Err() == nil && hasRoom && call.ready(e.scheduled[:i], e.setup.Sequential) {
+			e.start(call, e.scheduled[:i])
 		}
 	}
 	if e.running == 0 {
@@ -112,42 +116,41 @@ func (e *executor) advance() {
 	}
 }
 
-func (e *executor) start(s *slot, earlier []*slot) {
-	s.state = running
+func (e *executor) start(call *scheduledCall, earlier []*scheduledCall) {
+	call.state = running
 	e.running++
 	// Approvals are asked for in call order.
 	var ahead []chan struct{}
 	for _, other := range earlier {
 		if other.state == running {
-			ahead = append(ahead, other.cleared)
+			ahead = append(ahead, other.authorized)
 		}
 	}
 	var result *messages.Message
 	e.work(func() error {
-		result = e.run(e.ctx, s, ahead)
+		result = e.execute(e.ctx, call, ahead)
 		return nil
 	}, func(err error) executorMessage {
 		if err != nil {
-			result = s.Failure(fmt.Sprintf("The tool crashed (%s). Whether it had any effect is unknown.", e.options.Secrets.Redact(err.Error())))
+			result = call.Failure(fmt.Sprintf("The tool crashed (%v). Whether it had any effect is unknown.", err))
 		}
-		return callReturned{s, result}
+		return callReturned{call, result}
 	})
 }
 
 func (e *executor) stop(cause error) {
-	cancelled := e.ctx.Err() != nil
+	missing := messages.Unanswered
+	if e.ctx.Err() == nil {
+		missing = fmt.Sprintf("%s (%v)", missing, cause)
+	}
 	e.release()
 	if e.grace != nil {
 		e.grace.Stop()
 	}
-	for _, slot := range e.slots {
-		if slot.state == waiting {
-			e.result(slot.Failure(turn.NotRun))
+	for _, call := range e.scheduled {
+		if call.state == waiting {
+			e.report(toolAnswered{call.Failure(turn.NotRun)})
 		}
 	}
-	if cancelled {
-		e.ended(messages.Unanswered)
-	} else {
-		e.ended(fmt.Sprintf("%s (%v)", messages.Unanswered, cause))
-	}
+	e.report(batchEnded{missing})
 }

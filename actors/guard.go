@@ -3,19 +3,25 @@ package actors
 import (
 	"context"
 
+	"github.com/zettcode/zettcode/internal/logging"
+	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/messages"
 )
 
-// guard gets a call its verdict: the site judges, and the session holds the rights and asks the user.
+// guard gets a call its verdict: the session has the rights, the environment applies package permission, and the user may be asked.
 type guard struct {
-	site    ExecEnv
+	env     ExecEnv
 	session *ref[sessionMessage]
 	// parent is set for a subagent, whose rights it limits and whose user it asks.
-	parent *ref[sessionMessage]
-	// agent describes the subagent to the user.
-	agent string
-	// byUser marks the user's own command, which needs nobody's approval.
-	byUser bool
+	parent *parentLink
+	// trusted marks the user's own command.
+	trusted bool
+}
+
+// authority is a session with what it may do now.
+type authority struct {
+	messages.Sender
+	grants messages.Grants
 }
 
 const (
@@ -24,67 +30,73 @@ const (
 		"With --permission safe, commands run unattended in a sandbox."
 )
 
-// admit returns a verdict that is a refusal or has been met. It asks the user only once the calls ahead are cleared.
-func (g guard) admit(ctx context.Context, call Call, ahead []chan struct{}) Verdict {
-	verdict := g.judge(ctx, call)
-	if verdict.Approval == nil {
+// authorize returns a verdict that denies the call, or whose demands are met. It asks the user only once the calls ahead have theirs.
+// Agent describes the subagent that the call is for, if any.
+func (g guard) authorize(ctx context.Context, call Call, agent string, ahead []chan struct{}) permission.Verdict {
+	verdict := g.decide(ctx, call)
+	if verdict.Outcome != permission.Ask {
 		return verdict
 	}
-	for _, cleared := range ahead {
-		<-cleared
+	for _, authorized := range ahead {
+		<-authorized
 	}
 	// The rights may change during either wait.
-	if verdict = g.judge(ctx, call); verdict.Approval == nil {
+	if verdict = g.decide(ctx, call); verdict.Outcome != permission.Ask {
 		return verdict
 	}
-	verdict.Approval.Agent = g.agent
-	switch response, err := g.inquire(ctx, userRequest{approval: verdict.Approval}); {
+	approval := verdict.Approval(call.Access)
+	approval.ID, approval.CallID, approval.Tool, approval.Agent = newID(), call.ID, call.Name, agent
+	resolved, err := g.askUser(ctx, userRequest{approval: &approval})
+	logging.From(ctx).Debug("approval", "call", call.ID, "resolution", resolved.Resolution, "allowed", resolved.Decision != messages.Deny)
+	switch {
 	case err != nil:
-		return Verdict{Refusal: err.Error()}
-	case response.nobody:
-		return Verdict{Refusal: refusedByNobody}
-	case response.decision == messages.Deny:
-		return Verdict{Refusal: refusedByUser}
+		return permission.Refuse(err.Error())
+	case resolved.Resolution == messages.Unattended:
+		return permission.Refuse(refusedByNobody)
+	case resolved.Decision == messages.Deny:
+		return permission.Refuse(refusedByUser)
 	}
-	return g.judge(ctx, call)
+	return g.decide(ctx, call)
 }
 
-func (g guard) judge(ctx context.Context, call Call) (verdict Verdict) {
-	self, err := g.sender(ctx)
-	if g.byUser {
-		self.Rights = messages.Rights{Level: messages.PermissionFull}
-	}
-	if err == nil {
-		verdict, err = g.site.Judge(ctx, call, self.Rights)
-	}
+func (g guard) decide(ctx context.Context, call Call) permission.Verdict {
+	now, err := g.authority(ctx)
 	if err != nil {
-		return Verdict{Refusal: err.Error()}
+		return permission.Refuse(err.Error())
 	}
+	if g.trusted {
+		now.Rights = messages.Rights{Level: messages.PermissionFull}
+	}
+	verdict, err := g.env.Decide(ctx, call, permission.Authority{Rights: now.Rights, Grants: now.grants})
+	if err != nil {
+		return permission.Refuse(err.Error())
+	}
+	logging.From(ctx).Debug("permission", "call", call.ID, "tool", call.Name, "access", call.Access, "level", now.Rights.Level,
+		"outcome", verdict.Outcome, "rule", verdict.Rule, "confined", verdict.Confined)
 	return verdict
 }
 
-// sender returns the session with the rights that it has now.
-func (g guard) sender(ctx context.Context) (messages.Sender, error) {
-	self, err := askSender(ctx, g.session)
+func (g guard) authority(ctx context.Context) (authority, error) {
+	own, err := askAuthority(ctx, g.session)
 	if err != nil || g.parent == nil {
-		return self, err
+		return own, err
 	}
-	parent, err := askSender(ctx, g.parent)
-	self.Rights, self.Hops = self.Rights.Lower(parent.Rights), max(self.Hops, parent.Hops)
-	return self, err
+	parent, err := askAuthority(ctx, g.parent.session)
+	own.Rights, own.Hops, own.grants = own.Rights.Lower(parent.Rights), max(own.Hops, parent.Hops), parent.grants
+	return own, err
 }
 
-func askSender(ctx context.Context, session *ref[sessionMessage]) (messages.Sender, error) {
-	return ask(ctx, session, func(r reply[messages.Sender]) sessionMessage { return getSender{r} })
+func askAuthority(ctx context.Context, session *ref[sessionMessage]) (authority, error) {
+	return ask(ctx, session, func(r reply[authority]) sessionMessage { return getAuthority{r} })
 }
 
-func (g guard) inquire(ctx context.Context, i userRequest) (response, error) {
+func (g guard) askUser(ctx context.Context, request userRequest) (messages.RequestResolved, error) {
 	user := g.session
 	if g.parent != nil {
-		user = g.parent
+		user = g.parent.session
 	}
-	return ask(ctx, user, func(r reply[response]) sessionMessage {
-		i.ctx, i.reply = ctx, r
-		return &i
+	return ask(ctx, user, func(r reply[messages.RequestResolved]) sessionMessage {
+		request.ctx, request.reply = ctx, r
+		return &request
 	})
 }

@@ -1,102 +1,45 @@
 package actors
 
 import (
-	"context"
-	"errors"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/zettcode/zettcode/internal/filelock"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
 )
 
-// journal is what the store holds of a session.
+// journal writes a session, one change at a time. Whatever the session does next is a step in its
+// queue, and no step runs while a write is in flight. So nothing is acted on before it is stored.
 type journal struct {
-	file *sessionFile
-	info messages.SessionInfo
-	// recent is the messages from the first that the last summary kept. Older ones stay on disk.
-	recent []*messages.Message
-	usage  messages.Usage
+	stored
+	// save starts a write beside the actor, which then passes its error to saved.
+	save func(store.Change)
+
+	steps    []func()
+	inFlight *pendingWrite
 }
 
-// sessionFile is the right to write one session. It outlives a crash of the session.
-type sessionFile struct {
-	store *store.Store
-	id    string
-	// writes counts the one write that may be in flight.
-	writes sync.WaitGroup
-	lock   *filelock.Lock
+type pendingWrite struct {
+	change store.Change
+	done   func(error)
 }
 
-func newJournal(s *store.Store, info messages.SessionInfo) *journal {
-	return &journal{file: &sessionFile{store: s, id: info.ID}, info: info}
-}
+func (j *journal) enqueue(step func()) { j.steps = append(j.steps, step) }
 
-func openJournal(ctx context.Context, s *store.Store, id, workspace string) (*journal, error) {
-	file := &sessionFile{store: s, id: id}
-	if err := file.acquire(); err != nil {
-		return nil, err
+// runNext reports whether a step could run.
+func (j *journal) runNext() bool {
+	if len(j.steps) == 0 || j.inFlight != nil {
+		return false
 	}
-	j, err := file.load(ctx, workspace)
-	if err != nil {
-		file.release()
-	}
-	return j, err
+	step := j.steps[0]
+	j.steps = j.steps[1:]
+	step()
+	return true
 }
 
-func (f *sessionFile) acquire() (err error) {
-	if f.lock == nil {
-		f.lock, err = f.store.Lock(f.id)
-	}
-	return err
-}
-
-func (f *sessionFile) release() {
-	f.writes.Wait()
-	if f.lock != nil {
-		f.lock.Release()
-		f.lock = nil
-	}
-}
-
-// load reads the session, which now belongs to this workspace.
-func (f *sessionFile) load(ctx context.Context, workspace string) (j *journal, err error) {
-	f.writes.Wait()
-	j = &journal{file: f}
-	if j.info, err = f.store.Find(ctx, f.id); err != nil {
-		return nil, err
-	}
-	j.info.Workspace = workspace
-	if j.recent, err = f.store.Recent(ctx, j.info); err != nil {
-		return nil, err
-	}
-	j.usage, err = f.store.Usage(ctx, f.id)
-	return j, err
-}
-
-// reload is load for a session that may never have been stored.
-func (f *sessionFile) reload(ctx context.Context, first messages.SessionInfo) (*journal, error) {
-	j, err := f.load(ctx, first.Workspace)
-	if errors.Is(err, store.ErrNotFound) && first.LastSeq == 0 {
-		return &journal{file: f, info: first}, nil
-	}
-	return j, err
-}
-
-func (f *sessionFile) write(change store.Change) error {
-	defer f.writes.Done()
-	if err := f.acquire(); err != nil {
-		return err
-	}
-	// A write is short, and what has happened should be stored even as the session closes.
-	return f.store.Save(context.Background(), change)
-}
-
-// stage returns the change that adds messages.
-func (j *journal) stage(added []*messages.Message, model string, usage messages.Usage) store.Change {
+// change returns the change that adds messages and usage.
+func (j *journal) change(added []*messages.Message, model string, usage messages.Usage) store.Change {
 	info := j.info
 	info.Updated = time.Now()
 	for _, message := range added {
@@ -108,8 +51,27 @@ func (j *journal) stage(added []*messages.Message, model string, usage messages.
 	return store.Change{Session: info, Messages: added, Model: model, Usage: usage}
 }
 
-// commit notes a change that has been written.
-func (j *journal) commit(change store.Change) {
+// write stores a change, and then calls done. Only a step may call it.
+// An unused session leaves nothing behind, so its title and plan mode wait for its first message.
+func (j *journal) write(change store.Change, done func(error)) {
+	j.inFlight = &pendingWrite{change, done}
+	if change.Session.LastSeq == 0 {
+		j.saved(nil)
+	} else {
+		j.save(change)
+	}
+}
+
+func (j *journal) saved(err error) {
+	write := j.inFlight
+	j.inFlight = nil
+	if err == nil {
+		j.apply(write.change)
+	}
+	write.done(err)
+}
+
+func (j *journal) apply(change store.Change) {
 	j.info, j.usage = change.Session, j.usage.Add(change.Usage)
 	for _, message := range change.Messages {
 		j.recent = append(j.recent, message)
@@ -120,11 +82,5 @@ func (j *journal) commit(change store.Change) {
 	}
 }
 
-// history returns all messages. It reads only a copy of a journal.
-func (j journal) history(ctx context.Context) ([]*messages.Message, error) {
-	if len(j.recent) == 0 {
-		return nil, nil
-	}
-	older, err := j.file.store.Messages(ctx, j.info.ID, 1, j.recent[0].Seq)
-	return append(older, j.recent...), err
-}
+// snapshot can be read on any goroutine.
+func (j *journal) snapshot() stored { return stored{j.info, slices.Clip(j.recent), j.usage} }

@@ -2,39 +2,23 @@ package actors
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 )
 
-// Model is a model's settings and the provider that reaches it.
-type Model struct {
-	config.Model
-	Provider providers.Provider
-}
-
-// call makes one request, with retries, and adds its time and cost to the usage.
-func (m Model) call(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
-	start := time.Now()
-	reply, err := providers.Call(ctx, m.Provider, request, func(event messages.Event) {
-		if retry, ok := event.(messages.Retrying); ok {
-			start = time.Now().Add(retry.Wait)
-		}
-		emit(event)
-	})
-	if reply.Usage.TotalTokens() > 0 {
-		reply.Usage.Duration, reply.Usage.Cost = max(time.Since(start), 0), m.Cost(reply.Usage)
-	}
-	return reply, err
+// modelOutcome is how a model call ended.
+type modelOutcome struct {
+	reply providers.Reply
+	err   error
+	// toolbox is what the request offered. It is nil for a summary.
+	toolbox *Toolbox
 }
 
 //sumtype:decl
 type providerMessage interface{ toProvider() }
 
-type callEnded struct{ answer modelAnswered }
+type callEnded struct{ outcome modelOutcome }
 
 func (callEnded) toProvider() {}
 
@@ -42,28 +26,28 @@ func (callEnded) toProvider() {}
 // outcome exactly once: promptly on a cancel, and as a failure if it crashes.
 type modelCall struct {
 	*self[providerMessage]
-	answer  *modelAnswered
-	report  func(modelAnswered)
+	outcome *modelOutcome
+	report  func(modelOutcome)
 	release func()
 }
 
-func spawnProvider(ctx context.Context, above parent, call func(context.Context) modelAnswered, report func(modelAnswered)) {
+func spawnProvider(ctx context.Context, above parent, call func(context.Context) modelOutcome, report func(modelOutcome)) {
 	spawn(above, role[providerMessage]{name: "provider", start: func(s *self[providerMessage]) behaviour[providerMessage] {
 		ctx, cancel := context.WithCancel(ctx)
 		// A cancelled call has a moment to say what it has used. The executor above a subagent waits longer.
 		unwatch := context.AfterFunc(ctx, func() {
-			time.AfterFunc(cancelGrace/2, func() { s.post(callEnded{modelAnswered{err: context.Cause(ctx)}}) })
+			time.AfterFunc(cancelGrace/2, func() { s.post(callEnded{modelOutcome{err: context.Cause(ctx)}}) })
 		})
-		var answer modelAnswered
+		var outcome modelOutcome
 		s.work(func() error {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			answer = call(ctx)
-			return answer.err
+			outcome = call(ctx)
+			return outcome.err
 		}, func(err error) providerMessage {
-			answer.err = err
-			return callEnded{answer}
+			outcome.err = err
+			return callEnded{outcome}
 		})
 		return &modelCall{self: s, report: report, release: func() { unwatch(); cancel() }}
 	}})
@@ -72,17 +56,17 @@ func spawnProvider(ctx context.Context, above parent, call func(context.Context)
 func (c *modelCall) receive(message providerMessage) {
 	switch m := message.(type) {
 	case callEnded:
-		c.answer = &m.answer
+		c.outcome = &m.outcome
 		c.quit()
 	default:
-		panic(fmt.Sprintf("unknown message %T", message))
+		unknown(message)
 	}
 }
 
 func (c *modelCall) stop(cause error) {
 	c.release()
-	if c.answer == nil {
-		c.answer = &modelAnswered{err: cause}
+	if c.outcome == nil {
+		c.outcome = &modelOutcome{err: cause}
 	}
-	c.report(*c.answer)
+	c.report(*c.outcome)
 }

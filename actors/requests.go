@@ -2,145 +2,183 @@ package actors
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/messages"
 )
 
-// userRequest is an approval or a question that waits for the user.
+// ErrNoRequest refuses a response that comes too late, or has a wrong id.
+var ErrNoRequest = errors.New("no approval or question with this id is open. It has been answered or withdrawn")
+
+// Handlers say who answers a session's approvals and questions.
+type Handlers struct {
+	// Approval and Question may be nil.
+	Approval func(context.Context, messages.Approval) messages.Decision
+	Question func(context.Context, messages.Question) messages.Answer
+	// Manual keeps a request that has no handler open until it is answered. Otherwise it ends once the readers have seen it.
+	Manual bool
+}
+
+// userRequest is an approval or a question that a call waits for.
 type userRequest struct {
+	// One of these two is set.
 	approval *messages.Approval
 	question *messages.Question
 	// ctx ends when the call no longer waits.
 	ctx   context.Context
-	reply reply[response]
-	// event and withdraw are set once the user has been asked.
-	event    messages.Event
-	withdraw context.CancelFunc
+	reply reply[messages.RequestResolved]
 }
 
-type response struct {
-	decision messages.Decision
-	answer   messages.Answer
-	// nobody means that there was no one to ask.
-	nobody bool
-}
-
-// userRequests is what a session has to ask, one thing at a time, and what it has been allowed.
-type userRequests struct {
-	queue []*userRequest
-	// allowAll lasts for the run, and commands for as long as the session is open.
-	allowAll bool
-	commands map[string]bool
-}
-
-// open returns the event of the userRequest that waits for the user, if one does.
-func (q *userRequests) open() []messages.Event {
-	if len(q.queue) == 0 {
-		return nil
+func (r *userRequest) id() string {
+	if r.approval != nil {
+		return r.approval.ID
 	}
-	return []messages.Event{q.queue[0].event}
+	return r.question.ID
 }
 
-func (q *userRequests) covers(approval *messages.Approval) bool {
-	return approval != nil && approval.Repeatable && (q.allowAll || q.commands[approval.Command])
+func (r *userRequest) event() messages.Event {
+	if r.approval != nil {
+		return messages.ApprovalRequested{Approval: *r.approval}
+	}
+	return messages.QuestionAsked{Question: *r.question}
 }
 
-func (q *userRequests) remember(approval *messages.Approval, decision messages.Decision) {
+// handler returns nil if the request has none.
+func (r *userRequest) handler(handlers Handlers) func(context.Context) messages.Response {
 	switch {
-	case approval == nil || !approval.Repeatable:
-	case decision == messages.AllowRun:
-		q.allowAll = true
-	case decision == messages.AllowCommand:
-		if q.commands == nil {
-			q.commands = map[string]bool{}
+	case r.approval != nil && handlers.Approval != nil:
+		return func(ctx context.Context) messages.Response {
+			return messages.Response{ID: r.id(), Decision: handlers.Approval(ctx, *r.approval)}
 		}
-		q.commands[approval.Command] = true
-	}
-}
-
-func (s *session) inquire(i *userRequest) {
-	if s.run == nil {
-		i.reply.ok(response{nobody: true})
-		return
-	}
-	s.userRequests.queue = append(s.userRequests.queue, i)
-	s.presentNext()
-}
-
-func (s *session) settle(i *userRequest, r response) {
-	q := &s.userRequests
-	if len(q.queue) == 0 || q.queue[0] != i {
-		return
-	}
-	q.queue = slices.Delete(q.queue, 0, 1)
-	q.remember(i.approval, r.decision)
-	if i.withdraw != nil {
-		i.withdraw()
-	}
-	i.reply.ok(r)
-	s.presentNext()
-}
-
-// presentNext puts the first userRequest to the handler, or else to the reader of the run's stream, or else denies it.
-func (s *session) presentNext() {
-	q := &s.userRequests
-	if len(q.queue) == 0 || q.queue[0].withdraw != nil {
-		return
-	}
-	i := q.queue[0]
-	switch {
-	case i.ctx.Err() != nil:
-		s.settle(i, response{})
-		return
-	case q.covers(i.approval):
-		s.settle(i, response{decision: messages.Allow})
-		return
-	}
-	var ctx context.Context
-	ctx, i.withdraw = context.WithCancel(i.ctx)
-	respond := func(r response) { s.post(answered{i, r}) }
-	context.AfterFunc(ctx, func() { respond(response{}) })
-
-	var handler func() response
-	if i.approval != nil {
-		i.event = messages.Bind(messages.ApprovalRequested{Approval: *i.approval}, responder(respond))
-		if handle := s.options.OnApproval; handle != nil {
-			handler = func() response { return response{decision: handle(ctx, *i.approval)} }
-		}
-	} else {
-		i.event = messages.Bind(messages.QuestionAsked{Question: *i.question}, responder(respond))
-		if handle := s.options.OnQuestion; handle != nil {
-			handler = func() response { return response{answer: handle(ctx, *i.question)} }
+	case r.question != nil && handlers.Question != nil:
+		return func(ctx context.Context) messages.Response {
+			return messages.Response{ID: r.id(), Answer: handlers.Question(ctx, *r.question)}
 		}
 	}
-	s.publish(i.event)
-	unanswered := func() { respond(response{nobody: true}) }
-	switch {
-	case handler != nil:
-		var r response
-		s.work(func() error { r = handler(); return nil }, func(error) sessionMessage { return answered{i, r} })
-	case s.run.subscription != nil:
-		s.run.subscription.then(unanswered)
-	default:
-		unanswered()
-	}
-}
-
-// dropInquiries ends those of a run that is over.
-func (s *session) dropInquiries() {
-	for _, i := range s.userRequests.queue {
-		if i.withdraw != nil {
-			i.withdraw()
-		}
-		i.reply.ok(response{})
-	}
-	s.userRequests.queue, s.userRequests.allowAll = nil, false
-}
-
-type responder func(response)
-
-func (r responder) Respond(got messages.Response) error {
-	r(response{decision: got.Decision, answer: got.Answer})
 	return nil
+}
+
+func (r *userRequest) endedBy(resolution messages.Resolution) messages.RequestResolved {
+	return messages.RequestResolved{Response: messages.Response{ID: r.id()}, Resolution: resolution}
+}
+
+// requestQueue puts requests to the user, one at a time, and keeps what the user has granted.
+type requestQueue struct {
+	events   *eventBus
+	handlers *Handlers
+	// background runs a wait beside the actor, which then passes its outcome to resolve.
+	background func(wait func() messages.RequestResolved, ifPanic messages.RequestResolved)
+
+	grants  messages.Grants
+	waiting []*userRequest
+	// closeOpen is set while the first of waiting is before the user.
+	closeOpen context.CancelFunc
+}
+
+func (q *requestQueue) add(request *userRequest) {
+	q.waiting = append(q.waiting, request)
+	q.openNext()
+}
+
+// openNext skips the requests that were withdrawn or granted while they waited.
+func (q *requestQueue) openNext() {
+	for len(q.waiting) > 0 && q.closeOpen == nil {
+		request := q.waiting[0]
+		switch {
+		case request.ctx.Err() != nil:
+			q.pop(request.endedBy(messages.Withdrawn))
+		case request.approval != nil && permission.Covers(q.grants, *request.approval):
+			q.pop(messages.RequestResolved{Response: messages.Response{Decision: messages.Allow}, Resolution: messages.Answered})
+		default:
+			q.open(request)
+		}
+	}
+}
+
+func (q *requestQueue) pop(resolved messages.RequestResolved) {
+	q.waiting[0].reply.ok(resolved)
+	q.waiting = slices.Delete(q.waiting, 0, 1)
+}
+
+func (q *requestQueue) open(request *userRequest) {
+	var ctx context.Context
+	ctx, q.closeOpen = context.WithCancel(request.ctx)
+	withdrawn, unattended := request.endedBy(messages.Withdrawn), request.endedBy(messages.Unattended)
+	q.background(func() messages.RequestResolved { <-ctx.Done(); return withdrawn }, withdrawn)
+
+	var answer func() messages.RequestResolved
+	switch handle := request.handler(*q.handlers); {
+	case handle != nil:
+		q.events.publish(request.event())
+		answer = func() messages.RequestResolved {
+			return messages.RequestResolved{Response: handle(ctx), Resolution: messages.Answered}
+		}
+	case q.handlers.Manual:
+		q.events.publish(request.event())
+		return
+	default:
+		wait := q.events.offer(request.event())
+		answer = func() messages.RequestResolved { wait(ctx); return unattended }
+	}
+	q.background(answer, unattended)
+}
+
+// resolve is the one way in which an open request ends.
+func (q *requestQueue) resolve(resolved messages.RequestResolved) error {
+	if q.closeOpen == nil || q.waiting[0].id() != resolved.ID {
+		return ErrNoRequest
+	}
+	request, grants := q.waiting[0], q.grants
+	if _, err := resolved.Decision.MarshalText(); err != nil {
+		resolved.Decision = messages.Deny
+	}
+	if request.ctx.Err() != nil {
+		resolved = request.endedBy(messages.Withdrawn)
+	}
+	if request.approval != nil {
+		grants, resolved.Decision = permission.Grant(grants, *request.approval, resolved.Decision)
+	}
+	q.closeOpen()
+	q.closeOpen = nil
+	q.events.publish(resolved)
+	q.setGrants(grants)
+	q.pop(resolved)
+	q.openNext()
+	return nil
+}
+
+func (q *requestQueue) setGrants(grants messages.Grants) {
+	if grants.RestOfRun != q.grants.RestOfRun || len(grants.Commands) != len(q.grants.Commands) {
+		q.grants = grants
+		q.events.publish(messages.GrantsChanged{Grants: grants})
+	}
+}
+
+// revokeRunGrant ends "all commands of this run".
+func (q *requestQueue) revokeRunGrant() { q.setGrants(messages.Grants{Commands: q.grants.Commands}) }
+
+// endRun withdraws every request.
+func (q *requestQueue) endRun() {
+	if q.closeOpen != nil {
+		q.closeOpen()
+		q.closeOpen = nil
+		q.events.publish(q.waiting[0].endedBy(messages.Withdrawn))
+	}
+	for len(q.waiting) > 0 {
+		q.pop(q.waiting[0].endedBy(messages.Withdrawn))
+	}
+	q.revokeRunGrant()
+}
+
+// catchUp returns what a late reader has missed.
+func (q *requestQueue) catchUp() (events []messages.Event) {
+	if q.grants.RestOfRun || len(q.grants.Commands) > 0 {
+		events = append(events, messages.GrantsChanged{Grants: q.grants})
+	}
+	if q.closeOpen != nil {
+		events = append(events, q.waiting[0].event())
+	}
+	return events
 }

@@ -1,231 +1,287 @@
 package actors
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/zettcode/zettcode/actors/internal/turn"
+	"github.com/zettcode/zettcode/internal/logging"
+	"github.com/zettcode/zettcode/internal/models"
+	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/tools"
 )
 
-// The errors of a request that comes at the wrong time.
-var (
-	ErrBusy = errors.New("the session is busy with a run. Wait for its end, steer it, or use another session")
-	ErrIdle = errors.New("no run is under way to steer. Send a prompt instead")
-)
-
-// order is a request for a run, or for steering one.
-type order struct {
-	Request
-	limits turn.Limits
-	// subscription gets the events of this run alone. It may be nil.
-	subscription *subscription
-}
-
-// run is what the session knows of its run, beside the state machine.
+// run carries out the state machine's effects, from a request to its end. It lives inside the session actor.
 type run struct {
-	*order
+	*runRequest
+	runDeps
+	id     string
+	began  time.Time
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	usage  messages.Usage
-	// toolbox is what the last request offered.
-	toolbox   *Toolbox
-	usedTools bool
-	// wrappedUp means that the hooks have been told of its end.
-	wrappedUp bool
-	// ceiling and hops come from the mail that the run has read.
+
+	// step numbers the waits: each model call, batch and round of hooks.
+	step  int
+	usage messages.Usage
+	// ceiling is the most that the run may do, and hops counts the mail that led to it. Mail that it reads lowers and raises them.
 	ceiling messages.Rights
 	hops    int
-	// text and reasoning are the reply in flight, and open the calls that have been reported as started.
-	text, reasoning strings.Builder
-	open            []*messages.ToolCall
-	// tasks has the latest word of each open call that is a task.
-	tasks map[string]messages.SubagentUpdated
-	// waiting is the steering that has been reported as queued, and not as taken.
-	waiting []messages.Event
 	// unstored is what the user sent and is not in the store yet.
 	unstored []*messages.Message
-	// failure is the store's. The machine's further effects are then void.
-	failure error
+	// storeErr voids the machine's further effects.
+	storeErr             error
+	usedTools, wrappedUp bool
 }
 
-func (s *session) submit(o *order) error {
-	switch {
-	case s.closing:
-		return ErrClosed
-	case o.BusyPolicy == OnlySteer && !s.machine.Steerable():
-		return ErrIdle
-	case s.run == nil:
-		s.begin(o)
-	case o.Kind == messages.RunAside:
-		if len(s.asides) >= turn.MostWaiting {
-			return turn.ErrSteeringFull
+// runDeps is what a run needs of its session.
+type runDeps struct {
+	*services
+	actor        *self[sessionMessage]
+	parent       *parentLink
+	conversation *conversation
+	events       *eventBus
+	requests     *requestQueue
+	reminders    *reminders
+	// subagentSlots has room for as many subagents as may run at once.
+	subagentSlots chan struct{}
+	// answered is told of each stored reply, and ended once of the run's end.
+	answered func(*run)
+	ended    func(turn.End)
+}
+
+// stepID tells the output of the current step from that of an earlier one, which must be dropped.
+type stepID struct {
+	run  string
+	step int
+}
+
+//sumtype:decl
+type stepOutput interface{ toRun() }
+
+type (
+	streamed     struct{ event messages.Event }
+	toolAnswered struct{ result *messages.Message }
+	// batchEnded has the result for the calls that gave none.
+	batchEnded    struct{ missing string }
+	notesGathered struct{ text string }
+	wrappedUp     struct{ end turn.End }
+)
+
+func (streamed) toRun()      {}
+func (modelOutcome) toRun()  {}
+func (toolAnswered) toRun()  {}
+func (batchEnded) toRun()    {}
+func (notesGathered) toRun() {}
+func (wrappedUp) toRun()     {}
+
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
+
+func newRun(request *runRequest, deps runDeps) *run {
+	r := &run{runRequest: request, runDeps: deps, id: newID(), began: time.Now()}
+	r.ceiling = messages.Rights{Level: messages.PermissionFull, ReadOnly: request.Spec.ReadOnly || request.ReadOnly}
+	r.ctx, r.cancel = context.WithCancelCause(logging.With(deps.actor.life, slog.String("session", deps.conversation.info.ID), slog.String("run", r.id)))
+	return r
+}
+
+func (r *run) start() {
+	if r.Spec.UserTurn {
+		r.checkpoints.Warm()
+	}
+	r.events.startRun(r.id, r.Spec.Kind, r.reader)
+	r.apply(r.conversation.machine.Start(turn.Start{Spec: r.Spec, ID: r.id, Limits: r.limits, Prompts: r.Prompts, Command: r.Command, Focus: r.Focus}))
+}
+
+// nextStep returns the function by which the step's goroutines report.
+func (r *run) nextStep() (report func(stepOutput)) {
+	r.step++
+	id := stepID{r.id, r.step}
+	return func(output stepOutput) { r.actor.post(stepReported{id, output}) }
+}
+
+func (r *run) receive(id stepID, output stepOutput) {
+	if id != (stepID{r.id, r.step}) {
+		return
+	}
+	machine := r.conversation.machine
+	switch o := output.(type) {
+	case streamed:
+		r.events.publish(o.event)
+		return
+	case toolAnswered:
+		r.apply(machine.Resulted(o.result))
+		return
+	case modelOutcome:
+		r.apply(r.takeOutcome(o))
+	case batchEnded:
+		r.apply(machine.BatchEnded(o.missing))
+	case notesGathered:
+		r.apply(machine.Attached(o.text))
+	case wrappedUp:
+		r.apply([]turn.Effect{o.end})
+	}
+	r.step++ // That was the step's last output.
+}
+
+func (r *run) apply(effects []turn.Effect) {
+	for _, effect := range effects {
+		if record, ok := effect.(turn.Record); ok {
+			for _, message := range record.Messages {
+				if message.IsRequest() {
+					r.unstored = append(r.unstored, message)
+				}
+			}
 		}
-		s.asides = append(s.asides, o)
-	case o.BusyPolicy == OnlyStart:
-		return ErrBusy
-	default:
-		if err := s.machine.Steer(o.Prompts[0]); err != nil {
-			return err
+		r.conversation.enqueue(func() {
+			if r.storeErr == nil {
+				r.perform(effect)
+			}
+		})
+	}
+}
+
+func (r *run) perform(effect turn.Effect) {
+	switch e := effect.(type) {
+	case turn.Record:
+		r.record(e)
+	case turn.Publish:
+		r.events.publish(e.Event)
+	case turn.Attach:
+		r.attach(e)
+	case turn.CallModel:
+		r.callModel(e)
+	case turn.Summarise:
+		r.summarise(e)
+	case turn.RunTools:
+		r.runTools(e)
+	case turn.End:
+		r.end(e)
+	}
+}
+
+func (r *run) record(e turn.Record) {
+	if len(e.Messages) == 0 && e.Usage.TotalTokens() == 0 {
+		return
+	}
+	r.conversation.record(e, r.Model.Name(), func(err error) {
+		if err != nil {
+			r.storeErr = err
+			r.cancel(err)
+			r.ended(turn.End{Stop: messages.StopError, Err: err})
+			return
 		}
-		s.latest = o.Setup
-		s.publish(messages.SteeringQueued{Message: o.Prompts[0]})
-	}
-	return nil
-}
-
-func (s *session) begin(o *order) {
-	s.run = &run{order: o, tasks: map[string]messages.SubagentUpdated{}, ceiling: messages.Rights{Level: messages.PermissionFull}}
-	if o.site == nil {
-		o.site = s.home
-	}
-	if o.Kind == messages.RunPrompt && s.profile == nil {
-		s.checkpoints.Warm()
-	}
-	s.run.ctx, s.run.cancel = context.WithCancelCause(s.life)
-	s.publish(messages.RunStarted{Kind: o.Kind})
-	s.publish(s.notices...)
-	s.notices = nil
-	s.apply(s.machine.Start(turn.Start{Kind: o.Kind, Limits: o.limits, Prompts: o.Prompts, Command: o.Command, Focus: o.Focus}))
-}
-
-func (s *session) cancel(only *subscription, cause error) {
-	if r := s.run; r != nil && (only == nil || only == r.subscription) {
-		r.cancel(cause)
-		s.machine.Cancel()
-	}
-	if only != nil {
-		s.dropAsides(only, cause)
-	}
-}
-
-// dropAsides ends the waiting asides, or only that of one subscription, and returns those that nobody waits for.
-func (s *session) dropAsides(only *subscription, cause error) (unread []*messages.Message) {
-	s.asides = slices.DeleteFunc(s.asides, func(o *order) bool {
-		switch {
-		case only != nil && only != o.subscription:
-			return false
-		case o.subscription == nil:
-			unread = append(unread, o.Prompts...)
-		default:
-			result := messages.Result{SessionID: s.id, Stop: messages.StopCancelled, Unread: o.Prompts}
-			o.subscription.send(messages.Finished{Result: result, Err: &messages.RunError{Stop: result.Stop, Err: cause}})
-			o.subscription.close()
+		r.usage = r.usage.Add(e.Usage)
+		if r.parent != nil && e.Usage.TotalTokens() > 0 {
+			r.parent.report(subagentSpent{r.Model.Name(), e.Usage})
 		}
-		return true
+		r.unstored = slices.DeleteFunc(r.unstored, func(message *messages.Message) bool { return slices.Contains(e.Messages, message) })
+		if slices.ContainsFunc(e.Messages, func(m *messages.Message) bool { return m.Role == messages.RoleAssistant && m.Kind == "" }) {
+			r.answered(r)
+		}
 	})
-	return unread
 }
 
-// finish ends the run and starts what has waited for it.
-func (s *session) finish(end turn.End) {
-	if r := s.run; end.Stop != messages.StopDone || r.ctx.Err() != nil {
-		if effects := s.machine.KeepMail(); effects != nil {
-			s.apply(append(effects, end))
+func (r *run) callModel(e turn.CallModel) {
+	request := providers.Request{SessionID: r.conversation.info.ID, System: r.system, Messages: e.Messages, Effort: r.Effort, Sequential: r.Sequential}
+	if !r.Spec.Aside {
+		request.Cache = r.conversation.cache
+	}
+	r.startProvider(func(ctx context.Context, emit func(messages.Event)) modelOutcome {
+		toolbox := r.Tools(ctx)
+		request.Tools = toolbox.specs()
+		reply, err := r.Model.Call(ctx, request, emit)
+		if err == nil {
+			reply.Message.Usage = new(reply.Usage)
+			for _, call := range reply.Message.Calls() {
+				toolbox.describe(ctx, r.env.Location().Dir, call)
+			}
+		}
+		return modelOutcome{reply, err, toolbox}
+	})
+}
+
+func (r *run) summarise(e turn.Summarise) {
+	r.startProvider(func(ctx context.Context, emit func(messages.Event)) modelOutcome {
+		reply, err := r.Model.Summarise(ctx, e, emit)
+		return modelOutcome{reply: reply, err: err}
+	})
+}
+
+func (r *run) startProvider(call func(context.Context, func(messages.Event)) modelOutcome) {
+	report := r.nextStep()
+	spawnProvider(r.ctx, r.actor.parent,
+		func(ctx context.Context) modelOutcome {
+			return call(ctx, func(event messages.Event) { report(streamed{event}) })
+		},
+		func(outcome modelOutcome) { report(outcome) })
+}
+
+func (r *run) takeOutcome(o modelOutcome) []turn.Effect {
+	switch machine := r.conversation.machine; {
+	case o.err != nil:
+		return machine.Failed(turn.Failure{Err: o.err, Overflow: models.IsOverflow(o.err), Partial: r.events.run.text.String(), Usage: o.reply.Usage})
+	case o.toolbox == nil:
+		return machine.Summarised(o.reply.Message.Text(), o.reply.Usage)
+	default:
+		r.toolbox = o.toolbox
+		r.events.publish(messages.Streamed{})
+		return machine.Replied(o.reply.Message, o.reply.Stop)
+	}
+}
+
+func (r *run) runTools(e turn.RunTools) {
+	r.usedTools = true
+	b := &batch{
+		services: r.services, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: r.conversation.seen,
+		owner: owner{r.conversation.info.ID, r.conversation.info.Parent}, subagentSlots: r.subagentSlots, recorder: r.recorder,
+		guard:  guard{env: r.env, session: r.actor.ref, parent: r.parent, trusted: r.Spec.Trusted},
+		report: r.nextStep(),
+	}
+	if r.Spec.Trusted {
+		b.hooks = plugins.Hooks{}
+	}
+	if r.Spec.Aside {
+		b.seen = new(tools.Seen)
+	}
+	if r.Spec.UserTurn {
+		// A rewind to before any of the run's prompts must cover its changes.
+		b.recorder = recorder{r.checkpoints, b.owner.session, r.Prompts[len(r.Prompts)-1].Seq}
+	}
+	spawnExecutor(r.ctx, r.actor.parent, b)
+}
+
+func (r *run) end(end turn.End) {
+	if r.wrapUp(end) {
+		return
+	}
+	if end.Stop != messages.StopDone || r.ctx.Err() != nil {
+		if effects := r.conversation.machine.KeepMail(); effects != nil {
+			r.apply(append(effects, end))
 			return
 		}
 	}
-	if next := s.conclude(end); len(next) > 0 {
-		s.publish(messages.SteeringTaken{Count: len(next)})
-		s.begin(&order{Request: Request{Setup: s.latest, Kind: messages.RunPrompt, Prompts: next}, limits: s.latest.limits()})
-	} else if len(s.asides) > 0 {
-		aside := s.asides[0]
-		s.asides = s.asides[1:]
-		s.begin(aside)
-	}
+	r.ended(end)
 }
 
-// conclude reports the run's end. It returns the messages that came too late for a run that ended well.
-func (s *session) conclude(end turn.End) (next []*messages.Message) {
-	r := s.run
-	s.step++
-	s.dropInquiries()
-	for _, call := range slices.Clone(r.open) {
-		s.publish(stored(call.Failure(messages.Unanswered))...)
+// finished returns the run's last event.
+func (r *run) finished(end turn.End) messages.Finished {
+	logging.From(r.ctx).Debug("run", "kind", r.Spec.Kind, "model", r.Model.Name(), "stop", end.Stop, "error", end.Err, "took", time.Since(r.began), "usage", r.usage)
+	result := messages.Result{
+		Text: cmp.Or(r.events.run.text.String(), end.Text), SessionID: r.conversation.info.ID, Stop: end.Stop, Usage: r.usage, Unread: r.unstored,
 	}
-	finished := messages.Finished{Result: messages.Result{Text: end.Text, SessionID: s.id, Stop: end.Stop, Usage: r.usage, Unread: r.unstored}}
-	if r.text.Len() > 0 {
-		finished.Text = r.text.String()
-	}
-	switch waiting := s.machine.Reset(); {
-	case r.ctx.Err() != nil:
-		finished.Unread = slices.Concat(finished.Unread, waiting, s.dropAsides(nil, context.Cause(r.ctx)))
-	case end.Stop != messages.StopDone:
-		finished.Unread = append(finished.Unread, waiting...)
-	default:
-		next = waiting
-	}
-	if end.Stop != messages.StopDone {
-		finished.Err = r.explain(end, finished.Text)
-	}
-	s.publish(finished)
-	if r.subscription != nil {
-		r.subscription.close()
-	}
-	r.cancel(nil)
-	s.run = nil
-	return next
-}
-
-func (r *run) explain(end turn.End, partial string) *messages.RunError {
-	if end.Stop == messages.StopCancelled {
+	switch end.Stop {
+	case messages.StopDone:
+		return messages.Finished{Result: result}
+	case messages.StopCancelled:
 		end.Err = context.Cause(r.ctx)
 	}
 	failure, fromProvider := errors.AsType[*providers.Error](end.Err)
-	return &messages.RunError{Stop: end.Stop, Retryable: fromProvider && failure.Retryable(), Partial: partial, Err: end.Err}
+	return messages.Finished{Result: result, Err: &messages.RunError{Stop: end.Stop, Retryable: fromProvider && failure.Retryable(), Partial: result.Text, Err: end.Err}}
 }
-
-// observe passes an event to the run's reader, and notes what a late reader or a sudden end needs.
-func (r *run) observe(event messages.Event) {
-	if r.subscription != nil {
-		r.subscription.send(event)
-	}
-	switch event := event.(type) {
-	case messages.TextDelta:
-		r.text.WriteString(event.Text)
-	case messages.ReasoningDelta:
-		r.reasoning.WriteString(event.Text)
-	case messages.Retrying, messages.Replied:
-		r.text.Reset()
-		r.reasoning.Reset()
-	case messages.ToolStarted:
-		r.open = append(r.open, event.Call)
-	case messages.SteeringQueued:
-		r.waiting = append(r.waiting, event)
-	case messages.SteeringTaken:
-		r.waiting = r.waiting[event.Count:]
-	case messages.SubagentUpdated:
-		r.tasks[event.CallID] = event
-	case messages.ToolFinished:
-		delete(r.tasks, event.CallID)
-		r.open = slices.DeleteFunc(r.open, func(call *messages.ToolCall) bool { return call.ID == event.CallID })
-	}
-}
-
-// sofar returns the events of the run that the store does not hold.
-func (r *run) sofar() []messages.Event {
-	events := []messages.Event{messages.RunStarted{Kind: r.Kind}}
-	if r.Command != nil && len(r.open) > 0 {
-		events = append(events, messages.ToolStarted{Call: r.Command})
-	}
-	for _, task := range r.tasks {
-		events = append(events, task)
-	}
-	if r.reasoning.Len() > 0 {
-		events = append(events, messages.ReasoningDelta{Text: r.reasoning.String()})
-	}
-	if r.text.Len() > 0 {
-		events = append(events, messages.TextDelta{Text: r.text.String()})
-	}
-	return append(events, r.waiting...)
-}
-
-// The errors of the state machine that reach the SDK.
-var (
-	ErrSteeringFull     = turn.ErrSteeringFull
-	ErrTooLong          = turn.ErrTooLong
-	ErrNothingToCompact = turn.ErrNothingToCompact
-)

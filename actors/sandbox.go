@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
 )
@@ -17,45 +18,29 @@ import (
 // mostJobs bounds the background commands that run, and again those whose output is kept.
 const mostJobs = 64
 
-// shell is the handle of the sandbox actor.
-type shell struct{ ref *ref[sandboxMessage] }
+// sandboxHandle is the address of the sandbox actor.
+type sandboxHandle struct{ ref *ref[sandboxMessage] }
 
-func spawnSandbox(above parent, options *Options) *shell {
+func spawnSandbox(above parent, hidden *secrets.Set, spill string) *sandboxHandle {
 	// Ids outlive a restart, so that an old id never names a new job.
 	lastID := new(int)
-	return &shell{spawn(above, role[sandboxMessage]{name: "sandbox", restarts: true, start: func(s *self[sandboxMessage]) behaviour[sandboxMessage] {
-		return &processes{self: s, options: options, runner: sandbox.NewRunner(), lastID: lastID}
+	return &sandboxHandle{spawn(above, role[sandboxMessage]{name: "sandbox", restarts: true, start: func(s *self[sandboxMessage]) behaviour[sandboxMessage] {
+		return &sandboxActor{self: s, secrets: hidden, spill: spill, runner: sandbox.NewRunner(), lastID: lastID}
 	}})}
 }
 
-// siteShell runs commands in one directory, confined or not. It implements tools.Shell.
-type siteShell struct {
-	*shell
-	dir  string
-	jail *sandbox.Jail
-	// started is told of each process.
-	started func(*sandbox.Process)
+func (s *sandboxHandle) jobs(ctx context.Context) ([]job, error) {
+	return ask(ctx, s.ref, func(r reply[[]job]) sandboxMessage { return listJobs{r} })
 }
 
-func (s siteShell) Start(ctx context.Context, command string, background bool) (*sandbox.Process, int, error) {
-	if ctx.Err() != nil {
-		return nil, 0, context.Cause(ctx)
-	}
-	// The caller must get the process even after a cancel, since it is the one to end it.
-	started, err := ask(context.WithoutCancel(ctx), s.ref, func(r reply[job]) sandboxMessage {
-		return startProcess{sandbox.Command{Script: command, Dir: s.dir, Jail: s.jail}, background, r}
-	})
-	if err == nil {
-		s.started(started.process)
-	}
-	return started.process, started.ID, err
+type job struct {
+	messages.Job
+	// parent is that of the session, if it is a subagent.
+	parent  string
+	process *sandbox.Process
 }
 
-func (s *shell) Job(ctx context.Context, id int) (*sandbox.Process, error) {
-	jobs, err := s.jobs(ctx)
-	if err != nil {
-		return nil, err
-	}
+func findJob(jobs []job, id int) (*sandbox.Process, error) {
 	ids := make([]string, len(jobs))
 	for i, job := range jobs {
 		if job.ID == id {
@@ -64,18 +49,9 @@ func (s *shell) Job(ctx context.Context, id int) (*sandbox.Process, error) {
 		ids[i] = strconv.Itoa(job.ID)
 	}
 	if len(ids) == 0 {
-		return nil, fmt.Errorf("there is no job %d: no command has been started in the background since zettcode started", id)
+		return nil, fmt.Errorf("there is no job %d: this session has started no command in the background since zettcode started", id)
 	}
 	return nil, fmt.Errorf("there is no job %d. The jobs are: %s", id, plain.List(ids))
-}
-
-func (s *shell) jobs(ctx context.Context) ([]job, error) {
-	return ask(ctx, s.ref, func(r reply[[]job]) sandboxMessage { return listJobs{r} })
-}
-
-type job struct {
-	messages.Job
-	process *sandbox.Process
 }
 
 func (j job) running() bool {
@@ -94,6 +70,7 @@ type (
 	startProcess struct {
 		command    sandbox.Command
 		background bool
+		owner      owner
 		reply      reply[job]
 	}
 	processStarted struct {
@@ -117,21 +94,22 @@ func (startProcess) toSandbox() {}
 func (adoptProgram) toSandbox() {}
 func (listJobs) toSandbox()     {}
 
-// processes is the sandbox actor. It owns every child process. Its crash kills them all, and it starts again.
-type processes struct {
+// sandboxActor owns every child process. Its crash kills them all, and it starts again.
+type sandboxActor struct {
 	*self[sandboxMessage]
-	options *Options
+	secrets *secrets.Set
+	spill   string
 	runner  *sandbox.Runner
 	jobs    []job
 	lastID  *int
 }
 
-func (p *processes) receive(message sandboxMessage) {
+func (p *sandboxActor) receive(message sandboxMessage) {
 	switch m := message.(type) {
 	case startProcess:
 		p.start(m)
 	case processStarted:
-		started := job{messages.Job{Command: m.command.Script, Started: time.Now()}, m.process}
+		started := job{messages.Job{Session: m.owner.session, Command: m.command.Script, Started: time.Now()}, m.owner.parent, m.process}
 		if m.err == nil && m.background {
 			*p.lastID++
 			started.ID = *p.lastID
@@ -149,11 +127,11 @@ func (p *processes) receive(message sandboxMessage) {
 	case listJobs:
 		m.reply.ok(slices.Clone(p.jobs))
 	default:
-		panic(fmt.Sprintf("unknown message %T", message))
+		unknown(message)
 	}
 }
 
-func (p *processes) start(m startProcess) {
+func (p *sandboxActor) start(m startProcess) {
 	if m.background && len(p.jobs) >= mostJobs {
 		oldest := slices.IndexFunc(p.jobs, func(j job) bool { return !j.running() })
 		if oldest < 0 {
@@ -164,12 +142,12 @@ func (p *processes) start(m startProcess) {
 	}
 	var process *sandbox.Process
 	p.work(func() (err error) {
-		m.command.Env, m.command.Spill = sandbox.Environment(p.options.Secrets.Withheld()), p.options.Spill
+		m.command.Env, m.command.Spill = sandbox.Environment(p.secrets.Withheld()), p.spill
 		process, err = p.runner.Start(m.command)
 		return err
 	}, func(err error) sandboxMessage { return processStarted{m, process, err} })
 }
 
-func (p *processes) stop(cause error) {
-	p.workers.Go(func() { p.runner.Close(cause) })
+func (p *sandboxActor) stop(cause error) {
+	p.goroutines.Go(func() { p.runner.Close(cause) })
 }

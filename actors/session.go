@@ -1,124 +1,113 @@
 package actors
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/zettcode/zettcode/actors/internal/turn"
 	"github.com/zettcode/zettcode/internal/store"
+	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/providers"
-	"github.com/zettcode/zettcode/tools"
 )
 
-// persistentState is what a session keeps through a crash, besides the store.
+// persistentState is what a session keeps through a crash, besides what is stored.
 type persistentState struct {
-	*shared
-	// profile is set for a subagent.
-	profile    *profile
-	permission messages.Permission
-	watchers   []*subscription
-	// notices wait for someone to read them.
-	notices []messages.Event
-	greeted bool
-	closing bool
+	*services
+	storage *storage
+	// link is set for a subagent.
+	link      *parentLink
+	settings  messages.Settings
+	handlers  Handlers
+	events    eventBus
+	reminders reminders
+	closing   bool
 }
 
-// session owns one conversation. After a crash its run ends with an error, and it is rebuilt from the store.
+// session is the actor of one conversation. After a crash its run ends with an error, and it is rebuilt from the store.
 type session struct {
 	*self[sessionMessage]
 	*persistentState
-	id string
-	// journal is nil while it is reloaded, and messages wait in held.
-	journal *journal
-	held    []sessionMessage
 
-	machine *turn.Machine
+	conversation conversation
+	requests     requestQueue
+	inbox        inbox
+	subagents    subagents
+	// run is nil while the session is idle, and paused while it takes messages.
 	run     *run
-	asides  []*order
-	// latest is the setup of the newest steering, in case it has to start a run of its own.
-	latest *Setup
-	// step numbers the model calls and batches.
-	step int
-	// pendingEffects waits for the write in flight, so that nothing is acted on before it is stored.
-	pendingEffects []func()
-	writing        bool
-
-	userRequests  userRequests
-	seen          *tools.Seen
-	cache         *providers.Cache
-	children      map[string]Child
-	subagentSlots chan struct{}
-	titling       bool
-	// filesRewound means that the model has yet to hear of a rewind.
-	filesRewound bool
+	paused  *paused
+	titling bool
 }
 
-func spawnSession(above parent, kept *persistentState, loaded *journal, gone func()) *Session {
-	file, first := loaded.file, loaded.info
-	start := func(self *self[sessionMessage]) behaviour[sessionMessage] {
-		s := &session{self: self, persistentState: kept, id: first.ID, subagentSlots: make(chan struct{}, kept.options.Subagents)}
-		if loaded != nil {
-			s.adopt(loaded)
-			loaded = nil
+// paused is a session whose stored state is being changed or read again.
+type paused struct {
+	stash []sessionMessage
+	// resumed is empty after a crash.
+	resumed resume
+}
+
+// spawnSession calls stopped when the session has stopped for good.
+func spawnSession(above parent, state *persistentState, loaded stored, stopped func()) *Session {
+	state.events.secrets, state.reminders.sessionStart = state.options.Secrets, true
+	// A restart has only this to go by. The messages are let go once the first incarnation has them.
+	info, first := loaded.info, &loaded
+	role := role[sessionMessage]{name: "session", restarts: true}
+	if state.link != nil {
+		role.name, role.restarts = "subagent", false
+	}
+	role.start = func(self *self[sessionMessage]) behaviour[sessionMessage] {
+		s := newSession(self, state)
+		if first != nil {
+			s.conversation.rebuild(*first)
+			first = nil
 		} else {
-			s.reload(file, first, func() {}, func() {})
+			s.paused = &paused{}
+			s.reload(info)
 		}
 		return s
 	}
-	role := role[sessionMessage]{name: "session", restarts: true, start: start, last: func() {
-		file.release()
-		for _, watcher := range kept.watchers {
-			watcher.close()
-		}
-		gone()
-	}}
-	if kept.profile != nil {
-		role.name, role.restarts = "subagent", false
+	role.afterStop = func() {
+		state.storage.release()
+		state.events.close()
+		stopped()
 	}
-	return &Session{ID: first.ID, Created: first.Created, shared: kept.shared, ref: spawn(above, role)}
+	return &Session{ID: info.ID, Created: info.Created, services: state.services, ref: spawn(above, role)}
 }
 
-// reload holds every message while first runs and the store is read again.
-func (s *session) reload(file *sessionFile, known messages.SessionInfo, first, then func()) {
-	s.journal = nil
-	var again *journal
-	s.work(func() (err error) {
-		first()
-		again, err = file.reload(s.life, known)
-		return err
-	}, func(err error) sessionMessage { return reloaded{again, err, then} })
-}
-
-// adopt builds the session's state from what is stored.
-func (s *session) adopt(j *journal) {
-	s.journal, s.machine = j, turn.New(j.recent, j.info.LastSeq)
-	s.cache = new(providers.Cache)
-	s.rebuildSeen()
-}
-
-// rebuildSeen notes the files whose content the model still has before it.
-func (s *session) rebuildSeen() {
-	s.seen = new(tools.Seen)
-	for _, message := range s.journal.recent {
-		if message.Result != nil && !message.Aside {
-			s.seen.Add(message.Result.Seen...)
-		}
+func newSession(self *self[sessionMessage], state *persistentState) *session {
+	s := &session{self: self, persistentState: state}
+	s.conversation.events, s.inbox.events, s.requests.events = &s.events, &s.events, &s.events
+	s.conversation.save = func(change store.Change) {
+		s.work(s.storage.beginWrite(change), func(err error) sessionMessage { return saved{err} })
 	}
+	s.requests.handlers = &s.handlers
+	s.requests.background = func(wait func() messages.RequestResolved, outcome messages.RequestResolved) {
+		s.work(func() error { outcome = wait(); return nil }, func(err error) sessionMessage {
+			if err != nil {
+				s.post(notify{fmt.Sprintf("A handler crashed (%v).", err)})
+			}
+			return respond{outcome, make(reply[none], 1)}
+		})
+	}
+	s.subagents = subagents{running: map[string]Subagent{}, slots: make(chan struct{}, s.options.Subagents)}
+	return s
 }
 
 func (s *session) receive(message sessionMessage) {
-	if _, isJournal := message.(reloaded); s.journal == nil && !isJournal {
-		s.held = append(s.held, message)
-		return
+	switch message.(type) {
+	case resume, reloaded:
+	default:
+		if s.paused != nil {
+			s.paused.stash = append(s.paused.stash, message)
+			return
+		}
 	}
 	s.handle(message)
-	for len(s.pendingEffects) > 0 && !s.writing && s.journal != nil {
-		next := s.pendingEffects[0]
-		s.pendingEffects = s.pendingEffects[1:]
-		next()
+	for s.paused == nil && s.conversation.runNext() {
 	}
-	if s.closing && s.run == nil && !s.writing && s.journal != nil {
+	if s.closing && s.run == nil && s.paused == nil && s.conversation.inFlight == nil {
 		s.quit()
 	}
 }
@@ -126,64 +115,212 @@ func (s *session) receive(message sessionMessage) {
 func (s *session) handle(message sessionMessage) {
 	switch m := message.(type) {
 	case submit:
-		m.reply.fail(s.submit(m.order))
+		m.reply.fail(s.submit(m.runRequest))
 	case cancelRun:
-		s.cancel(m.subscription, m.cause)
-	case inspect:
-		m.reply.ok(s.snapshot())
-	case watch:
-		s.watch(m.subscription)
+		s.cancel(m.reader, m.cause)
+	case stepReported:
+		if s.run != nil {
+			s.run.receive(m.id, m.output)
+		}
+	case saved:
+		s.conversation.saved(m.err)
+	case subscribe:
+		s.replayTo(m.reader)
+		s.events.subscribe(m.reader)
+		m.reader.send(s.events.runID(), append(s.inbox.catchUp(), s.requests.catchUp()...)...)
 		m.reply.ok(none{})
+	case *userRequest:
+		if s.run == nil {
+			m.reply.ok(m.endedBy(messages.Unattended))
+			return
+		}
+		s.requests.add(m)
+	case respond:
+		m.reply.fail(s.requests.resolve(m.RequestResolved))
+	case getAuthority:
+		m.reply.ok(s.authority())
+	case inspect:
+		m.reply.ok(snapshot{s.conversation.snapshot(), s.settings, s.run != nil, maps.Clone(s.subagents.running)})
 	case measure:
-		total, shares := s.machine.Breakdown(m.system, m.tools)
+		total, shares := s.conversation.machine.Breakdown(m.system, m.tools)
 		m.reply.ok(messages.ContextBreakdown{Tokens: total, Shares: shares})
 	case rename:
-		s.then(func() { s.saveTitle(m.title, s.journal.stage(nil, "", messages.Usage{}), m.reply.fail) })
+		s.conversation.setTitle(m.title, true, m.reply.fail)
+	case titleSuggested:
+		// A session without a title is shown by its first prompt, so a failure needs no report.
+		s.conversation.setTitle(m.title, false, func(error) {})
+		s.conversation.addUsage(m.model, m.usage)
 	case setPlan:
-		s.then(func() { s.setPlan(m) })
-	case rewriteHistory:
-		s.then(func() { s.rewriteHistory(m) })
+		s.conversation.setPlan(m.on, m.reply.fail)
+	case changeSettings:
+		s.changeSettings(m.Settings)
+	case setHandlers:
+		s.handlers = m.Handlers
+	case pause:
+		s.conversation.enqueue(func() { s.pause(m) })
+	case resume:
+		s.paused.resumed = m
+		s.reload(s.conversation.info)
+	case reloaded:
+		s.resume(m)
+	case spawnSubagent:
+		if s.run == nil || s.link != nil {
+			m.reply.fail(errors.New("a subagent cannot start another"))
+			return
+		}
+		m.reply.ok(s.subagents.spawn(s.self, s.persistentState, m))
+	case subagentSpent:
+		if s.run != nil {
+			s.run.usage = s.run.usage.Add(m.usage)
+		}
+		s.conversation.addUsage(m.model, m.usage)
+	case subagentStopped:
+		delete(s.subagents.running, m.id)
 	case notify:
-		s.notify(m.text)
-	case setPermission:
-		s.permission, s.userRequests.allowAll = m.level, false
+		s.events.notify(m.text)
 	case closeSession:
 		s.closing = true
 		s.cancel(nil, ErrClosed)
-	case streamed:
-		s.inStep(m.step, func() []turn.Effect { s.publish(m.event); return nil })
-	case modelAnswered:
-		s.inStep(m.step, func() []turn.Effect { return s.modelAnswered(m) })
-	case toolAnswered:
-		s.inStep(m.step, func() []turn.Effect { return s.machine.Resulted(m.result) })
-	case batchEnded:
-		s.inStep(m.step, func() []turn.Effect { s.step++; return s.machine.BatchEnded(m.missing) })
-	case titleSuggested:
-		s.then(func() { s.takeTitle(m) })
-	case awaited:
-		s.inStep(m.step, func() []turn.Effect { s.step++; m.then(); return nil })
-	case spawnChild:
-		s.spawnChild(m)
-	case childSpent:
-		s.then(func() { s.addChildUsage(m) })
-	case childGone:
-		delete(s.children, m.id)
-	case getSender:
-		m.reply.ok(s.sender())
-	case *userRequest:
-		s.inquire(m)
-	case answered:
-		s.settle(m.userRequest, m.response)
-	case written:
-		if s.writing = false; m.err == nil {
-			s.journal.commit(m.change)
-		}
-		m.then(m.err)
-	case reloaded:
-		s.resume(m)
 	default:
-		panic(fmt.Sprintf("unknown message %T", message))
+		unknown(message)
 	}
+}
+
+func (s *session) submit(request *runRequest) error {
+	switch machine := s.conversation.machine; {
+	case s.closing:
+		return ErrClosed
+	case request.IfBusy == SteerOnly && !machine.Steerable():
+		return ErrIdle
+	case s.run == nil:
+		s.startRun(request)
+	case request.IfBusy == Fail:
+		return ErrBusy
+	case request.IfBusy == Queue:
+		return s.inbox.queue(request)
+	default:
+		if err := machine.Steer(request.Prompts[0]); err != nil {
+			return err
+		}
+		s.inbox.lastSteering = request
+		s.events.publish(messages.SteeringQueued{Message: request.Prompts[0]})
+	}
+	return nil
+}
+
+func (s *session) startRun(request *runRequest) {
+	s.run = newRun(request, runDeps{
+		services: s.services, actor: s.self, parent: s.link, conversation: &s.conversation, events: &s.events, requests: &s.requests,
+		reminders: &s.reminders, subagentSlots: s.subagents.slots, answered: s.suggestTitle,
+		ended: func(end turn.End) {
+			if next := s.inbox.next(s.endRun(end)); next != nil {
+				s.startRun(next)
+			}
+		},
+	})
+	s.run.start()
+}
+
+func (s *session) cancel(only *subscription, cause error) {
+	if r := s.run; r != nil && (only == nil || only == r.reader) {
+		r.cancel(cause)
+		s.conversation.machine.Cancel()
+	}
+	if only != nil {
+		s.inbox.cancel(only, cause)
+	}
+}
+
+// endRun returns the steering that came too late for a run that ended well. After any other end it is handed back.
+func (s *session) endRun(end turn.End) (late []*messages.Message) {
+	r := s.run
+	s.requests.endRun()
+	finished := r.finished(end)
+	switch steering := s.conversation.machine.Reset(); {
+	case r.ctx.Err() != nil:
+		finished.Unread = slices.Concat(finished.Unread, steering, s.inbox.cancel(nil, context.Cause(r.ctx)))
+	case end.Stop != messages.StopDone:
+		finished.Unread = append(finished.Unread, steering...)
+	default:
+		late = steering
+	}
+	s.events.endRun(finished)
+	r.cancel(nil)
+	s.run = nil
+	if r.storeErr != nil {
+		// The machine has gone further than the store.
+		s.conversation.rebuild(s.conversation.stored)
+	}
+	return late
+}
+
+func (s *session) suggestTitle(r *run) {
+	if !s.options.Titles || !r.Spec.UserTurn || s.titling || s.conversation.info.Title != "" {
+		return
+	}
+	s.titling = true
+	model, opening, suggested := r.Model, r.Prompts[0].Said(), titleSuggested{model: r.Model.Name()}
+	s.work(func() error {
+		suggested.title, suggested.usage = model.Title(s.life, opening)
+		return nil
+	}, func(error) sessionMessage { return suggested })
+}
+
+func (s *session) authority() authority {
+	now := authority{Sender: messages.Sender{ID: s.storage.id}, grants: s.requests.grants}
+	now.Rights = messages.Rights{Level: s.settings.Permission, Plan: s.conversation.info.Plan}
+	if s.run != nil {
+		now.Rights, now.Hops = now.Rights.Lower(s.run.ceiling), s.run.hops
+	}
+	return now
+}
+
+func (s *session) changeSettings(change messages.Settings) {
+	if change.Model.Name != "" {
+		s.settings.Model = change.Model
+	}
+	s.settings.Effort = cmp.Or(change.Effort, s.settings.Effort).Nearest(s.settings.Model.Efforts)
+	if level := change.Permission; level != "" {
+		s.settings.Permission = level
+		s.requests.revokeRunGrant()
+		s.subagents.tellAll(changeSettings{messages.Settings{Permission: level}})
+	}
+	s.events.publish(messages.SettingsChanged{Settings: s.settings})
+}
+
+// replayTo sends the events that tell what is stored, and the settings.
+func (s *session) replayTo(reader *subscription) {
+	state, from := s.conversation.snapshot(), s.options.Store
+	reader.add(delivery{past: func(ctx context.Context) ([]*messages.Message, error) { return state.history(ctx, from) }})
+	if s.run == nil {
+		for _, result := range s.conversation.machine.Unanswered() {
+			reader.send(result.Run, eventsOf(result)...)
+		}
+	}
+	if state.info.Title != "" {
+		reader.send("", messages.Titled{Title: state.info.Title})
+	}
+	if state.info.Plan {
+		reader.send("", messages.PlanChanged{On: true})
+	}
+	reader.send("", messages.SettingsChanged{Settings: s.settings}, s.conversation.usageEvent(), messages.Replayed{})
+}
+
+func (s *session) pause(m pause) {
+	if s.run != nil {
+		m.reply.fail(ErrBusy)
+		return
+	}
+	s.paused = &paused{}
+	m.reply.ok(s.conversation.info)
+}
+
+func (s *session) reload(known messages.SessionInfo) {
+	var state stored
+	s.work(func() (err error) {
+		state, err = s.storage.reload(s.life, known)
+		return err
+	}, func(err error) sessionMessage { return reloaded{state, err} })
 }
 
 func (s *session) resume(m reloaded) {
@@ -192,85 +329,35 @@ func (s *session) resume(m reloaded) {
 		s.quit()
 		return
 	}
-	s.adopt(m.journal)
-	m.then()
-	held := s.held
-	s.held = nil
-	for _, message := range held {
+	was, planned := s.paused, s.conversation.info.Plan
+	s.paused = nil
+	s.conversation.rebuild(m.state)
+	if rewind := was.resumed; rewind.reply != nil {
+		if on := m.state.info.Plan; on != planned {
+			s.events.publish(messages.PlanChanged{On: on})
+		}
+		if rewind.done.Messages > 0 {
+			s.events.publish(messages.Rewound{})
+			for _, reader := range s.events.readers() {
+				s.replayTo(reader)
+			}
+		} else if len(rewind.done.Changed) > 0 {
+			s.reminders.filesRewound = true
+		}
+		rewind.reply.ok(none{})
+	}
+	for _, message := range was.stash {
 		if s.life.Err() == nil {
 			s.receive(message)
 		}
 	}
 }
 
-// then puts a step on the pendingEffects.
-func (s *session) then(step func()) { s.pendingEffects = append(s.pendingEffects, step) }
-
-// write commits a change and holds the pendingEffects until it is done. Only a step of the pendingEffects may call it.
-func (s *session) write(change store.Change, then func(error)) {
-	file := s.journal.file
-	s.writing = true
-	file.writes.Add(1)
-	s.work(func() error { return file.write(change) }, func(err error) sessionMessage { return written{change, err, then} })
-}
-
-// saveMetadata is write for a change to the session's details. An unused session leaves nothing behind, so there it waits for the first message.
-func (s *session) saveMetadata(change store.Change, then func(error)) {
-	if change.Session.LastSeq > 0 {
-		s.write(change, then)
-		return
-	}
-	s.journal.commit(change)
-	then(nil)
-}
-
-func (s *session) setPlan(m setPlan) {
-	change := s.journal.stage(nil, "", messages.Usage{})
-	change.Session.Plan = m.on
-	s.saveMetadata(change, func(err error) {
-		if err == nil {
-			s.publish(messages.PlanChanged{On: m.on})
-		}
-		m.reply.fail(err)
-	})
-}
-
-// sender returns the session with the rights that it has now. Mail that the run has read lowers them.
-func (s *session) sender() messages.Sender {
-	self := messages.Sender{ID: s.id, Rights: messages.Rights{Level: s.permission, Plan: s.journal.info.Plan}}
-	if s.run != nil {
-		self.Rights, self.Hops = self.Rights.Lower(s.run.ceiling), s.run.hops
-	}
-	return self
-}
-
-func (s *session) notify(text string) {
-	if s.publish(messages.Notice{Text: text}); s.run == nil && len(s.watchers) == 0 {
-		s.notices = keepNotice(s.notices, text)
-	}
-}
-
-// publish never blocks.
-func (s *session) publish(events ...messages.Event) {
-	s.watchers = slices.DeleteFunc(s.watchers, (*subscription).isClosed)
-	for _, event := range events {
-		for _, watcher := range s.watchers {
-			watcher.send(event)
-		}
-		if s.run != nil {
-			s.run.observe(event)
-		}
-	}
-}
-
-func (s *session) usage() messages.UsageUpdated {
-	return messages.UsageUpdated{Session: s.journal.usage, ContextTokens: s.machine.Counted()}
-}
-
 func (s *session) stop(cause error) {
 	if s.run != nil {
 		s.run.cancel(cause)
-		s.conclude(turn.End{Stop: messages.StopError, Err: cause})
+		s.endRun(turn.End{Stop: messages.StopError, Err: cause})
 	}
-	s.dropAsides(nil, cause)
+	s.inbox.cancel(nil, cause)
+	s.requests.setGrants(messages.Grants{})
 }

@@ -1,173 +1,190 @@
 package actors
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"iter"
 	"time"
 
-	"github.com/zettcode/zettcode/actors/internal/turn"
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/plugins"
-	"github.com/zettcode/zettcode/tools"
 )
-
-// Setup is what a run works with. A run keeps the one it started with.
-type Setup struct {
-	Model  Model
-	Effort messages.Effort
-	System string
-	// Tools is asked before each model call. It waits for tools that are on their way only until its context ends.
-	Tools func(context.Context) *Toolbox
-	Hooks plugins.Hooks
-	// SubagentSetup checks an assignment, and returns what makes the subagent's setup once its place is known.
-	SubagentSetup func(tools.Assignment) (func(Place) *Setup, error)
-	MaxIterations int
-	// Sequential runs the calls of a reply one after another.
-	Sequential bool
-}
-
-func (s *Setup) limits() turn.Limits {
-	window := s.Model.ContextWindow
-	return turn.Limits{
-		MaxIterations: s.MaxIterations,
-		MaxOutput:     s.Model.MaxOutputTokens,
-		Window:        window - min(s.Model.MaxOutputTokens, window/2),
-		CompactAt:     int(float64(window) * s.Model.CompactPercent / 100),
-		Overhead:      messages.EstimateTokens(s.System) + s.toolsNow().tokens(),
-	}
-}
-
-func (s *Setup) toolsNow() *Toolbox {
-	now, cancel := context.WithCancel(context.Background())
-	cancel()
-	return s.Tools(now)
-}
-
-// BusyPolicy says what a request does about a run that is under way.
-type BusyPolicy int
-
-// The manners of a request. An aside always waits its turn.
-const (
-	OnlyStart BusyPolicy = iota
-	StartOrSteer
-	OnlySteer
-)
-
-// Request asks a session for a run.
-type Request struct {
-	*Setup
-	Kind       messages.RunKind
-	BusyPolicy BusyPolicy
-	Prompts    []*messages.Message
-	// Command is the call of a shell run, and Focus what a compaction should keep.
-	Command *messages.ToolCall
-	Focus   string
-
-	// site and recorder are those of a subagent.
-	site     ExecEnv
-	recorder recorder
-}
 
 // Session is the handle of a session actor. It is safe for concurrent use.
 type Session struct {
 	ID      string
 	Created time.Time
-	ref     *ref[sessionMessage]
-	shared  *shared
+
+	ref      *ref[sessionMessage]
+	services *services
 }
 
-// Submit hands a request over and returns at once.
-func (s *Session) Submit(request Request) error { return s.submit(request, nil) }
+// snapshot is a session's state at one moment.
+type snapshot struct {
+	stored
+	settings  messages.Settings
+	busy      bool
+	subagents map[string]Subagent
+}
 
-func (s *Session) submit(request Request, subscription *subscription) error {
-	if request.Command != nil {
-		request.toolsNow().describe("", request.Command)
-	}
-	o := &order{Request: request, limits: request.limits(), subscription: subscription}
-	for _, prompt := range request.Prompts {
-		if err := o.limits.Fit(prompt); err != nil {
-			return err
-		}
-	}
-	_, err := ask(context.Background(), s.ref, func(r reply[none]) sessionMessage { return submit{o, r} })
+func (s *Session) inspect(ctx context.Context) (snapshot, error) {
+	return ask(ctx, s.ref, func(r reply[snapshot]) sessionMessage { return inspect{r} })
+}
+
+// do sends a message that can only succeed or fail.
+func (s *Session) do(message func(reply[none]) sessionMessage) error {
+	_, err := ask(context.Background(), s.ref, message)
 	return err
 }
 
-// Run submits a request and yields the events of its run, up to its
-// [messages.Finished]. The end of ctx, or a yield that refuses, cancels the
-// run; either way it is over when Run returns.
-func (s *Session) Run(ctx context.Context, request Request, yield func(messages.Event) bool) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+// Submit hands a request over and returns at once.
+func (s *Session) Submit(request Request) error { return s.submit(prepare(request, s.services.home)) }
+
+func (s *Session) submit(request *runRequest) error {
+	if request.Command != nil {
+		request.toolbox.describe(s.ref.ctx(), "", request.Command)
 	}
-	subscription := newSubscription()
-	if err := s.submit(request, subscription); err != nil {
-		return err
-	}
-	cancel := func(cause error) { s.ref.tell(cancelRun{subscription, cause}) }
-	defer context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })()
-	// Deferred, so that a panic in the caller's loop leaves no run behind.
-	defer func() {
-		if !subscription.isClosed() {
-			cancel(context.Canceled)
-			subscription.read(func(messages.Event) bool { return true })
+	for _, prompt := range request.Prompts {
+		if err := request.limits.Fit(prompt); err != nil {
+			return err
 		}
-	}()
-	subscription.read(yield)
-	return nil
+	}
+	return s.do(func(r reply[none]) sessionMessage { return submit{request, r} })
+}
+
+// Run submits a request and yields the events of its run, up to its [messages.Finished], or else the error that refused it.
+// The end of ctx, or leaving the loop, cancels the run. Either way it is over when the loop is.
+func (s *Session) Run(ctx context.Context, request Request) iter.Seq2[messages.Event, error] {
+	return s.run(ctx, prepare(request, s.services.home))
+}
+
+func (s *Session) run(ctx context.Context, request *runRequest) iter.Seq2[messages.Event, error] {
+	return func(yield func(messages.Event, error) bool) {
+		reader := newSubscription(s.ID)
+		defer reader.leave()
+		request.reader = reader
+		err := context.Cause(ctx)
+		if err == nil {
+			err = s.submit(request)
+		}
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		cancel := func(cause error) { s.ref.tell(cancelRun{reader, cause}) }
+		defer context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })()
+		// Deferred, so that a panic in the caller's loop leaves no run behind.
+		defer func() {
+			if !reader.isClosed() {
+				cancel(context.Canceled)
+				reader.read(ctx, func(messages.Event, error) bool { return true })
+			}
+		}()
+		reader.read(ctx, yield)
+	}
+}
+
+// Events yields the stored past, [messages.Replayed], and then live events, until ctx ends or the session closes.
+func (s *Session) Events(ctx context.Context) iter.Seq2[messages.Event, error] {
+	return func(yield func(messages.Event, error) bool) {
+		reader := newSubscription(s.ID)
+		defer reader.leave()
+		defer context.AfterFunc(ctx, reader.close)()
+		if _, err := ask(ctx, s.ref, func(r reply[none]) sessionMessage { return subscribe{reader, r} }); err != nil {
+			yield(nil, err)
+			return
+		}
+		reader.read(ctx, yield)
+	}
 }
 
 // Cancel stops the run, if there is one, and hands back all that waits for it.
 func (s *Session) Cancel() { s.ref.tell(cancelRun{cause: context.Canceled}) }
 
-// Context says what would fill the window of the next request.
-func (s *Session) Context(ctx context.Context, setup *Setup) (messages.ContextBreakdown, error) {
-	system, tools := messages.EstimateTokens(setup.System), setup.toolsNow().tokens()
-	breakdown, err := ask(ctx, s.ref, func(r reply[messages.ContextBreakdown]) sessionMessage { return measure{system, tools, r} })
-	breakdown.Window, breakdown.CompactAt = setup.Model.ContextWindow, setup.limits().CompactAt
-	return breakdown, err
+// Respond answers the open approval or question.
+func (s *Session) Respond(response messages.Response) error {
+	resolved := messages.RequestResolved{Response: response, Resolution: messages.Answered}
+	return s.do(func(r reply[none]) sessionMessage { return respond{resolved, r} })
+}
+
+// SetHandlers applies from the next request.
+func (s *Session) SetHandlers(handlers Handlers) { s.ref.tell(setHandlers{handlers}) }
+
+// Settings returns the model, the effort and the level.
+func (s *Session) Settings() (messages.Settings, error) {
+	now, err := s.inspect(context.Background())
+	return now.settings, err
+}
+
+// ChangeSettings takes the fields that are not empty. The effort moves to the nearest that the model accepts.
+func (s *Session) ChangeSettings(change messages.Settings) { s.ref.tell(changeSettings{change}) }
+
+// SetPlan switches plan mode, from the next call.
+func (s *Session) SetPlan(on bool) error {
+	return s.do(func(r reply[none]) sessionMessage { return setPlan{on, r} })
 }
 
 // Rename gives the session a title.
 func (s *Session) Rename(title string) error {
-	_, err := ask(context.Background(), s.ref, func(r reply[none]) sessionMessage { return rename{title, r} })
-	return err
+	return s.do(func(r reply[none]) sessionMessage { return rename{title, r} })
 }
 
-// UsePlan switches plan mode, from the next call.
-func (s *Session) UsePlan(on bool) error {
-	_, err := ask(context.Background(), s.ref, func(r reply[none]) sessionMessage { return setPlan{on, r} })
-	return err
+// Info returns what is stored about the session, and what it has spent.
+func (s *Session) Info() (messages.SessionInfo, messages.Usage, error) {
+	now, err := s.inspect(context.Background())
+	return now.info, now.usage, err
+}
+
+// History returns every stored message.
+func (s *Session) History(ctx context.Context) (messages.SessionInfo, []*messages.Message, error) {
+	now, err := s.inspect(ctx)
+	if err != nil {
+		return now.info, nil, err
+	}
+	history, err := now.history(ctx, s.services.options.Store)
+	return now.info, history, err
+}
+
+// Context says what would fill the window of a request.
+func (s *Session) Context(ctx context.Context, request Request) (messages.ContextBreakdown, error) {
+	p := prepare(request, s.services.home)
+	breakdown, err := ask(ctx, s.ref, func(r reply[messages.ContextBreakdown]) sessionMessage {
+		return measure{messages.EstimateTokens(p.system), p.toolbox.tokens(), r}
+	})
+	breakdown.Window, breakdown.CompactAt = p.Model.ContextWindow, p.limits.CompactAt
+	return breakdown, err
 }
 
 // Sender returns the session with the rights that it has now.
-func (s *Session) Sender(ctx context.Context) (messages.Sender, error) { return askSender(ctx, s.ref) }
-
-// Jobs lists the workspace's background commands.
-func (s *Session) Jobs() ([]messages.Job, error) {
-	if err := s.Err(); err != nil {
-		return nil, err
-	}
-	jobs, err := s.shared.shell.jobs(context.Background())
-	listed := make([]messages.Job, len(jobs))
-	for i, job := range jobs {
-		listed[i] = job.Job
-		listed[i].Running = job.running()
-	}
-	return listed, err
+func (s *Session) Sender(ctx context.Context) (messages.Sender, error) {
+	now, err := askAuthority(ctx, s.ref)
+	return now.Sender, err
 }
 
-// KillJob ends a background command.
-func (s *Session) KillJob(id int) error {
-	if err := s.Err(); err != nil {
-		return err
+// Rewrite runs a function that changes what is stored of an idle session, which meanwhile takes no message and afterwards reads
+// the store again. With preview the function changes nothing, and the session goes on.
+func (s *Session) Rewrite(ctx context.Context, preview bool, change func(messages.SessionInfo) (messages.Rewind, error)) (done messages.Rewind, err error) {
+	if preview {
+		now, err := s.inspect(ctx)
+		if err == nil && now.busy {
+			err = ErrBusy
+		}
+		if err != nil {
+			return done, err
+		}
+		return change(now.info)
 	}
-	process, err := s.shared.shell.Job(context.Background(), id)
-	if err == nil {
-		process.Kill(errors.New("ended by the user"))
-		<-process.Done()
+	// A pause that was given up on would never be resumed.
+	info, err := ask(context.Background(), s.ref, func(r reply[messages.SessionInfo]) sessionMessage { return pause{r} })
+	if err != nil {
+		return done, err
 	}
-	return err
+	err = logging.Recover(s.ref.ctx(), func() (err error) { done, err = change(info); return err })
+	announced := done
+	if err != nil {
+		announced.Messages = 0
+	}
+	return done, cmp.Or(s.do(func(r reply[none]) sessionMessage { return resume{announced, r} }), err)
 }
 
 // Err is nil while the session is open.
@@ -176,5 +193,5 @@ func (s *Session) Err() error { return context.Cause(s.ref.ctx()) }
 // Close cancels the run, stores what it leaves and frees the session's lock.
 func (s *Session) Close() {
 	s.ref.tell(closeSession{})
-	<-s.ref.gone
+	<-s.ref.stopped
 }

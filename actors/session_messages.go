@@ -3,30 +3,32 @@ package actors
 import (
 	"context"
 
-	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/providers"
 )
 
 //sumtype:decl
 type sessionMessage interface{ toSession() }
 
-// Messages from the SDK and the workspace.
+// Messages from the handle and the workspace.
 type (
 	submit struct {
-		*order
+		*runRequest
 		reply reply[none]
 	}
-	// cancelRun cancels the run of one subscription, or with none every run and all that waits.
+	// cancelRun cancels the request of one reader, or with none the run and all that waits.
 	cancelRun struct {
-		subscription *subscription
-		cause        error
+		reader *subscription
+		cause  error
+	}
+	subscribe struct {
+		reader *subscription
+		reply  reply[none]
+	}
+	respond struct {
+		messages.RequestResolved
+		reply reply[none]
 	}
 	inspect struct{ reply reply[snapshot] }
-	watch   struct {
-		subscription *subscription
-		reply        reply[none]
-	}
 	measure struct {
 		system, tools int
 		reply         reply[messages.ContextBreakdown]
@@ -39,95 +41,68 @@ type (
 		on    bool
 		reply reply[none]
 	}
-	rewriteHistory struct {
-		change alteration
-		reply  reply[messages.Rewind]
+	// changeSettings leaves alone the fields that are empty.
+	changeSettings struct{ messages.Settings }
+	setHandlers    struct{ Handlers }
+	// pause stops an idle session from taking messages, so that the sender can change what is stored. Resume must follow.
+	pause  struct{ reply reply[messages.SessionInfo] }
+	resume struct {
+		done  messages.Rewind
+		reply reply[none]
 	}
-	notify        struct{ text string }
-	setPermission struct{ level messages.Permission }
-	closeSession  struct{}
+	notify       struct{ text string }
+	closeSession struct{}
 )
 
-// Messages from the session's children and helpers. Those with a step are dropped once it is over.
+// Messages from the session's children and goroutines.
 type (
-	streamed struct {
-		step  int
-		event messages.Event
+	stepReported struct {
+		id     stepID
+		output stepOutput
 	}
-	modelAnswered struct {
-		step    int
-		summary bool
-		// toolbox is what the request offered.
-		toolbox *Toolbox
-		reply   providers.Reply
-		err     error
-	}
-	toolAnswered struct {
-		step   int
-		result *messages.Message
-	}
-	batchEnded struct {
-		step    int
-		missing string
-	}
-	titleSuggested struct {
-		model string
-		reply providers.Reply
+	saved    struct{ err error }
+	reloaded struct {
+		state stored
 		err   error
 	}
-	awaited struct {
-		step int
-		then func()
+	titleSuggested struct {
+		title, model string
+		usage        messages.Usage
 	}
-	spawnChild struct {
+	getAuthority  struct{ reply reply[authority] }
+	spawnSubagent struct {
 		description string
+		setup       *Setup
 		stop        context.CancelCauseFunc
 		reply       reply[*Session]
 	}
-	childSpent struct {
+	subagentSpent struct {
 		model string
 		usage messages.Usage
 	}
-	childGone struct{ id string }
-	getSender struct{ reply reply[messages.Sender] }
-	answered  struct {
-		userRequest *userRequest
-		response    response
-	}
-	written struct {
-		change store.Change
-		err    error
-		then   func(error)
-	}
-	reloaded struct {
-		journal *journal
-		err     error
-		then    func()
-	}
+	subagentStopped struct{ id string }
 )
 
-func (submit) toSession()         {}
-func (cancelRun) toSession()      {}
-func (inspect) toSession()        {}
-func (watch) toSession()          {}
-func (measure) toSession()        {}
-func (rename) toSession()         {}
-func (setPlan) toSession()        {}
-func (rewriteHistory) toSession() {}
-func (notify) toSession()         {}
-func (setPermission) toSession()  {}
-func (closeSession) toSession()   {}
-func (streamed) toSession()       {}
-func (modelAnswered) toSession()  {}
-func (toolAnswered) toSession()   {}
-func (batchEnded) toSession()     {}
-func (titleSuggested) toSession() {}
-func (awaited) toSession()        {}
-func (spawnChild) toSession()     {}
-func (childSpent) toSession()     {}
-func (childGone) toSession()      {}
-func (getSender) toSession()      {}
-func (*userRequest) toSession()   {}
-func (answered) toSession()       {}
-func (written) toSession()        {}
-func (reloaded) toSession()       {}
+func (submit) toSession()          {}
+func (cancelRun) toSession()       {}
+func (subscribe) toSession()       {}
+func (respond) toSession()         {}
+func (inspect) toSession()         {}
+func (measure) toSession()         {}
+func (rename) toSession()          {}
+func (setPlan) toSession()         {}
+func (changeSettings) toSession()  {}
+func (setHandlers) toSession()     {}
+func (pause) toSession()           {}
+func (resume) toSession()          {}
+func (notify) toSession()          {}
+func (closeSession) toSession()    {}
+func (stepReported) toSession()    {}
+func (saved) toSession()           {}
+func (reloaded) toSession()        {}
+func (titleSuggested) toSession()  {}
+func (getAuthority) toSession()    {}
+func (*userRequest) toSession()    {}
+func (spawnSubagent) toSession()   {}
+func (subagentSpent) toSession()   {}
+func (subagentStopped) toSession() {}

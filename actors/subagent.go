@@ -3,22 +3,23 @@ package actors
 import (
 	"context"
 	"errors"
-	"fmt"
 
+	"github.com/zettcode/zettcode/internal/models"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
 )
 
-// profile makes a session a subagent. It runs the session's own code; its rights, its user and its usage are its parent's.
-type profile struct {
-	parent      *ref[sessionMessage]
+// parentLink makes a session a subagent. It runs the session's own code; its rights, its user and its usage are its parent's.
+type parentLink struct {
+	session *ref[sessionMessage]
+	// description is how the user knows the subagent.
 	description string
-	// spent reports usage, which the parent stores.
-	spent func(model string, usage messages.Usage)
+	// report sends to the incarnation of the parent that started the subagent.
+	report func(sessionMessage)
 }
 
-// Child is a subagent that has not ended.
-type Child struct {
+// Subagent is a child session that has not ended.
+type Subagent struct {
 	*Session
 	stop context.CancelCauseFunc
 }
@@ -26,44 +27,38 @@ type Child struct {
 var errStoppedByUser = errors.New("the user stopped it")
 
 // Stop ends the subagent alone. Its parent gets an error result.
-func (c Child) Stop() { c.stop(errStoppedByUser) }
+func (s Subagent) Stop() { s.stop(errStoppedByUser) }
 
-// Child returns the session's subagent with this id, if it has not ended.
-func (s *Session) Child(id string) (child Child, found bool, err error) {
+// Subagent returns the session's child with this id, if it has not ended.
+func (s *Session) Subagent(id string) (child Subagent, found bool, err error) {
 	now, err := s.inspect(context.Background())
-	child, found = now.children[id]
+	child, found = now.subagents[id]
 	return child, found, err
 }
 
-// spawnChild starts a subagent, which stops for good if it crashes.
-func (s *session) spawnChild(m spawnChild) {
-	if s.run == nil || s.profile != nil {
-		m.reply.fail(errors.New("a subagent cannot start another"))
-		return
-	}
-	info := store.NewSession(s.options.Dir)
-	info.Parent, info.Title = s.id, m.description
-	kept := &persistentState{shared: s.shared, permission: messages.PermissionFull, profile: &profile{
-		parent: s.ref, description: m.description,
-		spent: func(model string, usage messages.Usage) { s.post(childSpent{model, usage}) },
-	}}
-	child := spawnSession(s.parent, kept, newJournal(s.options.Store, info), func() { s.post(childGone{info.ID}) })
-	if s.children == nil {
-		s.children = map[string]Child{}
-	}
-	s.children[info.ID] = Child{child, m.stop}
-	m.reply.ok(child)
+// subagents are the children of one session.
+type subagents struct {
+	running map[string]Subagent
+	// slots has room for as many as may run at once.
+	slots chan struct{}
 }
 
-func (s *session) addChildUsage(m childSpent) {
-	r := s.run
-	s.write(s.journal.stage(nil, m.model, m.usage), func(err error) {
-		if r != nil {
-			r.usage = r.usage.Add(m.usage)
-		}
-		if err != nil {
-			s.publish(messages.Notice{Text: fmt.Sprintf("A subagent's usage was not stored: %v", err)})
-		}
-		s.publish(s.usage())
-	})
+// spawn starts a subagent, which stops for good if it crashes.
+func (g *subagents) spawn(actor *self[sessionMessage], parent *persistentState, m spawnSubagent) *Session {
+	info := store.NewSession(parent.options.Dir)
+	info.Parent, info.Title = parent.storage.id, m.description
+	state := &persistentState{
+		services: parent.services, storage: &storage{store: parent.options.Store, id: info.ID},
+		link:     &parentLink{actor.ref, m.description, actor.post},
+		settings: messages.Settings{Model: models.Info(m.setup.Model.Model, true), Effort: m.setup.Effort, Permission: parent.settings.Permission},
+	}
+	child := spawnSession(actor.parent, state, stored{info: info}, func() { actor.post(subagentStopped{info.ID}) })
+	g.running[info.ID] = Subagent{child, m.stop}
+	return child
+}
+
+func (g *subagents) tellAll(message sessionMessage) {
+	for _, child := range g.running {
+		child.ref.tell(message)
+	}
 }

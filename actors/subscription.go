@@ -1,82 +1,125 @@
 package actors
 
 import (
+	"context"
 	"slices"
 	"sync"
 
 	"github.com/zettcode/zettcode/messages"
 )
 
-// subscription carries events to one reader. Writing never blocks: for a slow reader
+// subscription carries a session's events to one reader. Sending never blocks: for a slow reader
 // deltas are merged and live output is replaced, and nothing else is dropped.
 type subscription struct {
+	session string
+	wake    chan struct{}
+	// left is closed when the reader has gone.
+	left chan struct{}
+
 	mu      sync.Mutex
 	pending []delivery
 	closed  bool
-	wake    chan struct{}
+
+	// seq belongs to the reader's goroutine.
+	seq int
 }
 
-// delivery is an event, or something to do once the reader has had the events before it.
+// delivery is one of an event, the stored past and a receipt.
 type delivery struct {
 	event messages.Event
+	run   string
 	// more is the text of the deltas that were merged into event.
 	more []byte
-	then func()
+	// past is read by the reader, since that may take the store.
+	past    func(context.Context) ([]*messages.Message, error)
+	receipt chan struct{}
 }
 
-func newSubscription() *subscription { return &subscription{wake: make(chan struct{}, 1)} }
+func newSubscription(session string) *subscription {
+	return &subscription{session: session, wake: make(chan struct{}, 1), left: make(chan struct{})}
+}
 
-func (f *subscription) change(change func()) {
-	f.mu.Lock()
-	if !f.closed {
+func (s *subscription) change(change func()) {
+	s.mu.Lock()
+	if !s.closed {
 		change()
 	}
-	f.mu.Unlock()
+	s.mu.Unlock()
 	select {
-	case f.wake <- struct{}{}:
+	case s.wake <- struct{}{}:
 	default:
 	}
 }
 
-func (f *subscription) send(event messages.Event) {
-	f.change(func() {
-		if !f.merge(event) {
-			f.pending = append(f.pending, delivery{event: event})
+func (s *subscription) add(d delivery) {
+	s.change(func() {
+		if !s.merge(d.event) {
+			s.pending = append(s.pending, d)
 		}
 	})
 }
 
-func (f *subscription) then(action func()) {
-	f.change(func() { f.pending = append(f.pending, delivery{then: action}) })
+func (s *subscription) send(run string, events ...messages.Event) {
+	for _, event := range events {
+		s.add(delivery{event: event, run: run})
+	}
+}
+
+// receipt returns a channel that is closed once the reader is done with all that was sent so far.
+func (s *subscription) receipt() <-chan struct{} {
+	done := make(chan struct{})
+	s.add(delivery{receipt: done})
+	return done
+}
+
+// await reports whether the reader has come to a receipt, before it left or ctx ended.
+func (s *subscription) await(ctx context.Context, receipt <-chan struct{}) bool {
+	select {
+	case <-receipt:
+	case <-s.left:
+	case <-ctx.Done():
+	}
+	select {
+	case <-receipt:
+		return true
+	default:
+		return false
+	}
 }
 
 // close ends the subscription after what is pending.
-func (f *subscription) close() { f.change(func() { f.closed = true }) }
+func (s *subscription) close() { s.change(func() { s.closed = true }) }
 
-func (f *subscription) isClosed() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.closed
+func (s *subscription) isClosed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed
 }
 
-func (f *subscription) merge(event messages.Event) bool {
-	if len(f.pending) == 0 {
+// leave is the reader's last call.
+func (s *subscription) leave() {
+	s.close()
+	close(s.left)
+}
+
+func (s *subscription) merge(event messages.Event) bool {
+	if len(s.pending) == 0 {
 		return false
 	}
-	last := &f.pending[len(f.pending)-1]
+	last := &s.pending[len(s.pending)-1]
 	switch event := event.(type) {
 	case messages.TextDelta:
 		return last.extend(event, event.Text)
 	case messages.ReasoningDelta:
 		return last.extend(event, event.Text)
 	case messages.ToolProgress:
-		for i, earlier := range slices.Backward(f.pending) {
+		for i, earlier := range slices.Backward(s.pending) {
 			progress, ok := earlier.event.(messages.ToolProgress)
 			if !ok {
 				break
 			}
 			if progress.CallID == event.CallID {
-				f.pending[i].event = event
+				s.pending[i].event = event
 				return true
 			}
 		}
@@ -102,23 +145,49 @@ func (d *delivery) merged() messages.Event {
 	return messages.ReasoningDelta{Text: d.event.(messages.ReasoningDelta).Text + string(d.more)}
 }
 
-// read yields events until the subscription is closed and empty, or yield refuses.
-func (f *subscription) read(yield func(messages.Event) bool) {
+// read yields events until the subscription is closed and empty, or yield refuses. An error is the last that it yields.
+func (s *subscription) read(ctx context.Context, yield func(messages.Event, error) bool) {
 	for {
-		f.mu.Lock()
-		pending, closed := f.pending, f.closed
-		f.pending = nil
-		f.mu.Unlock()
+		s.mu.Lock()
+		pending, closed := s.pending, s.closed
+		s.pending = nil
+		s.mu.Unlock()
 		for _, d := range pending {
-			if d.then != nil {
-				d.then()
-			} else if !yield(d.merged()) {
+			if !s.deliver(ctx, d, yield) {
 				return
 			}
 		}
 		if closed {
 			return
 		}
-		<-f.wake
+		<-s.wake
 	}
+}
+
+func (s *subscription) deliver(ctx context.Context, d delivery, yield func(messages.Event, error) bool) (more bool) {
+	switch {
+	case d.receipt != nil:
+		close(d.receipt)
+		return true
+	case d.past == nil:
+		return yield(s.stamp(d.merged(), d.run), nil)
+	}
+	history, err := d.past(ctx)
+	if err != nil {
+		yield(nil, err)
+		return false
+	}
+	for _, message := range history {
+		for _, event := range replay(message) {
+			if !yield(s.stamp(event, message.Run), nil) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (s *subscription) stamp(event messages.Event, run string) messages.Event {
+	s.seq++
+	return messages.WithMeta(event, messages.Meta{Session: s.session, Run: run, Seq: s.seq})
 }

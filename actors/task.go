@@ -1,12 +1,18 @@
 package actors
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"iter"
+	"path/filepath"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/checkpoint"
+	"github.com/zettcode/zettcode/internal/merge"
+	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
 )
@@ -15,21 +21,21 @@ import (
 type task struct {
 	*batch
 	tools.Assignment
-	call   *slot
+	call   *scheduledCall
 	status messages.SubagentUpdated
-	// done is the subagent's latest actions, for the report of a failure.
-	done []string
+	// actions are the subagent's latest, for the report of a failure.
+	actions []string
 }
 
 func (t *task) run(ctx context.Context) (tools.Result, error) {
-	brief, err := t.setup.SubagentSetup(t.Assignment)
+	setup, err := t.setup.Subagent(t.Assignment)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	// The answer is awaited even after a cancel, since only we can close the subagent.
-	child, err := ask(context.WithoutCancel(ctx), t.guard.session, func(r reply[*Session]) sessionMessage { return spawnChild{t.Description, stop, r} })
+	child, err := ask(context.WithoutCancel(ctx), t.guard.session, func(r reply[*Session]) sessionMessage { return spawnSubagent{t.Description, setup, stop, r} })
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -37,35 +43,49 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 
 	t.status = messages.SubagentUpdated{CallID: t.call.ID, SessionID: child.ID, Queued: true}
 	t.publish(t.status)
-	if !t.takePlace(ctx) {
+	if !t.takeSlot(ctx) {
 		return tools.Result{}, fmt.Errorf("the subagent never started: %w", context.Cause(ctx))
 	}
 	defer func() { <-t.subagentSlots }()
 
-	request := Request{Kind: messages.RunPrompt, Prompts: []*messages.Message{messages.User(messages.Text(t.Prompt))}, site: t.guard.site, recorder: t.recorder}
-	var apart Isolation
+	env, checkpoints := t.guard.env, t.recorder
+	var isolated IsolatedEnv
 	if t.Isolate || t.Worker != "" {
-		if apart, err = t.isolate(ctx, t.Worker, stop); err != nil {
+		if isolated, err = t.isolate(ctx, t.Worker, stop); err != nil {
 			return tools.Result{}, fmt.Errorf("the subagent never started: %w", err)
 		}
-		defer apart.Remove()
-		request.site, request.recorder = apart, recorder{}
+		defer isolated.Remove()
+		env, checkpoints = isolated, recorder{}
 	}
-	request.Setup, t.status.Worker = brief(request.site.Place()), request.site.Place().Worker
-
-	finished, err := t.follow(ctx, child, request)
-	result := t.report(finished, cmp.Or(err, finished.Err))
-	if apart != nil {
-		t.mergeBack(ctx, apart, child.ID, &result)
+	request := prepare(Request{Spec: turn.Subagent, Setup: setup, Prompts: []*messages.Message{messages.User(messages.Text(t.Prompt))}}, env)
+	request.recorder, t.status.Worker = checkpoints, env.Location().Worker
+	result := t.result(t.follow(child.run(ctx, request)))
+	if isolated != nil {
+		t.mergeBack(ctx, isolated, child.ID, &result)
 	}
 	return result, nil
 }
 
-// takePlace waits, in call order, until few enough subagents run.
-func (t *task) takePlace(ctx context.Context) bool {
+// mergeBack treats each path as a file tool's, for permission and for undo.
+func (t *task) mergeBack(ctx context.Context, isolated IsolatedEnv, child string, result *tools.Result) {
+	merge.Back(ctx, isolated, merge.Target{
+		Dir: t.options.Dir, PatchFile: filepath.Join(t.options.Patches, child+".patch"),
+		Permit: func(path string) error {
+			write := Call{ToolCall: t.call.ToolCall, Access: messages.Access{Writes: []string{path}}}
+			if verdict := t.guard.authorize(ctx, write, t.Description, nil); verdict.Outcome == permission.Deny {
+				return errors.New(verdict.Reason)
+			}
+			return nil
+		},
+		Checkpoint: func(paths []string) func() { return t.recorder.begin(ctx, checkpoint.Scope{Paths: paths}, t.publish) },
+	}, result)
+}
+
+// takeSlot waits, in call order, until few enough subagents run.
+func (t *task) takeSlot(ctx context.Context) bool {
 	defer t.call.leaveQueue()
 	select {
-	case <-t.call.behind:
+	case <-t.call.previousTask:
 	case <-ctx.Done():
 		return false
 	}
@@ -77,46 +97,47 @@ func (t *task) takePlace(ctx context.Context) bool {
 	}
 }
 
-// follow runs the subagent and keeps its row up to date.
-func (t *task) follow(ctx context.Context, child *Session, request Request) (finished messages.Finished, err error) {
+// follow keeps the subagent's row up to date, and returns the end of its run.
+func (t *task) follow(events iter.Seq2[messages.Event, error]) (finished messages.Finished) {
 	const actionsKept = 20
-	err = child.Run(ctx, request, func(event messages.Event) bool {
+	for event, err := range events {
 		switch event := event.(type) {
+		case nil:
+			return messages.Finished{Err: err}
+		case messages.Finished:
+			finished = event
+			continue
+		case messages.Notice:
+			t.publish(event)
+			continue
 		case messages.RunStarted:
 			t.status.Queued = false
 		case messages.ToolStarted:
 			t.status.Calls++
 			t.status.Activity = plain.Line(event.Call.Action.Line(false), 160)
-			t.done = append(t.done[max(len(t.done)-actionsKept+1, 0):], plain.Line(event.Call.Action.Line(true), 160))
+			t.actions = append(t.actions[max(len(t.actions)-actionsKept+1, 0):], plain.Line(event.Call.Action.Line(true), 160))
 		case messages.Retrying:
 			t.status.Activity = "Retrying: " + plain.Line(event.Reason, 160)
 		case messages.UsageUpdated:
 			t.status.Usage = event.Session
-		case messages.Notice:
-			t.publish(event)
-			return true
-		case messages.Finished:
-			finished = event
-			return true
 		default:
-			return true
+			continue
 		}
 		t.publish(t.status)
-		return true
-	})
-	return finished, err
+	}
+	return finished
 }
 
-func (t *task) report(finished messages.Finished, failure error) tools.Result {
-	result := tools.Result{Text: finished.Text, IsError: failure != nil}
+func (t *task) result(finished messages.Finished) tools.Result {
+	result := tools.Result{Text: finished.Text, IsError: finished.Err != nil}
 	result.Display = messages.Display{Subagent: t.status.SessionID, Summary: plain.Count(t.status.Calls, "call")}
 	if tokens := finished.Usage.TotalTokens(); tokens > 0 {
 		result.Display.Summary += ", " + plain.Tokens(tokens) + " tokens"
 	}
-	if failure != nil {
-		result.Text = fmt.Sprintf("The subagent did not finish: %v", failure)
-		if len(t.done) > 0 {
-			result.Text += fmt.Sprintf("\n\nIt made %s. The last:\n%s", plain.Count(t.status.Calls, "call"), strings.Join(t.done, "\n"))
+	if finished.Err != nil {
+		result.Text = fmt.Sprintf("The subagent did not finish: %v", finished.Err)
+		if len(t.actions) > 0 {
+			result.Text += fmt.Sprintf("\n\nIt made %s. The last:\n%s", plain.Count(t.status.Calls, "call"), strings.Join(t.actions, "\n"))
 		}
 		if finished.Text != "" {
 			result.Text += "\n\nIts last words:\n" + finished.Text

@@ -1,17 +1,18 @@
 package actors
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
 )
 
-// Toolbox is the tools that a run offers. It does not change.
+// Toolbox is the tools that a request offers. It does not change.
 type Toolbox struct {
 	tools []tools.Tool
 	specs func() []messages.ToolSpec
@@ -35,50 +36,61 @@ func (t *Toolbox) tokens() (total int) {
 	return total
 }
 
-// Call is a tool call that is ready to run, or holds the reason why it is not.
+// Call is a model's call of a tool, checked against that tool.
 type Call struct {
 	*messages.ToolCall
-	plan
-	Effect tools.Effect
-	err    error
+	// Err is why the call cannot run. Tool and Access are then empty.
+	Err    error
+	Tool   tools.Tool
+	Access messages.Access
+
+	prepared tools.Call
+	owner    owner
 }
 
-type plan = tools.Call
-
-// Err returns why the call cannot run.
-func (c Call) Err() error { return c.err }
-
-func (c Call) changes() bool {
-	return c.Effect == tools.Writes || c.Effect == tools.Runs || c.Effect == tools.Acts
+// WithRun returns the call with other code to carry it out.
+func (c Call) WithRun(run func(context.Context, *tools.Env) (tools.Result, error)) Call {
+	c.prepared.Run = run
+	return c
 }
 
 // Prepare checks a call against its tool.
-func (t *Toolbox) Prepare(workspace string, call *messages.ToolCall) Call {
-	p := Call{ToolCall: call, Effect: tools.Reads}
-	names := make([]string, len(t.tools))
-	for i, tool := range t.tools {
-		names[i] = tool.Name
-	}
-	switch i := slices.Index(names, call.Name); {
-	case i < 0:
-		p.err = fmt.Errorf("there is no tool %q here. %s", plain.Head(call.Name, 100), plain.Suggest(call.Name, names))
+func (t *Toolbox) Prepare(ctx context.Context, workspace string, call *messages.ToolCall) Call {
+	tool, err := t.find(call.Name)
+	var prepared tools.Call
+	switch {
+	case err != nil:
 	case call.Invalid != "":
-		p.err = errors.New(call.Invalid)
+		err = errors.New(call.Invalid)
 	default:
-		p.err = recovered(func() (err error) {
-			p.plan, err = t.tools[i].Prepare(workspace, call.Arguments)
+		err = logging.Recover(ctx, func() (err error) {
+			prepared, err = tool.Prepare(workspace, call.Arguments)
 			return err
 		})
-		if p.err == nil {
-			p.Effect = t.tools[i].Effect
-		}
 	}
-	return p
+	if err != nil {
+		return Call{ToolCall: call, Err: err}
+	}
+	return Call{ToolCall: call, Tool: tool, Access: tool.Access(workspace, prepared), prepared: prepared}
+}
+
+func (t *Toolbox) find(name string) (tools.Tool, error) {
+	var names []string
+	for _, tool := range t.tools {
+		if tool.Name == name {
+			return tool, nil
+		}
+		names = append(names, tool.Name)
+	}
+	return tools.Tool{}, fmt.Errorf("there is no tool %q here. %s", plain.Head(name, 100), plain.Suggest(name, names))
 }
 
 // describe gives a call its words for people.
-func (t *Toolbox) describe(workspace string, call *messages.ToolCall) {
-	if call.Action = t.Prepare(workspace, call).plan.Action; call.Action.Doing == "" {
+func (t *Toolbox) describe(ctx context.Context, workspace string, call *messages.ToolCall) {
+	checked := t.Prepare(ctx, workspace, call)
+	call.Action = checked.prepared.Action
+	if call.Action.Doing == "" {
 		call.Action = messages.Action{Doing: "Calling", Done: "Called", Subject: call.Name}
 	}
+	call.Action.Kind = checked.Tool.Kind
 }

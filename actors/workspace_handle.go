@@ -9,173 +9,176 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/internal/checkpoint"
-	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
 )
 
-// Options is what a workspace and its sessions work with.
-type Options struct {
-	// Dir is the absolute path of the workspace.
-	Dir   string
-	Store *store.Store
-	// Spill is a private directory for output that is too long for a result. Close removes it.
-	Spill string
-	// Checkpoints, Worktrees and Patches are the directories for undo, for isolated subagents and for their patches that did not apply.
-	Checkpoints, Worktrees, Patches string
-	// Sandbox is the policy of every site, but for its workspace.
-	Sandbox sandbox.Options
-	// Subagents is how many of one session run at once.
-	Subagents  int
-	Workers    Workers
-	Permission messages.Permission
-	Secrets    *secrets.Set
-	// OnApproval and OnQuestion answer for the user. They may be nil.
-	OnApproval func(context.Context, messages.Approval) messages.Decision
-	OnQuestion func(context.Context, messages.Question) messages.Answer
-	// Titles makes sessions name themselves after the first reply.
-	Titles bool
-}
-
-// shared is what a workspace lends to all its sessions. It does not change.
-type shared struct {
-	options     *Options
-	shell       *shell
-	home        *localEnv
-	checkpoints *checkpoint.Manager
-	// storeFile is the real path of the database. Closing any descriptor of it, or of the files beside it, would drop SQLite's locks.
-	storeFile func() string
-}
-
-func share(options *Options, shell *shell) *shared {
-	s := &shared{options: options, shell: shell, storeFile: sync.OnceValue(func() string { return realPath(options.Store.Path()) })}
-	s.home = s.newLocalEnv(options.Dir)
-	s.checkpoints = checkpoint.New(checkpoint.Options{Workspace: options.Dir, Dir: options.Checkpoints, Skip: s.home.policy.IsCredential})
-	return s
-}
-
 // Workspace is the handle of the actor at the top of a tree.
 type Workspace struct {
-	ref     *ref[workspaceMessage]
-	shared  *shared
-	workers sync.WaitGroup
+	ref        *ref[workspaceMessage]
+	services   *services
+	goroutines sync.WaitGroup
 	// opening keeps two callers from contending for the lock of one session.
 	opening sync.Mutex
 }
 
-// StartWorkspace starts the actors for a workspace.
-func StartWorkspace(options Options) *Workspace {
+// StartWorkspace starts the actors for a workspace. They use the values of ctx, such as its logger, and ignore its end.
+func StartWorkspace(ctx context.Context, options Options) *Workspace {
 	w, started := &Workspace{}, make(chan struct{})
-	root := parent{spawner: system().Root, life: context.Background(), workers: &w.workers}
+	root := parent{spawner: system().Root, life: context.WithoutCancel(ctx), goroutines: &w.goroutines}
 	w.ref = spawn(root, role[workspaceMessage]{name: "workspace", start: func(s *self[workspaceMessage]) behaviour[workspaceMessage] {
 		defer close(started)
-		w.shared = share(&options, spawnSandbox(s.parent, &options))
-		return &workspace{self: s, shared: w.shared, permission: options.Permission, sessions: map[string]*Session{}}
+		w.services = startServices(s.parent, &options)
+		return &workspace{self: s, services: w.services, sessions: map[string]*Session{}}
 	}})
 	<-started
 	return w
 }
 
-// Life ends when the workspace is closed or has crashed.
-func (w *Workspace) Life() context.Context { return w.ref.ctx() }
+// Context ends when the workspace is closed or has crashed.
+func (w *Workspace) Context() context.Context { return w.ref.ctx() }
 
 // NewSession starts a session that is stored once it is used.
-func (w *Workspace) NewSession() (*Session, error) {
-	return w.adopt(newJournal(w.shared.options.Store, store.NewSession(w.shared.options.Dir)))
+func (w *Workspace) NewSession(settings messages.Settings) (*Session, error) {
+	info := store.NewSession(w.services.options.Dir)
+	return w.start(&storage{store: w.services.options.Store, id: info.ID}, stored{info: info}, settings)
 }
 
-// OpenSession locks and loads a stored session, or returns it if it is open here.
-func (w *Workspace) OpenSession(ctx context.Context, id string) (*Session, error) {
+// OpenSession locks and loads a stored session, or returns it as it is if it is open here.
+func (w *Workspace) OpenSession(ctx context.Context, id string, settings messages.Settings) (*Session, error) {
 	w.opening.Lock()
 	defer w.opening.Unlock()
-	if open, err := w.Session(id); open != nil || err != nil {
-		return open, err
+	if open := w.Session(id); open != nil {
+		return open, nil
 	}
-	journal, err := openJournal(ctx, w.shared.options.Store, id, w.shared.options.Dir)
-	if err != nil {
+	storage := &storage{store: w.services.options.Store, id: id}
+	if err := storage.acquire(); err != nil {
 		return nil, err
 	}
-	return w.adopt(journal)
+	state, err := storage.load(ctx, w.services.options.Dir)
+	if err != nil {
+		storage.release()
+		return nil, err
+	}
+	return w.start(storage, state, settings)
 }
 
-func (w *Workspace) adopt(journal *journal) (*Session, error) {
-	session, err := ask(context.Background(), w.ref, func(r reply[*Session]) workspaceMessage { return adoptSession{journal, r} })
+func (w *Workspace) start(storage *storage, state stored, settings messages.Settings) (*Session, error) {
+	session, err := ask(context.Background(), w.ref, func(r reply[*Session]) workspaceMessage { return startSession{storage, state, settings, r} })
 	if err != nil {
-		journal.file.release()
+		storage.release()
 	}
 	return session, err
 }
 
+// Sessions returns the open sessions. A closed workspace has none.
+func (w *Workspace) Sessions() []*Session {
+	sessions, _ := ask(context.Background(), w.ref, func(r reply[[]*Session]) workspaceMessage { return listSessions{reply: r} })
+	return sessions
+}
+
 // Session returns the open session with this id, or nil.
-func (w *Workspace) Session(id string) (*Session, error) {
-	return ask(context.Background(), w.ref, func(r reply[*Session]) workspaceMessage { return findSession{id, r} })
-}
-
-// UsePermission sets the level of every session, from its next command.
-func (w *Workspace) UsePermission(level messages.Permission) error {
-	_, err := ask(context.Background(), w.ref, func(r reply[none]) workspaceMessage { return usePermission{level, r} })
-	return err
-}
-
-// CountSessions counts the open sessions.
-func (w *Workspace) CountSessions() int {
-	sessions, _ := w.sessions(context.Background())
-	return len(sessions)
-}
-
-func (w *Workspace) sessions(ctx context.Context) ([]*Session, error) {
-	return ask(ctx, w.ref, func(r reply[[]*Session]) workspaceMessage { return listSessions{reply: r} })
-}
-
-// Presences returns the open sessions and their running subagents.
-func (w *Workspace) Presences(ctx context.Context) (found []Presence, err error) {
-	sessions, err := w.sessions(ctx)
-	for _, session := range sessions {
-		found = append(found, session.presence(ctx)...)
+func (w *Workspace) Session(id string) *Session {
+	for _, session := range w.Sessions() {
+		if session.ID == id {
+			return session
+		}
 	}
-	return found, err
+	return nil
+}
+
+// Peer is a session as other sessions see it.
+type Peer struct {
+	*Session
+	Title string
+	Busy  bool
+	// IsSubagent marks a session that takes mail only as steering.
+	IsSubagent bool
+}
+
+// Peers returns the open sessions and their running subagents.
+func (w *Workspace) Peers(ctx context.Context) (found []Peer) {
+	for sessions := w.Sessions(); len(sessions) > 0; sessions = sessions[1:] {
+		now, err := sessions[0].inspect(ctx)
+		if isSubagent := now.info.Parent != ""; err == nil && (now.busy || !isSubagent) {
+			found = append(found, Peer{sessions[0], now.info.Name(), now.busy, isSubagent})
+		}
+		for _, child := range now.subagents {
+			sessions = append(sessions, child.Session)
+		}
+	}
+	return found
 }
 
 // Notify shows a sentence in every session, now or when it is next read.
 func (w *Workspace) Notify(text string) { w.ref.tell(broadcast{text}) }
 
-// StartProgram starts a helper that ends with the workspace. Call release to end it, or after its Wait.
+// StartProgram starts a program that ends with the workspace. Call release to end it, or after its Wait.
 func (w *Workspace) StartProgram(program *exec.Cmd) (release func(), err error) {
 	if program.Env == nil {
-		program.Env = sandbox.Environment(w.shared.options.Secrets.Withheld())
+		program.Env = sandbox.Environment(w.services.options.Secrets.Withheld())
 	}
-	return ask(context.Background(), w.shared.shell.ref, func(r reply[func()]) sandboxMessage { return adoptProgram{program, r} })
+	return ask(context.Background(), w.services.sandbox.ref, func(r reply[func()]) sandboxMessage { return adoptProgram{program, r} })
 }
 
-// ExecEnv returns where the workspace's tools run.
-func (w *Workspace) ExecEnv() ExecEnv { return w.shared.home }
+// Jobs lists the background commands of all sessions.
+func (w *Workspace) Jobs() ([]messages.Job, error) {
+	jobs, err := w.services.sandbox.jobs(context.Background())
+	listed := make([]messages.Job, len(jobs))
+	for i, job := range jobs {
+		listed[i] = job.Job
+		listed[i].Running = job.running()
+	}
+	return listed, err
+}
+
+// KillJob ends a background command of any session.
+func (w *Workspace) KillJob(id int) error {
+	jobs, err := w.services.sandbox.jobs(context.Background())
+	if err != nil {
+		return err
+	}
+	process, err := findJob(jobs, id)
+	if err == nil {
+		process.Kill(errors.New("ended by the user"))
+		<-process.Done()
+	}
+	return err
+}
+
+// Env returns where the workspace's tools run.
+func (w *Workspace) Env() ExecEnv { return w.services.home }
 
 // Jail returns the workspace's sandbox. The first call looks for a back end.
-func (w *Workspace) Jail() *sandbox.Jail { return w.shared.home.jail() }
+func (w *Workspace) Jail() *sandbox.Jail { return w.services.home.Jail() }
 
-// Close ends the runs, stores what they leave, and stops every actor and process.
-// Between the two it calls idle, in which helper programs can be asked to leave.
-// Its error is the crash of the workspace, if there was one.
-func (w *Workspace) Close(idle func()) error {
+// Checkpoints returns the record of what tools have changed.
+func (w *Workspace) Checkpoints() *checkpoint.Manager { return w.services.checkpoints }
+
+// CloseSessions ends the runs, stores what they leave, and refuses new sessions. Programs of plugins run on.
+func (w *Workspace) CloseSessions() {
 	sessions, _ := ask(context.Background(), w.ref, func(r reply[[]*Session]) workspaceMessage { return listSessions{closing: true, reply: r} })
 	for _, session := range sessions {
-		<-session.ref.gone
+		<-session.ref.stopped
 	}
-	idle()
-	w.ref.tell(stopWorkspace{})
-	<-w.ref.gone
+}
 
+// Close stops every actor and process. Its error is the crash of the workspace, if there was one.
+func (w *Workspace) Close() error {
+	w.CloseSessions()
+	w.ref.tell(stopWorkspace{})
+	<-w.ref.stopped
 	// A tool or a handler that ignores its context must not keep the program from ending.
-	const patience = 2 * time.Second
+	const timeout = 2 * time.Second
 	finished := make(chan struct{})
-	go func() { w.workers.Wait(); close(finished) }()
+	go func() { w.goroutines.Wait(); close(finished) }()
 	select {
 	case <-finished:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 	}
-	err := errors.Join(w.shared.checkpoints.Close(), removeSpill(w.shared.options.Spill))
-	if crashed, ok := errors.AsType[*crash](context.Cause(w.Life())); ok {
+	err := w.services.close()
+	if crashed, ok := errors.AsType[*crash](context.Cause(w.Context())); ok {
 		return fmt.Errorf("%w: %w", ErrClosed, crashed)
 	}
 	return err

@@ -48,7 +48,7 @@ func publicKey(seed []byte) ed25519.PublicKey {
 
 var encoding = base64.StdEncoding
 
-var errStranger = errors.New("its certificate is not the one in the invitation")
+var errWrongCertificate = errors.New("its certificate is not the one in the invitation")
 
 // mutualTLS serves and dials as the holder of one key, and accepts only the holder of another.
 // Names and dates in certificates play no part, so neither addresses nor clocks can break it.
@@ -64,7 +64,7 @@ func mutualTLS(seed []byte, peer ed25519.PublicKey) (*tls.Config, error) {
 		InsecureSkipVerify: true, // VerifyConnection checks the key instead of a chain.
 		VerifyConnection: func(state tls.ConnectionState) error {
 			if len(state.PeerCertificates) == 0 || !peer.Equal(state.PeerCertificates[0].PublicKey) {
-				return errStranger
+				return errWrongCertificate
 			}
 			return nil
 		},

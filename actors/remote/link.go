@@ -20,15 +20,15 @@ import (
 
 // link is a parent's connection to one worker. Once it fails it stays failed, and the pool makes a new one.
 type link struct {
-	worker config.Worker
-	line   *line
+	worker    config.Worker
+	transport *transport
 	// self is the address that the worker replies to.
 	self string
 	life context.Context
 	end  context.CancelCauseFunc
 	done chan struct{}
-	// heard is when the last frame came, in Unix nanoseconds.
-	heard atomic.Int64
+	// lastSeen is when the last frame came, in Unix nanoseconds.
+	lastSeen atomic.Int64
 	// sending keeps tasks that start together from each sending the same pack.
 	sending sync.Mutex
 
@@ -48,28 +48,28 @@ type waiter struct {
 func dial(ctx context.Context, worker config.Worker) (*link, error) {
 	seed, _ := encoding.DecodeString(worker.Token) // The settings have been checked.
 	peer, _ := encoding.DecodeString(worker.PublicKey)
-	trust, err := mutualTLS(seed, peer)
+	tlsConfig, err := mutualTLS(seed, peer)
 	if err != nil {
 		return nil, err
 	}
-	route, err := probe(ctx, worker.Address, trust)
+	route, err := probe(ctx, worker.Address, tlsConfig)
 	if err != nil {
 		return nil, err
 	}
-	listen, host := net.JoinHostPort(route, "0"), route
+	local, host := net.JoinHostPort(route, "0"), route
 	if worker.ParentAddress != "" {
 		var port string
 		host, port, _ = net.SplitHostPort(worker.ParentAddress)
-		listen = net.JoinHostPort(route, port)
+		local = net.JoinHostPort(route, port)
 	}
 	l := &link{worker: worker, waiting: map[string]waiter{}, tasks: map[string]func(error){}, done: make(chan struct{})}
 	l.life, l.end = context.WithCancelCause(context.Background())
-	if l.line, err = openLine(listen, trust, l.receive, func(string) { l.fail(errors.New("the connection broke")) }); err != nil {
+	if l.transport, err = listen(local, tlsConfig, l.receive, func(string) { l.fail(errors.New("the connection broke")) }); err != nil {
 		l.fail(err)
 		return nil, fmt.Errorf("cannot listen for its replies: %w", err)
 	}
-	l.self = net.JoinHostPort(host, l.line.port())
-	l.heard.Store(time.Now().UnixNano())
+	l.self = net.JoinHostPort(host, l.transport.port())
+	l.lastSeen.Store(time.Now().UnixNano())
 	go l.watch()
 	if err := l.refresh(ctx); err != nil {
 		l.close()
@@ -82,10 +82,10 @@ func dial(ctx context.Context, worker config.Worker) (*link, error) {
 }
 
 // probe shakes hands with a worker, for a clear error, and returns the address of ours that leads to it.
-func probe(ctx context.Context, address string, trust *tls.Config) (route string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, silence/2)
+func probe(ctx context.Context, address string, tlsConfig *tls.Config) (route string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, idleTimeout/2)
 	defer cancel()
-	connection, err := (&tls.Dialer{Config: trust}).DialContext(ctx, "tcp", address)
+	connection, err := (&tls.Dialer{Config: tlsConfig}).DialContext(ctx, "tcp", address)
 	if err == nil {
 		defer connection.Close()
 		// In TLS 1.3 the refusal of our own certificate comes with the first read.
@@ -95,7 +95,7 @@ func probe(ctx context.Context, address string, trust *tls.Config) (route string
 	}
 	failure, _ := errors.AsType[*net.OpError](err)
 	switch {
-	case errors.Is(err, errStranger):
+	case errors.Is(err, errWrongCertificate):
 		return "", fmt.Errorf("%w. Replace its [[workers]] entry by its present invitation", err)
 	case failure != nil && failure.Op == "remote error":
 		return "", errors.New("it refuses our certificate. Replace its [[workers]] entry by its present invitation")
@@ -106,9 +106,9 @@ func probe(ctx context.Context, address string, trust *tls.Config) (route string
 	return route, err
 }
 
-var errSilent = fmt.Errorf("it has been silent for %v", silence)
+var errSilent = fmt.Errorf("it has been silent for %v", idleTimeout)
 
-// watch pings until the link fails, and then hangs up.
+// watch pings until the link fails, and then disconnects.
 func (l *link) watch() {
 	defer close(l.done)
 	var pings sync.WaitGroup
@@ -116,15 +116,15 @@ func (l *link) watch() {
 		select {
 		case <-l.life.Done():
 		case <-ticks:
-			if time.Since(time.Unix(0, l.heard.Load())) > silence {
+			if time.Since(time.Unix(0, l.lastSeen.Load())) > idleTimeout {
 				l.fail(errSilent)
 			}
 			pings.Go(func() { _ = l.refresh(l.life) })
 		}
 	}
 	pings.Wait()
-	l.line.hangUp(l.worker.Address)
-	l.line.close()
+	l.transport.disconnect(l.worker.Address)
+	l.transport.close()
 }
 
 func (l *link) openTasks() []string {
@@ -166,15 +166,15 @@ func (l *link) lose(task string, cause error) {
 	}
 }
 
-// keep notes an open task. Its error is the failure of the link, which would never be reported.
-func (l *link) keep(task string, lost func(error)) error {
+// trackTask notes an open task. Its error is the failure of the link, which would never be reported.
+func (l *link) trackTask(task string, lost func(error)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.tasks[task] = lost
 	return context.Cause(l.life)
 }
 
-func (l *link) forget(task string) {
+func (l *link) untrackTask(task string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.tasks, task)
@@ -186,7 +186,7 @@ func (l *link) close() {
 }
 
 func (l *link) receive(f frame) {
-	l.heard.Store(time.Now().UnixNano())
+	l.lastSeen.Store(time.Now().UnixNano())
 	l.mu.Lock()
 	w, known := l.waiting[f.ID]
 	if f.Progress == nil {
@@ -240,5 +240,5 @@ func (l *link) post(id string, r request) error {
 	if l.life.Err() != nil {
 		return context.Cause(l.life)
 	}
-	return l.line.send(l.worker.Address, frame{Version: version, ID: id, Parent: l.self, Request: &r})
+	return l.transport.send(l.worker.Address, frame{Version: version, ID: id, Parent: l.self, Request: &r})
 }

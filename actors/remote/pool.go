@@ -15,12 +15,12 @@ import (
 
 // Pool is a parent's workers. It connects to each when it is first needed, and implements [actors.Workers].
 type Pool struct {
-	members []*member
+	entries []*poolEntry
 	// placing makes the choice of the least busy worker and the count of its tasks one step.
 	placing sync.Mutex
 }
 
-type member struct {
+type poolEntry struct {
 	config.Worker
 	// own counts our tasks there.
 	own int
@@ -37,13 +37,13 @@ type member struct {
 func NewPool(workers []config.Worker) *Pool {
 	p := &Pool{}
 	for _, worker := range workers {
-		p.members = append(p.members, &member{Worker: worker})
+		p.entries = append(p.entries, &poolEntry{Worker: worker})
 	}
 	return p
 }
 
 // connect returns a working link. An attempt that failed after since is not repeated.
-func (m *member) connect(ctx context.Context, since time.Time) (*link, error) {
+func (m *poolEntry) connect(ctx context.Context, since time.Time) (*link, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {
@@ -58,31 +58,33 @@ func (m *member) connect(ctx context.Context, since time.Time) (*link, error) {
 	}
 	var err error
 	if m.link, err = dial(ctx, m.Worker); err != nil {
-		if err = fmt.Errorf("the worker %s at %s: %w", m.Name, m.Address, err); ctx.Err() == nil {
+		err = fmt.Errorf("the worker %s at %s: %w", m.Name, m.Address, err)
+		if ctx.Err() == nil {
 			m.failure, m.failed = err, time.Now()
 		}
 	}
 	return m.link, err
 }
 
-func connectAll(ctx context.Context, members []*member, since time.Time) ([]*link, []error) {
-	links, failures := make([]*link, len(members)), make([]error, len(members))
+func connectAll(ctx context.Context, entries []*poolEntry, since time.Time) ([]*link, []error) {
+	links, failures := make([]*link, len(entries)), make([]error, len(entries))
 	var all sync.WaitGroup
-	for i, m := range members {
+	for i, m := range entries {
 		all.Go(func() { links[i], failures[i] = m.connect(ctx, since) })
 	}
 	all.Wait()
 	return links, failures
 }
 
-// Place implements [actors.Workers].
-func (p *Pool) Place(ctx context.Context, name string, order actors.Placement) (actors.Isolation, error) {
+// Checkout implements [actors.Workers].
+func (p *Pool) Checkout(ctx context.Context, name string, options actors.CheckoutOptions) (actors.IsolatedEnv, error) {
 	// A worker that is down must not hold up every task that any worker could take.
 	const rest = 30 * time.Second
-	var candidates []*member
+	var candidates []*poolEntry
 	names, since := []string{"any"}, time.Now()
-	for _, m := range p.members {
-		if names = append(names, m.Name); strings.EqualFold(name, m.Name) || strings.EqualFold(name, "any") {
+	for _, m := range p.entries {
+		names = append(names, m.Name)
+		if strings.EqualFold(name, m.Name) || strings.EqualFold(name, "any") {
 			candidates = append(candidates, m)
 		}
 	}
@@ -97,7 +99,7 @@ func (p *Pool) Place(ctx context.Context, name string, order actors.Placement) (
 	if chosen < 0 {
 		return nil, errors.Join(failures...)
 	}
-	return openSite(ctx, links[chosen], order, func() {
+	return openEnv(ctx, links[chosen], options, func() {
 		p.placing.Lock()
 		defer p.placing.Unlock()
 		candidates[chosen].own--
@@ -105,7 +107,7 @@ func (p *Pool) Place(ctx context.Context, name string, order actors.Placement) (
 }
 
 // reserve counts a task for the least busy of the connected candidates, and returns its index or -1.
-func (p *Pool) reserve(candidates []*member, links []*link) (chosen int) {
+func (p *Pool) reserve(candidates []*poolEntry, links []*link) (chosen int) {
 	p.placing.Lock()
 	defer p.placing.Unlock()
 	chosen, least := -1, 0
@@ -138,10 +140,10 @@ type Check struct {
 
 // Check connects to each worker, in both directions.
 func (p *Pool) Check(ctx context.Context) []Check {
-	links, failures := connectAll(ctx, p.members, time.Now())
+	links, failures := connectAll(ctx, p.entries, time.Now())
 	checks := make([]Check, len(links))
 	for i, l := range links {
-		checks[i] = Check{Worker: p.members[i].Name, OK: l != nil, Detail: fmt.Sprint(failures[i])}
+		checks[i] = Check{Worker: p.entries[i].Name, OK: l != nil, Detail: fmt.Sprint(failures[i])}
 		if l != nil {
 			checks[i].Detail = fmt.Sprintf("%s, at most %s, replies to %s", l.worker.Address, l.latest().Level, l.self)
 		}
@@ -151,9 +153,10 @@ func (p *Pool) Check(ctx context.Context) []Check {
 
 // Close ends the connections, and so the tasks on the workers.
 func (p *Pool) Close() {
-	for _, m := range p.members {
+	for _, m := range p.entries {
 		m.mu.Lock()
-		if m.closed = true; m.link != nil {
+		m.closed = true
+		if m.link != nil {
 			m.link.close()
 		}
 		m.mu.Unlock()

@@ -1,7 +1,8 @@
 // Package remote runs the tools of isolated subagents on other machines, over protoactor's remoting with mutual TLS.
+// It is not a supported API: use the root package.
 //
 // The subagent itself stays at home, with its conversation, its model calls and
-// its approvals. A [Pool] gives it a site whose calls go to a [Worker], so a
+// its approvals. A [Pool] gives it an environment whose calls go to a [Worker], so a
 // worker sees no key and can ask for nothing: it only answers.
 package remote
 
@@ -9,19 +10,20 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
 )
 
 // version changes whenever parent and worker would misunderstand each other.
-const version = 1
+const version = 2
 
 const (
 	// A parent pings at this pace, and either side gives the other up after so long a silence.
-	heartbeat = time.Second
-	silence   = 7 * time.Second
-	// Packs and patches travel in pieces, so that pings get through between them.
-	pieceBytes   = 256 << 10
+	heartbeat   = time.Second
+	idleTimeout = 7 * time.Second
+	// Packs and patches travel in chunks, so that pings get through between them.
+	chunkBytes   = 256 << 10
 	largestFrame = 32 << 20
 	largestPatch = 512 << 20
 )
@@ -45,9 +47,9 @@ type operation string
 const (
 	opStatus  operation = "status"  // keeps the link alive, and asks after Tasks
 	opIDs     operation = "ids"     // lists the snapshots that the worker has
-	opPiece   operation = "piece"   // adds Data to the task's pack
+	opChunk   operation = "chunk"   // adds Data to the task's pack
 	opOpen    operation = "open"    // checks Snapshot out
-	opJudge   operation = "judge"   // judges Call with Rights
+	opDecide  operation = "decide"  // gives the verdict on Call with Rights
 	opExecute operation = "execute" // runs Call with Rights
 	opCancel  operation = "cancel"  // cancels the request whose id is Target
 	opPatch   operation = "patch"   // reads the patch from Offset
@@ -73,17 +75,10 @@ type reply struct {
 	Level  messages.Permission `json:"level,omitempty"`
 	Others int                 `json:"others,omitempty"`
 	// Unknown is those of the request's Tasks that the worker does not have.
-	Unknown []string       `json:"unknown,omitempty"`
-	IDs     []string       `json:"ids,omitempty"`
-	Place   actors.Place   `json:"place,omitzero"`
-	Verdict actors.Verdict `json:"verdict,omitzero"`
-	Result  tools.Result   `json:"result,omitzero"`
-	Data    []byte         `json:"data,omitempty"`
-}
-
-// portable returns the tools that run on a worker. All others run at home.
-func portable() []tools.Tool {
-	return []tools.Tool{
-		tools.ReadFile(), tools.WriteFile(), tools.EditFile(), tools.DeleteFile(), tools.Glob(), tools.Grep(), tools.ViewImage(), tools.RunShell(), tools.ShellJob(),
-	}
+	Unknown  []string           `json:"unknown,omitempty"`
+	IDs      []string           `json:"ids,omitempty"`
+	Location actors.Location    `json:"location,omitzero"`
+	Verdict  permission.Verdict `json:"verdict,omitzero"`
+	Result   tools.Result       `json:"result,omitzero"`
+	Data     []byte             `json:"data,omitempty"`
 }

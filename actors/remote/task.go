@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/internal/worktree"
-	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
 )
 
@@ -39,19 +38,19 @@ func (t *task) answer(ctx context.Context, r *request, progress func(string)) (r
 	case opRemove:
 		t.end()
 		return reply{}, nil
-	case opPiece:
-		return reply{}, t.addPiece(r.Data)
+	case opChunk:
+		return reply{}, t.addChunk(r.Data)
 	case opOpen:
 		return t.open(ctx, r.Snapshot)
 	case opPatch:
 		return t.readPatch(ctx, r.Offset)
-	case opJudge, opExecute:
-		return t.use(ctx, r, progress)
+	case opDecide, opExecute:
+		return t.call(ctx, r, progress)
 	}
 	return reply{}, fmt.Errorf("it does not know the operation %q", r.Op)
 }
 
-func (t *task) addPiece(data []byte) (err error) {
+func (t *task) addChunk(data []byte) (err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.pack == nil {
@@ -82,66 +81,51 @@ func (t *task) open(ctx context.Context, snapshot string) (opened reply, err err
 	if err != nil {
 		return opened, err
 	}
-	t.workspace = actors.StartWorkspace(t.worker.Workspace(t.tree.Dir()))
+	options := t.worker.Workspace(t.tree.Dir())
+	options.Ceiling = t.worker.Level
+	t.workspace = actors.StartWorkspace(t.life, options)
 	t.worker.Log(fmt.Sprintf("A task for %s began in %s", t.parent, t.tree.Dir()))
-	return reply{Place: t.workspace.ExecEnv().Place()}, nil
+	return reply{Location: t.workspace.Env().Location()}, nil
 }
 
 var errNotOpen = errors.New("the task is not open")
 
-func (t *task) readPatch(ctx context.Context, offset int) (piece reply, err error) {
+func (t *task) readPatch(ctx context.Context, offset int) (chunk reply, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.tree == nil {
-		return piece, errNotOpen
+		return chunk, errNotOpen
 	}
 	if offset == 0 {
 		t.patch, err = t.tree.Patch(ctx)
 	}
 	rest := t.patch[min(max(offset, 0), len(t.patch)):]
-	return reply{Data: rest[:min(len(rest), pieceBytes)]}, err
+	return reply{Data: rest[:min(len(rest), chunkBytes)]}, err
 }
 
-// use judges a call, and runs it if asked to. The parent's word is taken only for what the worker's level allows.
-func (t *task) use(ctx context.Context, r *request, progress func(string)) (reply, error) {
+// call decides on a tool call, and runs it if asked to. The parent's word is taken only for what the worker's level allows.
+func (t *task) call(ctx context.Context, r *request, progress func(string)) (reply, error) {
 	t.mu.Lock()
 	workspace := t.workspace
 	t.mu.Unlock()
 	if workspace == nil || r.Call == nil {
 		return reply{}, errNotOpen
 	}
-	site := workspace.ExecEnv()
-	call := t.worker.toolbox.Prepare(site.Place().Dir, r.Call)
-	if call.Err() != nil {
-		return reply{}, call.Err()
+	env := workspace.Env()
+	call := t.worker.toolbox.Prepare(ctx, env.Location().Dir, r.Call)
+	if call.Err != nil {
+		return reply{}, call.Err
 	}
-	verdict, err := judgeUnder(ctx, site, call, r.Rights, t.worker.Level)
+	verdict, err := env.Decide(ctx, call, permission.Authority{Rights: r.Rights})
 	switch {
-	case err != nil || r.Op == opJudge:
+	case err != nil || r.Op == opDecide:
 		return reply{Verdict: verdict}, err
-	case verdict.Refusal != "" || verdict.Approval != nil && !r.Approved:
-		return reply{Result: tools.Result{Text: cmp.Or(verdict.Refusal, "It needs approval, and did not run."), IsError: true}}, nil
+	case verdict.Outcome == permission.Deny:
+		return reply{Result: tools.Result{Text: verdict.Reason, IsError: true}}, nil
+	case verdict.Outcome == permission.Ask && !r.Approved:
+		return reply{Result: tools.Result{Text: "It needs approval, and did not run.", IsError: true}}, nil
 	}
-	return reply{Result: site.Execute(ctx, call, verdict, &tools.Env{Seen: &t.seen, Progress: progress})}, nil
-}
-
-// judgeUnder gives a call all that either the parent's rights or the ceiling demands.
-func judgeUnder(ctx context.Context, site actors.ExecEnv, call actors.Call, rights messages.Rights, ceiling messages.Permission) (actors.Verdict, error) {
-	verdict, err := site.Judge(ctx, call, rights)
-	if err != nil || verdict.Refusal != "" {
-		return verdict, err
-	}
-	own, err := site.Judge(ctx, call, messages.Rights{Level: ceiling})
-	verdict.Refusal, verdict.Rights = own.Refusal, rights.Lower(own.Rights)
-	verdict.Approval, verdict.Confined = cmp.Or(verdict.Approval, own.Approval), verdict.Confined || own.Confined
-	switch {
-	case own.Approval != nil && ceiling == messages.PermissionSafe:
-		// No approval of the parent's lifts the worker's sandbox.
-		verdict.Approval, verdict.Refusal = nil, "This worker allows only what its sandbox does. "+own.Approval.Reason
-	case verdict.Approval != nil && verdict.Confined:
-		verdict.Approval.Reason = "It runs in the sandbox."
-	}
-	return verdict, err
+	return reply{Result: env.Execute(ctx, call, verdict, &tools.Env{Seen: &t.seen, Progress: progress})}, nil
 }
 
 func (t *task) cleanUp() {
@@ -151,7 +135,7 @@ func (t *task) cleanUp() {
 		_ = os.Remove(t.pack.Name())
 	}
 	if t.tree != nil {
-		err := errors.Join(t.workspace.Close(func() {}), t.tree.Remove())
+		err := errors.Join(t.workspace.Close(), t.tree.Remove())
 		t.worker.Log(fmt.Sprintf("A task for %s ended", t.parent))
 		if err != nil {
 			t.worker.Log(err.Error())

@@ -12,8 +12,10 @@ import (
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/worktree"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/tools"
 )
 
 // WorkerOptions describe a worker.
@@ -38,47 +40,47 @@ type Worker struct {
 	// Invitation is the entry for a parent's settings.
 	Invitation config.Worker
 
-	line    *line
-	cache   *worktree.Cache
-	toolbox *actors.Toolbox
-	life    context.Context
-	end     context.CancelFunc
-	all     sync.WaitGroup
+	transport *transport
+	cache     *worktree.Cache
+	toolbox   *actors.Toolbox
+	life      context.Context
+	end       context.CancelFunc
+	all       sync.WaitGroup
 
 	mu    sync.Mutex
 	tasks map[string]*task
-	// running has the cancel of each request under way, and parents when each was last heard.
+	// running has the cancel of each request under way, and parents when each was last heard from.
 	running map[string]context.CancelFunc
 	parents map[string]time.Time
 }
 
-// StartWorker begins to listen.
-func StartWorker(options WorkerOptions) (*Worker, error) {
+// StartWorker begins to listen. The worker uses the values of ctx, such as its logger, and ignores its end.
+func StartWorker(ctx context.Context, options WorkerOptions) (*Worker, error) {
 	id, err := loadIdentity(options.Identity)
 	if err != nil {
 		return nil, err
 	}
-	trust, err := mutualTLS(id.Worker, publicKey(id.Parent))
+	tlsConfig, err := mutualTLS(id.Worker, publicKey(id.Parent))
 	if err != nil {
 		return nil, err
 	}
 	w := &Worker{
-		WorkerOptions: options, toolbox: actors.NewToolbox(portable()),
+		WorkerOptions: options, toolbox: actors.NewToolbox(slices.Concat(tools.FileTools(), tools.ShellTools())),
 		tasks: map[string]*task{}, running: map[string]context.CancelFunc{}, parents: map[string]time.Time{},
 	}
 	if w.cache, err = worktree.OpenCache(options.Cache); err != nil {
 		return nil, err
 	}
-	w.life, w.end = context.WithCancel(context.Background())
-	// A parent may write before the line is known here.
+	w.life, w.end = context.WithCancel(context.WithoutCancel(ctx))
+	// A parent may write before the transport is known here.
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.line, err = openLine(options.Listen, trust, w.receive, w.dropParent); err != nil {
+	if w.transport, err = listen(options.Listen, tlsConfig, w.receive, w.dropParent); err != nil {
 		return nil, err
 	}
 	host, _, _ := net.SplitHostPort(options.Listen)
 	w.Invitation = config.Worker{
-		Name: options.Name, Address: net.JoinHostPort(reachable(host), w.line.port()),
+		Name: options.Name, Address: net.JoinHostPort(reachable(host), w.transport.port()),
 		PublicKey: encoding.EncodeToString(publicKey(id.Worker)), Token: encoding.EncodeToString(id.Parent),
 	}
 	w.all.Go(w.expire)
@@ -102,7 +104,7 @@ func reachable(host string) string {
 
 // Close ends the tasks and removes their checkouts.
 func (w *Worker) Close() {
-	w.line.close()
+	w.transport.close()
 	w.mu.Lock()
 	w.end()
 	w.mu.Unlock()
@@ -119,14 +121,14 @@ func (w *Worker) expire() {
 		}
 		var silent []string
 		w.mu.Lock()
-		for parent, heard := range w.parents {
-			if time.Since(heard) > silence {
+		for parent, lastSeen := range w.parents {
+			if time.Since(lastSeen) > idleTimeout {
 				silent = append(silent, parent)
 			}
 		}
 		w.mu.Unlock()
 		for _, parent := range silent {
-			w.line.hangUp(parent)
+			w.transport.disconnect(parent)
 		}
 	}
 }
@@ -165,8 +167,8 @@ func (w *Worker) receive(f frame) {
 		_, awaited := w.parents[f.Parent]
 		w.mu.Unlock()
 		if awaited && f.ID != "" {
-			if err := w.line.send(f.Parent, answer); err != nil {
-				_ = w.line.send(f.Parent, frame{Version: version, ID: f.ID, Error: err.Error()})
+			if err := w.transport.send(f.Parent, answer); err != nil {
+				_ = w.transport.send(f.Parent, frame{Version: version, ID: f.ID, Error: err.Error()})
 			}
 		}
 	})
@@ -175,7 +177,7 @@ func (w *Worker) receive(f frame) {
 func (w *Worker) answer(ctx context.Context, f frame) (done reply, err error) {
 	defer func() {
 		if reason := recover(); reason != nil {
-			err = fmt.Errorf("the worker crashed on this request: %v", reason)
+			err = fmt.Errorf("the worker crashed on this request: %w", logging.Panic(ctx, reason))
 		}
 	}()
 	if f.Version != version || f.Request == nil {
@@ -200,7 +202,7 @@ func (w *Worker) answer(ctx context.Context, f frame) (done reply, err error) {
 			return done, err
 		}
 		defer t.requests.Done()
-		return t.answer(ctx, r, func(tail string) { _ = w.line.send(f.Parent, frame{Version: version, ID: f.ID, Progress: &tail}) })
+		return t.answer(ctx, r, func(tail string) { _ = w.transport.send(f.Parent, frame{Version: version, ID: f.ID, Progress: &tail}) })
 	}
 }
 
@@ -216,12 +218,12 @@ func (w *Worker) status(parent string, tasks []string) reply {
 	return status
 }
 
-// enter returns a request's task, which its first piece or its opening creates, and counts the request.
+// enter returns a request's task, which its first chunk or its opening creates, and counts the request.
 func (w *Worker) enter(parent string, r *request) (*task, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	t := w.tasks[r.Task]
-	if t == nil && (r.Op == opPiece || r.Op == opOpen) && w.life.Err() == nil {
+	if t == nil && (r.Op == opChunk || r.Op == opOpen) && w.life.Err() == nil {
 		if len(w.tasks) >= mostTasks {
 			return nil, fmt.Errorf("it already has %d tasks", mostTasks)
 		}

@@ -46,7 +46,7 @@ func TestRunPrintsEventsAsJSON(t *testing.T) {
 		u.check(json.Unmarshal([]byte(line), &last))
 		types += last.Type + " "
 	}
-	if !strings.Contains(types, "tool_started approval_requested tool_finished") || last.Type != "result" || last.Text != "a\n\x1b<b>" || last.Stop != "done" ||
+	if !strings.Contains(types, "tool_started approval_requested request_resolved tool_finished") || last.Type != "result" || last.Text != "a\n\x1b<b>" || last.Stop != "done" ||
 		last.SessionID == "" || last.Usage["input_tokens"] != 3000 || last.Usage["cache_read_tokens"] != 20 || last.Usage["output_tokens"] != 5 {
 		t.Errorf("%s\n%+v", types, last)
 	}

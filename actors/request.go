@@ -1,0 +1,92 @@
+package actors
+
+import (
+	"context"
+	"errors"
+
+	"github.com/zettcode/zettcode/internal/models"
+	"github.com/zettcode/zettcode/internal/turn"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// The errors of a request that comes at the wrong time.
+var (
+	ErrBusy = errors.New("the session is busy with a run. Wait for its end, steer it, or use another session")
+	ErrIdle = errors.New("no run is under way to steer. Send a prompt instead")
+)
+
+// Request asks a session for a run.
+type Request struct {
+	Spec turn.Spec
+	*Setup
+	IfBusy  BusyPolicy
+	Prompts []*messages.Message
+	// Command is the call of a shell run, and Focus what a compaction should keep.
+	Command *messages.ToolCall
+	Focus   string
+}
+
+// BusyPolicy says what a request does when a run is under way.
+type BusyPolicy int
+
+// The policies.
+const (
+	// Fail returns [ErrBusy].
+	Fail BusyPolicy = iota
+	// Steer joins the run, and SteerOnly also returns [ErrIdle] if there is none.
+	Steer
+	SteerOnly
+	// Queue waits for the run to end.
+	Queue
+)
+
+// Setup is what a run works with. A run keeps the one that it started with.
+type Setup struct {
+	Model  models.Model
+	Effort messages.Effort
+	// System returns the system prompt for the place where the tools run.
+	System func(Location) string
+	// Tools is asked before each model call. It waits for tools that are on their way only until its context ends.
+	// It runs plugins' code, so no actor may call it.
+	Tools func(context.Context) *Toolbox
+	Hooks plugins.Hooks
+	// Subagent checks an assignment, and returns the setup of the subagent for it.
+	Subagent      func(tools.Assignment) (*Setup, error)
+	MaxIterations int
+	// Sequential runs the calls of a reply one after another.
+	Sequential bool
+	// ReadOnly refuses every change and every command, whatever the kind of run.
+	ReadOnly bool
+}
+
+// runRequest is a request with all worked out that the session actor must not work out itself.
+type runRequest struct {
+	Request
+	env    ExecEnv
+	system string
+	// toolbox has the tools that were there at the start.
+	toolbox *Toolbox
+	limits  turn.Limits
+	// recorder is that of the parent, for a subagent.
+	recorder recorder
+	// reader gets the events of this run alone. It may be nil.
+	reader *subscription
+}
+
+// prepare runs on the caller's goroutine.
+func prepare(request Request, env ExecEnv) *runRequest {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	r := &runRequest{Request: request, env: env, system: request.System(env.Location()), toolbox: request.Tools(ended)}
+	model := request.Model
+	r.limits = turn.Limits{
+		MaxIterations: request.MaxIterations,
+		MaxOutput:     model.MaxOutputTokens,
+		Window:        model.ContextWindow - min(model.MaxOutputTokens, model.ContextWindow/2),
+		CompactAt:     int(float64(model.ContextWindow) * model.CompactPercent / 100),
+		Overhead:      messages.EstimateTokens(r.system) + r.toolbox.tokens(),
+	}
+	return r
+}

@@ -1,0 +1,102 @@
+package actors
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// scheduledCall is one call of a batch, and its place in the order.
+type scheduledCall struct {
+	Call
+	state callState
+	// reads and writes are its paths with symlinks resolved and case folded, so that two names of a file compare equal.
+	reads, writes []string
+	// question is the call's number among the batch's questions.
+	question, questions int
+	// authorized is closed once the call is allowed or refused.
+	authorized chan struct{}
+	// Subagents get their slots in call order: a task waits for previousTask, and calls leaveQueue when it no longer waits itself.
+	previousTask <-chan struct{}
+	leaveQueue   func()
+}
+
+type callState int
+
+const (
+	waiting callState = iota
+	running
+	finished
+)
+
+func schedule(calls []Call) []*scheduledCall {
+	all, questions := make([]*scheduledCall, len(calls)), 0
+	lastTask := make(chan struct{})
+	close(lastTask)
+	for i, call := range calls {
+		left := make(chan struct{})
+		c := &scheduledCall{Call: call, authorized: make(chan struct{}), previousTask: lastTask, leaveQueue: sync.OnceFunc(func() { close(left) })}
+		if len(calls) > 1 {
+			c.reads, c.writes = canonical(call.Access.Reads), canonical(call.Access.Writes)
+		}
+		switch call.Tool.Effect {
+		case tools.Delegates:
+			lastTask = left
+		case tools.Asks:
+			questions++
+			c.question = questions
+		}
+		all[i] = c
+	}
+	for _, c := range all {
+		if c.question > 0 {
+			c.questions = questions
+		}
+	}
+	return all
+}
+
+func canonical(paths []string) []string {
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		// Any file system may ignore letter case.
+		names[i] = strings.ToLower(safefile.RealPath(path))
+	}
+	return names
+}
+
+func (c *scheduledCall) ready(earlier []*scheduledCall, sequential bool) bool {
+	return c.state == waiting && !slices.ContainsFunc(earlier, func(other *scheduledCall) bool {
+		return other.state != finished && (sequential || c.waitsFor(other))
+	})
+}
+
+// waitsFor is the ordering rule of a batch: questions go one at a time, nothing overtakes
+// a file change, and a file change overtakes nothing that might touch its files.
+func (c *scheduledCall) waitsFor(earlier *scheduledCall) bool {
+	switch {
+	case c.question > 0 || earlier.question > 0:
+		return c.question > 0 && earlier.question > 0
+	case !c.changesFiles():
+		return earlier.changesFiles()
+	case !c.namesAllItsFiles() || !earlier.namesAllItsFiles():
+		return true
+	}
+	return overlap(c.writes, earlier.reads) || overlap(c.writes, earlier.writes) || overlap(c.reads, earlier.writes)
+}
+
+func (c *scheduledCall) changesFiles() bool { return len(c.writes) > 0 || c.Access.Undeclared }
+
+// namesAllItsFiles is false for a call that names none, since a subagent or an MCP tool may read any.
+func (c *scheduledCall) namesAllItsFiles() bool {
+	return !c.Access.Unbounded() && len(c.reads)+len(c.writes) > 0
+}
+
+func overlap(some, others []string) bool {
+	return slices.ContainsFunc(some, func(a string) bool {
+		return slices.ContainsFunc(others, func(b string) bool { return safefile.Within(a, b) || safefile.Within(b, a) })
+	})
+}

@@ -1,0 +1,117 @@
+// Package agent decides what a run works with: its model, system prompt, tools and hooks.
+// It reads the live settings and the plugins, and hands the actors a finished request.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/models"
+	"github.com/zettcode/zettcode/internal/prompts"
+	"github.com/zettcode/zettcode/internal/settings"
+	"github.com/zettcode/zettcode/internal/turn"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
+	"github.com/zettcode/zettcode/plugins/registry"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// Builder makes the requests of one client. It is safe for concurrent use.
+type Builder struct {
+	// Context ends when the client closes.
+	Context  context.Context
+	Settings *settings.Live
+	Models   *models.Pool
+	Plugins  *registry.Registry
+}
+
+// Options set one run apart from its session. They are those of the SDK's Request.
+type Options struct {
+	Model               string
+	Effort              messages.Effort
+	Tools, WithoutTools []string
+	Instructions        string
+	MaxIterations       int
+}
+
+// Features waits for the plugins to load, which only reads files.
+func (b *Builder) Features() plugins.Features { return b.Plugins.Features(b.Context) }
+
+// Request returns a session's request for a kind of run, without its prompts.
+func (b *Builder) Request(session *actors.Session, spec turn.Spec, options Options) (actors.Request, error) {
+	own, err := session.Settings()
+	if err != nil {
+		return actors.Request{}, err
+	}
+	now, features := b.Settings.Get(), b.Features()
+	if options.MaxIterations < 0 {
+		return actors.Request{}, &config.Error{Key: "MaxIterations", Message: "is negative. Leave it out to use max_iterations"}
+	}
+	filter := toolFilter{only: options.Tools, without: options.WithoutTools}
+	if err := filter.check(b.Context, features); err != nil {
+		return actors.Request{}, err
+	}
+	p := profile{
+		model: cmp.Or(options.Model, own.Model.Name), effort: own.Effort, filters: []toolFilter{filter}, readOnly: spec.ReadOnly,
+		instructions:  strings.TrimSpace(features.Instructions + "\n\n" + b.Settings.Secrets.Clean(options.Instructions)),
+		maxIterations: cmp.Or(options.MaxIterations, now.MaxIterations), created: session.Created,
+	}
+	setup, err := b.setup(p)
+	if err == nil && options.Effort != "" {
+		p.effort, err = models.ParseEffort(models.Info(setup.Model.Model, true), options.Effort)
+		setup.Effort = p.effort
+	}
+	if err != nil {
+		return actors.Request{}, err
+	}
+	setup.Subagent = func(work tools.Assignment) (*actors.Setup, error) { return b.subagent(p, work) }
+	return actors.Request{Spec: spec, Setup: setup}, nil
+}
+
+// profile is all that differs between the setups of two runs.
+type profile struct {
+	model         string
+	effort        messages.Effort
+	instructions  string
+	maxIterations int
+	created       time.Time
+	// A tool must pass every filter.
+	filters            []toolFilter
+	readOnly, subagent bool
+}
+
+func (b *Builder) setup(p profile) (*actors.Setup, error) {
+	now := b.Settings.Get()
+	entry, err := now.Model(p.model)
+	if err != nil {
+		return nil, err
+	}
+	model, err := b.Models.Get(entry)
+	if err != nil {
+		return nil, err
+	}
+	return &actors.Setup{
+		Model: model, Effort: p.effort.Nearest(model.ReasoningEfforts), Hooks: b.Features().Hooks,
+		MaxIterations: p.maxIterations, Sequential: !now.ParallelToolCall, ReadOnly: p.readOnly,
+		System: func(at actors.Location) string { return prompts.System(p.instructions, at.Dir, at.OS, p.created) },
+		Tools: func(ctx context.Context) *actors.Toolbox {
+			all := slices.Clone(b.Features().Tools(ctx))
+			return actors.NewToolbox(slices.DeleteFunc(all, func(tool tools.Tool) bool { return !p.offers(tool, model) }))
+		},
+	}, nil
+}
+
+func (p profile) offers(tool tools.Tool, model models.Model) bool {
+	switch {
+	case tool.NeedsImages && !model.Multimodal, p.readOnly && tool.Effect != tools.Reads:
+		return false
+	case p.subagent && (tool.ParentOnly || tool.Effect == tools.Asks):
+		return false
+	}
+	return !slices.ContainsFunc(p.filters, func(filter toolFilter) bool { return !filter.admits(tool.Name) })
+}

@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/images"
+	"github.com/zettcode/zettcode/internal/turn"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// Prompt returns a request with what the user sends. That is checked here, so that nothing enters the history that a provider would refuse.
+func (b *Builder) Prompt(session *actors.Session, spec turn.Spec, options Options, text string, more ...messages.Part) (actors.Request, error) {
+	request, err := b.Request(session, spec, options)
+	if err != nil {
+		return request, err
+	}
+	message, blank := messages.User(), true
+	for _, part := range append([]messages.Part{messages.Text(text)}, more...) {
+		switch {
+		case part.Kind == messages.PartText && part.Text == "":
+		case part.Kind == messages.PartText:
+			message.Parts = append(message.Parts, messages.Text(strings.ToValidUTF8(part.Text, "\uFFFD")))
+			blank = blank && strings.TrimSpace(part.Text) == ""
+		case part.Kind != messages.PartImage || part.Image == nil:
+			return request, errors.New("a prompt holds only text and images. Make its parts with messages.Text and messages.Picture")
+		case !request.Model.Multimodal:
+			return request, &config.Error{Message: fmt.Sprintf("%s takes no images. Use another model, or set multimodal = true if it does", request.Model.Name())}
+		default:
+			image, err := images.Prepare(part.Image.Data)
+			if err != nil {
+				return request, err
+			}
+			message.Parts, blank = append(message.Parts, messages.Part{Kind: messages.PartImage, Image: &image}), false
+		}
+	}
+	if blank {
+		return request, errors.New("the prompt is empty")
+	}
+	request.Prompts = []*messages.Message{message}
+	return request, nil
+}
+
+// Command returns the request that runs the user's own shell command, also where the model has no shell.
+func (b *Builder) Command(session *actors.Session, command string) (actors.Request, error) {
+	request, err := b.Request(session, turn.Shell, Options{})
+	if err != nil {
+		return request, err
+	}
+	if strings.TrimSpace(command) == "" {
+		return request, errors.New("the command is empty")
+	}
+	shell := tools.RunShell()
+	request.Tools = func(context.Context) *actors.Toolbox { return actors.NewToolbox([]tools.Tool{shell}) }
+	const anHour = 3600
+	arguments, err := json.Marshal(struct {
+		Command string `json:"command"`
+		Timeout int    `json:"timeout_seconds"`
+	}{command, anHour})
+	request.Command = &messages.ToolCall{ID: "user_" + rand.Text()[:8], Name: shell.Name, Arguments: arguments}
+	return request, err
+}

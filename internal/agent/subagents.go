@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/prompts"
+	"github.com/zettcode/zettcode/plugins"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// agents returns the kinds of subagent. One that a plugin or a file defines replaces a built-in one of the same name.
+func (b *Builder) agents() []plugins.Agent {
+	all := slices.Clone(b.Features().Agents)
+	for _, builtin := range []plugins.Agent{
+		{Name: "explore", Description: "searches and reads; changes nothing", ReadOnly: true},
+		{Name: "coding", Description: "has your tools (the default)"},
+	} {
+		if !slices.ContainsFunc(all, func(agent plugins.Agent) bool { return strings.EqualFold(agent.Name, builtin.Name) }) {
+			all = append(all, builtin)
+		}
+	}
+	return all
+}
+
+func (b *Builder) findAgent(name string) (plugins.Agent, error) {
+	name = cmp.Or(strings.TrimSpace(name), "coding")
+	var names []string
+	for _, agent := range b.agents() {
+		if strings.EqualFold(agent.Name, name) {
+			return agent, nil
+		}
+		names = append(names, agent.Name)
+	}
+	return plugins.Agent{}, fmt.Errorf("there is no agent %q. Try one of: %s", name, plain.List(names))
+}
+
+// subagent narrows the parent's profile to an assignment. A child never has a tool that its parent's run was denied.
+func (b *Builder) subagent(p profile, work tools.Assignment) (*actors.Setup, error) {
+	agent, err := b.findAgent(work.Agent)
+	if err != nil {
+		return nil, err
+	}
+	p.subagent, p.readOnly = true, p.readOnly || agent.ReadOnly
+	p.model = cmp.Or(strings.TrimSpace(work.Model), agent.Model, p.model)
+	p.instructions += prompts.Subagent + agent.Prompt
+	p.filters = append(slices.Clip(p.filters), toolFilter{agent.Tools, agent.Without})
+	p.maxIterations = b.Settings.Get().Harness.SubagentMaxIterations
+	return b.setup(p)
+}
+
+// taskFeatures offers the task tool, which is made anew when what it can choose from changes.
+func (b *Builder) taskFeatures() plugins.Features {
+	var mu sync.Mutex
+	var shown tools.TaskChoices
+	var offered []tools.Tool
+	return plugins.Features{Tools: func(context.Context) []tools.Tool {
+		var choices tools.TaskChoices
+		for _, agent := range b.agents() {
+			choices.Agents = append(choices.Agents, "- "+agent.Name+": "+plain.Line(agent.Description, 400))
+		}
+		now := b.Settings.Get()
+		for _, model := range now.Models {
+			choices.Models = append(choices.Models, model.Name())
+		}
+		for _, worker := range now.Workers {
+			choices.Workers = append(choices.Workers, worker.Name)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if !reflect.DeepEqual(choices, shown) {
+			shown, offered = choices, []tools.Tool{tools.Task(choices)}
+		}
+		return offered
+	}}
+}

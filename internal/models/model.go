@@ -1,0 +1,62 @@
+// Package models connects the configured models to their providers, and makes the calls for replies, summaries and titles.
+package models
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
+)
+
+// Model is a model's resolved settings and the provider that reaches it.
+type Model struct {
+	config.Model
+	Provider providers.Provider
+}
+
+// Info describes an entry of the settings.
+func Info(entry config.Model, active bool) messages.ModelInfo {
+	return messages.ModelInfo{
+		Name: entry.Name(), Model: entry.Model, API: entry.API(), ContextWindow: entry.ContextWindow, CompactPercent: entry.CompactPercent,
+		Multimodal: entry.Multimodal, Efforts: slices.Clone(entry.ReasoningEfforts), Active: active,
+	}
+}
+
+// ParseEffort returns the effort of that name, or a [*config.Error] if the model does not accept it.
+func ParseEffort(model messages.ModelInfo, name messages.Effort) (messages.Effort, error) {
+	effort, err := config.ParseEffort(name)
+	if err == nil && !slices.Contains(model.Efforts, effort) {
+		err = &config.Error{Message: fmt.Sprintf("%s does not accept the effort %s. Try one of: %s", model.Name, effort, plain.List(model.Efforts))}
+	}
+	return effort, err
+}
+
+// Call makes one request, with retries, and adds its time and cost to the usage.
+func (m Model) Call(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
+	start := time.Now()
+	reply, err := providers.Call(ctx, m.Provider, request, func(event messages.Event) {
+		if retry, ok := event.(messages.Retrying); ok {
+			start = time.Now().Add(retry.Wait)
+		}
+		emit(event)
+	})
+	if reply.Usage.TotalTokens() > 0 {
+		reply.Usage.Duration, reply.Usage.Cost = max(time.Since(start), 0), m.Cost(reply.Usage)
+	}
+	return reply, err
+}
+
+// complete makes a request without tools, outside any conversation. Only its retries are reported.
+func (m Model) complete(ctx context.Context, system, text string, effort messages.Effort, emit func(messages.Event)) (providers.Reply, error) {
+	request := providers.Request{System: system, Messages: []*messages.Message{messages.User(messages.Text(text))}, Effort: effort.Nearest(m.ReasoningEfforts)}
+	return m.Call(ctx, request, func(event messages.Event) {
+		if _, ok := event.(messages.Retrying); ok {
+			emit(event)
+		}
+	})
+}

@@ -1,0 +1,69 @@
+package models
+
+import (
+	"net/http"
+	"reflect"
+	"sync"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/providers/builtin"
+)
+
+// Pool keeps a provider for each model in use, since a provider learns what its endpoint accepts. It is safe for concurrent use.
+type Pool struct {
+	// custom are the caller's own providers, by the name of their model.
+	custom  map[string]providers.Provider
+	secrets *secrets.Set
+	http    *http.Client
+
+	mu        sync.Mutex
+	connected map[string]connection
+}
+
+type connection struct {
+	entry config.Model
+	Model
+}
+
+// NewPool does no I/O. Each key that the pool comes to use joins the secrets.
+func NewPool(custom map[string]providers.Provider, secrets *secrets.Set) *Pool {
+	return &Pool{custom: custom, secrets: secrets, http: providers.NewHTTPClient(), connected: map[string]connection{}}
+}
+
+// Get returns the model of an entry, with the key that it had when it was last connected.
+func (p *Pool) Get(entry config.Model) (Model, error) {
+	p.mu.Lock()
+	known, found := p.connected[entry.Name()]
+	p.mu.Unlock()
+	// When to compact is no concern of the provider's.
+	known.entry.CompactPercent, known.CompactPercent = entry.CompactPercent, entry.CompactPercent
+	if found && reflect.DeepEqual(known.entry, entry) {
+		return known.Model, nil
+	}
+	return p.Connect(entry)
+}
+
+// Connect is [Pool.Get] with the address and the key that the environment has now.
+func (p *Pool) Connect(entry config.Model) (Model, error) {
+	if provider := p.custom[entry.Name()]; provider != nil {
+		return Model{entry, provider}, nil
+	}
+	resolved, err := entry.Resolve()
+	if err != nil {
+		return Model{}, err
+	}
+	p.secrets.Add(resolved.Token)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	model := p.connected[entry.Name()].Model
+	if !reflect.DeepEqual(model.Model, resolved) {
+		model = Model{resolved, builtin.New(resolved, p.http)}
+	}
+	p.connected[entry.Name()] = connection{entry, model}
+	return model, nil
+}
+
+// Close ends the idle connections.
+func (p *Pool) Close() { p.http.CloseIdleConnections() }

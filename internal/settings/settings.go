@@ -1,0 +1,72 @@
+// Package settings is the one source of a client's settings and secrets as they are now.
+package settings
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/models"
+	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// Snapshot is the settings at one moment. It is shared, and must not be changed.
+type Snapshot struct {
+	config.Config
+	// Active is the index in Models of the model that a new session starts with.
+	Active int
+}
+
+// Defaults returns what a new session starts with.
+func (s *Snapshot) Defaults() messages.Settings {
+	return messages.Settings{Model: models.Info(s.Models[s.Active], true), Effort: s.ReasoningEffort, Permission: s.ShellApproval}
+}
+
+// Model returns the entry that is shown under a name or, failing that, has it as its id.
+func (s *Snapshot) Model(name string) (config.Model, error) {
+	index, err := s.FindModel(name)
+	if err != nil {
+		return config.Model{}, err
+	}
+	return s.Models[index], nil
+}
+
+// Live is safe for concurrent use.
+type Live struct {
+	// Secrets has every key that the settings have ever held or named.
+	Secrets *secrets.Set
+
+	updating sync.Mutex
+	current  atomic.Pointer[Snapshot]
+}
+
+// New takes settings that have been checked.
+func New(initial config.Config) *Live {
+	l := &Live{Secrets: secrets.New()}
+	l.store(&Snapshot{Config: initial})
+	return l
+}
+
+// Get returns the settings as they are now.
+func (l *Live) Get() *Snapshot { return l.current.Load() }
+
+// Update changes a copy of the settings, which takes their place unless there is an error.
+func (l *Live) Update(change func(*Snapshot) error) error {
+	l.updating.Lock()
+	defer l.updating.Unlock()
+	next := *l.Get()
+	next.Config = next.Clone()
+	if err := change(&next); err != nil {
+		return err
+	}
+	l.store(&next)
+	return nil
+}
+
+// store guards the keys first, so that nobody can use a key that is not guarded yet.
+func (l *Live) store(next *Snapshot) {
+	l.Secrets.Add(next.Config.Secrets()...)
+	l.Secrets.Withhold(next.KeyVariables()...)
+	l.current.Store(next)
+}

@@ -1,0 +1,189 @@
+package turn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zettcode/zettcode/messages"
+)
+
+// ErrNothingToCompact ends a compaction of a conversation that is as short as it can be.
+var ErrNothingToCompact = errors.New("there is nothing to compact yet")
+
+// compaction is a run's progress in keeping its requests inside the window.
+type compaction struct {
+	// cut is set while a summary is being written.
+	cut *cut
+	// fresh means that the model has not been called since the last summary.
+	fresh bool
+	// overflows counts the requests in a row that the provider refused as too long.
+	overflows    int
+	provenWindow int
+}
+
+// cut is where the history is parted.
+type cut struct {
+	older    []*messages.Message
+	keepFrom int
+	// budget is the most tokens for the summary, and again for earlier requests.
+	budget int
+}
+
+func (m *Machine) compactIfDue() []Effect {
+	r := m.run
+	if r.compaction.fresh || !r.Compacts {
+		return nil
+	}
+	tokens := m.history.tokens(r.Limits.Overhead)
+	if urgent := tokens >= m.window()*9/10; urgent || m.modelAsked() {
+		return m.compact(true)
+	}
+	if tokens >= r.Limits.CompactAt {
+		return m.compact(false)
+	}
+	return nil
+}
+
+// modelAsked reports whether the batch that just ended asked for a compaction.
+func (m *Machine) modelAsked() bool {
+	return slices.ContainsFunc(m.history.sinceReply(), func(message *messages.Message) bool { return message.Result != nil && message.Result.Compact })
+}
+
+// windowRanOut reports whether a length stop came too early to be an output limit. Local servers say no more than that when their window is full.
+func (m *Machine) windowRanOut(usage messages.Usage) bool {
+	const shortReply, longRequest = 256, 2000
+	r := m.run
+	return r.Compacts && !r.cancelled && usage.InputTokens >= longRequest &&
+		usage.OutputTokens < min(shortReply, cmp.Or(r.Limits.MaxOutput/2, shortReply))
+}
+
+// overflowed compacts after the provider refused a request, more tightly each time. It returns nil when that cannot help.
+func (m *Machine) overflowed() []Effect {
+	const mostTries = 4
+	c := &m.run.compaction
+	c.overflows++
+	if c.overflows > mostTries {
+		return nil
+	}
+	c.provenWindow = min(m.window(), m.history.tokens(m.run.Limits.Overhead))
+	return m.compact(true)
+}
+
+// compact starts a summary, or returns nil if too little would be gained.
+func (m *Machine) compact(forced bool) []Effect {
+	c := &m.run.compaction
+	visible := m.history.visible
+	room := m.room() >> max(c.overflows-1, 0)
+	at := cutIndex(visible, min(m.history.estimate, room)/4, room*3/5)
+	older := visible[:at:at]
+
+	gain := 0
+	for _, message := range older {
+		if !slices.Contains(m.run.requests, message) && (message.Kind != messages.KindSummary || c.overflows > 0) {
+			gain += message.Tokens()
+		}
+	}
+	if gain == 0 || !forced && gain < m.history.estimate/4 {
+		return nil
+	}
+	const largestSummary = 6000
+	c.cut = &cut{older: older, keepFrom: m.history.lastSeq + 1, budget: min(room/8, largestSummary)}
+	if at < len(visible) {
+		c.cut.keepFrom = visible[at].Seq
+	}
+	return []Effect{
+		Publish{messages.Compacting{}},
+		Summarise{Messages: older, Focus: m.run.Focus, Tokens: c.cut.budget, Window: m.window()},
+	}
+}
+
+// cutIndex returns where the newest messages start that fit in keep tokens.
+// The last step, which the model may not have seen, can take up to last
+// tokens. A cut never parts a call from its result.
+func cutIndex(visible []*messages.Message, keep, last int) int {
+	at, tokens := len(visible), 0
+	for i, message := range slices.Backward(visible) {
+		tokens += message.Tokens()
+		if message.Role == messages.RoleTool {
+			continue
+		}
+		if message.Kind == messages.KindSummary || tokens > keep && (at < len(visible) || tokens > last) {
+			break
+		}
+		at = i
+	}
+	return at
+}
+
+// Summarised takes the summary. With an empty one, the older part is shortened without a model.
+func (m *Machine) Summarised(summary string, usage messages.Usage) []Effect {
+	r := m.run
+	cut := r.compaction.cut
+	r.compaction.cut, r.compaction.fresh = nil, true
+	if strings.TrimSpace(summary) == "" {
+		summary = digest(cut.older)
+	}
+	current := slices.DeleteFunc(slices.Clone(r.requests), func(request *messages.Message) bool { return request.Seq >= cut.keepFrom })
+	compaction := &messages.Compaction{
+		KeepFrom:     cut.keepFrom,
+		Summary:      shorten(strings.TrimSpace(summary), cut.budget, "cut"),
+		Requests:     keptRequests(cut, len(current)),
+		Todos:        m.history.todos,
+		TokensBefore: m.history.tokens(r.Limits.Overhead),
+	}
+	message := messages.User(messages.Text(describe(compaction)))
+	message.Kind, message.Compaction = messages.KindSummary, compaction
+	for _, request := range current {
+		for _, part := range request.Parts {
+			if part.Kind == messages.PartImage {
+				message.Parts = append(message.Parts, part)
+			}
+		}
+	}
+	record := m.record(usage, message)
+	compaction.TokensAfter = m.history.tokens(r.Limits.Overhead)
+	return append([]Effect{record}, m.next()...)
+}
+
+// keptRequests returns the last requests of the older part: the current ones, and as many before them as the budget holds.
+func keptRequests(cut *cut, current int) []string {
+	var all []string
+	for _, message := range cut.older {
+		if message.Kind == messages.KindSummary {
+			all = append(all, message.Compaction.Requests...)
+		} else if message.IsRequest() {
+			all = append(all, message.Text())
+		}
+	}
+	earlier := len(all) - current
+	kept, budget := slices.Clone(all[earlier:]), cut.budget
+	for _, request := range slices.Backward(all[:earlier]) {
+		if tokens := messages.EstimateTokens(request) + 8; tokens <= budget {
+			kept, budget = slices.Insert(kept, 0, request), budget-tokens
+		}
+	}
+	return kept
+}
+
+// describe writes what the model reads in place of the older messages.
+func describe(c *messages.Compaction) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "[The conversation so far was compacted. Go on from here without repeating finished work, and read files again before you edit them.]\n\n<summary>\n%s\n</summary>\n", c.Summary)
+	if len(c.Requests) > 0 {
+		b.WriteString("\nMy requests so far, word for word, oldest first:\n")
+	}
+	for _, request := range c.Requests {
+		fmt.Fprintf(&b, "<request>\n%s\n</request>\n", request)
+	}
+	heading := "\nOpen todos:\n"
+	for _, todo := range c.Todos {
+		if todo.Status != messages.TodoCompleted {
+			fmt.Fprintf(&b, "%s- (%s) %s\n", heading, todo.Status, todo.Content)
+			heading = ""
+		}
+	}
+	return b.String()
+}

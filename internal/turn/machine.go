@@ -1,0 +1,265 @@
+// Package turn is a run as a pure state machine: each method takes one input
+// and returns the effects that follow. It has no clock, I/O or goroutine.
+package turn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/zettcode/zettcode/messages"
+)
+
+// Limits bound a run.
+type Limits struct {
+	MaxIterations int
+	// Window and CompactAt are the model's. Overhead is the system prompt and the tools. All are tokens.
+	Window, CompactAt, Overhead int
+	// MaxOutput is the configured limit of a reply, or zero.
+	MaxOutput int
+}
+
+// Start is what a run begins with.
+type Start struct {
+	Spec
+	// ID is stored with the messages of the run.
+	ID     string
+	Limits Limits
+	// A run starts with Prompts, or else with a Command of the user, or else with a compaction.
+	Prompts []*messages.Message
+	Command *messages.ToolCall
+	// Focus is what a compaction run should keep in mind.
+	Focus string
+}
+
+// Machine is a conversation and its one run.
+type Machine struct {
+	history  history
+	steering steering
+	run      *run
+}
+
+type run struct {
+	Start
+	// requests is what the user has said in this run.
+	requests   []*messages.Message
+	iterations int
+	text       string
+	batch      batch
+	repeats    repeats
+	compaction compaction
+	cancelled  bool
+	ended      bool
+}
+
+// New returns an idle machine. Stored is the session's messages from the
+// first that its last summary kept, and lastSeq the highest Seq ever used.
+func New(stored []*messages.Message, lastSeq int) *Machine {
+	m := &Machine{}
+	for _, message := range stored {
+		m.history.add(message)
+	}
+	m.history.lastSeq = lastSeq
+	return m
+}
+
+// Start begins a run. The machine must be idle.
+func (m *Machine) Start(start Start) []Effect {
+	m.run = &run{Start: start}
+	var effects []Effect
+	if results := m.Unanswered(); len(results) > 0 {
+		effects = append(effects, Record{Messages: m.keep(results...), Quiet: true})
+	}
+	switch {
+	case len(start.Prompts) > 0:
+		return append(effects, m.take(start.Prompts)...)
+	case start.Command != nil:
+		m.run.batch = batch{calls: []*messages.ToolCall{start.Command}, allowance: m.room() / 2}
+		return append(effects, Publish{messages.ToolStarted{Call: start.Command}}, RunTools{m.run.batch.calls})
+	default:
+		if compact := m.compact(true); compact != nil {
+			return append(effects, compact...)
+		}
+		return append(effects, m.end(messages.StopError, ErrNothingToCompact)...)
+	}
+}
+
+// take stores new requests, before anything is done about them.
+func (m *Machine) take(requests []*messages.Message) []Effect {
+	m.run.requests = append(m.run.requests, requests...)
+	unread := append(m.history.unreadMail(), requests...)
+	return []Effect{m.record(messages.Usage{}, requests...), Attach{unread}}
+}
+
+// Attached takes the text, which may be empty, that goes with the new requests.
+func (m *Machine) Attached(text string) []Effect {
+	if text == "" {
+		return m.next()
+	}
+	note := note(shorten(text, m.room()/2, "cut to fit the context window"))
+	return append([]Effect{m.record(messages.Usage{}, note)}, m.next()...)
+}
+
+func note(text string) *messages.Message {
+	return &messages.Message{Role: messages.RoleUser, Kind: messages.KindNote, Parts: []messages.Part{messages.Text(text)}}
+}
+
+// Unanswered returns error results for the calls that have none, as after a crash.
+func (m *Machine) Unanswered() []*messages.Message {
+	var results []*messages.Message
+	for _, call := range m.history.open {
+		result := call.Failure(messages.Unanswered)
+		result.Aside, result.Run = len(m.history.aside) > 0, m.history.lastRun
+		results = append(results, result)
+	}
+	return results
+}
+
+// Cancel makes the run end as soon as the work in flight has reported.
+func (m *Machine) Cancel() { m.run.cancelled = true }
+
+// Reset makes the machine idle, and returns the steering that the run did not take.
+func (m *Machine) Reset() []*messages.Message {
+	m.run = nil
+	return m.steering.take()
+}
+
+// Replied takes the model's reply.
+func (m *Machine) Replied(reply *messages.Message, stop messages.Stop) []Effect {
+	r := m.run
+	r.iterations++
+	if stop == messages.StopLength && m.windowRanOut(*reply.Usage) {
+		if compact := m.overflowed(); compact != nil {
+			return append([]Effect{m.record(*reply.Usage, aborted(reply.Text()))}, compact...)
+		}
+	}
+	r.text, r.compaction.overflows = reply.Text(), 0
+	effects := []Effect{m.record(*reply.Usage, reply)}
+	calls := reply.Calls()
+	switch {
+	case len(calls) > 0 && r.cancelled:
+		r.batch = batch{calls: calls}
+		return append(effects, m.BatchEnded(NotRun)...)
+	case len(calls) > 0:
+		r.batch = batch{calls: calls, allowance: m.room() / 2}
+		return append(effects, RunTools{calls})
+	case stop == messages.StopLength:
+		return append(effects, m.end(stop, errors.New(`the reply hit the model's output limit. Say "continue", lower the effort, or raise max_output_tokens`))...)
+	case stop == messages.StopRefused:
+		return append(effects, m.end(stop, errors.New("the provider withheld the reply. Put the request in other words, or try another model"))...)
+	case len(m.steering) > 0 && r.Steerable || r.cancelled:
+		return append(effects, m.next()...)
+	default:
+		return append(effects, m.end(messages.StopDone, nil)...)
+	}
+}
+
+// Failure is a model call that gave no reply.
+type Failure struct {
+	Err error
+	// Overflow means that the request did not fit the model's window.
+	Overflow bool
+	// Partial is the text that had arrived.
+	Partial string
+	Usage   messages.Usage
+}
+
+// Failed takes the failure of a model call or of a summary.
+func (m *Machine) Failed(failure Failure) []Effect {
+	r := m.run
+	var shown []*messages.Message
+	if strings.TrimSpace(failure.Partial) != "" {
+		r.text = failure.Partial
+		shown = append(shown, aborted(r.text))
+	}
+	effects := []Effect{m.record(failure.Usage, shown...)}
+	switch {
+	case r.cancelled:
+		return append(effects, m.end(messages.StopCancelled, nil)...)
+	case r.compaction.cut != nil && r.Compacts:
+		notice := messages.Notice{Text: fmt.Sprintf("The summary failed (%v), so the conversation was shortened without a model.", failure.Err)}
+		return append(append(effects, Publish{notice}), m.Summarised("", messages.Usage{})...)
+	case failure.Overflow && r.Compacts:
+		if compact := m.overflowed(); compact != nil {
+			return append(effects, compact...)
+		}
+	}
+	return append(effects, m.end(messages.StopError, failure.Err)...)
+}
+
+func aborted(text string) *messages.Message {
+	return &messages.Message{Role: messages.RoleAssistant, Kind: messages.KindAborted, Parts: []messages.Part{messages.Text(text)}}
+}
+
+// next goes on between steps: it takes steering, compacts if need be, and calls the model.
+func (m *Machine) next() []Effect {
+	r := m.run
+	switch {
+	case r.cancelled:
+		return m.end(messages.StopCancelled, nil)
+	case !r.CallsModel:
+		return m.end(messages.StopDone, nil)
+	case r.iterations >= r.Limits.MaxIterations:
+		return m.end(messages.StopMaxIterations, fmt.Errorf(`stopped after %d model calls. Say "continue", or raise max_iterations`, r.iterations))
+	case r.Steerable && len(m.steering) > 0:
+		taken := m.steering.take()
+		for _, message := range taken {
+			message.Kind = messages.KindSteering
+		}
+		return append([]Effect{Publish{messages.SteeringTaken{Count: len(taken)}}}, m.take(taken)...)
+	}
+	if compact := m.compactIfDue(); compact != nil {
+		return compact
+	}
+	r.compaction.fresh = false
+	if r.Aside {
+		return []Effect{CallModel{m.history.withAside()}}
+	}
+	return []Effect{CallModel{m.history.request()}}
+}
+
+func (m *Machine) end(stop messages.Stop, err error) []Effect {
+	m.run.ended = true
+	return []Effect{End{Stop: stop, Err: err, Text: m.run.text}}
+}
+
+func (m *Machine) record(usage messages.Usage, added ...*messages.Message) Effect {
+	for _, message := range added {
+		message.Aside = m.run.Aside
+	}
+	return Record{Messages: m.keep(added...), Usage: usage}
+}
+
+// keep numbers new messages and adds them to the history.
+func (m *Machine) keep(added ...*messages.Message) []*messages.Message {
+	for _, message := range added {
+		message.Seq, message.Run = m.history.lastSeq+1, cmp.Or(message.Run, m.run.ID)
+		m.history.add(message)
+	}
+	return added
+}
+
+// window is the model's window, or less if the provider has shown it to be smaller.
+func (m *Machine) window() int { return cmp.Or(m.run.compaction.provenWindow, m.run.Limits.Window) }
+
+// room is how many tokens a request has for what the model and its tools say.
+func (m *Machine) room() int {
+	room := m.window()*4/5 - m.run.Limits.Overhead
+	for _, request := range m.run.requests {
+		room -= request.Tokens()
+	}
+	return max(room, m.window()/20)
+}
+
+// ErrTooLong refuses a prompt that cannot fit the model's window.
+var ErrTooLong = errors.New("the prompt does not fit the model's window")
+
+// Fit returns [ErrTooLong] unless a prompt leaves the model room to answer.
+func (l Limits) Fit(prompt *messages.Message) error {
+	if tokens, most := prompt.Tokens(), l.Window*9/10-l.Overhead; tokens > most {
+		return fmt.Errorf("%w: it has about %d tokens, and there is room for %d. Put the text in a file and name the file, or raise context_window",
+			ErrTooLong, tokens, max(most, 0))
+	}
+	return nil
+}

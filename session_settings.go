@@ -1,0 +1,83 @@
+package zettcode
+
+import (
+	"context"
+	"slices"
+
+	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/models"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// Settings returns the session's model, effort and level. It starts with the client's.
+func (s *Session) Settings() (messages.Settings, error) {
+	own, err := s.actor.Settings()
+	own.Model.Efforts = slices.Clone(own.Model.Efforts)
+	return own, s.client.explain(err)
+}
+
+// UseModel is [Client.UseModel] for this session alone.
+func (s *Session) UseModel(name string) (ModelInfo, error) {
+	var info ModelInfo
+	err := s.change(func(change *messages.Settings, _ messages.Settings) error {
+		entry, err := s.client.settings.Get().Model(name)
+		if err != nil {
+			return err
+		}
+		info, change.Model = models.Info(entry, true), models.Info(entry, true)
+		_, err = s.client.models.Connect(entry)
+		return err
+	})
+	return info, err
+}
+
+// UseEffort is [Client.UseEffort] for this session alone.
+func (s *Session) UseEffort(effort Effort) error {
+	return s.change(func(change *messages.Settings, own messages.Settings) (err error) {
+		change.Effort, err = models.ParseEffort(own.Model, effort)
+		return err
+	})
+}
+
+// UsePermission is [Client.UsePermission] for this session and its subagents alone.
+func (s *Session) UsePermission(level Permission) error {
+	return s.change(func(change *messages.Settings, _ messages.Settings) (err error) {
+		change.Permission, err = config.ParsePermission(level)
+		return err
+	})
+}
+
+func (s *Session) change(fill func(change *messages.Settings, own messages.Settings) error) error {
+	s.client.switching.RLock()
+	defer s.client.switching.RUnlock()
+	own, err := s.Settings()
+	if err != nil {
+		return err
+	}
+	var change messages.Settings
+	if err := fill(&change, own); err != nil {
+		return err
+	}
+	s.actor.ChangeSettings(change)
+	return nil
+}
+
+// UsePlan switches plan mode, in which every change is refused and the model
+// is asked for a plan. It applies from the next tool call, and lasts through a resume.
+func (s *Session) UsePlan(on bool) error { return s.client.explain(s.actor.SetPlan(on)) }
+
+// Handlers say who answers a session's approvals and questions.
+type Handlers struct {
+	// Approval and Question are as for [WithApprovalHandler] and [WithQuestionHandler]. Either may be nil.
+	Approval func(context.Context, messages.Approval) messages.Decision
+	Question func(context.Context, messages.Question) messages.Answer
+	// Manual is as for [WithManualAnswers].
+	Manual bool
+}
+
+// UseHandlers replaces, for this session and from its next request, all that the client's options have set.
+func (s *Session) UseHandlers(handlers Handlers) error {
+	s.actor.SetHandlers(actors.Handlers(handlers))
+	return s.check()
+}

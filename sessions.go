@@ -1,0 +1,75 @@
+package zettcode
+
+import (
+	"context"
+
+	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// Session returns the current session.
+func (c *Client) Session() *Session { return c.current.Load() }
+
+// UseSession makes one of the client's sessions the current one. The one before stays open.
+func (c *Client) UseSession(session *Session) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	if session == nil || session.client != c {
+		return &ConfigError{Message: "The session is not one of this client's. Get it from NewSession or OpenSession"}
+	}
+	c.current.Store(session)
+	return nil
+}
+
+// NewSession starts another session beside the current one, with the client's model, effort and level.
+func (c *Client) NewSession() (*Session, error) { return c.open(c.workspace.NewSession) }
+
+// OpenSession opens the stored session whose id has this unique prefix, beside the current one. It is locked
+// for other clients until it is closed, and goes on in this client's workspace, with its model, effort and level.
+func (c *Client) OpenSession(ctx context.Context, id string) (*Session, error) {
+	info, err := c.archive.findTopLevel(ctx, id)
+	if err != nil {
+		return nil, c.explain(err)
+	}
+	return c.open(func(start messages.Settings) (*actors.Session, error) {
+		return c.workspace.OpenSession(ctx, info.ID, start)
+	})
+}
+
+func (c *Client) open(open func(messages.Settings) (*actors.Session, error)) (*Session, error) {
+	c.switching.RLock()
+	defer c.switching.RUnlock()
+	actor, err := open(c.settings.Get().Defaults())
+	if err != nil {
+		return nil, c.explain(err)
+	}
+	return &Session{c, actor}, nil
+}
+
+// Sessions lists or searches stored sessions, the latest first.
+func (c *Client) Sessions(ctx context.Context, filter SessionFilter) ([]messages.SessionInfo, error) {
+	return c.archive.Sessions(ctx, filter)
+}
+
+// DeleteSession removes a stored session. One that this client has open is closed first,
+// and if it is the current one, a new session takes its place.
+func (c *Client) DeleteSession(ctx context.Context, id string) error {
+	info, err := c.archive.findTopLevel(ctx, id)
+	if err != nil {
+		return c.explain(err)
+	}
+	if current := c.Session(); current.ID() == info.ID {
+		next, err := c.NewSession()
+		if err != nil {
+			return err
+		}
+		if !c.current.CompareAndSwap(current, next) {
+			next.Close()
+		}
+	}
+	if open := c.workspace.Session(info.ID); open != nil {
+		open.Close()
+	}
+	return c.archive.Delete(ctx, info.ID)
+}
