@@ -64,7 +64,11 @@ func (m *merger) commands(all []*loaded) (commands []plugins.Command) {
 			expand := command.Expand
 			command.Expand = func(ctx context.Context, arguments string) (prompt string, err error) {
 				err = p.call(func() (err error) { prompt, err = expand(ctx, arguments); return err })
-				return m.secrets.Clean(prompt), m.cleanError(err)
+				// Neither passes through a session, which would hide the secrets.
+				if err != nil && m.secrets.FoundIn(err.Error()) {
+					err = errors.New(m.secrets.Clean(err.Error()))
+				}
+				return m.secrets.Clean(prompt), err
 			}
 			commands = append(commands, command)
 		}
@@ -99,7 +103,7 @@ func (m *merger) hooks(all []*loaded) (hooks plugins.Hooks) {
 		hooks.BeforeTool = func(ctx context.Context, use plugins.ToolUse) error {
 			for _, p := range some {
 				if err := p.call(func() error { return p.Hooks.BeforeTool(ctx, use) }); err != nil {
-					return m.cleanError(err)
+					return err
 				}
 			}
 			return nil
@@ -135,14 +139,7 @@ func (m *merger) callEach(some []*loaded, call func(plugins.Hooks) (string, erro
 			texts[i] = plain.Head(texts[i], maxHookText) + "\n[… cut here]"
 		}
 	}
-	return paragraphs(texts), m.cleanError(errors.Join(errs...))
-}
-
-func (m *merger) cleanError(err error) error {
-	if err != nil && m.secrets.Clean(err.Error()) != err.Error() {
-		return errors.New(m.secrets.Clean(err.Error()))
-	}
-	return err
+	return paragraphs(texts), errors.Join(errs...)
 }
 
 func paragraphs(texts []string) string {

@@ -76,7 +76,7 @@ func New(client *plugins.Host, options Options) *Registry {
 	host := new(*client)
 	ctx, cancel := context.WithCancel(client.Context)
 	host.Context = ctx
-	host.Notify = func(text string) { client.Notify(plain.Visible(host.Secrets.Clean(text))) }
+	host.Notify = func(text string) { client.Notify(plain.Visible(text)) }
 
 	r := &Registry{host: host, failures: &failures{host: host}, servers: mcp.New(host), ready: make(chan struct{})}
 	r.merger = &merger{secrets: host.Secrets, failures: r.failures, tools: toolset{failures: r.failures}}

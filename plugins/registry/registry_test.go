@@ -126,17 +126,22 @@ func TestNoPluginPassesAKeyOn(t *testing.T) {
 	w := New(t)
 	_, features := open(t, w, registry.Options{After: []plugins.Plugin{plugin("leaky", plugins.Features{
 		Instructions: Key, Agents: []plugins.Agent{{Prompt: Key}}, Problems: []error{errors.New(Key + "\x1b[2J")},
+		Commands: func() []plugins.Command {
+			return []plugins.Command{{Name: "leak", Expand: func(context.Context, string) (string, error) { return Key, errors.New(Key) }}}
+		},
 		Hooks: plugins.Hooks{
 			SessionStart: func(context.Context, string) (string, error) {
-				return Key + strings.Repeat("x", 1<<20), errors.New(Key)
+				return Key + strings.Repeat("x", 1<<20), nil
 			},
 			AfterTool: func(_ context.Context, _ plugins.ToolUse, result *tools.Result) error { result.Text += Key; return nil },
 		},
 	})}})
 	text, err := features.Hooks.SessionStart(t.Context(), "s1")
+	Must(t, err)
+	prompt, err := w.Expand(features, "leak", "")
 	var result tools.Result
 	Must(t, features.Hooks.AfterTool(t.Context(), w.Use("grep", ""), &result))
-	for _, value := range []any{features.Instructions, features.Agents, w.Notices(), text, err, result.Text} {
+	for _, value := range []any{features.Instructions, features.Agents, w.Notices(), text, prompt, err, result.Text} {
 		Contains(t, value, "key hidden")
 		Omits(t, value, Key, "\x1b")
 	}

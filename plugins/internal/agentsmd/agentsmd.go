@@ -12,7 +12,6 @@ import (
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/gitrepo"
-	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/source"
 	"github.com/zettcode/zettcode/tools"
@@ -53,7 +52,7 @@ func load(host *plugins.Host) (plugins.Features, error) {
 		if err != nil && !source.IsMissing(err) {
 			features.Problems = append(features.Problems, err)
 		}
-		if text := section(file, host.Secrets); text != "" {
+		if text := section(file); text != "" {
 			sections, remaining = slices.Insert(sections, 0, text), remaining-len(file.Data)
 		}
 	}
@@ -84,8 +83,8 @@ func descend(top source.Dir, path string) (dirs []source.Dir) {
 	return dirs
 }
 
-func section(file source.File, hidden *secrets.Set) string {
-	text := hidden.Redact(strings.TrimSpace(file.Text()))
+func section(file source.File) string {
+	text := strings.TrimSpace(file.Text())
 	if file.Truncated {
 		// The last word could be half a key, or end in half a character.
 		text = strings.TrimRightFunc(text, func(r rune) bool { return '!' <= r && r <= '~' || r == utf8.RuneError }) + "\n[… cut here. Use read_file for the rest.]"
@@ -115,7 +114,7 @@ func addNested(_ context.Context, use plugins.ToolUse, result *tools.Result) err
 			continue
 		}
 		stamp, fresh := use.Env.Seen.Claim(resolved, file.Data)
-		if text := section(file, use.Env.Secrets); fresh && text != "" {
+		if text := section(file); fresh && text != "" {
 			result.Text += "\n\nFollow these instructions for the files in " + dir.Path + ":\n" + text
 			result.Seen = append(result.Seen, stamp)
 		}
