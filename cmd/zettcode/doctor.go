@@ -13,6 +13,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/plugins/mcp"
 )
@@ -97,7 +98,10 @@ func checkModels(ctx context.Context, models []config.Model) []checkResult {
 			model.Token = ""
 		}
 		all.Go(func() {
-			check := zettcode.CheckModel(ctx, model)
+			check := zettcode.ModelCheck{Model: model.Name()}
+			if err := logging.Recover(ctx, func() error { check = zettcode.CheckModel(ctx, model); return nil }); err != nil {
+				check.Detail = err.Error()
+			}
 			results[i] = checkResult{"model " + check.Model, check.OK, check.Detail}
 		})
 	}

@@ -13,11 +13,14 @@ import (
 
 // flags are those that all commands share.
 type flags struct {
-	workspace, model, effort, permission, config, resume string
-	latest, trust                                        bool
+	workspace, model, effort, permission, config, resume, debug string
+	latest, trust                                               bool
 	// given reports whether a flag is on the command line.
 	given func(name string) bool
+	log   *debugLog
 }
+
+func newFlags() *flags { return &flags{log: &debugLog{}} }
 
 func (f *flags) register(root *cobra.Command) {
 	set := root.PersistentFlags()
@@ -29,6 +32,7 @@ func (f *flags) register(root *cobra.Command) {
 	set.StringVarP(&f.resume, "resume", "r", "", "resume the session whose `id` starts with this")
 	set.BoolVarP(&f.latest, "continue", "c", false, "resume this workspace's latest session")
 	set.BoolVar(&f.trust, "trust", false, "run the workspace's own MCP servers, plugins and hooks, this once")
+	set.StringVar(&f.debug, "debug", "", "append a log of requests, responses and timings to this `file`")
 	f.given = set.Changed
 
 	for name, complete := range map[string]cobra.CompletionFunc{
@@ -45,6 +49,7 @@ func (f *flags) register(root *cobra.Command) {
 func (f *flags) open(extra ...zettcode.Option) (*zettcode.Client, error) {
 	options := []zettcode.Option{
 		zettcode.WithConfigPath(f.config), zettcode.WithModel(f.model), zettcode.WithEffort(zettcode.Effort(f.effort)), zettcode.WithResume(f.resume),
+		zettcode.WithLogger(f.log.logger), zettcode.Configure(f.log.hide),
 	}
 	if f.given("permission") {
 		level, err := config.ParsePermission(zettcode.Permission(f.permission))

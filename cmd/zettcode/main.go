@@ -12,6 +12,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/view"
 )
@@ -19,7 +20,13 @@ import (
 func main() {
 	// The actor library makes 1,024 maps of this many shards each, which costs 4 ms and 3 MB at the default.
 	cmap.SHARD_COUNT = 1
-	os.Exit(execute())
+	f := newFlags()
+	err := execute(rootCommand(f), f)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "zettcode:", plain.Visible(err.Error()))
+	}
+	f.log.exit(exitStatus(err), err)
+	os.Exit(exitStatus(err))
 }
 
 // The exit statuses.
@@ -36,22 +43,36 @@ func usagef(format string, arguments ...any) error {
 	return usageError{fmt.Errorf(format, arguments...)}
 }
 
-func execute() int {
-	root := rootCommand()
+// execute runs the command line. A panic becomes an error that names the file with its stack.
+func execute(root *cobra.Command, f *flags) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = logging.Panic(f.log.context(context.Background()), value)
+		}
+	}()
 	// Whatever cobra refuses before a command starts is a matter of usage.
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) (err error) {
+		started = true
+		if f.given("debug") {
+			err = f.log.open(f.debug, command.CommandPath())
+		}
+		command.SetContext(f.log.context(command.Context()))
+		return err
+	}
 	command, err := root.ExecuteContextC(context.Background())
-	if err == nil {
-		return 0
+	if err != nil && !started {
+		return usagef("%w\nSee `%s --help`", err, command.CommandPath())
 	}
-	if !started {
-		err = usagef("%w\nSee `%s --help`", err, command.CommandPath())
-	}
-	fmt.Fprintln(os.Stderr, "zettcode:", plain.Visible(err.Error()))
+	return err
+}
+
+func exitStatus(err error) int {
 	_, isUsage := errors.AsType[usageError](err)
 	_, isConfig := errors.AsType[*config.Error](err)
 	switch {
+	case err == nil:
+		return 0
 	case errors.Is(err, errInterrupted):
 		return exitInterrupted
 	case isUsage, isConfig, errors.Is(err, view.ErrNoTerminal), errors.Is(err, zettcode.ErrSessionNotFound), errors.Is(err, zettcode.ErrSessionAmbiguous):
@@ -64,9 +85,8 @@ func execute() int {
 // buildCommands are those that a build tag adds.
 var buildCommands []*cobra.Command
 
-func rootCommand() *cobra.Command {
+func rootCommand(f *flags) *cobra.Command {
 	cobra.EnableCommandSorting = false
-	f := &flags{}
 	root := &cobra.Command{
 		Use:   "zettcode",
 		Short: "A coding agent for the terminal",

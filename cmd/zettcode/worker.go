@@ -26,7 +26,7 @@ func workerCommand(f *flags) *cobra.Command {
 		}
 		ctx, stop := interruptible(command.Context(), 0)
 		defer stop()
-		options.Permission = zettcode.Permission(f.permission)
+		options.Permission, options.Logger = zettcode.Permission(f.permission), f.log.logger
 		return zettcode.ServeWorker(ctx, options)
 	}
 	return command
