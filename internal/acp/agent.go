@@ -13,12 +13,13 @@ import (
 	protocol "github.com/coder/acp-go-sdk"
 
 	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // Options connect the protocol to the user's settings.
 type Options struct {
-	// Open makes the client of one session. The options go on top of the user's.
+	// Open makes the client of a workspace. The options go on top of the user's.
 	Open func(workspace string, options ...zettcode.Option) (*zettcode.Client, error)
 	// Archive opens the stored sessions, as seen from a workspace.
 	Archive func(workspace string, use func(*zettcode.Archive) error) error
@@ -28,7 +29,10 @@ type Options struct {
 // and stores the runs and closes every session. A read of in may outlast it.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	t := newTransport(out)
-	a := &agent{options: options, sessions: map[protocol.SessionId]*session{}}
+	a := &agent{
+		ctx: ctx, archive: options.Archive, sessions: map[protocol.SessionId]*session{},
+		clients: clientPool{open: options.Open, clients: map[clientKey]*sharedClient{}},
+	}
 	a.editor.AgentSideConnection = protocol.NewAgentSideConnection(a, t, t.incoming)
 	a.editor.SetLogger(slog.New(slog.DiscardHandler))
 	go t.receive(in)
@@ -37,19 +41,33 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		t.end(context.Cause(ctx))
 	case <-a.editor.Done():
 	}
-	return errors.Join(a.closeAll(), t.drain())
+	// This does not wait for updates, since the editor may have stopped reading.
+	return errors.Join(a.clients.close(), t.drain())
 }
 
 // agent answers the editor's requests, each on a goroutine of its own.
 type agent struct {
-	options Options
+	// ctx is Serve's. It says where the stacks of panics go.
+	ctx     context.Context
+	archive func(workspace string, use func(*zettcode.Archive) error) error
+	clients clientPool
 	editor  editor
 	// notices means that the editor has a place for them outside the conversation.
 	notices atomic.Bool
 
-	mu sync.Mutex
-	// sessions is nil once the connection has ended.
+	// loading keeps two requests from opening one stored session at once.
+	loading sync.Mutex
+
+	mu       sync.Mutex
 	sessions map[protocol.SessionId]*session
+}
+
+// finish is deferred by each request. It turns an error or a panic into one of the protocol, since the library recovers nothing.
+func (a *agent) finish(err *error) {
+	if value := recover(); value != nil {
+		*err = logging.Panic(a.ctx, value)
+	}
+	*err = toRequestError(*err)
 }
 
 func (a *agent) Initialize(_ context.Context, request protocol.InitializeRequest) (protocol.InitializeResponse, error) {
@@ -72,54 +90,61 @@ func (a *agent) Initialize(_ context.Context, request protocol.InitializeRequest
 	}, nil
 }
 
-func (a *agent) NewSession(ctx context.Context, request protocol.NewSessionRequest) (protocol.NewSessionResponse, error) {
+func (a *agent) NewSession(ctx context.Context, request protocol.NewSessionRequest) (_ protocol.NewSessionResponse, err error) {
+	defer a.finish(&err)
 	s, err := a.open(ctx, openRequest{cwd: request.Cwd, servers: request.McpServers})
 	if err != nil {
-		return protocol.NewSessionResponse{}, toRequestError(err)
+		return protocol.NewSessionResponse{}, err
 	}
 	return protocol.NewSessionResponse{SessionId: s.id, Modes: s.modes(), ConfigOptions: s.configOptions()}, nil
 }
 
-func (a *agent) LoadSession(ctx context.Context, request protocol.LoadSessionRequest) (protocol.LoadSessionResponse, error) {
+func (a *agent) LoadSession(ctx context.Context, request protocol.LoadSessionRequest) (_ protocol.LoadSessionResponse, err error) {
+	defer a.finish(&err)
 	s, err := a.open(ctx, openRequest{cwd: request.Cwd, servers: request.McpServers, stored: &request.SessionId, replay: true})
 	if err != nil {
-		return protocol.LoadSessionResponse{}, toRequestError(err)
+		return protocol.LoadSessionResponse{}, err
 	}
 	return protocol.LoadSessionResponse{Modes: s.modes(), ConfigOptions: s.configOptions()}, nil
 }
 
-func (a *agent) ResumeSession(ctx context.Context, request protocol.ResumeSessionRequest) (protocol.ResumeSessionResponse, error) {
+func (a *agent) ResumeSession(ctx context.Context, request protocol.ResumeSessionRequest) (_ protocol.ResumeSessionResponse, err error) {
+	defer a.finish(&err)
 	s, err := a.open(ctx, openRequest{cwd: request.Cwd, servers: request.McpServers, stored: &request.SessionId})
 	if err != nil {
-		return protocol.ResumeSessionResponse{}, toRequestError(err)
+		return protocol.ResumeSessionResponse{}, err
 	}
 	return protocol.ResumeSessionResponse{Modes: s.modes(), ConfigOptions: s.configOptions()}, nil
 }
 
-func (a *agent) CloseSession(_ context.Context, request protocol.CloseSessionRequest) (protocol.CloseSessionResponse, error) {
-	return protocol.CloseSessionResponse{}, toRequestError(a.close(request.SessionId))
+func (a *agent) CloseSession(_ context.Context, request protocol.CloseSessionRequest) (_ protocol.CloseSessionResponse, err error) {
+	defer a.finish(&err)
+	return protocol.CloseSessionResponse{}, a.close(request.SessionId)
 }
 
 func (a *agent) Prompt(ctx context.Context, request protocol.PromptRequest) (response protocol.PromptResponse, err error) {
+	defer a.finish(&err)
 	s, err := a.find(request.SessionId)
 	if err == nil {
 		response, err = s.prompt(ctx, request.Prompt)
 	}
-	return response, toRequestError(err)
+	return response, err
 }
 
 // Cancel has nothing left to do: the library has ended the context of the prompt.
 func (*agent) Cancel(context.Context, protocol.CancelNotification) error { return nil }
 
-func (a *agent) SetSessionMode(_ context.Context, request protocol.SetSessionModeRequest) (protocol.SetSessionModeResponse, error) {
+func (a *agent) SetSessionMode(_ context.Context, request protocol.SetSessionModeRequest) (_ protocol.SetSessionModeResponse, err error) {
+	defer a.finish(&err)
 	s, err := a.find(request.SessionId)
 	if err == nil {
 		err = s.useMode(string(request.ModeId))
 	}
-	return protocol.SetSessionModeResponse{}, toRequestError(err)
+	return protocol.SetSessionModeResponse{}, err
 }
 
 func (a *agent) SetSessionConfigOption(_ context.Context, request protocol.SetSessionConfigOptionRequest) (response protocol.SetSessionConfigOptionResponse, err error) {
+	defer a.finish(&err)
 	choice := request.ValueId
 	if choice == nil {
 		return response, invalid("every option of zettcode is a list. Send one of its values")
@@ -129,7 +154,7 @@ func (a *agent) SetSessionConfigOption(_ context.Context, request protocol.SetSe
 		err = s.choose(choice.ConfigId, string(choice.Value))
 		response.ConfigOptions = s.configOptions()
 	}
-	return response, toRequestError(err)
+	return response, err
 }
 
 // The library's interface asks for these three, which Initialize does not offer.
@@ -155,16 +180,6 @@ func (a *agent) find(id protocol.SessionId) (*session, error) {
 	return nil, failure(codeNotFound, "the session %q is not open. Load it, or start a new one", plain.Line(string(id), 80))
 }
 
-func (a *agent) keep(s *session) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.sessions == nil {
-		return zettcode.ErrClosed
-	}
-	a.sessions[s.id] = s
-	return nil
-}
-
 // close ends a session, if it is open, and returns after its last update.
 func (a *agent) close(id protocol.SessionId) error {
 	a.mu.Lock()
@@ -174,24 +189,7 @@ func (a *agent) close(id protocol.SessionId) error {
 	if s == nil {
 		return nil
 	}
-	err := s.client.Close()
+	err := s.close()
 	<-s.ended
-	return err
-}
-
-// closeAll does not wait for updates, since the editor may have stopped reading.
-func (a *agent) closeAll() error {
-	a.mu.Lock()
-	sessions := a.sessions
-	a.sessions = nil
-	a.mu.Unlock()
-	results := make(chan error)
-	for _, s := range sessions {
-		go func() { results <- s.client.Close() }()
-	}
-	var err error
-	for range sessions {
-		err = errors.Join(err, <-results)
-	}
 	return err
 }

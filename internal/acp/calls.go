@@ -18,22 +18,14 @@ type toolCall struct {
 	path string
 }
 
-// kindOf also says whether the subject of the tool's action is a file.
-func kindOf(tool string) (kind protocol.ToolKind, onFile bool) {
-	switch tool {
-	case "read_file", "view_image":
-		return protocol.ToolKindRead, true
-	case "edit_file", "write_file":
-		return protocol.ToolKindEdit, true
-	case "delete_file":
-		return protocol.ToolKindDelete, true
-	case "read_skill":
-		return protocol.ToolKindRead, false
-	case "grep", "glob":
-		return protocol.ToolKindSearch, false
-	case "run_shell", "shell_job":
-		return protocol.ToolKindExecute, false
-	case "todo_write", "task", "compact_context":
+// kindOf also says whether the action's subject is a file.
+func kindOf(action messages.Action) (kind protocol.ToolKind, onFile bool) {
+	switch action.Kind {
+	case messages.ToolRead, messages.ToolEdit, messages.ToolDelete:
+		return protocol.ToolKind(action.Kind), true
+	case messages.ToolSearch, messages.ToolExecute, messages.ToolThink:
+		return protocol.ToolKind(action.Kind), false
+	case messages.ToolSubagent:
 		return protocol.ToolKindThink, false
 	}
 	return protocol.ToolKindOther, false
@@ -44,7 +36,7 @@ func title(text string) string { return plain.Visible(plain.Line(text, 200)) }
 func (t *transcript) startCall(call *messages.ToolCall) {
 	t.started++
 	shown := toolCall{id: protocol.ToolCallId("call-" + strconv.Itoa(t.started)), action: call.Action}
-	kind, onFile := kindOf(call.Name)
+	kind, onFile := kindOf(call.Action)
 	update := &protocol.SessionUpdateToolCall{
 		ToolCallId: shown.id, Title: title(call.Action.Line(false)), Name: &call.Name, Kind: kind, Status: protocol.ToolCallStatusInProgress, RawInput: call.Arguments,
 	}
@@ -72,9 +64,6 @@ func (t *transcript) finishCall(result messages.ToolFinished) {
 		return
 	}
 	delete(t.calls, result.CallID)
-	if t.pending != nil && t.pending.call == call.id {
-		t.cancelRequest()
-	}
 	line, status := title(call.action.Line(!result.IsError)), protocol.ToolCallStatusCompleted
 	if result.Display.Summary != "" {
 		line += " · " + title(result.Display.Summary)

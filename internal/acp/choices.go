@@ -9,6 +9,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
 )
 
 const planMode = "plan"
@@ -23,10 +24,16 @@ var modeChoices = []struct{ id, name, description string }{
 }
 
 func (s *session) mode() string {
-	if info, _ := s.client.Session().Info(); info.Plan {
+	if info, _ := s.conversation.Info(); info.Plan {
 		return planMode
 	}
-	return string(s.client.Permission())
+	return string(s.settings().Permission)
+}
+
+// settings are zero once the session is closed.
+func (s *session) settings() messages.Settings {
+	settings, _ := s.conversation.Settings()
+	return settings
 }
 
 func (s *session) modes() *protocol.SessionModeState {
@@ -47,11 +54,11 @@ func (s *session) useMode(id string) error {
 		return invalid("unknown mode %q. %s", plain.Line(id, 40), plain.Suggest(id, ids))
 	}
 	if id != planMode {
-		if err := s.client.UsePermission(zettcode.Permission(id)); err != nil {
+		if err := s.conversation.UsePermission(zettcode.Permission(id)); err != nil {
 			return err
 		}
 	}
-	if err := s.client.Session().UsePlan(id == planMode); err != nil {
+	if err := s.conversation.UsePlan(id == planMode); err != nil {
 		return err
 	}
 	s.send(protocol.SessionUpdate{CurrentModeUpdate: &protocol.SessionCurrentModeUpdate{CurrentModeId: protocol.SessionModeId(id)}})
@@ -66,6 +73,7 @@ const (
 )
 
 func (s *session) configOptions() []protocol.SessionConfigOption {
+	current := s.settings()
 	var modes, models, efforts protocol.SessionConfigSelectOptionsUngrouped
 	for _, mode := range modeChoices {
 		modes = append(modes, choice(mode.id, mode.name, &mode.description))
@@ -73,13 +81,13 @@ func (s *session) configOptions() []protocol.SessionConfigOption {
 	for _, model := range s.client.Models() {
 		models = append(models, choice(model.Name, model.Name, nil))
 	}
-	for _, effort := range s.client.Efforts() {
+	for _, effort := range current.Model.Efforts {
 		efforts = append(efforts, choice(string(effort), string(effort), nil))
 	}
 	return []protocol.SessionConfigOption{
 		selector(modeOption, "Mode", protocol.SessionConfigOptionCategoryMode, s.mode(), modes),
-		selector(modelOption, "Model", protocol.SessionConfigOptionCategoryModel, s.client.Model().Name, models),
-		selector(effortOption, "Effort", protocol.SessionConfigOptionCategoryThoughtLevel, string(s.client.Effort()), efforts),
+		selector(modelOption, "Model", protocol.SessionConfigOptionCategoryModel, current.Model.Name, models),
+		selector(effortOption, "Effort", protocol.SessionConfigOptionCategoryThoughtLevel, string(current.Effort), efforts),
 	}
 }
 
@@ -98,10 +106,10 @@ func (s *session) choose(option protocol.SessionConfigId, value string) error {
 	case modeOption:
 		return s.useMode(value)
 	case modelOption:
-		_, err := s.client.UseModel(value)
+		_, err := s.conversation.UseModel(value)
 		return err
 	case effortOption:
-		return s.client.UseEffort(zettcode.Effort(value))
+		return s.conversation.UseEffort(zettcode.Effort(value))
 	}
 	return invalid("unknown option %q. %s", plain.Line(string(option), 40), plain.Suggest(string(option), []protocol.SessionConfigId{modeOption, modelOption, effortOption}))
 }

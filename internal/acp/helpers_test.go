@@ -21,6 +21,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
@@ -28,6 +29,10 @@ import (
 var quiet = slog.New(slog.DiscardHandler)
 
 func TestMain(m *testing.M) {
+	if os.Getenv("SERVE_MCP") != "" {
+		serveMCP()
+		return
+	}
 	home := must(os.MkdirTemp("", "zettcode-home"))
 	os.Setenv("HOME", home)
 	os.Unsetenv("XDG_CACHE_HOME")
@@ -74,7 +79,7 @@ func (p project) serve(options ...zettcode.Option) (in io.Writer, out *os.File, 
 	p.check(err)
 	served := make(chan error)
 	go func() {
-		err := Serve(context.Background(), stdin, stdout, p.options(options...))
+		err := Serve(logging.NewContext(context.Background(), logging.Options{CrashDir: p.store}), stdin, stdout, p.options(options...))
 		served <- errors.Join(err, stdin.Close())
 	}()
 	leave = sync.OnceValue(func() error { return errors.Join(writer.Close(), <-served) })

@@ -10,7 +10,6 @@ import (
 	protocol "github.com/coder/acp-go-sdk"
 
 	"github.com/zettcode/zettcode"
-	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/plugins/mcp"
 )
@@ -24,7 +23,7 @@ type openRequest struct {
 	replay bool
 }
 
-// open gives a session a client of its own, since the workspace, the servers, the level and the model are a client's.
+// open returns once the session's past has been read and, with replay, sent.
 func (a *agent) open(request context.Context, o openRequest) (*session, error) {
 	if err := checkDirectory(o.cwd); err != nil {
 		return nil, err
@@ -33,31 +32,35 @@ func (a *agent) open(request context.Context, o openRequest) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := []zettcode.Option{
-		zettcode.WithServers(servers...), zettcode.WithTitles(), zettcode.WithApprovalHandler(awaitAnswer),
-		// The protocol has no place for a run that mail starts.
-		zettcode.Configure(func(c *config.Config) { c.AskUser.Enabled, c.Sessions.Enabled = false, new(false) }),
-	}
+	var id protocol.SessionId
 	if o.stored != nil {
+		id = *o.stored
+		a.loading.Lock()
+		defer a.loading.Unlock()
 		// An editor may load a session again without closing it.
-		if err := a.close(*o.stored); err != nil {
+		if err := a.close(id); err != nil {
 			return nil, err
 		}
-		options = append(options, zettcode.WithResume(string(*o.stored)))
 	}
-	client, err := a.options.Open(o.cwd, options...)
+	l, err := a.clients.acquire(request, o.cwd, servers, string(id))
 	if err != nil {
 		return nil, err
 	}
-	s := newSession(a, client, o.cwd)
-	if o.stored != nil && *o.stored != s.id {
-		err = failure(codeNotFound, "no session has the id %q. Give a whole id, as session/list does", *o.stored)
-	} else if err = s.start(request, o.replay); err == nil {
-		err = a.keep(s)
+	s := newSession(a, l, o.cwd)
+	if o.stored != nil && id != s.id {
+		err := failure(codeNotFound, "no session has the id %q. Give a whole id, as session/list does", id)
+		// The start of an id may have found a session that the editor is using.
+		if open, _ := a.find(s.id); open != nil {
+			return nil, errors.Join(err, a.clients.release(s.client))
+		}
+		return nil, errors.Join(err, s.close())
 	}
-	if err != nil {
-		return nil, errors.Join(err, client.Close())
+	if err := s.start(request, o.replay); err != nil {
+		return nil, errors.Join(err, s.close())
 	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.sessions[s.id] = s
 	return s, nil
 }
 
@@ -99,8 +102,9 @@ func headers(given []protocol.HttpHeader) map[string]string {
 const pageSize = 200
 
 // ListSessions needs no model. Its cursor is the number of sessions on the pages before.
-func (a *agent) ListSessions(ctx context.Context, request protocol.ListSessionsRequest) (protocol.ListSessionsResponse, error) {
-	page := protocol.ListSessionsResponse{Sessions: []protocol.SessionInfo{}}
+func (a *agent) ListSessions(ctx context.Context, request protocol.ListSessionsRequest) (page protocol.ListSessionsResponse, err error) {
+	defer a.finish(&err)
+	page = protocol.ListSessionsResponse{Sessions: []protocol.SessionInfo{}}
 	cwd, skip := "", 0
 	if request.Cwd != nil {
 		cwd = *request.Cwd
@@ -115,7 +119,7 @@ func (a *agent) ListSessions(ctx context.Context, request protocol.ListSessionsR
 			return page, invalid("the cursor is not one that session/list gave. List again without it")
 		}
 	}
-	err := a.options.Archive(cwd, func(archive *zettcode.Archive) error {
+	err = a.archive(cwd, func(archive *zettcode.Archive) error {
 		found, err := archive.Sessions(ctx, zettcode.SessionFilter{All: cwd == "", Limit: skip + pageSize + 1})
 		found = found[min(skip, len(found)):]
 		if len(found) > pageSize {
@@ -132,5 +136,5 @@ func (a *agent) ListSessions(ctx context.Context, request protocol.ListSessionsR
 		}
 		return err
 	})
-	return page, toRequestError(err)
+	return page, err
 }

@@ -11,15 +11,8 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-// awaitAnswer keeps an approval open. It is answered through its event, which comes after that of its call.
-func awaitAnswer(ctx context.Context, _ messages.Approval) messages.Decision {
-	<-ctx.Done()
-	return messages.Deny
-}
-
 // request is a permission request that the editor has been sent.
 type request struct {
-	call   protocol.ToolCallId
 	cancel context.CancelFunc
 	done   chan struct{}
 }
@@ -42,14 +35,16 @@ func answerOptions(repeatable bool) []answerOption {
 
 // ask does not wait for the answer, since other calls go on meanwhile.
 func (t *transcript) ask(event messages.ApprovalRequested) {
-	t.cancelRequest()
 	subject := cmp.Or(event.Command, event.Path, event.Tool)
 	call, shown := t.calls[event.CallID]
 	line, allowed := call.action.Line(false), protocol.ToolCallStatusInProgress
 	if event.Agent != "" || !shown {
 		// A subagent's calls are not shown, so the request gets a row that ends with the answer.
 		call.id, line, allowed = protocol.ToolCallId("approval-"+rand.Text()), event.Agent+" asks: "+subject, protocol.ToolCallStatusCompleted
-		kind, _ := kindOf(event.Tool)
+		kind := protocol.ToolKindOther
+		if event.Command != "" {
+			kind = protocol.ToolKindExecute
+		}
 		t.send(protocol.StartToolCall(call.id, title(line), protocol.WithStartKind(kind), protocol.WithStartStatus(protocol.ToolCallStatusPending)))
 	}
 	about := protocol.ToolCallUpdate{
@@ -57,7 +52,7 @@ func (t *transcript) ask(event messages.ApprovalRequested) {
 		Content: protocol.PatchSet(textContent(fenced(subject) + "\n" + escape(event.Reason))),
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	s, r := t.session, &request{call.id, cancel, make(chan struct{})}
+	s, r := t.session, &request{cancel, make(chan struct{})}
 	t.pending = r
 	go func() {
 		defer close(r.done)
@@ -66,11 +61,12 @@ func (t *transcript) ask(event messages.ApprovalRequested) {
 			status = protocol.ToolCallStatusFailed
 		}
 		s.send(protocol.UpdateToolCall(call.id, protocol.WithUpdateStatus(status)))
-		event.Answer(decision)
+		// This fails only for a request that has been resolved meanwhile.
+		_ = s.conversation.Respond(messages.Response{ID: event.ID, Decision: decision})
 	}()
 }
 
-// cancelRequest ends the open request, if there is one, and returns after its last update.
+// cancelRequest ends the open request, of which a session has one at most, and returns after its last update.
 func (t *transcript) cancelRequest() {
 	if t.pending != nil {
 		t.pending.cancel()
@@ -88,7 +84,7 @@ func (s *session) decide(ctx context.Context, call protocol.ToolCallUpdate, offe
 	response, err := s.editor.RequestPermission(ctx, question)
 	if err == nil && response.Outcome.Cancelled != nil {
 		// This can overtake the editor's cancel, and the model must not go on in between.
-		s.client.Session().Cancel()
+		s.conversation.Cancel()
 	}
 	for _, o := range offered {
 		if chosen := response.Outcome.Selected; err == nil && chosen != nil && chosen.OptionId == o.OptionId {

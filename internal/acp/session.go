@@ -3,19 +3,21 @@ package acp
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	protocol "github.com/coder/acp-go-sdk"
 
 	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/messages"
 )
 
 // session is one of the editor's conversations. One goroutine follows its events, past and live, so the updates keep their order.
 type session struct {
 	*agent
-	id     protocol.SessionId
-	client *zettcode.Client
+	lease
+	id protocol.SessionId
 	// cwd is the workspace as the editor spells it.
 	cwd string
 
@@ -29,9 +31,9 @@ type session struct {
 	commands commandList
 }
 
-func newSession(a *agent, client *zettcode.Client, cwd string) *session {
+func newSession(a *agent, l lease, cwd string) *session {
 	return &session{
-		agent: a, id: protocol.SessionId(client.Session().ID()), client: client, cwd: cwd,
+		agent: a, lease: l, id: protocol.SessionId(l.conversation.ID()), cwd: cwd,
 		finished: make(chan messages.Finished, 1), ended: make(chan struct{}),
 	}
 }
@@ -41,7 +43,10 @@ func (s *session) send(update protocol.SessionUpdate) { s.editor.update(s.id, up
 // start returns once the past has been read and, with replay, sent.
 func (s *session) start(request context.Context, replay bool) error {
 	replayed := make(chan struct{})
-	go s.follow(request, replay, replayed)
+	go func() {
+		defer close(s.ended)
+		s.streamErr = logging.Recover(s.ctx, func() error { return s.follow(request, replay, replayed) })
+	}()
 	select {
 	case <-replayed:
 		return nil
@@ -50,32 +55,66 @@ func (s *session) start(request context.Context, replay bool) error {
 	}
 }
 
-func (s *session) follow(request context.Context, replay bool, replayed chan<- struct{}) {
-	defer close(s.ended)
+func (s *session) follow(request context.Context, replay bool, replayed chan<- struct{}) error {
 	var background sync.WaitGroup
 	defer background.Wait()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 	t := &transcript{session: s, replay: replay, calls: map[string]toolCall{}}
 	defer t.cancelRequest()
-	for event, err := range s.client.Session().Events(context.Background()) {
-		s.streamErr = err
+	for event, err := range s.conversation.Events(ctx) {
+		if err != nil {
+			return err
+		}
 		t.show(event)
 		switch event := event.(type) {
 		case messages.Replayed:
 			close(replayed)
 			// An editor drops the updates of a session that it has not been told of. The request's context ends once its answer is written.
 			<-request.Done()
+			for _, text := range s.missed {
+				t.notice(protocol.NoticeSeverityWarning, text)
+			}
 			s.sendCommands()
 			background.Go(func() {
 				// Servers bring commands of their own.
-				if _, err := s.client.CheckServers(context.Background()); err == nil {
+				if _, err := s.client.CheckServers(ctx); err == nil && ctx.Err() == nil {
 					s.sendCommands()
 				}
 			})
+		case messages.Notice:
+			if event.Run == "" {
+				s.client.keepNotice(event.Text)
+			}
 		case messages.Finished:
 			s.sendCommands()
 			s.finished <- event
 		}
 	}
+	return nil
+}
+
+// close cancels the run, kills the background jobs of the session and its subagents, and releases its client.
+// Its other calls fail only once the client or a job has ended anyway.
+func (s *session) close() error {
+	s.conversation.Cancel()
+	subagents, _ := s.conversation.Subagents(context.Background())
+	s.conversation.Close()
+	owners := []string{s.conversation.ID()}
+	for _, subagent := range subagents {
+		owners = append(owners, subagent.ID)
+	}
+	// Only a closed session is sure to start no more jobs, and only an open one can list the client's.
+	if scratch, err := s.client.NewSession(); err == nil {
+		jobs, _ := scratch.Jobs()
+		for _, job := range jobs {
+			if job.Running && slices.Contains(owners, job.Session) {
+				_ = scratch.KillJob(job.ID)
+			}
+		}
+		scratch.Close()
+	}
+	return s.clients.release(s.client)
 }
 
 // prompt returns after the last update of its run. The library ends ctx at a cancel, and at a newer prompt.
@@ -90,7 +129,7 @@ func (s *session) prompt(ctx context.Context, blocks []protocol.ContentBlock) (p
 		return protocol.PromptResponse{StopReason: protocol.StopReasonCancelled}, nil
 	}
 	if err == nil {
-		err = s.client.Session().Send("", parts...)
+		err = s.conversation.Send("", parts...)
 	}
 	if err != nil {
 		return protocol.PromptResponse{}, err
@@ -98,7 +137,7 @@ func (s *session) prompt(ctx context.Context, blocks []protocol.ContentBlock) (p
 	for cancelled := ctx.Done(); ; {
 		select {
 		case <-cancelled:
-			s.client.Session().Cancel()
+			s.conversation.Cancel()
 			cancelled = nil
 		case end := <-s.finished:
 			return outcome(end, ctx.Err() != nil)

@@ -194,9 +194,11 @@ func TestNoticeGoesWhereTheEditorCanShowIt(t *testing.T) {
 	must(e.agent.Initialize(t.Context(), protocol.InitializeRequest{ProtocolVersion: 1, ClientCapabilities: protocol.ClientCapabilities{
 		Session: &protocol.ClientSessionCapabilities{Notices: &protocol.NoticeCapabilities{}},
 	}}))
+	// This session shares the server, which failed before it was there.
 	aside := e.open(failing)
 	aside.await(`"sessionUpdate":"notice"`)
 	equal(t, aside.view().text, "")
+	equal(t, strings.Count(aside.view().json, "broken failed"), 1)
 }
 
 func TestCloseEndsTheRunAndAServerThatNeverStarted(t *testing.T) {

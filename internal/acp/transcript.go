@@ -18,6 +18,8 @@ type transcript struct {
 	session *session
 	// live means that the past is over. Without replay it is not sent, but still counts towards the ids.
 	live, replay bool
+	// contextWindow is that of the session's model.
+	contextWindow int
 
 	// message numbers the messages. Streaming means that the current one is a reply in flight, with this text so far.
 	message   int
@@ -56,7 +58,6 @@ func (t *transcript) show(event zettcode.Event) {
 	case messages.Replied:
 		t.endMessage()
 	case messages.Finished:
-		t.cancelRequest()
 		t.endMessage()
 	case messages.ToolStarted:
 		t.startCall(event.Call)
@@ -68,9 +69,13 @@ func (t *transcript) show(event zettcode.Event) {
 		t.finishCall(event)
 	case messages.ApprovalRequested:
 		t.ask(event)
+	case messages.RequestResolved:
+		t.cancelRequest()
+	case messages.SettingsChanged:
+		t.contextWindow = event.Model.ContextWindow
 	case messages.UsageUpdated:
 		if event.ContextTokens > 0 {
-			t.send(protocol.SessionUpdate{UsageUpdate: &protocol.SessionUsageUpdate{Used: int64(event.ContextTokens), Size: int64(t.session.client.Model().ContextWindow)}})
+			t.send(protocol.SessionUpdate{UsageUpdate: &protocol.SessionUsageUpdate{Used: int64(event.ContextTokens), Size: int64(t.contextWindow)}})
 		}
 	case messages.Titled:
 		t.send(protocol.SessionUpdate{SessionInfoUpdate: &protocol.SessionSessionInfoUpdate{Title: protocol.PatchSet(event.Title)}})
