@@ -126,11 +126,22 @@ linters:
             - github.com/zettcode/zettcode/internal/plain
             - github.com/zettcode/zettcode/internal/secrets
             - github.com/zettcode/zettcode/internal/logging
+        permission:
+          list-mode: lax
+          files: ["**/internal/permission/*.go", "!**/facts.go", "!$test"]
+          deny:
+            - { pkg: github.com/zettcode/zettcode, desc: only facts.go looks at the machine }
+            - { pkg: os, desc: only facts.go looks at the machine }
+          allow:
+            - github.com/zettcode/zettcode/messages
         actors:
           list-mode: lax
           files: ["**/actors/**", "!$test"]
           deny:
             - { pkg: github.com/zettcode/zettcode$, desc: the SDK wires the actors together }
+            - { pkg: github.com/zettcode/zettcode/internal/agent, desc: requests come to the actors ready-made }
+            - { pkg: github.com/zettcode/zettcode/internal/settings, desc: requests come to the actors ready-made }
+            - { pkg: github.com/zettcode/zettcode/plugins/registry, desc: requests come to the actors ready-made }
             - { pkg: github.com/zettcode/zettcode/view, desc: the view is a client of the SDK }
         clients:
           list-mode: lax
