@@ -67,7 +67,7 @@ func queueRows(shown *conversation.State, width int) (rows []text.Line) {
 		add(kind, transcript.PromptText(message))
 	}
 	for _, question := range shown.Asides {
-		add(text.Fg(theme.Secondary).Span("↳ btw  "), question)
+		add(text.Fg(theme.Secondary).Span("↳ btw  "), question.Text())
 	}
 	return rows
 }

@@ -73,7 +73,7 @@ func (a *app) wire(l *loop, client *zettcode.Client, settings config.Config) {
 		sessions:     sessions{ui: ui, client: client, chat: &a.chat, draft: &a.input, typeahead: &a.typeahead},
 		rewind:       rewinder{ui: ui, chat: &a.chat, draft: &a.input},
 		plan:         planMode{ui: ui, chat: &a.chat},
-		requests:     requests{ui: ui, loop: l, chat: &a.chat, panels: &a.panels, notify: a.features.notifier.notify},
+		requests:     requests{ui: ui, ask: a.panels.ask, respond: a.chat.respond},
 		subagents:    subagents{ui: ui, chat: &a.chat},
 		models:       modelSettings{ui: ui, client: client},
 		themes:       themes{ui: ui, path: settings.Path, library: theme.Library{Dir: settings.ThemesDir, Overlay: settings.ThemeFile}, current: settings.UI.Theme, set: l.terminal.SetTheme},
@@ -99,7 +99,8 @@ func (a *app) apply(event messages.Event) {
 	if _, started := event.(messages.RunStarted); started {
 		a.panels.withdrawOffer()
 	}
-	a.input.apply(event, &a.chat.State)
+	a.input.apply(event)
+	a.features.requests.apply(event)
 	a.features.plan.apply(event)
 	a.features.notifier.apply(event, a.chat.Name())
 }

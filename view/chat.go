@@ -85,10 +85,9 @@ type chat struct {
 func (c *chat) show(session *zettcode.Session) {
 	c.closeSubagent()
 	c.unsubscribe()
-	c.session, c.pane = session, newPane(c.maxEntries)
-	if info, err := session.Info(); err == nil { // A session that fails here fails its events too.
-		c.Title = info.Title
-	}
+	next := newPane(c.maxEntries)
+	next.Settings = c.Settings // Or the header would be blank until the replay has them.
+	c.session, c.pane = session, next
 	c.unsubscribe = c.source.subscribe(session.Events, c.apply, c.end)
 }
 
@@ -99,6 +98,8 @@ func (c *chat) apply(event messages.Event) {
 	c.pane.apply(event)
 	c.onEvent(event)
 }
+
+func (c *chat) respond(response messages.Response) error { return c.session.Respond(response) }
 
 // shown returns the pane on the screen.
 func (c *chat) shown() *pane {

@@ -3,7 +3,6 @@
 package view
 
 import (
-	"errors"
 	"image"
 	"image/color"
 	"os"
@@ -171,22 +170,5 @@ func TestHelpAndTheManualListEveryCommandAndKey(t *testing.T) {
 				t.Errorf("docs/screen.md lacks %s", want)
 			}
 		}
-	}
-}
-
-func TestPanicOffTheLoopEndsItWithTheCause(t *testing.T) {
-	terminal, err := termtest.Open(40, 10, color.Black)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer terminal.Close()
-	l := newLoop(t.Context())
-	if err := l.open(terminal.Device()); err != nil {
-		t.Fatal(err)
-	}
-	defer l.close()
-	l.spawn(func() { panic(errors.New("boom")) })
-	if _, err := setUp(l, ""); err == nil || !strings.Contains(err.Error(), "boom") {
-		t.Errorf("got %v", err)
 	}
 }

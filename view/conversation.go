@@ -28,11 +28,7 @@ type conversationCommands struct {
 func (c *conversationCommands) rename(title string) error { return c.chat.session.Rename(title) }
 
 func (c *conversationCommands) askAside(question string) error {
-	err := c.chat.session.SendAside(question)
-	if err == nil {
-		c.chat.Asides = append(c.chat.Asides, question)
-	}
-	return err
+	return c.chat.session.SendAside(question)
 }
 
 func (c *conversationCommands) compact(focus string) error {

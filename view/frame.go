@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zettcode/zettcode"
-	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/conversation"
 	"github.com/zettcode/zettcode/view/internal/term"
 	"github.com/zettcode/zettcode/view/internal/text"
@@ -42,7 +40,7 @@ func (a *app) frame(columns, rows int) frame {
 	width, roomy := columns-2*a.layout.margin, rows >= roomyHeight
 	s := status{
 		State: &a.chat.State, subagent: a.chat.subagent, now: time.Now(), waiting: a.panels.waiting(), reducedMotion: a.layout.reducedMotion,
-		activity: a.typeahead.activity, model: a.client.Model(), effort: a.client.Effort(), permission: a.client.Permission(),
+		activity: a.typeahead.activity,
 	}
 	if a.features.rewind.busy {
 		s.activity = "rewinding"
@@ -81,7 +79,7 @@ func (a *app) middle(s status, r area, roomy bool) ([]text.Line, term.Point) {
 
 	under := activityRows(s, l.tips, r.width, r.height/2, roomy)
 	pending := a.panels.pending.Panel != nil
-	if pending && a.panels.stack.Top() == nil {
+	if pending && len(a.panels.stack) == 0 {
 		// What led to a pending panel stays in sight above it.
 		under = make([]text.Line, min(len(box)+1, r.height))
 	}
@@ -125,10 +123,6 @@ type status struct {
 	waiting       bool
 	reducedMotion bool
 	now           time.Time
-
-	model      zettcode.ModelInfo
-	effort     messages.Effort
-	permission messages.Permission
 }
 
 const tickLength = 110 * time.Millisecond

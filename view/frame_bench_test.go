@@ -86,7 +86,7 @@ func BenchmarkSlowestFrame(b *testing.B) {
 		}},
 		{"100 subagents", func(s *benchApp) {
 			for i := range 100 {
-				s.chat.apply(messages.ToolStarted{Call: &messages.ToolCall{ID: fmt.Sprint(i), Name: "task", Action: messages.Action{Subject: fmt.Sprint("part ", i)}}})
+				s.chat.apply(messages.ToolStarted{Call: &messages.ToolCall{ID: fmt.Sprint(i), Action: messages.Action{Kind: messages.ToolSubagent, Subject: fmt.Sprint("part ", i)}}})
 			}
 			for calls := range 50 {
 				s.step(func() {

@@ -17,9 +17,12 @@ func header(s status, workspace string, width int) text.Line {
 		left = append(left, text.Muted.Span(" › "), text.Fg(theme.Link).With(text.Bold).Span(s.subagent.name))
 		return text.Spread(left, when(width >= roomyWidth, text.Muted, "subagent"), width)
 	}
-	model := text.Plain.Line(s.model.Name)
+	if s.Settings.Model.Name == "" {
+		return left // The replay has yet to bring the settings.
+	}
+	model := text.Plain.Line(s.Settings.Model.Name)
 	mode := modeLabel(s, width-model.Width() >= roomyWidth)
-	effort := text.Line{text.Muted.Span(" · "), text.Fg(theme.Secondary).Span(string(s.effort))}
+	effort := text.Line{text.Muted.Span(" · "), text.Fg(theme.Secondary).Span(string(s.Settings.Effort))}
 	right := slices.Concat(mode, model.Fit(width-left.Width()-mode.Width()-effort.Width()-1), effort)
 	if path := shortPath(workspace, width-left.Width()-right.Width()-4); path != "" {
 		left = append(left, text.Muted.Span("  "+path))
@@ -29,7 +32,7 @@ func header(s status, workspace string, width int) text.Line {
 
 // modeLabel shows plan mode and the permission level.
 func modeLabel(s status, roomy bool) text.Line {
-	level, tone := s.permission, theme.Text
+	level, tone := s.Settings.Permission, theme.Text
 	switch level {
 	case messages.PermissionSafe:
 		tone = theme.Success

@@ -16,7 +16,6 @@ import (
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/clipboard"
 	"github.com/zettcode/zettcode/view/internal/composer"
-	"github.com/zettcode/zettcode/view/internal/conversation"
 	"github.com/zettcode/zettcode/view/internal/panel"
 	"github.com/zettcode/zettcode/view/internal/term"
 	"github.com/zettcode/zettcode/view/internal/text"
@@ -71,15 +70,15 @@ func (in *input) restoreRefused(typed string, refusal error) {
 }
 
 // apply takes back what a run ended without reading.
-func (in *input) apply(event messages.Event, s *conversation.State) {
+func (in *input) apply(event messages.Event) {
 	finished, _ := event.(messages.Finished)
 	var unread []*messages.Message
 	for _, message := range finished.Unread {
-		switch at := slices.Index(s.Asides, message.Text()); {
+		switch {
 		case message.From != nil: // In the draft it would pass for the user's own words.
 			in.ui.notice("The model did not read this message from @%s: %s", message.From.Handle, message.Said())
-		case at >= 0:
-			unread, s.Asides = append(unread, messages.User(messages.Text("/btw "+message.Text()))), slices.Delete(s.Asides, at, at+1)
+		case message.Aside:
+			unread = append(unread, messages.User(messages.Text("/btw "+message.Text())))
 		default:
 			unread = append(unread, message)
 		}

@@ -2,11 +2,11 @@ package view
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
+	"errors"
 	"sync"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/term"
 	"github.com/zettcode/zettcode/view/internal/text"
@@ -41,10 +41,11 @@ type loop struct {
 	terminal *term.Terminal
 	workers  sync.WaitGroup
 	done     bool
-	failure  error
 
 	mu    sync.Mutex
 	queue []func()
+	// panics are those of the goroutines.
+	panics error
 	// pacer wakes the loop for paced work, at nextFrame.
 	pacer     *time.Timer
 	nextFrame time.Time
@@ -76,7 +77,7 @@ func (l *loop) close() {
 func (l *loop) quit() { l.done = true }
 
 // run takes events until the screen quits.
-func (l *loop) run(s screen) error {
+func (l *loop) run(s screen) {
 	expiry := time.AfterFunc(time.Hour, l.terminal.Wake)
 	defer expiry.Stop()
 	var painted time.Time
@@ -102,7 +103,6 @@ func (l *loop) run(s screen) error {
 		}
 		s.handle(event)
 	}
-	return l.failure
 }
 
 func (l *loop) take(pause time.Duration) []func() {
@@ -140,12 +140,21 @@ func (l *loop) spawn(work func()) {
 	l.workers.Go(func() {
 		defer func() {
 			if value := recover(); value != nil {
-				failure := fmt.Errorf("internal error: %v\n%s", value, debug.Stack())
-				l.post(func() { l.failure, l.done = failure, true })
+				failure := logging.Panic(l.ctx, value)
+				l.mu.Lock()
+				defer l.mu.Unlock()
+				l.panics = errors.Join(l.panics, failure)
+				l.cancel()
 			}
 		}()
 		work()
 	})
+}
+
+// wait waits for the goroutines, and returns their panics.
+func (l *loop) wait() error {
+	l.workers.Wait()
+	return l.panics
 }
 
 // background implements [runner].

@@ -16,19 +16,13 @@ import (
 type menu struct {
 	ui       ui
 	draft    *composer.Editor
-	commands commandLister
+	commands *commandSet
 	mentions func(ctx context.Context, query string, limit int) ([]messages.Mention, error)
 
 	// word is what the items are for. A dismissed menu stays closed until it changes.
 	word   string
 	list   panel.List
 	search latestTask
-}
-
-// commandLister is the part of [commandSet] that the menu uses.
-type commandLister interface {
-	all() []command
-	reload(then func()) context.CancelFunc
 }
 
 const menuRows, mentionsOffered = 8, 30

@@ -20,6 +20,10 @@ func (n *notifier) notify(message string) {
 
 func (n *notifier) apply(event messages.Event, title string) {
 	switch event := event.(type) {
+	case messages.ApprovalRequested:
+		n.notify("Approve: " + approvalSubject(event.Approval))
+	case messages.QuestionAsked:
+		n.notify(event.Text)
 	case messages.Finished:
 		if event.Err == nil {
 			n.notify(title + ": done")

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"time"
 
 	"github.com/zettcode/zettcode/view/internal/keys"
@@ -12,8 +13,8 @@ import (
 
 // panels owns the open panels, and decides whether a key is for one of them or for the draft.
 type panels struct {
-	// stack is what the user has opened. Its top takes every key.
-	stack panel.Stack
+	// stack is what the user has opened. The newest takes every key, and the one before it comes back when it is done.
+	stack []panel.Panel
 	// pending is a panel that came by itself: an approval, a question or an offer. It waits behind the stack.
 	pending pendingPanel
 
@@ -35,13 +36,13 @@ type pendingPanel struct {
 // typingPause is how long a user with an empty draft still counts as writing.
 const typingPause = time.Second
 
-func (p *panels) openPanel(opened panel.Panel) { p.stack.Open(opened) }
+func (p *panels) openPanel(opened panel.Panel) { p.stack = append(p.stack, opened) }
 
-func (p *panels) closePanels() { p.stack.CloseAll() }
+func (p *panels) closePanels() { p.stack = nil }
 
 // closePanel closes a panel of either kind.
 func (p *panels) closePanel(closed panel.Panel) {
-	p.stack.Close(closed)
+	p.stack = slices.DeleteFunc(p.stack, func(other panel.Panel) bool { return other == closed })
 	if p.pending.Panel == closed {
 		p.pending = pendingPanel{}
 	}
@@ -49,13 +50,13 @@ func (p *panels) closePanel(closed panel.Panel) {
 
 // ask shows a panel that the run waits for.
 func (p *panels) ask(request panel.Panel) {
-	p.pending = pendingPanel{Panel: request, focused: p.draftEmpty() && time.Since(p.typedAt) > typingPause && p.stack.Top() == nil}
+	p.pending = pendingPanel{Panel: request, focused: p.draftEmpty() && time.Since(p.typedAt) > typingPause && len(p.stack) == 0}
 }
 
 // offer shows a panel that comes by itself, or after a while, and so must not take what is being typed.
 func (p *panels) offer(offered panel.Panel) {
 	if p.waiting() {
-		p.stack.Open(offered)
+		p.openPanel(offered)
 		return
 	}
 	p.ask(offered)
@@ -80,18 +81,18 @@ func (p *panels) waiting() bool { return p.pending.Panel != nil && !p.pending.op
 
 // shown returns the panel on the screen, or nil.
 func (p *panels) shown() panel.Panel {
-	if top := p.stack.Top(); top != nil {
-		return top
+	if len(p.stack) > 0 {
+		return p.stack[len(p.stack)-1]
 	}
 	return p.pending.Panel
 }
 
 // focus returns the panel that takes the keys, or nil if the draft does.
 func (p *panels) focus() panel.Panel {
-	if p.pending.focused {
+	if len(p.stack) > 0 || p.pending.focused {
 		return p.shown()
 	}
-	return p.stack.Top()
+	return nil
 }
 
 func (p *panels) focusPending() { p.pending.focused = p.pending.Panel != nil }
@@ -136,7 +137,7 @@ func (p *panels) press(target panel.Panel, key keys.Key) {
 // interrupt reports whether a panel took Ctrl-C. An approval does not: there it stops the run.
 func (p *panels) interrupt() bool {
 	focus := p.focus()
-	if _, confirms := focus.(*panel.Confirm); focus == nil || confirms && p.waiting() && p.stack.Top() == nil {
+	if _, confirms := focus.(*panel.Confirm); focus == nil || confirms && p.waiting() && len(p.stack) == 0 {
 		return false
 	}
 	p.press(focus, "ctrl+c")

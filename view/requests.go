@@ -2,54 +2,61 @@ package view
 
 import (
 	"cmp"
-	"context"
+	"errors"
 
+	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
-// requests shows the approvals and questions that a run waits for.
+// requests shows the approval or question that the run waits for, and sends the answer.
 type requests struct {
-	ui     ui
-	loop   *loop
-	chat   *chat
-	panels interface{ ask(panel.Panel) }
-	notify func(string)
-}
+	ui      ui
+	ask     func(panel.Panel)
+	respond func(messages.Response) error
 
-func (r *requests) approve(ctx context.Context, request messages.Approval) messages.Decision {
-	return awaitReply(ctx, r, "Approve: "+cmp.Or(request.Command, request.Path), func(reply func(messages.Decision)) panel.Panel {
-		return panel.NewApproval(request, func(decision messages.Decision) {
-			if decision == messages.Deny {
-				r.ui.notice("Denied: %s", plain.Line(cmp.Or(request.Command, request.Path), 200))
-			}
-			if decision == messages.AllowRun && r.chat.Run != nil {
-				r.chat.Run.Auto = true
-			}
-			reply(decision)
-		})
-	})
-}
-
-func (r *requests) ask(ctx context.Context, question messages.Question) messages.Answer {
-	return awaitReply(ctx, r, question.Text, func(reply func(messages.Answer)) panel.Panel {
-		return panel.NewQuestion(question, reply)
-	})
-}
-
-// awaitReply runs off the loop. It shows a panel and waits for its reply, or until the request is withdrawn.
-func awaitReply[T any](ctx context.Context, r *requests, subject string, build func(reply func(T)) panel.Panel) (reply T) {
-	replies := make(chan T, 1)
-	p := build(func(reply T) { replies <- reply })
-	r.loop.post(func() {
-		r.panels.ask(p)
-		r.notify(subject)
-	})
-	select {
-	case reply = <-replies:
-	case <-ctx.Done():
-		r.loop.post(func() { r.ui.closePanel(p) })
+	// open is the one request that a session has open at a time.
+	open struct {
+		id    string
+		panel panel.Panel
+		// denial is the notice for an approval that is denied. A question has none.
+		denial string
 	}
-	return reply
+}
+
+func (r *requests) apply(event messages.Event) {
+	switch event := event.(type) {
+	case messages.ApprovalRequested:
+		r.show(event.ID, "Denied: "+plain.Line(approvalSubject(event.Approval), 200), panel.NewApproval(event.Approval, func(decision messages.Decision) {
+			r.send(messages.Response{ID: event.ID, Decision: decision})
+		}))
+	case messages.QuestionAsked:
+		r.show(event.ID, "", panel.NewQuestion(event.Question, func(answer messages.Answer) {
+			r.send(messages.Response{ID: event.ID, Answer: answer})
+		}))
+	case messages.RequestResolved:
+		if event.ID != r.open.id {
+			return
+		}
+		r.ui.closePanel(r.open.panel)
+		if r.open.denial != "" && event.Resolution == messages.Answered && event.Decision == messages.Deny {
+			r.ui.notice("%s", r.open.denial)
+		}
+	}
+}
+
+func (r *requests) show(id, denial string, p panel.Panel) {
+	r.open.id, r.open.denial, r.open.panel = id, denial, p
+	r.ask(p)
+}
+
+func (r *requests) send(response messages.Response) {
+	if err := r.respond(response); !errors.Is(err, zettcode.ErrNoRequest) { // It may have been withdrawn just now.
+		r.ui.report(err)
+	}
+}
+
+func approvalSubject(approval messages.Approval) string {
+	return cmp.Or(approval.Command, approval.Path, approval.Tool)
 }

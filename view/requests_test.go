@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode/internal/testkit/termtest"
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
@@ -53,4 +54,31 @@ func TestQuestionsComeOneByOne(t *testing.T) {
 	u.press("notes", enter).see("(3 of 3)")
 	u.press(ctrl('c')).see("thanks", "ready")
 	u.has(u.sent(), "Plain text", "Summary", "Diff", "notes", "cancel", "!Tests")
+}
+
+func TestOnlyItsOwnResolutionClosesARequest(t *testing.T) {
+	ui := newTestUI()
+	var sent []messages.Response
+	r := requests{ui: ui, ask: ui.ask, respond: func(response messages.Response) error {
+		sent = append(sent, response)
+		return nil
+	}}
+	ask := func(id string) {
+		r.apply(messages.ApprovalRequested{Approval: messages.Approval{ID: id, Command: "rm " + id}})
+	}
+	resolve := func(id string, how messages.Resolution) {
+		r.apply(messages.RequestResolved{Response: messages.Response{ID: id}, Resolution: how})
+	}
+	ask("a")
+	resolve("earlier", messages.Answered)
+	equal(t, "waiting", ui.waiting(), true)
+	resolve("a", messages.Withdrawn)
+	equal(t, "waiting once it is withdrawn", ui.waiting(), false)
+	ask("b")
+	resolve("b", messages.Answered) // By another reader of the session.
+	equal(t, "waiting once it is answered", ui.waiting(), false)
+	ask("c")
+	ui.shown().Key("y")
+	equal(t, "responses", sent, []messages.Response{{ID: "c", Decision: messages.Allow}})
+	equal(t, "notices", ui.said, []string{"Denied: rm b"})
 }

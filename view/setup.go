@@ -16,14 +16,14 @@ type setup struct {
 }
 
 // setUp reports whether the user has saved a model.
-func setUp(l *loop, path string) (saved bool, err error) {
+func setUp(l *loop, path string) (saved bool) {
 	s := &setup{quit: l.quit}
 	modelEditor{runner: l, panels: &s.panels, path: path, saved: func(config.Model) {
 		saved = true
 		l.quit()
 	}}.add()
-	err = l.run(s)
-	return saved, err
+	l.run(s)
+	return saved
 }
 
 func (s *setup) handle(event term.Event) {

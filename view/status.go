@@ -42,7 +42,7 @@ func (l *statusLine) parts() []statusPart {
 	return []statusPart{
 		{"state", "What the agent is doing", &l.shown.State, "", 9, l.state},
 		{"auto", "That commands run without asking", &l.shown.Auto, " · ", 8, func(s status) text.Line {
-			return when(s.Run != nil && s.Run.Auto || s.permission == messages.PermissionFull, text.Fg(theme.Warning), "auto")
+			return when(s.Grants.RestOfRun || s.Settings.Permission == messages.PermissionFull, text.Fg(theme.Warning), "auto")
 		}},
 		{"title", "The session's title", &l.shown.Title, "  ", 4, func(s status) text.Line {
 			return text.Plain.Line(s.Name()).Fit(32)
@@ -60,7 +60,7 @@ func (l *statusLine) parts() []statusPart {
 			return when(u.OutputTokens > 0 && u.Duration > 0, text.Muted, "%.0f tok/s", float64(u.OutputTokens)/u.Duration.Seconds())
 		}},
 		{"context", "How full the window is", &l.shown.Context, " · ", 6, func(s status) text.Line {
-			full, style := share(s.Usage.ContextTokens, s.model.ContextWindow), text.Muted
+			full, style := share(s.Usage.ContextTokens, s.Settings.Model.ContextWindow), text.Muted
 			if full > 0.7 {
 				style = text.Fg(theme.Warning)
 			}

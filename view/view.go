@@ -20,6 +20,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/logging"
 )
 
 // ErrNoTerminal means that the screen cannot open because input or output is not a terminal.
@@ -47,15 +48,18 @@ func run(ctx context.Context, options Options, device string, stdout io.Writer) 
 	l, a := newLoop(ctx), new(app)
 	var client *zettcode.Client
 	open := func() (err error) {
-		client, err = options.Open(zettcode.WithTitles(), zettcode.WithApprovalHandler(a.features.requests.approve), zettcode.WithQuestionHandler(a.features.requests.ask))
+		client, err = options.Open(zettcode.WithTitles(), zettcode.WithManualAnswers())
 		return err
 	}
 	defer func() {
-		l.close() // The terminal comes back first, also in a panic.
+		if value := recover(); value != nil {
+			err = logging.Panic(ctx, value)
+		}
+		l.close() // The terminal comes back before anything is printed.
 		if client != nil {
 			err = errors.Join(err, client.Close())
 		}
-		l.workers.Wait()
+		err = errors.Join(err, l.wait())
 		if a.chat.Used {
 			fmt.Fprintf(stdout, "To go on with this session: zettcode -r %s\n", a.chat.session.ID())
 		}
@@ -67,8 +71,8 @@ func run(ctx context.Context, options Options, device string, stdout io.Writer) 
 		return fmt.Errorf("%w (%w)", ErrNoTerminal, err)
 	}
 	if client == nil {
-		if saved, err := setUp(l, options.ConfigPath); !saved {
-			return err
+		if !setUp(l, options.ConfigPath) {
+			return nil
 		}
 		if err := open(); err != nil {
 			return err
@@ -76,5 +80,6 @@ func run(ctx context.Context, options Options, device string, stdout io.Writer) 
 	}
 	a.wire(l, client, client.Config())
 	a.start()
-	return l.run(a)
+	l.run(a)
+	return nil
 }

@@ -13,6 +13,8 @@ import (
 // State is what the events so far say of a session or a subagent. Only its own methods change it.
 type State struct {
 	Title      string
+	Settings   messages.Settings
+	Grants     messages.Grants
 	Usage      messages.UsageUpdated
 	Todos      []messages.Todo
 	LastAnswer string
@@ -24,8 +26,7 @@ type State struct {
 	Ended bool
 
 	// Steering and Asides wait for the run to take them, or to end.
-	Steering []*messages.Message
-	Asides   []string
+	Steering, Asides []*messages.Message
 
 	// PlanReady means that the last prompt ended well in plan mode.
 	PlanMode, PlanReady bool
@@ -48,8 +49,6 @@ type Run struct {
 	Subagents map[string]messages.SubagentUpdated
 	Retry     messages.Retrying
 	RetryAt   time.Time
-	// Auto means that the user has let all its commands run.
-	Auto bool
 }
 
 // Name returns the title, or what stands in for it.
@@ -67,13 +66,10 @@ func (s *State) Apply(event messages.Event, now time.Time) {
 	case messages.Replayed:
 		s.Replays++
 	case messages.Rewound:
-		s.Todos, s.LastAnswer, s.Stop, s.PlanReady = nil, "", "", false
+		s.Todos, s.LastAnswer, s.Stop, s.PlanMode, s.PlanReady = nil, "", "", false, false
 	case messages.RunStarted:
 		s.Run = &Run{Kind: event.Kind, Started: now, Phase: "Working", Subagents: map[string]messages.SubagentUpdated{}}
 		s.Runs++
-		if event.Kind == messages.RunAside && len(s.Asides) > 0 {
-			s.Asides = s.Asides[1:]
-		}
 	case messages.Prompted, messages.ToolStarted:
 		s.Used = true
 	case messages.Replied:
@@ -86,6 +82,12 @@ func (s *State) Apply(event messages.Event, now time.Time) {
 		s.Steering = append(s.Steering, event.Message)
 	case messages.SteeringTaken:
 		s.Steering = s.Steering[min(event.Count, len(s.Steering)):]
+	case messages.AsidesChanged:
+		s.Asides = event.Waiting
+	case messages.SettingsChanged:
+		s.Settings = event.Settings
+	case messages.GrantsChanged:
+		s.Grants = event.Grants
 	case messages.UsageUpdated:
 		s.Usage = event
 	case messages.Titled:

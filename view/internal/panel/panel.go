@@ -66,28 +66,6 @@ func (v View) Box(width int, border text.Style) ([]text.Line, term.Point) {
 	return lines, term.Point{X: v.Cursor.X + side, Y: v.Cursor.Y + 1}
 }
 
-// Stack is the open panels. The newest is shown, and the one before it comes back when it is done.
-type Stack struct{ open []Panel }
-
-// Open shows a panel.
-func (s *Stack) Open(p Panel) { s.open = append(s.open, p) }
-
-// Close removes a panel, wherever it is.
-func (s *Stack) Close(p Panel) {
-	s.open = slices.DeleteFunc(s.open, func(other Panel) bool { return other == p })
-}
-
-// CloseAll removes every panel.
-func (s *Stack) CloseAll() { s.open = nil }
-
-// Top returns the panel that is shown, or nil.
-func (s *Stack) Top() Panel {
-	if len(s.open) == 0 {
-		return nil
-	}
-	return s.open[len(s.open)-1]
-}
-
 // Paster is a panel that takes pasted text.
 type Paster interface{ Paste(string) }
 

@@ -204,7 +204,7 @@ func (t *Transcript) discardReply() {
 
 func (t *Transcript) addCall(call *messages.ToolCall) openCall {
 	m := &subagentRow{toolRow: toolRow{action: call.Action}}
-	if call.Name != "task" {
+	if call.Action.Kind != messages.ToolSubagent {
 		return openCall{t.addToRun(&m.toolRow), &m.toolRow, &m.status}
 	}
 	if t.subagentGroup == nil {

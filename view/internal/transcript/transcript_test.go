@@ -173,7 +173,7 @@ func TestAnyWidthIsSafe(t *testing.T) {
 	const odd = "a\t分页👨‍👩‍👧🇯🇵\x1b[2J"
 	tr := of(said(odd), messages.ReasoningDelta{Text: odd}, messages.TextDelta{Text: "- > " + odd + "\n\n|a|b|\n|-|-|\n|" + odd + "|c|\n```go\n" + odd},
 		started(odd), finished(odd, odd, messages.Display{Diff: "@@ -1 +1 @@\n+" + odd}), started("b"), finished("b", odd, messages.Display{}), messages.Notice{Text: odd},
-		messages.ToolStarted{Call: &messages.ToolCall{ID: "t", Name: "task", Action: messages.Action{Subject: odd}}}, finished("t", odd, messages.Display{}),
+		messages.ToolStarted{Call: &messages.ToolCall{ID: "t", Action: messages.Action{Kind: messages.ToolSubagent, Subject: odd}}}, finished("t", odd, messages.Display{}),
 		messages.Prompted{Message: &messages.Message{From: &messages.Sender{Handle: odd}, Parts: []messages.Part{{}, messages.Text(odd)}}})
 	for width := 0; width <= 20; width++ {
 		for _, line := range tr.View(width, 500) {
