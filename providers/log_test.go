@@ -26,13 +26,16 @@ func TestAPrintedProviderShowsNoSecret(t *testing.T) {
 func TestTheLogTellsWhatWasSentAndReceived(t *testing.T) {
 	forEachAPI(t, func(t *testing.T, api string) {
 		synctest.Test(t, func(t *testing.T) {
-			answers := []*http.Response{
-				respond(http.StatusServiceUnavailable, "busy for "+modeltest.Token),
-				respond(http.StatusBadRequest, `{"error":{"message":"temperature is not supported"}}`),
-				respond(http.StatusOK, events(`{"type":"ping","echo":"`+modeltest.Token+`"}`)+hello(api)),
-			}
 			server := &canned{}
-			server.answer = func(string, *http.Request) *http.Response { return answers[len(server.bodies)-1] }
+			server.answer = func(string, *http.Request) *http.Response {
+				switch len(server.bodies) {
+				case 1:
+					return respond(http.StatusServiceUnavailable, "busy for "+modeltest.Token)
+				case 2:
+					return respond(http.StatusBadRequest, `{"error":{"message":"temperature is not supported"}}`)
+				}
+				return respond(http.StatusOK, events(`{"type":"ping","echo":"`+modeltest.Token+`"}`)+hello(api))
+			}
 			provider := server.provider(api, func(m *config.Model) { m.Temperature, m.BaseURL = new(1.0), m.BaseURL+"?key=short" })
 
 			var log strings.Builder

@@ -49,7 +49,9 @@ func TestSessionsShareAServerAndKeepTheirOwnModelAndLevel(t *testing.T) {
 	must(a.choose("effort", "high"))
 	equal(t, must(a.choose("mode", "deny")), "deny other high ")
 	equal(t, must(b.choose("effort", "low")), "full scripted low ")
-	equal(t, must(e.open(ownServer("own")).chooseAndClose()), "full scripted medium ")
+	later := e.open(ownServer("own"))
+	equal(t, must(later.choose("model", "scripted")), "full scripted medium ")
+	later.close()
 
 	a.await("tour")
 	pid := strings.TrimSpace(e.read("pids"))
@@ -66,12 +68,6 @@ func TestSessionsShareAServerAndKeepTheirOwnModelAndLevel(t *testing.T) {
 	pids := strings.Fields(e.read("pids"))
 	equal(t, len(pids), 2)
 	equal(t, [2]bool{proctest.Alive(pids[0]), proctest.Alive(pids[1])}, [2]bool{false, true})
-}
-
-// chooseAndClose returns the options that a session has started with.
-func (s thread) chooseAndClose() (string, error) {
-	defer s.close()
-	return s.choose("model", "scripted")
 }
 
 func TestClosingASessionKillsOnlyItsJobs(t *testing.T) {
