@@ -54,7 +54,7 @@ func (e *localEnv) Decide(_ context.Context, call Call, authority permission.Aut
 func (e *localEnv) Execute(ctx context.Context, call Call, verdict permission.Verdict, env *tools.Env) tools.Result {
 	shell := callShell{env: e, owner: call.owner, declared: call.Access.Command != "" || call.Access.Undeclared}
 	if verdict.Confined {
-		shell.jail = e.Jail()
+		shell.jail, shell.limits = e.Jail(), verdict.Limits
 	}
 	env.Workspace, env.Shell, env.Spill, env.Hidden = e.Dir, shell, e.options.Spill, e.Policy.IsCredential
 	if verdict.Rights.Level == messages.PermissionFull {
@@ -68,9 +68,10 @@ type owner struct{ session, parent string }
 
 // callShell is the [tools.Shell] of one call.
 type callShell struct {
-	env   *localEnv
-	owner owner
-	jail  *sandbox.Jail
+	env    *localEnv
+	owner  owner
+	jail   *sandbox.Jail
+	limits sandbox.Limits
 	// declared means that the call's verdict covers a command.
 	declared bool
 }
@@ -84,7 +85,7 @@ func (s callShell) Start(ctx context.Context, command string, background bool) (
 	}
 	// The caller must get the process even after a cancel, since it is the one to end it.
 	started, err := ask(context.WithoutCancel(ctx), s.env.sandbox.ref, func(r reply[job]) sandboxMessage {
-		return startProcess{sandbox.Command{Script: command, Dir: s.env.Dir, Jail: s.jail}, background, s.owner, r}
+		return startProcess{sandbox.Command{Script: command, Dir: s.env.Dir, Jail: s.jail, Limits: s.limits}, background, s.owner, r}
 	})
 	if err == nil {
 		s.env.started(started.process)

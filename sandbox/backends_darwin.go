@@ -2,11 +2,11 @@ package sandbox
 
 import "os/exec"
 
-var backends = []backend{{"seatbelt", prepareSeatbelt}}
+var backends = []backend{{name: "seatbelt", prepare: prepareSeatbelt}}
 
-func prepareSeatbelt(policy *Policy) (func(*exec.Cmd) error, error) {
-	return func(cmd *exec.Cmd) error {
-		wrap(cmd, "/usr/bin/sandbox-exec", seatbeltArgs(policy))
+func prepareSeatbelt(policy *Policy) (confiner, error) {
+	return func(cmd *exec.Cmd, view view) error {
+		wrap(cmd, "/usr/bin/sandbox-exec", seatbeltArgs(policy, view))
 		return cmd.Start()
 	}, nil
 }

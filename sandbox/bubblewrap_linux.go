@@ -10,7 +10,7 @@ import (
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
-func prepareBubblewrap(policy *Policy) (func(*exec.Cmd) error, error) {
+func prepareBubblewrap(policy *Policy) (confiner, error) {
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
 		return nil, errors.New("is not installed")
@@ -24,7 +24,7 @@ func prepareBubblewrap(policy *Policy) (func(*exec.Cmd) error, error) {
 	if err != nil {
 		return nil, err
 	}
-	return func(cmd *exec.Cmd) error {
+	return func(cmd *exec.Cmd, view view) error {
 		source, sink, err := os.Pipe()
 		if err != nil {
 			return err
@@ -35,14 +35,14 @@ func prepareBubblewrap(policy *Policy) (func(*exec.Cmd) error, error) {
 			return err
 		}
 		cmd.ExtraFiles = []*os.File{source}
-		wrap(cmd, program, append(bubblewrapArgs(policy), "--seccomp", "3", "--chdir", safefile.RealPath(cmp.Or(cmd.Dir, ".")), "--"))
+		wrap(cmd, program, append(bubblewrapArgs(policy, view), "--seccomp", "3", "--chdir", safefile.RealPath(cmp.Or(cmd.Dir, ".")), "--"))
 		return cmd.Start()
 	}, nil
 }
 
 // bubblewrapArgs describes the command's view of the machine. It mounts only on what exists, so it leaves no placeholder.
 // The command stays in our process group, without --new-session: the group has no terminal, and one signal ends it all.
-func bubblewrapArgs(policy *Policy) []string {
+func bubblewrapArgs(policy *Policy, view view) []string {
 	args := []string{"--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"}
 	if !policy.options.Network {
 		args = append(args, "--unshare-net")
@@ -53,7 +53,7 @@ func bubblewrapArgs(policy *Policy) []string {
 		}
 	}
 
-	rules := policy.resolved().current().existing()
+	rules := view.rules.existing()
 	// A mount point cannot be renamed.
 	for _, dir := range rules.pinnedDirs() {
 		rules.set(dir, writable)

@@ -2,10 +2,13 @@ package sandbox
 
 import (
 	"cmp"
+	"fmt"
+	"hash/crc32"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/safefile"
@@ -33,6 +36,18 @@ func (p *Policy) buildEnvironment(env []string) []string {
 	case resolved.caches != "":
 		settings = append(settings, resolved.goDownloads(env)...)
 		settings = append(settings, resolved.cargoDownloads(env))
+	}
+	return override(env, settings)
+}
+
+// buildElsewhere moves out of a read-only workspace what builds and tests would write there.
+func (p *resolvedPolicy) buildElsewhere(env []string) []string {
+	settings := []string{"GIT_OPTIONAL_LOCKS=0"}
+	if p.caches != "" {
+		own := filepath.Join(p.caches, "workspaces", fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(p.workspace))))
+		settings = append(settings, "CARGO_TARGET_DIR="+filepath.Join(own, "target"), "RUFF_CACHE_DIR="+filepath.Join(own, "ruff"),
+			"MYPY_CACHE_DIR="+filepath.Join(own, "mypy"), "COVERAGE_FILE="+filepath.Join(own, "coverage"),
+			"PYTEST_ADDOPTS="+strings.TrimSpace(lookup(env, "PYTEST_ADDOPTS")+" -o "+strconv.Quote("cache_dir="+filepath.Join(own, "pytest"))))
 	}
 	return override(env, settings)
 }

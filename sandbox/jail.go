@@ -17,14 +17,20 @@ import (
 type backend struct {
 	name string
 	// prepare returns a function that starts a command confined, or why it cannot.
-	prepare func(*Policy) (start func(*exec.Cmd) error, err error)
+	prepare func(*Policy) (confiner, error)
+	// refuses says why it cannot enforce a view. It is nil if it can enforce any.
+	refuses func(*resolvedPolicy, view) error
 }
+
+// confiner starts a command that sees the machine as a view says.
+type confiner func(*exec.Cmd, view) error
 
 // Jail confines commands to a policy. It is safe for concurrent use.
 type Jail struct {
 	policy       *Policy
 	backend, why string
-	confine      func(*exec.Cmd) error
+	confine      confiner
+	refuses      func(*resolvedPolicy, view) error
 }
 
 // Probe returns the best back end that can enforce the policy here. It tries each on an empty command.
@@ -33,7 +39,7 @@ func Probe(policy *Policy) *Jail { return probe(policy, backends...) }
 func probe(policy *Policy, candidates ...backend) *Jail {
 	var reasons []string
 	for _, candidate := range candidates {
-		jail := &Jail{policy: policy, backend: candidate.name, why: "Commands run under " + candidate.name + "."}
+		jail := &Jail{policy: policy, backend: candidate.name, refuses: candidate.refuses, why: "Commands run under " + candidate.name + "."}
 		var err error
 		jail.confine, err = candidate.prepare(policy)
 		if err == nil {
@@ -58,7 +64,7 @@ func (j *Jail) try() error {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = "/", []string{}, &stderr, time.Second
-	err := j.start(cmd)
+	err := j.start(cmd, Limits{})
 	if err == nil {
 		err = cmd.Wait()
 	}
@@ -77,8 +83,22 @@ func (j *Jail) Why() string { return j.why }
 // Confines reports whether there is a back end. Without one, no command starts in the jail.
 func (j *Jail) Confines() bool { return j.confine != nil }
 
+// Refuses says in a sentence why this back end cannot enforce the limits, or nothing if it can.
+func (j *Jail) Refuses(limits Limits) (reason string) {
+	switch {
+	case !j.Confines():
+		return "There is no sandbox here."
+	case j.refuses == nil || !limits.ReadOnlyWorkspace && len(limits.Writable)+len(limits.ReadOnly)+len(limits.Hidden) == 0:
+		return ""
+	}
+	if err := j.refuses(j.policy.resolved(), j.policy.resolved().view(limits)); err != nil {
+		return fmt.Sprintf("The sandbox, %s, has %v.", j.backend, err)
+	}
+	return ""
+}
+
 // start starts cmd, confined unless j is nil.
-func (j *Jail) start(cmd *exec.Cmd) error {
+func (j *Jail) start(cmd *exec.Cmd, limits Limits) error {
 	if j == nil {
 		return cmd.Start()
 	}
@@ -89,7 +109,10 @@ func (j *Jail) start(cmd *exec.Cmd) error {
 		_ = os.MkdirAll(caches, 0o700) // only builds need it, and they will say so
 	}
 	cmd.Env = j.policy.buildEnvironment(cmd.Env)
-	return j.confine(cmd)
+	if limits.ReadOnlyWorkspace {
+		cmd.Env = j.policy.resolved().buildElsewhere(cmd.Env)
+	}
+	return j.confine(cmd, j.policy.resolved().view(limits))
 }
 
 // removeRedirection deletes a .git/commondir that a confined command made, and reports whether there was one.

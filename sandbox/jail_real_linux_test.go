@@ -166,6 +166,36 @@ func TestRealJailWithTheNetwork(t *testing.T) {
 	})
 }
 
+func TestRealJailWithLimits(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		for _, parent := range []string{"/var/tmp", "/tmp"} {
+			m := newMachineIn(t, parent)
+			t.Setenv("OUT", m.home+"/added")
+			m.shell(t, initRepository+"; mkdir -p vault $OUT/.agents; echo "+secret+" | tee vault/key > ../diary; touch x.lock")
+			jail := newJailFixture(t, b, m.options())
+
+			jail.command.Limits = Limits{ReadOnlyWorkspace: true, Writable: []string{m.home + "/added"}}
+			jail.allows("cat file && git status && git log", "rm $(mktemp)", "touch $GOCACHE")
+			jail.blocks("touch new", "echo >> file", "git commit --allow-empty -m x", "touch $OUT/new")
+
+			jail.command.Limits = Limits{Writable: []string{m.home + "/added"}, Hidden: []string{m.home + "/diary"}}
+			if reason := jail.command.Jail.Refuses(jail.command.Limits); reason != "" {
+				t.Error(reason)
+			}
+			jail.allows("touch new $OUT/new")
+			jail.blocks("cat ../diary", "touch ~/new")
+
+			jail.command.Limits = Limits{Writable: []string{m.home}, Hidden: []string{m.workspace + "/vault"}, ReadOnly: []string{m.workspace + "/x.lock", m.home + "/added"}}
+			if reason := jail.command.Jail.Refuses(jail.command.Limits); (reason != "") != (b.name == "landlock") {
+				t.Errorf("the reason is %q", reason)
+			} else if reason == "" {
+				jail.allows("touch ~/new new", "cat x.lock")
+				jail.blocks("cat vault/key", "echo >> x.lock", "rm x.lock", "touch $OUT/other", "cat ~/.netrc", "echo >> ~/.bashrc")
+			}
+		}
+	})
+}
+
 func TestRealJailWithAHomeInTmp(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		m := newMachineIn(t, "/tmp")
@@ -211,7 +241,7 @@ func TestRealProbeFallsBack(t *testing.T) {
 	}
 	options := m.options()
 	options.Private = []string{m.workspace + "/file"}
-	if jail := Probe(NewPolicy(options)); jail.Backend() != "none" || !strings.Contains(jail.Why(), "hide "+m.workspace+"/file") {
+	if jail := Probe(NewPolicy(options)); jail.Backend() != "none" || !strings.Contains(jail.Why(), "close "+m.workspace+"/file") {
 		t.Error(jail.Why())
 	}
 }

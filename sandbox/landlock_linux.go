@@ -15,7 +15,7 @@ import (
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
-func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
+func prepareLandlock(policy *Policy) (confiner, error) {
 	// Before version 3 any file could be truncated.
 	version, err := ll.LandlockGetABIVersion()
 	if err != nil || version < 3 {
@@ -33,8 +33,8 @@ func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
 	if err != nil {
 		return nil, err
 	}
-	return func(cmd *exec.Cmd) error {
-		grants, temporary, err := landlockRules(resolved)
+	return func(cmd *exec.Cmd, view view) error {
+		grants, temporary, err := landlockRules(resolved, view)
 		if err != nil {
 			return err
 		}
@@ -55,11 +55,30 @@ func prepareLandlock(policy *Policy) (func(*exec.Cmd) error, error) {
 	}, nil
 }
 
+// landlockRefuses looks for something to guard inside a directory that must take new files.
+func landlockRefuses(resolved *resolvedPolicy, view view) error {
+	for _, rule := range view.rules.sorted() {
+		if rule.access != hidden && rule.access != readOnly {
+			continue
+		}
+		for outer := view.rules.above(rule.path); outer.path != ""; outer = view.rules.above(outer.path) {
+			temporary := outer.path != resolved.workspace && slices.Contains(resolved.temporary, outer.path)
+			if outer.access.writes() && !temporary && exists(rule.path) {
+				return fmt.Errorf("no way to close %s inside the writable %s", rule.path, outer.path)
+			}
+		}
+	}
+	return nil
+}
+
 // landlockRules turns the policy into grants. Landlock cannot deny inside a granted tree, so a tree with
 // something to guard is granted entry by entry, and takes no new ones. If that happens to the temporary
 // directory, another one is returned.
-func landlockRules(resolved *resolvedPolicy) (grants []landlock.Rule, temporary string, err error) {
-	rules := resolved.rules.existing()
+func landlockRules(resolved *resolvedPolicy, view view) (grants []landlock.Rule, temporary string, err error) {
+	if err := landlockRefuses(resolved, view); err != nil {
+		return nil, "", err
+	}
+	rules := view.rules.existing()
 	secret, guarded := []string{"/dev"}, []string(nil)
 	for _, rule := range rules {
 		switch rule.access {
@@ -86,9 +105,6 @@ func landlockRules(resolved *resolvedPolicy) (grants []landlock.Rule, temporary 
 			}
 		default:
 			obstacle := writes.add(rule.path, guarded)
-			if obstacle != "" && (rule.path == resolved.workspace || !slices.Contains(resolved.temporary, rule.path)) {
-				return nil, "", fmt.Errorf("no way to hide %s inside the writable %s", obstacle, rule.path)
-			}
 			if obstacle != "" && rule.path == resolved.temporary[len(resolved.temporary)-1] && resolved.caches != "" {
 				temporary = filepath.Join(resolved.caches, "tmp")
 				_ = os.Mkdir(temporary, 0o700) // it may be there already

@@ -35,8 +35,10 @@ type Policy struct {
 type resolvedPolicy struct {
 	workspace, home, caches string
 	temporary               []string
-	repository              repository
-	rules                   rules
+	root
+	rules rules
+	// added maps each directory of a [Limits] to its root.
+	added sync.Map
 }
 
 // NewPolicy returns a policy. It does no I/O.
@@ -57,15 +59,12 @@ func resolvePolicy(options Options) *resolvedPolicy {
 	p.rules.set(p.workspace, writable)
 	p.rules.set(p.caches, commandsOnly)
 
-	p.repository = findRepository(p.workspace, p.home)
+	p.root = newRoot(p.workspace, p.home)
 	p.rules.set(p.repository.CommonDir, commandsOnly)
 	p.rules.set(p.repository.GitDir, commandsOnly)
 
-	dirs := realDirs{}
-	for _, path := range slices.Concat(credentials(p.home), options.Private) {
-		name, target := dirs.resolve(path)
-		p.rules.set(name, hidden)
-		p.rules.set(target, hidden)
+	for _, path := range (realDirs{}).resolveAll(slices.Concat(credentials(p.home), options.Private)) {
+		p.rules.set(path, hidden)
 	}
 	for _, path := range options.Readable {
 		path = safefile.RealPath(path)
@@ -73,12 +72,8 @@ func resolvePolicy(options Options) *resolvedPolicy {
 			p.rules.set(path, readOnly)
 		}
 	}
-	for _, path := range protectedPaths(p.workspace, p.home) {
-		// The workspace stays writable even if it is one of them.
-		if name, target := dirs.resolve(path); target != p.workspace {
-			p.rules.narrow(name, protected)
-			p.rules.narrow(target, protected)
-		}
+	for _, path := range p.protected {
+		p.rules.narrow(path, protected)
 	}
 	return p
 }
@@ -109,9 +104,16 @@ func (p *Policy) CheckRead(path string) (reason string) {
 }
 
 // CheckWrite returns why a file tool must ask before it changes path, or nothing.
-func (p *Policy) CheckWrite(path string) (reason string) {
+func (p *Policy) CheckWrite(path string) (reason string) { return p.CheckWriteIn(nil, path) }
+
+// CheckWriteIn is [Policy.CheckWrite] with more directories that count as the workspace.
+func (p *Policy) CheckWriteIn(dirs []string, path string) (reason string) {
+	rules := p.resolved().rules
+	if len(dirs) > 0 {
+		rules, _ = p.resolved().widened(dirs)
+	}
 	return p.check(path, func(path string) string {
-		rule := p.resolved().rules.find(path)
+		rule := rules.find(path)
 		switch {
 		case p.IsCredential(path):
 			return "may hold credentials"
@@ -171,6 +173,16 @@ func realParent(path string) string {
 
 // realDirs remembers where directories lead, so that resolving many paths in them costs a system call each.
 type realDirs map[string]string
+
+// resolveAll returns the name and the target of each path.
+func (d realDirs) resolveAll(paths []string) []string {
+	var all []string
+	for _, path := range paths {
+		name, target := d.resolve(filepath.Clean(path))
+		all = append(all, name, target)
+	}
+	return slices.Compact(all)
+}
 
 // resolve returns what [realParent] and [safefile.RealPath] would for a clean path.
 func (d realDirs) resolve(path string) (name, target string) {

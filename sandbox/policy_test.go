@@ -64,6 +64,20 @@ func TestFileToolsAsk(t *testing.T) {
 	})
 }
 
+func TestAddedDirectoriesCountAsTheWorkspace(t *testing.T) {
+	m := newMachine(t)
+	policy, added := m.policy(), []string{m.outside, m.home, m.home + "/.ssh/sub", m.home + "/.zettcode/sessions/output"}
+	for path, want := range map[string]string{
+		m.outside + "/new": free, "../notes": free, m.root + "/x": outside, m.outside + "/sub/.git/config": guarded, m.outside + "/.git/HEAD": guarded,
+		"../.bashrc": guarded, "../.ssh/sub/x": credential, "../.zettcode/sessions/output/x": outside,
+	} {
+		if got := policy.CheckWriteIn(added, path); !strings.Contains(got, want) || want == free && got != free {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+	expect(t, policy, map[string][2]string{m.outside + "/new": {free, outside}})
+}
+
 func TestTheHomeDirectoryAsWorkspace(t *testing.T) {
 	m := newMachine(t)
 	m.workspace = m.home
@@ -111,14 +125,14 @@ func TestFindRepository(t *testing.T) {
 
 func TestProbeSaysWhy(t *testing.T) {
 	policy := newMachine(t).policy()
-	missing := backend{"first", func(*Policy) (func(*exec.Cmd) error, error) { return nil, errors.New("is not installed") }}
-	broken := backend{"second", func(*Policy) (func(*exec.Cmd) error, error) {
-		return func(cmd *exec.Cmd) error {
+	missing := backend{name: "first", prepare: func(*Policy) (confiner, error) { return nil, errors.New("is not installed") }}
+	broken := backend{name: "second", prepare: func(*Policy) (confiner, error) {
+		return func(cmd *exec.Cmd, _ view) error {
 			wrap(cmd, "/bin/sh", []string{"-c", "echo no namespaces >&2; exit 1"})
 			return cmd.Start()
 		}, nil
 	}}
-	working := backend{"third", func(*Policy) (func(*exec.Cmd) error, error) { return (*exec.Cmd).Start, nil }}
+	working := backend{name: "third", prepare: func(*Policy) (confiner, error) { return func(cmd *exec.Cmd, _ view) error { return cmd.Start() }, nil }}
 
 	const reasons = "since first is not installed and second does not work here (no namespaces)"
 	if jail := probe(policy, missing, broken, working); !jail.Confines() || jail.Backend() != "third" || !strings.Contains(jail.Why(), reasons) {
@@ -152,7 +166,7 @@ func TestSeatbeltProfile(t *testing.T) {
 	m := newMachine(t)
 	m.workspace = m.home + `/a") (allow default) ("`
 	write(t, m.workspace+"/.git/config", "")
-	args := seatbeltArgs(m.policy())
+	args := seatbeltArgs(m.policy(), m.policy().resolved().view(Limits{}))
 	profile := args[len(args)-2]
 	if strings.Contains(profile, "allow default") || strings.Contains(profile, "network") || strings.Count(profile, "(") != strings.Count(profile, ")") {
 		t.Fatal(profile)
@@ -179,7 +193,7 @@ func TestSeatbeltProfile(t *testing.T) {
 
 	options := m.options()
 	options.Network = true
-	if args := seatbeltArgs(NewPolicy(options)); !strings.Contains(args[len(args)-2], "(allow network-outbound (remote ip)") {
+	if args := seatbeltArgs(NewPolicy(options), view{}); !strings.Contains(args[len(args)-2], "(allow network-outbound (remote ip)") {
 		t.Error("the network stays closed")
 	}
 }

@@ -48,6 +48,28 @@ func (r rules) narrow(path string, access access) {
 	}
 }
 
+// freeze makes trees read-only, whatever deeper rules say.
+func (r rules) freeze(paths []string) {
+	for _, path := range paths {
+		r.dropWithin(path, func(a access) bool { return a != hidden && a != readOnly })
+		if r.find(path).access != hidden {
+			r.set(path, readOnly)
+		}
+	}
+}
+
+// hide hides trees, whatever deeper rules say.
+func (r rules) hide(paths []string) {
+	for _, path := range paths {
+		r.dropWithin(path, func(a access) bool { return a != hidden })
+		r.set(path, hidden)
+	}
+}
+
+func (r rules) dropWithin(dir string, drops func(access) bool) {
+	maps.DeleteFunc(r, func(_ string, rule rule) bool { return drops(rule.access) && safefile.Within(rule.path, dir) })
+}
+
 func (r rules) find(path string) rule {
 	for key := safefile.Fold(path); key != ""; {
 		if rule, ok := r[key]; ok {
@@ -88,15 +110,6 @@ func (r rules) pinnedDirs() []string {
 	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs)
-}
-
-// current returns the rules for a command that starts now.
-func (p *resolvedPolicy) current() rules {
-	now := maps.Clone(p.rules)
-	for _, path := range p.repository.controlFiles() {
-		now.narrow(path, protected)
-	}
-	return now
 }
 
 // existing keeps the rules whose path exists and is still free of symlinks. A symlink that a command

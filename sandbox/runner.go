@@ -27,6 +27,8 @@ type Command struct {
 	Spill string
 	// Jail confines the command. Nil means that nothing does.
 	Jail *Jail
+	// Limits adjust what the jail allows.
+	Limits Limits
 }
 
 // Runner starts processes and owns them. It is safe for concurrent use.
@@ -106,7 +108,7 @@ func (r *Runner) start(sh shell, command Command) (*idleShell, error) {
 	if err != nil {
 		return nil, errors.Join(err, pipe.Close())
 	}
-	group, err := r.launch(cmd, command.Jail)
+	group, err := r.launch(cmd, command.Jail, command.Limits)
 	if err != nil {
 		_, _ = pipe.Close(), stdin.Close()
 		return nil, err
@@ -139,7 +141,7 @@ func (r *Runner) Adopt(cmd *exec.Cmd) (release func(), err error) {
 		if err != nil {
 			return err
 		}
-		group, err := r.launch(cmd, nil)
+		group, err := r.launch(cmd, nil, Limits{})
 		open(err == nil)
 		if err != nil {
 			return err
@@ -186,12 +188,12 @@ func (r *Runner) whileOpen(start func(shell) error) error {
 
 // launch starts cmd in a new group and registers that with the watchdog. Until then cmd must block on
 // a pipe from us, and exit if it closes, so that nothing ever runs unwatched.
-func (r *Runner) launch(cmd *exec.Cmd, jail *Jail) (group, error) {
+func (r *Runner) launch(cmd *exec.Cmd, jail *Jail, limits Limits) (group, error) {
 	if cmd.Env == nil {
 		cmd.Env = Environment(nil)
 	}
 	detach(cmd)
-	if err := jail.start(cmd); err != nil {
+	if err := jail.start(cmd, limits); err != nil {
 		if _, missing := os.Stat(cmp.Or(cmd.Dir, ".")); missing != nil {
 			return 0, fmt.Errorf("the working directory is gone: %w", missing)
 		}

@@ -30,7 +30,7 @@ const seatbeltNetwork = `(allow network-outbound (remote ip) (literal "/private/
 
 // seatbeltArgs returns the arguments of sandbox-exec. Paths travel as parameters, so no name can change the profile.
 // A later rule overrides an earlier one, and a rule also holds for a path that does not exist yet.
-func seatbeltArgs(policy *Policy) []string {
+func seatbeltArgs(policy *Policy, view view) []string {
 	var args []string
 	parameter := func(path string) string {
 		name := fmt.Sprintf("P%d", len(args)/2)
@@ -43,7 +43,7 @@ func seatbeltArgs(policy *Policy) []string {
 	if policy.options.Network {
 		profile.WriteString(seatbeltNetwork)
 	}
-	rules := policy.resolved().current()
+	rules := view.rules
 	fixed := rules.existing().pinnedDirs()
 	for _, rule := range rules.sorted() {
 		format := "(allow file-read* (subpath %[1]s))\n(deny file-write* (subpath %[1]s))\n"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/sandbox"
 )
 
 // Authority is what a session may do at one moment.
@@ -46,6 +47,8 @@ type Verdict struct {
 	Repeatable bool
 	// Confined means that the call's commands run in the sandbox.
 	Confined bool
+	// Limits adjust the sandbox for them.
+	Limits sandbox.Limits
 	// Rights are those that the call runs with.
 	Rights messages.Rights
 }

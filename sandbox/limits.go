@@ -1,0 +1,95 @@
+package sandbox
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zettcode/zettcode/internal/safefile"
+)
+
+// Limits adjust the policy for one command. Paths are absolute, and are not patterns.
+type Limits struct {
+	// ReadOnlyWorkspace leaves only the temporary directories and the build caches writable.
+	ReadOnlyWorkspace bool `json:"read_only_workspace,omitempty"`
+	// Writable directories are treated like the workspace: credentials and protected paths in them stay closed.
+	Writable []string `json:"writable,omitempty"`
+	// ReadOnly and Hidden paths win over all that is writable.
+	ReadOnly []string `json:"read_only,omitempty"`
+	Hidden   []string `json:"hidden,omitempty"`
+}
+
+// root is a directory to work in: the workspace, or one that was added to it.
+type root struct {
+	dir        string
+	repository repository
+	// protected has both the name and the target of each protected path.
+	protected []string
+}
+
+func newRoot(dir, home string) root {
+	r, dirs := root{dir: dir, repository: findRepository(dir, home)}, realDirs{}
+	for _, path := range protectedPaths(dir, home) {
+		// The directory stays writable even if it is one of them.
+		if name, target := dirs.resolve(path); target != dir {
+			r.protected = append(r.protected, name, target)
+		}
+	}
+	r.protected = slices.Compact(r.protected)
+	return r
+}
+
+// addedRoot resolves a directory only once, so that no command can swap it for a symlink.
+func (p *resolvedPolicy) addedRoot(dir string) root {
+	known, ok := p.added.Load(dir)
+	if !ok {
+		known, _ = p.added.LoadOrStore(dir, newRoot(safefile.RealPath(dir), p.home))
+	}
+	return known.(root)
+}
+
+// widened returns the rules with more directories to work in, and all such directories.
+func (p *resolvedPolicy) widened(dirs []string) (rules, []root) {
+	widened, roots := maps.Clone(p.rules), []root{p.root}
+	for _, dir := range dirs {
+		added := p.addedRoot(dir)
+		// A read-only rule inside a hidden one only uncovers it.
+		if rule := widened.find(added.dir); rule.access == writable || rule.access == readOnly && widened.above(rule.path).access != hidden {
+			widened.set(added.dir, writable)
+			if git := added.repository.CommonDir; safefile.Within(git, added.dir) {
+				widened.narrow(git, commandsOnly)
+			}
+			roots = append(roots, added)
+		}
+	}
+	for _, root := range roots {
+		for _, path := range root.protected {
+			widened.narrow(path, protected)
+		}
+	}
+	return widened, roots
+}
+
+// view is what one command may touch.
+type view struct {
+	rules rules
+	roots []root
+}
+
+// view returns the rules for a command that starts now.
+func (p *resolvedPolicy) view(limits Limits) view {
+	now, roots := p.widened(limits.Writable)
+	for _, root := range roots {
+		if limits.ReadOnlyWorkspace {
+			for _, dir := range []string{root.dir, root.repository.CommonDir, root.repository.GitDir} {
+				now.narrow(dir, readOnly)
+			}
+		}
+		for _, path := range root.repository.controlFiles() {
+			now.narrow(path, protected)
+		}
+	}
+	dirs := realDirs{}
+	now.freeze(dirs.resolveAll(limits.ReadOnly))
+	now.hide(dirs.resolveAll(limits.Hidden))
+	return view{now, roots}
+}
