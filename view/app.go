@@ -53,12 +53,7 @@ type features struct {
 
 // wire connects the parts. It calls neither the client nor the terminal.
 func (a *app) wire(l *loop, client *zettcode.Client, settings config.Config) {
-	ui := struct {
-		*loop
-		*panels
-		*chat
-		*statusLine
-	}{l, &a.panels, &a.chat, &a.status}
+	ui := uiParts{l, &a.panels, &a.chat, &a.status}
 	a.loop, a.client, a.ui = l, client, ui
 	a.chat = chat{pane: newPane(settings.Transcript.MaxEntries), source: l, onEvent: a.apply}
 	a.panels = panels{draftEmpty: a.input.draft.Empty}

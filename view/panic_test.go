@@ -46,14 +46,15 @@ func TestPanicOnTheLoopRestoresTheTerminalAndNamesTheReport(t *testing.T) {
 	defer terminal.Close()
 	u.Terminal = terminal
 	// After the set-up, the client is opened while the screen has the terminal.
-	open := func(...zettcode.Option) (*zettcode.Client, error) {
+	options := Options{ConfigPath: u.settings}
+	options.Open = func(...zettcode.Option) (*zettcode.Client, error) {
 		if u.read("../config.toml") != "" {
 			panic("boom")
 		}
 		return nil, config.ErrNoModel
 	}
 	ctx, ended := logging.NewContext(t.Context(), logging.Options{CrashDir: t.TempDir()}), make(chan error, 1)
-	go func() { ended <- run(ctx, Options{Open: open, ConfigPath: u.settings}, terminal.Device(), io.Discard) }()
+	go func() { ended <- run(ctx, options, terminal.Device(), io.Discard) }()
 	u.see("Where does your model run?")
 	u.press("custom", enter, u.server.URL+"/v1", ctrl('s')).see("Which model?")
 	u.press(enter).until(func(*termtest.Screen) bool { return strings.Contains(u.Output(), "\x1b[?1049l") })

@@ -18,14 +18,18 @@ type requests struct {
 
 	// open is the one request that a session has open at a time.
 	open struct {
-		id    string
-		panel panel.Panel
+		session, id string
+		panel       panel.Panel
 		// denial is the notice for an approval that is denied. A question has none.
 		denial string
 	}
 }
 
 func (r *requests) apply(event messages.Event) {
+	if session := event.Metadata().Session; session != r.open.session {
+		r.ui.closePanel(r.open.panel) // The screen has left its session, and will not hear of its end.
+		r.open.session = session
+	}
 	switch event := event.(type) {
 	case messages.ApprovalRequested:
 		r.show(event.ID, "Denied: "+plain.Line(approvalSubject(event.Approval), 200), panel.NewApproval(event.Approval, func(decision messages.Decision) {

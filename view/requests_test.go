@@ -56,7 +56,7 @@ func TestQuestionsComeOneByOne(t *testing.T) {
 	u.has(u.sent(), "Plain text", "Summary", "Diff", "notes", "cancel", "!Tests")
 }
 
-func TestOnlyItsOwnResolutionClosesARequest(t *testing.T) {
+func TestARequestClosesWithItsResolutionOrItsSession(t *testing.T) {
 	ui := newTestUI()
 	var sent []messages.Response
 	r := requests{ui: ui, ask: ui.ask, respond: func(response messages.Response) error {
@@ -79,6 +79,9 @@ func TestOnlyItsOwnResolutionClosesARequest(t *testing.T) {
 	equal(t, "waiting once it is answered", ui.waiting(), false)
 	ask("c")
 	ui.shown().Key("y")
+	ask("d")
+	r.apply(messages.Replayed{Meta: messages.Meta{Session: "another"}})
+	equal(t, "waiting in another session", ui.waiting(), false)
 	equal(t, "responses", sent, []messages.Response{{ID: "c", Decision: messages.Allow}})
 	equal(t, "notices", ui.said, []string{"Denied: rm b"})
 }

@@ -19,6 +19,14 @@ type ui interface {
 	flash(note string)
 }
 
+// uiParts makes a [ui] of the parts that have its methods.
+type uiParts struct {
+	*loop
+	*panels
+	*chat
+	*statusLine
+}
+
 // runner keeps slow work off the loop.
 type runner interface {
 	// background runs work in a goroutine, and then the function that it returns on the loop, unless it was cancelled.
