@@ -28,7 +28,9 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 		return c.Failure(b.options.Secrets.Clean(verdict.Reason))
 	}
 	began := time.Now()
-	result := b.guard.env.Execute(ctx, c.Call, verdict, use.Env)
+	call := c.Call
+	call.Connect = func(ctx context.Context, host string) error { return b.guard.connect(ctx, c.ToolCall, host) }
+	result := b.guard.env.Execute(ctx, call, verdict, use.Env)
 	logging.From(ctx).Debug("tool", "call", c.ID, "tool", c.Name, "took", time.Since(began), "bytes", len(result.Text), "failed", result.IsError)
 	// A hook would look at the files here, not at those on a worker.
 	if b.hooks.AfterTool != nil && ctx.Err() == nil && b.guard.env.Location().Worker == "" {
@@ -58,11 +60,7 @@ func (b *batch) authorize(ctx context.Context, c *scheduledCall, use plugins.Too
 	if err != nil {
 		return permission.Refuse(fmt.Sprintf("It did not run: %v", err))
 	}
-	agent := ""
-	if b.guard.parent != nil {
-		agent = b.guard.parent.description
-	}
-	return b.guard.authorize(ctx, c.Call, agent, ahead)
+	return b.guard.authorize(ctx, c.Call, use.Env, ahead)
 }
 
 // toolEnv is what a call can use of the session. The [ExecEnv] adds the rest.

@@ -2,10 +2,13 @@ package actors
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/tools"
 )
 
 // guard gets a call its verdict: the session has the rights, the environment applies package permission, and the user may be asked.
@@ -14,6 +17,8 @@ type guard struct {
 	session *ref[sessionMessage]
 	// parent is set for a subagent, whose rights it limits and whose user it asks.
 	parent *parentLink
+	// agent describes to the user the subagent that the calls are for, if any.
+	agent string
 	// trusted marks the user's own command.
 	trusted bool
 }
@@ -24,15 +29,8 @@ type authority struct {
 	grants messages.Grants
 }
 
-const (
-	refusedByUser   = "The user did not approve this, and it did not run. Do not try it again or get round the refusal; adapt, or ask what they want."
-	refusedByNobody = "This needs approval, and nobody is there to give it, so it did not run. Go on without it, and tell the user. " +
-		"With --permission safe, commands run unattended in a sandbox."
-)
-
 // authorize returns a verdict that denies the call, or whose demands are met. It asks the user only once the calls ahead have theirs.
-// Agent describes the subagent that the call is for, if any.
-func (g guard) authorize(ctx context.Context, call Call, agent string, ahead []chan struct{}) permission.Verdict {
+func (g guard) authorize(ctx context.Context, call Call, env *tools.Env, ahead []chan struct{}) permission.Verdict {
 	verdict := g.decide(ctx, call)
 	if verdict.Outcome != permission.Ask {
 		return verdict
@@ -45,18 +43,49 @@ func (g guard) authorize(ctx context.Context, call Call, agent string, ahead []c
 		return verdict
 	}
 	approval := verdict.Approval(call.Access)
-	approval.ID, approval.CallID, approval.Tool, approval.Agent = newID(), call.ID, call.Name, agent
+	approval.ID, approval.CallID, approval.Tool, approval.Agent = newID(), call.ID, call.Name, g.agent
+	if preview := call.prepared.Preview; preview != nil && g.env.Location().Worker == "" {
+		approval.Diff = preview(ctx, env)
+	}
 	resolved, err := g.askUser(ctx, userRequest{approval: &approval})
 	logging.From(ctx).Debug("approval", "call", call.ID, "resolution", resolved.Resolution, "allowed", resolved.Decision != messages.Deny)
 	switch {
 	case err != nil:
 		return permission.Refuse(err.Error())
-	case resolved.Resolution == messages.Unattended:
-		return permission.Refuse(refusedByNobody)
 	case resolved.Decision == messages.Deny:
-		return permission.Refuse(refusedByUser)
+		return permission.Refuse(denial(approval, resolved))
 	}
 	return g.decide(ctx, call)
+}
+
+// denial tells the model why an approval was not given.
+func denial(approval messages.Approval, resolved messages.RequestResolved) string {
+	what := "This"
+	if approval.Host != "" {
+		what = "The connection to " + approval.Host
+	}
+	if resolved.Resolution == messages.Unattended {
+		text := what + " needs approval, and nobody is there to give it. Go on without it, and tell the user."
+		if len(approval.Rules) > 0 {
+			text += " They can allow it with --allow '" + strings.Join(approval.Rules, "' --allow '") + "'."
+		}
+		if approval.Repeatable {
+			text += " With --permission safe, commands run unattended in a sandbox."
+		}
+		return text
+	}
+	if reason := strings.TrimSpace(resolved.Reason); reason != "" {
+		return what + " did not go ahead: the user did not approve it, and says: " + reason
+	}
+	return what + " did not go ahead: the user did not approve it. Do not try it again or get round the refusal; adapt, or ask what they want."
+}
+
+// connect decides on a host that a running command wants to reach.
+func (g guard) connect(ctx context.Context, call *messages.ToolCall, host string) error {
+	if verdict := g.authorize(ctx, Call{ToolCall: call, Access: messages.Access{Hosts: []string{host}}}, nil, nil); verdict.Outcome == permission.Deny {
+		return errors.New(verdict.Reason)
+	}
+	return nil
 }
 
 func (g guard) decide(ctx context.Context, call Call) permission.Verdict {

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/zettcode/zettcode/internal/permission"
@@ -38,6 +39,13 @@ func (r *userRequest) id() string {
 	return r.question.ID
 }
 
+func (r *userRequest) host() string {
+	if r.approval == nil {
+		return ""
+	}
+	return r.approval.Host
+}
+
 func (r *userRequest) event() messages.Event {
 	if r.approval != nil {
 		return messages.ApprovalRequested{Approval: *r.approval}
@@ -71,8 +79,10 @@ type requestQueue struct {
 	// background runs a wait beside the actor, which then passes its outcome to resolve.
 	background func(wait func() messages.RequestResolved, ifPanic messages.RequestResolved)
 
-	grants  messages.Grants
-	waiting []*userRequest
+	grants messages.Grants
+	// refusedHosts are not asked about again in this run, since programs retry.
+	refusedHosts map[string]messages.RequestResolved
+	waiting      []*userRequest
 	// closeOpen is set while the first of waiting is before the user.
 	closeOpen context.CancelFunc
 }
@@ -86,7 +96,9 @@ func (q *requestQueue) add(request *userRequest) {
 func (q *requestQueue) openNext() {
 	for len(q.waiting) > 0 && q.closeOpen == nil {
 		request := q.waiting[0]
-		switch {
+		switch refusal, refused := q.refusedHosts[request.host()]; {
+		case refused:
+			q.pop(refusal)
 		case request.ctx.Err() != nil:
 			q.pop(request.endedBy(messages.Withdrawn))
 		case request.approval != nil && permission.Covers(q.grants, *request.approval):
@@ -140,6 +152,12 @@ func (q *requestQueue) resolve(resolved messages.RequestResolved) error {
 	if request.approval != nil {
 		grants, resolved.Decision = permission.Grant(grants, *request.approval, resolved.Decision)
 	}
+	if host := request.host(); host != "" && resolved.Decision == messages.Deny && resolved.Resolution != messages.Withdrawn {
+		if q.refusedHosts == nil {
+			q.refusedHosts = map[string]messages.RequestResolved{}
+		}
+		q.refusedHosts[host] = resolved
+	}
 	q.closeOpen()
 	q.closeOpen = nil
 	q.events.publish(resolved)
@@ -150,14 +168,18 @@ func (q *requestQueue) resolve(resolved messages.RequestResolved) error {
 }
 
 func (q *requestQueue) setGrants(grants messages.Grants) {
-	if grants.RestOfRun != q.grants.RestOfRun || len(grants.Commands) != len(q.grants.Commands) {
+	if !reflect.DeepEqual(grants, q.grants) {
 		q.grants = grants
 		q.events.publish(messages.GrantsChanged{Grants: grants})
 	}
 }
 
 // revokeRunGrant ends "all commands of this run".
-func (q *requestQueue) revokeRunGrant() { q.setGrants(messages.Grants{Commands: q.grants.Commands}) }
+func (q *requestQueue) revokeRunGrant() {
+	grants := q.grants
+	grants.RestOfRun = false
+	q.setGrants(grants)
+}
 
 // endRun withdraws every request.
 func (q *requestQueue) endRun() {
@@ -169,12 +191,13 @@ func (q *requestQueue) endRun() {
 	for len(q.waiting) > 0 {
 		q.pop(q.waiting[0].endedBy(messages.Withdrawn))
 	}
+	q.refusedHosts = nil
 	q.revokeRunGrant()
 }
 
 // catchUp returns what a late reader has missed.
 func (q *requestQueue) catchUp() (events []messages.Event) {
-	if q.grants.RestOfRun || len(q.grants.Commands) > 0 {
+	if !reflect.ValueOf(q.grants).IsZero() {
 		events = append(events, messages.GrantsChanged{Grants: q.grants})
 	}
 	if q.closeOpen != nil {

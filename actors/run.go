@@ -244,6 +244,9 @@ func (r *run) runTools(e turn.RunTools) {
 		guard:  guard{env: r.env, session: r.actor.ref, parent: r.parent, trusted: r.Spec.Trusted},
 		report: r.nextStep(),
 	}
+	if r.parent != nil {
+		b.guard.agent = r.parent.description
+	}
 	if r.Spec.Trusted {
 		b.hooks = plugins.Hooks{}
 	}

@@ -96,13 +96,11 @@ func newSession(self *self[sessionMessage], state *persistentState) *session {
 }
 
 func (s *session) receive(message sessionMessage) {
-	switch message.(type) {
-	case resume, reloaded:
-	default:
-		if s.paused != nil {
-			s.paused.stash = append(s.paused.stash, message)
-			return
-		}
+	_, resumes := message.(resume)
+	_, reloads := message.(reloaded)
+	if s.paused != nil && !resumes && !reloads {
+		s.paused.stash = append(s.paused.stash, message)
+		return
 	}
 	s.handle(message)
 	for s.paused == nil && s.conversation.runNext() {

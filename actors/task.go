@@ -72,7 +72,9 @@ func (t *task) mergeBack(ctx context.Context, isolated IsolatedEnv, child string
 		Dir: t.options.Dir, PatchFile: filepath.Join(t.options.Patches, child+".patch"),
 		Permit: func(path string) error {
 			write := Call{ToolCall: t.call.ToolCall, Access: messages.Access{Writes: []string{path}}}
-			if verdict := t.guard.authorize(ctx, write, t.Description, nil); verdict.Outcome == permission.Deny {
+			guard := t.guard
+			guard.agent = t.Description
+			if verdict := guard.authorize(ctx, write, nil, nil); verdict.Outcome == permission.Deny {
 				return errors.New(verdict.Reason)
 			}
 			return nil

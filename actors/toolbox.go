@@ -43,6 +43,8 @@ type Call struct {
 	Err    error
 	Tool   tools.Tool
 	Access messages.Access
+	// Connect returns nil if the call's command may reach a host, which may take the user's answer. It is nil on a worker.
+	Connect func(ctx context.Context, host string) error
 
 	prepared tools.Call
 	owner    owner

@@ -13,6 +13,8 @@ type Access struct {
 	Hosts []string `json:"hosts,omitempty"`
 	// SideEffects means that the call may change something that it cannot name, as an MCP tool or a Go function may.
 	SideEffects bool `json:"side_effects,omitempty"`
+	// Destructive means that the tool says of itself that it may destroy data.
+	Destructive bool `json:"destructive,omitempty"`
 	// Undeclared means that the tool writes files or runs a command, and the call does not say which. The worst is assumed.
 	Undeclared bool `json:"undeclared,omitempty"`
 }
@@ -21,4 +23,6 @@ type Access struct {
 func (a Access) Changes() bool { return len(a.Writes) > 0 || a.Unbounded() }
 
 // Unbounded reports whether the call may change files besides its Writes.
-func (a Access) Unbounded() bool { return a.Command != "" || a.SideEffects || a.Undeclared }
+func (a Access) Unbounded() bool {
+	return a.Command != "" || a.SideEffects || a.Destructive || a.Undeclared
+}

@@ -16,18 +16,24 @@ type Approval struct {
 	Command string `json:"command,omitempty"`
 	// Path is the first of the call's files that needs approval. It is empty if none does.
 	Path string `json:"path,omitempty"`
+	// Diff is the change to a file, as a unified diff, if the tool can tell it beforehand.
+	Diff string `json:"diff,omitempty"`
+	// Host is where the call, or the command that is running, wants to connect. An answer holds for the session's later connections too.
+	Host string `json:"host,omitempty"`
 	// Agent describes the subagent that asks, if one does.
 	Agent string `json:"agent,omitempty"`
 	// Reason says why the call needs approval, or what it can reach.
 	Reason string `json:"reason"`
 	// Repeatable means that [AllowRun] and [AllowCommand] are on offer. Otherwise they count as [Allow].
 	Repeatable bool `json:"repeatable"`
+	// Rules are what [AllowAlways] would save. Without any it is not on offer, and counts as [Allow].
+	Rules []string `json:"rules,omitempty"`
 }
 
 // Decision answers an [Approval]. Its zero value denies.
 type Decision int
 
-// The answers to an approval. In JSON they are "deny", "allow", "allow_run" and "allow_command".
+// The answers to an approval. In JSON they are "deny", "allow", "allow_run", "allow_command" and "allow_always".
 const (
 	Deny Decision = iota
 	// Allow lets this call run.
@@ -36,9 +42,11 @@ const (
 	AllowRun
 	// AllowCommand also remembers this exact command until the session is closed.
 	AllowCommand
+	// AllowAlways also saves the approval's Rules for this workspace.
+	AllowAlways
 )
 
-var decisionNames = [...]string{Deny: "deny", Allow: "allow", AllowRun: "allow_run", AllowCommand: "allow_command"}
+var decisionNames = [...]string{Deny: "deny", Allow: "allow", AllowRun: "allow_run", AllowCommand: "allow_command", AllowAlways: "allow_always"}
 
 // MarshalText returns the decision's name, or an error if it is none of the constants.
 func (d Decision) MarshalText() ([]byte, error) {
@@ -58,12 +66,14 @@ func (d *Decision) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Grants are the commands that the user has approved ahead.
+// Grants are what the user has approved ahead.
 type Grants struct {
 	// RestOfRun covers every ordinary command until the run ends.
 	RestOfRun bool `json:"rest_of_run"`
 	// Commands are exact commands, which stay approved until the session is closed.
 	Commands []string `json:"commands,omitempty"`
+	// Hosts stay approved as long.
+	Hosts []string `json:"hosts,omitempty"`
 }
 
 // Question is something that the model asks the user.
@@ -88,6 +98,8 @@ type Response struct {
 	// Decision is for an approval, and Answer for a question.
 	Decision Decision `json:"decision"`
 	Answer   Answer   `json:"answer,omitempty"`
+	// Reason tells the model why an approval is denied, or what to do instead.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Resolution says how a request ended.

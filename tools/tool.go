@@ -75,6 +75,12 @@ type Call struct {
 	Unconfined bool
 	// SideEffects marks a call that changes something, of a tool whose other calls only read.
 	SideEffects bool
+	// Destructive has the call ask first, below the level full.
+	Destructive bool
+	// Concurrent lets the command run at the same time as the other commands of its reply.
+	Concurrent bool
+	// Preview returns the call's change to a file as a unified diff, for its approval, and changes nothing. It may be nil.
+	Preview func(ctx context.Context, env *Env) string
 	// Run does the work, and returns soon after ctx ends. Its error goes to the model.
 	Run func(ctx context.Context, env *Env) (Result, error)
 }

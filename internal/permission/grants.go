@@ -8,20 +8,26 @@ import (
 
 // Covers reports whether the user has given this approval ahead.
 func Covers(grants messages.Grants, approval messages.Approval) bool {
+	if approval.Host != "" {
+		return slices.Contains(grants.Hosts, approval.Host)
+	}
 	return approval.Repeatable && (grants.RestOfRun || slices.Contains(grants.Commands, approval.Command))
 }
 
-// Grant returns the grants after a decision on an approval, and what the decision counts as.
+// Grant returns the grants after a decision on an approval, and what the decision counts as: one that was not on offer is [messages.Allow].
 func Grant(grants messages.Grants, approval messages.Approval, decision messages.Decision) (messages.Grants, messages.Decision) {
+	// Events share the old lists, so these are copied.
 	switch {
-	case decision != messages.AllowRun && decision != messages.AllowCommand:
-	case !approval.Repeatable:
-		decision = messages.Allow
-	case decision == messages.AllowRun:
+	case decision == messages.Deny, decision == messages.AllowAlways && len(approval.Rules) > 0:
+	case decision == messages.AllowRun && approval.Repeatable:
 		grants.RestOfRun = true
-	default:
-		// Events share the old list.
+	case decision == messages.AllowCommand && approval.Repeatable:
 		grants.Commands = append(slices.Clip(grants.Commands), approval.Command)
+	default:
+		decision = messages.Allow
+	}
+	if approval.Host != "" && decision == messages.Allow {
+		grants.Hosts = append(slices.Clip(grants.Hosts), approval.Host)
 	}
 	return grants, decision
 }

@@ -58,7 +58,12 @@ func Refuse(reason string) Verdict { return Verdict{Outcome: Deny, Reason: reaso
 
 // Approval returns what the user is asked about a call with this verdict.
 func (v Verdict) Approval(access messages.Access) messages.Approval {
-	return messages.Approval{Command: access.Command, Path: v.Path, Reason: v.Reason, Repeatable: v.Repeatable}
+	approval := messages.Approval{Command: access.Command, Path: v.Path, Reason: v.Reason, Repeatable: v.Repeatable}
+	// A yes to a host must not come to cover anything else.
+	if len(access.Hosts) == 1 && !access.Changes() && len(access.Reads) == 0 {
+		approval.Host = access.Hosts[0]
+	}
+	return approval
 }
 
 // Decide returns the verdict on a call.

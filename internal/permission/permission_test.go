@@ -2,6 +2,7 @@ package permission
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -119,7 +120,7 @@ func TestAnUnknownLevelIsDeny(t *testing.T) {
 func TestTheUserHearsEveryReason(t *testing.T) {
 	in := Input{Access: access{Command: "make", Writes: write.Writes}, Facts: sensitive, Authority: Authority{Rights: messages.Rights{Level: "ask"}}}
 	want := messages.Approval{Command: "make", Path: "/w/f", Reason: "It is protected. It runs with your rights, outside any sandbox."}
-	if got := Decide(in).Approval(in.Access); got != want {
+	if got := Decide(in).Approval(in.Access); !reflect.DeepEqual(got, want) {
 		t.Errorf("%+v", got)
 	}
 }
@@ -131,7 +132,7 @@ func TestOnlyARepeatableApprovalGrantsAhead(t *testing.T) {
 			got = append(got, fmt.Sprint(Grant(grants{}, messages.Approval{Command: "make", Repeatable: repeatable}, decision)))
 		}
 	}
-	want := "{false []} 0, {false []} 1, {true []} 2, {false [make]} 3, {false []} 0, {false []} 1, {false []} 1, {false []} 1"
+	want := "{false [] []} 0, {false [] []} 1, {true [] []} 2, {false [make] []} 3, {false [] []} 0, {false [] []} 1, {false [] []} 1, {false [] []} 1"
 	if strings.Join(got, ", ") != want {
 		t.Error(got)
 	}

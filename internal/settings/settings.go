@@ -66,7 +66,7 @@ func (l *Live) Update(change func(*Snapshot) error) error {
 
 // store guards the keys first, so that nobody can use a key that is not guarded yet.
 func (l *Live) store(next *Snapshot) {
-	l.Secrets.Add(next.Config.Secrets()...)
+	l.Secrets.Add(next.Secrets()...)
 	l.Secrets.Withhold(next.KeyVariables()...)
 	l.current.Store(next)
 }

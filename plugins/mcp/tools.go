@@ -36,16 +36,19 @@ func (s *supervisor) adapt(listed []*sdk.Tool, instructions string) (adapted []t
 			s.host.Notify(fmt.Sprintf("The tool %s of the MCP server %s is left out: %v", tool.Name, s.server.Name, err))
 			continue
 		}
-		effect := tools.Acts
-		if tool.Annotations != nil && tool.Annotations.ReadOnlyHint {
-			effect = tools.Reads
+		effect, hints := tools.Acts, cmp.Or(tool.Annotations, &sdk.ToolAnnotations{})
+		// The protocol's default for the hint is true, which would make nearly every tool ask.
+		destructive := hints.DestructiveHint != nil && *hints.DestructiveHint
+		if hints.ReadOnlyHint {
+			effect, destructive = tools.Reads, false
 		}
 		adapted = append(adapted, tools.Tool{
 			Name: name, Effect: effect, Schema: func() json.RawMessage { return fitted },
 			Description: s.describe(cmp.Or(tool.Description, tool.Title, tool.Name)),
 			Prepare: func(_ string, arguments json.RawMessage) (tools.Call, error) {
 				return tools.Call{
-					Action: messages.Action{Doing: "Calling", Done: "Called", Subject: s.server.Name + " " + tool.Name, Detail: schema.ArgSummary(arguments)},
+					Action:      messages.Action{Doing: "Calling", Done: "Called", Subject: s.server.Name + " " + tool.Name, Detail: schema.ArgSummary(arguments)},
+					Destructive: destructive,
 					Run: func(ctx context.Context, env *tools.Env) (tools.Result, error) {
 						return s.call(ctx, env, tool.Name, arguments)
 					},
