@@ -91,11 +91,14 @@ func (d *document) save(ctx context.Context, env *Env, text string, known bool) 
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
+	result := Result{Display: describeChange(d.name, env.Secrets.Clean(d.text), env.Secrets.Clean(text))}
+	if env.dryRun {
+		return result, nil
+	}
 	data := d.stored.encode(text)
 	if err := d.write(data); err != nil {
 		return Result{}, fmt.Errorf("could not write %w", d.explain(err))
 	}
-	result := Result{Display: describeChange(d.name, env.Secrets.Clean(d.text), env.Secrets.Clean(text))}
 	if known {
 		result.Seen = env.Seen.record(stampOf(d.resolved, sha256.Sum256(data)))
 	}
@@ -123,4 +126,16 @@ func (d *document) checkPlaceholders(env *Env, text string) error {
 			"Use edit_file on the text around them", d.name)
 	}
 	return nil
+}
+
+// changeCall is [fileCall] for a tool that ends in [document.save]. Its preview is the call without the write.
+func changeCall(workspace, path string, action messages.Action, run func(context.Context, *Env, toolPath) (Result, error)) (Call, error) {
+	call, err := fileCall(workspace, path, action, run)
+	call.Preview = func(ctx context.Context, env *Env) string {
+		dry := *env
+		dry.dryRun = true
+		result, _ := call.Run(ctx, &dry)
+		return env.cleanDisplay(result.Display).Diff
+	}
+	return call, err
 }

@@ -16,11 +16,14 @@ type pathArgs struct {
 // DeleteFile returns the tool that removes one file. Of a symlink it removes the symlink, not the target.
 func DeleteFile() Tool {
 	return Define("delete_file", "Delete one file.", Writes, func(workspace string, args pathArgs) (Call, error) {
-		return fileCall(workspace, args.Path, messages.Action{Doing: "Deleting", Done: "Deleted"}, deleteFile)
+		return changeCall(workspace, args.Path, messages.Action{Doing: "Deleting", Done: "Deleted"}, deleteFile)
 	}).With(Traits{Kind: messages.ToolDelete, Portable: true})
 }
 
-func deleteFile(ctx context.Context, _ *Env, p toolPath) (Result, error) {
+func deleteFile(ctx context.Context, env *Env, p toolPath) (Result, error) {
+	if env.dryRun {
+		return previewDeletion(ctx, env, p)
+	}
 	// A symlink whose target is missing has no file to lock, and can still be deleted.
 	if resolved, err := safefile.Resolve(p.path); err == nil {
 		defer safefile.Lock(resolved)()
@@ -38,4 +41,12 @@ func deleteFile(ctx context.Context, _ *Env, p toolPath) (Result, error) {
 		return Result{}, fmt.Errorf("could not delete %w", p.explain(err))
 	}
 	return Result{Text: "Deleted " + p.name + ".", Display: messages.Display{Quiet: true}}, nil
+}
+
+// previewDeletion shows the text that would go. Of a symlink, no text would.
+func previewDeletion(ctx context.Context, env *Env, p toolPath) (Result, error) {
+	if info, err := os.Lstat(p.path); err != nil || !info.Mode().IsRegular() {
+		return Result{}, err
+	}
+	return change(p, func(doc *document) (Result, error) { return doc.save(ctx, env, "", false) })
 }

@@ -37,7 +37,7 @@ func EditFile() Tool {
 		if len(args.Edits) > 1 {
 			action.Detail = "(" + plain.Count(len(args.Edits), "edit") + ")"
 		}
-		return fileCall(workspace, args.Path, action, args.run)
+		return changeCall(workspace, args.Path, action, args.run)
 	}).With(Traits{Kind: messages.ToolEdit, Portable: true})
 }
 

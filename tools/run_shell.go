@@ -30,6 +30,7 @@ type runShellArgs struct {
 	Command        string `json:"command"`
 	TimeoutSeconds int    `json:"timeout_seconds,omitempty" jsonschema_description:"Default 120; the command is then killed"`
 	Background     bool   `json:"background,omitempty" jsonschema_description:"For servers and watchers: return a job id at once, no timeout"`
+	Concurrent     bool   `json:"concurrent,omitempty" jsonschema_description:"Run at once with the other commands of this reply, not in order"`
 	OutsideSandbox bool   `json:"outside_sandbox,omitempty" jsonschema_description:"Only after a result says that the sandbox blocked it; asks the user"`
 }
 
@@ -49,7 +50,7 @@ func RunShell() Tool {
 		if args.Background {
 			action.Detail = "(in the background)"
 		}
-		return Call{Action: action, Command: args.Command, Unconfined: args.OutsideSandbox, Run: args.run}, nil
+		return Call{Action: action, Command: args.Command, Unconfined: args.OutsideSandbox, Concurrent: args.Concurrent, Run: args.run}, nil
 	}).With(Traits{Kind: messages.ToolExecute, Portable: true})
 }
 

@@ -120,6 +120,9 @@ type Env struct {
 	Delegate func(ctx context.Context, work Assignment) (Result, error)
 	// Sender returns the session with its present rights, and the hops of the mail that its run has read.
 	Sender func(ctx context.Context) (messages.Sender, error)
+
+	// dryRun has a file tool stop before it writes.
+	dryRun bool
 }
 
 // Shell starts commands for a session and keeps its background jobs.

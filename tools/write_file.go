@@ -21,7 +21,7 @@ func WriteFile() Tool {
 		if strings.HasSuffix(args.Path, "/") {
 			return Call{}, fmt.Errorf("%s names a directory: give a file in it, and the directory is made too", args.Path)
 		}
-		return fileCall(workspace, args.Path, messages.Action{Doing: "Writing", Done: "Wrote"}, args.run)
+		return changeCall(workspace, args.Path, messages.Action{Doing: "Writing", Done: "Wrote"}, args.run)
 	}).With(Traits{Kind: messages.ToolEdit, Portable: true})
 }
 
