@@ -171,3 +171,16 @@ func TestTheOutputOfAStepThatIsOverIsDropped(t *testing.T) {
 	}
 	equal(t, "live output", strings.Join(tails, ", "), "in time")
 }
+
+func TestTheReplayAfterARewindHasTheGrants(t *testing.T) {
+	always := func(context.Context, messages.Approval) messages.Decision { return messages.AllowCommand }
+	model := scripted.New(shell("true"), scripted.Say("ok"))
+	session := newProject(t).open(with(model), zettcode.WithPermission(zettcode.Ask), zettcode.WithApprovalHandler(always)).Session()
+	must(session.Prompt(t.Context(), "go"))
+	w := watch(t, session)
+	must(session.Rewind(t.Context(), zettcode.RewindOptions{}))
+	check(t, session.Rename("The end"))
+	until[messages.Rewound](w)
+	_, after := until[messages.Titled](w)
+	holds(t, outline(after), "replayed grants")
+}

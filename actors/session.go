@@ -338,6 +338,7 @@ func (s *session) resume(m reloaded) {
 			s.events.publish(messages.Rewound{})
 			for _, reader := range s.events.readers() {
 				s.replayTo(reader)
+				reader.send("", s.requests.catchUp()...)
 			}
 		} else if len(rewind.done.Changed) > 0 {
 			s.reminders.filesRewound = true
