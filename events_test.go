@@ -184,3 +184,22 @@ func TestTheReplayAfterARewindHasTheGrants(t *testing.T) {
 	_, after := until[messages.Titled](w)
 	holds(t, outline(after), "replayed grants")
 }
+
+func TestALateReaderLearnsOfASummaryUnderWay(t *testing.T) {
+	neverSummarises := scripted.Func(func(request providers.Request) scripted.Reply {
+		if len(request.Tools) == 0 {
+			return scripted.Reply{Hold: make(chan struct{})}
+		}
+		return scripted.Say(strings.Repeat("word ", 2000))
+	})
+	session := newProject(t).open(with(neverSummarises)).Session()
+	must(session.Prompt(t.Context(), "one"))
+	must(session.Prompt(t.Context(), "two"))
+	early := watch(t, session)
+	go func() { _ = session.Compact(t.Context(), "") }()
+	until[messages.Compacting](early)
+	late := watch(t, session)
+	session.Cancel()
+	_, present := until[messages.Finished](late)
+	equal(t, "the present", outline(present), "run_started compacting")
+}

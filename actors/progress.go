@@ -19,6 +19,8 @@ type runProgress struct {
 	openCalls       []*messages.ToolCall
 	// replied means that the open calls are those of a stored reply, which a replay reports.
 	replied bool
+	// compacting means that a summary is being written.
+	compacting bool
 	// tasks has the latest update of each open call that runs a subagent.
 	tasks    []messages.SubagentUpdated
 	steering []messages.Event
@@ -42,6 +44,10 @@ func (p *runProgress) observe(event messages.Event) {
 	case messages.ToolFinished:
 		p.tasks = p.withoutTask(event.CallID)
 		p.openCalls = slices.DeleteFunc(p.openCalls, func(call *messages.ToolCall) bool { return call.ID == event.CallID })
+	case messages.Compacting:
+		p.compacting = true
+	case messages.Compacted:
+		p.compacting = false
 	case messages.SteeringQueued:
 		p.steering = append(p.steering, event)
 	case messages.SteeringTaken:
@@ -68,6 +74,9 @@ func (p *runProgress) catchUp() []messages.Event {
 	}
 	for _, task := range p.tasks {
 		events = append(events, task)
+	}
+	if p.compacting {
+		events = append(events, messages.Compacting{})
 	}
 	if p.reasoning.Len() > 0 {
 		events = append(events, messages.ReasoningDelta{Text: p.reasoning.String()})
