@@ -26,7 +26,8 @@ type Client struct {
 	close  func() error
 
 	current atomic.Pointer[Session]
-	// switching makes a change of the settings and its news to the sessions one step, so that no session that opens meanwhile misses both.
+	// switching is held while the settings change and the open sessions follow. Opening a session, or changing
+	// its own settings, takes it for reading, so that no session ends up with the old ones.
 	switching sync.RWMutex
 }
 

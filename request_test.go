@@ -164,3 +164,17 @@ func TestAPromptAfterDeletingTheCurrentSessionStartsANewOne(t *testing.T) {
 		t.Errorf("%+v", stored)
 	}
 }
+
+func TestAForkDoesNotKeepALevelThatTheClientHasLeft(t *testing.T) {
+	client := newProject(t).open(with(echo))
+	must(client.Prompt(t.Context(), "go"))
+	for range 30 {
+		check(t, client.UsePermission(zettcode.Full))
+		forked := make(chan *zettcode.Session)
+		go func() { forked <- must(client.Session().Fork(t.Context())) }()
+		// A query takes about as long as the fork needs to begin.
+		must(client.Sessions(t.Context(), zettcode.SessionFilter{}))
+		check(t, client.UsePermission(zettcode.Deny))
+		equal(t, "the fork's level", must((<-forked).Settings()).Permission, zettcode.Deny)
+	}
+}

@@ -77,15 +77,16 @@ func (s *Session) Rename(title string) error {
 
 // Fork opens a copy of the session as it is stored now, with its model, effort and level.
 func (s *Session) Fork(ctx context.Context) (*Session, error) {
-	own, err := s.Settings()
+	fork, err := s.openCopy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	fork, err := s.openCopy(ctx)
-	if err == nil {
-		fork.actor.ChangeSettings(own)
+	// Settings that were read before the copy would undo what the client has set since.
+	if err := fork.change(func(messages.Settings) (messages.Settings, error) { return s.Settings() }); err != nil {
+		fork.Close()
+		return nil, err
 	}
-	return fork, err
+	return fork, nil
 }
 
 func (s *Session) openCopy(ctx context.Context) (*Session, error) {

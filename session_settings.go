@@ -20,47 +20,46 @@ func (s *Session) Settings() (messages.Settings, error) {
 // UseModel is [Client.UseModel] for this session alone.
 func (s *Session) UseModel(name string) (ModelInfo, error) {
 	var info ModelInfo
-	err := s.change(func(change *messages.Settings, _ messages.Settings) error {
+	err := s.change(func(messages.Settings) (messages.Settings, error) {
 		entry, err := s.client.settings.Get().Model(name)
-		if err != nil {
-			return err
+		if err == nil {
+			info = models.Info(entry, true)
+			_, err = s.client.models.Connect(entry)
 		}
-		info, change.Model = models.Info(entry, true), models.Info(entry, true)
-		_, err = s.client.models.Connect(entry)
-		return err
+		return messages.Settings{Model: models.Info(entry, true)}, err
 	})
 	return info, err
 }
 
 // UseEffort is [Client.UseEffort] for this session alone.
 func (s *Session) UseEffort(effort Effort) error {
-	return s.change(func(change *messages.Settings, own messages.Settings) (err error) {
-		change.Effort, err = models.ParseEffort(own.Model, effort)
-		return err
+	return s.change(func(own messages.Settings) (messages.Settings, error) {
+		parsed, err := models.ParseEffort(own.Model, effort)
+		return messages.Settings{Effort: parsed}, err
 	})
 }
 
 // UsePermission is [Client.UsePermission] for this session and its subagents alone.
 func (s *Session) UsePermission(level Permission) error {
-	return s.change(func(change *messages.Settings, _ messages.Settings) (err error) {
-		change.Permission, err = config.ParsePermission(level)
-		return err
+	return s.change(func(messages.Settings) (messages.Settings, error) {
+		parsed, err := config.ParsePermission(level)
+		return messages.Settings{Permission: parsed}, err
 	})
 }
 
-func (s *Session) change(fill func(change *messages.Settings, own messages.Settings) error) error {
+// change sets the fields that choose returns. No change of the client's comes in between.
+func (s *Session) change(choose func(own messages.Settings) (messages.Settings, error)) error {
 	s.client.switching.RLock()
 	defer s.client.switching.RUnlock()
 	own, err := s.Settings()
 	if err != nil {
 		return err
 	}
-	var change messages.Settings
-	if err := fill(&change, own); err != nil {
-		return err
+	chosen, err := choose(own)
+	if err == nil {
+		s.actor.ChangeSettings(chosen)
 	}
-	s.actor.ChangeSettings(change)
-	return nil
+	return err
 }
 
 // UsePlan switches plan mode, in which every change is refused and the model
