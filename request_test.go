@@ -178,3 +178,32 @@ func TestAForkDoesNotKeepALevelThatTheClientHasLeft(t *testing.T) {
 		equal(t, "the fork's level", must((<-forked).Settings()).Permission, zettcode.Deny)
 	}
 }
+
+func TestARequestCanLeaveOutTheMailToolsBeforeTheyAreOffered(t *testing.T) {
+	var client *zettcode.Client
+	open := tools.Func("open", "Opens a session.", func(context.Context, struct{}) (string, error) {
+		_, err := client.NewSession()
+		return "open", err
+	})
+	model := scripted.New(scripted.Call("open", "{}"), scripted.Say("ok"))
+	client = newProject(t).open(with(model), zettcode.WithTools(open), zettcode.Configure(func(c *config.Config) { c.Sessions.Enabled = new(true) }))
+	_, err := zettcode.Wait(client.Session().Run(t.Context(), zettcode.Request{Prompt: "go", Tools: []string{"open", "*_sessions", "send_*"}, WithoutTools: []string{"send_message"}}))
+	check(t, err)
+	equal(t, "tools", toolNames(lastRequest(model)), "list_sessions open")
+}
+
+func TestACancelEndsTheWaitForTheToolsThatARequestNames(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	slow := plugins.New("slow", func(*plugins.Host) (plugins.Features, error) {
+		return plugins.Features{Tools: func(waiting context.Context) []tools.Tool {
+			cancel()
+			if waiting.Err() == nil {
+				t.Error("the wait for tools outlasts the request's context")
+			}
+			return nil
+		}}, nil
+	})
+	session := newProject(t).open(with(echo), zettcode.WithPlugins(slow)).Session()
+	_, err := zettcode.Wait(session.Run(ctx, zettcode.Request{Prompt: "go", Tools: []string{"not_there_yet"}}))
+	equal(t, "cancelled", errors.Is(err, context.Canceled), true)
+}

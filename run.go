@@ -23,6 +23,7 @@ type Request struct {
 	Effort Effort
 	// Tools, unless it is nil, are the only tools that the model and its subagents get, and WithoutTools those that they do not get.
 	// Each is a name or a pattern such as "github__*". A name that no tool has is an error.
+	// Other sessions keep their own tools, so leave out send_message too if the model must not ask them for help.
 	Tools, WithoutTools []string
 	// Instructions join the system prompt, also that of subagents.
 	Instructions string
@@ -41,6 +42,9 @@ func (s *Session) Run(ctx context.Context, r Request) iter.Seq2[Event, error] {
 		Instructions: r.Instructions, MaxIterations: r.MaxIterations,
 	}
 	return s.run(ctx, func() (actors.Request, error) {
+		if err := s.client.builder.Check(ctx, options); err != nil {
+			return actors.Request{}, err
+		}
 		return s.client.builder.Prompt(s.actor, turn.Prompt, options, r.Prompt, r.Parts...)
 	})
 }

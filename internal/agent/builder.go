@@ -39,6 +39,19 @@ type Options struct {
 	MaxIterations       int
 }
 
+func (o Options) filter() toolFilter { return toolFilter{only: o.Tools, without: o.WithoutTools} }
+
+// Check refuses options that no run can have. It waits for tools that are on their way, until ctx ends.
+func (b *Builder) Check(ctx context.Context, options Options) error {
+	if options.MaxIterations < 0 {
+		return &config.Error{Key: "MaxIterations", Message: "is negative. Leave it out to use max_iterations"}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(b.Context, cancel)()
+	return options.filter().check(ctx, b.Features())
+}
+
 // Features waits for the plugins to load, which only reads files.
 func (b *Builder) Features() plugins.Features { return b.Plugins.Features(b.Context) }
 
@@ -49,15 +62,8 @@ func (b *Builder) Request(session *actors.Session, spec turn.Spec, options Optio
 		return actors.Request{}, err
 	}
 	now, features := b.Settings.Get(), b.Features()
-	if options.MaxIterations < 0 {
-		return actors.Request{}, &config.Error{Key: "MaxIterations", Message: "is negative. Leave it out to use max_iterations"}
-	}
-	filter := toolFilter{only: options.Tools, without: options.WithoutTools}
-	if err := filter.check(b.Context, features); err != nil {
-		return actors.Request{}, err
-	}
 	p := profile{
-		model: cmp.Or(options.Model, own.Model.Name), effort: own.Effort, filters: []toolFilter{filter}, readOnly: spec.ReadOnly,
+		model: cmp.Or(options.Model, own.Model.Name), effort: own.Effort, filters: []toolFilter{options.filter()}, readOnly: spec.ReadOnly,
 		instructions:  strings.TrimSpace(features.Instructions + "\n\n" + b.Settings.Secrets.Clean(options.Instructions)),
 		maxIterations: cmp.Or(options.MaxIterations, now.MaxIterations), created: session.Created,
 	}

@@ -34,8 +34,14 @@ func (f toolFilter) check(ctx context.Context, features plugins.Features) error 
 		return nil
 	}
 	var names []string
-	for _, tool := range features.Tools(ctx) {
-		names = append(names, tool.Name)
+	// The tools for mail come as soon as there is another session, which may be in mid-run.
+	for _, tool := range slices.Concat(features.Tools(ctx), mailTools(nil)) {
+		if !slices.Contains(names, tool.Name) {
+			names = append(names, tool.Name)
+		}
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
 	}
 	for _, pattern := range patterns {
 		if _, err := path.Match(pattern, ""); err != nil {

@@ -75,10 +75,16 @@ func (m mailboxes) Deliver(ctx context.Context, envelope mail.Envelope) error {
 	return all[i].Submit(request)
 }
 
+func mailTools(router tools.Mail) []tools.Tool {
+	return []tools.Tool{tools.ListSessions(router), tools.SendMessage(router)}
+}
+
 // features offers the tools from the time that there is someone to write to. They then stay, which keeps the provider's cache.
 func (m *Messaging) features() plugins.Features {
-	traits := tools.Traits{ParentOnly: !m.sessions.forSubagents()}
-	offered := []tools.Tool{tools.ListSessions(m).With(traits), tools.SendMessage(m).With(traits)}
+	offered := mailTools(m)
+	for i := range offered {
+		offered[i].ParentOnly = !m.sessions.forSubagents()
+	}
 	var met atomic.Bool
 	met.Store(m.sessions.forSubagents())
 	return plugins.Features{
