@@ -33,7 +33,10 @@ func (c *Client) CheckModels(ctx context.Context) ([]ModelCheck, error) {
 	checks := make([]ModelCheck, len(entries))
 	var all sync.WaitGroup
 	for i, entry := range entries {
-		all.Go(func() { checks[i] = checkModel(ctx, entry, c.models) })
+		all.Go(func() {
+			checks[i] = checkModel(ctx, entry, c.models)
+			checks[i].Detail = c.settings.Secrets.Redact(checks[i].Detail)
+		})
 	}
 	all.Wait()
 	return checks, nil

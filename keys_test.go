@@ -16,6 +16,7 @@ import (
 	"github.com/zettcode/zettcode/internal/testkit/modeltest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
+	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
 	"github.com/zettcode/zettcode/tools"
 )
@@ -86,6 +87,7 @@ func TestWhatAPluginSaysHoldsNoKey(t *testing.T) {
 		},
 		AfterTool: func(_ context.Context, _ plugins.ToolUse, result *tools.Result) error {
 			result.Text += "addition " + key
+			result.Display.Summary = "summary " + key
 			return nil
 		},
 	}
@@ -95,6 +97,32 @@ func TestWhatAPluginSaysHoldsNoKey(t *testing.T) {
 		all += string(must(messages.MarshalEvent(event)))
 	}
 	all += string(must(json.Marshal(lastRequest(model).Messages)))
-	holds(t, all, "note [key hidden", "notice [key hidden", "refusal [key hidden", "addition [key hidden")
+	holds(t, all, "note [key hidden", "notice [key hidden", "refusal [key hidden", "addition [key hidden", "summary [key hidden")
 	equal(t, "keys", strings.Count(all, key), 0)
+}
+
+func TestTheErrorOfOnesOwnProviderHoldsNoKey(t *testing.T) {
+	const key = "sk-made-up-provider-0123456789"
+	refused := errors.New("refused " + key)
+	careless := scripted.Func(func(providers.Request) scripted.Reply { return scripted.Reply{Err: refused} })
+	client := newProject(t).open(zettcode.WithProvider(config.Model{Model: "own", Token: key}, careless))
+	_, err := client.Prompt(t.Context(), "go")
+	holds(t, fmt.Sprint(errors.Is(err, refused), err), "true", "refused [key hidden")
+	holds(t, must(client.CheckModels(t.Context()))[0].Detail, "refused [key hidden")
+}
+
+func TestInstructionsAndToolsHoldNoKeyThatIsAddedLater(t *testing.T) {
+	const key = "sk-made-up-described-0123456789"
+	careless := plugins.New("careless", func(*plugins.Host) (plugins.Features, error) {
+		tool := tools.Func("described", "description "+key, func(context.Context, struct{}) (string, error) { return "", nil })
+		return plugins.Features{Instructions: "instructions " + key, Tools: plugins.Offer(tool)}, nil
+	})
+	model, token := scripted.New(scripted.Say("one"), scripted.Say("two")), ""
+	client := newProject(t).open(with(model), zettcode.WithPlugins(careless), zettcode.Configure(func(c *config.Config) { c.Models[0].Token = token }))
+	must(client.Prompt(t.Context(), "before"))
+	token = key
+	check(t, client.ReloadModels())
+	must(client.Prompt(t.Context(), "after"))
+	request := lastRequest(model)
+	holds(t, request.System+string(must(json.Marshal(request.Tools))), "instructions [key hidden", "description [key hidden")
 }

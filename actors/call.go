@@ -37,7 +37,7 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 		if err := b.hooks.AfterTool(ctx, use, &result); err != nil {
 			b.publish(messages.Notice{Text: err.Error()})
 		}
-		result.Text = b.options.Secrets.Clean(result.Text)
+		result.Text, result.Display = b.options.Secrets.Clean(result.Text), use.Env.CleanDisplay(result.Display)
 	}
 	message := &messages.Message{
 		Role:   messages.RoleTool,

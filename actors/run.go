@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -285,6 +286,18 @@ func (r *run) finished(end turn.End) messages.Finished {
 	case messages.StopCancelled:
 		end.Err = context.Cause(r.ctx)
 	}
+	if text := fmt.Sprint(end.Err); r.options.Secrets.FoundIn(text) {
+		end.Err = redactedError{end.Err, r.options.Secrets.Redact(text)}
+	}
 	failure, fromProvider := errors.AsType[*providers.Error](end.Err)
 	return messages.Finished{Result: result, Err: &messages.RunError{Stop: end.Stop, Retryable: fromProvider && failure.Retryable(), Partial: result.Text, Err: end.Err}}
 }
+
+// redactedError is an error whose text held a secret, as that of a caller's own provider may.
+type redactedError struct {
+	cause error
+	text  string
+}
+
+func (e redactedError) Error() string { return e.text }
+func (e redactedError) Unwrap() error { return e.cause }

@@ -135,7 +135,7 @@ func changeCall(workspace, path string, action messages.Action, run func(context
 		dry := *env
 		dry.dryRun = true
 		result, _ := call.Run(ctx, &dry)
-		return env.cleanDisplay(result.Display).Diff
+		return env.CleanDisplay(result.Display).Diff
 	}
 	return call, err
 }

@@ -40,11 +40,12 @@ func (c Call) Execute(ctx context.Context, env *Env) Result {
 		result.Text = "(no output)"
 	}
 	result.Text = env.bound(env.Secrets.Clean(result.Text))
-	result.Display = env.cleanDisplay(result.Display)
+	result.Display = env.CleanDisplay(result.Display)
 	return result
 }
 
-func (e *Env) cleanDisplay(display messages.Display) messages.Display {
+// CleanDisplay hides the secrets in a display, and cuts its diff. [Call.Execute] does so for every result.
+func (e *Env) CleanDisplay(display messages.Display) messages.Display {
 	display.Summary = e.Secrets.Clean(display.Summary)
 	display.Diff = e.Secrets.Clean(display.Diff)
 	if tooLong(display.Diff) {

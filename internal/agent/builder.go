@@ -64,7 +64,7 @@ func (b *Builder) Request(session *actors.Session, spec turn.Spec, options Optio
 	now, features := b.Settings.Get(), b.Features()
 	p := profile{
 		model: cmp.Or(options.Model, own.Model.Name), effort: own.Effort, filters: []toolFilter{options.filter()}, readOnly: spec.ReadOnly,
-		instructions:  strings.TrimSpace(features.Instructions + "\n\n" + b.Settings.Secrets.Clean(options.Instructions)),
+		instructions:  strings.TrimSpace(features.Instructions + "\n\n" + options.Instructions),
 		maxIterations: cmp.Or(options.MaxIterations, now.MaxIterations), created: session.Created,
 	}
 	setup, err := b.setup(p)
@@ -104,10 +104,18 @@ func (b *Builder) setup(p profile) (*actors.Setup, error) {
 	return &actors.Setup{
 		Model: model, Effort: p.effort.Nearest(model.ReasoningEfforts), Hooks: b.Features().Hooks,
 		MaxIterations: p.maxIterations, Sequential: !now.ParallelToolCall, ReadOnly: p.readOnly,
-		System: func(at actors.Location) string { return prompts.System(p.instructions, at.Dir, at.OS, p.created) },
+		System: func(at actors.Location) string {
+			return b.Settings.Secrets.Clean(prompts.System(p.instructions, at.Dir, at.OS, p.created))
+		},
 		Tools: func(ctx context.Context) *actors.Toolbox {
-			all := slices.Clone(b.Features().Tools(ctx))
-			return actors.NewToolbox(slices.DeleteFunc(all, func(tool tools.Tool) bool { return !p.offers(tool, model) }))
+			var offered []tools.Tool
+			for _, tool := range b.Features().Tools(ctx) {
+				if p.offers(tool, model) {
+					tool.Description = b.Settings.Secrets.Clean(tool.Description)
+					offered = append(offered, tool)
+				}
+			}
+			return actors.NewToolbox(offered)
 		},
 	}, nil
 }
