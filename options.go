@@ -126,6 +126,7 @@ func WithManualAnswers() Option { return func(o *options) { o.handlers.Manual = 
 
 // WithLogger logs model requests and responses, retries, permission verdicts and timings at the level Debug, and panics
 // at Error. Secrets are hidden first. The log holds what the model says, so keep it private.
+// Runs wait for its handler, which must be quick and must not call the client.
 func WithLogger(logger *slog.Logger) Option { return func(o *options) { o.logger = logger } }
 
 // WithTitles makes a session name itself after its first reply, with one small model call.

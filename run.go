@@ -90,7 +90,10 @@ func (s *Session) AcceptPlan() error {
 		return s.client.explain(err)
 	}
 	request.Prompts[0].AcceptsPlan = true
-	return s.submit(request, s.UsePlan(false))
+	if err := s.UsePlan(false); err != nil {
+		return err
+	}
+	return s.submit(request, nil)
 }
 
 // Cancel stops the run and ends its commands. [Result].Unread hands back what the model had not read.

@@ -32,7 +32,8 @@ type run struct {
 	// step numbers the waits: each model call, batch and round of hooks.
 	step  int
 	usage messages.Usage
-	// ceiling is the most that the run may do, and hops counts the mail that led to it. Mail that it reads lowers and raises them.
+	// ceiling is the most that the run may do, and hops counts the mail that led to it.
+	// Reading mail lowers the ceiling to the sender's rights, and raises hops to the sender's.
 	ceiling messages.Rights
 	hops    int
 	// unstored is what the user sent and is not in the store yet.

@@ -35,7 +35,7 @@ type session struct {
 	requests     requestQueue
 	inbox        inbox
 	subagents    subagents
-	// run is nil while the session is idle, and paused while it takes messages.
+	// run is nil while the session is idle. paused is nil unless a rewind or a restart holds its messages back.
 	run     *run
 	paused  *paused
 	titling bool
