@@ -148,15 +148,15 @@ func (s *self[M]) work(task func() error, done func(error) M) {
 }
 
 func spawn[M any](above parent, role role[M]) *ref[M] {
-	h := &adapter[M]{role: role, above: above, ref: &ref[M]{stopped: make(chan struct{})}, addressed: make(chan struct{})}
-	h.renew()
+	a := &adapter[M]{role: role, above: above, ref: &ref[M]{stopped: make(chan struct{})}, addressed: make(chan struct{})}
+	a.renew()
 	options := []actor.PropsOption{actor.WithSupervisor(supervisor())}
 	if above.spawner == system().Root {
 		options = append(options, actor.WithGuardian(supervisor()))
 	}
-	h.ref.pid = above.spawner.SpawnPrefix(actor.PropsFromProducer(func() actor.Actor { return h }, options...), role.name)
-	close(h.addressed)
-	return h.ref
+	a.ref.pid = above.spawner.SpawnPrefix(actor.PropsFromProducer(func() actor.Actor { return a }, options...), role.name)
+	close(a.addressed)
+	return a.ref
 }
 
 // supervisor restarts or stops a crashed actor, as its role says. No restart repeats the message that caused it.
@@ -179,55 +179,55 @@ type adapter[M any] struct {
 	behaviour behaviour[M]
 }
 
-func (h *adapter[M]) renew() {
-	life, end := context.WithCancelCause(h.above.life)
-	h.self = &self[M]{parent: parent{life: life, goroutines: h.above.goroutines}, ref: h.ref, end: end}
-	h.ref.life.Store(&life)
+func (a *adapter[M]) renew() {
+	life, end := context.WithCancelCause(a.above.life)
+	a.self = &self[M]{parent: parent{life: life, goroutines: a.above.goroutines}, ref: a.ref, end: end}
+	a.ref.life.Store(&life)
 }
 
 // Receive implements [actor.Actor].
-func (h *adapter[M]) Receive(c actor.Context) {
+func (a *adapter[M]) Receive(c actor.Context) {
 	switch message := c.Message().(type) {
 	case *actor.Started:
-		<-h.addressed
-		h.self.spawner = c
-		h.supervise(func() { h.behaviour = h.role.start(h.self) })
+		<-a.addressed
+		a.self.spawner = c
+		a.supervise(func() { a.behaviour = a.role.start(a.self) })
 	case envelope[M]:
-		if message.life.Err() == nil && h.self.life.Err() == nil {
-			h.supervise(func() { h.behaviour.receive(message.message) })
+		if message.life.Err() == nil && a.self.life.Err() == nil {
+			a.supervise(func() { a.behaviour.receive(message.message) })
 		}
 	case *actor.Stopping:
-		h.endIncarnation(h.self, ErrClosed)
+		a.endIncarnation(a.self, ErrClosed)
 	case *actor.Stopped:
-		h.self.goroutines.Go(func() {
-			if h.role.afterStop != nil {
-				h.role.afterStop()
+		a.self.goroutines.Go(func() {
+			if a.role.afterStop != nil {
+				a.role.afterStop()
 			}
-			close(h.ref.stopped)
+			close(a.ref.stopped)
 		})
 	}
 }
 
 // supervise hands a panic to the supervisor, after it has ended the incarnation.
-func (h *adapter[M]) supervise(step func()) {
-	err := logging.Recover(h.self.life, func() error { step(); return nil })
+func (a *adapter[M]) supervise(step func()) {
+	err := logging.Recover(a.self.life, func() error { step(); return nil })
 	if err == nil {
 		return
 	}
-	crashed, directive := h.self, actor.StopDirective
-	if h.role.restarts {
+	crashed, directive := a.self, actor.StopDirective
+	if a.role.restarts {
 		// Whoever hears of the crash must already reach the next incarnation.
-		h.renew()
+		a.renew()
 		directive = actor.RestartDirective
 	}
-	h.endIncarnation(crashed, &crash{h.role.name, err})
+	a.endIncarnation(crashed, &crash{a.role.name, err})
 	panic(directive)
 }
 
-func (h *adapter[M]) endIncarnation(s *self[M], cause error) {
+func (a *adapter[M]) endIncarnation(s *self[M], cause error) {
 	s.end(cause)
-	if ended := h.behaviour; ended != nil {
-		h.behaviour = nil
+	if ended := a.behaviour; ended != nil {
+		a.behaviour = nil
 		_ = logging.Recover(s.life, func() error { ended.stop(context.Cause(s.life)); return nil })
 	}
 }

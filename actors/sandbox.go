@@ -104,50 +104,50 @@ type sandboxActor struct {
 	lastID  *int
 }
 
-func (p *sandboxActor) receive(message sandboxMessage) {
+func (a *sandboxActor) receive(message sandboxMessage) {
 	switch m := message.(type) {
 	case startProcess:
-		p.start(m)
+		a.start(m)
 	case processStarted:
 		started := job{messages.Job{Session: m.owner.session, Command: m.command.Script, Started: time.Now()}, m.owner.parent, m.process}
 		if m.err == nil && m.background {
-			*p.lastID++
-			started.ID = *p.lastID
-			p.jobs = append(p.jobs, started)
+			*a.lastID++
+			started.ID = *a.lastID
+			a.jobs = append(a.jobs, started)
 		}
 		m.reply.send(started, m.err)
 	case adoptProgram:
 		var release func()
-		p.work(func() (err error) {
-			release, err = p.runner.Adopt(m.program)
+		a.work(func() (err error) {
+			release, err = a.runner.Adopt(m.program)
 			return err
 		}, func(err error) sandboxMessage { return programAdopted{m, release, err} })
 	case programAdopted:
 		m.reply.send(m.release, m.err)
 	case listJobs:
-		m.reply.ok(slices.Clone(p.jobs))
+		m.reply.ok(slices.Clone(a.jobs))
 	default:
 		unknown(message)
 	}
 }
 
-func (p *sandboxActor) start(m startProcess) {
-	if m.background && len(p.jobs) >= mostJobs {
-		oldest := slices.IndexFunc(p.jobs, func(j job) bool { return !j.running() })
+func (a *sandboxActor) start(m startProcess) {
+	if m.background && len(a.jobs) >= mostJobs {
+		oldest := slices.IndexFunc(a.jobs, func(j job) bool { return !j.running() })
 		if oldest < 0 {
 			m.reply.fail(errors.New("64 commands already run in the background. End one with shell_job first"))
 			return
 		}
-		p.jobs = slices.Delete(p.jobs, oldest, oldest+1)
+		a.jobs = slices.Delete(a.jobs, oldest, oldest+1)
 	}
 	var process *sandbox.Process
-	p.work(func() (err error) {
-		m.command.Env, m.command.Spill = sandbox.Environment(p.secrets.Withheld()), p.spill
-		process, err = p.runner.Start(m.command)
+	a.work(func() (err error) {
+		m.command.Env, m.command.Spill = sandbox.Environment(a.secrets.Withheld()), a.spill
+		process, err = a.runner.Start(m.command)
 		return err
 	}, func(err error) sandboxMessage { return processStarted{m, process, err} })
 }
 
-func (p *sandboxActor) stop(cause error) {
-	p.goroutines.Go(func() { p.runner.Close(cause) })
+func (a *sandboxActor) stop(cause error) {
+	a.goroutines.Go(func() { a.runner.Close(cause) })
 }

@@ -28,39 +28,39 @@ type remoteEnv struct {
 }
 
 func openEnv(ctx context.Context, l *link, options actors.CheckoutOptions, release func()) (actors.IsolatedEnv, error) {
-	s := &remoteEnv{link: l, task: rand.Text(), home: options.Home, release: release}
+	e := &remoteEnv{link: l, task: rand.Text(), home: options.Home, release: release}
 	snapshot, err := worktree.Capture(ctx, options.Source)
 	if err == nil {
-		err = s.open(ctx, snapshot)
+		err = e.open(ctx, snapshot)
 	}
 	if err == nil {
-		err = l.trackTask(s.task, options.Lost)
+		err = l.trackTask(e.task, options.Lost)
 	}
 	if err != nil {
-		s.Remove()
+		e.Remove()
 		return nil, fmt.Errorf("the workspace did not reach the worker %s: %w", l.worker.Name, err)
 	}
-	return s, nil
+	return e, nil
 }
 
-func (s *remoteEnv) open(ctx context.Context, snapshot *worktree.Snapshot) error {
-	s.link.sending.Lock()
-	unlock := sync.OnceFunc(s.link.sending.Unlock)
+func (e *remoteEnv) open(ctx context.Context, snapshot *worktree.Snapshot) error {
+	e.link.sending.Lock()
+	unlock := sync.OnceFunc(e.link.sending.Unlock)
 	defer unlock()
-	has, err := s.link.call(ctx, request{Op: opIDs}, nil)
+	has, err := e.link.call(ctx, request{Op: opIDs}, nil)
 	if err != nil {
 		return err
 	}
 	if slices.Contains(has.IDs, snapshot.ID) {
 		unlock()
 	} else {
-		pack := bufio.NewWriterSize(packWriter{ctx, s}, chunkBytes)
+		pack := bufio.NewWriterSize(packWriter{ctx, e}, chunkBytes)
 		if err := errors.Join(snapshot.WritePack(ctx, pack, has.IDs), pack.Flush()); err != nil {
 			return err
 		}
 	}
-	opened, err := s.link.call(ctx, request{Op: opOpen, Task: s.task, Snapshot: snapshot.ID}, nil)
-	s.location = actors.Location{Dir: plain.Line(opened.Location.Dir, 1000), OS: plain.Line(opened.Location.OS, 20), Worker: s.link.worker.Name}
+	opened, err := e.link.call(ctx, request{Op: opOpen, Task: e.task, Snapshot: snapshot.ID}, nil)
+	e.location = actors.Location{Dir: plain.Line(opened.Location.Dir, 1000), OS: plain.Line(opened.Location.OS, 20), Worker: e.link.worker.Name}
 	return err
 }
 
@@ -79,23 +79,23 @@ func (p packWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (s *remoteEnv) Location() actors.Location { return s.location }
+func (e *remoteEnv) Location() actors.Location { return e.location }
 
-func (s *remoteEnv) Decide(ctx context.Context, call actors.Call, authority permission.Authority) (permission.Verdict, error) {
+func (e *remoteEnv) Decide(ctx context.Context, call actors.Call, authority permission.Authority) (permission.Verdict, error) {
 	switch access := call.Access; {
 	case call.Tool.Portable:
 	case len(access.Writes) > 0 || access.Command != "" || access.Undeclared:
 		return permission.Refuse("This tool would change the user's own workspace, so it is not available on a worker."), nil
 	default:
-		return s.home.Decide(ctx, call, authority)
+		return e.home.Decide(ctx, call, authority)
 	}
-	answer, err := s.link.call(ctx, request{Op: opDecide, Task: s.task, Call: call.ToolCall, Rights: authority.Rights}, nil)
+	answer, err := e.link.call(ctx, request{Op: opDecide, Task: e.task, Call: call.ToolCall, Rights: authority.Rights}, nil)
 	verdict := permission.Verdict{Outcome: answer.Verdict.Outcome, Rule: plain.Line(answer.Verdict.Rule, 40), Rights: authority.Rights}
 	switch verdict.Outcome {
 	case permission.Allow:
 	case permission.Ask:
 		// What the user approves is our own account of the call, and no grant for commands at home covers it.
-		verdict.Reason = fmt.Sprintf("On the worker %s: %s", s.location.Worker, plain.Line(answer.Verdict.Reason, 500))
+		verdict.Reason = fmt.Sprintf("On the worker %s: %s", e.location.Worker, plain.Line(answer.Verdict.Reason, 500))
 		if paths := slices.Concat(call.Access.Writes, call.Access.Reads); len(paths) > 0 {
 			verdict.Path = paths[0]
 		}
@@ -105,15 +105,15 @@ func (s *remoteEnv) Decide(ctx context.Context, call actors.Call, authority perm
 	return verdict, err
 }
 
-func (s *remoteEnv) Execute(ctx context.Context, call actors.Call, verdict permission.Verdict, env *tools.Env) tools.Result {
+func (e *remoteEnv) Execute(ctx context.Context, call actors.Call, verdict permission.Verdict, env *tools.Env) tools.Result {
 	if !call.Tool.Portable {
-		return s.home.Execute(ctx, call, verdict, env)
+		return e.home.Execute(ctx, call, verdict, env)
 	}
 	// Home bounds the result and hides keys in it, as for any other.
 	call = call.WithRun(func(ctx context.Context, env *tools.Env) (tools.Result, error) {
 		const liveBytes = 8 << 10
-		execute := request{Op: opExecute, Task: s.task, Call: call.ToolCall, Rights: verdict.Rights, Approved: verdict.Outcome == permission.Ask}
-		done, err := s.link.call(ctx, execute, func(tail string) { env.Progress(plain.Tail(env.Secrets.Redact(tail), liveBytes)) })
+		execute := request{Op: opExecute, Task: e.task, Call: call.ToolCall, Rights: verdict.Rights, Approved: verdict.Outcome == permission.Ask}
+		done, err := e.link.call(ctx, execute, func(tail string) { env.Progress(plain.Tail(env.Secrets.Redact(tail), liveBytes)) })
 		if err != nil {
 			return tools.Result{}, fmt.Errorf("the worker gave no result (%w). Whether the call had any effect is unknown", err)
 		}
@@ -128,12 +128,12 @@ func (s *remoteEnv) Execute(ctx context.Context, call actors.Call, verdict permi
 		}
 		return result, nil
 	})
-	return s.home.Execute(ctx, call, verdict, env)
+	return e.home.Execute(ctx, call, verdict, env)
 }
 
-func (s *remoteEnv) Patch(ctx context.Context) (patch worktree.Patch, err error) {
+func (e *remoteEnv) Patch(ctx context.Context) (patch worktree.Patch, err error) {
 	for len(patch) <= largestPatch {
-		chunk, err := s.link.call(ctx, request{Op: opPatch, Task: s.task, Offset: len(patch)}, nil)
+		chunk, err := e.link.call(ctx, request{Op: opPatch, Task: e.task, Offset: len(patch)}, nil)
 		patch = append(patch, chunk.Data...)
 		if err != nil || len(chunk.Data) < chunkBytes {
 			return patch, err
@@ -143,8 +143,8 @@ func (s *remoteEnv) Patch(ctx context.Context) (patch worktree.Patch, err error)
 }
 
 // Remove does not wait: a worker that misses the request has lost the link, and so drops the task.
-func (s *remoteEnv) Remove() {
-	s.link.untrackTask(s.task)
-	_ = s.link.post("", request{Op: opRemove, Task: s.task})
-	s.release()
+func (e *remoteEnv) Remove() {
+	e.link.untrackTask(e.task)
+	_ = e.link.post("", request{Op: opRemove, Task: e.task})
+	e.release()
 }

@@ -43,34 +43,34 @@ func NewPool(workers []config.Worker) *Pool {
 }
 
 // connect returns a working link. An attempt that failed after since is not repeated.
-func (m *poolEntry) connect(ctx context.Context, since time.Time) (*link, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+func (e *poolEntry) connect(ctx context.Context, since time.Time) (*link, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	switch {
-	case m.closed:
+	case e.closed:
 		return nil, actors.ErrClosed
-	case m.link != nil && m.link.life.Err() == nil:
-		return m.link, nil
-	case m.failed.After(since):
-		return nil, m.failure
-	case m.link != nil:
-		m.link.close()
+	case e.link != nil && e.link.life.Err() == nil:
+		return e.link, nil
+	case e.failed.After(since):
+		return nil, e.failure
+	case e.link != nil:
+		e.link.close()
 	}
 	var err error
-	if m.link, err = dial(ctx, m.Worker); err != nil {
-		err = fmt.Errorf("the worker %s at %s: %w", m.Name, m.Address, err)
+	if e.link, err = dial(ctx, e.Worker); err != nil {
+		err = fmt.Errorf("the worker %s at %s: %w", e.Name, e.Address, err)
 		if ctx.Err() == nil {
-			m.failure, m.failed = err, time.Now()
+			e.failure, e.failed = err, time.Now()
 		}
 	}
-	return m.link, err
+	return e.link, err
 }
 
 func connectAll(ctx context.Context, entries []*poolEntry, since time.Time) ([]*link, []error) {
 	links, failures := make([]*link, len(entries)), make([]error, len(entries))
 	var all sync.WaitGroup
-	for i, m := range entries {
-		all.Go(func() { links[i], failures[i] = m.connect(ctx, since) })
+	for i, e := range entries {
+		all.Go(func() { links[i], failures[i] = e.connect(ctx, since) })
 	}
 	all.Wait()
 	return links, failures
@@ -82,10 +82,10 @@ func (p *Pool) Checkout(ctx context.Context, name string, options actors.Checkou
 	const rest = 30 * time.Second
 	var candidates []*poolEntry
 	names, since := []string{"any"}, time.Now()
-	for _, m := range p.entries {
-		names = append(names, m.Name)
-		if strings.EqualFold(name, m.Name) || strings.EqualFold(name, "any") {
-			candidates = append(candidates, m)
+	for _, e := range p.entries {
+		names = append(names, e.Name)
+		if strings.EqualFold(name, e.Name) || strings.EqualFold(name, "any") {
+			candidates = append(candidates, e)
 		}
 	}
 	if len(candidates) == 0 {
@@ -153,12 +153,12 @@ func (p *Pool) Check(ctx context.Context) []Check {
 
 // Close ends the connections, and so the tasks on the workers.
 func (p *Pool) Close() {
-	for _, m := range p.entries {
-		m.mu.Lock()
-		m.closed = true
-		if m.link != nil {
-			m.link.close()
+	for _, e := range p.entries {
+		e.mu.Lock()
+		e.closed = true
+		if e.link != nil {
+			e.link.close()
 		}
-		m.mu.Unlock()
+		e.mu.Unlock()
 	}
 }

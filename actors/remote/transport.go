@@ -37,7 +37,7 @@ type transport struct {
 }
 
 // listen listens on an address. Neither receive nor broken may block; broken gets the address of a connection that failed.
-func listen(address string, tlsConfig *tls.Config, receive func(frame), broken func(address string)) (l *transport, err error) {
+func listen(address string, tlsConfig *tls.Config, receive func(frame), broken func(address string)) (t *transport, err error) {
 	host, portText, err := net.SplitHostPort(address)
 	port, notNumber := strconv.Atoi(portText)
 	if err != nil || notNumber != nil {
@@ -51,9 +51,9 @@ func listen(address string, tlsConfig *tls.Config, receive func(frame), broken f
 			grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}), grpc.UnaryInterceptor(refuseUnary), grpc.StreamInterceptor(filterStream)))
 	config.MaxRetryCount = 1
 
-	l = &transport{system: actors.NewSystem()}
-	l.remote = remoting.NewRemote(l.system, config)
-	l.system.EventStream.Subscribe(func(event any) {
+	t = &transport{system: actors.NewSystem()}
+	t.remote = remoting.NewRemote(t.system, config)
+	t.system.EventStream.Subscribe(func(event any) {
 		if terminated, ok := event.(*remoting.EndpointTerminatedEvent); ok {
 			broken(terminated.Address)
 		}
@@ -61,13 +61,13 @@ func listen(address string, tlsConfig *tls.Config, receive func(frame), broken f
 	// The library panics when it cannot listen.
 	defer func() {
 		if reason := recover(); reason != nil {
-			l, err = nil, fmt.Errorf("%v. Choose a free port on an address of this machine, not %s", reason, net.JoinHostPort(host, portText))
+			t, err = nil, fmt.Errorf("%v. Choose a free port on an address of this machine, not %s", reason, net.JoinHostPort(host, portText))
 		}
 	}()
 	starting.Lock()
 	defer starting.Unlock()
-	l.remote.Start()
-	l.inbox, err = l.system.Root.SpawnNamed(actor.PropsFromFunc(func(c actor.Context) {
+	t.remote.Start()
+	t.inbox, err = t.system.Root.SpawnNamed(actor.PropsFromFunc(func(c actor.Context) {
 		var f frame
 		if data, ok := c.Message().(*wrapperspb.BytesValue); ok {
 			// The frame of another version may decode only in part, which is enough to refuse it.
@@ -76,34 +76,34 @@ func listen(address string, tlsConfig *tls.Config, receive func(frame), broken f
 			}
 		}
 	}), inbox)
-	return l, err
+	return t, err
 }
 
-func (l *transport) port() string {
-	_, port, _ := net.SplitHostPort(l.system.Address())
+func (t *transport) port() string {
+	_, port, _ := net.SplitHostPort(t.system.Address())
 	return port
 }
 
-func (l *transport) send(address string, f frame) error {
+func (t *transport) send(address string, f frame) error {
 	data, err := json.Marshal(f)
 	if err == nil && len(data) > largestFrame-1024 {
 		err = errors.New("it is too large to send to another machine")
 	}
 	if err == nil {
-		l.system.Root.Send(actor.NewPID(address, inbox), wrapperspb.Bytes(data))
+		t.system.Root.Send(actor.NewPID(address, inbox), wrapperspb.Bytes(data))
 	}
 	return err
 }
 
 // disconnect closes the connection to an address.
-func (l *transport) disconnect(address string) {
-	l.system.EventStream.Publish(&remoting.EndpointTerminatedEvent{Address: address})
+func (t *transport) disconnect(address string) {
+	t.system.EventStream.Publish(&remoting.EndpointTerminatedEvent{Address: address})
 }
 
 // close does not use the library's graceful shutdown, which waits for the peer.
-func (l *transport) close() {
-	l.remote.Shutdown(false)
-	l.system.Root.Stop(l.inbox)
+func (t *transport) close() {
+	t.remote.Shutdown(false)
+	t.system.Root.Stop(t.inbox)
 }
 
 var errNotAFrame = errors.New("only frames for the inbox are taken")

@@ -27,11 +27,11 @@ const batchesSuffix = ".batches"
 
 func acquireLease(ctx context.Context, s storage) (*lease, error) {
 	// Pruning takes this lock, and evicts only storage that no process has leased.
-	pruneLock, err := filelock.Wait(ctx, s.path(pruneLockFile))
+	evictLock, err := filelock.Wait(ctx, s.path(evictLockFile))
 	if err != nil {
 		return nil, err
 	}
-	defer pruneLock.Release()
+	defer evictLock.Release()
 	l := &lease{name: s.path(leasesDir, rand.Text()[:12])}
 	l.lock, err = filelock.Try(l.name + ".lock")
 	if err != nil {

@@ -65,11 +65,11 @@ func setTime(path string, to time.Time) error {
 
 // evict deletes the stored contents, and with whole the journals too, unless a manager has a lease.
 func (s storage) evict(now time.Time, whole bool) {
-	pruneLock, err := filelock.Try(s.path(pruneLockFile))
+	evictLock, err := filelock.Try(s.path(evictLockFile))
 	if err != nil {
 		return
 	}
-	defer pruneLock.Release()
+	defer evictLock.Release()
 	for _, l := range s.abandonedLeases() {
 		l.release()
 	}

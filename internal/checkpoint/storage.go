@@ -11,7 +11,7 @@ import (
 
 const (
 	leasesDir       = "seats"
-	pruneLockFile   = "door"
+	evictLockFile   = "door"
 	prunedUntilFile = "horizon"
 )
 
