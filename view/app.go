@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
@@ -56,7 +57,7 @@ func (a *app) wire(l *loop, client *zettcode.Client, settings config.Config) {
 	ui := uiParts{l, &a.panels, &a.chat, &a.status}
 	a.loop, a.client, a.ui = l, client, ui
 	a.chat = chat{pane: newPane(settings.Transcript.MaxEntries), source: l, onEvent: a.apply}
-	a.panels = panels{draftEmpty: a.input.draft.Empty}
+	a.panels = panels{now: time.Now, draft: &a.input.draft}
 	a.commands = commandSet{ui: ui, client: client, chat: &a.chat, draft: &a.input, builtIn: a.builtInCommands()}
 	a.input = input{ui: ui, client: client, prompts: composer.PromptHistory{Path: filepath.Join(settings.Store, "history.jsonl")}}
 	a.input.menu = menu{ui: ui, draft: &a.input.draft, commands: &a.commands, mentions: client.Mentions}
@@ -103,6 +104,9 @@ func (a *app) apply(event messages.Event) {
 func (a *app) handle(event term.Event) {
 	key, _ := event.(keys.Key)
 	a.typeahead.handle(event, a.panels.focus() == nil && key.Text() != "", a.route)
+	if !a.loop.terminal.Pending() {
+		a.panels.tick()
+	}
 	a.input.menu.update()
 }
 
@@ -122,6 +126,7 @@ func (a *app) route(event term.Event) {
 
 func (a *app) key(key keys.Key) {
 	switch {
+	case a.panels.afterLetter(key):
 	case keys.Dispatch(globalKeys(), key, a):
 	case a.panels.key(key, a.input.menu.open()):
 	case a.input.menu.key(key):
@@ -133,6 +138,7 @@ func (a *app) key(key keys.Key) {
 
 func (a *app) paste(paste term.Paste) {
 	if paste.TooLarge {
+		a.panels.letterIsText()
 		a.ui.report(fmt.Errorf("a paste must be under %d MB; save it as a file and name that", term.MaxPaste>>20))
 	} else if !a.panels.paste(paste.Text) {
 		a.input.paste(paste.Text)
@@ -173,9 +179,9 @@ func (a *app) routeMouse(event term.Mouse) {
 	case p == nil || !a.layout.panel.contains(event.Point):
 		shown.transcript.Scroll(a.mouse.wheelLines(event.Action))
 	case event.Action == term.WheelUp:
-		p.Key("up")
+		a.panels.wheel(-1, "up")
 	default:
-		p.Key("down")
+		a.panels.wheel(1, "down")
 	}
 	if a.chat.shown() != shown {
 		a.mouse.forgetClick() // The second half of a double click is not for another transcript.

@@ -16,6 +16,7 @@ import (
 
 // diffPanel shows what the last turn or the whole session has changed.
 type diffPanel struct {
+	panel.ReadOnly
 	ui      ui
 	session *zettcode.Session
 	scope   zettcode.DiffScope
@@ -95,5 +96,5 @@ func (p *diffPanel) Key(key keys.Key) bool {
 			{Keys: "end", Do: changes.Follow},
 		}, key, p.changes)
 	}
-	return panel.Closes(key)
+	return p.Closes(key)
 }

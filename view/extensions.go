@@ -144,7 +144,7 @@ func (e *extensions) trustPanel(items []registry.Item) panel.Panel {
 	return &panel.Confirm{
 		Title: "Trust this workspace?", Tone: theme.Warning, Reason: "All of it would run with your rights, outside any sandbox.",
 		Choices: []panel.Choice{
-			{Key: "t", Short: "trust", Long: "Trust it, until any of it changes", Do: trust},
+			{Key: "t", Short: "trust", Long: "Trust it, until any of it changes", Lasting: true, Do: trust},
 			{Key: "esc", Short: "not now", Long: "Not now; /trust asks again"},
 		},
 		Body: func(width int) (lines []text.Line) {

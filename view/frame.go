@@ -60,8 +60,11 @@ func (a *app) frame(columns, rows int) frame {
 	if cursor != term.NoCursor {
 		cursor.X += a.layout.margin
 	}
-	return frame{s.Name(), text.Indent(lines, a.layout.margin), cursor, cmp.Or(s.nextTick(), a.status.noteLeft(s.now))}
+	return frame{s.Name(), text.Indent(lines, a.layout.margin), cursor, soonest(a.panels.shortcuts.timeLeft(s.now), cmp.Or(s.nextTick(), a.status.noteLeft(s.now)))}
 }
+
+// soonest returns the shorter of two waits, of which zero is none.
+func soonest(a, b time.Duration) time.Duration { return cmp.Or(min(a, b), a, b) }
 
 // middle is the transcript and the activity rows, with the panel and the menu over their lower end.
 func (a *app) middle(s status, r area, roomy bool) ([]text.Line, term.Point) {

@@ -171,7 +171,11 @@ func (in *input) draw(s status, shown, focus panel.Panel, width, maxRows int, bo
 		lines[0] = text.Muted.With(text.Decor).Line(placeholder(s, shown, focus))
 	}
 	view := draftLabel(s, in.draft.Start())
-	view.Lines = text.Hang(lines, text.Fg(view.Tone).With(text.Bold|text.Decor).Span("› "), text.Gap(2))
+	prompt := text.Fg(view.Tone).With(text.Bold | text.Decor)
+	if focus != nil {
+		prompt = text.Border
+	}
+	view.Lines = text.Hang(lines, prompt.Span("› "), text.Gap(2))
 	view.Cursor = &term.Point{X: x + 2, Y: y}
 	switch {
 	case !boxed:
@@ -204,8 +208,8 @@ func draftLabel(s status, start string) panel.View {
 
 // placeholder stands in the empty draft.
 func placeholder(s status, shown, focus panel.Panel) string {
-	switch _, answering := focus.(*panel.Question); {
-	case answering, s.subagent != nil && shown != nil:
+	switch {
+	case focus != nil, s.subagent != nil && shown != nil:
 		return "" // The keys that it would name are the panel's.
 	case s.subagent != nil && s.subagent.Ended:
 		return "It has ended · Esc returns"

@@ -18,9 +18,18 @@ type panels struct {
 	// pending is a panel that came by itself: an approval, a question or an offer. It waits behind the stack.
 	pending pendingPanel
 
-	draftEmpty func() bool
+	shortcuts shortcuts
+
+	now   func() time.Time
+	draft draftWriter
 	// typedAt is when the draft last took a key.
 	typedAt time.Time
+}
+
+// draftWriter is where text goes that no panel takes.
+type draftWriter interface {
+	Empty() bool
+	Insert(string)
 }
 
 type pendingPanel struct {
@@ -50,7 +59,7 @@ func (p *panels) closePanel(closed panel.Panel) {
 
 // ask shows a panel that the run waits for.
 func (p *panels) ask(request panel.Panel) {
-	p.pending = pendingPanel{Panel: request, focused: p.draftEmpty() && time.Since(p.typedAt) > typingPause && len(p.stack) == 0}
+	p.pending = pendingPanel{Panel: request, focused: p.draft.Empty() && p.now().Sub(p.typedAt) > typingPause && len(p.stack) == 0}
 }
 
 // offer shows a panel that comes by itself, or after a while, and so must not take what is being typed.
@@ -95,20 +104,87 @@ func (p *panels) focus() panel.Panel {
 	return nil
 }
 
-func (p *panels) focusPending() { p.pending.focused = p.pending.Panel != nil }
+// focusPending is the user's word that the writing is over, for the next panel too.
+func (p *panels) focusPending() {
+	if p.pending.Panel != nil {
+		p.pending.focused, p.typedAt = true, time.Time{}
+	}
+}
 
 // draftSent gives the keys to a request that waited for the user to finish writing.
 func (p *panels) draftSent() { p.pending.focused, p.typedAt = p.waiting(), time.Time{} }
 
+// afterLetter gets each key first. It settles what a held letter was, and reports whether that has used up the key.
+func (p *panels) afterLetter(key keys.Key) bool {
+	if key != p.shortcuts.answered.key {
+		p.shortcuts.answered = heldLetter{}
+	}
+	switch {
+	case p.shortcuts.held.panel == nil:
+	case key == "enter":
+		p.shortcuts.confirm(p.now())
+		return true
+	case key == "backspace", key == "esc", key == "ctrl+c":
+		p.shortcuts.release()
+		return key == "backspace"
+	default:
+		p.letterIsText()
+	}
+	return false
+}
+
+// letterIsText gives a held letter to the draft, and the keys with it.
+func (p *panels) letterIsText() {
+	if held := p.shortcuts.release(); held.panel != nil {
+		p.startWriting(held.panel)
+		p.draft.Insert(held.typed)
+	}
+}
+
+// startWriting takes the keys from a panel that has no use for text, so that no letter of a sentence answers.
+func (p *panels) startWriting(from panel.Panel) {
+	if from != p.pending.Panel {
+		p.closePanel(from)
+	}
+	highlight(p.pending.Panel, "")
+	p.pending.focused, p.typedAt = false, p.now()
+}
+
+// tick passes on a letter that has stayed alone. It must not run while input waits to be read.
+func (p *panels) tick() {
+	if p.shortcuts.held.panel != p.focus() {
+		p.letterIsText() // Its panel has gone, and it is not for the next.
+	}
+	if held, answers := p.shortcuts.expire(p.now()); answers {
+		p.press(held.panel, held.key)
+	}
+}
+
 // key reports whether a panel took the key.
 func (p *panels) key(key keys.Key, menuOpen bool) bool {
 	target := p.target(key, menuOpen)
-	if target != nil {
+	switch kind := shortcutOf(target, key); {
+	case target == nil:
+		if key.Text() != "" || key == "backspace" {
+			p.typedAt = p.now()
+		}
+		return false
+	case key.Text() == "", kind == panel.FieldText:
 		p.press(target, key)
-	} else if key.Text() != "" || key == "backspace" {
-		p.typedAt = time.Now()
+	case kind == panel.NoShortcut:
+		p.startWriting(target)
+		return p.key(key, menuOpen)
+	default:
+		p.shortcuts.hold(target, key, kind, p.now())
 	}
-	return target != nil
+	return true
+}
+
+func shortcutOf(target panel.Panel, key keys.Key) panel.Shortcut {
+	if shortcuts, ok := target.(panel.Shortcuts); ok {
+		return shortcuts.Shortcut(key)
+	}
+	return panel.FieldText
 }
 
 func (p *panels) target(key keys.Key, menuOpen bool) panel.Panel {
@@ -117,12 +193,7 @@ func (p *panels) target(key keys.Key, menuOpen bool) panel.Panel {
 	if focus == nil && key == "esc" && p.pending.painted && !menuOpen {
 		return p.pending.Panel // Declining needs no focus.
 	}
-	switch confirm, ok := focus.(*panel.Confirm); {
-	case !ok || focus != p.pending.Panel || confirm.Wants(key):
-	case key.Text() != "":
-		p.pending.focused = false // This is the start of a sentence, whose other letters must not answer.
-		return nil
-	case key == "pgup" || key == "pgdn":
+	if confirm, ok := focus.(*panel.Confirm); ok && !confirm.Scrolls() && (key == "pgup" || key == "pgdn") {
 		return nil // What led to the panel can still be read.
 	}
 	return focus
@@ -146,13 +217,24 @@ func (p *panels) interrupt() bool {
 
 // paste reports whether a panel took the text.
 func (p *panels) paste(pasted string) bool {
-	paster, ok := p.focus().(panel.Paster)
-	if ok {
+	p.letterIsText()
+	focus := p.focus()
+	paster, ok := focus.(panel.Paster)
+	if ok && shortcutOf(focus, " ") == panel.FieldText {
 		paster.Paste(pasted)
-	} else {
-		p.pending.focused = false
+		return true
 	}
-	return ok
+	p.startWriting(focus)
+	return false
+}
+
+// wheel takes a notch of the wheel over the shown panel.
+func (p *panels) wheel(lines int, arrow keys.Key) {
+	if scroller, ok := p.shown().(panel.Scroller); ok {
+		scroller.Scroll(lines)
+	} else {
+		p.shown().Key(arrow)
+	}
 }
 
 // click takes a click on a line of the shown panel. The first one only focuses it.
@@ -180,6 +262,9 @@ func (p *panels) draw(width, room int) ([]text.Line, term.Point) {
 	if shown != p.focus() {
 		view.Hint = "tab to answer · keys go to draft"
 		return view.Box(width, text.Border)
+	}
+	if held := p.shortcuts.held; held.panel == shown && !held.repeated {
+		view.Hint = held.key.Text() + "… enter: now · backspace: undo"
 	}
 	return view.Box(width, focusBorder(view.Tone))
 }

@@ -8,12 +8,14 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
+	"github.com/zettcode/zettcode/view/internal/composer"
 	"github.com/zettcode/zettcode/view/internal/text"
 )
 
@@ -23,9 +25,16 @@ type testUI struct {
 	// said has the notices, errors and notes, in order.
 	said  []string
 	tasks []func()
+	// clock moves only when the test moves it.
+	clock  time.Time
+	editor composer.Editor
 }
 
-func newTestUI() *testUI { return &testUI{panels: panels{draftEmpty: func() bool { return true }}} }
+func newTestUI() *testUI {
+	u := &testUI{clock: time.Unix(1e9, 0)}
+	u.panels = panels{now: func() time.Time { return u.clock }, draft: &u.editor}
+	return u
+}
 
 func (u *testUI) notice(format string, values ...any) { u.flash(fmt.Sprintf(format, values...)) }
 

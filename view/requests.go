@@ -16,6 +16,8 @@ type requests struct {
 	ask     func(panel.Panel)
 	respond func(messages.Response) error
 
+	// commands are the session's, by call id. One in the background can want a host long after its call.
+	commands map[string]string
 	// open is the one request that a session has open at a time.
 	open struct {
 		session, id string
@@ -26,15 +28,21 @@ type requests struct {
 }
 
 func (r *requests) apply(event messages.Event) {
-	if session := event.Metadata().Session; session != r.open.session {
+	if session := event.Metadata().Session; session != r.open.session || r.commands == nil {
 		r.ui.closePanel(r.open.panel) // The screen has left its session, and will not hear of its end.
-		r.open.session = session
+		r.open.session, r.commands = session, map[string]string{}
 	}
 	switch event := event.(type) {
+	case messages.ToolStarted:
+		if action := event.Call.Action; action.Kind == messages.ToolExecute {
+			r.commands[event.Call.ID] = action.Subject
+		}
 	case messages.ApprovalRequested:
-		r.show(event.ID, "Denied: "+plain.Line(approvalSubject(event.Approval), 200), panel.NewApproval(event.Approval, func(decision messages.Decision) {
-			r.send(messages.Response{ID: event.ID, Decision: decision})
-		}))
+		approval := event.Approval
+		if approval.Host != "" && approval.Agent == "" { // A subagent's calls have ids of their own.
+			approval.Command = cmp.Or(approval.Command, r.commands[approval.CallID])
+		}
+		r.show(event.ID, "Denied: "+plain.Line(approvalSubject(approval), 200), panel.NewApproval(approval, r.send))
 	case messages.QuestionAsked:
 		r.show(event.ID, "", panel.NewQuestion(event.Question, func(answer messages.Answer) {
 			r.send(messages.Response{ID: event.ID, Answer: answer})
@@ -62,5 +70,5 @@ func (r *requests) send(response messages.Response) {
 }
 
 func approvalSubject(approval messages.Approval) string {
-	return cmp.Or(approval.Command, approval.Path, approval.Tool)
+	return cmp.Or(approval.Host, approval.Command, approval.Path, approval.Tool)
 }

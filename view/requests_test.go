@@ -16,10 +16,12 @@ func TestApprovalKeys(t *testing.T) {
 		shell("echo all >>log"), shell("echo rest >>log"), last, shell("echo again"))
 	u.press("/title Keys", enter, "go", enter)
 	u.snapshot("approval", u.see("$ touch denied", "○ Running", "waiting for you  Keys"))
-	u.press(esc).see("Denied: touch denied", "$ echo once")
+	u.press("actually no").see("│ › actually no", "$ touch denied", "tab to answer")
+	u.press(ctrl('u'), tab, up, up, enter, "use the log", enter).see("Denied: touch denied", "$ echo once")
+	u.has(u.sent(), "use the log")
 	u.press("y").see("$ echo kept")
 	u.press("p").see("$ echo all")
-	u.press("a").see("all done", "· auto")
+	u.press("a", enter).see("all done", "· auto")
 	release()
 	u.see("ready", "!auto")
 	if got := u.read("log"); got != "once\nkept\nkept\nall\nrest\n" {
@@ -39,7 +41,7 @@ func TestApprovalDoesNotTakeWhatIsBeingTyped(t *testing.T) {
 	u.see("$ touch one", "tab to answer")
 	u.press("s and pay").see("› yes and pay", "$ touch one")
 	u.press(enter).see("!tab to answer", "$ touch one")
-	u.press("y").see("$ touch two", "!tab to answer")
+	u.press(down, enter).see("$ touch two", "!tab to answer")
 	u.press("stay").see("› stay", "$ touch two", "tab to answer")
 	u.press(tab, "y").see("done", "› stay")
 }
@@ -84,4 +86,29 @@ func TestARequestClosesWithItsResolutionOrItsSession(t *testing.T) {
 	equal(t, "waiting in another session", ui.waiting(), false)
 	equal(t, "responses", sent, []messages.Response{{ID: "c", Decision: messages.Allow}})
 	equal(t, "notices", ui.said, []string{"Denied: rm b"})
+}
+
+func TestAnApprovalForAHostNamesTheCommandThatWantsIt(t *testing.T) {
+	ui := newTestUI()
+	r := requests{ui: ui, ask: ui.ask}
+	r.apply(messages.ToolStarted{Call: &messages.ToolCall{ID: "c", Action: messages.Action{Kind: messages.ToolExecute, Subject: "npm install"}}})
+	r.apply(messages.Finished{}) // It goes on in the background.
+	for agent, want := range map[string]string{"": "$ npm install", "Audit": "!npm install"} {
+		r.apply(messages.ApprovalRequested{Approval: messages.Approval{CallID: "c", Host: "registry.example", Agent: agent}})
+		box, _ := ui.draw(80, 20)
+		if screen := (&termtest.Screen{Text: plainText(box...)}); !screen.Shows("→ registry.example", "for the rest of the session", want) {
+			t.Errorf("want %q in:\n%s", want, screen.Text)
+		}
+	}
+}
+
+func TestAnApprovalForAFileShowsItsDiff(t *testing.T) {
+	u := start(t, stillScreen, scripted.Call("write_file", `{"path":".zettcode/x.py","content":"def f():\n    return '\u001b[8m'\n"}`), scripted.Say("done"))
+	screen := u.press("go", enter).see("Change this file? +2 -0", ".zettcode/x.py", "1 + def f():", "␛[8m")
+	if keyword, rest := style(screen, "def f"), style(screen, "():"); keyword.Bg == nil || keyword.Fg == rest.Fg {
+		t.Errorf("the diff lacks its colours: %v, %v", keyword, rest)
+	}
+	u.has(u.read(".zettcode/x.py"), "!def")
+	u.press("y").see("done")
+	u.has(u.read(".zettcode/x.py"), "def")
 }

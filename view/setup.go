@@ -1,7 +1,10 @@
 package view
 
 import (
+	"time"
+
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/view/internal/composer"
 	"github.com/zettcode/zettcode/view/internal/keys"
 	"github.com/zettcode/zettcode/view/internal/panel"
 	"github.com/zettcode/zettcode/view/internal/term"
@@ -17,7 +20,7 @@ type setup struct {
 
 // setUp reports whether the user has saved a model.
 func setUp(l *loop, path string) (saved bool) {
-	s := &setup{quit: l.quit}
+	s := &setup{panels: panels{now: time.Now, draft: new(composer.Editor)}, quit: l.quit}
 	modelEditor{runner: l, panels: &s.panels, path: path, saved: func(config.Model) {
 		saved = true
 		l.quit()

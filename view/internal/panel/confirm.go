@@ -8,11 +8,13 @@ import (
 	"unicode"
 
 	"github.com/zettcode/zettcode/view/internal/keys"
+	"github.com/zettcode/zettcode/view/internal/term"
 	"github.com/zettcode/zettcode/view/internal/text"
 	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
-// Confirm shows what is about to happen, and waits for the key of one of its choices.
+// Confirm shows what is about to happen, and waits for one of its choices.
+// None is highlighted at first, so an Enter that was meant for something else chooses nothing.
 type Confirm struct {
 	Title string
 	Tone  theme.Token
@@ -20,6 +22,14 @@ type Confirm struct {
 	Body    func(width int) []text.Line
 	Reason  string
 	Choices []Choice
+	// Colour, if set, finishes the lines of the body that are about to be shown.
+	Colour func(body []text.Line, from, to int)
+
+	// highlighted counts the choices from 1. It is 0 until an arrow reaches one.
+	highlighted int
+	// writing is the choice whose words are being typed, if any.
+	writing *Choice
+	words   field
 
 	body  []text.Line
 	width int
@@ -30,54 +40,207 @@ type Confirm struct {
 type Choice struct {
 	Key         keys.Key
 	Short, Long string
-	Do          func()
+	// Details complete Long, one on each line. They are shown in a window of any size.
+	Details []string
+	// Lasting marks a choice that grants more than this once.
+	Lasting bool
+	Do      func()
+	// Tell replaces Do for a choice that first asks for a line of text.
+	Tell func(words string)
 }
+
+func (c *Confirm) find(key keys.Key) int {
+	return slices.IndexFunc(c.Choices, func(choice Choice) bool { return choice.Key == key || cancels(choice.Key) && cancels(key) })
+}
+
+// Shortcut implements [Shortcuts].
+func (c *Confirm) Shortcut(key keys.Key) Shortcut {
+	switch i := c.find(key); {
+	case c.writing != nil:
+		return FieldText
+	case i < 0:
+		return NoShortcut
+	case c.Choices[i].Lasting:
+		return LastingShortcut
+	}
+	return PlainShortcut
+}
+
+// Highlight shows which choice a key would make. A key of none clears the highlight.
+func (c *Confirm) Highlight(key keys.Key) { c.highlighted = c.find(key) + 1 }
+
+// Scrolls reports whether the body is longer than its room.
+func (c *Confirm) Scrolls() bool { return c.total > c.height }
+
+// Scroll implements [Scroller].
+func (c *Confirm) Scroll(lines int) { c.top += lines }
+
+// Paste implements [Paster], while a choice asks for text.
+func (c *Confirm) Paste(s string) { c.words.Paste(s) }
 
 // Key implements [Panel].
 func (c *Confirm) Key(key keys.Key) bool {
-	c.scroll(key, &c.top)
-	for _, choice := range c.Choices {
-		if choice.Key == key || cancels(choice.Key) && cancels(key) {
-			run(choice.Do)
-			return true
-		}
+	if c.writing != nil {
+		return c.write(key)
+	}
+	chosen := c.find(key)
+	if key == "enter" {
+		chosen = c.highlighted - 1
+	}
+	switch {
+	case chosen < 0:
+		c.move(key)
+	case c.Choices[chosen].Tell != nil:
+		c.writing, c.highlighted = &c.Choices[chosen], 0
+	default:
+		run(c.Choices[chosen].Do)
+		return true
 	}
 	return false
 }
 
-// Wants reports whether the key means something here.
-func (c *Confirm) Wants(key keys.Key) bool {
-	return c.total > c.height && c.scroll(key, new(int)) || slices.ContainsFunc(c.Choices, func(choice Choice) bool { return choice.Key == key })
+func (c *Confirm) write(key keys.Key) (done bool) {
+	switch {
+	case key == "enter":
+		c.writing.Tell(c.words.value())
+		return true
+	case cancels(key):
+		c.writing = nil
+	case !c.scroll(key, &c.top):
+		c.words.Key(key)
+	}
+	return false
+}
+
+// move takes Down through the body and on into the choices, and Up back. Left and Right stay among the choices.
+func (c *Confirm) move(key keys.Key) {
+	up, down := key == "up" || key == "ctrl+p", key == "down" || key == "ctrl+n"
+	reading := c.highlighted == 0 && c.Scrolls()
+	switch {
+	case key == "home":
+		c.top = 0
+	case key == "end":
+		c.top = c.total
+	case key == "right", down && (!reading || c.top+c.height >= c.total):
+		c.highlighted = min(c.highlighted+1, len(c.Choices))
+	case up && c.highlighted == 1 && c.Scrolls():
+		c.highlighted = 0
+	case (key == "left" || up && !reading) && c.highlighted == 0:
+		c.highlighted = len(c.Choices)
+	case key == "left", up && !reading:
+		c.highlighted = max(c.highlighted-1, 1)
+	default:
+		c.scroll(key, &c.top)
+	}
 }
 
 // View implements [Panel].
 func (c *Confirm) View(width, height int) View {
-	view := View{Title: c.Title, Tone: c.Tone}
 	if width != c.width && c.Body != nil {
 		c.width, c.body = width, c.Body(width)
 	}
-	body, reason := c.body, text.Muted.Wrap(c.Reason, width)
-	key := text.Fg(cmp.Or(c.Tone, theme.Accent)).With(text.Bold)
-	var brief text.Line
-	var footer []text.Line
-	if len(body)+len(reason) > 0 {
-		footer = slices.Concat(reason, []text.Line{nil})
+	if top := min(c.top, len(c.body)); c.Colour != nil {
+		c.Colour(c.body, top-height, max(top, 0)+height)
 	}
-	fits := true
-	for _, choice := range c.Choices {
-		footer = append(footer, append(key.Line(string(choice.Key)).Pad(5), text.Plain.Span(choice.Long)))
-		brief = append(brief, key.Span(string(choice.Key)), text.Plain.Span(" "+choice.Short+"  "))
-		fits = fits && footer[len(footer)-1].Width() <= width
-	}
-	if !fits || height < len(footer)+min(len(body), 6) {
-		body, footer = slices.Concat(body, reason), brief.Wrap(width)
-	}
+	view := View{Title: c.Title, Tone: c.Tone}
+	body, footer := c.layout(width, height)
 	view.Lines = append(c.cut(body, height-len(footer)), footer...)
 	if hidden := c.total - c.top - c.height; hidden > 0 {
-		view.Title += fmt.Sprintf(" ↓ %d more", hidden)
+		more := fmt.Sprintf(" ↓ %d more", hidden)
+		view.Title = text.Plain.Line(view.Title).Fit(width-2-text.Width(more)).String() + more
 	}
-	view.Hint = strings.TrimSuffix(c.Position(), " · ")
+	switch {
+	case c.writing != nil:
+		line, x := c.words.view(text.Line{pointer(true)}, "type what to do instead, or why not", width)
+		view.Cursor, view.Lines = &term.Point{X: x, Y: len(view.Lines) - 1}, append(view.Lines[:len(view.Lines)-1], line.Pad(width).On(theme.Highlight))
+		view.Hint = "enter sends · esc back"
+	case c.highlighted > 0:
+		view.Hint = "enter confirms"
+	case c.Scrolls():
+		view.Hint = c.Position() + "←→ choose"
+	default:
+		view.Hint = "a key, or ↑↓ and enter"
+	}
 	return view
+}
+
+// layout returns what scrolls and what stays. While words are typed, the last line is left for them.
+func (c *Confirm) layout(width, height int) (body, footer []text.Line) {
+	reason := text.Muted.Wrap(c.Reason, width)
+	if c.writing != nil {
+		return slices.Concat(c.body, reason), []text.Line{text.Plain.Line(c.writing.Long), nil}
+	}
+	if len(c.body)+len(reason) > 0 {
+		footer = append(slices.Clip(reason), nil)
+	}
+	for i := range c.Choices {
+		footer = append(footer, c.row(i, width)...)
+	}
+	const leastBody = 5
+	if height >= len(footer)+min(len(c.body), leastBody) {
+		return c.body, footer
+	}
+
+	body, footer = slices.Clip(c.body), c.shortRows(width)
+	for _, choice := range c.Choices {
+		for _, detail := range choice.Details {
+			body = append(body, text.Hang(detailLines(detail, width-2), c.keyStyle().Span(string(choice.Key)+" "), text.Gap(2))...)
+		}
+	}
+	if c.highlighted > 0 {
+		long := c.Choices[c.highlighted-1].explain(width)
+		if room := max(height-len(footer)-1, 0); len(long) > room {
+			long = long[:room]
+			if room > 0 {
+				long[room-1] = append(long[room-1].Cut(0, width-1), text.Muted.Span("…"))
+			}
+		}
+		footer = append(long, footer...)
+	}
+	return append(body, reason...), footer
+}
+
+func (c *Confirm) keyStyle() text.Style { return text.Fg(cmp.Or(c.Tone, theme.Accent)).With(text.Bold) }
+
+func detailLines(detail string, width int) []text.Line {
+	return text.Fg(theme.Link).Line(escapeInvisible(detail)).Wrap(width)
+}
+
+func (c Choice) explain(width int) []text.Line {
+	lines := text.Plain.Line(c.Long).Wrap(width)
+	for _, detail := range c.Details {
+		lines = append(lines, detailLines(detail, width)...)
+	}
+	return lines
+}
+
+// row is a choice in full.
+func (c *Confirm) row(i, width int) []text.Line {
+	const keyColumn = 5
+	choice, here := c.Choices[i], i+1 == c.highlighted
+	lines := text.Hang(choice.explain(width-2-keyColumn), c.keyStyle().Span(fmt.Sprintf("%-*s", keyColumn, choice.Key)), text.Gap(keyColumn))
+	lines = text.Hang(lines, pointer(here), text.Gap(2))
+	for y := 0; here && y < len(lines); y++ {
+		lines[y] = lines[y].Pad(width).On(theme.Highlight)
+	}
+	return lines
+}
+
+// shortRows has the choices side by side, each in one piece.
+func (c *Confirm) shortRows(width int) []text.Line {
+	rows := []text.Line{nil}
+	for i, choice := range c.Choices {
+		short := text.Line{text.Gap(1), c.keyStyle().Span(string(choice.Key)), text.Plain.Span(" " + choice.Short + " ")}
+		if i+1 == c.highlighted {
+			short[0] = c.keyStyle().With(text.Decor).Span("▸")
+			short = short.On(theme.Highlight)
+		}
+		if rows[len(rows)-1].Width()+short.Width() > width {
+			rows = append(rows, nil)
+		}
+		rows[len(rows)-1] = append(rows[len(rows)-1], short...)
+	}
+	return rows
 }
 
 // Verbatim shows every character of a command, with a mark where each of its own lines starts.

@@ -27,6 +27,28 @@ type Clicker interface {
 	Click(line int) (done bool)
 }
 
+// Scroller is a panel in which the wheel does not do what the arrows do.
+type Scroller interface{ Scroll(lines int) }
+
+// Shortcuts is a panel that acts on single letters. Its host passes one on only if it is pressed alone.
+type Shortcuts interface {
+	// Shortcut says what a typed character means to the panel.
+	Shortcut(keys.Key) Shortcut
+}
+
+// Shortcut is what a typed character means to a panel.
+type Shortcut int
+
+// The meanings.
+const (
+	NoShortcut Shortcut = iota
+	PlainShortcut
+	// LastingShortcut grants more than this once.
+	LastingShortcut
+	// FieldText is for a field of the panel's own.
+	FieldText
+)
+
 // View is the content of a box.
 type View struct {
 	Title, Hint string
@@ -150,6 +172,7 @@ type Text struct {
 	Title string
 	Lines func(width int) []text.Line
 
+	ReadOnly
 	window
 }
 
@@ -162,8 +185,19 @@ func (t *Text) View(width, height int) View {
 // Key implements [Panel].
 func (t *Text) Key(key keys.Key) bool {
 	t.scroll(key, &t.top)
-	return Closes(key)
+	return t.Closes(key)
 }
 
-// Closes reports whether a key closes a panel that is only read.
-func Closes(key keys.Key) bool { return cancels(key) || key == "enter" || key == "q" }
+// ReadOnly has the keys that close a panel which is only read.
+type ReadOnly struct{}
+
+// Closes reports whether the key is one of them.
+func (ReadOnly) Closes(key keys.Key) bool { return cancels(key) || key == "enter" || key == "q" }
+
+// Shortcut implements [Shortcuts].
+func (r ReadOnly) Shortcut(key keys.Key) Shortcut {
+	if r.Closes(key) {
+		return PlainShortcut
+	}
+	return NoShortcut
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/keys"
+	"github.com/zettcode/zettcode/view/internal/text"
 	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
@@ -90,7 +91,7 @@ func TestApprovalOffersWiderGrantsOnlyWhenRepeatable(t *testing.T) {
 	for key, want := range map[string]messages.Decision{"y": messages.Allow, "a": messages.AllowRun, "p": messages.AllowCommand, "esc": messages.Deny} {
 		for _, repeatable := range []bool{true, false} {
 			got := messages.Decision(-1)
-			done := press(NewApproval(messages.Approval{Path: "/etc/x", Repeatable: repeatable}, func(d messages.Decision) { got = d }), "enter "+key)
+			done := press(NewApproval(messages.Approval{Path: "/etc/x", Repeatable: repeatable}, func(r messages.Response) { got = r.Decision }), "enter "+key)
 			if offered := repeatable || key == "y" || key == "esc"; done != offered || (got == want) != offered {
 				t.Errorf("%s (repeatable: %v): done %v, decided %v", key, repeatable, done, got)
 			}
@@ -105,8 +106,39 @@ func TestApprovalShowsAllThatWillRun(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 	press(a, "pgdn pgdn pgdn pgdn")
-	if !strings.Contains(show(a, 8), "> rm x\nNo sandbox.\ny yes  esc no") {
+	if !strings.Contains(show(a, 8), "> rm x\nNo sandbox.\n y yes  n say why  esc no") {
 		t.Errorf("got\n%s", show(a, 8))
+	}
+}
+
+func TestApprovalShowsItsRulesInAWindowOfAnySize(t *testing.T) {
+	request := messages.Approval{Command: "ls; go test", Repeatable: true, Rules: []string{"Bash(@readonly)", "Bash(go test *)"}}
+	for _, height := range []int{20, 5} {
+		if got := show(NewApproval(request, nil), height); !strings.Contains(got, "all commands that only read: Bash(@readonly)\n") || !strings.Contains(got, "Bash(go test *)\n") {
+			t.Errorf("got\n%s", got)
+		}
+	}
+	if press(NewApproval(messages.Approval{Command: "rm x"}, nil), "r") {
+		t.Error("r answers without a rule")
+	}
+}
+
+func TestDownReadsTheBodyBeforeItReachesAChoice(t *testing.T) {
+	var got []messages.Decision
+	a := NewApproval(messages.Approval{Command: strings.Repeat("ls\n", 8) + "rm x"}, func(r messages.Response) { got = append(got, r.Decision) })
+	if press(a, "down down enter") || !strings.Contains(show(a, 8), "rm x") || !press(a, "down enter") || !slices.Equal(got, []messages.Decision{messages.Allow}) {
+		t.Errorf("decided %v at\n%s", got, show(a, 8))
+	}
+}
+
+func TestALongDiffIsColouredWhereItIsRead(t *testing.T) {
+	a := NewApproval(messages.Approval{Path: "x.go", Diff: "--- a/x.go\n+++ b/x.go\n@@ -0,0 +1,500 @@\n" + strings.Repeat("+return nil\n", 500)}, nil)
+	coloured := func(line text.Line) bool {
+		return slices.ContainsFunc(line, func(s text.Span) bool { return s.Style.Fg == theme.CodeKeyword })
+	}
+	press(a, "end")
+	if view := a.View(70, 20); !coloured(view.Lines[0]) || !coloured(a.body[500]) || coloured(a.body[250]) {
+		t.Errorf("got\n%s", show(a, 20))
 	}
 }
 

@@ -66,7 +66,11 @@ func (d *diffView) addHunk(hunk diff.Hunk) {
 }
 
 func (d *diffView) add(sign byte, number int, code string) {
-	d.rows = append(d.rows, diffRow{sign, number, plain.Head(strings.TrimRight(code, "\r\n"), text.PageBytes)})
+	code = strings.TrimRight(code, "\r\n")
+	if head := plain.Head(code, text.PageBytes); head != code {
+		code = head + "… " + plain.Count(len(code)-len(head), "more byte")
+	}
+	d.rows = append(d.rows, diffRow{sign, number, code})
 }
 
 func (d *diffView) parts() int { return (len(d.rows) + diffRowsPerPart - 1) / diffRowsPerPart }
