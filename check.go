@@ -94,6 +94,8 @@ type SandboxInfo struct {
 	Backend string `json:"backend"`
 	// Why says why it is that one.
 	Why string `json:"why"`
+	// Gaps has a sentence for each promise of the sandbox that this back end cannot keep.
+	Gaps []string `json:"gaps,omitempty"`
 }
 
 // Sandbox returns the back end in use. The first call tries the back ends, which takes some milliseconds.
@@ -102,5 +104,5 @@ func (c *Client) Sandbox() (SandboxInfo, error) {
 		return SandboxInfo{}, err
 	}
 	jail := c.workspace.Jail()
-	return SandboxInfo{jail.Backend(), jail.Why()}, nil
+	return SandboxInfo{jail.Backend(), jail.Why(), jail.Gaps()}, nil
 }

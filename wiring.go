@@ -99,7 +99,7 @@ func workspaceOptions(c *config.Config, sessions *store.Store, hidden *secrets.S
 		Dir: c.Workspace, Store: sessions, Secrets: hidden, Subagents: c.Harness.SubagentConcurrency,
 		Checkpoints: checkpointDir(c), Worktrees: filepath.Join(cache, "worktrees"), Patches: patches, Spill: spill,
 		Sandbox: sandbox.Options{
-			Home: home, Network: c.Shell.Network, Private: private, Readable: []string{patches}, Caches: filepath.Join(cache, "sandbox"),
+			Home: home, Network: c.Shell.Network, Private: private, Readable: []string{patches}, Harmless: c.Skills.Roots, Caches: filepath.Join(cache, "sandbox"),
 		},
 	}
 }

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -54,13 +55,22 @@ func (e *localEnv) Decide(_ context.Context, call Call, authority permission.Aut
 func (e *localEnv) Execute(ctx context.Context, call Call, verdict permission.Verdict, env *tools.Env) tools.Result {
 	shell := callShell{env: e, owner: call.owner, declared: call.Access.Command != "" || call.Access.Undeclared}
 	if verdict.Confined {
-		shell.jail, shell.limits = e.Jail(), verdict.Limits
+		shell.confined = sandbox.Command{Jail: e.Jail(), Limits: verdict.Limits, Session: cmp.Or(call.owner.parent, call.owner.session), Connect: call.Connect}
 	}
-	env.Workspace, env.Shell, env.Spill, env.Hidden = e.Dir, shell, e.options.Spill, e.Policy.IsCredential
+	if e.mayChangeProtected(call.Access, verdict) {
+		defer e.Policy.Approve()()
+	}
+	env.Workspace, env.Shell, env.Spill, env.Hidden = e.Dir, shell, e.options.Spill, e.Policy.Skips(verdict.Limits.Writable, call.Access.Reads)
 	if verdict.Rights.Level == messages.PermissionFull {
 		env.Hidden = e.IsStore
 	}
 	return call.prepared.Execute(ctx, env)
+}
+
+// mayChangeProtected reports whether a call was allowed what confined commands are not. The sandbox must not undo that.
+func (e *localEnv) mayChangeProtected(access messages.Access, verdict permission.Verdict) bool {
+	return access.Undeclared || access.Command != "" && !verdict.Confined ||
+		slices.ContainsFunc(access.Writes, func(path string) bool { return e.Policy.CheckWrite(path) != "" })
 }
 
 // owner is the session that a call belongs to, and its parent if it is a subagent.
@@ -68,10 +78,10 @@ type owner struct{ session, parent string }
 
 // callShell is the [tools.Shell] of one call.
 type callShell struct {
-	env    *localEnv
-	owner  owner
-	jail   *sandbox.Jail
-	limits sandbox.Limits
+	env   *localEnv
+	owner owner
+	// confined has the fields of a command that concern the sandbox.
+	confined sandbox.Command
 	// declared means that the call's verdict covers a command.
 	declared bool
 }
@@ -83,9 +93,11 @@ func (s callShell) Start(ctx context.Context, command string, background bool) (
 	case ctx.Err() != nil:
 		return nil, 0, context.Cause(ctx)
 	}
+	request := s.confined
+	request.Script, request.Dir, request.Background = command, s.env.Dir, background
 	// The caller must get the process even after a cancel, since it is the one to end it.
 	started, err := ask(context.WithoutCancel(ctx), s.env.sandbox.ref, func(r reply[job]) sandboxMessage {
-		return startProcess{sandbox.Command{Script: command, Dir: s.env.Dir, Jail: s.jail, Limits: s.limits}, background, s.owner, r}
+		return startProcess{request, s.owner, r}
 	})
 	if err == nil {
 		s.env.started(started.process)

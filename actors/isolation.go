@@ -68,7 +68,7 @@ func (e *worktreeEnv) endCommands() {
 		process.Kill(errors.New("its subagent has ended"))
 	}
 	for _, process := range e.processes {
-		<-process.Done()
+		<-process.Gone()
 	}
 }
 

@@ -54,12 +54,18 @@ func findJob(jobs []job, id int) (*sandbox.Process, error) {
 	return nil, fmt.Errorf("there is no job %d. The jobs are: %s", id, plain.List(ids))
 }
 
+// running includes a server that the shell has left behind.
 func (j job) running() bool {
+	_, done := j.process.Status()
+	return !done || !j.gone() && len(j.process.Ports()) > 0
+}
+
+func (j job) gone() bool {
 	select {
-	case <-j.process.Done():
-		return false
-	default:
+	case <-j.process.Gone():
 		return true
+	default:
+		return false
 	}
 }
 
@@ -68,10 +74,9 @@ type sandboxMessage interface{ toSandbox() }
 
 type (
 	startProcess struct {
-		command    sandbox.Command
-		background bool
-		owner      owner
-		reply      reply[job]
+		command sandbox.Command
+		owner   owner
+		reply   reply[job]
 	}
 	processStarted struct {
 		startProcess
@@ -88,11 +93,14 @@ type (
 		err     error
 	}
 	listJobs struct{ reply reply[[]job] }
+	// endCommands ends the confined commands of a session.
+	endCommands struct{ session string }
 )
 
 func (startProcess) toSandbox() {}
 func (adoptProgram) toSandbox() {}
 func (listJobs) toSandbox()     {}
+func (endCommands) toSandbox()  {}
 
 // sandboxActor owns every child process. Its crash kills them all, and it starts again.
 type sandboxActor struct {
@@ -101,7 +109,9 @@ type sandboxActor struct {
 	spill   string
 	runner  *sandbox.Runner
 	jobs    []job
-	lastID  *int
+	// foreground has the other confined commands, for as long as they may leave a server behind.
+	foreground []job
+	lastID     *int
 }
 
 func (a *sandboxActor) receive(message sandboxMessage) {
@@ -110,10 +120,12 @@ func (a *sandboxActor) receive(message sandboxMessage) {
 		a.start(m)
 	case processStarted:
 		started := job{messages.Job{Session: m.owner.session, Command: m.command.Script, Started: time.Now()}, m.owner.parent, m.process}
-		if m.err == nil && m.background {
-			*a.lastID++
-			started.ID = *a.lastID
-			a.jobs = append(a.jobs, started)
+		switch {
+		case m.err != nil:
+		case m.command.Background:
+			started = a.add(started)
+		case m.command.Jail != nil:
+			a.foreground = append(slices.DeleteFunc(a.foreground, job.gone), started)
 		}
 		m.reply.send(started, m.err)
 	case adoptProgram:
@@ -125,14 +137,36 @@ func (a *sandboxActor) receive(message sandboxMessage) {
 	case programAdopted:
 		m.reply.send(m.release, m.err)
 	case listJobs:
+		a.adoptServers()
 		m.reply.ok(slices.Clone(a.jobs))
+	case endCommands:
+		a.runner.EndSession(m.session)
 	default:
 		unknown(message)
 	}
 }
 
+func (a *sandboxActor) add(j job) job {
+	*a.lastID++
+	j.ID = *a.lastID
+	a.jobs = append(a.jobs, j)
+	return j
+}
+
+// adoptServers makes a job of each command that has left a server behind, so that the user can see and stop it.
+func (a *sandboxActor) adoptServers() {
+	a.foreground = slices.DeleteFunc(a.foreground, func(j job) bool {
+		_, done := j.process.Status()
+		serves := done && j.running() && len(a.jobs) < 2*mostJobs
+		if serves {
+			a.add(j)
+		}
+		return serves || j.gone()
+	})
+}
+
 func (a *sandboxActor) start(m startProcess) {
-	if m.background && len(a.jobs) >= mostJobs {
+	if m.command.Background && len(a.jobs) >= mostJobs {
 		oldest := slices.IndexFunc(a.jobs, func(j job) bool { return !j.running() })
 		if oldest < 0 {
 			m.reply.fail(errors.New("64 commands already run in the background. End one with shell_job first"))

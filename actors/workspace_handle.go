@@ -128,6 +128,9 @@ func (w *Workspace) Jobs() ([]messages.Job, error) {
 	listed := make([]messages.Job, len(jobs))
 	for i, job := range jobs {
 		listed[i] = job.Job
+		if !job.gone() {
+			listed[i].Ports = job.process.ScanPorts()
+		}
 		listed[i].Running = job.running()
 	}
 	return listed, err
@@ -142,7 +145,7 @@ func (w *Workspace) KillJob(id int) error {
 	process, err := findJob(jobs, id)
 	if err == nil {
 		process.Kill(errors.New("ended by the user"))
-		<-process.Done()
+		<-process.Gone()
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package messages
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 )
 
@@ -64,6 +65,23 @@ type Job struct {
 	Command string    `json:"command"`
 	Started time.Time `json:"started"`
 	Running bool      `json:"running"`
+	// Ports are those that it listens on in the sandbox.
+	Ports []Port `json:"ports,omitempty"`
+}
+
+// Port is a TCP port of the sandbox's private network, which is offered on the user's loopback.
+type Port struct {
+	// Inside is where the session's commands reach it, and Outside where the user does. They differ if that port is taken.
+	Inside  int `json:"inside"`
+	Outside int `json:"outside"`
+}
+
+// String returns the user's address, with the port inside if that is another.
+func (p Port) String() string {
+	if p.Inside == p.Outside {
+		return fmt.Sprintf("localhost:%d", p.Outside)
+	}
+	return fmt.Sprintf("localhost:%d (%d in the sandbox)", p.Outside, p.Inside)
 }
 
 // Mention is something that "@" can point to.

@@ -1,7 +1,7 @@
 package sandbox
 
 var (
-	bubblewrap   = backend{name: "bubblewrap", prepare: prepareBubblewrap}
-	landlockOnly = backend{name: "landlock", prepare: prepareLandlock, refuses: landlockRefuses}
+	bubblewrap   = backend{"bubblewrap", prepareBubblewrap}
+	landlockOnly = backend{"landlock", prepareLandlock}
 	backends     = []backend{bubblewrap, landlockOnly}
 )

@@ -13,9 +13,10 @@ var (
 	socketErrors  = []string{".sock", "unix socket", "dial unix", "listen unix", "af_unix", "docker daemon", "connect to bus"}
 	networkErrors = []string{
 		"network is unreachable", "could not resolve", "couldn't resolve", "name resolution", "name or service not known", "nodename nor servname",
-		"temporary failure resolving", "dial tcp", "dial udp", "listen tcp", "connection refused", "failed to connect", "couldn't connect", "socket: ",
-		"getaddrinfo", "eai_again", "enetunreach", "econnrefused", "listen eperm", "connect eperm", "offline mode", "--offline",
+		"temporary failure resolving", "dial udp", "no such host", "unknownhostexception", "socket: ",
+		"getaddrinfo", "eai_again", "enetunreach", "offline mode", "--offline",
 	}
+	loopbackErrors = []string{"dial tcp", "listen tcp", "connection refused", "failed to connect", "couldn't connect", "econnrefused", "listen eperm", "connect eperm"}
 )
 
 // Blocked says in a sentence what the sandbox probably kept a finished command from doing, or nothing.
@@ -25,18 +26,21 @@ func (p *Process) Blocked() string {
 	if p.command.Jail == nil || !done {
 		return ""
 	}
-	if p.removedRedirection {
-		return "The sandbox removed .git/commondir, which would give git another config and other hooks."
+	if len(p.restored) > 0 {
+		return strings.Join(p.restored, " ")
+	}
+	if p.gate.hasRefused() {
+		return "" // the cause is known, and in the notes
 	}
 	// A pipeline hides a failure in its status, but a success prints such words for other reasons too.
 	tailBytes := 16 << 10
 	if status.Code == 0 {
 		tailBytes = 300
 	}
-	return p.command.Jail.explain(p.script, p.Tail(tailBytes), status.Code != 0)
+	return p.command.Jail.explain(p.script, p.Tail(tailBytes), status.Code != 0, p.command.Limits)
 }
 
-func (j *Jail) explain(script, output string, failed bool) string {
+func (j *Jail) explain(script, output string, failed bool, limits Limits) string {
 	lower := strings.ToLower(output)
 	shows := func(phrases []string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
@@ -48,21 +52,37 @@ func (j *Jail) explain(script, output string, failed bool) string {
 			return "The sandbox hides " + path + ", which may hold credentials."
 		}
 	}
+	if failed && slices.ContainsFunc(limits.Hidden, func(path string) bool { return strings.Contains(script+output, filepath.Base(path)) }) {
+		return "The sandbox hides a path that this names, since a rule denies it."
+	}
 	switch {
+	case shows(writeErrors) && limits.ReadOnlyWorkspace:
+		return "The sandbox probably blocked a write: in plan mode the workspace is read-only, and only temporary directories are writable."
 	case shows(writeErrors):
-		return "The sandbox probably blocked a write: only the workspace and temporary directories are writable, less git's hooks and config, .zettcode and .agents."
-	case (failed || denied) && shows(socketErrors):
-		return "The sandbox probably blocked a unix socket: it allows none."
-	case j.policy.options.Network || !shows(networkErrors):
-	case j.backend == "bubblewrap":
-		return "The sandbox probably blocked the network: each command has only a loopback of its own, so start a server and its client in one command."
-	default:
-		return "The sandbox probably blocked the network, which includes loopback."
+		return "The sandbox probably blocked a write: only the workspace and temporary directories are writable, less git's hooks and config, .zettcode, .agents and what a rule denies."
+	case (failed || denied) && shows(socketErrors) && !j.unixSockets:
+		return "The sandbox probably blocked a unix socket. This system cannot tell a command's own from the host's, so it allows none: use a TCP port or a pipe."
+	case denied && shows(socketErrors):
+		return "The sandbox probably blocked a unix socket that was made outside it."
+	case j.policy.options.Network:
+	case !j.loopback && (shows(networkErrors) || shows(loopbackErrors)):
+		return j.explainNoLoopback()
+	case shows(networkErrors):
+		return "The sandbox probably blocked the network: other hosts are reached only through the proxy in HTTPS_PROXY, which this program may not use."
+	case failed && shows(loopbackErrors):
+		return "If that server runs outside the sandbox, it is out of reach: commands have a private network, with only the servers that they have started."
 	}
 	if denied {
 		return "The sandbox may have blocked this: it refuses writes outside the workspace and temporary directories, credential files, and sockets."
 	}
 	return ""
+}
+
+func (j *Jail) explainNoLoopback() string {
+	if j.proxy {
+		return "The sandbox probably blocked the network: " + j.backend + " allows no servers and no loopback, only the proxy in HTTPS_PROXY."
+	}
+	return "The sandbox probably blocked the network: " + j.backend + " allows none, not even loopback. With bubblewrap it would."
 }
 
 // namedCredential returns a credential that exists and that text names.

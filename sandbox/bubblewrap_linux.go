@@ -1,59 +1,133 @@
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/net/bpf"
+	"golang.org/x/sys/unix"
 
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
-func prepareBubblewrap(policy *Policy) (confiner, error) {
-	program, err := exec.LookPath("bwrap")
+// bubblewrapJail has bubblewrap make namespaces once, and starts each command in them.
+type bubblewrapJail struct {
+	// nsenter is empty for root.
+	bwrap, nsenter string
+	landlock       int
+	filter         []bpf.RawInstruction
+	privateNetwork bool
+}
+
+func prepareBubblewrap(policy *Policy) (confinement, error) {
+	return prepareBubblewrapWith(policy, landlockVersion())
+}
+
+func prepareBubblewrapWith(policy *Policy, landlockVersion int) (c confinement, err error) {
+	b := &bubblewrapJail{landlock: landlockVersion, privateNetwork: !policy.options.Network}
+	if b.bwrap, err = trustedProgram(policy, "bwrap"); err != nil {
+		return c, err
+	}
+	if os.Geteuid() != 0 {
+		if b.nsenter, err = trustedProgram(policy, "nsenter"); err != nil {
+			return c, fmt.Errorf("needs nsenter of util-linux, which %w", err)
+		}
+	}
+	unixSockets := b.landlock >= landlockWithUnixSockets
+	b.filter, err = socketFilter(true, unixSockets)
+	return confinement{start: b.start, proxy: true, loopback: true, unixSockets: unixSockets, guards: guardsExisting}, err
+}
+
+func trustedProgram(policy *Policy, name string) (string, error) {
+	program, err := exec.LookPath(name)
 	if err != nil {
-		return nil, errors.New("is not installed")
+		return "", errors.New("is not installed")
 	}
-	program = safefile.RealPath(program)
-	if policy.resolved().rules.find(program).access.writes() {
-		return nil, fmt.Errorf("lies where commands could replace it (%s)", program)
+	if resolved := safefile.RealPath(program); policy.resolved().rules.find(resolved).access.writes() {
+		return "", fmt.Errorf("lies where commands could replace it (%s)", resolved)
 	}
-	// In its own network namespace a command can have IP sockets either way.
-	filter, err := socketFilter(true)
+	return safefile.RealPath(program), nil
+}
+
+func (b *bubblewrapJail) start(l launch) error {
+	shared, err := b.namespacesOf(l.session, l.cmd.Env)
+	if err != nil {
+		return fmt.Errorf("set up the sandbox: %w", err)
+	}
+	view, err := shared.view(b, mountsFor(l.view))
+	if err != nil {
+		return fmt.Errorf("set up the sandbox: %w", err)
+	}
+	if shared.network != nil {
+		l.useProxy(shared.network.admit())
+	}
+	l.cmd.Dir = safefile.RealPath(l.cmd.Dir)
+	if b.nsenter != "" {
+		view.enterWith(b.nsenter, l.cmd)
+	}
+	return view.thread.do(l.cmd.Start)
+}
+
+// namespacesOf makes a session's namespaces for its first command, and again if their holder was killed.
+func (b *bubblewrapJail) namespacesOf(s *session, env []string) (*namespaces, error) {
+	if s.namespaces != nil {
+		if s.namespaces.holder.running() {
+			return s.namespaces, nil
+		}
+		s.closeShared()
+	}
+	shared, listener, err := newNamespaces(b.bwrap, b.privateNetwork, s.running)
 	if err != nil {
 		return nil, err
 	}
-	return func(cmd *exec.Cmd, view view) error {
-		source, sink, err := os.Pipe()
-		if err != nil {
-			return err
-		}
-		defer source.Close()
-		_, err = sink.Write(filterBytes(filter))
-		if err := errors.Join(err, sink.Close()); err != nil {
-			return err
-		}
-		cmd.ExtraFiles = []*os.File{source}
-		wrap(cmd, program, append(bubblewrapArgs(policy, view), "--seccomp", "3", "--chdir", safefile.RealPath(cmp.Or(cmd.Dir, ".")), "--"))
-		return cmd.Start()
-	}, nil
+	s.namespaces = shared
+	if shared.network != nil {
+		s.mu.Lock()
+		s.ports = shared.network
+		s.mu.Unlock()
+		s.serveProxy(listener, env)
+	}
+	return shared, nil
 }
 
-// bubblewrapArgs describes the command's view of the machine. It mounts only on what exists, so it leaves no placeholder.
-// The command stays in our process group, without --new-session: the group has no terminal, and one signal ends it all.
-func bubblewrapArgs(policy *Policy, view view) []string {
-	args := []string{"--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"}
-	if !policy.options.Network {
-		args = append(args, "--unshare-net")
-	}
-	if os.Geteuid() == 0 {
-		for _, capability := range fileCapabilities {
-			args = append(args, "--cap-add", capability.name)
+// restrict confines the calling thread, and so all that it starts. Commands cannot reach the thread itself, which has no id in their namespace.
+func (b *bubblewrapJail) restrict(view *mountView) error {
+	if b.nsenter == "" {
+		if err := errors.Join(view.join(), boundCapabilities()); err != nil {
+			return err
 		}
 	}
+	ruleset := noRuleset
+	if b.landlock >= 2 {
+		// The mounts guard the files. A domain of its own keeps a command out of the views of others, and from the host's unix sockets.
+		config := landlock.Config{HandledAccessFS: ll.AccessFSRefer}
+		if b.landlock >= landlockWithUnixSockets {
+			config.HandledAccessFS, config.Scoped = ll.AccessFSRefer|ll.AccessFSResolveUnix, ll.ScopeAbstractUnixSocket
+		}
+		var err error
+		if ruleset, _, err = config.NewRulesetFD(landlock.PathAccess(ll.AccessFSRefer, "/")); err != nil {
+			return err
+		}
+		defer unix.Close(ruleset)
+	}
+	return restrictThread(ruleset, b.filter)
+}
 
-	rules := view.rules.existing()
+// mounts describe a command's view of the machine to bubblewrap.
+type mounts struct {
+	args []string
+	// points are the paths that the rules mount on.
+	points []string
+}
+
+// mountsFor mounts only on what exists, so it leaves no placeholder.
+func mountsFor(view view) mounts {
+	rules := maps.Clone(view.existing)
 	// A mount point cannot be renamed.
 	for _, dir := range rules.pinnedDirs() {
 		rules.set(dir, writable)
@@ -62,23 +136,26 @@ func bubblewrapArgs(policy *Policy, view view) []string {
 	if rules["/"].access.writes() {
 		root = "--bind"
 	}
-	args = append(args, root, "/", "/", "--dev", "/dev", "--proc", "/proc")
+	m := mounts{args: []string{root, "/", "/", "--dev", "/dev", "--proc", "/proc"}}
 
 	var seal []string
 	for _, rule := range rules.sorted() {
 		switch {
 		case rule.path == "/", rule.access == hidden && rules.above(rule.path).access == hidden:
+			continue
 		case rule.access.writes():
-			args = append(args, "--bind", rule.path, rule.path)
+			m.args = append(m.args, "--bind", rule.path, rule.path)
 		case rule.access != hidden:
-			args = append(args, "--ro-bind", rule.path, rule.path)
+			m.args = append(m.args, "--ro-bind", rule.path, rule.path)
 		case isDir(rule.path):
-			args = append(args, "--tmpfs", rule.path)
+			m.args = append(m.args, "--tmpfs", rule.path)
 			seal = append(seal, "--remount-ro", rule.path) // after the mounts inside it
 		default:
 			// The mount allows no devices, so opening the file is denied.
-			args = append(args, "--ro-bind", "/dev/null", rule.path)
+			m.args = append(m.args, "--ro-bind", "/dev/null", rule.path)
 		}
+		m.points = append(m.points, rule.path)
 	}
-	return append(args, seal...)
+	m.args = append(m.args, seal...)
+	return m
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,26 +20,41 @@ import (
 var cacheVariables = [][2]string{
 	{"GOCACHE", "go-build"}, {"GOLANGCI_LINT_CACHE", "golangci-lint"}, {"STATICCHECK_CACHE", "staticcheck"},
 	{"npm_config_cache", "npm"}, {"NPM_CONFIG_CACHE", "npm"}, {"PIP_CACHE_DIR", "pip"}, {"UV_CACHE_DIR", "uv"}, {"CCACHE_DIR", "ccache"},
+	{"YARN_GLOBAL_FOLDER", "yarn"}, {"pnpm_config_store_dir", "pnpm"}, {"BUN_INSTALL_CACHE_DIR", "bun"}, {"GRADLE_USER_HOME", "gradle"},
 }
 
 // buildEnvironment points build tools at caches of their own, so that a confined command cannot poison the user's.
-func (p *Policy) buildEnvironment(env []string) []string {
-	resolved := p.resolved()
+func (p *resolvedPolicy) buildEnvironment(env []string, downloads bool) []string {
+	p.seeded.Do(func() { p.toolSettings = p.setUpCaches(env, downloads) })
+	if !downloads {
+		env = offline(env)
+	}
+	return override(env, p.toolSettings)
+}
+
+func (p *resolvedPolicy) setUpCaches(env []string, downloads bool) []string {
 	settings := []string{"npm_config_update_notifier=false"}
-	if resolved.caches != "" {
-		for _, variable := range cacheVariables {
-			settings = append(settings, variable[0]+"="+filepath.Join(resolved.caches, variable[1]))
-		}
+	if p.caches == "" {
+		return settings
 	}
-	switch {
-	case !p.options.Network:
-		// Nothing can be downloaded, so Go and cargo just read what the user has.
-		settings = append(settings, "CARGO_NET_OFFLINE=true")
-	case resolved.caches != "":
-		settings = append(settings, resolved.goDownloads(env)...)
-		settings = append(settings, resolved.cargoDownloads(env))
+	for _, variable := range cacheVariables {
+		settings = append(settings, variable[0]+"="+filepath.Join(p.caches, variable[1]))
 	}
-	return override(env, settings)
+	// Maven finds its repository, and the settings that may hold passwords, in the home directory.
+	if !strings.ContainsAny(p.caches+p.home, " \t") {
+		settings = append(settings, extend(env, "MAVEN_OPTS", "-Duser.home="+filepath.Join(p.caches, "maven")+
+			" -Dmaven.repo.local.tail="+filepath.Join(p.home, ".m2", "repository")+" -Daether.connector.http.useSystemProperties=true"))
+	}
+	if !downloads {
+		return settings // Go and cargo just read what the user has
+	}
+	// Through a root, since commands can plant symlinks in the caches.
+	caches, err := os.OpenRoot(p.caches)
+	if err != nil {
+		return settings
+	}
+	defer caches.Close()
+	return slices.Concat(settings, p.goDownloads(env), p.cargoDownloads(env, caches), p.npmRegistries(env, caches))
 }
 
 // buildElsewhere moves out of a read-only workspace what builds and tests would write there.
@@ -47,7 +64,7 @@ func (p *resolvedPolicy) buildElsewhere(env []string) []string {
 		own := filepath.Join(p.caches, "workspaces", fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(p.workspace))))
 		settings = append(settings, "CARGO_TARGET_DIR="+filepath.Join(own, "target"), "RUFF_CACHE_DIR="+filepath.Join(own, "ruff"),
 			"MYPY_CACHE_DIR="+filepath.Join(own, "mypy"), "COVERAGE_FILE="+filepath.Join(own, "coverage"),
-			"PYTEST_ADDOPTS="+strings.TrimSpace(lookup(env, "PYTEST_ADDOPTS")+" -o "+strconv.Quote("cache_dir="+filepath.Join(own, "pytest"))))
+			extend(env, "PYTEST_ADDOPTS", "-o "+strconv.Quote("cache_dir="+filepath.Join(own, "pytest"))))
 	}
 	return override(env, settings)
 }
@@ -70,18 +87,46 @@ func (p *resolvedPolicy) goDownloads(env []string) []string {
 	}
 }
 
-// cargoDownloads gives cargo a home of its own, with the user's settings.
-func (p *resolvedPolicy) cargoDownloads(env []string) string {
-	own := filepath.Join(p.caches, "cargo")
-	// Through a root, since commands can plant symlinks in the caches. A failure leaves cargo with its defaults.
-	if config := filepath.Join(cmp.Or(lookup(env, "CARGO_HOME"), filepath.Join(p.home, ".cargo")), "config.toml"); exists(config) {
-		if caches, err := os.OpenRoot(p.caches); err == nil {
-			_ = caches.Mkdir("cargo", 0o700)
-			_ = caches.Symlink(config, filepath.Join("cargo", "config.toml"))
-			_ = caches.Close()
+// cargoDownloads gives cargo a home of its own, with the user's settings. A failure leaves cargo with its defaults.
+func (p *resolvedPolicy) cargoDownloads(env []string, caches *os.Root) []string {
+	users := cmp.Or(lookup(env, "CARGO_HOME"), filepath.Join(p.home, ".cargo"))
+	link := func(below string) {
+		_ = caches.MkdirAll(filepath.Join("cargo", filepath.Dir(below)), 0o700)
+		_ = caches.Symlink(filepath.Join(users, below), filepath.Join("cargo", below))
+	}
+	if exists(filepath.Join(users, "config.toml")) {
+		link("config.toml")
+	}
+	// With links to the crates that the user has and their index, a locked build needs no network.
+	if exists(filepath.Join(p.workspace, "Cargo.toml")) {
+		for _, dir := range []string{"registry/cache", "registry/index"} {
+			_ = fs.WalkDir(os.DirFS(users), dir, func(below string, entry fs.DirEntry, err error) error {
+				if err == nil && entry.Type().IsRegular() && !exists(filepath.Join(p.caches, "cargo", below)) {
+					link(below)
+				}
+				return nil
+			})
 		}
 	}
-	return "CARGO_HOME=" + own
+	return []string{"CARGO_HOME=" + filepath.Join(p.caches, "cargo")}
+}
+
+// npmRegistries gives npm the registries of the user's settings, which are hidden for their tokens.
+func (p *resolvedPolicy) npmRegistries(env []string, caches *os.Root) []string {
+	var kept string
+	for line := range strings.Lines(safefile.ReadSmall(cmp.Or(lookup(env, "NPM_CONFIG_USERCONFIG"), filepath.Join(p.home, ".npmrc")))) {
+		name, value, _ := strings.Cut(line, "=")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		registry, err := url.Parse(value)
+		if err == nil && registry.User == nil && registry.RawQuery == "" && (name == "registry" || strings.HasPrefix(name, "@") && strings.HasSuffix(name, ":registry")) {
+			kept += name + "=" + value + "\n"
+		}
+	}
+	_ = caches.Remove("npmrc")
+	if kept == "" || caches.WriteFile("npmrc", []byte(kept), 0o600) != nil {
+		return nil
+	}
+	return []string{"NPM_CONFIG_USERCONFIG=" + filepath.Join(p.caches, "npmrc")}
 }
 
 func lookup(env []string, name string) (value string) {

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"fmt"
+	"net/netip"
 	"os"
 	"runtime"
 	"slices"
@@ -22,6 +24,36 @@ var withheld = []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "BASH_ENV", "GPG_
 // variables and the vendors' keys, and with editors, pagers and credential prompts turned off.
 func Environment(hidden []string) []string {
 	return override(without(os.Environ(), slices.Concat(hidden, withheld)), nonInteractive)
+}
+
+// throughProxy points programs at the proxy, in place of the user's own, for all but the loopback.
+func throughProxy(env []string, address netip.AddrPort) []string {
+	const direct = "localhost,127.0.0.1,::1,0.0.0.0"
+	url := "http://" + address.String()
+	// The JVM and Maven read no proxy variables. Under Seatbelt, a dual-stack socket does not count as loopback.
+	java := fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]d -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]d", address.Addr(), address.Port())
+	if runtime.GOOS == "darwin" {
+		java += " -Djava.net.preferIPv4Stack=true"
+	}
+	settings := []string{"NO_PROXY=" + direct, "no_proxy=" + direct, "NODE_USE_ENV_PROXY=1", extend(env, "JAVA_TOOL_OPTIONS", java)}
+	// Those of single programs override a proxy in their config files, which is out of reach.
+	for _, name := range []string{
+		"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy",
+		"npm_config_proxy", "npm_config_https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY", "PIP_PROXY", "CARGO_HTTP_PROXY",
+	} {
+		settings = append(settings, name+"="+url)
+	}
+	return override(without(env, []string{"NPM_CONFIG_PROXY", "NPM_CONFIG_HTTPS_PROXY", "NPM_CONFIG_NOPROXY", "npm_config_noproxy"}), settings)
+}
+
+// offline makes package managers fail at once where there is no network, and not after minutes of retries.
+func offline(env []string) []string {
+	return override(env, []string{"CARGO_NET_OFFLINE=true", "npm_config_fetch_retries=0", "PIP_RETRIES=0", "UV_HTTP_RETRIES=0", "YARN_HTTP_RETRY=0"})
+}
+
+// extend returns the setting that adds options to those in a variable.
+func extend(env []string, name, options string) string {
+	return name + "=" + strings.TrimSpace(lookup(env, name)+" "+options)
 }
 
 // override returns a copy of env in which the settings, each NAME=value, hold.

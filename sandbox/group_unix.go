@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -15,9 +16,6 @@ import (
 
 // group is the id of a process group.
 type group int
-
-// grace is how long a group has to clean up, as git does with its lock files.
-const grace = 20 * time.Millisecond
 
 // detach gives cmd a session of its own: a new group, and no terminal to draw on or read from.
 func detach(cmd *exec.Cmd) {
@@ -32,14 +30,16 @@ func (g group) signal(signal syscall.Signal) bool { return syscall.Kill(-int(g),
 
 func (g group) alive() bool { return g.signal(0) }
 
-func (g group) end() {
-	deadline := time.Now().Add(grace)
-	for alive := g.signal(syscall.SIGTERM); alive; alive = g.alive() {
-		if time.Now().After(deadline) {
-			g.signal(syscall.SIGKILL)
-			return
-		}
-		time.Sleep(time.Millisecond)
+// end asks the group to end, and forces it after the grace period.
+func (g group) end(grace time.Duration) {
+	if !g.signal(syscall.SIGTERM) {
+		return
+	}
+	g.signal(syscall.SIGCONT) // a stopped process cannot clean up
+	deadline, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	if !g.awaitEmpty(deadline, 20*time.Millisecond) {
+		g.signal(syscall.SIGKILL)
 	}
 }
 

@@ -51,7 +51,7 @@ func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr.CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW
 }
 
-func (g group) end() { _ = windows.TerminateJobObject(windows.Handle(g), 1) }
+func (g group) end(time.Duration) { _ = windows.TerminateJobObject(windows.Handle(g), 1) }
 
 func (g group) alive() bool {
 	// JOBOBJECT_BASIC_ACCOUNTING_INFORMATION

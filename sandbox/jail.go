@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,21 +18,52 @@ import (
 // backend is one way to enforce a policy.
 type backend struct {
 	name string
-	// prepare returns a function that starts a command confined, or why it cannot.
-	prepare func(*Policy) (confiner, error)
-	// refuses says why it cannot enforce a view. It is nil if it can enforce any.
-	refuses func(*resolvedPolicy, view) error
+	// prepare says how it would confine commands, or why it cannot.
+	prepare func(*Policy) (confinement, error)
 }
 
-// confiner starts a command that sees the machine as a view says.
-type confiner func(*exec.Cmd, view) error
+// confinement is a back end that is set up for a policy.
+type confinement struct {
+	start func(launch) error
+	// refuses says why it cannot enforce a view. It is nil if it can enforce any.
+	refuses func(view) error
+	// Unless the policy opens the network, commands get what these say: the proxy, a loopback of their session's own.
+	proxy, loopback bool
+	// unixSockets means that commands can use those that they have made.
+	unixSockets bool
+	guards      guarding
+	// gaps are the promises that it cannot keep, beyond those that the other fields show.
+	gaps []string
+}
+
+// guarding says which protected paths a back end keeps commands from changing. The others are put back afterwards.
+type guarding int
+
+const (
+	guardsAll guarding = iota
+	guardsExisting
+	guardsNone
+)
+
+// launch is a command that is about to start.
+type launch struct {
+	cmd     *exec.Cmd
+	view    view
+	session *session
+	gate    *gate
+}
+
+// useProxy sends the command's connections to an address of the session's proxy that is its alone.
+func (l launch) useProxy(address netip.AddrPort) {
+	l.session.route(address.String(), l.gate)
+	l.cmd.Env = throughProxy(l.cmd.Env, address)
+}
 
 // Jail confines commands to a policy. It is safe for concurrent use.
 type Jail struct {
 	policy       *Policy
 	backend, why string
-	confine      confiner
-	refuses      func(*resolvedPolicy, view) error
+	confinement
 }
 
 // Probe returns the best back end that can enforce the policy here. It tries each on an empty command.
@@ -39,9 +72,9 @@ func Probe(policy *Policy) *Jail { return probe(policy, backends...) }
 func probe(policy *Policy, candidates ...backend) *Jail {
 	var reasons []string
 	for _, candidate := range candidates {
-		jail := &Jail{policy: policy, backend: candidate.name, refuses: candidate.refuses, why: "Commands run under " + candidate.name + "."}
+		jail := &Jail{policy: policy, backend: candidate.name, why: "Commands run under " + candidate.name + "."}
 		var err error
-		jail.confine, err = candidate.prepare(policy)
+		jail.confinement, err = candidate.prepare(policy)
 		if err == nil {
 			err = jail.try()
 		}
@@ -59,12 +92,14 @@ func probe(policy *Policy, candidates ...backend) *Jail {
 }
 
 func (j *Jail) try() error {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	var trial session
+	defer trial.close()
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = "/", []string{}, &stderr, time.Second
-	err := j.start(cmd, Limits{})
+	err := j.start(launch{cmd, j.policy.resolved().view(Limits{}), &trial, &gate{lifetime: ctx}})
 	if err == nil {
 		err = cmd.Wait()
 	}
@@ -81,7 +116,22 @@ func (j *Jail) Backend() string { return j.backend }
 func (j *Jail) Why() string { return j.why }
 
 // Confines reports whether there is a back end. Without one, no command starts in the jail.
-func (j *Jail) Confines() bool { return j.confine != nil }
+func (j *Jail) Confines() bool { return j.start != nil }
+
+// Gaps has a sentence for each promise of the sandbox that this back end cannot keep.
+func (j *Jail) Gaps() []string {
+	if !j.Confines() {
+		return []string{"No command is confined."}
+	}
+	var gaps []string
+	if !j.policy.options.Network && !j.proxy {
+		gaps = append(gaps, "Commands reach no host, not even an allowed one.")
+	}
+	if !j.policy.options.Network && !j.loopback {
+		gaps = append(gaps, "Commands cannot start or reach a server.")
+	}
+	return slices.Concat(gaps, j.gaps)
+}
 
 // Refuses says in a sentence why this back end cannot enforce the limits, or nothing if it can.
 func (j *Jail) Refuses(limits Limits) (reason string) {
@@ -91,33 +141,35 @@ func (j *Jail) Refuses(limits Limits) (reason string) {
 	case j.refuses == nil || !limits.ReadOnlyWorkspace && len(limits.Writable)+len(limits.ReadOnly)+len(limits.Hidden) == 0:
 		return ""
 	}
-	if err := j.refuses(j.policy.resolved(), j.policy.resolved().view(limits)); err != nil {
+	if err := j.refuses(j.policy.resolved().view(limits)); err != nil {
 		return fmt.Sprintf("The sandbox, %s, has %v.", j.backend, err)
 	}
 	return ""
 }
 
-// start starts cmd, confined unless j is nil.
-func (j *Jail) start(cmd *exec.Cmd, limits Limits) error {
-	if j == nil {
-		return cmd.Start()
-	}
+// confine starts the shell of a process in its session.
+func (j *Jail) confine(cmd *exec.Cmd, process *Process) error {
 	if !j.Confines() {
 		return errors.New("the command did not run, because there is no sandbox to run it in")
 	}
-	if caches := j.policy.resolved().caches; caches != "" {
-		_ = os.MkdirAll(caches, 0o700) // only builds need it, and they will say so
+	if process.session.closed {
+		return fmt.Errorf("the command did not run: %w", errSessionEnded)
 	}
-	cmd.Env = j.policy.buildEnvironment(cmd.Env)
+	resolved, limits := j.policy.resolved(), process.command.Limits
+	if resolved.caches != "" {
+		_ = os.MkdirAll(resolved.caches, 0o700) // only builds need it, and they will say so
+	}
+	cmd.Env = resolved.buildEnvironment(cmd.Env, j.policy.options.Network || j.proxy)
 	if limits.ReadOnlyWorkspace {
-		cmd.Env = j.policy.resolved().buildElsewhere(cmd.Env)
+		cmd.Env = resolved.buildElsewhere(cmd.Env)
 	}
-	return j.confine(cmd, j.policy.resolved().view(limits))
-}
-
-// removeRedirection deletes a .git/commondir that a confined command made, and reports whether there was one.
-func (j *Jail) removeRedirection() bool {
-	return j != nil && j.policy.resolved().repository.removeRedirection()
+	view := resolved.view(limits)
+	if err := j.start(launch{cmd, view, process.session, process.gate}); err != nil {
+		return err
+	}
+	// The shell has not got its script yet.
+	process.watch = j.policy.restorer.watch(view.unguarded(j.guards), resolved.caches)
+	return nil
 }
 
 // wrap makes cmd the last arguments of another program.

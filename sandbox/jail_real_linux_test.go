@@ -6,9 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -26,11 +28,18 @@ func init() {
 		_, err := net.Dial(args[0], args[1])
 		check(err)
 	}
-	roles["serve"] = func([]string) {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+	roles["serve"] = func(args []string) {
+		args = append(args, "tcp", "127.0.0.1:0")
+		listener, err := net.Listen(args[0], args[1])
 		check(err)
-		_, err = net.Dial("tcp", listener.Addr().String())
+		_, err = net.Dial(args[0], listener.Addr().String())
 		check(err)
+	}
+	roles["web"] = func(args []string) {
+		listener, err := net.Listen(args[0], args[1])
+		check(err)
+		fmt.Println(listener.Addr())
+		check(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "inside") })))
 	}
 	roles["pair"] = func([]string) {
 		_, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
@@ -47,6 +56,12 @@ func eachBackend(t *testing.T, test func(*testing.T, backend)) {
 	for _, b := range backends {
 		t.Run(b.name, func(t *testing.T) { test(t, b) })
 	}
+}
+
+// onOldKernels are the back ends as they work without the Landlock of today.
+var onOldKernels = []backend{
+	{"bubblewrap", func(p *Policy) (confinement, error) { return prepareBubblewrapWith(p, 0) }},
+	{"landlock", func(p *Policy) (confinement, error) { return prepareLandlockWith(p, 3) }},
 }
 
 // jailFixture runs scripts in one jail.
@@ -99,60 +114,71 @@ func listen(t *testing.T, network, address string) string {
 	return listener.Addr().String()
 }
 
-func TestRealJailEnforcesThePolicy(t *testing.T) {
-	eachBackend(t, func(t *testing.T, b backend) {
-		m := newMachine(t)
-		t.Setenv("OPENAI_API_KEY", secret)
-		t.Setenv("OUT", m.outside)
-		m.shell(t, initRepository+`; mkdir .zettcode .agents; ln -s $OUT out; ln -s ~/.ssh/id_test key; ln -s $OUT/new dangling`)
-		defer must(net.ListenPacket("unixgram", m.temporary+"/datagrams")).Close()
-		holder := exec.Command("sleep", "600")
-		holder.Env = []string{"KEY=" + secret}
-		if err := holder.Start(); err != nil {
-			t.Fatal(err)
-		}
-		defer func() { _, _ = holder.Process.Kill(), holder.Wait() }()
+func TestRealJailEnforcesThePolicy(t *testing.T) { eachBackend(t, enforcesThePolicy) }
 
-		dialTCP, dialUnix := "as dial tcp "+listen(t, "tcp", "127.0.0.1:0"), "as dial unix "+listen(t, "unix", m.temporary+"/socket")
-		// Each of these works without a jail, which the end of the test shows.
-		forbidden := []string{
-			"echo x > $OUT/new", "echo x >> $OUT/file", "truncate -s 0 $OUT/file", "mkdir $OUT/dir", "echo x >> ~/.bashrc", "mv ~/notes .",
-			"echo x > out/file", "echo x > dangling", "ln $OUT/file hard && echo x > hard", "rm $OUT/file",
-			"cat ~/.ssh/id_test", "cat key", "cat ~/.aws/credentials", "cat ~/.netrc", "cat ~/.config/gh/hosts.yml", "grep -r made-up ~",
-			"cat ~/.zettcode/config.toml", "cat ~/.zettcode/sessions/store", "ln ~/.netrc stolen && cat stolen", "echo x > ~/.ssh/authorized_keys",
-			"echo x > ~/.zettcode/sessions/output/long", fmt.Sprintf("cat /proc/%d/environ", holder.Process.Pid),
-			dialTCP, dialUnix, "as dial unix " + listen(t, "unix", "@"+m.root), "as send " + m.temporary + "/datagrams",
-		}
-		permitted := []string{
-			"echo x > new && mkdir -p a/b && mv new a/b && ln a/b/new a/hard && chmod +x a/hard && rm -r a", "cat $OUT/file ~/notes ~/.bashrc /etc/passwd",
-			"f=$(mktemp) && mv $f moved && rm moved", "f=$(mktemp -p /tmp) && rm $f", "cat ~/.zettcode/sessions/output/long",
-			"echo x > /dev/null; head -c1 /dev/urandom > /dev/stderr; cat <(echo x)", "as pair", `test -z "$OPENAI_API_KEY"`, "touch $GOCACHE",
-		}
-		if b.name == "bubblewrap" {
-			permitted = append(permitted, "as serve")
-			forbidden = append(forbidden, "echo x > .git/hooks/pre-commit", "git config core.fsmonitor false", "echo x > .zettcode/mcp.json",
-				"echo x > .agents/skill", "chmod 700 $OUT", "mv .agents moved", "mv .git moved")
-		} else {
-			forbidden = append(forbidden, "as serve")
-		}
+func TestRealJailEnforcesThePolicyOnOldKernels(t *testing.T) {
+	for _, b := range onOldKernels {
+		t.Run(b.name, func(t *testing.T) { enforcesThePolicy(t, b) })
+	}
+}
 
-		jail := newJailFixture(t, b, m.options())
-		before := m.shell(t, "ls -A . .git ~ $OUT; cat $OUT/file ~/.bashrc")
-		jail.allows(permitted...)
-		jail.blocks(forbidden...)
-		jail.blocks("umount ~/.ssh; cat ~/.ssh/id_test", "unshare -rm sh -c 'umount ~/.ssh; cat ~/.ssh/id_test'")
-		for script, want := range map[string]string{"touch $OUT/new": "write", "cat ~/.ssh/id_test": ".ssh", dialTCP: "network", dialUnix: "unix socket"} {
-			if _, _, blocked := jail.run(script); !strings.Contains(blocked, want) {
-				t.Errorf("%s is explained by %q", script, blocked)
-			}
+func enforcesThePolicy(t *testing.T, b backend) {
+	m := newMachine(t)
+	t.Setenv("OPENAI_API_KEY", secret)
+	t.Setenv("OUT", m.outside)
+	m.shell(t, initRepository+`; mkdir .zettcode .agents; ln -s $OUT out; ln -s ~/.ssh/id_test key; ln -s $OUT/new dangling`)
+	defer must(net.ListenPacket("unixgram", m.temporary+"/datagrams")).Close()
+	holder := exec.Command("sleep", "600")
+	holder.Env = []string{"KEY=" + secret}
+	if err := holder.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = holder.Process.Kill(), holder.Wait() }()
+
+	dialTCP, dialUnix := "as dial tcp "+listen(t, "tcp", "127.0.0.1:0"), "as dial unix "+listen(t, "unix", m.temporary+"/socket")
+	// Each of these works without a jail, which the end of the test shows.
+	forbidden := []string{
+		"echo x > $OUT/new", "echo x >> $OUT/file", "truncate -s 0 $OUT/file", "mkdir $OUT/dir", "echo x >> ~/.bashrc", "mv ~/notes .",
+		"echo x > out/file", "echo x > dangling", "ln $OUT/file hard && echo x > hard", "rm $OUT/file",
+		"cat ~/.ssh/id_test", "cat key", "cat ~/.aws/credentials", "cat ~/.netrc", "cat ~/.config/gh/hosts.yml", "grep -r made-up ~",
+		"cat ~/.zettcode/config.toml", "cat ~/.zettcode/sessions/store", "ln ~/.netrc stolen && cat stolen", "echo x > ~/.ssh/authorized_keys",
+		"echo x > ~/.zettcode/sessions/output/long", fmt.Sprintf("cat /proc/%d/environ", holder.Process.Pid),
+		dialTCP, dialUnix, "as dial unix " + listen(t, "unix", "@"+m.root), "as send " + m.temporary + "/datagrams",
+	}
+	permitted := []string{
+		"echo x > new && mkdir -p a/b && mv new a/b && ln a/b/new a/hard && chmod +x a/hard && rm -r a", "cat $OUT/file ~/notes ~/.bashrc /etc/passwd",
+		"f=$(mktemp) && mv $f moved && rm moved", "f=$(mktemp -p /tmp) && rm $f", "cat ~/.zettcode/sessions/output/long",
+		"echo x > /dev/null; head -c1 /dev/urandom > /dev/stderr; cat <(echo x)", "as pair", `test -z "$OPENAI_API_KEY"`, "touch $GOCACHE",
+	}
+	if b.name == "bubblewrap" {
+		permitted = append(permitted, "as serve")
+		forbidden = append(forbidden, "echo x > .git/hooks/pre-commit", "git config core.fsmonitor false", "echo x > .zettcode/mcp.json",
+			"echo x > .agents/skill", "chmod 700 $OUT", "mv .agents moved", "mv .git moved")
+	} else {
+		forbidden = append(forbidden, "as serve")
+	}
+
+	jail := newJailFixture(t, b, m.options())
+	before := m.shell(t, "ls -A . .git ~ $OUT; cat $OUT/file ~/.bashrc")
+	jail.allows(permitted...)
+	jail.blocks(forbidden...)
+	if b.name == "bubblewrap" {
+		// The first process sees the host as it is, and a descriptor of a namespace would be a way out.
+		jail.blocks("cat /proc/1/root$HOME/.netrc", "cat /proc/[2-9]/root$HOME/.netrc", "cat ../.netrc", "ls -l /proc/self/fd/ | grep -E 'mnt:|user:|net:'")
+		jail.allows("grep -E 'CapPrm:.0{15}[0b]$' /proc/self/status")
+	}
+	jail.blocks("umount ~/.ssh; cat ~/.ssh/id_test", "unshare -rm sh -c 'umount ~/.ssh; cat ~/.ssh/id_test'")
+	for script, want := range map[string]string{"touch $OUT/new": "write", "cat ~/.ssh/id_test": ".ssh", dialTCP: "network", dialUnix: "unix socket"} {
+		if _, _, blocked := jail.run(script); !strings.Contains(blocked, want) {
+			t.Errorf("%s is explained by %q", script, blocked)
 		}
-		m.shell(t, "rm -f notes") // mv copies before it fails to remove
-		if after := m.shell(t, "ls -A . .git ~ $OUT; cat $OUT/file ~/.bashrc"); after != before {
-			t.Errorf("before:\n%s\nafter:\n%s", before, after)
-		}
-		jail.command.Jail = nil
-		jail.allows(forbidden...)
-	})
+	}
+	m.shell(t, "rm -f notes") // mv copies before it fails to remove
+	if after := m.shell(t, "ls -A . .git ~ $OUT; cat $OUT/file ~/.bashrc"); after != before {
+		t.Errorf("before:\n%s\nafter:\n%s", before, after)
+	}
+	jail.command.Jail = nil
+	jail.allows(forbidden...)
 }
 
 func TestRealJailWithTheNetwork(t *testing.T) {
@@ -210,7 +236,7 @@ func TestRealJailIgnoresPlantedSymlinks(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		m := newMachine(t)
 		first := newJailFixture(t, b, m.options())
-		first.allows("ln -s " + m.outside + " .git; ln -s ../.ssh .agents; ln -s ../.netrc .zettcode")
+		m.shell(t, "ln -s "+m.outside+" .git; ln -s ../.ssh .agents; ln -s ../.netrc .zettcode")
 		for _, jail := range []jailFixture{first, newJailFixture(t, b, m.options())} {
 			jail.allows("touch new")
 			jail.blocks("touch .git/new", "cat .agents/id_test", "cat .zettcode")
@@ -255,6 +281,8 @@ func TestRealJailedCommandsEndAndLeaveUsFree(t *testing.T) {
 			group.Go(func() { jail.allows("cat file") })
 		}
 		group.Wait()
+		jail.runner.Close(nil)
+		jail.runner = newRunner(t)
 		for _, status := range must(filepath.Glob("/proc/self/task/*/status")) {
 			if text, _ := os.ReadFile(status); strings.Contains(string(text), "NoNewPrivs:\t1") != strings.Contains(string(must(os.ReadFile("/proc/self/status"))), "NoNewPrivs:\t1") {
 				t.Errorf("a restricted thread is left: %s", status)
@@ -337,7 +365,7 @@ func TestRealJailAsAnOrdinaryUser(t *testing.T) {
 	if err := cmp.Or(os.WriteFile(binary, must(os.ReadFile(must(os.Executable()))), 0o755), os.Chmod(dir, 0o755)); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command(binary, "-test.v", "-test.run", "^TestReal(Jail(Enforces|With|Ignores|Around|ed)|Probe|Git)")
+	cmd := exec.Command(binary, "-test.v", "-test.run", "^TestReal(Jail(Enforces|With|Ignores|Around|ed|Puts|Follows)|Probe|Git|Session)")
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
@@ -370,4 +398,87 @@ func TestRealJailLeavesGitWithItsOwnConfig(t *testing.T) {
 		m.shell(t, "test ! -e .git/commondir && echo . > .git/commondir")
 		newJailFixture(t, b, m.options()).allows("true", "test -e .git/commondir") // the user's own stays
 	})
+}
+
+func TestRealJailPutsProtectedPathsBack(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		m := newMachine(t)
+		m.shell(t, initRepository+"; mkdir shared; ln -s shared .agents")
+		const state = "ls -lA --time-style=+ . .git/hooks | grep -v '^d\\|^total'; ls -A; cat .git/config"
+		before, jail := m.shell(t, state), newJailFixture(t, b, m.options())
+		for _, script := range []string{
+			"echo x > .git/hooks/pre-commit", "git config core.hooksPath /tmp", "mkdir .zettcode && echo mine > .zettcode/mcp.json",
+			"chmod -x .git/hooks/*", "rm -r .git/hooks", "rm .agents && mkdir .agents", "echo x > .git/config.worktree",
+		} {
+			if _, _, blocked := jail.run(script); blocked == "" {
+				t.Errorf("%s is not reported", script)
+			}
+			if after := m.shell(t, state+"; test ! -e .git/config.worktree"); after != before {
+				t.Fatalf("%s\nbefore:\n%s\nafter:\n%s", script, before, after)
+			}
+		}
+		m.shell(t, "grep mine "+m.options().Caches+"/zettcode.blocked-*/mcp.json")
+
+		// What the shell left behind is reported with the next command.
+		jail.command.Script = "(until [ -e go ]; do sleep 0.01; done; mkdir .zettcode) &"
+		left := start(t, jail.runner, jail.command)
+		wait(t, left)
+		write(t, m.workspace+"/go", "")
+		<-left.Gone()
+		if notes := left.TakeNotes(); exists(m.workspace+"/.zettcode") || len(notes) != 1 {
+			t.Errorf("the notes are %q", notes)
+		}
+
+		// What the user approves meanwhile stays.
+		jail.command.Script = "until [ -e .zettcode/approved ]; do sleep 0.01; done; until [ -e end ]; do sleep 0.01; done"
+		waiting, done := start(t, jail.runner, jail.command), jail.command.Jail.policy.Approve()
+		write(t, m.workspace+"/.zettcode/approved", "")
+		done()
+		write(t, m.workspace+"/end", "")
+		if wait(t, waiting); waiting.Blocked() != "" || !exists(m.workspace+"/.zettcode/approved") {
+			t.Error(waiting.Blocked())
+		}
+	})
+}
+
+// Bubblewrap's mounts are kept between commands, and must not go stale.
+func TestRealJailFollowsChangesFromOutside(t *testing.T) {
+	m := newMachine(t)
+	m.shell(t, initRepository)
+	jail := newJailFixture(t, bubblewrap, m.options())
+	jail.allows("true")
+	for change, script := range map[string]string{
+		"git config user.name Other":                                  "echo >> .git/config",
+		"cp ~/.netrc ~/new && mv ~/new ~/.netrc":                      "cat ~/.netrc",
+		"mv ~/.ssh ~/old && cp -r ~/old ~/.ssh":                       "cat ~/.ssh/id_test",
+		"cp ~/.netrc ~/.bash_history":                                 "cat ~/.bash_history",
+		"cd ..; mv project moved; cp -r moved project; rm moved/file": "test ! -e file",
+	} {
+		m.shell(t, change)
+		jail.blocks(script)
+		jail.allows("touch new")
+	}
+}
+
+func TestRealJailedTrapsFinish(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		jail := newJailFixture(t, b, newMachine(t).options())
+		letsTheTrapFinish(t, jail.runner, jail.command)
+	})
+}
+
+func TestRealJailWithUnixSocketsOfItsOwn(t *testing.T) {
+	for i, b := range slices.Concat(backends, onOldKernels) {
+		jail := newJailFixture(t, b, newMachine(t).options())
+		if i >= len(backends) || landlockVersion() < landlockWithUnixSockets {
+			if _, code, blocked := jail.run("as serve unix own.sock"); code == 0 || !strings.Contains(blocked, "cannot tell a command's own") {
+				t.Errorf("%s: exit %d, %q", b.name, code, blocked)
+			}
+			continue
+		}
+		jail.allows("as serve unix own.sock", "as serve unix @own-$$-$RANDOM")
+		if b.name == "bubblewrap" {
+			jail.allows("as web unix web.sock > ready &", "until [ -s ready ]; do sleep 0.01; done; as dial unix web.sock")
+		}
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -15,55 +14,80 @@ import (
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
-func prepareLandlock(policy *Policy) (confiner, error) {
-	// Before version 3 any file could be truncated.
+// landlockWithUnixSockets is the first version that can keep a command from the host's unix sockets and leave it its own.
+const landlockWithUnixSockets = 9
+
+// landlockVersion is 0 if Landlock is off.
+func landlockVersion() int {
 	version, err := ll.LandlockGetABIVersion()
-	if err != nil || version < 3 {
-		return nil, errors.New("is off in this kernel or older than Linux 6.2")
+	if err != nil {
+		return 0
 	}
-	config := landlock.V3
+	return version
+}
+
+func prepareLandlock(policy *Policy) (confinement, error) {
+	return prepareLandlockWith(policy, landlockVersion())
+}
+
+func prepareLandlockWith(policy *Policy, version int) (confinement, error) {
+	// Before version 3 any file could be truncated.
+	if version < 3 {
+		return confinement{}, errors.New("is off in this kernel or older than Linux 6.2")
+	}
+	config, unixSockets := landlock.V3, version >= landlockWithUnixSockets
 	if version >= 6 {
 		config.Scoped = landlock.V6.Scoped
 	}
+	if unixSockets {
+		config.HandledAccessFS |= ll.AccessFSResolveUnix
+	}
 	resolved := policy.resolved()
 	if safefile.Within(resolved.home, resolved.workspace) {
-		return nil, errors.New("cannot guard the home directory inside the workspace")
+		return confinement{}, errors.New("cannot guard the home directory inside the workspace")
 	}
-	filter, err := socketFilter(policy.options.Network)
-	if err != nil {
-		return nil, err
-	}
-	return func(cmd *exec.Cmd, view view) error {
-		grants, temporary, err := landlockRules(resolved, view)
+	filter, err := socketFilter(policy.options.Network, unixSockets)
+	start := func(l launch) error {
+		grants, temporary, err := landlockRules(resolved, l.view)
 		if err != nil {
 			return err
 		}
 		if temporary != "" {
-			cmd.Env = override(cmd.Env, []string{"TMPDIR=" + temporary})
+			l.cmd.Env = override(l.cmd.Env, []string{"TMPDIR=" + temporary})
 		}
 		ruleset, _, err := config.NewRulesetFD(grants...)
 		if err != nil {
 			return err
 		}
 		defer unix.Close(ruleset)
-		return onDisposableThread(func() error {
-			if err := restrictThread(ruleset, filter); err != nil {
+		thread := newThread()
+		defer thread.close()
+		return thread.do(func() error {
+			if err := errors.Join(dropCapabilities(), restrictThread(ruleset, filter)); err != nil {
 				return err
 			}
-			return cmd.Start()
+			return l.cmd.Start()
 		})
-	}, nil
+	}
+	return confinement{
+		start: start, refuses: func(view view) error { return landlockRefuses(resolved, view) }, unixSockets: unixSockets, guards: guardsNone,
+		gaps: []string{
+			"A command can change git's hooks and config, .zettcode and .agents, which are put back only afterwards.",
+			"A command can change the mode and times of files outside the workspace.",
+			"A path that a rule denies inside the workspace cannot be closed, so commands then ask.",
+		},
+	}, err
 }
 
 // landlockRefuses looks for something to guard inside a directory that must take new files.
 func landlockRefuses(resolved *resolvedPolicy, view view) error {
-	for _, rule := range view.rules.sorted() {
+	for _, rule := range view.existing.sorted() {
 		if rule.access != hidden && rule.access != readOnly {
 			continue
 		}
 		for outer := view.rules.above(rule.path); outer.path != ""; outer = view.rules.above(outer.path) {
 			temporary := outer.path != resolved.workspace && slices.Contains(resolved.temporary, outer.path)
-			if outer.access.writes() && !temporary && exists(rule.path) {
+			if outer.access.writes() && !temporary {
 				return fmt.Errorf("no way to close %s inside the writable %s", rule.path, outer.path)
 			}
 		}
@@ -78,7 +102,7 @@ func landlockRules(resolved *resolvedPolicy, view view) (grants []landlock.Rule,
 	if err := landlockRefuses(resolved, view); err != nil {
 		return nil, "", err
 	}
-	rules := view.rules.existing()
+	rules := view.existing
 	secret, guarded := []string{"/dev"}, []string(nil)
 	for _, rule := range rules {
 		switch rule.access {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/zettcode/zettcode/internal/safefile"
@@ -72,7 +73,22 @@ func (p *resolvedPolicy) widened(dirs []string) (rules, []root) {
 // view is what one command may touch.
 type view struct {
 	rules rules
-	roots []root
+	// existing are those whose path is there now.
+	existing rules
+	// restored has the keys of those whose changes are undone, should they get through.
+	restored map[string]bool
+}
+
+// unguarded returns the closed paths that a back end would let a command change.
+func (v view) unguarded(guards guarding) (paths []string) {
+	for key, rule := range v.rules {
+		guarded := guards == guardsAll || v.existing[key] == rule && (guards == guardsExisting || rule.access != protected)
+		if !guarded && v.restored[key] && v.rules.above(rule.path).access.writes() {
+			paths = append(paths, rule.path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
 }
 
 // view returns the rules for a command that starts now.
@@ -89,7 +105,19 @@ func (p *resolvedPolicy) view(limits Limits) view {
 		}
 	}
 	dirs := realDirs{}
-	now.freeze(dirs.resolveAll(limits.ReadOnly))
-	now.hide(dirs.resolveAll(limits.Hidden))
-	return view{now, roots}
+	frozen, concealed := dirs.resolveAll(limits.ReadOnly), dirs.resolveAll(limits.Hidden)
+	now.freeze(frozen)
+	now.hide(concealed)
+
+	restored := map[string]bool{}
+	for _, path := range slices.Concat(frozen, concealed) {
+		restored[safefile.Fold(path)] = true
+	}
+	for key, rule := range now {
+		// Moving these away would break the submodules and worktrees that a command has just made.
+		if name := filepath.Base(key); rule.access == protected && name != "modules" && name != "worktrees" {
+			restored[key] = true
+		}
+	}
+	return view{now, now.existing(), restored}
 }

@@ -126,6 +126,13 @@ func newMachineIn(t testing.TB, parent string) machine {
 	t.Setenv("HOME", m.home)
 	t.Setenv("TMPDIR", m.temporary)
 	t.Setenv("XDG_CONFIG_HOME", "")
+	for _, setting := range os.Environ() {
+		name, _, _ := strings.Cut(setting, "=")
+		if upper := strings.ToUpper(name); strings.HasSuffix(upper, "_PROXY") || strings.Contains(upper, "REGISTRY") || strings.Contains(upper, "INDEX_URL") {
+			t.Setenv(name, "")
+			_ = os.Unsetenv(name)
+		}
+	}
 	for _, moved := range movedCredentials {
 		t.Setenv(moved[0], "")
 		_ = os.Unsetenv(moved[0])

@@ -11,20 +11,49 @@ import (
 
 // homeCredentials are where programs keep logins, below the home directory.
 var homeCredentials = []string{
-	".ssh", ".gnupg", ".netrc", "_netrc", ".password-store", ".pgpass", ".my.cnf", ".vault-token",
-	".local/share/keyrings", "Library/Keychains",
+	".ssh", ".gnupg", ".netrc", "_netrc", ".authinfo", ".password-store", ".vault-token", ".pki", ".env", ".secrets",
+	".local/share/keyrings", ".local/share/kwalletd", "Library/Keychains",
+	// Databases and mail.
+	".pgpass", ".pg_service.conf", ".my.cnf", ".mylogin.cnf", ".dbt/profiles.yml", ".snowsql", ".snowflake", ".msmtprc", ".thunderbird",
 	// Clouds.
-	".aws", ".azure", ".kube", ".oci", ".terraform.d/credentials.tfrc.json",
+	".aws", ".azure", ".kube", ".oci", ".s3cfg", ".boto", ".passwd-s3fs", ".gsutil", ".mc", ".aliyun", ".databrickscfg", ".fly/config.yml",
+	".terraform.d/credentials.tfrc.json", ".terraformrc", ".pulumi/credentials.json", ".cloudflared", ".wrangler/config", ".railway/config.json",
+	".sentryclirc", ".doppler", ".modal.toml", ".local/share/com.vercel.cli", "AppData/Roaming/gcloud",
 	// Git and registries.
-	".git-credentials", ".docker/config.json", ".npmrc", ".pypirc", ".gem/credentials",
-	".cargo/credentials", ".cargo/credentials.toml", ".cache/huggingface/token",
+	".git-credentials", ".subversion/auth", ".docker/config.json", ".dockercfg", ".npmrc", ".pypirc", ".gem/credentials", ".local/share/gem/credentials",
+	".cargo/credentials", ".cargo/credentials.toml", ".m2/settings.xml", ".m2/settings-security.xml", ".gradle/gradle.properties",
+	".ivy2/.credentials", ".sbt/.credentials", ".composer/auth.json", ".hex/hex.config", ".local/share/uv/credentials",
+	".cache/huggingface/token", ".cache/huggingface/stored_tokens", ".huggingface/token", ".kaggle", "AppData/Roaming/GitHub CLI",
 	// Other agents.
-	".codex/auth.json", ".claude/.credentials.json",
-	"AppData/Roaming/gcloud", "AppData/Roaming/GitHub CLI",
+	".codex/auth.json", ".claude/.credentials.json", ".claude.json", ".gemini/oauth_creds.json", ".gemini/.env", ".qwen/oauth_creds.json",
+	".pi/agent/auth.json", ".local/share/opencode/auth.json", ".local/share/crush/crush.json", ".aider.conf.yml", ".continue", ".cursor/mcp.json", ".mcp-auth",
+	// What was typed.
+	".bash_history", ".zsh_history", ".zhistory", ".sh_history", ".history", ".local/share/fish/fish_history", ".local/share/atuin", ".zsh_sessions",
+	".python_history", ".node_repl_history", ".irb_history", ".psql_history", ".mysql_history", ".sqlite_history", ".rediscli_history", ".viminfo",
+	// Browsers.
+	".mozilla", "Library/Cookies", "Library/Safari", "Library/Application Support/Firefox", "Library/Application Support/Google/Chrome",
+	"Library/Application Support/BraveSoftware", "Library/Application Support/Microsoft Edge",
 }
 
 // configCredentials lie below ~/.config and $XDG_CONFIG_HOME.
-var configCredentials = []string{"gcloud", "doctl", "rclone", "gh", "hub", "glab-cli", "git/credentials", "containers/auth.json", "github-copilot"}
+var configCredentials = []string{
+	"gcloud", "doctl", "hcloud", "scw", "rclone", "gh", "hub", "glab-cli", "git/credentials", "containers/auth.json", "helm/registry", "github-copilot",
+	"op", "Bitwarden CLI", "sops/age", "stripe", "netlify", "ngrok", ".wrangler/config", "configstore/firebase-tools.json", "composer/auth.json", "pypoetry/auth.toml",
+	"google-chrome", "chromium", "BraveSoftware", "microsoft-edge", "mozilla",
+}
+
+// homeHarmless are the hidden places in the home directory that hold only programs, packages, and instructions for agents.
+var homeHarmless = []string{
+	".cargo/registry", ".cargo/git", ".cargo/bin", ".rustup", ".m2/repository", ".m2/wrapper", ".gradle/caches", ".gradle/wrapper", ".ivy2/cache", ".sdkman/candidates",
+	".npm/_cacache", ".npm/_npx", ".npm-global", ".nvm/versions", ".volta/tools", ".bun/install", ".yarn/berry/cache", ".pnpm-store", ".nuget/packages", ".pub-cache/hosted",
+	".pyenv/versions", ".rbenv/versions", ".asdf/installs", ".gem/ruby", ".conda/envs", ".conda/pkgs", ".virtualenvs", ".venv", ".hex/packages", ".cabal/packages", ".opam",
+	".local/bin", ".local/lib", ".local/include", ".local/share/pnpm", ".local/share/mise/installs", ".local/share/uv/python", ".local/share/uv/tools", ".local/share/virtualenvs",
+	".cache/go-build", ".cache/pip", ".cache/uv", ".cache/pypoetry", ".cache/yarn", ".cache/deno", ".cache/node-gyp", ".cache/ms-playwright", ".cache/huggingface/hub",
+	"Library/Caches/go-build", "Library/Caches/pip", "Library/Caches/pypoetry", "Library/Python", "Library/pnpm", "AppData/Local/Programs",
+	".agents/skills", ".zettcode/skills", ".zettcode/commands", ".zettcode/agents", ".zettcode/plugins", ".zettcode/AGENTS.md",
+	".claude/skills", ".claude/commands", ".claude/agents", ".claude/plugins", ".claude/CLAUDE.md", ".codex/skills", ".codex/AGENTS.md",
+	".editorconfig", ".gitignore", ".gitignore_global", ".config/git/ignore", ".tool-versions",
+}
 
 // movedCredentials are variables that name another place for them, each with the file's name if it names a directory.
 var movedCredentials = [][2]string{
@@ -68,6 +97,16 @@ func protectedPaths(workspace, home string) []string {
 		paths = append(paths, git)
 	}
 	return paths
+}
+
+// isHiddenInHome reports whether a path is, or lies in, a hidden entry of the home directory. macOS and Windows hide one each by other means.
+func isHiddenInHome(path, home string) bool {
+	if home == "" || !safefile.Within(path, home) {
+		return false
+	}
+	below := strings.TrimPrefix(safefile.Fold(path)[len(safefile.Fold(home)):], string(filepath.Separator))
+	first, _, _ := strings.Cut(below, string(filepath.Separator))
+	return strings.HasPrefix(first, ".") || first == safefile.Fold("Library") || first == safefile.Fold("AppData")
 }
 
 // hasProtectedName reports whether path has a protected name below root. Any file system may ignore letter case.

@@ -21,6 +21,8 @@ type Options struct {
 	Private []string
 	// Readable paths inside private ones stay readable, such as the directory for long output.
 	Readable []string
+	// Harmless directories may be read unasked though they are hidden in the home directory, such as those with skills.
+	Harmless []string
 	// Caches is a directory for the build caches of confined commands. It is made on first use.
 	Caches string
 }
@@ -29,16 +31,22 @@ type Options struct {
 type Policy struct {
 	options  Options
 	resolved func() *resolvedPolicy
+	restorer restorer
 }
 
 // resolvedPolicy is a policy with its symlinks resolved. That happens once, so no command can move its bounds.
 type resolvedPolicy struct {
 	workspace, home, caches string
 	temporary               []string
+	// harmless are the places that may be read though they are hidden in the home directory.
+	harmless []string
 	root
 	rules rules
 	// added maps each directory of a [Limits] to its root.
 	added sync.Map
+	// toolSettings point build tools at their caches. The first command sets them up.
+	seeded       sync.Once
+	toolSettings []string
 }
 
 // NewPolicy returns a policy. It does no I/O.
@@ -66,8 +74,10 @@ func resolvePolicy(options Options) *resolvedPolicy {
 	for _, path := range (realDirs{}).resolveAll(slices.Concat(credentials(p.home), options.Private)) {
 		p.rules.set(path, hidden)
 	}
+	p.harmless = slices.Concat(joinAll(p.home, homeHarmless...), realDirs{}.resolveAll(options.Harmless), p.temporary, []string{p.workspace, p.caches, p.repository.CommonDir})
 	for _, path := range options.Readable {
 		path = safefile.RealPath(path)
+		p.harmless = append(p.harmless, path)
 		if p.rules.find(path).access == hidden {
 			p.rules.set(path, readOnly)
 		}
@@ -94,13 +104,42 @@ func temporaryDirs(home string) []string {
 }
 
 // CheckRead returns why a file tool must ask before it reads path, or nothing.
-func (p *Policy) CheckRead(path string) (reason string) {
+func (p *Policy) CheckRead(path string) (reason string) { return p.CheckReadIn(nil, path) }
+
+// CheckReadIn is [Policy.CheckRead] with more directories that count as the workspace.
+func (p *Policy) CheckReadIn(dirs []string, path string) (reason string) {
 	return p.check(path, func(path string) string {
-		if p.IsCredential(path) {
+		switch {
+		case p.IsCredential(path):
 			return "may hold credentials"
+		case p.isUnknown(dirs, path):
+			return unknownReason
 		}
 		return ""
 	})
+}
+
+const unknownReason = "is hidden in the home directory, and may hold credentials"
+
+// isUnknown reports whether a path without symlinks is hidden in the home directory, and not known to be harmless or opened by dirs.
+func (p *Policy) isUnknown(dirs []string, path string) bool {
+	resolved := p.resolved()
+	if !isHiddenInHome(path, resolved.home) {
+		return false
+	}
+	// To work in the home directory is not to open all that is hidden there.
+	opens := func(dir string) bool { return isHiddenInHome(dir, resolved.home) && safefile.Within(path, dir) }
+	return !slices.ContainsFunc(resolved.harmless, opens) && !slices.ContainsFunc(dirs, func(dir string) bool { return opens(resolved.addedRoot(dir).dir) })
+}
+
+// Skips returns the test for what a search must leave out, by paths without symlinks: all that a read would ask about.
+// What lies hidden in the home directory is open within dirs, and within the approved paths.
+func (p *Policy) Skips(dirs, approved []string) func(realPath string) bool {
+	opened := sync.OnceValue(func() []string { return realDirs{}.resolveAll(approved) })
+	return func(path string) bool {
+		return p.IsCredential(path) || p.isUnknown(dirs, path) &&
+			!slices.ContainsFunc(opened(), func(dir string) bool { return p.isUnknown(dirs, dir) && safefile.Within(path, dir) })
+	}
 }
 
 // CheckWrite returns why a file tool must ask before it changes path, or nothing.
@@ -122,6 +161,8 @@ func (p *Policy) CheckWriteIn(dirs []string, path string) (reason string) {
 			return "is protected, since it can decide what programs run later"
 		case rule.access != writable:
 			return "is outside the workspace"
+		case p.isUnknown(dirs, path):
+			return unknownReason
 		}
 		return ""
 	})

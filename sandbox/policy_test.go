@@ -5,7 +5,6 @@ package sandbox
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,7 +48,7 @@ func TestFileToolsAsk(t *testing.T) {
 	expect(t, m.policy(), map[string][2]string{
 		"file": {}, "new/dir/file": {}, "inner": {}, ".gitignore": {}, ".github/x": {}, ".bashrc": {}, m.temporary + "/x": {}, "/tmp/x": {},
 
-		m.outside + "/file": {free, outside}, m.workspace + "2/x": {free, outside}, "../notes": {free, outside}, m.home + "/.sshx": {free, outside},
+		m.outside + "/file": {free, outside}, m.workspace + "2/x": {free, outside}, "../notes": {free, outside}, m.home + "/.sshx": {credential, outside},
 		"out/file": {free, outside}, "out/../x": {free, outside}, "dangling": {free, outside}, m.outside + "/in": {free, outside},
 		m.home + "/.zettcode/sessions/output/long": {free, outside}, m.home + "/.zettcode/caches/x": {free, outside},
 		"/dev/null": {free, outside}, "loop": {"unknown", "unknown"},
@@ -82,9 +81,42 @@ func TestTheHomeDirectoryAsWorkspace(t *testing.T) {
 	m := newMachine(t)
 	m.workspace = m.home
 	expect(t, m.policy(), map[string][2]string{
-		"notes": {}, ".bashrc": {free, guarded}, ".zshrc": {free, guarded}, ".config/fish/config.fish": {free, guarded},
-		".zettcode/mcp.json": {free, guarded}, ".ssh/authorized_keys": {credential, credential},
+		"notes": {}, ".bashrc": {credential, guarded}, ".zshrc": {credential, guarded}, ".config/fish/config.fish": {credential, guarded},
+		".unknown": {credential, credential}, ".zettcode/mcp.json": {credential, guarded}, ".ssh/authorized_keys": {credential, credential},
 	})
+}
+
+func TestHiddenFilesOfTheHomeDirectoryAskUnlessHarmless(t *testing.T) {
+	m := newMachine(t)
+	m.workspace = m.home + "/.config/editor"
+	write(t, m.home+"/.config/tool/login", secret)
+	link(t, m.home+"/.config/tool/login", m.outside+"/link")
+	write(t, m.workspace+"/file", "")
+	policy, asks, open := m.policy(), [2]string{credential, outside}, [2]string{free, outside}
+	cases := map[string][2]string{"file": {}, ".hidden": {}, m.outside + "/link": asks}
+	for _, name := range []string{".gemini/oauth_creds.json", ".s3cfg", ".m2/settings.xml", ".bash_history", ".cargo/credentials.toml"} {
+		cases[m.home+"/"+name] = [2]string{credential, credential}
+	}
+	for _, name := range []string{".never-heard-of", ".config/tool/login", ".cargo/registry-tokens", "Library/Mail/x"} {
+		cases[m.home+"/"+name] = asks
+	}
+	for _, name := range []string{".cargo/registry/src/lib.rs", ".m2/repository/a.pom", ".agents/skills/a/SKILL.md", "other/.env", "go/pkg/mod/x"} {
+		cases[m.home+"/"+name] = open
+	}
+	expect(t, policy, cases)
+
+	tool := []string{m.home + "/.config/tool"}
+	login := tool[0] + "/login"
+	if reason := policy.CheckReadIn(tool, login) + policy.CheckWriteIn(tool, login); reason != free {
+		t.Errorf("in an added directory: %s", reason)
+	}
+	home := []string{m.home}
+	if !policy.Skips(home, home)(login) || policy.Skips(nil, tool)(login) || !policy.Skips(nil, []string{m.home + "/.config"})(m.home+"/.config/gh") {
+		t.Error("a search must skip what was not approved by name, and every credential")
+	}
+	if ReadOnly("cat "+login, policy) || ReadOnly("grep -r x "+tool[0], policy) || !ReadOnly("cat "+m.home+"/.cargo/registry/x", policy) {
+		t.Error("commands are judged otherwise than the file tools")
+	}
 }
 
 func TestAHomeInTheTemporaryDirectoryIsNotTemporary(t *testing.T) {
@@ -125,14 +157,16 @@ func TestFindRepository(t *testing.T) {
 
 func TestProbeSaysWhy(t *testing.T) {
 	policy := newMachine(t).policy()
-	missing := backend{name: "first", prepare: func(*Policy) (confiner, error) { return nil, errors.New("is not installed") }}
-	broken := backend{name: "second", prepare: func(*Policy) (confiner, error) {
-		return func(cmd *exec.Cmd, _ view) error {
-			wrap(cmd, "/bin/sh", []string{"-c", "echo no namespaces >&2; exit 1"})
-			return cmd.Start()
-		}, nil
+	missing := backend{"first", func(*Policy) (confinement, error) { return confinement{}, errors.New("is not installed") }}
+	broken := backend{"second", func(*Policy) (confinement, error) {
+		return confinement{start: func(l launch) error {
+			wrap(l.cmd, "/bin/sh", []string{"-c", "echo no namespaces >&2; exit 1"})
+			return l.cmd.Start()
+		}}, nil
 	}}
-	working := backend{name: "third", prepare: func(*Policy) (confiner, error) { return func(cmd *exec.Cmd, _ view) error { return cmd.Start() }, nil }}
+	working := backend{"third", func(*Policy) (confinement, error) {
+		return confinement{start: func(l launch) error { return l.cmd.Start() }}, nil
+	}}
 
 	const reasons = "since first is not installed and second does not work here (no namespaces)"
 	if jail := probe(policy, missing, broken, working); !jail.Confines() || jail.Backend() != "third" || !strings.Contains(jail.Why(), reasons) {
@@ -145,10 +179,11 @@ func TestProbeSaysWhy(t *testing.T) {
 
 func TestBlockedCommandsAreExplained(t *testing.T) {
 	m := newMachine(t)
-	jail := &Jail{policy: m.policy(), backend: "bubblewrap"}
+	jail := &Jail{policy: m.policy(), backend: "bubblewrap", confinement: confinement{loopback: true, proxy: true}}
 	for _, c := range [][3]string{
 		{"touch /x", "touch: cannot touch '/x': Read-only file system", "a write"},
 		{"curl x", "curl: (6) Could not resolve host: x", "the network"},
+		{"curl localhost:1", "Connection refused", "private network"},
 		{"docker ps", "dial unix /made/up.sock: socket: operation not permitted", "unix socket"},
 		{"cat ~/.ssh/id_test", "No such file or directory", m.home + "/.ssh"},
 		{"x", "open /y: permission denied", "may have blocked"},
@@ -156,7 +191,7 @@ func TestBlockedCommandsAreExplained(t *testing.T) {
 		{"grep x " + m.home + "/.zettcode/sessions/output/long", "", ""},
 		{"go test", "--- FAIL: TestX", ""},
 	} {
-		if got := jail.explain(c[0], c[1], true); !strings.Contains(got, c[2]) || c[2] == "" && got != "" {
+		if got := jail.explain(c[0], c[1], true, Limits{}); !strings.Contains(got, c[2]) || c[2] == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", c[0], got, c[2])
 		}
 	}
@@ -166,7 +201,7 @@ func TestSeatbeltProfile(t *testing.T) {
 	m := newMachine(t)
 	m.workspace = m.home + `/a") (allow default) ("`
 	write(t, m.workspace+"/.git/config", "")
-	args := seatbeltArgs(m.policy(), m.policy().resolved().view(Limits{}))
+	args := seatbeltArgs(m.policy().resolved().view(Limits{}), "")
 	profile := args[len(args)-2]
 	if strings.Contains(profile, "allow default") || strings.Contains(profile, "network") || strings.Count(profile, "(") != strings.Count(profile, ")") {
 		t.Fatal(profile)
@@ -190,11 +225,42 @@ func TestSeatbeltProfile(t *testing.T) {
 			}
 		}
 	}
+}
 
+// A stand-in for sandbox-exec prints its profile, and confines nothing.
+func TestSeatbeltAllowsOnlyThePortOfTheProxy(t *testing.T) {
+	m := newMachine(t)
+	program := m.outside + "/sandbox-exec"
+	write(t, program, `#!/bin/sh
+while [ "$1" != -p ]; do shift; done; echo "$2" | grep -E 'network|trustd|grade'; shift 3; exec "$@"`)
+	_ = os.Chmod(program, 0o755)
+	profileAnd := func(options Options, script string) string {
+		policy := NewPolicy(options)
+		output, _ := run(t, newRunner(t), Command{Script: script, Dir: m.workspace, Jail: &Jail{policy: policy, confinement: seatbeltWith(program, policy)}})
+		return output
+	}
+	output := profileAnd(m.options(), `port=${HTTPS_PROXY##*:}; echo "port $port"; exec 3<>/dev/tcp/127.0.0.1/$port; printf 'CONNECT a.test:443 HTTP/1.0\r\n\r\n' >&3; cat <&3`)
+	_, port, _ := strings.Cut(output, "port ")
+	port, _, _ = strings.Cut(port, "\n")
+	for _, want := range []string{`(allow network-outbound (remote tcp "localhost:` + port + `"))`, "com.apple.trustd.agent", "kern.grade_cputype", "403", "Network(a.test)"} {
+		if !strings.Contains(output, want) || strings.Count(output, "(allow network") != 1 {
+			t.Errorf("%s is missing in\n%s", want, output)
+		}
+	}
 	options := m.options()
 	options.Network = true
-	if args := seatbeltArgs(NewPolicy(options), view{}); !strings.Contains(args[len(args)-2], "(allow network-outbound (remote ip)") {
+	if !strings.Contains(profileAnd(options, "true"), "(allow network-outbound (remote ip)") {
 		t.Error("the network stays closed")
+	}
+}
+
+func TestNpmGetsTheRegistriesAndNoToken(t *testing.T) {
+	m := newMachine(t)
+	write(t, m.home+"/.npmrc", "registry = https://a.test/\n//a.test/:_authToken="+secret+"\n@b:registry=https://b.test\n@c:registry=https://me:"+secret+"@c.test\n")
+	write(t, m.options().Caches+"/made", "")
+	env := m.policy().resolved().buildEnvironment(nil, true)
+	if got := string(must(os.ReadFile(lookup(env, "NPM_CONFIG_USERCONFIG")))); got != "registry=https://a.test/\n@b:registry=https://b.test\n" {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -205,7 +271,7 @@ func TestWithTheNetworkDownloadsGoToCachesOfTheirOwn(t *testing.T) {
 	write(t, m.home+"/go.env", "GOPROXY=https://mirror.invalid\n")
 	write(t, m.home+"/.cargo/config.toml", "settings")
 	write(t, options.Caches+"/made", "")
-	env := NewPolicy(options).buildEnvironment([]string{"GOENV=" + m.home + "/go.env", "GOCACHE=/users/own"})
+	env := NewPolicy(options).resolved().buildEnvironment([]string{"GOENV=" + m.home + "/go.env", "GOCACHE=/users/own"}, true)
 	if lookup(env, "GOPROXY") != "file://"+m.home+"/go/pkg/mod/cache/download,https://mirror.invalid" || !safefile.Within(lookup(env, "GOMODCACHE"), options.Caches) ||
 		!safefile.Within(lookup(env, "GOCACHE"), options.Caches) || string(must(os.ReadFile(lookup(env, "CARGO_HOME")+"/config.toml"))) != "settings" {
 		t.Errorf("got %q", env)

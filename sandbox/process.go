@@ -13,16 +13,29 @@ import (
 
 var errKilled = errors.New("killed")
 
+const (
+	// grace is how long a command has to clean up, as an exit trap does.
+	grace = 2 * time.Second
+	// briefGrace is for helper programs, and for a shell that has not begun its script.
+	briefGrace = 20 * time.Millisecond
+)
+
 // Process is a started command. It is safe for concurrent use.
 type Process struct {
 	command Command
 	script  string
+	input   scriptPipe
+	group   group
 	kill    context.CancelCauseFunc
 	output  output
-	// status and tidied are written once, before done is closed.
-	status             Status
-	removedRedirection bool
-	done               chan struct{}
+	gate    *gate
+	// session and watch are nil unless the command is confined.
+	session *session
+	watch   *watch
+	// status and restored are written once, before done is closed.
+	status     Status
+	restored   []string
+	done, gone chan struct{}
 }
 
 // Status is how a command ended.
@@ -49,7 +62,22 @@ func (p *Process) Status() (status Status, done bool) {
 	}
 }
 
-// Kill asks the whole group to end, and forces it 20 ms later. It does not wait.
+// Gone is closed, after [Process.Done], when what the shell left running has ended too.
+func (p *Process) Gone() <-chan struct{} { return p.gone }
+
+// Waited returns how long the command has waited for decisions about hosts. A timeout should not count that.
+func (p *Process) Waited() time.Duration { return p.gate.timeWaited() }
+
+// TakeNotes returns what the sandbox has to say since the last call: the hosts that it refused
+// the command, and what it put back after commands of the session that ran in the background.
+func (p *Process) TakeNotes() []string {
+	if p.session == nil {
+		return nil
+	}
+	return append(p.gate.takeRefusals(), p.session.takeNotes()...)
+}
+
+// Kill asks the whole group to end, and forces it 2 s later. It does not wait.
 // After the shell's exit it ends what the shell left running.
 func (p *Process) Kill(cause error) { p.kill(cmp.Or(cause, errKilled)) }
 
@@ -60,7 +88,7 @@ func (p *Process) Take() Output { return p.output.take() }
 func (p *Process) Tail(n int) string { return p.output.tail(n) }
 
 // follow collects the output until the shell exits or lifetime ends, and reports whether the pipe has no writer left.
-func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, group group, pipe *os.File) (closed bool) {
+func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, pipe *os.File) (closed bool) {
 	exited, copied := make(chan int, 1), make(chan error, 1)
 	go func() {
 		awaitExit(cmd.Process.Pid)
@@ -73,7 +101,11 @@ func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, group group, p
 	case p.status.Code = <-exited:
 	case <-lifetime.Done():
 		p.status = Status{Code: -1, Cause: context.Cause(lifetime)}
-		group.end()
+		if p.input.delivered() {
+			p.group.end(grace)
+		} else {
+			p.group.end(briefGrace)
+		}
 		select {
 		case <-exited:
 		case <-time.After(time.Second): // stuck in the kernel, or no longer ours to signal
@@ -83,28 +115,72 @@ func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, group group, p
 	interrupt(pipe)
 	closed = <-copied == nil || drain(&p.output, pipe)
 	p.output.close()
-	p.removedRedirection = p.command.Jail.removeRedirection()
+	p.input.close()
+	if p.watch != nil {
+		p.restored = p.watch.restore(false)
+	}
 	close(p.done)
 	return closed
 }
 
-// waitUntilEmpty waits until the group is empty, or ends it with lifetime. The system cannot give the id to
-// another group while it has a member, but can afterwards, so an empty group must be noticed soon.
-func (g group) waitUntilEmpty(lifetime context.Context) {
-	for pause := 4 * time.Millisecond; g.alive(); pause = min(2*pause, 250*time.Millisecond) {
-		select {
-		case <-lifetime.Done():
-			g.end()
-			return
-		case <-time.After(pause):
-		}
+// limitWatch ends the watch on protected paths when a command has been in the background for a while, or when end is called.
+func (p *Process) limitWatch() (end func()) {
+	if p.watch == nil {
+		return func() {}
+	}
+	last := func() { p.session.note(p.watch.restore(true)) }
+	timer := time.AfterFunc(jobWatch, last)
+	return func() {
+		timer.Stop()
+		last()
 	}
 }
 
+// supervise follows the command until its whole group has ended. It hands on the pipe if that may still have a writer.
+func (p *Process) supervise(lifetime context.Context, cmd *exec.Cmd, pipe *os.File, handOn func(*os.File)) {
+	if p.command.Background {
+		defer p.limitWatch()()
+	}
+	if p.follow(lifetime, cmd, pipe) {
+		_ = pipe.Close()
+	} else {
+		handOn(pipe)
+	}
+	defer p.limitWatch()()
+	if p.status.Cause == nil && !p.group.awaitEmpty(lifetime, 500*time.Millisecond) {
+		p.group.end(grace)
+	}
+}
+
+// awaitEmpty reports whether the group became empty before ctx ended. The system cannot give the id to
+// another group while it has a member, but can afterwards, so an empty group must be noticed soon.
+func (g group) awaitEmpty(ctx context.Context, longestPause time.Duration) bool {
+	member := 0
+	for pause := time.Millisecond; g.alive(); pause = min(2*pause, longestPause) {
+		// Most groups are gone before this costlier look.
+		if pause > 4*time.Millisecond {
+			member = g.liveMember(member)
+			if member == 0 && g.liveMember(0) == 0 { // twice, as a member may have forked and ended meanwhile
+				return true
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(pause):
+		}
+	}
+	return true
+}
+
 // discard keeps what a shell left behind from blocking on its output or dying of a closed pipe.
-func discard(lifetime context.Context, pipe *os.File) {
+// When lifetime ends, it goes on while the group cleans up.
+func discard(lifetime context.Context, pipe *os.File, gone <-chan struct{}) {
 	defer pipe.Close()
-	defer context.AfterFunc(lifetime, func() { _ = pipe.Close() })()
+	defer context.AfterFunc(lifetime, func() {
+		<-gone
+		_ = pipe.Close()
+	})()
 	_ = pump(io.Discard, pipe)
 }
 

@@ -23,9 +23,11 @@ func findRepository(workspace, home string) repository {
 	return r
 }
 
-// removeRedirection reports whether a command had made one. A mount cannot guard a path that does not exist.
-func (r repository) removeRedirection() bool {
-	return r.redirection != "" && exists(r.redirection) && safefile.RealPath(r.GitDir) == r.GitDir && os.Remove(r.redirection) == nil
+// removeRedirection undoes a command's making one. Unlike other control files, it cannot be the user's work, however long the command ran.
+func (r repository) removeRedirection() {
+	if r.redirection != "" && exists(r.redirection) && safefile.RealPath(r.GitDir) == r.GitDir {
+		_ = os.Remove(r.redirection)
+	}
 }
 
 // controlFiles returns the paths that decide which programs git runs. The directories of submodules and of

@@ -116,17 +116,40 @@ func (r rules) pinnedDirs() []string {
 // planted thus gains it nothing, and one that now stands for a credential hides its target.
 func (r rules) existing() rules {
 	found := rules{}
-	for _, rule := range r.sorted() {
-		if _, err := os.Lstat(rule.path); err != nil {
-			continue
-		}
-		resolved, err := filepath.EvalSymlinks(rule.path)
-		wanted := resolved == rule.path || rule.access == hidden && !safefile.Within(resolved, "/dev")
-		if err == nil && wanted && found[safefile.Fold(resolved)].access != hidden {
+	targets := targets{}
+	for _, rule := range r {
+		resolved := targets.of(rule.path)
+		wanted := resolved == rule.path || resolved != "" && rule.access == hidden && !safefile.Within(resolved, "/dev")
+		if wanted && found[safefile.Fold(resolved)].access != hidden {
 			found.set(resolved, rule.access)
 		}
 	}
 	return found
+}
+
+// targets remembers where paths lead, so that a path costs one system call, and none below a directory that is missing.
+type targets map[string]string
+
+// of returns a clean path without its symlinks, or nothing if it does not exist.
+func (t targets) of(path string) string {
+	dir := filepath.Dir(path)
+	if dir == path {
+		return path
+	}
+	target, known := t[path]
+	if known {
+		return target
+	}
+	if dir = t.of(dir); dir != "" {
+		target = filepath.Join(dir, filepath.Base(path))
+		if info, err := os.Lstat(target); err != nil {
+			target = ""
+		} else if info.Mode().Type() == fs.ModeSymlink {
+			target, _ = filepath.EvalSymlinks(target)
+		}
+	}
+	t[path] = target
+	return target
 }
 
 func isDir(path string) bool {

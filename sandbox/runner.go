@@ -10,9 +10,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -29,6 +30,12 @@ type Command struct {
 	Jail *Jail
 	// Limits adjust what the jail allows.
 	Limits Limits
+	// Session names the confined commands that share a private network and see each other's processes.
+	Session string
+	// Connect returns nil if a confined command may reach a host. It may wait. Without it, no host is allowed.
+	Connect func(ctx context.Context, host string) error
+	// Background means that nobody waits for the command.
+	Background bool
 }
 
 // Runner starts processes and owns them. It is safe for concurrent use.
@@ -43,12 +50,15 @@ type Runner struct {
 	work      sync.WaitGroup
 	watchdog  watchdog
 	pool      shellPool
+
+	mu       sync.Mutex
+	sessions map[string]*session
 }
 
 // NewRunner returns a runner. It does no I/O.
 func NewRunner() *Runner {
 	lifetime, end := context.WithCancelCause(context.Background())
-	return &Runner{lifetime: lifetime, end: end, shell: sync.OnceValues(findShell)}
+	return &Runner{lifetime: lifetime, end: end, shell: sync.OnceValues(findShell), sessions: map[string]*session{}}
 }
 
 // Start runs a command without input or a terminal.
@@ -56,7 +66,7 @@ func (r *Runner) Start(command Command) (*Process, error) {
 	if strings.ContainsRune(command.Script, 0) {
 		return nil, errors.New(`a shell command cannot hold a NUL character: write it as printf '\0'`)
 	}
-	var next *idleShell
+	var next *Process
 	err := r.whileOpen(func(sh shell) (err error) {
 		next = r.pool.take(command)
 		if next == nil {
@@ -66,7 +76,7 @@ func (r *Runner) Start(command Command) (*Process, error) {
 		}
 		next.script = command.Script
 		r.work.Go(func() {
-			sh.sendScript(next.stdin, command.Script)
+			next.input.send(sh, command.Script)
 			<-next.Done()
 			if command.Jail == nil && command.Env != nil {
 				r.pool.refill(command, r.startIdle)
@@ -77,10 +87,10 @@ func (r *Runner) Start(command Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	return next.Process, nil
+	return next, nil
 }
 
-func (r *Runner) startIdle(like Command) (idle *idleShell) {
+func (r *Runner) startIdle(like Command) (idle *Process) {
 	// If this fails, the next command fails in the same way and reports it.
 	_ = r.whileOpen(func(sh shell) (err error) {
 		idle, err = r.start(sh, like)
@@ -89,47 +99,84 @@ func (r *Runner) startIdle(like Command) (idle *idleShell) {
 	return idle
 }
 
-// idleShell is a shell that has not been given its script.
-type idleShell struct {
-	*Process
-	stdin io.WriteCloser
+// start starts a shell that waits for its script.
+func (r *Runner) start(sh shell, command Command) (*Process, error) {
+	lifetime, kill := context.WithCancelCause(r.lifetime)
+	process := &Process{
+		command: command, kill: kill, done: make(chan struct{}), gone: make(chan struct{}),
+		output: output{spill: spill{dir: command.Spill}}, gate: &gate{lifetime: lifetime, connect: command.Connect},
+	}
+	if command.Jail != nil {
+		process.session = r.session(command.Session)
+		process.session.starting.Lock()
+		defer process.session.starting.Unlock()
+	}
+	cmd := sh.command()
+	pipe, err := r.launchShell(cmd, process)
+	if err != nil {
+		kill(nil)
+		process.input.close()
+		return nil, err
+	}
+	if process.session != nil {
+		process.session.add(process)
+	}
+	r.work.Go(func() {
+		defer close(process.gone)
+		defer kill(nil)
+		process.supervise(lifetime, cmd, pipe, func(pipe *os.File) { r.work.Go(func() { discard(r.lifetime, pipe, process.gone) }) })
+		r.watchdog.forget(process.group)
+		if process.session != nil {
+			command.Jail.policy.resolved().repository.removeRedirection()
+			process.session.remove(process)
+		}
+	})
+	return process, nil
 }
 
-func (r *Runner) start(sh shell, command Command) (*idleShell, error) {
+// launchShell returns the pipe with the shell's output.
+func (r *Runner) launchShell(cmd *exec.Cmd, process *Process) (pipe *os.File, err error) {
+	if process.input.source, process.input.sink, err = os.Pipe(); err != nil {
+		return nil, err
+	}
 	pipe, sink, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer sink.Close()
-
-	cmd := sh.command()
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = command.Dir, command.Env, sink, sink
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
+	command, start := process.command, (*exec.Cmd).Start
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Dir, command.Env, process.input.source, sink, sink
+	if command.Jail != nil {
+		start = func(cmd *exec.Cmd) error { return command.Jail.confine(cmd, process) }
+	}
+	if process.group, err = r.launch(cmd, start); err != nil {
+		if process.watch != nil {
+			process.watch.restore(true)
+		}
 		return nil, errors.Join(err, pipe.Close())
 	}
-	group, err := r.launch(cmd, command.Jail, command.Limits)
-	if err != nil {
-		_, _ = pipe.Close(), stdin.Close()
-		return nil, err
-	}
+	return pipe, nil
+}
 
-	lifetime, kill := context.WithCancelCause(r.lifetime)
-	process := &Process{command: command, kill: kill, done: make(chan struct{}), output: output{spill: spill{dir: command.Spill}}}
-	r.work.Go(func() {
-		defer kill(nil)
-		if process.follow(lifetime, cmd, group, pipe) {
-			_ = pipe.Close()
-		} else {
-			r.work.Go(func() { discard(r.lifetime, pipe) })
-		}
-		if process.status.Cause == nil {
-			group.waitUntilEmpty(lifetime)
-			command.Jail.removeRedirection()
-		}
-		r.watchdog.forget(group)
-	})
-	return &idleShell{process, stdin}, nil
+func (r *Runner) session(name string) *session {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.sessions[name] == nil {
+		r.sessions[name] = &session{}
+	}
+	return r.sessions[name]
+}
+
+// EndSession ends the confined commands of a session, with their network. It does not wait. A later command gets a new one.
+func (r *Runner) EndSession(name string) {
+	r.closeLock.RLock()
+	defer r.closeLock.RUnlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if session := r.sessions[name]; session != nil && r.lifetime.Err() == nil {
+		delete(r.sessions, name)
+		r.work.Go(session.close)
+	}
 }
 
 // Adopt starts a helper program, with the pipes that cmd gives it, in a group that ends with the runner.
@@ -141,7 +188,7 @@ func (r *Runner) Adopt(cmd *exec.Cmd) (release func(), err error) {
 		if err != nil {
 			return err
 		}
-		group, err := r.launch(cmd, nil, Limits{})
+		group, err := r.launch(cmd, (*exec.Cmd).Start)
 		open(err == nil)
 		if err != nil {
 			return err
@@ -151,7 +198,7 @@ func (r *Runner) Adopt(cmd *exec.Cmd) (release func(), err error) {
 		r.work.Go(func() {
 			defer close(ended)
 			<-lifetime.Done()
-			group.end()
+			group.end(briefGrace)
 			r.watchdog.forget(group)
 		})
 		release = func() {
@@ -170,6 +217,12 @@ func (r *Runner) Close(cause error) {
 	r.end(cmp.Or(cause, errKilled))
 	r.closeLock.Unlock()
 	r.work.Wait()
+	r.mu.Lock()
+	sessions := slices.Collect(maps.Values(r.sessions))
+	r.mu.Unlock()
+	for _, session := range sessions {
+		session.close()
+	}
 	r.watchdog.stop()
 }
 
@@ -188,12 +241,12 @@ func (r *Runner) whileOpen(start func(shell) error) error {
 
 // launch starts cmd in a new group and registers that with the watchdog. Until then cmd must block on
 // a pipe from us, and exit if it closes, so that nothing ever runs unwatched.
-func (r *Runner) launch(cmd *exec.Cmd, jail *Jail, limits Limits) (group, error) {
+func (r *Runner) launch(cmd *exec.Cmd, start func(*exec.Cmd) error) (group, error) {
 	if cmd.Env == nil {
 		cmd.Env = Environment(nil)
 	}
 	detach(cmd)
-	if err := jail.start(cmd, limits); err != nil {
+	if err := start(cmd); err != nil {
 		if _, missing := os.Stat(cmp.Or(cmd.Dir, ".")); missing != nil {
 			return 0, fmt.Errorf("the working directory is gone: %w", missing)
 		}

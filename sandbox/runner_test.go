@@ -121,6 +121,7 @@ func TestKillEndsTheWholeGroup(t *testing.T) {
 		"close": func(r *Runner, _ *Process) { r.Close(cause) },
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			runner := newRunner(t)
 			process := start(t, runner, Command{Script: `sh -c 'trap "" TERM; echo $$; exec sleep 600' | cat`})
 			pid := printedPid(t, process)
@@ -134,6 +135,23 @@ func TestKillEndsTheWholeGroup(t *testing.T) {
 			ends(t, pid)
 		})
 	}
+}
+
+const slowTrap = `trap 'sleep 0.2; echo cleaned; touch cleaned' EXIT; echo ready; sleep 600`
+
+func letsTheTrapFinish(t *testing.T, runner *Runner, command Command) {
+	command.Script = slowTrap
+	process := start(t, runner, command)
+	eventually(t, "it is ready", func() bool { return process.Tail(9) != "" })
+	process.Kill(nil)
+	wait(t, process)
+	if output := process.Take().Text; !strings.HasSuffix(output, "cleaned\n") || !exists(command.Dir+"/cleaned") {
+		t.Errorf("the output is %q", output)
+	}
+}
+
+func TestKillLetsAnExitTrapFinish(t *testing.T) {
+	letsTheTrapFinish(t, newRunner(t), Command{Dir: t.TempDir()})
 }
 
 func TestCloseRacesWithStarts(t *testing.T) {
@@ -338,18 +356,6 @@ func BenchmarkSixteenHalfSecondSleeps(b *testing.B) {
 	}
 }
 
-func BenchmarkKillOfAStubbornGroup(b *testing.B) {
-	runner := newRunner(b)
-	for b.Loop() {
-		b.StopTimer()
-		process := start(b, runner, Command{Script: "trap '' TERM; echo ready; sleep 600"})
-		eventually(b, "it is ready", func() bool { return process.Tail(9) != "" })
-		b.StartTimer()
-		process.Kill(nil)
-		wait(b, process)
-	}
-}
-
 func BenchmarkGigabyteOfOutput(b *testing.B) {
 	for name, source := range map[string]string{
 		"lines": "yes a line of an ordinary log", "colours": `yes $'\e[32mok\e[0m a line of a test run'`, "zeros": "cat /dev/zero",
@@ -375,16 +381,16 @@ func TestAShellStartedAheadIsLikeANewOne(t *testing.T) {
 	sh(`mkdir "$0"; touch "$0/old"`)
 	for _, c := range []struct {
 		name, word, want string
-		meanwhile        func(idle *idleShell)
+		meanwhile        func(idle *Process)
 		reused           bool
 	}{
 		{"first", "a", "old a", nil, false},
-		{"nothing changed", "a", "old a", func(*idleShell) {}, true},
-		{"another environment", "b", "old b", func(*idleShell) {}, false},
-		{"the directory is replaced", "b", "new b", func(*idleShell) { sh(`mv "$0" "$0.moved"; mkdir "$0"; touch "$0/new"`) }, false},
-		{"it was killed", "b", "new b", func(idle *idleShell) { idle.Kill(nil); <-idle.Done() }, false},
+		{"nothing changed", "a", "old a", func(*Process) {}, true},
+		{"another environment", "b", "old b", func(*Process) {}, false},
+		{"the directory is replaced", "b", "new b", func(*Process) { sh(`mv "$0" "$0.moved"; mkdir "$0"; touch "$0/new"`) }, false},
+		{"it was killed", "b", "new b", func(idle *Process) { idle.Kill(nil); <-idle.Done() }, false},
 	} {
-		var idle *idleShell
+		var idle *Process
 		if c.meanwhile != nil {
 			eventually(t, "an idle shell is ready", func() bool {
 				runner.pool.mu.Lock()
@@ -396,7 +402,7 @@ func TestAShellStartedAheadIsLikeANewOne(t *testing.T) {
 		}
 		process := start(t, runner, Command{Script: `printf '%s %s' * "$WORD"`, Dir: dir, Env: []string{"WORD=" + c.word}})
 		wait(t, process)
-		if got, reused := process.Take().Text, idle != nil && process == idle.Process; got != c.want || reused != c.reused {
+		if got, reused := process.Take().Text, idle != nil && process == idle; got != c.want || reused != c.reused {
 			t.Errorf("%s: got %q, reused: %v", c.name, got, reused)
 		}
 	}

@@ -1,11 +1,15 @@
 package sandbox
 
 import (
+	"context"
 	"fmt"
+	"net"
+	"net/netip"
 	"strings"
 )
 
 // seatbeltBase allows what ordinary programs need. The keychain, other programs' services and every socket stay denied.
+// The JVM's launcher asks for kern.grade_cputype in a way that counts as a write, and trustd checks certificates for Go and others.
 const seatbeltBase = `(version 1)
 (deny default)
 (allow process-exec process-fork)
@@ -13,24 +17,53 @@ const seatbeltBase = `(version 1)
 (allow process-info* (target same-sandbox))
 (allow sysctl-read)
 (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(allow sysctl-write (sysctl-name "kern.grade_cputype"))
+(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
 (allow ipc-posix-sem)
-(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper"))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper")
+  (global-name "com.apple.PowerManagement.control"))
+(allow mach-lookup (global-name "com.apple.trustd") (global-name "com.apple.trustd.agent") (global-name "com.apple.TrustEvaluationAgent")
+  (global-name "com.apple.ocspd") (global-name "com.apple.SystemConfiguration.configd"))
 (allow file-read*)
 (deny file-read* (regex #"^/dev/(tty.|r?disk)"))
 (allow file-write* (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))
 `
 
-// seatbeltNetwork allows IP sockets, name lookups and the checking of certificates.
+// seatbeltNetwork allows IP sockets and name lookups.
 const seatbeltNetwork = `(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
 (allow network-bind network-inbound (local ip))
 (allow system-socket)
-(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.networkd")
-  (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
+(allow mach-lookup (global-name "com.apple.networkd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
 `
+
+func prepareSeatbelt(policy *Policy) (confinement, error) {
+	return seatbeltWith("/usr/bin/sandbox-exec", policy), nil
+}
+
+// seatbeltWith has no private network to offer. Each command may connect to one port of the host's loopback, where the proxy listens for it.
+func seatbeltWith(program string, policy *Policy) confinement {
+	start := func(l launch) error {
+		network := seatbeltNetwork
+		if !policy.options.Network {
+			listener, err := net.Listen("tcp4", "127.0.0.1:0")
+			if err != nil {
+				return fmt.Errorf("start the sandbox's proxy: %w", err)
+			}
+			context.AfterFunc(l.gate.lifetime, func() { _ = listener.Close() })
+			address := netip.MustParseAddrPort(listener.Addr().String())
+			l.session.serveProxy(listener, l.cmd.Env)
+			l.useProxy(address)
+			network = fmt.Sprintf("(allow network-outbound (remote tcp \"localhost:%d\"))\n", address.Port())
+		}
+		wrap(l.cmd, program, seatbeltArgs(l.view, network))
+		return l.cmd.Start()
+	}
+	return confinement{start: start, proxy: true, guards: guardsAll, gaps: []string{"This back end has never been tried on a Mac."}}
+}
 
 // seatbeltArgs returns the arguments of sandbox-exec. Paths travel as parameters, so no name can change the profile.
 // A later rule overrides an earlier one, and a rule also holds for a path that does not exist yet.
-func seatbeltArgs(policy *Policy, view view) []string {
+func seatbeltArgs(view view, network string) []string {
 	var args []string
 	parameter := func(path string) string {
 		name := fmt.Sprintf("P%d", len(args)/2)
@@ -39,12 +72,9 @@ func seatbeltArgs(policy *Policy, view view) []string {
 	}
 
 	var profile strings.Builder
-	profile.WriteString(seatbeltBase)
-	if policy.options.Network {
-		profile.WriteString(seatbeltNetwork)
-	}
+	profile.WriteString(seatbeltBase + network)
 	rules := view.rules
-	fixed := rules.existing().pinnedDirs()
+	fixed := view.existing.pinnedDirs()
 	for _, rule := range rules.sorted() {
 		format := "(allow file-read* (subpath %[1]s))\n(deny file-write* (subpath %[1]s))\n"
 		switch {

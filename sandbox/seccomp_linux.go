@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"encoding/binary"
 	"fmt"
 	"runtime"
 
@@ -9,14 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// fileCapabilities are all that root keeps: enough to work in a checkout of another user.
-var fileCapabilities = []struct {
-	name string
-	bit  uint
-}{{"CAP_CHOWN", unix.CAP_CHOWN}, {"CAP_DAC_OVERRIDE", unix.CAP_DAC_OVERRIDE}, {"CAP_FOWNER", unix.CAP_FOWNER}}
-
 // socketFilter returns a seccomp program that closes the ways out that no file rule covers.
-func socketFilter(allowIP bool) ([]bpf.RawInstruction, error) {
+func socketFilter(allowIP, allowUnix bool) ([]bpf.RawInstruction, error) {
 	// These are little-endian, and have no socketcall, whose arguments a filter cannot see.
 	var architecture uint32
 	switch runtime.GOARCH {
@@ -64,14 +57,13 @@ func socketFilter(allowIP bool) ([]bpf.RawInstruction, error) {
 	if allowIP {
 		families = append(families, unix.AF_INET, unix.AF_INET6)
 	}
+	if allowUnix {
+		families = append(families, unix.AF_UNIX)
+	}
 	only(unix.SYS_SOCKET, firstArgumentAt, ^uint32(0), families...)
-	// One of a datagram pair could still send to any address.
-	only(unix.SYS_SOCKETPAIR, secondArgumentAt, socketTypeMask, unix.SOCK_STREAM, unix.SOCK_SEQPACKET)
+	if !allowUnix {
+		// One of a datagram pair could still send to any address.
+		only(unix.SYS_SOCKETPAIR, secondArgumentAt, socketTypeMask, unix.SOCK_STREAM, unix.SOCK_SEQPACKET)
+	}
 	return bpf.Assemble(append(program, allow))
-}
-
-// filterBytes returns a program as the kernel's array of struct sock_filter.
-func filterBytes(filter []bpf.RawInstruction) []byte {
-	encoded, _ := binary.Append(nil, binary.NativeEndian, filter) // its fields have fixed sizes
-	return encoded
 }

@@ -1,8 +1,9 @@
 package sandbox
 
 import (
-	"io"
+	"os"
 	"os/exec"
+	"sync/atomic"
 )
 
 // shell is the program that runs scripts.
@@ -14,20 +15,38 @@ type shell struct {
 // command returns a shell that waits for its script on standard input. A script that is not
 // an argument can have any length, and `pkill -f` in it does not match its own shell.
 func (s shell) command() *exec.Cmd {
+	// See changeDirLater.
+	const settle = `[ $# = 0 ] || { exec 3<&- 4<&- 5<&- 6<&- 7<&-; cd -- "$1" || exit; shift; }; `
 	if !s.bash {
-		return exec.Command(s.path, "-c", `eval "$(command -p cat)" </dev/null`, "sh")
+		return exec.Command(s.path, "-c", settle+`eval "$(command -p cat)" </dev/null`, "sh")
 	}
 	const script = `IFS= read -rd '' BASH_EXECUTION_STRING || exit; exec </dev/null; SECONDS=0; eval -- "$BASH_EXECUTION_STRING"`
 	// Without --norc, bash reads ~/.bashrc when it believes that sshd started it.
-	return exec.Command(s.path, "--norc", "-c", script, "bash")
+	return exec.Command(s.path, "--norc", "-c", settle+script, "bash")
 }
 
-// sendScript lets the shell run. A failure means that the shell has died, which its status shows.
-func (s shell) sendScript(stdin io.WriteCloser, script string) {
+// changeDirLater has a shell go to its directory, and close its extra files, by itself. That suits a program in front of it that does neither.
+func changeDirLater(cmd *exec.Cmd) { cmd.Args = append(cmd.Args, cmd.Dir) }
+
+// scriptPipe carries a script to its shell.
+type scriptPipe struct {
+	// Our own copy of the source shows whether the shell has read it all.
+	source, sink *os.File
+	sent         atomic.Bool
+}
+
+// send lets the shell run. A failure means that the shell has died, which its status shows.
+func (p *scriptPipe) send(to shell, script string) {
 	script += "\n"
-	if s.bash {
+	if to.bash {
 		script += "\x00"
 	}
-	_, _ = io.WriteString(stdin, script)
-	_ = stdin.Close()
+	p.sent.Store(true)
+	_, _ = p.sink.WriteString(script)
+	_ = p.sink.Close()
 }
+
+// delivered reports whether the script may have begun to run.
+func (p *scriptPipe) delivered() bool { return p.sent.Load() && !holdsInput(p.source) }
+
+func (p *scriptPipe) close() { _, _ = p.source.Close(), p.sink.Close() }

@@ -70,11 +70,13 @@ func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {
 	}
 
 	seconds := min(cmp.Or(a.TimeoutSeconds, defaultShellSeconds), longestShellSeconds)
-	if err := env.await(ctx, process, time.Duration(seconds)*time.Second); err != nil {
-		process.Kill(err)
-		<-process.Done()
+	if err = env.await(ctx, process, time.Duration(seconds)*time.Second); err != nil {
+		stop(ctx, process, err)
 	}
-	status, _ := process.Status()
+	status, done := process.Status()
+	if !done {
+		status = sandbox.Status{Code: -1, Cause: err}
+	}
 	output := env.shellOutput(process)
 	summary, note := describeExit(status)
 	switch {
@@ -89,15 +91,28 @@ func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {
 		note = "no output; " + note
 	}
 	return Result{
-		Text:    withNotes(output, note, blockedNote(process)),
+		Text:    withNotes(output, append([]string{note}, sandboxNotes(process)...)...),
 		IsError: status.Code != 0,
 		Display: messages.Display{Summary: summary, Quiet: output == ""},
 	}, nil
 }
 
+// stop kills a command and waits while it cleans up, but after a cancel only for a moment: it goes on without us.
+func stop(ctx context.Context, process *sandbox.Process, cause error) {
+	process.Kill(cause)
+	select {
+	case <-process.Done():
+	case <-ctx.Done():
+		select {
+		case <-process.Done():
+		case <-time.After(progressInterval):
+		}
+	}
+}
+
 // await shows the output live until the process is done. It fails with errTimedOut or errCancelled.
 func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Duration) error {
-	deadline, shown := time.Now().Add(limit), ""
+	deadline, shown := time.Now().Add(limit-process.Waited()), ""
 	// One timer serves both ends, and a quick command is over before it first fires.
 	timer := time.NewTimer(progressInterval)
 	defer timer.Stop()
@@ -109,7 +124,7 @@ func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Du
 			return errCancelled
 		case <-timer.C:
 		}
-		left := time.Until(deadline)
+		left := time.Until(deadline) + process.Waited()
 		if left <= 0 {
 			return errTimedOut
 		}
@@ -171,12 +186,16 @@ func describeExit(status sandbox.Status) (summary, note string) {
 	return summary, "killed before it finished: " + status.Cause.Error()
 }
 
-func blockedNote(process *sandbox.Process) string {
-	blocked := process.Blocked()
-	if blocked == "" {
-		return ""
+// sandboxNotes say what the sandbox did about a command, and which ports have begun to listen in it.
+func sandboxNotes(process *sandbox.Process) []string {
+	notes := process.TakeNotes()
+	if blocked := process.Blocked(); blocked != "" {
+		notes = append(notes, blocked+" If the task needs that, run the command again with outside_sandbox, which asks the user.")
 	}
-	return blocked + " If the task needs that, run the command again with outside_sandbox, which asks the user."
+	for _, port := range process.TakeNewPorts() {
+		notes = append(notes, fmt.Sprintf("A server listens on port %d in the sandbox. The user reaches it at localhost:%d.", port.Inside, port.Outside))
+	}
+	return notes
 }
 
 // withNotes puts our own words under a command's output, in brackets to tell them apart.

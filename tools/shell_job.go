@@ -42,7 +42,10 @@ func (a shellJobArgs) run(ctx context.Context, env *Env) (Result, error) {
 		_ = env.await(ctx, process, defaultShellSeconds*time.Second)
 	case "kill":
 		process.Kill(errJobKilled)
-		<-process.Done()
+		select {
+		case <-process.Gone():
+		case <-ctx.Done():
+		}
 	}
 	// The status comes first, so that a job that is said to be over has no output left.
 	status, done := process.Status()
@@ -56,7 +59,7 @@ func (a shellJobArgs) run(ctx context.Context, env *Env) (Result, error) {
 		note = "no new output; " + note
 	}
 	return Result{
-		Text:    withNotes(output, note, blockedNote(process)),
+		Text:    withNotes(output, append([]string{note}, sandboxNotes(process)...)...),
 		IsError: status.Code != 0 && a.Action != "kill" && !errors.Is(status.Cause, errJobKilled),
 		Display: messages.Display{Summary: summary, Quiet: output == ""},
 	}, nil

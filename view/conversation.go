@@ -98,6 +98,9 @@ func (c *conversationCommands) showJobs(string) error {
 				items[i] = panel.Item{Label: fmt.Sprintf("%d  %s", job.ID, plain.Line(job.Command, 200)), Note: "ended"}
 				if job.Running {
 					items[i].Note = "running, started " + age(time.Since(job.Started))
+					for _, port := range job.Ports {
+						items[i].Note += ", " + port.String()
+					}
 					items[i].Remove = func() {
 						do(c.ui, func(context.Context) error { return session.KillJob(job.ID) }, func() {
 							c.ui.notice("Stopped background command %d.", job.ID)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,13 +24,15 @@ type checkResult struct {
 	Name   string `json:"name"`
 	OK     bool   `json:"ok"`
 	Detail string `json:"detail"`
+	// Warnings are shortcomings that do not fail the check.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 func resultOf(name, detail string, err error) checkResult {
 	if err != nil {
 		detail = err.Error()
 	}
-	return checkResult{name, err == nil, detail}
+	return checkResult{Name: name, OK: err == nil, Detail: detail}
 }
 
 func doctorCommand(f *flags) *cobra.Command {
@@ -53,7 +56,7 @@ func doctorCommand(f *flags) *cobra.Command {
 
 // runChecks returns an error too when no client can be made.
 func runChecks(ctx context.Context, f *flags) ([]checkResult, error) {
-	results := []checkResult{{"version", true, zettcode.Version()}}
+	results := []checkResult{{Name: "version", OK: true, Detail: zettcode.Version()}}
 	storeErr := f.withArchive(func(archive *zettcode.Archive) error { return archive.Check(ctx) })
 	var storePath string
 	// A missing key or a damaged store is a failed check, and must not keep the rest from being checked.
@@ -73,15 +76,15 @@ func runChecks(ctx context.Context, f *flags) ([]checkResult, error) {
 	}
 	defer client.Close()
 	settings := client.Config()
-	results = append(results, checkResult{"settings", true, describeSettings(settings)})
+	results = append(results, checkResult{Name: "settings", OK: true, Detail: describeSettings(settings)})
 	results = append(results, checkModels(ctx, settings.Models)...)
 	// The client is open, so its checks give results and no errors.
 	// Having no sandbox is no fault: the level safe then asks.
 	sandbox, _ := client.Sandbox()
-	results = append(results, checkResult{"sandbox", true, sandbox.Why})
+	results = append(results, checkResult{Name: "sandbox", OK: true, Detail: sandbox.Why, Warnings: sandbox.Gaps})
 	workers, _ := client.CheckWorkers(ctx)
 	for _, check := range workers {
-		results = append(results, checkResult{"worker " + check.Worker, check.OK, check.Detail})
+		results = append(results, checkResult{Name: "worker " + check.Worker, OK: check.OK, Detail: check.Detail})
 	}
 	results = append(results, checkExtensions(ctx, client)...)
 	return append(results, resultOf("store", storePath, storeErr)), nil
@@ -102,7 +105,7 @@ func checkModels(ctx context.Context, models []config.Model) []checkResult {
 			if err := logging.Recover(ctx, func() error { check = zettcode.CheckModel(ctx, model); return nil }); err != nil {
 				check.Detail = err.Error()
 			}
-			results[i] = checkResult{"model " + check.Model, check.OK, check.Detail}
+			results[i] = checkResult{Name: "model " + check.Model, OK: check.OK, Detail: check.Detail}
 		})
 	}
 	all.Wait()
@@ -113,20 +116,20 @@ func checkExtensions(ctx context.Context, client *zettcode.Client) (results []ch
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	report, _ := client.Plugins(ctx)
-	results = append(results, checkResult{"plugins", true, plain.List(report.Loaded)})
+	results = append(results, checkResult{Name: "plugins", OK: true, Detail: plain.List(report.Loaded)})
 	for _, failure := range report.Failures {
-		results = append(results, checkResult{"plugin", false, failure})
+		results = append(results, checkResult{Name: "plugin", OK: false, Detail: failure})
 	}
 	untrusted, _ := client.Untrusted(ctx)
 	for _, item := range untrusted {
-		results = append(results, checkResult{item.Kind + " " + item.Name, true, "not started until you trust it, with /trust or --trust"})
+		results = append(results, checkResult{Name: item.Kind + " " + item.Name, OK: true, Detail: "not started until you trust it, with /trust or --trust"})
 	}
 	servers, _ := client.CheckServers(ctx)
 	for _, server := range servers {
 		if server.State == mcp.Connected {
-			results = append(results, checkResult{"MCP server " + server.Name, true, plain.Count(server.Tools, "tool")})
+			results = append(results, checkResult{Name: "MCP server " + server.Name, OK: true, Detail: plain.Count(server.Tools, "tool")})
 		} else {
-			results = append(results, checkResult{"MCP server " + server.Name, false, fmt.Sprintf("%s: %s", server.State, server.Detail)})
+			results = append(results, checkResult{Name: "MCP server " + server.Name, OK: false, Detail: fmt.Sprintf("%s: %s", server.State, server.Detail)})
 		}
 	}
 	return results
@@ -143,7 +146,10 @@ func printResults(results []checkResult, asJSON bool) error {
 	rows := make([][]string, len(results))
 	for i, f := range results {
 		mark := "✗ "
-		if f.OK {
+		switch {
+		case f.OK && len(f.Warnings) > 0:
+			mark, f.Detail = "! ", f.Detail+" "+strings.Join(f.Warnings, " ")
+		case f.OK:
 			mark = "✓ "
 		}
 		rows[i] = []string{mark + cell(f.Name), plain.Visible(plain.Line(f.Detail, 2000))}

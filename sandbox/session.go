@@ -1,0 +1,142 @@
+package sandbox
+
+import (
+	"errors"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+
+	"github.com/zettcode/zettcode/sandbox/internal/proxy"
+)
+
+var errSessionEnded = errors.New("its session has ended")
+
+// session is what the confined commands of one conversation share. Each part is made when a command first needs it.
+type session struct {
+	// starting is held while a command starts, and guards the fields up to mu.
+	starting   sync.Mutex
+	closed     bool
+	proxy      *proxy.Proxy
+	namespaces *namespaces
+
+	mu sync.Mutex
+	// processes are those whose group is not empty.
+	processes []*Process
+	// gates has the gate for each address of the proxy. The latest also serves daemons that have outlived their command.
+	gates  map[string]*gate
+	latest *gate
+	ports  portSource
+	// notes are about commands that have no result left to carry them.
+	notes []string
+}
+
+// portSource knows the ports that listen in a private network.
+type portSource interface {
+	// scan brings the list up to date, and returns it.
+	scan() []*offeredPort
+	// known returns the list without I/O.
+	known() []*offeredPort
+	dial(port uint16) (net.Conn, error)
+}
+
+// serveProxy answers on a listener, with the user's own proxy settings as env has them.
+func (s *session) serveProxy(listener net.Listener, env []string) {
+	if s.proxy == nil {
+		options := proxy.Options{Gate: s.gateAt, Getenv: func(name string) string { return lookup(env, name) }}
+		if s.portSource() != nil {
+			options.Loopback = func(port uint16) (net.Conn, error) { return s.portSource().dial(port) }
+		}
+		s.proxy = proxy.New(options)
+	}
+	s.proxy.Serve(listener)
+}
+
+func (s *session) portSource() portSource {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.ports
+}
+
+// route gives the connections to one address of the proxy to a gate.
+func (s *session) route(address string, to *gate) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.gates == nil {
+		s.gates = map[string]*gate{}
+	}
+	s.gates[address], s.latest = to, to
+}
+
+func (s *session) gateAt(address string) proxy.Gate {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if gate := s.gates[address]; gate != nil {
+		return gate
+	}
+	if s.latest != nil {
+		return s.latest
+	}
+	return &gate{}
+}
+
+func (s *session) add(process *Process) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.processes = append(s.processes, process)
+}
+
+func (s *session) remove(process *Process) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.processes = slices.DeleteFunc(s.processes, func(other *Process) bool { return other == process })
+	maps.DeleteFunc(s.gates, func(_ string, gate *gate) bool { return gate == process.gate })
+}
+
+func (s *session) note(notes []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.notes = append(s.notes, notes...)
+}
+
+func (s *session) takeNotes() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	notes := s.notes
+	s.notes = nil
+	return notes
+}
+
+func (s *session) running() []*Process {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.processes)
+}
+
+// close lets the commands end in their own time, and then removes all that they shared.
+func (s *session) close() {
+	s.starting.Lock()
+	defer s.starting.Unlock()
+	if s.closed {
+		return
+	}
+	s.closed = true
+	processes := s.running()
+	for _, process := range processes {
+		process.Kill(errSessionEnded)
+	}
+	for _, process := range processes {
+		<-process.Gone()
+	}
+	s.closeShared()
+}
+
+func (s *session) closeShared() {
+	if s.proxy != nil {
+		s.proxy.Close()
+	}
+	if s.namespaces != nil {
+		s.namespaces.close()
+	}
+	s.proxy, s.namespaces = nil, nil
+}
