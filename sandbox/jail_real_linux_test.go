@@ -349,6 +349,8 @@ func TestRealBuildsInAJail(t *testing.T) {
 		if b.name == "bubblewrap" {
 			jail.allows("node server.js | grep answer")
 		}
+		jail.command.Limits.ReadOnlyWorkspace = true
+		jail.allows("go test -count=1 ./... | grep ^ok", "npm test | grep 'pass 1'")
 		if got := m.shell(t, "ls -A | wc -l"); strings.TrimSpace(got) != "8" {
 			t.Errorf("the workspace has other files now:\n%s", m.shell(t, "ls -A"))
 		}

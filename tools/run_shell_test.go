@@ -142,3 +142,16 @@ func BenchmarkRunShellCat(b *testing.B) {
 		s.gives(tool, runShellArgs{Command: "cat file"}, "text\n")
 	}
 }
+
+func TestACancelDoesNotWaitForAnExitTrap(t *testing.T) {
+	s, _ := newShellScratch(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	s.env.Progress = func(string) { cancel() }
+	args := runShellArgs{Command: "trap 'until [ -e go ]; do sleep 0.01; done; touch cleaned' EXIT; echo ready; sleep 600"}
+	result, err := args.run(ctx, s.env)
+	if err != nil || !result.IsError || result.Display.Summary != "cancelled" {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	// Only now can the trap end, and it has not been killed.
+	s.gives(RunShell(), runShellArgs{Command: "touch go; until [ -e cleaned ]; do sleep 0.01; done; echo done", TimeoutSeconds: 20}, "done\n")
+}
