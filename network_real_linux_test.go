@@ -136,7 +136,6 @@ func TestRealUnattendedInstallFailsAndNamesTheRule(t *testing.T) {
 	})))
 	transcript := must(client.Prompt(t.Context(), "go")).Text
 	holds(t, transcript, "refused a connection to npm.test", "Network(npm.test)", "Network(go.test)", "exit status 1")
-	t.Log(transcript)
 }
 
 func TestRealWaitingForTheUserIsNoTimeout(t *testing.T) {

@@ -46,7 +46,7 @@ func (g *gate) Allow(host string) error {
 		return nil
 	}
 	if rule := "Network(" + host + ")"; !strings.Contains(err.Error(), rule) {
-		err = fmt.Errorf("no rule %s allows it: %w", rule, err)
+		err = fmt.Errorf("%s. The rule for it is %s", strings.TrimSuffix(err.Error(), "."), rule)
 	}
 	g.Refused(host, err)
 	return err
