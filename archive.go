@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/checkpoint"
 	"github.com/zettcode/zettcode/internal/export"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/settings"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -21,6 +23,7 @@ type Archive struct {
 	store         *store.Store
 	workspace     string
 	checkpointDir string
+	settings      *settings.Live
 }
 
 // SessionFilter selects sessions. Its zero value selects all of the workspace.
@@ -43,20 +46,21 @@ const (
 )
 
 // OpenArchive opens the store that the settings name, as seen from their workspace.
-func OpenArchive(settings config.Config) (*Archive, error) {
-	settings = settings.Clone()
-	err := settings.Normalize()
+func OpenArchive(c config.Config) (*Archive, error) {
+	c = c.Clone()
+	err := c.Normalize()
 	if err == nil {
-		settings.Workspace, err = findWorkspace(settings.Workspace)
+		c.Workspace, err = findWorkspace(c.Workspace)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return newArchive(settings), nil
+	return newArchive(settings.New(c)), nil
 }
 
-func newArchive(settings config.Config) *Archive {
-	return &Archive{store.New(settings.Store), settings.Workspace, checkpointDir(&settings)}
+func newArchive(live *settings.Live) *Archive {
+	c := &live.Get().Config
+	return &Archive{store.New(c.Store), c.Workspace, checkpointDir(c), live}
 }
 
 // Close closes the store. It can be repeated.
@@ -88,6 +92,19 @@ func (a *Archive) Export(ctx context.Context, id string, w io.Writer, format Exp
 	if err != nil {
 		return err
 	}
+	// A value may have been stored before it was known to be a secret.
+	hidden := a.settings.Secrets
+	hidden.Discover(info.Workspace)
+	hidden.Refresh(info.Workspace)
+	info.Title = hidden.Redact(info.Title)
+	for i, message := range history {
+		history[i] = hidden.RedactMessage(message)
+	}
+	if first := slices.IndexFunc(history, (*messages.Message).IsRequest); first >= 0 {
+		info.Opening = plain.Line(history[first].Said(), 120) // The stored one may end in half a secret.
+	} else {
+		info.Opening = hidden.Redact(info.Opening)
+	}
 	return export.Write(w, format, info, history)
 }
 
@@ -102,7 +119,8 @@ func (a *Archive) Fork(ctx context.Context, id string) (messages.SessionInfo, er
 
 // Rename gives a session a title.
 func (a *Archive) Rename(ctx context.Context, id, title string) error {
-	title, err := checkTitle(title)
+	a.settings.Secrets.Refresh(a.workspace)
+	title, err := checkTitle(a.settings.Secrets.Redact(title))
 	if err != nil {
 		return err
 	}

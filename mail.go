@@ -20,7 +20,7 @@ func (s *Session) Peers(ctx context.Context) ([]messages.Peer, error) {
 func (s *Session) SendMessage(ctx context.Context, to, text string) error {
 	self, err := s.actor.Sender(ctx)
 	if err == nil {
-		err = s.client.messaging.Send(ctx, self, to, text)
+		err = s.client.messaging.Send(ctx, self, to, s.client.Redact(text))
 	}
 	return s.client.explain(err)
 }

@@ -68,7 +68,7 @@ func (s *Session) Context(ctx context.Context) (messages.ContextBreakdown, error
 
 // Rename gives the session a title, which no generated one replaces.
 func (s *Session) Rename(title string) error {
-	title, err := checkTitle(title)
+	title, err := checkTitle(s.client.Redact(title))
 	if err != nil {
 		return err
 	}

@@ -145,3 +145,6 @@ func setEffort(s *settings.Snapshot, effort Effort) (err error) {
 	s.ReasoningEffort, err = models.ParseEffort(s.Defaults().Model, effort)
 	return err
 }
+
+// Redact replaces the secrets in a text by markers, as is done to all that reaches a model or the store.
+func (c *Client) Redact(text string) string { return c.builder.Secrets().Redact(text) }

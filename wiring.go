@@ -41,7 +41,7 @@ type parts struct {
 // wire starts the parts. None of them waits for the disk or the network here.
 func wire(o *options, live *settings.Live, pool *models.Pool) parts {
 	start := &live.Get().Config
-	p := parts{settings: live, models: pool, archive: newArchive(*start), workers: remote.NewPool(start.Workers), mentions: mention.New(start.Workspace)}
+	p := parts{settings: live, models: pool, archive: newArchive(live), workers: remote.NewPool(start.Workers), mentions: mention.New(start.Workspace)}
 
 	workspace := workspaceOptions(start, p.archive.store, live.Secrets)
 	workspace.Workers, workspace.Handlers, workspace.Titles = p.workers, o.handlers, o.titles

@@ -52,11 +52,24 @@ func (b *eventBus) redact(event messages.Event) messages.Event {
 	case messages.ToolProgress:
 		e.Tail = b.secrets.Redact(e.Tail)
 		return e
+	case messages.ApprovalRequested:
+		e.Command, e.Rules = b.secrets.RedactWords(e.Command), redactEach(e.Rules, b.secrets.RedactWords)
+		return e
+	case messages.GrantsChanged:
+		e.Commands = redactEach(e.Commands, b.secrets.RedactWords)
+		return e
+	case messages.RequestResolved:
+		e.Reason, e.Answer = b.secrets.Redact(e.Reason), redactEach(e.Answer, b.secrets.Redact)
+		return e
 	case messages.Retrying:
 		e.Reason = b.secrets.Redact(e.Reason)
 		return e
 	}
 	return event
+}
+
+func (b *eventBus) redactAll(events []messages.Event) []messages.Event {
+	return redactEach(events, b.redact)
 }
 
 // notify publishes a notice, or keeps it for the next reader.

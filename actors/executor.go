@@ -24,6 +24,7 @@ type batch struct {
 	owner         owner
 	setup         *Setup
 	calls         []*messages.ToolCall
+	originals     originalArguments
 	toolbox       *Toolbox
 	hooks         plugins.Hooks
 	guard         guard
@@ -74,7 +75,7 @@ func spawnExecutor(ctx context.Context, above parent, b *batch) {
 		s.work(func() error {
 			calls := make([]Call, len(b.calls))
 			for i, call := range b.calls {
-				calls[i] = b.toolbox.Prepare(ctx, b.guard.env.Location().Dir, call)
+				calls[i] = b.toolbox.Prepare(ctx, b.guard.env.Location().Dir, b.originals.restore(call))
 				calls[i].owner = b.owner
 			}
 			scheduled = schedule(calls)

@@ -12,7 +12,8 @@ type modelOutcome struct {
 	reply providers.Reply
 	err   error
 	// toolbox is what the request offered. It is nil for a summary.
-	toolbox *Toolbox
+	toolbox   *Toolbox
+	originals originalArguments
 }
 
 //sumtype:decl

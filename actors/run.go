@@ -38,6 +38,8 @@ type run struct {
 	hops    int
 	// unstored is what the user sent and is not in the store yet.
 	unstored []*messages.Message
+	// originals is for the calls that run next.
+	originals originalArguments
 	// storeErr voids the machine's further effects.
 	storeErr             error
 	usedTools, wrappedUp bool
@@ -98,7 +100,11 @@ func (r *run) start() {
 		r.checkpoints.Warm()
 	}
 	r.events.startRun(r.id, r.Spec.Kind, r.reader)
-	r.apply(r.conversation.machine.Start(turn.Start{Spec: r.Spec, ID: r.id, Limits: r.limits, Prompts: r.Prompts, Command: r.Command, Focus: r.Focus}))
+	command, focus := r.options.Secrets.RedactCall(r.Command), r.options.Secrets.Redact(r.Focus)
+	if command != nil {
+		r.originals = originalArguments{command: r.Command.Arguments}
+	}
+	r.apply(r.conversation.machine.Start(turn.Start{Spec: r.Spec, ID: r.id, Limits: r.limits, Prompts: r.Prompts, Command: command, Focus: focus}))
 }
 
 // nextStep returns the function by which the step's goroutines report.
@@ -198,14 +204,18 @@ func (r *run) callModel(e turn.CallModel) {
 	r.startProvider(func(ctx context.Context, emit func(messages.Event)) modelOutcome {
 		toolbox := r.Tools(ctx)
 		request.Tools = toolbox.specs()
-		reply, err := r.Model.Call(ctx, request, emit)
+		deltas := newDeltaRedactor(r.options.Secrets, emit)
+		reply, err := r.Model.Call(ctx, request, deltas.emit)
+		deltas.flush()
+		var originals originalArguments
 		if err == nil {
+			originals = redactReply(r.options.Secrets, reply.Message)
 			reply.Message.Usage = new(reply.Usage)
 			for _, call := range reply.Message.Calls() {
 				toolbox.describe(ctx, r.env.Location().Dir, call)
 			}
 		}
-		return modelOutcome{reply, err, toolbox}
+		return modelOutcome{reply, err, toolbox, originals}
 	})
 }
 
@@ -232,7 +242,7 @@ func (r *run) takeOutcome(o modelOutcome) []turn.Effect {
 	case o.toolbox == nil:
 		return machine.Summarised(o.reply.Message.Text(), o.reply.Usage)
 	default:
-		r.toolbox = o.toolbox
+		r.toolbox, r.originals = o.toolbox, o.originals
 		r.events.publish(messages.Streamed{})
 		return machine.Replied(o.reply.Message, o.reply.Stop)
 	}
@@ -244,7 +254,7 @@ func (r *run) runTools(e turn.RunTools) {
 		services: r.services, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: r.conversation.seen,
 		owner: owner{r.conversation.info.ID, r.conversation.info.Parent}, subagentSlots: r.subagentSlots, recorder: r.recorder,
 		guard:  guard{env: r.env, session: r.actor.ref, parent: r.parent, trusted: r.Spec.Trusted},
-		report: r.nextStep(),
+		report: r.nextStep(), originals: r.originals,
 	}
 	if r.parent != nil {
 		b.guard.agent = r.parent.description

@@ -177,6 +177,7 @@ func (a *sandboxActor) start(m startProcess) {
 	var process *sandbox.Process
 	a.work(func() (err error) {
 		m.command.Env, m.command.Spill = sandbox.Environment(a.secrets.Withheld()), a.spill
+		m.command.Secrets = a.secrets
 		process, err = a.runner.Start(m.command)
 		return err
 	}, func(err error) sandboxMessage { return processStarted{m, process, err} })

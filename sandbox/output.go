@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 const (
@@ -96,11 +97,12 @@ func (o *output) tail(n int) string {
 
 // spill is a size-capped file for output that does not fit in memory.
 type spill struct {
-	dir    string
-	file   *os.File
-	path   string
-	size   int64
-	capped bool
+	dir      string
+	file     *os.File
+	path     string
+	size     int64
+	capped   bool
+	redactor secrets.Stream
 }
 
 // begin makes the file from the output so far. Only the first call counts: later ones no longer have the start.
@@ -117,21 +119,25 @@ func (s *spill) begin(text []byte) {
 }
 
 func (s *spill) write(text []byte) {
-	if s.file == nil {
-		return
-	}
-	s.capped = s.size+int64(len(text)) > spillBytes
-	if !s.capped {
-		n, err := s.file.Write(text)
-		s.size, s.capped = s.size+int64(n), err != nil
+	if s.file != nil {
+		s.save(s.redactor.Next(string(text)))
 	}
 	if s.capped {
 		s.close()
 	}
 }
 
+func (s *spill) save(text string) {
+	s.capped = s.capped || s.size+int64(len(text)) > spillBytes
+	if !s.capped {
+		n, err := s.file.WriteString(text)
+		s.size, s.capped = s.size+int64(n), err != nil
+	}
+}
+
 func (s *spill) close() {
 	if s.file != nil {
+		s.save(s.redactor.Flush())
 		_ = s.file.Close()
 		s.file = nil
 	}

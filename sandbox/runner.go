@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 // Command is a shell script and its surroundings.
@@ -26,6 +28,8 @@ type Command struct {
 	Env []string
 	// Spill is a private directory, made only when needed, for a file with long output.
 	Spill string
+	// Secrets are kept out of that file. It may be nil.
+	Secrets *secrets.Set
 	// Jail confines the command. Nil means that nothing does.
 	Jail *Jail
 	// Limits adjust what the jail allows.
@@ -104,7 +108,7 @@ func (r *Runner) start(sh shell, command Command) (*Process, error) {
 	lifetime, kill := context.WithCancelCause(r.lifetime)
 	process := &Process{
 		command: command, kill: kill, done: make(chan struct{}), gone: make(chan struct{}),
-		output: output{spill: spill{dir: command.Spill}}, gate: &gate{lifetime: lifetime, connect: command.Connect},
+		output: output{spill: spill{dir: command.Spill, redactor: secrets.Stream{Set: command.Secrets}}}, gate: &gate{lifetime: lifetime, connect: command.Connect},
 	}
 	if command.Jail != nil {
 		process.session = r.session(command.Session)

@@ -35,6 +35,10 @@ func ask(ctx context.Context, env *Env, question messages.Question) (Result, err
 	if env.Ask == nil {
 		return Result{}, errors.New("nobody is there to answer: go on with your best judgement, and say what you assumed")
 	}
+	question.Text, question.Options = env.Secrets.RedactKnown(question.Text), slices.Clone(question.Options)
+	for i, option := range question.Options {
+		question.Options[i] = env.Secrets.RedactKnown(option)
+	}
 	answer, err := env.Ask(ctx, question)
 	switch {
 	case err != nil:

@@ -31,10 +31,12 @@ type document struct {
 	stored  encoding
 	// text has the file's own line endings.
 	text string
+	// masked is the text as the model sees it, to which its changes refer.
+	masked secrets.Masked
 }
 
 // change runs work on a file that no other goroutine changes meanwhile.
-func change(p toolPath, work func(doc *document) (Result, error)) (Result, error) {
+func change(env *Env, p toolPath, work func(doc *document) (Result, error)) (Result, error) {
 	resolved, err := safefile.Resolve(p.path)
 	if err != nil {
 		return Result{}, err
@@ -46,7 +48,15 @@ func change(p toolPath, work func(doc *document) (Result, error)) (Result, error
 	} else if err != nil {
 		return Result{}, err
 	}
+	doc.noteSecrets(env, doc.text)
+	doc.masked = env.Secrets.Mask(doc.text)
 	return work(doc)
+}
+
+func (d *document) noteSecrets(env *Env, text string) {
+	if secrets.IsDotenv(d.path) || secrets.IsDotenv(d.resolved) {
+		env.Secrets.AddDotenv(text)
+	}
 }
 
 func (d *document) load() error {
@@ -83,13 +93,17 @@ func (p toolPath) readAll(limit int64) ([]byte, error) {
 	return data.Bytes(), p.explain(err)
 }
 
-// save writes the new text. It counts as seen if the model knows all of it.
-func (d *document) save(ctx context.Context, env *Env, text string, known bool) (Result, error) {
-	if err := d.checkPlaceholders(env, text); err != nil {
+// save writes the new text, with the file's secrets in place of their markers. It counts as seen if the model knows all of it.
+func (d *document) save(ctx context.Context, env *Env, masked string, known bool) (Result, error) {
+	text, err := d.restore(masked)
+	if err != nil {
 		return Result{}, err
 	}
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
+	}
+	if !env.dryRun { // What a model writes is shown to the user who approves it.
+		d.noteSecrets(env, text)
 	}
 	result := Result{Display: describeChange(d.name, env.Secrets.Clean(d.text), env.Secrets.Clean(text))}
 	if env.dryRun {
@@ -114,18 +128,17 @@ func (d *document) write(data []byte) error {
 	return safefile.Write(d.resolved, data, 0o666)
 }
 
-// checkPlaceholders refuses to write back what the model was shown in place of the file's real bytes.
-func (d *document) checkPlaceholders(env *Env, text string) error {
-	gained := func(standIn string) bool { return strings.Count(text, standIn) > strings.Count(d.text, standIn) }
-	if gained(secrets.Marker) && (!strings.Contains(d.text, secrets.Marker) || env.Secrets.FoundIn(d.text)) {
-		return fmt.Errorf("nothing was written: %s stands for a key that you cannot see, and writing it would destroy the key. "+
-			"Use edit_file on the text around it", secrets.Marker)
+// restore refuses to write back what the model was shown in place of the file's real bytes.
+func (d *document) restore(masked string) (string, error) {
+	text, err := d.masked.Restore(masked)
+	if err != nil {
+		return "", fmt.Errorf("nothing was written: %w", err)
 	}
-	if gained("\uFFFD") && !utf8.ValidString(d.text) {
-		return fmt.Errorf("nothing was written: %s is not UTF-8, and \uFFFD stands for bytes that writing it would destroy. "+
+	if strings.Count(text, "\uFFFD") > strings.Count(d.text, "\uFFFD") && !utf8.ValidString(d.text) {
+		return "", fmt.Errorf("nothing was written: %s is not UTF-8, and \uFFFD stands for bytes that writing it would destroy. "+
 			"Use edit_file on the text around them", d.name)
 	}
-	return nil
+	return text, nil
 }
 
 // changeCall is [fileCall] for a tool that ends in [document.save]. Its preview is the call without the write.

@@ -42,11 +42,11 @@ func EditFile() Tool {
 }
 
 func (args editFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result, error) {
-	return change(p, func(doc *document) (Result, error) {
+	return change(env, p, func(doc *document) (Result, error) {
 		if doc.missing != nil {
 			return Result{}, doc.missing
 		}
-		text, report := doc.text, []string{"Edited " + p.name + "."}
+		text, report := doc.masked.Text, []string{"Edited " + p.name + "."}
 		for i, e := range args.Edits {
 			if err := ctx.Err(); err != nil {
 				return Result{}, err
@@ -55,13 +55,16 @@ func (args editFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 				return Result{}, args.failure(i, fmt.Errorf("%s is not UTF-8, so the characters outside ASCII in new_text would be garbled in it. "+
 					"Use ASCII or escapes, or find its encoding and change it with a shell command such as iconv", p.name))
 			}
-			edited, outcome, err := e.apply(env, text)
+			if !strings.Contains(text, e.OldText) { // The model may know a value, having written it.
+				e.OldText = env.Secrets.Redact(e.OldText)
+			}
+			edited, outcome, err := e.apply(env, text, doc.masked.Hides())
 			if err != nil {
 				return Result{}, args.failure(i, err)
 			}
 			text, report = edited, append(report, args.label(i)+outcome)
 		}
-		if text == doc.text {
+		if text == doc.masked.Text {
 			return Result{}, errors.New("nothing was written: the edits leave the file as it is. Make new_text differ from old_text")
 		}
 		known, _ := env.Seen.knows(doc.stamp)

@@ -80,8 +80,8 @@ func TestFailedEditWritesNothingAndSaysWhy(t *testing.T) {
 		"empty":             {code, []string{"", "x"}, "old_text is empty"},
 		"only whitespace":   {code, []string{"  ", "x"}, "not in the file"},
 		"no change":         {code, []string{"total", "total"}, "leave the file as it is"},
-		"hidden key":        {"k=" + madeUpKey, []string{"k=" + secrets.Marker, "x"}, "stands for a key"},
-		"writes the marker": {"k=" + madeUpKey, []string{"k=", "j=" + secrets.Marker}, "would destroy the key"},
+		"hidden key":        {"k=other", []string{"k=" + secrets.Marker, "x"}, "stands for a secret that is not in this file"},
+		"writes the marker": {"k=" + madeUpKey, []string{"k=", "j=" + secrets.Marker}, "not clear which one"},
 		"mixed encodings":   {"caf\xe9\nb", []string{"b", "é"}, "would be garbled"},
 		"combining accent":  {"one cafe\u0301", []string{"one caf\u00e9", "x"}, `"one cafe\u0301"`},
 		"empty file":        {"", []string{"a", "b"}, "use write_file"},
@@ -157,7 +157,7 @@ func FuzzEdit(f *testing.F) {
 		if old == "" {
 			return
 		}
-		edited, _, err := edit{old, replacement, all}.apply(&Env{}, text)
+		edited, _, err := edit{old, replacement, all}.apply(&Env{}, text, false)
 		if err != nil {
 			return
 		}

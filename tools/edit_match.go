@@ -2,22 +2,30 @@ package tools
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 // apply returns the edited text, and tells the model what was done. Matching ignores the
 // difference between CRLF and LF, which the model does not see.
-func (e edit) apply(env *Env, text string) (edited, outcome string, err error) {
+func (e edit) apply(env *Env, text string, masked bool) (edited, outcome string, err error) {
 	view, old, replacement := withLF(text), withLF(e.OldText), withLF(e.NewText)
 	verbatim := old == replacement && e.OldText != e.NewText // an edit of the line endings themselves
 	if verbatim {
 		view, old, replacement = text, e.OldText, e.NewText
 	}
-	starts := occurrences(view, old)
+	var markers []span
+	if masked {
+		for start, end := range secrets.Markers(view) {
+			markers = append(markers, span{start, end})
+		}
+	}
+	starts := occurrences(view, old, 0, markers)
 	switch {
 	case len(starts) == 0:
 		loose, err := matchLoosely(env, view, old, replacement)
@@ -26,7 +34,7 @@ func (e edit) apply(env *Env, text string) (edited, outcome string, err error) {
 		}
 		starts, old, replacement = []int{loose.start}, view[loose.start:loose.end], loose.replacement
 		outcome = " old_text matched only with different whitespace, so new_text was re-indented to fit the file."
-	case !e.ReplaceAll && strings.Contains(view[starts[0]+1:], old): // also a second match that overlaps the first
+	case !e.ReplaceAll && len(occurrences(view, old, starts[0]+1, markers)) > 0: // also a second match that overlaps the first
 		return "", "", fmt.Errorf("old_text matches %d times, from %s. Add neighbouring lines to make it unique, or set replace_all",
 			max(len(starts), 2), lineList(view, starts))
 	}
@@ -40,15 +48,24 @@ func (e edit) apply(env *Env, text string) (edited, outcome string, err error) {
 	return splice(text, starts, old, replacement), outcome, nil
 }
 
-func occurrences(text, part string) []int {
+// occurrences leaves out those that would split a marker: the name in one is no part of the file.
+func occurrences(text, part string, from int, markers []span) []int {
+	splits := func(offset int) bool {
+		i, _ := slices.BinarySearchFunc(markers, offset, func(marker span, offset int) int { return marker.start - offset })
+		return i > 0 && offset < markers[i-1].end
+	}
 	var starts []int
-	for from := 0; ; {
+	for {
 		at := strings.Index(text[from:], part)
 		if at < 0 {
 			return starts
 		}
-		starts = append(starts, from+at)
-		from += at + len(part)
+		at += from
+		if splits(at) || splits(at+len(part)) {
+			from = at + 1
+		} else {
+			starts, from = append(starts, at), at+len(part)
+		}
 	}
 }
 

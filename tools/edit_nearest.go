@@ -41,8 +41,8 @@ func isEasyToMiss(r rune) bool { return unicode.In(r, unicode.Cf, unicode.Inheri
 func likelyCause(text, old, replacement string) string {
 	number, _, hasTab := strings.Cut(strings.TrimLeft(old, " "), "\t")
 	switch {
-	case strings.Contains(old, secrets.Marker):
-		return " " + secrets.Marker + " stands for a key that you cannot see: match only the text before or after it."
+	case !strings.Contains(text, secrets.FirstMarker(old)):
+		return " " + secrets.FirstMarker(old) + " stands for a secret that is not in this file."
 	case strings.Contains(old, "\uFFFD") && !utf8.ValidString(text):
 		return " \uFFFD stands for bytes that are not UTF-8: match only the text before or after them."
 	case hasTab && number != "" && strings.Trim(number, "0123456789") == "":

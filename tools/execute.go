@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/diff"
@@ -27,7 +26,9 @@ const (
 // Execute runs the call and makes its result fit for a conversation: valid text that is never
 // empty, holds no secret and is bounded. An error becomes a result with IsError.
 func (c Call) Execute(ctx context.Context, env *Env) Result {
+	env.Secrets.Refresh(env.Workspace)
 	result, err := c.Run(ctx, env)
+	env.Secrets.Refresh()
 	if err != nil {
 		reason := err.Error()
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
@@ -46,17 +47,9 @@ func (c Call) Execute(ctx context.Context, env *Env) Result {
 
 // CleanDisplay hides the secrets in a display, and cuts its diff. [Call.Execute] does so for every result.
 func (e *Env) CleanDisplay(display messages.Display) messages.Display {
-	display.Summary = e.Secrets.Clean(display.Summary)
-	display.Diff = e.Secrets.Clean(display.Diff)
+	display = e.Secrets.CleanDisplay(display)
 	if tooLong(display.Diff) {
 		display.Diff = strings.TrimSuffix(head(display.Diff, pageBytes, pageLines), "\n") + "\n" + diff.Cut
-	}
-	if display.Todos != nil {
-		todos := slices.Clone(*display.Todos)
-		for i := range todos {
-			todos[i].Content = e.Secrets.Clean(todos[i].Content)
-		}
-		display.Todos = &todos
 	}
 	return display
 }

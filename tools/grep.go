@@ -44,6 +44,7 @@ func Grep() Tool {
 			if !file.Type.IsRegular() {
 				return nil, nil
 			}
+			env.noteDotenv(file.Path)
 			scan := fileScan{env: env, pattern: pattern, context: min(max(args.Context, 0), maxContext), name: name}
 			err := scan.file(ctx, file)
 			return scan.results, err

@@ -59,7 +59,7 @@ func SendMessage(mail Mail) Tool {
 			if err != nil {
 				return Result{}, err
 			}
-			return Result{Text: "Delivered.", Display: messages.Display{Summary: plain.Line(args.Message, subjectBytes), Quiet: true}}, nil
+			return Result{Text: "Delivered.", Display: messages.Display{Summary: plain.Line(env.Secrets.Clean(args.Message), subjectBytes), Quiet: true}}, nil
 		}}, nil
 	})
 }

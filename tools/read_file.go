@@ -40,6 +40,7 @@ func (args readFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 		return Result{}, err
 	}
 	defer closeOnCancel(ctx, file.File)()
+	env.noteDotenv(p.path, file.resolved)
 	result, err := args.read(env, p.name, file)
 	if err != nil {
 		return Result{}, cmp.Or(ctx.Err(), p.explain(err))

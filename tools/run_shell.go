@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -19,6 +20,8 @@ const (
 
 	progressInterval = 50 * time.Millisecond
 	progressBytes    = 4 << 10
+	// suspension is how late a timer must be to show that the process was stopped.
+	suspension = 200 * time.Millisecond
 )
 
 var (
@@ -58,10 +61,17 @@ func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
+	if err := refuseMarker(a.Command); err != nil {
+		return Result{}, err
+	}
+	// The command may move or change a dotenv file after printing it.
+	env.Secrets.RefreshFor(env.Workspace, a.Command, "")
+	known := env.Secrets.Len()
 	process, job, err := env.Shell.Start(ctx, a.Command, a.Background)
 	if err != nil {
 		return Result{}, err
 	}
+	env.Secrets.Discover(env.Workspace) // while the shell starts
 	if a.Background {
 		return Result{
 			Text:    fmt.Sprintf("Started job %d. Use shell_job to read its output, wait for it or kill it.", job),
@@ -77,7 +87,7 @@ func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {
 	if !done {
 		status = sandbox.Status{Code: -1, Cause: err}
 	}
-	output := env.shellOutput(process)
+	output := env.shellOutput(process, known)
 	summary, note := describeExit(status)
 	switch {
 	case errors.Is(status.Cause, errTimedOut):
@@ -114,7 +124,7 @@ func stop(ctx context.Context, process *sandbox.Process, cause error) {
 func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Duration) error {
 	deadline, shown := time.Now().Add(limit-process.Waited()), ""
 	// One timer serves both ends, and a quick command is over before it first fires.
-	timer := time.NewTimer(progressInterval)
+	timer, due := time.NewTimer(progressInterval), time.Now().Add(progressInterval)
 	defer timer.Stop()
 	for {
 		select {
@@ -124,24 +134,43 @@ func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Du
 			return errCancelled
 		case <-timer.C:
 		}
+		// While zettcode is suspended, it neither reads a command's output nor sees its end. That time does not count.
+		if late := time.Since(due); late > suspension {
+			deadline, due = deadline.Add(late), time.Now().Add(suspension)
+			timer.Reset(suspension)
+			continue
+		}
 		left := time.Until(deadline) + process.Waited()
 		if left <= 0 {
 			return errTimedOut
 		}
 		if latest := process.Tail(2 * progressBytes); latest != shown && e.Progress != nil {
 			shown = latest
+			e.Secrets.RefreshFor(e.Workspace, process.Script(), latest)
 			if len(latest) > progressBytes {
 				latest = e.afterCut(latest)
 			}
-			e.Progress(tail(e.Secrets.Clean(latest), progressBytes, pageLines))
+			e.Progress(tail(e.Secrets.RedactUnfinished(latest), progressBytes, pageLines))
 		}
-		timer.Reset(min(left, progressInterval))
+		pause := min(left, progressInterval)
+		due = time.Now().Add(pause)
+		timer.Reset(pause)
 	}
 }
 
 // shellOutput takes a process's new output. [Call.Execute] bounds one that the process could keep whole.
-func (e *Env) shellOutput(process *sandbox.Process) string {
+// Known is how many secrets there were when it started.
+func (e *Env) shellOutput(process *sandbox.Process, known int) string {
+	_, done := process.Status()
 	output := process.Take()
+	e.Secrets.RefreshFor(e.Workspace, process.Script(), output.Text+"\n"+output.End)
+	if done && output.File != "" && e.Secrets.Len() > known && e.redactFile(output.File) != nil {
+		_ = os.Remove(output.File)
+		output.File = ""
+	}
+	if !done {
+		output.Text, output.End = e.Secrets.RedactUnfinished(output.Text), e.Secrets.RedactUnfinished(output.End)
+	}
 	if output.End == "" {
 		if strings.TrimSpace(output.Text) == "" {
 			return ""

@@ -53,6 +53,7 @@ func (s *search) run(ctx context.Context, env *Env) (Result, error) {
 	case hidden(root):
 		return Result{}, fmt.Errorf("%s holds credentials, which searches skip", s.root.name)
 	case info.Mode().IsRegular():
+		env.noteDotenv(s.root.path)
 		results, err := s.inspect(ctx, env, walk.Entry{Path: root}, s.root.name)
 		if err != nil {
 			return Result{}, s.root.explain(err)

@@ -49,7 +49,7 @@ func (a shellJobArgs) run(ctx context.Context, env *Env) (Result, error) {
 	}
 	// The status comes first, so that a job that is said to be over has no output left.
 	status, done := process.Status()
-	output := env.shellOutput(process)
+	output := env.shellOutput(process, 0)
 	summary, note := "running", fmt.Sprintf("job %d is still running", a.ID)
 	if done {
 		summary, note = describeExit(status)

@@ -26,9 +26,9 @@ func WriteFile() Tool {
 }
 
 func (args writeFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result, error) {
-	return change(p, func(doc *document) (Result, error) {
+	return change(env, p, func(doc *document) (Result, error) {
 		text, note := doc.keepFormat(args.Content)
-		if doc.missing == nil && text == doc.text {
+		if doc.missing == nil && (text == doc.text || text == doc.masked.Text) {
 			return Result{
 				Text:    p.name + " already has this content." + note,
 				Display: messages.Display{Summary: "unchanged", Quiet: true},

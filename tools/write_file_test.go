@@ -65,8 +65,8 @@ func TestWriteKeepsWhatTheModelCannotSee(t *testing.T) {
 		{"\uFEFFa\n", "\uFEFFb\r\n", "\uFEFFb\r\n"},
 		{"\xff\xfea\x00", "b", "\xff\xfeb\x00"},
 		{"a " + secrets.Marker, "b " + secrets.Marker, "b " + secrets.Marker},
-		{"key=" + madeUpKey, "KEY=" + secrets.Marker, ""},
-		{secrets.Marker + madeUpKey, secrets.Marker + secrets.Marker, ""},
+		{"key=" + madeUpKey, "KEY=" + secrets.Marker, "KEY=" + madeUpKey},
+		{secrets.Marker + madeUpKey, secrets.Marker + secrets.Marker + "\n", secrets.Marker + madeUpKey + "\n"},
 		{"caf\xe9", "Caf\uFFFD", ""},
 	} {
 		s := newScratch(t, "f", c.before)

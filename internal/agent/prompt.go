@@ -11,6 +11,7 @@ import (
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/images"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
@@ -22,12 +23,13 @@ func (b *Builder) Prompt(session *actors.Session, spec turn.Spec, options Option
 	if err != nil {
 		return request, err
 	}
+	hidden := b.Secrets()
 	message, blank := messages.User(), true
 	for _, part := range append([]messages.Part{messages.Text(text)}, more...) {
 		switch {
 		case part.Kind == messages.PartText && part.Text == "":
 		case part.Kind == messages.PartText:
-			message.Parts = append(message.Parts, messages.Text(strings.ToValidUTF8(part.Text, "\uFFFD")))
+			message.Parts = append(message.Parts, messages.Text(hidden.Clean(part.Text)))
 			blank = blank && strings.TrimSpace(part.Text) == ""
 		case part.Kind != messages.PartImage || part.Image == nil:
 			return request, errors.New("a prompt holds only text and images. Make its parts with messages.Text and messages.Picture")
@@ -48,6 +50,12 @@ func (b *Builder) Prompt(session *actors.Session, spec turn.Spec, options Option
 	return request, nil
 }
 
+// Secrets returns the client's secrets, with those that the workspace's dotenv files hold now.
+func (b *Builder) Secrets() *secrets.Set {
+	b.Settings.Secrets.Refresh(b.Settings.Get().Workspace)
+	return b.Settings.Secrets
+}
+
 // Command returns the request that runs the user's own shell command, also where the model has no shell.
 func (b *Builder) Command(session *actors.Session, command string) (actors.Request, error) {
 	request, err := b.Request(session, turn.Shell, Options{})
@@ -57,6 +65,7 @@ func (b *Builder) Command(session *actors.Session, command string) (actors.Reque
 	if strings.TrimSpace(command) == "" {
 		return request, errors.New("the command is empty")
 	}
+	b.Secrets().RefreshFor(b.Settings.Get().Workspace, command, "")
 	shell := tools.RunShell()
 	request.Tools = func(context.Context) *actors.Toolbox { return actors.NewToolbox([]tools.Tool{shell}) }
 	const anHour = 3600

@@ -2,37 +2,34 @@
 package secrets
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 )
 
-// Marker stands where a secret was.
-const Marker = "[key hidden by zettcode]"
+// shortestKey leaves out placeholders such as "ollama": hiding them would garble ordinary text.
+const shortestKey = 12
 
-// shortest leaves out placeholders such as "ollama": hiding them would garble ordinary text.
-const shortest = 12
-
-// Set is the secrets of one client. It only grows, since a key that has left the settings may still be valid.
-// It is safe for concurrent use, and a nil Set is empty.
+// Set is the secrets of one client: its keys, which child processes do not get, and the user's other secrets,
+// which they do. It only grows, since a value that has left its place may still be valid.
+// It is safe for concurrent use, and a nil Set hides nothing.
 type Set struct {
 	adding  sync.Mutex
 	current atomic.Pointer[contents]
+	dotenvs dotenvFiles
 }
 
 // contents is never changed, so readers need no lock.
 type contents struct {
-	// values has the longest first, so that a secret which holds another is hidden whole.
-	values    []string
+	matcher
 	variables []string
 }
 
-// New returns a set of these values.
-func New(values ...string) *Set {
+// New returns a set of these keys.
+func New(keys ...string) *Set {
 	s := new(Set)
-	s.Add(values...)
+	s.Add(keys...)
 	return s
 }
 
@@ -53,14 +50,64 @@ func (s *Set) update(change func(*contents)) {
 	s.current.Store(&next)
 }
 
-// Add hides more values from now on.
-func (s *Set) Add(values ...string) {
+// Add hides more keys from now on.
+func (s *Set) Add(keys ...string) {
 	s.update(func(c *contents) {
-		all := slices.DeleteFunc(slices.Concat(c.values, values), func(value string) bool { return len(value) < shortest })
-		slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-		c.values = slices.Compact(all)
+		added := map[string]string{}
+		for _, key := range keys {
+			if len(key) >= shortestKey && c.markers[key] != Marker {
+				added[key] = Marker
+			}
+		}
+		c.matcher = c.with(added)
 	})
 }
+
+// AddEnvironment hides the secrets among variables, each of which is NAME=value.
+func (s *Set) AddEnvironment(variables []string) {
+	var found []secret
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		found = append(found, assignment{name: name, value: value}.secrets()...)
+	}
+	s.addNamed(found)
+}
+
+// secret is a value of one line, with the name of the variable that has it.
+type secret struct{ name, value string }
+
+// addNamed numbers the values that share a name, so that each has a marker of its own.
+func (s *Set) addNamed(found []secret) {
+	if len(found) == 0 {
+		return
+	}
+	s.update(func(c *contents) {
+		added, taken, numbers := map[string]string{}, map[string]bool{}, map[string]int{}
+		for _, marker := range c.markers {
+			taken[marker] = true
+		}
+		for _, one := range found {
+			if c.markers[one.value] != "" || added[one.value] != "" || len(c.markers)+len(added) >= mostValues {
+				continue
+			}
+			marker := Marker
+			for marker == Marker || taken[marker] {
+				numbers[one.name]++
+				marker = markerFor(one.name, numbers[one.name])
+			}
+			taken[marker] = true
+			for _, spelling := range spellings(one.value) {
+				if len(spelling) >= shortest && c.markers[spelling] == "" && added[spelling] == "" && !strings.Contains(marker, spelling) {
+					added[spelling] = marker
+				}
+			}
+		}
+		c.matcher = c.with(added)
+	})
+}
+
+// Len counts the values. It tells whether text that was redacted earlier needs it again.
+func (s *Set) Len() int { return len(s.load().markers) }
 
 // Withhold keeps environment variables from child processes from now on.
 func (s *Set) Withhold(names ...string) {
@@ -72,30 +119,44 @@ func (s *Set) Withhold(names ...string) {
 // Withheld returns the names of the variables that child processes must not inherit.
 func (s *Set) Withheld() []string { return slices.Clip(s.load().variables) }
 
-// Redact replaces each secret in the text by [Marker]. Call it before you cut text: a cut can leave half a secret.
-func (s *Set) Redact(text string) string {
-	for _, value := range s.load().values {
-		text = strings.ReplaceAll(text, value, Marker)
+// Redact replaces each secret in the text by its marker, and so each password in a URL.
+// Call it before you cut text: a cut can leave half a secret.
+func (s *Set) Redact(text string) string { return replace(text, s.find(text)) }
+
+// RedactKnown is [Set.Redact] for a model's own words, where a password that it has made up may stay.
+func (s *Set) RedactKnown(text string) string { return replace(text, s.load().find(text)) }
+
+// RedactWords is [Set.RedactKnown] for a command that the user is to approve. It hides only what is one plain word
+// to a shell, or else a model could hide a part of its command by writing that into a dotenv file.
+func (s *Set) RedactWords(command string) string {
+	return replace(command, slices.DeleteFunc(s.load().find(command), func(m match) bool {
+		value := command[m.start:m.end]
+		return value[0] == '-' || strings.ContainsFunc(value, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_-+=", r) })
+	}))
+}
+
+func (s *Set) find(text string) []match {
+	if s == nil {
+		return nil
 	}
-	return text
+	return withPasswords(s.load().find(text), text)
 }
 
 // Clean is [Set.Redact] for text from outside, which it also makes valid UTF-8.
 func (s *Set) Clean(text string) string { return s.Redact(strings.ToValidUTF8(text, "\uFFFD")) }
 
 // FoundIn reports whether the text holds a secret.
-func (s *Set) FoundIn(text string) bool { return s.Redact(text) != text }
+func (s *Set) FoundIn(text string) bool { return len(s.find(text)) > 0 }
+
+// HoldsKey reports whether the text holds a key, which child processes must not get.
+func (s *Set) HoldsKey(text string) bool {
+	for value, marker := range s.load().markers {
+		if marker == Marker && strings.Contains(text, value) {
+			return true
+		}
+	}
+	return false
+}
 
 // Longest returns the length of the longest secret.
-func (s *Set) Longest() int {
-	if values := s.load().values; len(values) > 0 {
-		return len(values[0])
-	}
-	return 0
-}
-
-// IsSecretName reports whether a header, a variable or a setting of this name is likely to hold a secret.
-func IsSecretName(name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth", "cookie", "credential"}, func(word string) bool { return strings.Contains(name, word) })
-}
+func (s *Set) Longest() int { return s.load().longest }

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Replacer gets each secret in a setting, and returns what takes its place.
@@ -45,10 +44,10 @@ func (r Replacer) Value(name, value string) string {
 	return value
 }
 
-// looksRandom reports whether the text has a long run of letters and digits, as keys do and words and versions do not.
-func looksRandom(text string) bool {
-	runs := strings.FieldsFunc(text, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return slices.ContainsFunc(runs, func(run string) bool { return len(run) >= 16 && strings.ContainsFunc(run, unicode.IsDigit) })
+// IsSecretName reports whether a header or a setting of this name is likely to hold a secret.
+func IsSecretName(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth", "cookie", "credential"}, func(word string) bool { return strings.Contains(name, word) })
 }
 
 // URL replaces the password and the secret query values. It does not parse, since an invalid address may hold them too.

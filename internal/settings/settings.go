@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"os"
 	"sync"
 	"sync/atomic"
 
@@ -34,7 +35,7 @@ func (s *Snapshot) Model(name string) (config.Model, error) {
 
 // Live is safe for concurrent use.
 type Live struct {
-	// Secrets has every key that the settings have ever held or named.
+	// Secrets has every key that the settings have ever held or named, and the secrets of the environment and of dotenv files.
 	Secrets *secrets.Set
 
 	updating sync.Mutex
@@ -45,6 +46,7 @@ type Live struct {
 func New(initial config.Config) *Live {
 	l := &Live{Secrets: secrets.New()}
 	l.store(&Snapshot{Config: initial})
+	l.Secrets.AddEnvironment(os.Environ())
 	return l
 }
 

@@ -172,7 +172,7 @@ func (e *resolvedServer) lookup(name string, host *plugins.Host) (value string, 
 		return home, err == nil
 	}
 	value, set = os.LookupEnv(name)
-	if slices.Contains(host.Secrets.Withheld(), name) || host.Secrets.FoundIn(value) {
+	if slices.Contains(host.Secrets.Withheld(), name) || host.Secrets.HoldsKey(value) {
 		e.keys = append(e.keys, name)
 	}
 	if secrets.IsSecretName(name) {

@@ -13,7 +13,7 @@ import (
 
 // Environment returns a program's environment: ours without the model keys, under any name, and then its own variables.
 func Environment(hidden *secrets.Set, own map[string]string) []string {
-	env := slices.DeleteFunc(sandbox.Environment(hidden.Withheld()), hidden.FoundIn)
+	env := slices.DeleteFunc(sandbox.Environment(hidden.Withheld()), hidden.HoldsKey)
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		env = append(env, name+"="+own[name])
 	}

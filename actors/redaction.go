@@ -1,0 +1,82 @@
+package actors
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// originalArguments has the arguments of calls as they were written. The calls run with those, and are stored and shown redacted.
+type originalArguments map[*messages.ToolCall]json.RawMessage
+
+// restore returns the call to run.
+func (o originalArguments) restore(call *messages.ToolCall) *messages.ToolCall {
+	if arguments, ok := o[call]; ok {
+		call = new(*call)
+		call.Arguments = arguments
+	}
+	return call
+}
+
+func redactReply(hidden *secrets.Set, reply *messages.Message) originalArguments {
+	written, originals := reply.Calls(), originalArguments{}
+	hidden.RedactReply(reply)
+	for i, call := range reply.Calls() {
+		originals[call] = written[i].Arguments
+	}
+	return originals
+}
+
+// deltaRedactor hides a secret that a model's deltas spell out between them.
+type deltaRedactor struct {
+	next      func(messages.Event)
+	stream    secrets.Stream
+	reasoning bool
+}
+
+func newDeltaRedactor(hidden *secrets.Set, next func(messages.Event)) *deltaRedactor {
+	return &deltaRedactor{next: next, stream: secrets.Stream{Set: hidden, Reply: true}}
+}
+
+func (d *deltaRedactor) emit(event messages.Event) {
+	switch e := event.(type) {
+	case messages.TextDelta:
+		d.add(e.Text, false)
+	case messages.ReasoningDelta:
+		d.add(e.Text, true)
+	default:
+		d.flush()
+		d.next(event)
+	}
+}
+
+func (d *deltaRedactor) add(text string, reasoning bool) {
+	if reasoning != d.reasoning {
+		d.flush()
+		d.reasoning = reasoning
+	}
+	d.send(d.stream.Next(text))
+}
+
+func (d *deltaRedactor) flush() { d.send(d.stream.Flush()) }
+
+func (d *deltaRedactor) send(text string) {
+	switch {
+	case text == "":
+	case d.reasoning:
+		d.next(messages.ReasoningDelta{Text: text})
+	default:
+		d.next(messages.TextDelta{Text: text})
+	}
+}
+
+// redactEach returns a copy, since the values may be shared.
+func redactEach[T any](values []T, redact func(T) T) []T {
+	values = slices.Clone(values)
+	for i, value := range values {
+		values[i] = redact(value)
+	}
+	return values
+}

@@ -1,0 +1,255 @@
+package secrets
+
+import (
+	"encoding/json"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// assignment is a variable of the environment or of a dotenv file.
+type assignment struct {
+	name, value string
+	// inDotenv makes a random value a secret under nearly any name. The environment is full of harmless ids.
+	inDotenv bool
+}
+
+// secrets returns the parts of the value to hide. Each is hidden in all text, the user's source code
+// included, so the less a name says, the more random its value must look.
+func (a assignment) secrets() (found []secret) {
+	value, kind := strings.TrimSpace(a.value), classifyName(a.name)
+	add := func(part string) {
+		if len(part) >= shortest && !isPlaceholder(part) {
+			found = append(found, secret{a.name, part})
+		}
+	}
+	var fields map[string]any
+	switch {
+	case len(value) < shortest:
+	case strings.HasPrefix(value, "{") && json.Unmarshal([]byte(value), &fields) == nil:
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			text, _ := fields[name].(string)
+			for _, inner := range (assignment{name: name, value: text}).secrets() {
+				add(inner.value)
+			}
+		}
+	case strings.Contains(value, "\n") || strings.HasPrefix(value, "-----BEGIN"):
+		// Files are read, searched and compared by the line, so each line is a secret of its own.
+		isPrivateKey := strings.Contains(value, "PRIVATE KEY")
+		for line := range strings.Lines(strings.ReplaceAll(value, `\n`, "\n")) {
+			line = strings.TrimSpace(line)
+			switch {
+			case strings.HasPrefix(line, "-----") && strings.Count(line, "-----") <= 2:
+			case isPrivateKey:
+				add(line)
+			case kind >= ambiguousName:
+				found = append(found, assignment{a.name, strings.TrimPrefix(line, "-----"), a.inDotenv}.secrets()...)
+			}
+		}
+	case strings.Contains(value, "://"):
+		for _, part := range secretsOfURL(a.name, value) {
+			add(part)
+		}
+	case isPath(value):
+	case kind == secretName && !isOrdinary(value),
+		kind == ambiguousName && isUnusual(value),
+		kind == neutralName && looksRandom(value) && (a.inDotenv && !strings.ContainsAny(value, " ;") || hasTokenPrefix(value)):
+		add(value)
+		if scheme, token, _ := strings.Cut(value, " "); scheme == "Bearer" || scheme == "Basic" {
+			add(token)
+		}
+	case strings.Contains(value, ";"): // a connection string
+		for field := range strings.SplitSeq(value, ";") {
+			name, text, _ := strings.Cut(field, "=")
+			for _, inner := range (assignment{name: name, value: text}).secrets() {
+				add(inner.value)
+			}
+		}
+	}
+	return found
+}
+
+func secretsOfURL(name, address string) (found []string) {
+	for _, m := range passwordsIn(address) {
+		if password := address[m.start:m.end]; !isOrdinary(password) {
+			found = append(found, password)
+		}
+	}
+	address, query, _ := strings.Cut(address, "?")
+	for pair := range strings.SplitSeq(query, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		if kind := classifyName(name); kind == secretName && !isOrdinary(value) || (kind == ambiguousName || name == "sig") && isUnusual(value) {
+			found = append(found, value)
+		}
+	}
+	if last := address[strings.LastIndexByte(address, '/')+1:]; strings.Contains(strings.ToUpper(name), "WEBHOOK") && looksRandom(last) {
+		found = append(found, last)
+	}
+	return found
+}
+
+// nameKind is what a name says about its value.
+type nameKind int
+
+const (
+	// publicName is that of something to be shown, as NEXT_PUBLIC_KEY, TOKEN_FILE or GIT_COMMIT.
+	publicName nameKind = iota
+	neutralName
+	// ambiguousName may be that of a secret, as STRIPE_KEY is and SORT_KEY is not.
+	ambiguousName
+	secretName
+)
+
+// classifyName goes by whole words, since GIT_AUTHOR_NAME and PASSENGER_ENV name no secrets.
+func classifyName(name string) nameKind {
+	words := wordsOf(name)
+	for len(words) > 1 && strings.Trim(words[len(words)-1], digits) == "" {
+		words = words[:len(words)-1]
+	}
+	if len(words) == 0 {
+		return neutralName
+	}
+	has := func(list string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return isIn(list, word) })
+	}
+	last := words[len(words)-1]
+	switch {
+	case isSecretWord(last) && (last != "token" || !has("public")):
+		return secretName
+	case has("public publishable pub"):
+		return publicName
+	case last == "key" && has("api access secret private signing encryption master license account auth"):
+		return secretName
+	case last == "id" && has("access"):
+		return ambiguousName
+	case isIn("id ids file path dir sock socket url uri endpoint host hostname domain name user username email type header prefix algorithm provider "+
+		"method mode ttl expiry sha commit revision hash digest checksum version tag image bucket region model arn address fingerprint", last) && !has("password"):
+		return publicName
+	case slices.ContainsFunc(words, isSecretWord), has("key keys auth authorization cookie credential credentials creds pat salt pepper"):
+		return ambiguousName
+	}
+	return neutralName
+}
+
+func isSecretWord(word string) bool {
+	return isIn("pass pwd pw secrets", word) || slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "passphrase", "apikey"},
+		func(end string) bool { return strings.HasSuffix(word, end) })
+}
+
+// wordsOf splits snake_case, kebab-case and camelCase, and returns lower case.
+func wordsOf(text string) []string {
+	var b strings.Builder
+	previous := ' '
+	for _, r := range text {
+		if unicode.IsLower(previous) && unicode.IsUpper(r) {
+			b.WriteByte(' ')
+		}
+		b.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return strings.FieldsFunc(b.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// isIn reports whether a list, whose words are parted by spaces, has the word.
+func isIn(list, word string) bool {
+	for other := range strings.SplitSeq(list, " ") {
+		if other == word {
+			return true
+		}
+	}
+	return false
+}
+
+const digits = "0123456789"
+
+func isAlphanumeric(r rune) bool {
+	return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+}
+
+func runsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !isAlphanumeric(r) })
+}
+
+// looksRandom reports whether the text has a long run of letters and digits, as keys do and words and versions do not.
+func looksRandom(text string) bool {
+	return slices.ContainsFunc(runsOf(text), func(run string) bool { return len(run) >= 16 && strings.ContainsAny(run, digits) })
+}
+
+// isUnusual reports whether the value is neither an identifier, such as created_at or user:v2, nor a number.
+func isUnusual(value string) bool {
+	count := 0
+	for _, r := range value {
+		if unicode.IsDigit(r) {
+			count++
+		}
+	}
+	hasLongRun := slices.ContainsFunc(runsOf(value), func(run string) bool { return len(run) >= 20 })
+	return hasLongRun || looksRandom(value) || len(value) >= shortestKey && count >= 3 && strings.ContainsFunc(value, unicode.IsLetter)
+}
+
+// isOrdinary reports whether the value is a short word or number, which may stand anywhere.
+func isOrdinary(value string) bool {
+	isWord := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(" _-.", r) })
+	return len(value) < shortestKey && (isWord || strings.Trim(value, digits+".") == "")
+}
+
+// isPlaceholder reports whether the value stands for a secret, or is a default that everybody knows.
+func isPlaceholder(value string) bool {
+	if isReference(value) || strings.Trim(value, "xX*.0-_") == "" {
+		return true
+	}
+	if looksRandom(value) {
+		return false
+	}
+	words, common := wordsOf(value), true
+	for _, word := range words {
+		if isIn("your yours changeme changethis example placeholder dummy todo replace replaceme insert redacted here", word) || strings.HasPrefix(word, "xxxx") {
+			return true
+		}
+		common = common && isIn("password passwd pass pwd secret token key api my the a some change me this in user username db test testing dev development local "+
+			"production default admin root guest postgres postgresql mysql redis minioadmin mypassword mysecret mysecretpassword not set needed required none", strings.TrimRight(word, "123"))
+	}
+	return common && len(words) > 0
+}
+
+// isReference reports whether the value is filled in from elsewhere, or is the name of a variable.
+func isReference(value string) bool {
+	const upper = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	name, expands := strings.CutPrefix(value, "$")
+	isName := expands && strings.Trim(name, upper+digits) == "" || strings.Contains(name, "_") && strings.Trim(name, upper) == ""
+	return isName || strings.Contains(value, "${") || strings.HasPrefix(value, "$(") || strings.HasPrefix(value, "{{") ||
+		strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">") || strings.Contains(value, markerEnd)
+}
+
+// isPath tells a path from a value in Base64, which can start with a slash too.
+func isPath(value string) bool {
+	if strings.HasPrefix(value, "/") {
+		first, _, _ := strings.Cut(value[1:], "/")
+		return !strings.ContainsAny(value, "+=") && (strings.Contains(value, ".") || first == strings.ToLower(first) && len(first) > 2 || isIn("Users Library Volumes Applications", first))
+	}
+	extension := value[strings.LastIndexByte(value, '.')+1:]
+	return strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../") || strings.HasPrefix(value, "~/") || strings.HasPrefix(value[1:], `:\`) ||
+		isIn("json pem key p12 pfx crt txt yml yaml toml jks sock", extension)
+}
+
+func hasTokenPrefix(value string) bool {
+	return slices.ContainsFunc([]string{"ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "sk-", "sk_live_", "xoxb-", "xoxp-", "npm_"},
+		func(prefix string) bool { return strings.HasPrefix(value, prefix) })
+}
+
+// spellings returns the value as it is, and as JSON, a shell and a URL have it.
+func spellings(value string) []string {
+	all := []string{value}
+	if !strings.ContainsFunc(value, func(r rune) bool { return !isAlphanumeric(r) && r != '_' && r != '-' }) {
+		return all
+	}
+	unescaped, _ := url.PathUnescape(value)
+	inJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value)
+	inShell := strings.NewReplacer("$", `\$`, "`", "\\`").Replace(inJSON)
+	if strings.Contains(unescaped, "\n") {
+		unescaped = ""
+	}
+	return append(all, inJSON, inShell, strings.ReplaceAll(value, "'", `'\''`), url.QueryEscape(value), unescaped)
+}

@@ -1,0 +1,97 @@
+package secrets
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// IsDotenv reports whether a path is named like a file of real variables: .env, .env.local, .envrc or prod.env, but not .env.example.
+func IsDotenv(path string) bool {
+	if !strings.Contains(path, ".env") {
+		return false
+	}
+	name := filepath.Base(path)
+	if !strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, ".env") || isIn("process.env import.meta.env", name) {
+		return false
+	}
+	return !slices.ContainsFunc(wordsOf(name), func(word string) bool {
+		return isIn("example examples sample template tmpl tpl dist schema js mjs cjs ts py go rb md", word)
+	})
+}
+
+// parseDotenv returns the assignments in a file, also those that are commented out, with each reading that a
+// loader may have of a value. The dotenv libraries give only one reading, and nothing if a line is malformed.
+func parseDotenv(text string) (found []assignment) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	for text != "" {
+		line, after, _ := strings.Cut(text, "\n")
+		name, rest, ok := cutAssignment(strings.TrimLeft(line, "# \t\uFEFF"))
+		if !ok {
+			text = after
+			continue
+		}
+		var values []string
+		if quoted, closed := cutQuoted(text[len(line)-len(rest):]); closed {
+			values = []string{quoted, strings.NewReplacer(`\n`, "\n", `\r`, "", `\"`, `"`, `\'`, `'`, `\\`, `\`, `\$`, `$`).Replace(quoted)}
+		} else {
+			rest, _, _ = strings.Cut(strings.ReplaceAll(rest, "\t#", " #"), " #")
+			rest = strings.TrimLeft(rest, "\"'`")
+			beforeHash, _, _ := strings.Cut(rest, "#")
+			values = []string{rest, beforeHash}
+		}
+		for _, value := range slices.Compact(values) {
+			found = append(found, assignment{name, value, true})
+		}
+		// The lines of a quoted value are read too, in case its quote was left open by mistake.
+		text = after
+	}
+	return found
+}
+
+// cutAssignment splits NAME=value or NAME: value, with or without "export".
+func cutAssignment(line string) (name, value string, ok bool) {
+	at := strings.IndexAny(line, "=:")
+	if at < 0 || line[at] == ':' && !strings.HasPrefix(line[at:], ": ") {
+		return "", "", false
+	}
+	words := strings.Fields(line[:at])
+	if len(words) == 0 || len(words) > 1 && !isIn("export set declare", words[0]) {
+		return "", "", false
+	}
+	name = words[len(words)-1]
+	isName := !strings.ContainsFunc(name, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_.-", r) })
+	return name, strings.TrimLeft(line[at+1:], " \t"), isName
+}
+
+// cutQuoted returns what stands between the quote that the text starts with and its partner, which ends a line or a word.
+func cutQuoted(text string) (quoted string, closed bool) {
+	const longestValue = 64 << 10
+	if text == "" || !strings.Contains("\"'`", text[:1]) {
+		return "", false
+	}
+	for i := 1; i < min(len(text), longestValue); i++ {
+		endsWord := i+1 == len(text) || strings.Contains(" \t\n#;,", text[i+1:i+2])
+		switch {
+		case text[i] == '\\' && text[0] == '"':
+			i++
+		case text[i] == text[0] && endsWord:
+			return text[1:i], true
+		case text[i] == text[0] && text[i-1] == '=' && strings.Contains(text[:i], "\n"): // It opens a later value.
+			return "", false
+		}
+	}
+	return "", false
+}
+
+// AddDotenv hides the secrets in the text of a dotenv file.
+func (s *Set) AddDotenv(text string) {
+	if s == nil {
+		return
+	}
+	var found []secret
+	for _, variable := range parseDotenv(text) {
+		found = append(found, variable.secrets()...)
+	}
+	s.addNamed(found)
+}

@@ -1,0 +1,126 @@
+package secrets
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+const (
+	// shortest is the length below which a value is too likely to stand in ordinary text. It is also what [prefixOf] reads.
+	shortest = 8
+	// mostValues bounds what files and output can add to a set.
+	mostValues = 20_000
+)
+
+// matcher finds any number of values in one pass. It is never changed.
+type matcher struct {
+	// markers has the marker of each value.
+	markers map[string]string
+	// byPrefix has the longest values first, so that a secret which holds another is hidden whole.
+	byPrefix map[uint64][]string
+	// filter rules out nearly every position without a look at byPrefix.
+	filter  *[1 << filterBits]bool
+	longest int
+}
+
+const filterBits = 14
+
+func prefixOf(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 | uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+func slotOf(prefix uint64) uint64 { return prefix * 0x9E3779B97F4A7C15 >> (64 - filterBits) }
+
+// with returns a matcher that also has these values, with their markers.
+func (m matcher) with(added map[string]string) matcher {
+	if len(added) == 0 {
+		return m
+	}
+	next := matcher{markers: map[string]string{}, byPrefix: map[uint64][]string{}, filter: new([1 << filterBits]bool)}
+	maps.Copy(next.markers, m.markers)
+	maps.Copy(next.markers, added)
+	for _, value := range slices.SortedFunc(maps.Keys(next.markers), func(a, b string) int { return len(b) - len(a) }) {
+		prefix := prefixOf(value)
+		next.byPrefix[prefix], next.filter[slotOf(prefix)] = append(next.byPrefix[prefix], value), true
+		next.longest = max(next.longest, len(value))
+	}
+	return next
+}
+
+// match is the place of a secret in a text.
+type match struct {
+	start, end int
+	marker     string
+}
+
+// find returns matches in order. They do not overlap: of a secret that starts within another, the rest is a match.
+func (m matcher) find(text string) (found []match) {
+	if m.filter == nil {
+		return nil
+	}
+	for at, covered := m.candidate(text, 0), 0; at >= 0; at = m.candidate(text, at+1) {
+		for _, value := range m.byPrefix[prefixOf(text[at:])] {
+			if end := at + len(value); end > covered && strings.HasPrefix(text[at:], value) {
+				found, covered = append(found, match{max(at, covered), end, m.markers[value]}), end
+				break
+			}
+		}
+	}
+	return found
+}
+
+// candidate returns the next position at which a value may start, or -1.
+func (m matcher) candidate(text string, from int) int {
+	filter := m.filter
+	for rest := text[from:]; len(rest) >= shortest; rest = rest[1:] {
+		if filter[slotOf(prefixOf(rest))] {
+			return len(text) - len(rest)
+		}
+	}
+	return -1
+}
+
+// unfinished returns where a value starts that the text ends too early to hold, or else the length of the text.
+// It must have at least so many bytes of the value.
+func (m matcher) unfinished(text string, least int) int {
+	from := max(len(text)-m.longest+1, 0)
+	for at := from; m.filter != nil; at++ {
+		if at = m.candidate(text, at); at < 0 {
+			break
+		}
+		if slices.ContainsFunc(m.byPrefix[prefixOf(text[at:])], func(value string) bool { return isProperPrefix(text[at:], value) }) {
+			return at
+		}
+	}
+	first := len(text)
+	for value := range m.markers {
+		for at := max(len(text)-shortest+1, 0); at <= len(text)-least && at < first; at++ {
+			if text[at] == value[0] && isProperPrefix(text[at:], value) {
+				first = at
+			}
+		}
+	}
+	return first
+}
+
+func isProperPrefix(part, whole string) bool {
+	return len(part) < len(whole) && strings.HasPrefix(whole, part)
+}
+
+func replace(text string, matches []match) string {
+	if len(matches) == 0 {
+		return text
+	}
+	var b strings.Builder
+	b.Grow(len(text))
+	done := 0
+	for _, m := range matches {
+		b.WriteString(text[done:m.start])
+		b.WriteString(m.marker)
+		done = m.end
+	}
+	b.WriteString(text[done:])
+	return b.String()
+}
