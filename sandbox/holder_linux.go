@@ -22,6 +22,7 @@ const holderScript = `trap '' HUP INT QUIT TERM; printf @; until (read -r _; exi
 // holder is an idle shell in namespaces that bubblewrap has made.
 type holder struct {
 	pid   int
+	group group
 	input *os.File
 	ended chan struct{}
 }
@@ -48,7 +49,7 @@ func startHolder(bwrap string, args []string, files ...*os.File) (*holder, error
 	if err := errors.Join(cmd.Start(), stdout.Close()); err != nil {
 		return nil, errors.Join(err, input.Close())
 	}
-	h := &holder{input: input, ended: make(chan struct{})}
+	h := &holder{group: group(cmd.Process.Pid), input: input, ended: make(chan struct{})}
 	go func() {
 		defer close(h.ended)
 		awaitExit(cmd.Process.Pid)
@@ -57,7 +58,6 @@ func startHolder(bwrap string, args []string, files ...*os.File) (*holder, error
 
 	_ = output.SetReadDeadline(time.Now().Add(10 * time.Second))
 	if h.pid, err = readHolderPid(output); err != nil {
-		group(cmd.Process.Pid).end(0)
 		h.close()
 		return nil, errors.New(cmp.Or(plain.Line(stderr.String(), 200), err.Error()))
 	}
@@ -95,6 +95,7 @@ func (h *holder) close() {
 	_ = h.input.Close()
 	select {
 	case <-h.ended:
-	case <-time.After(2 * time.Second): // a process of its namespace is stuck in the kernel
+	case <-time.After(time.Second):
+		h.group.end(0) // it was stopped, or is stuck
 	}
 }

@@ -138,6 +138,8 @@ func (j *Jail) Refuses(limits Limits) (reason string) {
 	switch {
 	case !j.Confines():
 		return "There is no sandbox here."
+	case len(limits.ReadOnly)+len(limits.Hidden) > mostLimits:
+		return fmt.Sprintf("The rules deny more than %d paths, which the sandbox cannot close one by one. Deny their directory.", mostLimits)
 	case j.refuses == nil || !limits.ReadOnlyWorkspace && len(limits.Writable)+len(limits.ReadOnly)+len(limits.Hidden) == 0:
 		return ""
 	}

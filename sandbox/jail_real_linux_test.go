@@ -258,11 +258,11 @@ func TestRealJailAroundTheHomeDirectory(t *testing.T) {
 
 func TestRealProbeFallsBack(t *testing.T) {
 	m := newMachine(t)
-	if jail := Probe(m.policy()); jail.Backend() != "bubblewrap" {
+	if jail := Probe(m.policy()); jail.Backend() != "bubblewrap" || jail.Gaps() != nil || jail.Refuses(Limits{Hidden: make([]string, mostLimits+1)}) == "" {
 		t.Error(jail.Why())
 	}
 	t.Setenv("PATH", m.outside)
-	if jail := Probe(m.policy()); jail.Backend() != "landlock" || !strings.Contains(jail.Why(), "bubblewrap is not installed") {
+	if jail := Probe(m.policy()); jail.Backend() != "landlock" || jail.Gaps() == nil || !strings.Contains(jail.Why(), "bubblewrap is not installed") {
 		t.Error(jail.Why())
 	}
 	options := m.options()

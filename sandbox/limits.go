@@ -8,6 +8,9 @@ import (
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
+// mostLimits bounds the paths that are closed for one command, as each costs a mount.
+const mostLimits = 500
+
 // Limits adjust the policy for one command. Paths are absolute, and are not patterns.
 type Limits struct {
 	// ReadOnlyWorkspace leaves only the temporary directories and the build caches writable.

@@ -131,8 +131,9 @@ func (n *network) scan() []*offeredPort {
 		}
 	}
 	var offered []*offeredPort
+	owners := sync.OnceValue(func() map[string]*Process { return socketOwners(n.running()) })
 	for _, port := range slices.Sorted(maps.Keys(found)) {
-		if forward := n.offer(found[port]); forward != nil {
+		if forward := n.offer(found[port], owners); forward != nil {
 			offered = append(offered, forward.port)
 		}
 	}
@@ -174,7 +175,7 @@ func socketsInUse(read func() (*procfs.NetSockstat, error), protocol string) int
 }
 
 // offer returns the forward for a socket, or nil if there can be none.
-func (n *network) offer(target listening) *forward {
+func (n *network) offer(target listening, owners func() map[string]*Process) *forward {
 	inside := target.address.Port()
 	current := n.forwards[inside]
 	switch {
@@ -194,7 +195,7 @@ func (n *network) offer(target listening) *forward {
 		}
 	}
 	port := messages.Port{Inside: int(inside), Outside: current.listeners[0].Addr().(*net.TCPAddr).Port}
-	current.target, current.port = target, &offeredPort{Port: port, owner: socketOwner(target.inode, n.running())}
+	current.target, current.port = target, &offeredPort{Port: port, owner: owners()[fmt.Sprintf("socket:[%d]", target.inode)]}
 	return current
 }
 

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"fmt"
 	"os"
 	"slices"
 
@@ -9,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// socketOwner returns the command whose group holds a socket, or has a descendant that does.
-func socketOwner(inode uint64, commands []*Process) *Process {
+// socketOwners maps each socket, as /proc names it, to the command whose group or descendant holds it.
+func socketOwners(commands []*Process) map[string]*Process {
 	all, _ := procfs.AllProcs()
 	stats := map[int]procfs.ProcStat{}
 	for _, process := range all {
@@ -27,14 +26,16 @@ func socketOwner(inode uint64, commands []*Process) *Process {
 		}
 		return nil
 	}
+	owners := map[string]*Process{}
 	for _, process := range all {
 		if command := commandOf(process.PID); command != nil {
-			if targets, _ := process.FileDescriptorTargets(); slices.Contains(targets, fmt.Sprintf("socket:[%d]", inode)) {
-				return command
+			targets, _ := process.FileDescriptorTargets()
+			for _, target := range targets {
+				owners[target] = command
 			}
 		}
 	}
-	return nil
+	return owners
 }
 
 // liveMember returns a process of the group that is no zombie, or 0. It tries the hint first.

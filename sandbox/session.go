@@ -23,10 +23,9 @@ type session struct {
 	mu sync.Mutex
 	// processes are those whose group is not empty.
 	processes []*Process
-	// gates has the gate for each address of the proxy. The latest also serves daemons that have outlived their command.
-	gates  map[string]*gate
-	latest *gate
-	ports  portSource
+	// gates has the gate for each address of the proxy.
+	gates map[string]*gate
+	ports portSource
 	// notes are about commands that have no result left to carry them.
 	notes []string
 }
@@ -65,7 +64,7 @@ func (s *session) route(address string, to *gate) {
 	if s.gates == nil {
 		s.gates = map[string]*gate{}
 	}
-	s.gates[address], s.latest = to, to
+	s.gates[address] = to
 }
 
 func (s *session) gateAt(address string) proxy.Gate {
@@ -74,8 +73,9 @@ func (s *session) gateAt(address string) proxy.Gate {
 	if gate := s.gates[address]; gate != nil {
 		return gate
 	}
-	if s.latest != nil {
-		return s.latest
+	// A daemon that has outlived its command, as Gradle's does, most likely works for the latest.
+	if len(s.processes) > 0 {
+		return s.processes[len(s.processes)-1].gate
 	}
 	return &gate{}
 }
