@@ -95,7 +95,7 @@ type Harness struct {
 
 // Shell is the [shell] table.
 type Shell struct {
-	Network bool `toml:"network" doc:"Let sandboxed commands use the network."`
+	Network bool `toml:"network" doc:"Let sandboxed commands use your whole network, with no proxy and no question."`
 }
 
 // Sessions is the [sessions] table.

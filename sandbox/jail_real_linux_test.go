@@ -484,3 +484,25 @@ func TestRealJailWithUnixSocketsOfItsOwn(t *testing.T) {
 		}
 	}
 }
+
+func init() {
+	roles["mount"] = func(args []string) {
+		runner, workspace, disk := NewRunner(), args[0], args[1]
+		command := Command{Script: "cat " + disk + "/file", Dir: workspace, Jail: probe(NewPolicy(Options{Workspace: workspace, Home: os.Getenv("HOME")}), bubblewrap)}
+		<-must(runner.Start(command)).Done()
+		must(0, cmp.Or(syscall.Mount("tmpfs", disk, "tmpfs", 0, ""), os.WriteFile(disk+"/file", []byte("mounted\n"), 0o600)))
+		command.Script += "; touch " + disk + "/new"
+		process := must(runner.Start(command))
+		<-process.Done()
+		fmt.Print(process.Take().Text)
+	}
+}
+
+func TestRealNewMountsAreSeenReadOnly(t *testing.T) {
+	m := newMachine(t)
+	host := role("mount", m.workspace, m.outside)
+	host.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+	if output, err := host.CombinedOutput(); err != nil || !strings.HasPrefix(string(output), "mounted\n") || !strings.Contains(string(output), "Read-only") {
+		t.Errorf("%v\n%s", err, output)
+	}
+}

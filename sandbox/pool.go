@@ -29,7 +29,7 @@ func (s *shellPool) take(command Command) *Process {
 	now, _ := os.Stat(command.Dir)
 	if made := ready.command; died || command.Jail != nil || !os.SameFile(dir, now) ||
 		made.Dir != command.Dir || made.Spill != command.Spill || !slices.Equal(made.Env, command.Env) {
-		_ = ready.input.sink.Close()
+		_ = ready.stdin.Close()
 		return nil
 	}
 	return ready

@@ -76,9 +76,3 @@ func awaitExit(pid int) {
 		})
 	}
 }
-
-// holdsInput reports whether a pipe has bytes that nobody has read.
-func holdsInput(pipe *os.File) bool {
-	unread, _ := unix.IoctlGetInt(int(pipe.Fd()), unix.TIOCINQ)
-	return unread > 0
-}

@@ -2,13 +2,7 @@
 
 package sandbox
 
-import (
-	"os"
-)
-
 func awaitExit(int) {}
-
-func holdsInput(*os.File) bool { return false }
 
 func (group) liveMember(int) int { return -1 }
 

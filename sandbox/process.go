@@ -16,7 +16,7 @@ var errKilled = errors.New("killed")
 const (
 	// grace is how long a command has to clean up, as an exit trap does.
 	grace = 2 * time.Second
-	// briefGrace is for helper programs, and for a shell that has not begun its script.
+	// briefGrace is for helper programs.
 	briefGrace = 20 * time.Millisecond
 )
 
@@ -24,11 +24,12 @@ const (
 type Process struct {
 	command Command
 	script  string
-	input   scriptPipe
-	group   group
-	kill    context.CancelCauseFunc
-	output  output
-	gate    *gate
+	// stdin takes the script.
+	stdin  io.WriteCloser
+	group  group
+	kill   context.CancelCauseFunc
+	output output
+	gate   *gate
 	// session and watch are nil unless the command is confined.
 	session *session
 	watch   *watch
@@ -101,11 +102,7 @@ func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, pipe *os.File)
 	case p.status.Code = <-exited:
 	case <-lifetime.Done():
 		p.status = Status{Code: -1, Cause: context.Cause(lifetime)}
-		if p.input.delivered() {
-			p.group.end(grace)
-		} else {
-			p.group.end(briefGrace)
-		}
+		p.group.end(grace)
 		select {
 		case <-exited:
 		case <-time.After(time.Second): // stuck in the kernel, or no longer ours to signal
@@ -115,7 +112,6 @@ func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, pipe *os.File)
 	interrupt(pipe)
 	closed = <-copied == nil || drain(&p.output, pipe)
 	p.output.close()
-	p.input.close()
 	if p.watch != nil {
 		p.restored = p.watch.restore(false)
 	}

@@ -2,7 +2,8 @@
 //
 // A [Runner] starts each [Command] as a [Process] in a group of its own. A [Policy] says what a
 // confined command and the file tools may touch, and [Probe] finds the [Jail] that enforces it.
-// Where there is none, [ReadOnly] tells which commands need no confinement.
+// The confined commands of one session share a private network, whose only way out is a proxy.
+// Where there is no jail, [ReadOnly] tells which commands need no confinement.
 package sandbox
 
 import (
@@ -80,7 +81,7 @@ func (r *Runner) Start(command Command) (*Process, error) {
 		}
 		next.script = command.Script
 		r.work.Go(func() {
-			next.input.send(sh, command.Script)
+			sh.sendScript(next.stdin, command.Script)
 			<-next.Done()
 			if command.Jail == nil && command.Env != nil {
 				r.pool.refill(command, r.startIdle)
@@ -119,7 +120,6 @@ func (r *Runner) start(sh shell, command Command) (*Process, error) {
 	pipe, err := r.launchShell(cmd, process)
 	if err != nil {
 		kill(nil)
-		process.input.close()
 		return nil, err
 	}
 	if process.session != nil {
@@ -140,16 +140,18 @@ func (r *Runner) start(sh shell, command Command) (*Process, error) {
 
 // launchShell returns the pipe with the shell's output.
 func (r *Runner) launchShell(cmd *exec.Cmd, process *Process) (pipe *os.File, err error) {
-	if process.input.source, process.input.sink, err = os.Pipe(); err != nil {
-		return nil, err
-	}
-	pipe, sink, err := os.Pipe()
+	source, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
+	defer source.Close()
+	pipe, sink, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, stdin.Close())
+	}
 	defer sink.Close()
 	command, start := process.command, (*exec.Cmd).Start
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Dir, command.Env, process.input.source, sink, sink
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Dir, command.Env, source, sink, sink
 	if command.Jail != nil {
 		start = func(cmd *exec.Cmd) error { return command.Jail.confine(cmd, process) }
 	}
@@ -157,8 +159,9 @@ func (r *Runner) launchShell(cmd *exec.Cmd, process *Process) (pipe *os.File, er
 		if process.watch != nil {
 			process.watch.restore(true)
 		}
-		return nil, errors.Join(err, pipe.Close())
+		return nil, errors.Join(err, pipe.Close(), stdin.Close())
 	}
+	process.stdin = stdin
 	return pipe, nil
 }
 

@@ -1,9 +1,8 @@
 package sandbox
 
 import (
-	"os"
+	"io"
 	"os/exec"
-	"sync/atomic"
 )
 
 // shell is the program that runs scripts.
@@ -28,25 +27,12 @@ func (s shell) command() *exec.Cmd {
 // changeDirLater has a shell go to its directory, and close its extra files, by itself. That suits a program in front of it that does neither.
 func changeDirLater(cmd *exec.Cmd) { cmd.Args = append(cmd.Args, cmd.Dir) }
 
-// scriptPipe carries a script to its shell.
-type scriptPipe struct {
-	// Our own copy of the source shows whether the shell has read it all.
-	source, sink *os.File
-	sent         atomic.Bool
-}
-
-// send lets the shell run. A failure means that the shell has died, which its status shows.
-func (p *scriptPipe) send(to shell, script string) {
+// sendScript lets the shell run. A failure means that the shell has died, which its status shows.
+func (s shell) sendScript(stdin io.WriteCloser, script string) {
 	script += "\n"
-	if to.bash {
+	if s.bash {
 		script += "\x00"
 	}
-	p.sent.Store(true)
-	_, _ = p.sink.WriteString(script)
-	_ = p.sink.Close()
+	_, _ = io.WriteString(stdin, script)
+	_ = stdin.Close()
 }
-
-// delivered reports whether the script may have begun to run.
-func (p *scriptPipe) delivered() bool { return p.sent.Load() && !holdsInput(p.source) }
-
-func (p *scriptPipe) close() { _, _ = p.source.Close(), p.sink.Close() }

@@ -50,6 +50,9 @@ func TestFromAnEmptyHomeToAWorkingModel(t *testing.T) {
 	u.command("models", "add", "m", "--base-url", server.URL+"/v1", "--token", modeltest.Token).expect(0)
 	u.command("models", "add", "m").expect(2, "display_model")
 	u.command("doctor").expect(0, "✓ model m", "✓ store")
+	withoutBubblewrap := u.command("doctor")
+	withoutBubblewrap.Env = append(withoutBubblewrap.Env, "PATH="+t.TempDir())
+	withoutBubblewrap.expect(0, "! sandbox")
 	u.command("run", "hi").expect(0, "OK")
 
 	u.command("models", "add", "m", "--display-model", "Keyless", "--token-env", "UNSET", "--base-url", server.URL).expect(0)

@@ -27,14 +27,17 @@ type Git struct {
 	Out io.Writer
 }
 
+// nullDevice is also right on Windows, where git knows this name and fails on NUL.
+const nullDevice = "/dev/null"
+
 func (g Git) command(ctx context.Context, args ...string) *exec.Cmd {
 	program, missing := gitrepo.Program()
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Err = cmp.Or(missing, cmd.Err)
 	cmd.Dir = cmp.Or(g.Dir, string(g.Store))
 	cmd.Env = append(environment("PATH", "SYSTEMROOT", "DEVELOPER_DIR"),
-		"GIT_DIR="+cmp.Or(string(g.Store), os.DevNull), "LC_ALL=C",
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_ATTR_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1")
+		"GIT_DIR="+cmp.Or(string(g.Store), nullDevice), "LC_ALL=C",
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+nullDevice, "GIT_ATTR_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1")
 	if g.Dir != "" && g.Store != "" {
 		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+g.Dir)
 	}
