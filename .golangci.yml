@@ -56,6 +56,7 @@ linters:
             - github.com/zettcode/zettcode/internal/safefile
             - github.com/zettcode/zettcode/internal/filelock
             - github.com/zettcode/zettcode/internal/tomldoc
+            - github.com/zettcode/zettcode/internal/rules
         providers:
           list-mode: lax
           files: ["**/providers/**", "!$test"]
@@ -75,6 +76,7 @@ linters:
           allow:
             - github.com/zettcode/zettcode/messages
             - github.com/zettcode/zettcode/sandbox
+            - github.com/zettcode/zettcode/internal/bash
             - github.com/zettcode/zettcode/internal/plain
             - github.com/zettcode/zettcode/internal/gitrepo
             - github.com/zettcode/zettcode/internal/secrets
@@ -128,11 +130,13 @@ linters:
             - github.com/zettcode/zettcode/internal/logging
         permission:
           list-mode: lax
-          files: ["**/internal/permission/*.go", "!**/facts.go", "!$test"]
+          files: ["**/internal/permission/*.go", "!**/*facts.go", "!$test"]
           deny:
             - { pkg: github.com/zettcode/zettcode, desc: only facts.go looks at the machine }
             - { pkg: os, desc: only facts.go looks at the machine }
           allow:
+            - github.com/zettcode/zettcode/internal/rules
+            - github.com/zettcode/zettcode/sandbox
             - github.com/zettcode/zettcode/messages
         actors:
           list-mode: lax

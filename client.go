@@ -45,6 +45,9 @@ func New(workspace string, opts ...Option) (*Client, error) {
 	live := settings.New(start)
 	pool := models.NewPool(o.providers, live.Secrets)
 	err = live.Update(func(s *settings.Snapshot) error {
+		if err := s.LoadRules(o.fileRules); err != nil {
+			return err
+		}
 		if err := activate(s, pool, cmp.Or(o.model, s.Models[0].Name())); err != nil || o.effort == "" {
 			return err
 		}

@@ -36,7 +36,7 @@ func TestTheLogTellsARunAndAPanicWithoutAKey(t *testing.T) {
 	check(t, client.Close())
 
 	log := string(must(os.ReadFile(path)))
-	holds(t, log, "session="+client.Session().ID(), "msg=permission", "outcome=ask rule=command", "resolution=unattended", "msg=run", "stop=done", "msg=panic", "log_test.go")
+	holds(t, log, "session="+client.Session().ID(), "msg=permission", "outcome=ask check=command", "resolution=unattended", "msg=run", "stop=done", "msg=panic", "log_test.go")
 	reports := must(filepath.Glob(filepath.Join(p.store, "crashes", "*")))
 	equal(t, "crash reports", len(reports), 1)
 	report := string(must(os.ReadFile(reports[0])))

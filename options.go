@@ -29,6 +29,8 @@ type options struct {
 	models    []config.Model
 	providers map[string]providers.Provider
 	changes   []func(*config.Config)
+	// fileRules are the permission rules that the settings file had when it was last read.
+	fileRules config.Permissions
 
 	model  string
 	effort Effort
@@ -137,6 +139,9 @@ func (o *options) settings(workspace string) (config.Config, error) {
 	settings, err := o.source()
 	if err != nil {
 		return settings, err
+	}
+	if settings.Path != "" && o.ready == nil {
+		o.fileRules = settings.Permissions
 	}
 	// The changes are made again at each reload, so they must not reach the source.
 	settings = settings.Clone()

@@ -80,8 +80,8 @@ func TestASlowReaderGetsMergedDeltas(t *testing.T) {
 func TestCallsRunAtOnceAndKeepTheirOrder(t *testing.T) {
 	p := newProject(t)
 	// Each of the first two commands ends only once the other has begun.
-	model := scripted.New(shell("touch a; until [ -e b ]; do sleep 0.01; done; echo 1 > f; echo first").
-		And("run_shell", commandJSON("touch b; until [ -e a ]; do sleep 0.01; done; echo second")).
+	model := scripted.New(scripted.Call("run_shell", `{"command":"touch a; until [ -e b ]; do sleep 0.01; done; echo 1 > f; echo first","concurrent":true}`).
+		And("run_shell", `{"command":"touch b; until [ -e a ]; do sleep 0.01; done; echo second","concurrent":true}`).
 		And("edit_file", `{"path":"f","edits":[{"old_text":"1","new_text":"2"}]}`).
 		And("edit_file", `{"path":"./f","edits":[{"old_text":"2","new_text":"three"}]}`).
 		And("grep", `{"pattern":"three"}`).

@@ -112,21 +112,20 @@ func (s *Session) Export(ctx context.Context, w io.Writer, format ExportFormat) 
 	return export.Write(w, format, info, history)
 }
 
-// Jobs lists the commands that the client's sessions have started in the background. They end with the client.
+// Jobs is [Client.Jobs].
 func (s *Session) Jobs() ([]messages.Job, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	jobs, err := s.client.workspace.Jobs()
-	return jobs, s.client.explain(err)
+	return s.client.Jobs()
 }
 
-// KillJob ends a background command.
+// KillJob is [Client.KillJob].
 func (s *Session) KillJob(id int) error {
 	if err := s.check(); err != nil {
 		return err
 	}
-	return s.client.explain(s.client.workspace.KillJob(id))
+	return s.client.KillJob(id)
 }
 
 // Close cancels the session's run and frees its lock. It can be repeated.

@@ -73,3 +73,12 @@ func (c *Client) DeleteSession(ctx context.Context, id string) error {
 	}
 	return c.archive.Delete(ctx, info.ID)
 }
+
+// Jobs lists the commands that the client's sessions have started in the background. They end with the client.
+func (c *Client) Jobs() ([]messages.Job, error) {
+	jobs, err := c.workspace.Jobs()
+	return jobs, c.explain(err)
+}
+
+// KillJob ends a background command.
+func (c *Client) KillJob(id int) error { return c.explain(c.workspace.KillJob(id)) }

@@ -3,6 +3,7 @@ package zettcode
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -41,11 +42,17 @@ type parts struct {
 // wire starts the parts. None of them waits for the disk or the network here.
 func wire(o *options, live *settings.Live, pool *models.Pool) parts {
 	start := &live.Get().Config
-	p := parts{settings: live, models: pool, archive: newArchive(live), workers: remote.NewPool(start.Workers), mentions: mention.New(start.Workspace)}
+	p := parts{settings: live, models: pool, archive: newArchive(live), workers: remote.NewPool(start.Workers)}
 
 	workspace := workspaceOptions(start, p.archive.store, live.Secrets)
 	workspace.Workers, workspace.Handlers, workspace.Titles = p.workers, o.handlers, o.titles
+	workspace.Rules, workspace.SaveRules = live.Rules, func(rules []string) {
+		if err := live.SaveRules(rules); err != nil {
+			p.workspace.Notify(fmt.Sprintf("The rule was not saved, so you will be asked again: %v", err))
+		}
+	}
 	p.workspace = actors.StartWorkspace(logContext(context.Background(), o.logger, live), workspace)
+	p.mentions = mention.New(start.Workspace, p.workspace.Hidden)
 
 	p.builder = &agent.Builder{Context: p.workspace.Context(), Settings: live, Models: pool}
 	p.messaging = agent.OpenMessaging(p.workspace, p.builder)

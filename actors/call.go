@@ -18,7 +18,7 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 	defer c.leaveQueue()
 	use := plugins.ToolUse{Session: b.owner.session, Call: c.ToolCall, Effect: c.Tool.Effect, Path: c.prepared.Path, Access: c.Access, Env: b.toolEnv(c)}
 	verdict := b.authorize(ctx, c, use, ahead)
-	if verdict.Outcome != permission.Deny && ctx.Err() == nil && c.Access.Changes() {
+	if verdict.Outcome != permission.Deny && ctx.Err() == nil && c.needs().Changes() {
 		defer b.checkpoint.enter(ctx)()
 	}
 	switch {

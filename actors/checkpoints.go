@@ -44,7 +44,7 @@ func newSharedCheckpoint(r recorder, calls []*scheduledCall, publish func(messag
 	var scope checkpoint.Scope
 	for _, call := range calls {
 		scope.Paths = append(scope.Paths, call.Access.Writes...)
-		scope.Commands = scope.Commands || call.Access.Unbounded()
+		scope.Commands = scope.Commands || call.needs().Unbounded()
 	}
 	return &sharedCheckpoint{begin: func(ctx context.Context) func() { return r.begin(ctx, scope, publish) }}
 }

@@ -43,13 +43,13 @@ func (s *services) newLocalEnv(dir string) *localEnv {
 	confinement.Workspace = dir
 	policy := sandbox.NewPolicy(confinement)
 	jail := sync.OnceValue(func() *sandbox.Jail { return sandbox.Probe(policy) })
-	return &localEnv{s, permission.Inspector{Dir: dir, Policy: policy, Jail: jail, IsStore: s.isStore}, func(*sandbox.Process) {}}
+	return &localEnv{s, permission.Inspector{Dir: dir, Workspace: s.options.Dir, Policy: policy, Jail: jail, IsStore: s.isStore}, func(*sandbox.Process) {}}
 }
 
 func (e *localEnv) Location() Location { return Location{Dir: e.Dir, OS: runtime.GOOS} }
 
 func (e *localEnv) Decide(_ context.Context, call Call, authority permission.Authority) (permission.Verdict, error) {
-	return permission.Decide(e.Inspect(permission.Input{Access: call.Access, Authority: authority, Ceiling: e.options.Ceiling})), nil
+	return permission.Decide(e.Inspect(permission.Input{Tool: call.Tool.Name, Access: call.Access, Authority: authority, Ceiling: e.options.Ceiling})), nil
 }
 
 func (e *localEnv) Execute(ctx context.Context, call Call, verdict permission.Verdict, env *tools.Env) tools.Result {
@@ -60,10 +60,7 @@ func (e *localEnv) Execute(ctx context.Context, call Call, verdict permission.Ve
 	if e.mayChangeProtected(call.Access, verdict) {
 		defer e.Policy.Approve()()
 	}
-	env.Workspace, env.Shell, env.Spill, env.Hidden = e.Dir, shell, e.options.Spill, e.Policy.Skips(verdict.Limits.Writable, call.Access.Reads)
-	if verdict.Rights.Level == messages.PermissionFull {
-		env.Hidden = e.IsStore
-	}
+	env.Workspace, env.Shell, env.Spill, env.Hidden = e.Dir, shell, e.options.Spill, e.Hidden(verdict.Authority, call.Access.Reads...)
 	return call.prepared.Execute(ctx, env)
 }
 

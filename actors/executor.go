@@ -8,6 +8,7 @@ import (
 	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
+	"github.com/zettcode/zettcode/sandbox"
 	"github.com/zettcode/zettcode/tools"
 )
 
@@ -76,7 +77,8 @@ func spawnExecutor(ctx context.Context, above parent, b *batch) {
 			calls := make([]Call, len(b.calls))
 			for i, call := range b.calls {
 				calls[i] = b.toolbox.Prepare(ctx, b.guard.env.Location().Dir, b.originals.restore(call))
-				calls[i].owner = b.owner
+				command := calls[i].Access.Command
+				calls[i].owner, calls[i].onlyReads = b.owner, command != "" && sandbox.ReadOnly(command, b.home.Policy)
 			}
 			scheduled = schedule(calls)
 			return nil

@@ -13,6 +13,7 @@ import (
 
 // guard gets a call its verdict: the session has the rights, the environment applies package permission, and the user may be asked.
 type guard struct {
+	options *Options
 	env     ExecEnv
 	session *ref[sessionMessage]
 	// parent is set for a subagent, whose rights it limits and whose user it asks.
@@ -38,11 +39,20 @@ func (g guard) authorize(ctx context.Context, call Call, env *tools.Env, ahead [
 	for _, authorized := range ahead {
 		<-authorized
 	}
-	// The rights may change during either wait.
-	if verdict = g.decide(ctx, call); verdict.Outcome != permission.Ask {
-		return verdict
+	// The rights and the files may change during any wait, and a yes covers only what the user was told.
+	for approved := ""; ; approved = verdict.Reason {
+		verdict = g.decide(ctx, call)
+		if verdict.Outcome != permission.Ask || verdict.Reason == approved {
+			return verdict
+		}
+		if err := g.approve(ctx, call, env, verdict.Approval(call.Access)); err != nil {
+			return permission.Refuse(err.Error())
+		}
 	}
-	approval := verdict.Approval(call.Access)
+}
+
+// approve returns nil if the user says yes, or else what to tell the model.
+func (g guard) approve(ctx context.Context, call Call, env *tools.Env, approval messages.Approval) error {
 	approval.ID, approval.CallID, approval.Tool, approval.Agent = newID(), call.ID, call.Name, g.agent
 	if preview := call.prepared.Preview; preview != nil && g.env.Location().Worker == "" {
 		approval.Diff = preview(ctx, env)
@@ -51,11 +61,13 @@ func (g guard) authorize(ctx context.Context, call Call, env *tools.Env, ahead [
 	logging.From(ctx).Debug("approval", "call", call.ID, "resolution", resolved.Resolution, "allowed", resolved.Decision != messages.Deny)
 	switch {
 	case err != nil:
-		return permission.Refuse(err.Error())
+		return err
 	case resolved.Decision == messages.Deny:
-		return permission.Refuse(denial(approval, resolved))
+		return errors.New(g.options.Secrets.Clean(denial(approval, resolved)))
+	case resolved.Decision == messages.AllowAlways:
+		g.options.SaveRules(approval.Rules)
 	}
-	return g.decide(ctx, call)
+	return nil
 }
 
 // denial tells the model why an approval was not given.
@@ -82,7 +94,7 @@ func denial(approval messages.Approval, resolved messages.RequestResolved) strin
 
 // connect decides on a host that a running command wants to reach.
 func (g guard) connect(ctx context.Context, call *messages.ToolCall, host string) error {
-	if verdict := g.authorize(ctx, Call{ToolCall: call, Access: messages.Access{Hosts: []string{host}}}, nil, nil); verdict.Outcome == permission.Deny {
+	if verdict := g.authorize(ctx, Call{ToolCall: call, Access: messages.Access{Hosts: []string{strings.ToLower(host)}}}, nil, nil); verdict.Outcome == permission.Deny {
 		return errors.New(verdict.Reason)
 	}
 	return nil
@@ -93,15 +105,16 @@ func (g guard) decide(ctx context.Context, call Call) permission.Verdict {
 	if err != nil {
 		return permission.Refuse(err.Error())
 	}
+	authority := permission.Authority{Rights: now.Rights, Grants: now.grants, Rules: g.options.Rules()}
 	if g.trusted {
-		now.Rights = messages.Rights{Level: messages.PermissionFull}
+		authority = permission.Authority{Rights: messages.Rights{Level: messages.PermissionFull}}
 	}
-	verdict, err := g.env.Decide(ctx, call, permission.Authority{Rights: now.Rights, Grants: now.grants})
+	verdict, err := g.env.Decide(ctx, call, authority)
 	if err != nil {
 		return permission.Refuse(err.Error())
 	}
 	logging.From(ctx).Debug("permission", "call", call.ID, "tool", call.Name, "access", call.Access, "level", now.Rights.Level,
-		"outcome", verdict.Outcome, "rule", verdict.Rule, "confined", verdict.Confined)
+		"outcome", verdict.Outcome, "check", verdict.Check, "confined", verdict.Confined)
 	return verdict
 }
 

@@ -33,7 +33,7 @@ type CheckoutOptions struct {
 
 // isolate makes a copy on a worker or, without one, here.
 func (s *services) isolate(ctx context.Context, worker string, lost func(error)) (IsolatedEnv, error) {
-	source := worktree.Options{Workspace: s.options.Dir, Dir: s.options.Worktrees, Skip: s.home.Policy.IsCredential}
+	source := worktree.Options{Workspace: s.options.Dir, Dir: s.options.Worktrees, Skip: s.hidden()}
 	if worker != "" {
 		return s.options.Workers.Checkout(ctx, worker, CheckoutOptions{source, s.home, lost})
 	}

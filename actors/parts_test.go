@@ -142,14 +142,17 @@ func TestWhichCallWaitsForWhich(t *testing.T) {
 		"write a": {Access: access{Writes: []string{"/w/A"}}}, "write ab": {Access: access{Writes: []string{"/w/ab"}}},
 		"copy a": {Access: access{Reads: []string{"/w/a"}, Writes: []string{"/w/c"}}},
 		"run":    {Access: access{Command: "make"}}, "undeclared": {Access: access{Undeclared: true}}, "task": {},
+		"look": {Access: access{Command: "ls"}, onlyReads: true}, "beside": {Access: access{Command: "make"}, prepared: tools.Call{Concurrent: true}},
 		"ask": {Tool: tools.Tool{Effect: tools.Asks}},
 	}
 	for later, want := range map[string]string{
-		"read a":     "copy a, undeclared, write a, write ab",
-		"run":        "copy a, undeclared, write a, write ab",
-		"write a":    "copy a, read a, run, search, task, undeclared, write a",
-		"copy a":     "copy a, run, search, task, undeclared, write a",
-		"undeclared": "copy a, read a, run, search, task, undeclared, write a, write ab",
+		"read a":     "copy a, run, undeclared, write a, write ab",
+		"look":       "copy a, run, undeclared, write a, write ab",
+		"beside":     "copy a, undeclared, write a, write ab",
+		"run":        "copy a, look, read a, run, search, task, undeclared, write a, write ab",
+		"write a":    "beside, copy a, look, read a, run, search, task, undeclared, write a",
+		"copy a":     "beside, copy a, look, run, search, task, undeclared, write a",
+		"undeclared": "beside, copy a, look, read a, run, search, task, undeclared, write a, write ab",
 		"ask":        "ask",
 	} {
 		var got []string

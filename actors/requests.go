@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/messages"
@@ -85,6 +86,8 @@ type requestQueue struct {
 	waiting      []*userRequest
 	// closeOpen is set while the first of waiting is before the user.
 	closeOpen context.CancelFunc
+	// handling is held by a handler, which may still run after its request was answered in another way.
+	handling sync.Mutex
 }
 
 func (q *requestQueue) add(request *userRequest) {
@@ -125,6 +128,11 @@ func (q *requestQueue) open(request *userRequest) {
 	case handle != nil:
 		q.events.publish(request.event())
 		answer = func() messages.RequestResolved {
+			q.handling.Lock()
+			defer q.handling.Unlock()
+			if ctx.Err() != nil {
+				return withdrawn
+			}
 			return messages.RequestResolved{Response: handle(ctx), Resolution: messages.Answered}
 		}
 	case q.handlers.Manual:

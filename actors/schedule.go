@@ -74,12 +74,14 @@ func (c *scheduledCall) ready(earlier []*scheduledCall, sequential bool) bool {
 	})
 }
 
-// waitsFor is the ordering rule of a batch: questions go one at a time, nothing overtakes
-// a file change, and a file change overtakes nothing that might touch its files.
+// waitsFor is the ordering rule of a batch: questions go one at a time, a command that may change something runs alone,
+// nothing overtakes a file change, and a file change overtakes nothing that might touch its files.
 func (c *scheduledCall) waitsFor(earlier *scheduledCall) bool {
 	switch {
 	case c.question > 0 || earlier.question > 0:
 		return c.question > 0 && earlier.question > 0
+	case (c.runsAlone() || earlier.runsAlone()) && !c.prepared.Concurrent && !earlier.prepared.Concurrent:
+		return true
 	case !c.changesFiles():
 		return earlier.changesFiles()
 	case !c.namesAllItsFiles() || !earlier.namesAllItsFiles():
@@ -87,6 +89,8 @@ func (c *scheduledCall) waitsFor(earlier *scheduledCall) bool {
 	}
 	return overlap(c.writes, earlier.reads) || overlap(c.writes, earlier.writes) || overlap(c.reads, earlier.writes)
 }
+
+func (c *scheduledCall) runsAlone() bool { return c.needs().Command != "" }
 
 func (c *scheduledCall) changesFiles() bool { return len(c.writes) > 0 || c.Access.Undeclared }
 

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/internal/checkpoint"
+	"github.com/zettcode/zettcode/internal/permission"
+	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/internal/store"
@@ -30,6 +32,9 @@ type Options struct {
 	// Ceiling is the level of a worker, which no call may exceed. It is empty elsewhere.
 	Ceiling messages.Permission
 	Secrets *secrets.Set
+	// Rules returns the user's permission rules as they are now, and SaveRules adds some that allow. A worker needs neither.
+	Rules     func() rules.Set
+	SaveRules func([]string)
 	// Subagents is how many of one session run at once.
 	Subagents int
 	Workers   Workers
@@ -60,6 +65,11 @@ func startServices(above parent, options *Options) *services {
 	s.sandbox, s.home = spawnSandbox(above, options.Secrets, s.options.Spill), s.newLocalEnv(options.Dir)
 	s.checkpoints = checkpoint.New(checkpoint.Options{Workspace: options.Dir, Dir: options.Checkpoints, Skip: s.home.Policy.IsCredential})
 	return s
+}
+
+// hidden returns the test for the workspace's paths that no model may see unasked.
+func (s *services) hidden() func(realPath string) bool {
+	return s.home.Hidden(permission.Authority{Rules: s.options.Rules()})
 }
 
 func (s *services) isStore(realPath string) bool { return strings.HasPrefix(realPath, s.storeFile()) }

@@ -47,7 +47,18 @@ type Call struct {
 	Connect func(ctx context.Context, host string) error
 
 	prepared tools.Call
-	owner    owner
+	// onlyReads marks a command whose syntax shows that it changes nothing.
+	onlyReads bool
+	owner     owner
+}
+
+// needs returns the call's access without a command that only reads, which needs no place in the order and no checkpoint.
+func (c Call) needs() messages.Access {
+	access := c.Access
+	if c.onlyReads {
+		access.Command = ""
+	}
+	return access
 }
 
 // WithRun returns the call with other code to carry it out.

@@ -153,6 +153,9 @@ func (w *Workspace) KillJob(id int) error {
 // Env returns where the workspace's tools run.
 func (w *Workspace) Env() ExecEnv { return w.services.home }
 
+// Hidden returns the test for paths that the permission rules, as they are now, close to reading, and for credentials.
+func (w *Workspace) Hidden() func(realPath string) bool { return w.services.hidden() }
+
 // Jail returns the workspace's sandbox. The first call looks for a back end.
 func (w *Workspace) Jail() *sandbox.Jail { return w.services.home.Jail() }
 

@@ -35,6 +35,7 @@ func (c *Config) normalize(base string) *Error {
 	return cmp.Or(
 		choose("reasoning_effort", &c.ReasoningEffort, ParseEffort),
 		choose("shell_approval", &c.ShellApproval, ParsePermission),
+		c.Permissions.normalize(),
 		choose("skills.scope", &c.Skills.Scope, parseScope),
 		choose("mcp.scope", &c.MCP.Scope, parseScope),
 		require(c.Harness.SubagentMaxIterations >= 1, "harness.subagent_max_iterations", "must be at least 1"),

@@ -31,19 +31,20 @@ type Config struct {
 	HarnessDir       string              `toml:"harness_dir" doc:"The directory of the tools that the model has written."`
 	UpdateFile       string              `toml:"update_file" doc:"Where the update check notes its result."`
 
-	Transcript Transcript `toml:"transcript"`
-	UI         UI         `toml:"ui"`
-	Statusline Statusline `toml:"statusline"`
-	AskUser    AskUser    `toml:"ask_user"`
-	Compaction Compaction `toml:"compaction"`
-	Harness    Harness    `toml:"harness"`
-	Shell      Shell      `toml:"shell"`
-	Sessions   Sessions   `toml:"sessions"`
-	AgentsMD   AgentsMD   `toml:"agents_md"`
-	Skills     Skills     `toml:"skills"`
-	MCP        MCP        `toml:"mcp"`
-	Plugins    Plugins    `toml:"plugins"`
-	Update     Update     `toml:"update"`
+	Transcript  Transcript  `toml:"transcript"`
+	UI          UI          `toml:"ui"`
+	Statusline  Statusline  `toml:"statusline"`
+	AskUser     AskUser     `toml:"ask_user"`
+	Compaction  Compaction  `toml:"compaction"`
+	Harness     Harness     `toml:"harness"`
+	Permissions Permissions `toml:"permissions"`
+	Shell       Shell       `toml:"shell"`
+	Sessions    Sessions    `toml:"sessions"`
+	AgentsMD    AgentsMD    `toml:"agents_md"`
+	Skills      Skills      `toml:"skills"`
+	MCP         MCP         `toml:"mcp"`
+	Plugins     Plugins     `toml:"plugins"`
+	Update      Update      `toml:"update"`
 }
 
 // Transcript is the [transcript] table.
@@ -188,6 +189,9 @@ func (c *Config) paths() map[string]*string {
 	for i := range c.Skills.Roots {
 		paths["skills.roots."+strconv.Itoa(i)] = &c.Skills.Roots[i]
 	}
+	for i := range c.Permissions.Directories {
+		paths["permissions.directories."+strconv.Itoa(i)] = &c.Permissions.Directories[i]
+	}
 	return paths
 }
 
@@ -198,6 +202,9 @@ func (c Config) Clone() Config {
 		c.Models[i] = model.clone()
 	}
 	c.Workers = slices.Clone(c.Workers)
+	for _, list := range c.Permissions.lists() {
+		*list.texts = slices.Clone(*list.texts)
+	}
 	if c.Sessions.Enabled != nil {
 		c.Sessions.Enabled = new(*c.Sessions.Enabled)
 	}

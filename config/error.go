@@ -48,7 +48,8 @@ func invalid(key, format string, arguments ...any) *Error {
 func describeKey(key string) string {
 	match := regexp.MustCompile(`^(model|worker)s\.(\d+)(?:\.(.+))?$`).FindStringSubmatch(key)
 	if match == nil {
-		return key
+		// The message quotes the rule, so its index says nothing more.
+		return regexp.MustCompile(`^(permissions\.\w+)\.\d+$`).ReplaceAllString(key, "$1")
 	}
 	index, _ := strconv.Atoi(match[2])
 	return strings.TrimPrefix(fmt.Sprintf("%s of %s %d", match[3], match[1], index+1), " of ")

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,200 +10,146 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"mvdan.cc/sh/v3/syntax"
-
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
-// Past these limits a script does not count as read-only, and the user is asked.
+// Past these limits a command does not count as read-only.
 const (
-	maxScriptBytes = 8 << 10
-	maxArguments   = 2000
-	maxDirs        = 8
-	maxPathDepth   = 32
+	maxCommands  = 500
+	maxArguments = 2000
+	maxPathDepth = 32
 )
 
-// ReadOnly reports whether a script, run in the workspace, provably changes nothing and reads no
-// credential. It knows a few programs and plain words, and says no to everything else.
+// ReadOnly is [Classifier.Script] for the text of a script.
 func ReadOnly(script string, policy *Policy) bool {
-	// The parser and bash may disagree about these.
-	odd := func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && r != '\n' && r != '\t' }
-	if len(script) > maxScriptBytes || strings.ContainsFunc(script, odd) || strings.Contains(script, "\\\n") {
-		return false
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		return false
-	}
-	c := classifier{policy: policy, dirs: []string{policy.resolved().workspace}}
-	return c.statements(file.Stmts...)
+	return Classifier{Policy: policy}.Script(bash.Parse(script))
 }
 
-type classifier struct {
-	policy *Policy
-	// dirs are all the directories that the shell may be in, as any cd may or may not have run.
-	dirs []string
+// Classifier tells which commands, run in the workspace, provably change nothing and read no
+// credential. It knows a few programs and plain words, and says no to everything else.
+type Classifier struct {
+	Policy *Policy
+	// Closed are more real paths that must not be read.
+	Closed []string
 }
 
-func (c *classifier) statements(statements ...*syntax.Stmt) bool {
-	return all(statements, func(s *syntax.Stmt) bool {
-		if s.Background || s.Coprocess || !all(s.Redirs, c.redirect) {
-			return false
-		}
-		switch command := s.Cmd.(type) {
-		case *syntax.CallExpr:
-			return len(command.Assigns) == 0 && c.call(command.Args)
-		case *syntax.BinaryCmd:
-			return c.statements(command.X, command.Y)
-		case *syntax.Subshell:
-			return c.statements(command.Stmts...)
-		case *syntax.Block:
-			return c.statements(command.Stmts...)
-		}
-		return false
+// Script reports whether a whole script only reads.
+func (c Classifier) Script(script bash.Script) bool {
+	return script.Plain && len(script.Commands) <= maxCommands && all(script.Commands, c.Command) && all(script.Redirects, func(r bash.Redirect) bool {
+		return !r.Writes && !r.Target.Dynamic && c.at(r.Dirs).readable(r.Target.Text, readsFiles)
 	})
 }
 
-func (c *classifier) redirect(r *syntax.Redirect) bool {
-	target, glob, ok := literal(r.Word)
-	if !ok || glob || r.N != nil && r.N.Value != "1" && r.N.Value != "2" {
+// Command reports whether one command of a script only reads.
+func (c Classifier) Command(command bash.Command) bool {
+	if len(command.Assigns) > 0 || len(command.Words) == 0 || !command.Words[0].IsLiteral() {
 		return false
 	}
-	switch r.Op {
-	case syntax.RdrOut, syntax.AppOut, syntax.RdrAll:
-		return target == "/dev/null"
-	case syntax.DplOut:
-		return target == "1" || target == "2"
-	case syntax.RdrIn:
-		return c.readable(target, readsFiles)
-	}
-	return false
-}
-
-func (c *classifier) call(words []*syntax.Word) bool {
-	name := words[0].Lit()
-	program, known := programNamed(name)
-	if !known || !c.installed(name) {
+	at := c.at(command.Dirs)
+	program, known := programNamed(command.Words[0].Text)
+	if !known || !at.installed(command.Words[0].Text) {
 		return false
 	}
 	var args []string
-	for _, word := range words[1:] {
-		arg, glob, ok := literal(word)
-		args = append(args, arg)
-		if ok && glob {
+	for _, word := range command.Words[1:] {
+		ok := !word.Dynamic
+		args = append(args, word.Text)
+		if ok && word.Glob {
 			// Matches shift the arguments, so they do not suit a program that goes by position.
 			var matches []string
-			matches, ok = c.expand(arg)
+			matches, ok = at.expand(word.Text)
 			args, ok = append(args, matches...), ok && program.operands == nil
 		}
 		if !ok || len(args) > maxArguments {
 			return false
 		}
 	}
-	if !program.accepts(args) || program.operands != nil && !program.operands(c, args) {
+	if !program.accepts(args) || program.operands != nil && !program.operands(at, command, args) {
 		return false
 	}
-	if program.reads == readsTrees {
+	reads := program.reads
+	if program.recursesWith != "" && !slices.ContainsFunc(args, program.recurses) {
+		reads = readsFiles
+	}
+	if reads == readsTrees && !program.namesPaths(args) {
 		args = append(args, ".")
 	}
-	return program.reads == readsNothing || all(args, func(arg string) bool { return c.readable(arg, program.reads) })
+	return reads == readsNothing || all(args, func(arg string) bool { return at.readable(arg, reads) })
+}
+
+// position is a classifier for the directories that the shell may be in.
+type position struct {
+	Classifier
+	// dirs are real paths. There are none if they are not known.
+	dirs []string
+}
+
+func (c Classifier) at(dirs bash.Dirs) position {
+	at := position{Classifier: c}
+	for _, dir := range dirs.Resolve(c.Policy.resolved().workspace, bash.Word{Text: "."}) {
+		at.dirs = append(at.dirs, safefile.RealPath(dir))
+	}
+	return at
 }
 
 // installed reports whether a name cannot stand for a program that the model has written.
-func (c *classifier) installed(name string) bool {
+func (p position) installed(name string) bool {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		return errors.Is(err, exec.ErrNotFound)
 	}
+	resolved := p.Policy.resolved()
 	relative := slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
-	return (!relative || len(c.dirs) == 1) && !c.policy.resolved().rules.find(safefile.RealPath(path)).access.writes()
+	return (!relative || slices.Equal(p.dirs, []string{resolved.workspace})) && !resolved.rules.find(safefile.RealPath(path)).access.writes()
 }
 
 // readable takes an argument for a path, whatever the program makes of it.
-func (c *classifier) readable(arg string, reads reading) bool {
+func (p position) readable(arg string, reads reading) bool {
 	if arg == "/dev/null" {
 		return true
 	}
-	if strings.Count(arg, "/") > maxPathDepth {
+	if strings.Count(arg, "/") > maxPathDepth || len(p.dirs) == 0 {
 		return false
 	}
 	// The bash of Windows has a root of its own.
 	if runtime.GOOS == "windows" && !filepath.IsAbs(arg) && (strings.IndexAny(arg, `/\`) == 0 || filepath.VolumeName(arg) != "") {
 		return false
 	}
-	return all(c.dirs, func(dir string) bool {
+	return all(p.dirs, func(dir string) bool {
 		// /dev and /proc lead elsewhere for the command than for us, and /dev/tcp is the network.
-		end := 0
+		end, target := 0, dir
 		for name := range strings.SplitAfterSeq(arg, "/") {
 			end += len(name)
-			if step := safefile.RealPath(safefile.Under(dir, arg[:end])); safefile.Within(step, "/dev") || safefile.Within(step, "/proc") {
+			if target = safefile.RealPath(safefile.Under(dir, arg[:end])); safefile.Within(target, "/dev") || safefile.Within(target, "/proc") {
 				return false
 			}
 		}
-		path := safefile.Under(dir, arg)
-		return c.policy.CheckRead(path) == "" && (reads != readsTrees || !c.policy.holdsCredential(safefile.RealPath(path)))
+		closes := func(closed string) bool {
+			return safefile.Within(target, closed) || reads == readsTrees && safefile.Within(closed, target)
+		}
+		return p.Policy.CheckRead(safefile.Under(dir, arg)) == "" && !slices.ContainsFunc(p.Closed, closes) && (reads != readsTrees || !p.Policy.holdsCredential(target))
 	})
 }
 
 // expand returns at least the files that bash would find for a pattern.
-func (c *classifier) expand(pattern string) (matches []string, ok bool) {
-	pattern = strings.TrimPrefix(pattern, "./")
+func (p position) expand(pattern string) (matches []string, ok bool) {
 	// An old bash finds .. for .* and a star in a directory's name can take long.
 	dir, name := filepath.Split(pattern)
-	if !fs.ValidPath(pattern) || strings.Contains(dir, "*") || strings.HasPrefix(name, ".") || strings.ContainsAny(pattern, `?[\`) {
+	if strings.Contains(dir, "*") || strings.HasPrefix(name, ".") || strings.ContainsAny(pattern, `?[\`) || len(p.dirs) == 0 {
 		return nil, false
 	}
-	for _, dir := range c.dirs {
-		found, err := fs.Glob(os.DirFS(dir), pattern)
-		if err != nil || slices.ContainsFunc(found, isOption) {
+	for _, start := range p.dirs {
+		found, err := fs.Glob(os.DirFS(safefile.Under(start, cmp.Or(dir, "."))), name)
+		if err != nil || dir == "" && slices.ContainsFunc(found, isOption) {
 			return nil, false
 		}
-		matches = append(matches, found...)
+		for _, match := range found {
+			matches = append(matches, dir+match)
+		}
 	}
 	return matches, true
-}
-
-// literal returns the text of a word in which the shell expands nothing, except stars if glob is set.
-func literal(word *syntax.Word) (text string, glob, ok bool) {
-	for _, part := range word.Parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			tilde := strings.HasPrefix(part.Value, "~") || strings.Contains(part.Value, "=~") || strings.Contains(part.Value, ":~")
-			if tilde || strings.ContainsAny(part.Value, `\?[{$`) {
-				return "", false, false
-			}
-			text, glob = text+part.Value, glob || strings.Contains(part.Value, "*")
-		case *syntax.SglQuoted:
-			if part.Dollar {
-				return "", false, false
-			}
-			text += part.Value
-		case *syntax.DblQuoted:
-			quoted, ok := doubleQuoted(part)
-			if !ok {
-				return "", false, false
-			}
-			text += quoted
-		default:
-			return "", false, false
-		}
-	}
-	return text, glob, true
-}
-
-func doubleQuoted(quoted *syntax.DblQuoted) (text string, ok bool) {
-	for _, part := range quoted.Parts {
-		lit, ok := part.(*syntax.Lit)
-		if !ok {
-			return "", false
-		}
-		text += lit.Value
-	}
-	// A backslash stays, except before these. A dollar is plain only at the end.
-	return text, !quoted.Dollar && !strings.ContainsAny(strings.TrimSuffix(text, "$"), "$`\"") && !strings.Contains(text, `\\`) && !strings.HasSuffix(text, `\$`)
 }
 
 func all[T any](items []T, holds func(T) bool) bool {

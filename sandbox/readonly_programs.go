@@ -2,11 +2,11 @@ package sandbox
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/safefile"
 )
@@ -30,18 +30,28 @@ type program struct {
 	flags, valued string
 	// words are whole options, with spaces between them.
 	words string
+	// recursesWith is the letter of the option without which it reads no trees, and hasPattern means that its first operand is no path.
+	recursesWith string
+	hasPattern   bool
 	// operands makes the final check, where arguments have a meaning by their position.
-	operands func(c *classifier, args []string) bool
+	operands func(at position, command bash.Command, args []string) bool
 }
 
 func programNamed(name string) (p program, known bool) {
 	switch name {
-	case "echo", "pwd", "true", "false", "basename", "dirname", "uname", "whoami", "which", "tr":
+	case "echo", "pwd", "true", "false", "basename", "dirname", "uname", "whoami", "which", "tr", "sleep":
 		return program{reads: readsNothing, anyOption: true}, true
 	case "cat", "head", "tail", "ls", "stat", "nl", "cut", "cmp", "comm", "realpath", "readlink":
 		return program{anyOption: true}, true
+	case "date":
+		// Any other operand sets the clock.
+		return program{reads: readsNothing, flags: "uIR", operands: func(_ position, _ bash.Command, args []string) bool {
+			return all(args, func(arg string) bool {
+				return isOption(arg) && !strings.Contains(arg, "s") || strings.HasPrefix(arg, "+")
+			})
+		}}, true
 	case "cd":
-		return program{operands: (*classifier).changeDir}, true
+		return program{operands: func(_ position, command bash.Command, _ []string) bool { return command.Entered() != nil }}, true
 	case "wc":
 		return program{flags: "clmwL"}, true
 	case "du":
@@ -50,22 +60,25 @@ func programNamed(name string) (p program, known bool) {
 		return program{flags: "bdfghnrsuV", valued: "kt"}, true
 	case "uniq":
 		// A second operand is its output.
-		return program{flags: "cdiu", operands: func(_ *classifier, args []string) bool {
+		return program{flags: "cdiu", operands: func(_ position, _ bash.Command, args []string) bool {
 			first := slices.IndexFunc(args, func(arg string) bool { return !isOption(arg) || arg == "--" })
 			return first < 0 || first == len(args)-1
 		}}, true
 	case "sed":
-		return program{flags: "n", operands: printsLines}, true
+		return program{flags: "nEre", operands: func(_ position, command bash.Command, _ []string) bool {
+			_, known := command.Operands()
+			return known
+		}}, true
 	case "grep":
-		return program{reads: readsTrees, flags: "abchHiIlLnoqrsvwxEFGP", valued: "ABCem",
+		return program{reads: readsTrees, recursesWith: "r", hasPattern: true, flags: "abchHiIlLnoqrsvwxEFGP", valued: "ABCem",
 			words: "--include --exclude --exclude-dir --color --line-number --ignore-case --count --recursive"}, true
 	case "rg":
-		return program{reads: readsTrees, flags: "cFiHIlnNoqsSuUvwxP", valued: "ABCegmMtT",
+		return program{reads: readsTrees, hasPattern: true, flags: "cFiHIlnNoqsSuUvwxP", valued: "ABCegmMtT",
 			words: "--files --hidden --glob --type --color --no-heading --no-ignore --line-number --ignore-case --count --files-with-matches --max-count"}, true
 	case "find":
 		return program{words: "-name -iname -path -ipath -regex -type -maxdepth -mindepth -size -mtime -mmin -newer -empty -not -o -or -a -and -prune -print -print0"}, true
 	case "git":
-		return program{reads: readsTrees, flags: "abpqrsuvwzM", valued: "nGLSU", operands: (*classifier).inspectsRepository,
+		return program{reads: readsTrees, flags: "abpqrsuvwzM", valued: "nGLSU", operands: position.inspectsRepository,
 			words: "--no-pager --short --porcelain --branch --untracked-files --cached --staged --stat --numstat --shortstat --name-only --name-status " +
 				"--check --patch --no-patch --unified --word-diff --diff-filter --color --no-color --oneline --graph --decorate --all --format --pretty " +
 				"--date --author --grep --since --until --max-count --follow --reverse --no-merges --first-parent --others --exclude-standard " +
@@ -88,40 +101,41 @@ func (p program) accepts(args []string) bool {
 	})
 }
 
-// printsLines allows only sed -n 10,20p: a script can also write and run things.
-func printsLines(_ *classifier, args []string) bool {
-	if len(args) < 2 || args[0] != "-n" {
-		return false
-	}
-	lines, prints := strings.CutSuffix(args[1], "p")
-	return prints && strings.Trim(lines, "0123456789,$") == ""
+func (p program) recurses(arg string) bool {
+	return arg == "--recursive" || isOption(arg) && arg[1] != '-' && strings.Contains(arg, p.recursesWith)
 }
 
-func (c *classifier) changeDir(args []string) bool {
-	// For cd, .. undoes a symlink instead of following it.
-	if len(args) != 1 || strings.HasPrefix(args[0], "-") || strings.Contains(args[0], "..") || os.Getenv("CDPATH") != "" {
-		return false
-	}
-	for _, dir := range c.dirs {
-		if next := safefile.RealPath(safefile.Under(dir, args[0])); !slices.Contains(c.dirs, next) {
-			c.dirs = append(c.dirs, next)
+// namesPaths reports whether a search surely has a path, without which it reads the working directory.
+func (p program) namesPaths(args []string) bool {
+	operands := 0
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case !isOption(arg):
+			operands++
+		case arg[1] == '-' && !strings.Contains(arg, "="), arg[1] != '-' && strings.ContainsAny(arg[len(arg)-1:], p.valued):
+			i++ // The next may be its value.
 		}
 	}
-	return len(c.dirs) <= maxDirs
+	return p.hasPattern && operands > 1
 }
 
-func (c *classifier) inspectsRepository(args []string) bool {
-	resolved := c.policy.resolved()
+func (p position) inspectsRepository(_ bash.Command, args []string) bool {
+	resolved := p.Policy.resolved()
 	// Git also uses a repository that is not the project's, such as one of the whole home directory.
 	top := cmp.Or(gitrepo.Top(resolved.workspace), resolved.workspace)
+	if p.Policy.holdsCredential(top) || slices.ContainsFunc(p.Closed, func(closed string) bool { return safefile.Within(closed, top) }) {
+		return false
+	}
 	// Git runs what a repository's config names. Any directory with a HEAD can be a repository, and the file tools guard only .git.
-	for dir := resolved.workspace; safefile.Within(dir, resolved.repository.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, "HEAD")) {
+	for _, start := range p.dirs {
+		if !safefile.Within(start, resolved.workspace) {
 			return false
 		}
-	}
-	if len(c.dirs) > 1 || c.policy.holdsCredential(top) {
-		return false
+		for dir := start; safefile.Within(dir, resolved.repository.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if exists(filepath.Join(dir, "HEAD")) || dir != resolved.repository.Root && exists(filepath.Join(dir, ".git")) {
+				return false
+			}
+		}
 	}
 	if len(args) > 0 && args[0] == "--no-pager" {
 		args = args[1:]

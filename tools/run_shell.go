@@ -33,7 +33,7 @@ type runShellArgs struct {
 	Command        string `json:"command"`
 	TimeoutSeconds int    `json:"timeout_seconds,omitempty" jsonschema_description:"Default 120; the command is then killed"`
 	Background     bool   `json:"background,omitempty" jsonschema_description:"For servers and watchers: return a job id at once, no timeout"`
-	Concurrent     bool   `json:"concurrent,omitempty" jsonschema_description:"Run at once with the other commands of this reply, not in order"`
+	Concurrent     bool   `json:"concurrent,omitempty" jsonschema_description:"Do not wait for the other commands of this reply"`
 	OutsideSandbox bool   `json:"outside_sandbox,omitempty" jsonschema_description:"Only after a result says that the sandbox blocked it; asks the user"`
 }
 

@@ -51,7 +51,7 @@ func (s *search) run(ctx context.Context, env *Env) (Result, error) {
 	case err != nil:
 		return Result{}, s.root.explain(err)
 	case hidden(root):
-		return Result{}, fmt.Errorf("%s holds credentials, which searches skip", s.root.name)
+		return Result{}, fmt.Errorf("%s holds credentials or is closed by a rule, so searches skip it", s.root.name)
 	case info.Mode().IsRegular():
 		env.noteDotenv(s.root.path)
 		results, err := s.inspect(ctx, env, walk.Entry{Path: root}, s.root.name)

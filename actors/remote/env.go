@@ -89,8 +89,8 @@ func (e *remoteEnv) Decide(ctx context.Context, call actors.Call, authority perm
 	default:
 		return e.home.Decide(ctx, call, authority)
 	}
-	answer, err := e.link.call(ctx, request{Op: opDecide, Task: e.task, Call: call.ToolCall, Rights: authority.Rights}, nil)
-	verdict := permission.Verdict{Outcome: answer.Verdict.Outcome, Rule: plain.Line(answer.Verdict.Rule, 40), Rights: authority.Rights}
+	answer, err := e.link.call(ctx, e.callRequest(opDecide, call, authority), nil)
+	verdict := permission.Verdict{Outcome: answer.Verdict.Outcome, Check: plain.Line(answer.Verdict.Check, 40), Authority: authority}
 	switch verdict.Outcome {
 	case permission.Allow:
 	case permission.Ask:
@@ -105,6 +105,11 @@ func (e *remoteEnv) Decide(ctx context.Context, call actors.Call, authority perm
 	return verdict, err
 }
 
+// callRequest sends only the rules that forbid: what the user allows at home says nothing about another machine.
+func (e *remoteEnv) callRequest(op operation, call actors.Call, authority permission.Authority) request {
+	return request{Op: op, Task: e.task, Call: call.ToolCall, Rights: authority.Rights, Deny: authority.Rules.Deny.Texts(), Ask: authority.Rules.Ask.Texts()}
+}
+
 func (e *remoteEnv) Execute(ctx context.Context, call actors.Call, verdict permission.Verdict, env *tools.Env) tools.Result {
 	if !call.Tool.Portable {
 		return e.home.Execute(ctx, call, verdict, env)
@@ -112,7 +117,8 @@ func (e *remoteEnv) Execute(ctx context.Context, call actors.Call, verdict permi
 	// Home bounds the result and hides keys in it, as for any other.
 	call = call.WithRun(func(ctx context.Context, env *tools.Env) (tools.Result, error) {
 		const liveBytes = 8 << 10
-		execute := request{Op: opExecute, Task: e.task, Call: call.ToolCall, Rights: verdict.Rights, Approved: verdict.Outcome == permission.Ask}
+		execute := e.callRequest(opExecute, call, verdict.Authority)
+		execute.Approved = verdict.Outcome == permission.Ask
 		done, err := e.link.call(ctx, execute, func(tail string) { env.Progress(plain.Tail(env.Secrets.Redact(tail), liveBytes)) })
 		if err != nil {
 			return tools.Result{}, fmt.Errorf("the worker gave no result (%w). Whether the call had any effect is unknown", err)

@@ -65,6 +65,8 @@ type request struct {
 	Snapshot string             `json:"snapshot,omitempty"`
 	Call     *messages.ToolCall `json:"call,omitempty"`
 	Rights   messages.Rights    `json:"rights,omitzero"`
+	Deny     []string           `json:"deny,omitempty"`
+	Ask      []string           `json:"ask,omitempty"`
 	Approved bool               `json:"approved,omitempty"`
 	Target   string             `json:"target,omitempty"`
 	Offset   int                `json:"offset,omitempty"`

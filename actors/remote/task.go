@@ -11,6 +11,7 @@ import (
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/internal/worktree"
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
 )
 
@@ -116,7 +117,15 @@ func (t *task) call(ctx context.Context, r *request, progress func(string)) (rep
 	if call.Err != nil {
 		return reply{}, call.Err
 	}
-	verdict, err := env.Decide(ctx, call, permission.Authority{Rights: r.Rights})
+	authority := permission.Authority{Rights: r.Rights}
+	for action, texts := range map[messages.RuleAction][]string{messages.RuleDeny: r.Deny, messages.RuleAsk: r.Ask} {
+		for _, text := range texts {
+			if err := authority.Rules.Add(action, text); err != nil {
+				return reply{}, err
+			}
+		}
+	}
+	verdict, err := env.Decide(ctx, call, authority)
 	switch {
 	case err != nil || r.Op == opDecide:
 		return reply{Verdict: verdict}, err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +16,7 @@ import (
 type flags struct {
 	workspace, model, effort, permission, config, resume, debug string
 	latest, trust                                               bool
+	allow, deny, directories                                    []string
 	// given reports whether a flag is on the command line.
 	given func(name string) bool
 	log   *debugLog
@@ -28,6 +30,9 @@ func (f *flags) register(root *cobra.Command) {
 	set.StringVarP(&f.model, "model", "m", "", "the `name` of the model to use")
 	set.StringVarP(&f.effort, "effort", "e", "", "the reasoning `effort`: "+plain.List(messages.Efforts()))
 	set.StringVar(&f.permission, "permission", "", "the `level` for commands: "+plain.List(messages.Permissions()))
+	set.StringArrayVar(&f.allow, "allow", nil, "a `rule` for what runs without asking, such as 'Bash(go test *)'; can be repeated")
+	set.StringArrayVar(&f.deny, "deny", nil, "a `rule` for what never runs, such as 'Read(./vault/**)'; can be repeated")
+	set.StringArrayVar(&f.directories, "add-dir", nil, "another `directory` that counts as the workspace; can be repeated")
 	set.StringVar(&f.config, "config", "", "the settings `file` (default: $ZETTCODE_CONFIG, or ~/.zettcode/config.toml)")
 	set.StringVarP(&f.resume, "resume", "r", "", "resume the session whose `id` starts with this")
 	set.BoolVarP(&f.latest, "continue", "c", false, "resume this workspace's latest session")
@@ -43,12 +48,14 @@ func (f *flags) register(root *cobra.Command) {
 		_ = root.RegisterFlagCompletionFunc(name, complete)
 	}
 	_ = root.MarkPersistentFlagDirname("workspace")
+	_ = root.MarkPersistentFlagDirname("add-dir")
 }
 
 // open makes the client that the flags describe.
 func (f *flags) open(extra ...zettcode.Option) (*zettcode.Client, error) {
 	options := []zettcode.Option{
 		zettcode.WithConfigPath(f.config), zettcode.WithModel(f.model), zettcode.WithEffort(zettcode.Effort(f.effort)), zettcode.WithResume(f.resume),
+		zettcode.WithAllow(f.allow...), zettcode.WithDeny(f.deny...), zettcode.WithDirectories(f.directories...),
 		zettcode.WithLogger(f.log.logger), zettcode.Configure(f.log.hide),
 	}
 	if f.given("permission") {
@@ -57,6 +64,12 @@ func (f *flags) open(extra ...zettcode.Option) (*zettcode.Client, error) {
 			return nil, err
 		}
 		options = append(options, zettcode.WithPermission(level))
+	}
+	for _, dir := range f.directories {
+		path, _ := config.ExpandPath(dir)
+		if _, err := os.Stat(path); err != nil {
+			return nil, usagef("--add-dir needs a directory that exists: %w", err)
+		}
 	}
 	if f.trust {
 		options = append(options, zettcode.WithTrust())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,6 +30,7 @@ var errClosed = errors.New("the file index is closed")
 // Index is a listing of a workspace, made on first use. It is safe for concurrent use.
 type Index struct {
 	workspace string
+	hidden    func() func(realPath string) bool
 	ctx       context.Context
 	cancel    context.CancelFunc
 
@@ -41,10 +43,10 @@ type Index struct {
 	lister sync.WaitGroup
 }
 
-// New returns the index of a workspace. It reads nothing yet.
-func New(workspace string) *Index {
+// New returns the index of a workspace. It reads nothing yet. Hidden returns the present test for paths to leave out.
+func New(workspace string, hidden func() func(realPath string) bool) *Index {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Index{workspace: workspace, ctx: ctx, cancel: cancel}
+	return &Index{workspace: workspace, hidden: hidden, ctx: ctx, cancel: cancel}
 }
 
 // Find returns the best matches of query, at most limit of them. Only the first call waits for the
@@ -55,6 +57,9 @@ func (x *Index) Find(ctx context.Context, query string, limit int) ([]messages.M
 		return nil, err
 	}
 	paths := all.search(strings.Trim(strings.TrimPrefix(query, "@"), `"`), limit)
+	// The listing may be older than a rule.
+	hidden := x.hidden()
+	paths = slices.DeleteFunc(paths, func(path string) bool { return hidden(filepath.Join(x.workspace, path)) })
 	mentions := make([]messages.Mention, len(paths))
 	for i, path := range paths {
 		mentions[i] = mentionOf(path)
@@ -95,7 +100,7 @@ func (x *Index) current(ctx context.Context) (listing, error) {
 
 func (x *Index) refresh() {
 	start := time.Now()
-	all, err := list(x.ctx, x.workspace)
+	all, err := list(x.ctx, x.workspace, x.hidden())
 	if err != nil {
 		err = fmt.Errorf("list the workspace: %w", err)
 	}
@@ -107,7 +112,7 @@ func (x *Index) refresh() {
 	x.listed = nil
 }
 
-func list(ctx context.Context, workspace string) (listing, error) {
+func list(ctx context.Context, workspace string, hidden func(string) bool) (listing, error) {
 	root, err := filepath.EvalSymlinks(workspace)
 	if err != nil {
 		return nil, err
@@ -117,6 +122,9 @@ func list(ctx context.Context, workspace string) (listing, error) {
 		paths []string
 	)
 	_, err = walk.Tree(ctx, root, func(entry walk.Entry) bool {
+		if hidden(entry.Path) {
+			return false
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		// The top level is always listed, however large its first directory is.

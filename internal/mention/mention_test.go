@@ -53,7 +53,7 @@ func TestBestMatchesComeFirst(t *testing.T) {
 	root := t.TempDir()
 	create(t, root, ".gitignore", "ignored", "app/x.go", "src/deep/App.go", "src/apple.go", "myapp.go", "a_p_p.go", "a b.txt",
 		"文档/说明书.md", "stuffc.go", "src/deep/UserFileCache.ts", "cafe\u0301.txt")
-	index := New(root)
+	index := New(root, nothingHidden)
 	defer index.Close()
 	var searches sync.WaitGroup
 	for query, want := range map[string]string{
@@ -79,7 +79,7 @@ func TestBestMatchesComeFirst(t *testing.T) {
 func TestStaleListingAnswersWhileItIsRenewed(t *testing.T) {
 	root := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
-		index := New(root)
+		index := New(root, nothingHidden)
 		defer index.Close()
 		tokens(t, index, "", 5)
 		create(t, root, "new")
@@ -95,7 +95,7 @@ func TestStaleListingAnswersWhileItIsRenewed(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	index := New(filepath.Join(t.TempDir(), "gone"))
+	index := New(filepath.Join(t.TempDir(), "gone"), nothingHidden)
 	if _, err := index.Find(t.Context(), "a", 1); !errors.Is(err, os.ErrNotExist) {
 		t.Error(err)
 	}
@@ -150,3 +150,5 @@ func BenchmarkKeyIn200000Files(b *testing.B) {
 		})
 	}
 }
+
+func nothingHidden() func(string) bool { return func(string) bool { return false } }

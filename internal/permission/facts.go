@@ -1,71 +1,181 @@
 package permission
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 
+	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
 )
 
-// Facts are what the machine says about a call's access.
+// Facts are what the machine and the user's rules say about a call's access.
 type Facts struct {
 	// MissingWorkspace is the workspace's path, if it no longer exists.
 	MissingWorkspace string
 	// Store means that a path of the call is the open session store.
 	Store bool
-	// Sensitive are the paths that hold credentials or, for writing, are protected or outside the workspace.
+	// Sensitive are the paths that no rule allows and that hold credentials or, for writing, are protected or outside the workspace.
 	Sensitive []SensitivePath
-	// ReadOnlyCommand means that the command's syntax shows that it changes nothing and reads no credential.
+	// Hosts are those that no rule allows.
+	Hosts []string
+
+	// DenyRule and AskRule are the first of the user's rules that match, and DoubtfulRule one of either kind that cannot be ruled out.
+	DenyRule, AskRule, DoubtfulRule string
+	// ToolAllowed and CommandAllowed mean that allow rules cover the tool, and every part of the command.
+	ToolAllowed, CommandAllowed bool
+	// CommandOffer is rules that would make CommandAllowed true.
+	CommandOffer []string
+
+	// ReadOnlyCommand means that the command's syntax shows that it changes nothing, and reads nothing that is closed.
 	ReadOnlyCommand bool
-	// Sandbox means that a back end can confine the call's commands.
-	Sandbox bool
+	// Sandbox means that a back end can confine the call's commands, with Limits. Shortfall says what more it should do and cannot.
+	Sandbox   bool
+	Limits    sandbox.Limits
+	Shortfall string
 }
 
 // SensitivePath is a path that the file tools may not touch unasked.
-type SensitivePath struct{ Path, Reason string }
+type SensitivePath struct {
+	Path, Reason string
+	// Offer is a rule that would allow it, if there is a sensible one.
+	Offer string
+}
 
 // Inspector gathers the facts about calls in one directory.
 type Inspector struct {
-	Dir    string
-	Policy *sandbox.Policy
+	// Dir is where calls run, and Workspace the user's. They differ for an isolated subagent, and rules hold in both.
+	Dir, Workspace string
+	Policy         *sandbox.Policy
 	// Jail looks for a back end on its first call, which takes milliseconds.
 	Jail func() *sandbox.Jail
 	// IsStore is given a path without symlinks.
 	IsStore func(realPath string) bool
 }
 
-// Inspect returns the input with its facts.
-func (i Inspector) Inspect(in Input) Input {
-	access, facts := in.Access, &in.Facts
-	if _, err := os.Stat(i.Dir); err != nil {
-		facts.MissingWorkspace = i.Dir
-	}
-	inspect := func(paths []string, check func(path string) (reason string)) {
-		for _, path := range paths {
-			facts.Store = facts.Store || i.IsStore(safefile.RealPath(path))
-			if reason := check(path); reason != "" {
-				facts.Sensitive = append(facts.Sensitive, SensitivePath{path, reason})
-			}
-		}
-	}
-	inspect(access.Writes, i.checkWrite)
-	inspect(access.Reads, i.Policy.CheckRead)
-	facts.ReadOnlyCommand = access.Command != "" && sandbox.ReadOnly(access.Command, i.Policy)
-	if safe := messages.PermissionSafe; (access.Command != "" || access.Undeclared) && (in.Rights.Level == safe || in.Ceiling == safe) {
-		facts.Sandbox = i.Jail().Confines()
-	}
-	return in
+// inspection is the work on one call.
+type inspection struct {
+	Inspector
+	Input
+	deny, ask, allow rules.Paths
 }
 
-func (i Inspector) checkWrite(path string) (reason string) {
-	if reason := i.Policy.CheckWrite(path); reason != "" {
+// Inspect returns the input with its facts.
+func (i Inspector) Inspect(in Input) Input {
+	n := &inspection{Inspector: i, Input: in, deny: i.forbidding(in.Rules.Deny, in.Rules), ask: i.forbidding(in.Rules.Ask, in.Rules), allow: in.Rules.Allow.Allowing(i.Dir)}
+	if _, err := os.Stat(i.Dir); err != nil {
+		n.Facts.MissingWorkspace = i.Dir
+	}
+	n.matched(in.Rules.Deny.MatchTool(in.Tool), in.Rules.Ask.MatchTool(in.Tool))
+	n.Facts.ToolAllowed = in.Rules.Allow.MatchTool(in.Tool) != ""
+	for _, path := range in.Access.Writes {
+		n.file(path, rules.Use{Tool: in.Tool, Writes: true})
+	}
+	for _, path := range in.Access.Reads {
+		n.file(path, rules.Use{Tool: in.Tool})
+	}
+	for _, host := range in.Access.Hosts {
+		n.matched(in.Rules.Deny.MatchHost(host), in.Rules.Ask.MatchHost(host))
+		if in.Rules.Allow.MatchHost(host) == "" {
+			n.Facts.Hosts = append(n.Facts.Hosts, host)
+		}
+	}
+	if in.Access.Command != "" || in.Access.Undeclared {
+		n.command()
+	}
+	return n.Input
+}
+
+func (i Inspector) forbidding(list rules.List, set rules.Set) rules.Paths {
+	paths := list.Forbidding(append([]string{i.Dir}, set.Directories...)...)
+	if i.Workspace != i.Dir {
+		paths = append(paths, list.Forbidding(i.Workspace)...)
+	}
+	return paths
+}
+
+// Hidden returns the test for paths that searches, mentions and copies of the workspace must leave out: credentials,
+// and what a rule denies or asks about. An ask rule that covers one of the approved paths has had its answer.
+func (i Inspector) Hidden(authority Authority, approved ...string) func(realPath string) bool {
+	set, guarded := authority.Rules, i.Policy.IsCredential
+	if authority.Rights.Level == messages.PermissionFull {
+		guarded = i.IsStore
+	}
+	// Most calls search nothing, and should not pay for the rules' symlinks.
+	closed := sync.OnceValue(func() rules.Paths {
+		paths := i.forbidding(set.Deny, set)
+		for _, rule := range set.Ask {
+			tied := i.forbidding(rules.List{rule}, set)
+			if !slices.ContainsFunc(approved, func(path string) bool { return tied.Forbid(rules.Use{}, forms(path)...) != "" }) {
+				paths = append(paths, tied...)
+			}
+		}
+		return paths
+	})
+	return func(realPath string) bool { return guarded(realPath) || closed().Forbid(rules.Use{}, realPath) != "" }
+}
+
+func (n *inspection) matched(deny, ask string) {
+	n.Facts.DenyRule, n.Facts.AskRule = cmp.Or(n.Facts.DenyRule, deny), cmp.Or(n.Facts.AskRule, ask)
+}
+
+// forms returns where a path leads, and its own name in the real directory that holds it.
+func forms(path string) []string {
+	dir, name := filepath.Split(path)
+	return []string{safefile.RealPath(path), filepath.Join(safefile.RealPath(dir), name)}
+}
+
+func (n *inspection) forbid(path string, use rules.Use) {
+	if len(n.deny)+len(n.ask) > 0 {
+		both := forms(path)
+		n.matched(n.deny.Forbid(use, both...), n.ask.Forbid(use, both...))
+	}
+}
+
+func (n *inspection) file(path string, use rules.Use) {
+	n.Facts.Store = n.Facts.Store || n.IsStore(safefile.RealPath(path))
+	n.forbid(path, use)
+	reason := n.objection(path, use)
+	if reason == "" {
+		return
+	}
+	sensitive := SensitivePath{Path: path, Reason: reason}
+	if dir := filepath.Dir(safefile.RealPath(path)); use.Writes && n.check(path, use, dir) == "" {
+		sensitive.Offer = rules.OfferDirectory(dir)
+	}
+	n.Facts.Sensitive = append(n.Facts.Sensitive, sensitive)
+}
+
+// objection returns why a path needs approval, unless a rule allows it. A rule opens a credential or a
+// protected path only if it starts there: Edit(~/work/**) is no leave to change ~/work/.git/hooks.
+func (n *inspection) objection(path string, use rules.Use) (reason string) {
+	if reason = n.check(path, use); reason == "" {
+		return ""
+	}
+	for _, base := range n.allow.Allow(use, safefile.RealPath(path)) {
+		if n.check(path, use, base) == "" || n.check(base, use, filepath.Dir(base)) != "" {
+			return ""
+		}
+	}
+	return reason
+}
+
+// check applies the policy, with more directories that count as the workspace.
+func (n *inspection) check(path string, use rules.Use, more ...string) (reason string) {
+	if !use.Writes {
+		return n.Policy.CheckRead(path)
+	}
+	dirs := slices.Concat(n.Rules.Directories, more)
+	if reason := n.Policy.CheckWriteIn(dirs, path); reason != "" {
 		return reason
 	}
 	// A symlink can be replaced or deleted as well as followed.
 	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSymlink != 0 {
-		return i.Policy.CheckWrite(filepath.Dir(path))
+		return n.Policy.CheckWriteIn(dirs, filepath.Dir(path))
 	}
 	return ""
 }

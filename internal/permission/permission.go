@@ -3,9 +3,10 @@
 package permission
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
 )
@@ -14,10 +15,13 @@ import (
 type Authority struct {
 	Rights messages.Rights
 	Grants messages.Grants
+	Rules  rules.Set
 }
 
 // Input is all that a verdict depends on.
 type Input struct {
+	// Tool is empty for a connection that a running command makes.
+	Tool   string
 	Access messages.Access
 	Facts  Facts
 	Authority
@@ -38,19 +42,21 @@ const (
 // Verdict is the decision on a call.
 type Verdict struct {
 	Outcome Outcome
-	// Rule names the rule that decided, for the log.
-	Rule string
+	// Check names the check that decided, for the log.
+	Check string
 	// Reason tells the model why the call is denied, or the user why they are asked.
 	Reason string
 	// Path is the first path that needs approval, and Repeatable means that a grant can stand in for the approval.
 	Path       string
 	Repeatable bool
+	// Offer is rules that would allow the call from now on.
+	Offer []string
 	// Confined means that the call's commands run in the sandbox.
 	Confined bool
 	// Limits adjust the sandbox for them.
 	Limits sandbox.Limits
-	// Rights are those that the call runs with.
-	Rights messages.Rights
+	// Authority is what the call runs with. It does not travel: each machine has its own.
+	Authority `json:"-"`
 }
 
 // Refuse returns the verdict that denies a call.
@@ -58,7 +64,7 @@ func Refuse(reason string) Verdict { return Verdict{Outcome: Deny, Reason: reaso
 
 // Approval returns what the user is asked about a call with this verdict.
 func (v Verdict) Approval(access messages.Access) messages.Approval {
-	approval := messages.Approval{Command: access.Command, Path: v.Path, Reason: v.Reason, Repeatable: v.Repeatable}
+	approval := messages.Approval{Command: access.Command, Path: v.Path, Reason: v.Reason, Repeatable: v.Repeatable, Rules: v.Offer}
 	// A yes to a host must not come to cover anything else.
 	if len(access.Hosts) == 1 && !access.Changes() && len(access.Reads) == 0 {
 		approval.Host = access.Hosts[0]
@@ -67,47 +73,67 @@ func (v Verdict) Approval(access messages.Access) messages.Approval {
 }
 
 // Decide returns the verdict on a call.
-func Decide(in Input) Verdict { return decide(rules, in) }
+func Decide(in Input) Verdict { return decide(checks, in) }
 
-func decide(rules []rule, in Input) Verdict {
-	verdict := decideAtLevel(rules, in)
+func decide(checks []check, in Input) Verdict {
+	verdict := decideAtLevel(checks, in)
 	if in.Ceiling == "" || verdict.Outcome == Deny {
 		return verdict
 	}
 	in.Authority = Authority{Rights: messages.Rights{Level: in.Ceiling}}
-	return underCeiling(verdict, decideAtLevel(rules, in))
+	in.Facts.CommandAllowed, in.Facts.AskRule, in.Facts.DoubtfulRule = false, "", ""
+	return underCeiling(verdict, decideAtLevel(checks, in))
 }
 
-// decideAtLevel lets the first rule that denies decide. Otherwise the user hears the reason of every rule that asks.
-func decideAtLevel(rules []rule, in Input) Verdict {
+// decideAtLevel lets the first check that denies decide. Otherwise the user hears the reason of every check that asks.
+func decideAtLevel(checks []check, in Input) Verdict {
 	// This also turns a level that is not known into deny.
 	in.Rights = in.Rights.Lower(in.Rights)
-	verdict := Verdict{Outcome: Allow, Rights: in.Rights, Confined: in.confined()}
+	verdict := Verdict{Outcome: Allow, Authority: in.Authority, Confined: in.confined(), Limits: in.Facts.Limits}
+	var asking []check
 	var reasons []string
-	for _, rule := range rules {
-		reason := rule.objection(in)
-		switch {
+	for _, check := range checks {
+		reason := check.objection(in)
+		switch level := in.Rights.Level; {
 		case reason == "":
-		case rule.outcome == Deny:
-			return Verdict{Outcome: Deny, Rule: rule.name, Reason: reason}
-		case in.Rights.Level == messages.PermissionDeny:
-			return Verdict{Outcome: Deny, Rule: rule.name, Reason: reason + " At the permission level deny, that is refused."}
-		case in.Rights.Level != messages.PermissionFull:
-			verdict.Repeatable = rule.repeatable && (len(reasons) == 0 || verdict.Repeatable)
-			verdict.Outcome, verdict.Rule, reasons = Ask, cmp.Or(verdict.Rule, rule.name), append(reasons, reason)
+		case check.outcome == Deny:
+			return Verdict{Outcome: Deny, Check: check.name, Reason: reason}
+		case level == messages.PermissionDeny && !check.everyLevel:
+			return Verdict{Outcome: Deny, Check: check.name, Reason: reason + " At the permission level deny, that is refused."}
+		case level != messages.PermissionFull || check.everyLevel:
+			asking, reasons = append(asking, check), append(reasons, reason)
 		}
 	}
-	if verdict.Outcome == Allow {
+	if len(asking) == 0 {
 		return verdict
 	}
-	verdict.Reason = strings.Join(reasons, " ")
+	verdict.Outcome, verdict.Check, verdict.Reason = Ask, asking[0].name, strings.Join(reasons, " ")
+	verdict.Repeatable, verdict.Offer = !slices.ContainsFunc(asking, func(c check) bool { return !c.repeatable }), offer(asking, in)
+	if paths := slices.Concat(in.Access.Writes, in.Access.Reads); len(paths) > 0 && in.Facts.AskRule != "" {
+		verdict.Path = paths[0]
+	}
 	if len(in.Facts.Sensitive) > 0 {
 		verdict.Path = in.Facts.Sensitive[0].Path
 	}
 	if Covers(in.Grants, verdict.Approval(in.Access)) {
-		verdict.Outcome, verdict.Rule = Allow, "granted"
+		verdict.Outcome, verdict.Check = Allow, "granted"
 	}
 	return verdict
+}
+
+// offer returns rules only if they would settle every check that asks.
+func offer(asking []check, in Input) (all []string) {
+	for _, check := range asking {
+		if check.offer == nil {
+			return nil
+		}
+		some := check.offer(in)
+		if len(some) == 0 || slices.Contains(some, "") {
+			return nil
+		}
+		all = append(all, some...)
+	}
+	return slices.Compact(all)
 }
 
 func (in Input) confined() bool {
@@ -121,12 +147,13 @@ func underCeiling(parent, own Verdict) Verdict {
 		return own
 	case own.Outcome == Ask && own.Rights.Level == messages.PermissionSafe:
 		// No approval of the parent's lifts the worker's sandbox.
-		return Verdict{Outcome: Deny, Rule: own.Rule, Reason: "This worker allows only what its sandbox does. " + own.Reason}
+		return Verdict{Outcome: Deny, Check: own.Check, Reason: "This worker allows only what its sandbox does. " + own.Reason}
 	}
 	verdict := parent
 	if parent.Outcome == Allow {
 		verdict = own
 	}
+	verdict.Limits, verdict.Rules = parent.Limits, parent.Rules
 	verdict.Rights, verdict.Confined = parent.Rights.Lower(own.Rights), parent.Confined || own.Confined
 	if verdict.Outcome == Ask && verdict.Confined {
 		verdict.Reason = "It runs in the sandbox."

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/sandbox"
 )
 
 type (
@@ -21,7 +22,8 @@ var (
 	command   = access{Command: "make"}
 	escape    = access{Command: "make", Unconfined: true}
 	sandboxed = Facts{Sandbox: true}
-	sensitive = Facts{Sensitive: []SensitivePath{{"/w/f", "It is protected."}}}
+	frozen    = Facts{Sandbox: true, Limits: sandbox.Limits{ReadOnlyWorkspace: true}}
+	sensitive = Facts{Sensitive: []SensitivePath{{Path: "/w/f", Reason: "It is protected."}}}
 	plan      = Authority{Rights: messages.Rights{Plan: true}}
 	readOnly  = Authority{Rights: messages.Rights{ReadOnly: true}}
 	allowRun  = Authority{Grants: grants{RestOfRun: true}}
@@ -43,12 +45,25 @@ var cases = map[string]struct {
 	"runs with no workspace":       {Input{Access: command, Facts: Facts{MissingWorkspace: "/w"}}, "deny deny deny deny"},
 	"thinks with no workspace":     {Input{Facts: Facts{MissingWorkspace: "/w"}}, "allow allow allow allow"},
 	"declares nothing":             {Input{Access: access{Undeclared: true}, Facts: sandboxed}, "deny ask ask,box allow"},
-	"connects":                     {Input{Access: access{Hosts: []string{"example.test"}}}, "deny ask ask allow"},
+	"connects":                     {Input{Access: access{Hosts: []string{"example.test"}}, Facts: Facts{Hosts: []string{"example.test"}}}, "deny ask ask allow"},
 	"runs":                         {Input{Access: command, Facts: sandboxed}, "deny ask+ allow,box allow"},
 	"runs with no sandbox":         {Input{Access: command}, "deny ask+ ask+ allow"},
 	"only reads with no sandbox":   {Input{Access: command, Facts: Facts{ReadOnlyCommand: true}}, "deny ask+ allow allow"},
 	"leaves the sandbox":           {Input{Access: escape, Facts: sandboxed}, "deny ask+ ask allow"},
 	"runs and writes elsewhere":    {Input{Access: access{Command: "make", Writes: write.Writes}, Facts: sensitive}, "deny ask ask allow"},
+	"connects under a rule":        {Input{Access: access{Hosts: []string{"example.test"}}}, "allow allow allow allow"},
+	"destroys":                     {Input{Access: access{Destructive: true}}, "deny ask ask allow"},
+	"destroys under a rule":        {Input{Access: access{Destructive: true}, Facts: Facts{ToolAllowed: true}}, "allow allow allow allow"},
+	"deny beats all":               {Input{Access: command, Facts: Facts{DenyRule: "r", AskRule: "r", CommandAllowed: true}, Authority: allowRun}, "deny deny deny deny"},
+	"ask beats allow":              {Input{Access: command, Facts: Facts{AskRule: "r", CommandAllowed: true}, Authority: allowRun}, "deny ask ask ask"},
+	"ask about edits":              {Input{Access: write, Facts: Facts{AskRule: "r"}}, "ask ask ask ask"},
+	"may come under a rule":        {Input{Access: command, Facts: Facts{DoubtfulRule: "r", CommandAllowed: true}}, "deny ask ask ask"},
+	"runs under a rule":            {Input{Access: command, Facts: Facts{CommandAllowed: true}}, "deny allow allow allow"},
+	"a rule lifts no sandbox":      {Input{Access: escape, Facts: Facts{Sandbox: true, CommandAllowed: true}}, "deny allow ask allow"},
+	"the sandbox falls short":      {Input{Access: command, Facts: Facts{Sandbox: true, Shortfall: "It cannot."}}, "deny ask+ ask+,box allow"},
+	"plan: runs read-only":         {Input{Access: command, Facts: frozen, Authority: plan}, "deny deny allow,box deny"},
+	"plan: leaves the sandbox":     {Input{Access: escape, Facts: frozen, Authority: plan}, "deny deny deny deny"},
+	"worker at ask: a rule":        {Input{Access: command, Facts: Facts{CommandAllowed: true}, Ceiling: "ask"}, "deny ask+ ask+ ask+"},
 	"plan: reads":                  {Input{Access: read, Authority: plan}, "allow allow allow allow"},
 	"plan: writes":                 {Input{Access: write, Authority: plan}, "deny deny deny deny"},
 	"plan: has side effects":       {Input{Access: access{SideEffects: true}, Authority: plan}, "deny deny deny deny"},
@@ -70,10 +85,10 @@ var cases = map[string]struct {
 	"worker at ask: granted a run": {Input{Access: command, Authority: allowRun, Ceiling: "ask"}, "deny ask+ ask+ ask+"},
 }
 
-func outcomes(rules []rule, in Input) string {
+func outcomes(checks []check, in Input) string {
 	var all []string
 	for _, in.Rights.Level = range messages.Permissions() {
-		verdict := decide(rules, in)
+		verdict := decide(checks, in)
 		word := string(verdict.Outcome)
 		if verdict.Outcome == Ask && verdict.Repeatable {
 			word += "+"
@@ -91,20 +106,20 @@ func outcomes(rules []rule, in Input) string {
 
 func TestVerdicts(t *testing.T) {
 	for name, c := range cases {
-		if got := outcomes(rules, c.in); got != c.want {
+		if got := outcomes(checks, c.in); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
 }
 
-func TestACaseFailsWhenAnyRuleIsRemoved(t *testing.T) {
-	for i, removed := range rules {
-		rest, missed := slices.Delete(slices.Clone(rules), i, i+1), false
+func TestACaseFailsWhenAnyCheckIsRemoved(t *testing.T) {
+	for i, removed := range checks {
+		rest, missed := slices.Delete(slices.Clone(checks), i, i+1), false
 		for _, c := range cases {
 			missed = missed || outcomes(rest, c.in) != c.want
 		}
 		if !missed {
-			t.Errorf("no case needs the rule %q", removed.name)
+			t.Errorf("no case needs the check %q", removed.name)
 		}
 	}
 }

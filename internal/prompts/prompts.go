@@ -25,7 +25,7 @@ Another agent gave you the request, and it reads only your last reply. Nobody ca
 
 // Notes go with a prompt, and tell what has changed.
 const (
-	PlanNote = "[Plan mode is on for this request: every change is refused. Investigate with the tools that only read, " +
+	PlanNote = "[Plan mode is on for this request: every change is refused. Investigate with the tools that only read; in a sandbox you can also build and test, " +
 		"then present a concrete plan: the files, the steps, and how you will check the result. The user will accept it or ask for changes.]"
 	RewindNote = "[The user has put files back to an earlier or later state, so some of the changes above may not be there. Read files again before you rely on them.]"
 )

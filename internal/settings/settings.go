@@ -8,6 +8,7 @@ import (
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/models"
+	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -17,6 +18,11 @@ type Snapshot struct {
 	config.Config
 	// Active is the index in Models of the model that a new session starts with.
 	Active int
+
+	// fromFile are those of Permissions that the settings file has, and saved the rules of the workspace. Rules has all of them, parsed.
+	fromFile []messages.Rule
+	saved    config.Permissions
+	rules    rules.Set
 }
 
 // Defaults returns what a new session starts with.
@@ -70,5 +76,6 @@ func (l *Live) Update(change func(*Snapshot) error) error {
 func (l *Live) store(next *Snapshot) {
 	l.Secrets.Add(next.Secrets()...)
 	l.Secrets.Withhold(next.KeyVariables()...)
+	next.rules = next.parseRules()
 	l.current.Store(next)
 }

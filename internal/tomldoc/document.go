@@ -17,7 +17,7 @@ type Document struct {
 	entries []entry
 }
 
-// entry is a table's header or a key with its value.
+// entry is a table's header, a key with its value, or a string in an array.
 type entry struct {
 	key    string
 	table  string // the key of the header that is in effect
@@ -70,9 +70,14 @@ func (d *Document) addInner(value *unstable.Node, key, table string) {
 	for i, children := 0, value.Children(); children.Next(); i++ {
 		if value.Kind == unstable.InlineTable {
 			d.addValue(children.Node(), key, table, true)
-		} else {
-			d.addInner(children.Node(), join(key, strconv.Itoa(i)), table)
+			continue
 		}
+		item := children.Node()
+		if item.Kind == unstable.String {
+			start := int(item.Raw.Offset)
+			d.entries = append(d.entries, entry{key: join(key, strconv.Itoa(i)), table: table, inline: true, start: start, value: start, end: start + int(item.Raw.Length)})
+		}
+		d.addInner(item, join(key, strconv.Itoa(i)), table)
 	}
 }
 

@@ -10,13 +10,12 @@ import (
 
 // Set gives a key a value, in its present place or after its neighbours.
 func (d *Document) Set(key string, value any) error {
-	var line bytes.Buffer
-	if err := toml.NewEncoder(&line).SetTablesInline(true).Encode(map[string]any{"v": value}); err != nil {
+	text, err := encode(value)
+	if err != nil {
 		return err
 	}
-	text := strings.TrimSpace(strings.TrimPrefix(line.String(), "v ="))
-	if i := slices.IndexFunc(d.entries, func(e entry) bool { return e.key == key && !e.header }); i >= 0 {
-		d.replace(d.entries[i].value, d.entries[i].end, text)
+	if old, found := d.find(key); found {
+		d.replace(old.value, old.end, text)
 		return nil
 	}
 	d.Delete(key)
@@ -41,6 +40,71 @@ func (d *Document) Set(key string, value any) error {
 		d.insertLines(0, assignment(""))
 	}
 	return nil
+}
+
+func encode(value any) (string, error) {
+	var line bytes.Buffer
+	err := toml.NewEncoder(&line).SetTablesInline(true).Encode(map[string]any{"v": value})
+	return strings.TrimSpace(strings.TrimPrefix(line.String(), "v =")), err
+}
+
+func (d *Document) find(key string) (entry, bool) {
+	if i := slices.IndexFunc(d.entries, func(e entry) bool { return e.key == key && !e.header }); i >= 0 {
+		return d.entries[i], true
+	}
+	return entry{}, false
+}
+
+// AppendItem adds a string to the end of an array of strings, which it makes if need be. Comments in the array stay.
+func (d *Document) AppendItem(key, item string) error {
+	text, err := encode(item)
+	array, found := d.find(key)
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return d.Set(key, []string{item})
+	}
+	var last *entry
+	for _, e := range d.entries {
+		if parentOf(e.key) == key {
+			last = &e
+		}
+	}
+	if last == nil {
+		d.replace(array.value+1, array.value+1, text)
+		return nil
+	}
+	indent, rest := d.text[d.lineStart(last.start):last.start], strings.TrimLeft(d.text[last.end:d.lineEnd(last.end)], " \t")
+	if strings.TrimSpace(indent) != "" || d.lineEnd(last.end) >= array.end {
+		d.replace(last.end, last.end, ", "+text)
+		return nil
+	}
+	// The array has a line for each item.
+	end := last.end
+	d.insertLines(d.lineEnd(end), indent+text+",")
+	if !strings.HasPrefix(rest, ",") {
+		d.replace(end, end, ",")
+	}
+	return nil
+}
+
+// DeleteItem removes a string from its array, as in "list.2", and its line if nothing else is on it.
+func (d *Document) DeleteItem(key string) {
+	item, found := d.find(key)
+	if !found {
+		return
+	}
+	start, end := item.start, item.end
+	if rest := strings.TrimLeft(d.text[end:], " \t\r\n"); strings.HasPrefix(rest, ",") {
+		end = len(d.text) - len(strings.TrimLeft(rest[1:], " \t"))
+	} else if before := strings.TrimRight(d.text[:start], " \t"); strings.HasSuffix(before, ",") {
+		start = len(before) - 1
+	}
+	if strings.TrimSpace(d.text[d.lineStart(start):start]+d.text[end:d.lineEnd(end)]) == "" {
+		start, end = d.lineStart(start), d.lineEnd(end)
+	}
+	d.replace(start, end, "")
 }
 
 // Delete removes the lines of a key and of all that lies below it. Comments on lines of their own stay.

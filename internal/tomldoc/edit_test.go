@@ -42,3 +42,22 @@ func FuzzSet(f *testing.F) {
 		}
 	})
 }
+
+func TestItemsComeAndGoAndCommentsStay(t *testing.T) {
+	for before, want := range map[string][2]string{
+		"a = [\"x\"] # c\n":          {"a = [\"x\", 'y'] # c\n", "a = ['y'] # c\n"},
+		"a = [\n  \"x\" # why\n]\n":  {"a = [\n  \"x\", # why\n  'y',\n]\n", "a = [\n  # why\n  'y',\n]\n"},
+		"a = [\r\n\t\"x\",\r\n]\r\n": {"a = [\r\n\t\"x\",\r\n\t'y',\r\n]\r\n", "a = [\r\n\t'y',\r\n]\r\n"},
+		"a = []\n":                   {"a = ['y']\n", "a = []\n"},
+		"b = 1\n":                    {"b = 1\na = ['y']\n", "b = 1\na = []\n"},
+	} {
+		document := Parse(before)
+		if err := document.AppendItem("a", "y"); err != nil || document.Text() != want[0] {
+			t.Errorf("%q with an item: %q, %v", before, document.Text(), err)
+		}
+		document.DeleteItem("a.0")
+		if document.Text() != want[1] {
+			t.Errorf("%q without its first: %q", before, document.Text())
+		}
+	}
+}

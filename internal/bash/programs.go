@@ -1,0 +1,135 @@
+package bash
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// Program returns the name of the command's program, without its directory.
+func (c Command) Program() string {
+	if len(c.Words) == 0 {
+		return ""
+	}
+	return path.Base(c.Words[0].Text)
+}
+
+func isOneOf(name, names string) bool { return slices.Contains(strings.Fields(names), name) }
+
+const (
+	shells = "sh bash zsh dash ksh fish csh tcsh"
+	// wrappers run a command that stands somewhere among their arguments.
+	wrappers = "env sudo doas su timeout time nice ionice nohup setsid stdbuf command builtin exec xargs parallel watch flock chroot unshare " +
+		"strace ltrace taskset chrt busybox find npx bunx pnpx uvx pipx eval caffeinate script"
+	interpreters = "python pypy node nodejs deno tsx ts-node ruby perl php lua luajit tclsh java julia Rscript R osascript pwsh powershell " +
+		"awk gawk mawk sqlite3 psql mysql gdb lldb vi vim nvim emacs ed ex expect source ."
+)
+
+// RunsAnything reports whether a program is a shell, a wrapper or an interpreter, whose arguments can make it do anything.
+func RunsAnything(program string) bool {
+	versionless := strings.TrimRight(program, "0123456789.")
+	return isOneOf(program, shells) || isOneOf(program, wrappers) || isOneOf(program, interpreters) || isOneOf(versionless, interpreters)
+}
+
+// Readings returns the command and every command that it may run: what a wrapper is given, the script of sh -c, and git without
+// its own options. It errs on the side of too many, so it suits rules that forbid. Known is false if a script could not be read.
+func (c Command) Readings() (all []Command, known bool) { return c.readings(3) }
+
+func (c Command) readings(depth int) (all []Command, known bool) {
+	// Past this many words of a wrapper, the command has surely begun.
+	const furthestStart = 32
+	starts := min(len(c.Words), 1)
+	if isOneOf(c.Program(), wrappers) {
+		starts = min(len(c.Words), furthestStart)
+	}
+	known = true
+	for start := range starts {
+		inner := Command{Words: c.Words[start:], Dirs: c.Dirs}
+		// A variable among a wrapper's arguments is more often a file than a program.
+		if start > 0 && inner.Words[0].Dynamic {
+			continue
+		}
+		all = append(all, inner.withoutGitOptions(), inner)
+		script, ok := inner.script()
+		if !ok {
+			continue
+		}
+		known = known && script.Parsed && depth > 0
+		for _, command := range script.Commands[:len(script.Commands)*min(depth, 1)] {
+			more, understood := command.readings(depth - 1)
+			all, known = append(all, more...), known && understood
+		}
+	}
+	return all, known
+}
+
+// script returns what eval or sh -c is given.
+func (c Command) script() (script Script, found bool) {
+	words := c.Words[1:]
+	if c.Program() != "eval" {
+		at := slices.IndexFunc(words, func(w Word) bool { return isShortOption(w.Text) && strings.Contains(w.Text, "c") })
+		if !isOneOf(c.Program(), shells+" su") || at < 0 || at+1 == len(words) {
+			return script, false
+		}
+		words = words[at+1 : at+2]
+	}
+	var text strings.Builder
+	for _, word := range words {
+		if word.Dynamic {
+			return script, true
+		}
+		text.WriteString(word.Text + " ")
+	}
+	return Parse(text.String()), true
+}
+
+func isShortOption(text string) bool { return len(text) > 1 && text[0] == '-' && text[1] != '-' }
+
+func (c Command) withoutGitOptions() Command {
+	rest := c.Words[1:]
+	for c.Program() == "git" && len(rest) > 1 && strings.HasPrefix(rest[0].Text, "-") {
+		if isOneOf(rest[0].Text, "-C -c --git-dir --work-tree --namespace") {
+			rest = rest[1:]
+		}
+		rest = rest[1:]
+	}
+	return Command{Words: slices.Concat(c.Words[:1], rest), Dirs: c.Dirs}
+}
+
+// Unwrapped returns the command without a leading "timeout 30" or "nohup", which change nothing about what it may do.
+func (c Command) Unwrapped() Command {
+	switch words := c.Words; {
+	case len(words) > 2 && words[0].Text == "timeout" && words[0].IsLiteral() && words[1].IsLiteral() && strings.Trim(words[1].Text, "0123456789.smh") == "":
+		c.Words = words[2:]
+	case len(words) > 1 && words[0].Text == "nohup" && words[0].IsLiteral():
+		c.Words = words[1:]
+	}
+	return c
+}
+
+// ChangesItsOperands reports whether the program is one of the common ones that do nothing but change the files that they are given.
+func (c Command) ChangesItsOperands() bool {
+	return isOneOf(c.Program(), "cp mv mkdir rmdir touch tee ln chmod truncate rm unlink sed")
+}
+
+// Operands returns the arguments that may name a file, the value of --option=value among them. Of sed it leaves out the script.
+// Known is false if sed's script might itself write a file or run a command.
+func (c Command) Operands() (operands []Word, known bool) {
+	if c.Program() == "sed" {
+		return sedFiles(c.Words[1:])
+	}
+	for _, word := range c.Words[min(len(c.Words), 1):] {
+		if strings.HasPrefix(word.Text, "-") && !word.Dynamic {
+			// A value can also be joined to a short option, as in -t/etc.
+			_, value, found := strings.Cut(word.Text, "=")
+			if at := strings.IndexAny(word.Text, "/."); !found && at > 0 {
+				value = word.Text[at:]
+			}
+			word.Text = value
+		}
+		if word.Text != "" || word.Dynamic {
+			operands = append(operands, word)
+		}
+	}
+	return operands, true
+}

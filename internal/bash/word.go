@@ -1,0 +1,82 @@
+package bash
+
+import (
+	"os"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Word is one word of a command, without its quotes.
+type Word struct {
+	// Text has "~/" expanded. Of a dynamic word it is the part before the first expansion.
+	Text string
+	// Dynamic means that the text is known only when the script runs. It may then also be several words, or none.
+	Dynamic bool
+	// Glob means that it has *, ? or [ outside quotes.
+	Glob bool
+}
+
+// IsLiteral reports whether the program gets exactly Text.
+func (w Word) IsLiteral() bool { return !w.Dynamic && !w.Glob }
+
+func wordOf(word *syntax.Word) (w Word) {
+	if word == nil {
+		return w
+	}
+	for i, part := range word.Parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			w.addUnquoted(part.Value, i == 0, len(word.Parts) == 1)
+		case *syntax.SglQuoted:
+			w.add(part.Value, part.Dollar)
+		case *syntax.DblQuoted:
+			w.add("", part.Dollar)
+			for _, inner := range part.Parts {
+				if lit, ok := inner.(*syntax.Lit); ok {
+					w.add(unescape(lit.Value, "$`\"\\\n"), false)
+				} else {
+					w.add("", true)
+				}
+			}
+		default:
+			w.add("", true)
+		}
+	}
+	return w
+}
+
+func (w *Word) add(text string, dynamic bool) {
+	w.Dynamic = w.Dynamic || dynamic
+	if !w.Dynamic {
+		w.Text += text
+	}
+}
+
+func (w *Word) addUnquoted(text string, first, alone bool) {
+	if first && (strings.HasPrefix(text, "~/") || text == "~" && alone) {
+		home, err := os.UserHomeDir()
+		w.add(home, err != nil)
+		text = text[1:]
+	}
+	// Braces make a list, apart from find's {}. A tilde is also expanded after = and :.
+	braces := strings.Contains(strings.ReplaceAll(text, "{}", ""), "{") || strings.Contains(text, "{}") && strings.ContainsAny(text, ",")
+	tilde := first && strings.HasPrefix(text, "~") || strings.Contains(text, "=~") || strings.Contains(text, ":~")
+	w.Glob = w.Glob || strings.ContainsAny(text, "*?[") && text != "["
+	w.add(unescape(text, ""), braces || tilde)
+}
+
+// unescape removes the backslash before the special characters, or with none before any character.
+func unescape(text, special string) string {
+	var plain strings.Builder
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && (special == "" || strings.IndexByte(special, text[i+1]) >= 0) {
+			i++
+			if text[i] == '\n' {
+				continue
+			}
+		}
+		plain.WriteByte(text[i])
+	}
+	return plain.String()
+}

@@ -1,0 +1,124 @@
+package permission
+
+import (
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/rules"
+	"github.com/zettcode/zettcode/messages"
+)
+
+// check is one ground to deny a call, or to ask about it.
+type check struct {
+	name string
+	// A check that asks does not apply at the level full and denies at the level deny, unless it is for everyLevel.
+	outcome    Outcome
+	everyLevel bool
+	// repeatable lets a grant stand in for the approval.
+	repeatable bool
+	// objection returns the reason, or nothing if the check does not apply.
+	objection func(Input) string
+	// offer returns allow rules that would settle the check. It may be nil.
+	offer func(Input) []string
+}
+
+// checks has those that deny first. A call that no check objects to is allowed.
+var checks = []check{
+	{name: "workspace gone", outcome: Deny, objection: func(in Input) string {
+		a := in.Access
+		return when(in.Facts.MissingWorkspace != "" && (len(a.Reads)+len(a.Writes) > 0 || a.Command != "" || a.Undeclared),
+			"The workspace "+in.Facts.MissingWorkspace+" is gone: it was deleted, moved or unmounted. Stop, and tell the user.")
+	}},
+	{name: "session store", outcome: Deny, objection: func(in Input) string {
+		return when(in.Facts.Store, "That is zettcode's live session store, which a file tool would damage.")
+	}},
+	{name: "deny rule", outcome: Deny, objection: func(in Input) string {
+		return when(in.Facts.DenyRule != "", "The user's rule "+in.Facts.DenyRule+" denies this. Do not get round it; go on without it, or tell the user.")
+	}},
+	{name: "read-only run", outcome: Deny, objection: func(in Input) string {
+		return when(in.Rights.ReadOnly && in.Access.Changes(), "This run may only read, so the call did not run. Answer from what you can read.")
+	}},
+	{name: "commands off", outcome: Deny, objection: func(in Input) string {
+		return when(in.runsAt(messages.PermissionDeny),
+			"Commands are switched off here (permission: deny). Go on with the file tools, and tell the user what they should run.")
+	}},
+	{name: "plan mode", outcome: Deny, objection: func(in Input) string {
+		if in.Facts.ReadOnlyCommand || in.confined() && in.Facts.Limits.ReadOnlyWorkspace {
+			in.Access.Command = ""
+		}
+		return when(in.Rights.Plan && in.Access.Changes(),
+			"Plan mode is on, so nothing may be changed, and outside a sandbox only commands that plainly just read can run. Finish the plan and present it; the user will accept it or not.")
+	}},
+
+	{name: "ask rule", outcome: Ask, everyLevel: true, objection: func(in Input) string {
+		return when(in.Facts.AskRule != "", "Your rule "+in.Facts.AskRule+" asks about it.")
+	}},
+	{name: "doubtful rule", outcome: Ask, everyLevel: true, objection: func(in Input) string {
+		return when(in.Facts.DoubtfulRule != "" && in.Facts.AskRule == "", "Its syntax does not show whether it comes under your rule "+in.Facts.DoubtfulRule+".")
+	}},
+	{name: "sensitive path", outcome: Ask, offer: offerDirectories, objection: func(in Input) string {
+		reasons := make([]string, len(in.Facts.Sensitive))
+		for i, path := range in.Facts.Sensitive {
+			reasons[i] = path.Reason
+		}
+		return strings.Join(reasons, " ")
+	}},
+	{name: "undeclared", outcome: Ask, offer: offerTool, objection: func(in Input) string {
+		return when(in.Access.Undeclared && !in.Facts.ToolAllowed, "The tool does not say what it changes or runs.")
+	}},
+	{name: "destructive", outcome: Ask, offer: offerTool, objection: func(in Input) string {
+		return when(in.Access.Destructive && !in.Facts.ToolAllowed, "The tool says that it can destroy data.")
+	}},
+	{name: "network", outcome: Ask, offer: offerHosts, objection: func(in Input) string {
+		return when(len(in.Facts.Hosts) > 0, "It connects to "+strings.Join(in.Facts.Hosts, ", ")+".")
+	}},
+	{name: "command", outcome: Ask, repeatable: true, offer: offerCommands, objection: func(in Input) string {
+		return when(in.runsAt(messages.PermissionAsk) && !in.Facts.CommandAllowed, "It runs with your rights, outside any sandbox.")
+	}},
+	{name: "leaves the sandbox", outcome: Ask, objection: func(in Input) string {
+		return when(in.runsAt(messages.PermissionSafe) && in.Access.Unconfined, "The model asks to run it outside the sandbox, with your rights.")
+	}},
+	{name: "no sandbox", outcome: Ask, repeatable: true, offer: offerCommands, objection: func(in Input) string {
+		return when(in.reliesOnSandbox() && !in.Facts.Sandbox, "There is no sandbox here, so it runs with your rights.")
+	}},
+	{name: "sandbox falls short", outcome: Ask, repeatable: true, offer: offerCommands, objection: func(in Input) string {
+		return when(in.reliesOnSandbox(), in.Facts.Shortfall)
+	}},
+}
+
+func (in Input) reliesOnSandbox() bool {
+	return in.runsAt(messages.PermissionSafe) && !in.Access.Unconfined && !in.Facts.ReadOnlyCommand && !in.Facts.CommandAllowed
+}
+
+func offerCommands(in Input) []string { return in.Facts.CommandOffer }
+
+func offerTool(in Input) []string {
+	if strings.Contains(in.Tool, "__") {
+		return []string{"mcp__" + in.Tool}
+	}
+	return []string{in.Tool}
+}
+
+func offerHosts(in Input) (offer []string) {
+	for _, host := range in.Facts.Hosts {
+		offer = append(offer, rules.OfferHost(host))
+	}
+	return offer
+}
+
+func offerDirectories(in Input) (offer []string) {
+	for _, path := range in.Facts.Sensitive {
+		offer = append(offer, path.Offer)
+	}
+	return offer
+}
+
+func (in Input) runsAt(level messages.Permission) bool {
+	return in.Access.Command != "" && in.Rights.Level == level
+}
+
+func when(applies bool, reason string) string {
+	if applies {
+		return reason
+	}
+	return ""
+}

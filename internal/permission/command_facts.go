@@ -1,0 +1,181 @@
+package permission
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zettcode/zettcode/internal/bash"
+	"github.com/zettcode/zettcode/internal/rules"
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/sandbox"
+)
+
+func (n *inspection) command() {
+	text := n.Access.Command
+	script := bash.Parse(text)
+	denied, maybeDenied := n.Rules.Deny.Forbid(text, script)
+	asked, maybeAsked := n.Rules.Ask.Forbid(text, script)
+	n.matched(denied, asked)
+	n.Facts.DoubtfulRule = cmp.Or(maybeDenied, maybeAsked)
+	for _, redirect := range script.Redirects {
+		for _, path := range redirect.Dirs.Resolve(n.Dir, redirect.Target) {
+			n.forbid(path, rules.Use{Writes: redirect.Writes})
+		}
+	}
+
+	// Finding the closed files may take a walk, so it waits until a verdict needs them.
+	closed := sync.OnceValues(func() (hidden, readOnly []string) { return n.deny.Existing(n.Dir) })
+	if safe := messages.PermissionSafe; n.Rights.Level == safe || n.Ceiling == safe {
+		n.confine(closed())
+	}
+	if !n.Facts.Sandbox || n.Facts.Shortfall != "" || n.Access.Unconfined {
+		n.forbidOperands(script, n.deny, &n.Facts.DenyRule)
+	}
+	n.forbidOperands(script, n.ask, &n.Facts.AskRule)
+	if text == "" || n.Rights.Level == messages.PermissionFull && !n.Rights.Plan && n.Ceiling == "" {
+		return
+	}
+	hidden, _ := closed()
+	askedFirst, _ := n.ask.ForReading().Existing(n.Dir)
+	classifier := sandbox.Classifier{Policy: n.Policy, Closed: slices.Concat(hidden, askedFirst)}
+	n.Facts.ReadOnlyCommand = classifier.Script(script)
+	if n.Facts.ToolAllowed || n.Rules.Allow.AllowsScript(text) {
+		n.Facts.CommandAllowed = true
+		return
+	}
+	n.Facts.CommandAllowed, n.Facts.CommandOffer = n.allowed(script, classifier)
+}
+
+// confine gives the sandbox the user's rules, and in plan mode a read-only workspace.
+func (n *inspection) confine(hidden, readOnly []string) {
+	jail := n.Jail()
+	if !jail.Confines() {
+		return
+	}
+	limits := sandbox.Limits{ReadOnlyWorkspace: n.Rights.Plan, Writable: n.Rules.Directories, Hidden: hidden, ReadOnly: readOnly}
+	n.Facts.Sandbox, n.Facts.Shortfall = true, jail.Refuses(limits)
+	if n.Facts.Shortfall == "" {
+		n.Facts.Limits = limits
+	}
+}
+
+// forbidOperands is the best that can be done without a sandbox: it looks at the files that a command names.
+func (n *inspection) forbidOperands(script bash.Script, paths rules.Paths, first *string) {
+	if len(paths) == 0 {
+		return
+	}
+	for _, command := range script.Commands {
+		readings, _ := command.Readings()
+		for _, reading := range readings {
+			operands, _ := reading.Operands()
+			for i, operand := range operands {
+				use := useOf(reading, i == len(operands)-1)
+				for _, path := range n.pathsOf(reading, operand) {
+					// A word that names no file is probably no path.
+					if _, err := os.Lstat(path); err == nil || use.Writes {
+						*first = cmp.Or(*first, paths.Forbid(use, forms(path)...))
+					}
+				}
+			}
+		}
+	}
+}
+
+// useOf says what a command does to one of its operands, as far as is known.
+func useOf(command bash.Command, last bool) rules.Use {
+	switch command.Program() {
+	case "cp", "ln":
+		hasOption := func(w bash.Word) bool { return strings.HasPrefix(w.Text, "--t") || isShortWith(w.Text, "t") }
+		return rules.Use{Writes: last || slices.ContainsFunc(command.Words, hasOption)}
+	case "sed":
+		inPlace := func(w bash.Word) bool { return strings.HasPrefix(w.Text, "--in") || isShortWith(w.Text, "i") }
+		return rules.Use{Writes: slices.ContainsFunc(command.Words, inPlace)}
+	}
+	return rules.Use{Writes: command.ChangesItsOperands()}
+}
+
+func isShortWith(word, letter string) bool {
+	return strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, letter)
+}
+
+// pathsOf returns what a word may name, with the matches of a pattern.
+func (n *inspection) pathsOf(command bash.Command, word bash.Word) []string {
+	const longestPath = 4096
+	if len(word.Text) > longestPath || strings.Contains(word.Text, "\n") {
+		return nil
+	}
+	paths := command.Dirs.Resolve(n.Dir, word)
+	for _, pattern := range paths {
+		if word.Glob {
+			matches, _ := filepath.Glob(pattern)
+			paths = append(paths, matches...)
+		}
+	}
+	return paths
+}
+
+// allowed reports whether the rules allow every part of a script. If they do not, offer is those that are missing, if each is sensible.
+func (n *inspection) allowed(script bash.Script, classifier sandbox.Classifier) (allowed bool, offer []string) {
+	if !script.Parsed || script.Opaque || slices.ContainsFunc(script.Redirects, n.redirectNeedsApproval) {
+		return false, nil
+	}
+	ruled := false
+	for _, command := range script.Commands {
+		bare := rules.Bare(command)
+		readOnly := classifier.Command(bare)
+		matches, exactly := n.Rules.Allow.AllowsCommand(command)
+		missing := ""
+		switch {
+		case len(bare.Words)+len(bare.Assigns) == 0, readOnly && bare.Program() == "cd":
+			// Setting a variable of the script's own, or the directory, needs no rule.
+			continue
+		case exactly, readOnly && n.Rules.Allow.AllowsReadOnly():
+		case !readOnly && n.operandsNeedApproval(bare):
+			return false, nil
+		case matches:
+		case readOnly:
+			missing = rules.ReadOnly
+		default:
+			if missing = rules.Offer(command); missing == "" {
+				return false, nil
+			}
+		}
+		ruled = true
+		if missing != "" && !slices.Contains(offer, missing) {
+			offer = append(offer, missing)
+		}
+	}
+	return ruled && len(offer) == 0, offer
+}
+
+// redirectNeedsApproval treats a redirection as a file tool's call.
+func (n *inspection) redirectNeedsApproval(redirect bash.Redirect) bool {
+	paths := redirect.Dirs.Resolve(n.Dir, redirect.Target)
+	return len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool {
+		// /dev/tcp is the network.
+		return safefile.Within(filepath.Clean(path), "/dev") || n.objection(path, rules.Use{Writes: redirect.Writes}) != ""
+	})
+}
+
+// operandsNeedApproval keeps a wildcard from covering a credential, or a change that a file tool would have to ask for.
+func (n *inspection) operandsNeedApproval(command bash.Command) bool {
+	operands, known := command.Operands()
+	for i, operand := range operands {
+		use, paths := useOf(command, i == len(operands)-1), n.pathsOf(command, operand)
+		if len(paths) == 0 && command.ChangesItsOperands() || slices.ContainsFunc(paths, func(path string) bool {
+			// Of a word that may be no path at all, only a credential counts.
+			if !command.ChangesItsOperands() && !n.Policy.IsCredential(safefile.RealPath(path)) {
+				return false
+			}
+			return n.objection(path, use) != ""
+		}) {
+			return true
+		}
+	}
+	return !known
+}

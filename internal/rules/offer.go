@@ -1,0 +1,146 @@
+package rules
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/bash"
+	"github.com/zettcode/zettcode/internal/safefile"
+)
+
+func isDestructive(program string) bool {
+	return slices.Contains(strings.Fields("rm rimraf del-cli unlink shred dd truncate mkfs"), program)
+}
+
+// neverOffered act on other machines, change the system or the shell, or write where they like.
+const neverOffered = "chmod chown chgrp ln kill pkill killall shutdown reboot crontab at systemctl launchctl " +
+	"ssh scp sftp rsync curl wget nc ncat socat telnet tar zip unzip install patch open xdg-open code trap alias set unset shopt read printf test ["
+
+// subcommands are those that are offered, for programs that also have dangerous ones.
+var subcommands = map[string]string{
+	"git":    "add commit status diff log show blame fetch pull merge switch tag mv ls-files rev-parse",
+	"go":     "build test vet fmt list doc version mod get generate",
+	"cargo":  "build test check clippy fmt doc bench tree add fetch",
+	"npm":    "test t install i ci ls view outdated audit root",
+	"pnpm":   "test install i add build lint ls",
+	"yarn":   "test install add build lint",
+	"bun":    "test install add",
+	"pip":    "install list show freeze",
+	"pip3":   "install list show freeze",
+	"uv":     "sync lock add tree",
+	"poetry": "install lock add show",
+	"bundle": "install",
+	"dotnet": "build test restore format",
+	"docker": "build ps images logs",
+
+	"kubectl": "get describe logs", "terraform": "fmt validate plan", "gh": "", "aws": "", "gcloud": "", "az": "", "helm": "lint template",
+	"podman": "build ps images logs", "apt": "", "apt-get": "", "brew": "list info", "nix": "", "conda": "list", "mise": "",
+}
+
+// runners take the name of a script, a module or another program, which then is part of the rule.
+var runners = []string{"npm run", "pnpm run", "yarn run", "bun run", "pnpm exec", "npx", "uv run", "poetry run", "bundle exec", "python -m", "python3 -m", "make"}
+
+// Offer returns a rule that allows a command and its like, or nothing where that would allow too much.
+func Offer(command bash.Command) string {
+	command = Bare(command)
+	var words []string
+	for _, word := range command.Words {
+		if !word.IsLiteral() || word.Text == "" || strings.TrimLeft(word.Text, plainCharacters) != "" {
+			break
+		}
+		words = append(words, word.Text)
+	}
+	if count := offeredWords(words); count > 0 && len(command.Assigns) == 0 {
+		return "Bash(" + strings.Join(words[:count], " ") + " *)"
+	}
+	return ""
+}
+
+const plainCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:@+"
+
+// offeredWords returns how many of the first words make the rule, or zero.
+func offeredWords(words []string) int {
+	if len(words) == 0 {
+		return 0
+	}
+	program, next := path.Base(words[0]), ""
+	if len(words) > 1 {
+		next = words[1]
+	}
+	for _, runner := range runners {
+		if lead := strings.Fields(runner); len(words) >= len(lead) && slices.Equal(words[:len(lead)], lead) {
+			return afterRunner(len(lead), words[len(lead):])
+		}
+	}
+	offered, hasSubcommands := subcommands[program]
+	switch {
+	case isDestructive(program) || slices.Contains(strings.Fields(neverOffered), program):
+		return 0
+	case len(words) > 2 && slices.Equal(words[:3], []string{"git", "checkout", "-b"}):
+		return 3
+	case hasSubcommands && slices.Contains(strings.Fields(offered), next), program == "sed" && next == "-i":
+		return 2
+	case hasSubcommands, program == "sed":
+		return 0
+	case bash.RunsAnything(program):
+		// One script of the project, and not the interpreter. These pass all that follows it on to the script.
+		takesScript := slices.Contains(strings.Fields("sh bash python python3 node tsx ts-node ruby perl php"), program)
+		if takesScript && filepath.IsLocal(next) && !strings.HasPrefix(next, "-") && path.Ext(next) != "" && path.Ext(next) != next {
+			return 2
+		}
+		return 0
+	case (bash.Command{Words: []bash.Word{{Text: program}}}).ChangesItsOperands() || !isName(next):
+		return 1
+	case isRelease(next):
+		return 0
+	}
+	return 2
+}
+
+func afterRunner(lead int, rest []string) int {
+	if len(rest) == 0 || strings.HasPrefix(rest[0], "-") || isRelease(rest[0]) {
+		return 0
+	}
+	// A script may share its name with a program, as "test" does.
+	if _, isProgram := subcommands[rest[0]]; isProgram || bash.RunsAnything(path.Base(rest[0])) || isDestructive(rest[0]) {
+		if inner := offeredWords(rest); inner > 0 {
+			return lead + inner
+		}
+		return 0
+	}
+	return lead + 1
+}
+
+// isName tells a subcommand from an option or a file.
+func isName(word string) bool {
+	return word != "" && word[0] != '-' && !strings.ContainsAny(word, "./")
+}
+
+// isRelease guesses that a script or a subcommand has effects beyond this machine.
+func isRelease(name string) bool {
+	return slices.ContainsFunc([]string{"publish", "deploy", "release", "push", "destroy", "delete"}, func(word string) bool { return strings.Contains(name, word) })
+}
+
+// OfferDirectory returns the rule that allows edits in a directory, or nothing for one that holds far more than a project.
+func OfferDirectory(dir string) string {
+	home, _ := os.UserHomeDir()
+	if safefile.Within(home, dir) || filepath.Dir(filepath.Dir(dir)) == filepath.Dir(dir) || strings.ContainsAny(dir, "*?[]{}()\n") {
+		return ""
+	}
+	if below, err := filepath.Rel(home, dir); err == nil && filepath.IsLocal(below) {
+		return "Edit(~/" + filepath.ToSlash(below) + "/**)"
+	}
+	return "Edit(//" + strings.TrimPrefix(filepath.ToSlash(dir), "/") + "/**)"
+}
+
+// OfferHost returns the rule that allows a host, or nothing for a name that a rule cannot spell.
+func OfferHost(host string) string {
+	pattern, err := parseHostPattern(host)
+	if err != nil || strings.Contains(host, "*") {
+		return ""
+	}
+	return "Network(" + pattern + ")"
+}

@@ -1,0 +1,222 @@
+// Package rules reads and matches the user's permission rules, such as "Bash(go test *)" and "Read(./vault/**)".
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
+)
+
+type kind int
+
+const (
+	// kindTool matches every call of the tools of a name.
+	kindTool kind = iota
+	kindCommand
+	kindRead
+	kindEdit
+	kindHost
+)
+
+// ReadOnly is the rule for all commands whose syntax shows that they only read.
+const ReadOnly = "Bash(@readonly)"
+
+const maxLength = 2000
+
+// Rule is a parsed rule.
+type Rule struct {
+	Text string
+	kind kind
+	// tool is a pattern of names. With another kind than kindTool, it limits the rule to that tool.
+	tool string
+	// pattern is empty for a rule that matches everything of its kind.
+	pattern string
+}
+
+// kinds has the names that take a pattern, in lower case.
+var kinds = map[string]kind{
+	"bash": kindCommand, "shell": kindCommand, "run_shell": kindCommand,
+	"read": kindRead, "read_file": kindRead, "view_image": kindRead, "grep": kindRead, "glob": kindRead,
+	"edit": kindEdit, "write": kindEdit, "multiedit": kindEdit, "edit_file": kindEdit, "write_file": kindEdit, "delete_file": kindEdit,
+	"network": kindHost, "webfetch": kindHost,
+}
+
+// Parse returns an error that names the fix.
+func Parse(text string) (Rule, error) {
+	text = strings.TrimSpace(text)
+	rule, err := parse(text)
+	if err != nil {
+		return Rule{}, fmt.Errorf("the rule %q %w", plain.Line(text, 80), err)
+	}
+	rule.Text = text
+	return rule, nil
+}
+
+func parse(text string) (Rule, error) {
+	written, pattern, hasPattern := strings.Cut(text, "(")
+	pattern, closed := strings.CutSuffix(pattern, ")")
+	written, pattern = strings.TrimSpace(written), strings.TrimSpace(pattern)
+	name := strings.ToLower(written)
+	kind, takesPattern := kinds[name]
+	switch {
+	case len(text) > maxLength || strings.ContainsFunc(text, unicode.IsControl):
+		return Rule{}, fmt.Errorf("must be one line of at most %d bytes", maxLength)
+	case name == "" || strings.ContainsAny(name, " ,|)（") || hasPattern && !closed || closesEarly(pattern) && kind != kindCommand:
+		return Rule{}, errors.New("is not NAME or NAME(PATTERN). Write one rule in each entry, such as Bash(go test *) or Read(./vault/**)")
+	case hasPattern && pattern == "":
+		return Rule{}, fmt.Errorf("has nothing in its brackets. To match every call, write %s", written)
+	case hasPattern && !takesPattern:
+		return Rule{}, errors.New("has a pattern, which only Bash, Read, Edit and Network take. " + plain.Suggest(written, mainNames))
+	case !takesPattern || !hasPattern && kind == kindRead && name != "read":
+		return parseTool(written)
+	}
+	rule := Rule{kind: kind}
+	if kind == kindEdit && strings.HasSuffix(name, "_file") {
+		rule.tool = name
+	}
+	var err error
+	switch {
+	case !hasPattern || pattern == "*" && kind != kindRead && kind != kindEdit:
+	case kind == kindCommand:
+		rule.pattern, err = parseCommandPattern(pattern)
+	case kind == kindHost:
+		rule.pattern, err = parseHostPattern(pattern)
+	default:
+		rule.pattern, err = parsePathPattern(pattern)
+	}
+	return rule, err
+}
+
+// closesEarly finds two rules in one entry, as in "Read(a), Read(b)".
+func closesEarly(pattern string) bool {
+	before, _, closes := strings.Cut(pattern, ")")
+	return closes && !strings.Contains(before, "(")
+}
+
+var mainNames = []string{"Bash", "Read", "Edit", "Network"}
+
+func parseTool(written string) (Rule, error) {
+	name := strings.ToLower(written)
+	// Tools can come later, so an unknown name is no error. But a slip in one of ours would silently switch a guard off.
+	if hint := plain.Suggest(written, mainNames); written != name && !isCapitalisedTool(name) && strings.HasPrefix(hint, "Did you mean") {
+		return Rule{}, errors.New("names no tool. " + hint)
+	}
+	if server, isMCP := strings.CutPrefix(name, "mcp__"); isMCP {
+		name = server
+		if !strings.Contains(server, "__") {
+			name += "__*"
+		}
+	}
+	// A server's tools get names that the model APIs accept, in the same way.
+	name = strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '*') {
+			return r
+		}
+		return '_'
+	}, name)
+	return Rule{kind: kindTool, tool: cmp.Or(toolAliases[name], name)}, nil
+}
+
+// toolAliases are other agents' names of our tools.
+var toolAliases = map[string]string{"agent": "task", "todowrite": "todo_write", "skill": "read_skill", "askuserquestion": "ask_user"}
+
+func isCapitalisedTool(name string) bool {
+	return toolAliases[name] != "" || name == "task" || name == "grep" || name == "glob"
+}
+
+// List is rules of one action. Each Match method returns the text of the first rule that matches, or nothing.
+type List []Rule
+
+func (l List) first(kind kind, matches func(Rule) bool) string {
+	for _, rule := range l {
+		if rule.kind == kind && matches(rule) {
+			return rule.Text
+		}
+	}
+	return ""
+}
+
+// Texts returns the rules as they were written.
+func (l List) Texts() (texts []string) {
+	for _, rule := range l {
+		texts = append(texts, rule.Text)
+	}
+	return texts
+}
+
+// MatchTool matches rules that name a whole tool.
+func (l List) MatchTool(name string) string {
+	return l.first(kindTool, func(r Rule) bool { return name != "" && wildcard(r.tool, strings.ToLower(name)) })
+}
+
+// MatchHost takes a name or an address, without a port.
+func (l List) MatchHost(host string) string {
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	return l.first(kindHost, func(r Rule) bool { return r.pattern == "" || wildcard(r.pattern, host) })
+}
+
+func parseHostPattern(pattern string) (string, error) {
+	host := strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(pattern), "domain:"), ".")
+	if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return address.String(), nil
+	}
+	if name := strings.TrimPrefix(host, "*."); name == "" || strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
+		return "", errors.New("must name a host without a scheme, port or path, as in Network(example.com) or Network(*.example.com)")
+	}
+	return host, nil
+}
+
+// wildcard matches a pattern in which * stands for any text, in linear time.
+func wildcard(pattern, text string) bool {
+	first, pattern, starred := strings.Cut(pattern, "*")
+	text, ok := strings.CutPrefix(text, first)
+	if !starred || !ok {
+		return ok && text == ""
+	}
+	for {
+		part, rest, more := strings.Cut(pattern, "*")
+		if !more {
+			return strings.HasSuffix(text, part)
+		}
+		if _, text, ok = strings.Cut(text, part); !ok {
+			return false
+		}
+		pattern = rest
+	}
+}
+
+// Set is all rules that apply. It does not change.
+type Set struct {
+	Deny, Ask, Allow List
+	// Directories are absolute, and count as part of the workspace.
+	Directories []string
+}
+
+// Add parses a rule, and adds it to the list of its action.
+func (s *Set) Add(action messages.RuleAction, text string) error {
+	if action == messages.RuleDirectory {
+		s.Directories = append(s.Directories, text)
+		return nil
+	}
+	rule, err := Parse(text)
+	switch {
+	case err != nil:
+		return err
+	case action == messages.RuleAllow:
+		s.Allow = append(s.Allow, rule)
+	case rule.pattern == readOnlyPattern:
+		return fmt.Errorf("the rule %s can only allow", ReadOnly)
+	case action == messages.RuleAsk:
+		s.Ask = append(s.Ask, rule)
+	default:
+		s.Deny = append(s.Deny, rule)
+	}
+	return nil
+}

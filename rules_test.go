@@ -1,0 +1,278 @@
+package zettcode_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers/scripted"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// outcomes makes one call in each reply, with nobody to approve, and says of each whether it ran, asked or was denied.
+func outcomes(t *testing.T, p project, calls []scripted.Reply, options ...zettcode.Option) (words string, results []string) {
+	model := scripted.New(append(slices.Clone(calls), scripted.Say("ok"))...)
+	client := p.open(append([]zettcode.Option{with(model)}, options...)...)
+	must(client.Prompt(t.Context(), "go"))
+	results = texts(lastRequest(model), messages.RoleTool)
+	for _, result := range results {
+		switch {
+		case strings.Contains(result, "needs approval"):
+			words += " asks"
+		case strings.Contains(result, "denies this"), strings.Contains(result, "is refused"):
+			words += " denied"
+		default:
+			words += " runs"
+		}
+	}
+	return strings.TrimSpace(words), results
+}
+
+func shells(commands ...string) (calls []scripted.Reply) {
+	for _, command := range commands {
+		calls = append(calls, shell(command))
+	}
+	return calls
+}
+
+func write(path string) scripted.Reply {
+	return scripted.Call("write_file", fmt.Sprintf(`{"path":%q,"content":"new\n"}`, path))
+}
+
+func TestEveryPartOfACommandMustPass(t *testing.T) {
+	outsideTemp(t)
+	p := newProject(t)
+	p.write("sub/f", "")
+	got, _ := outcomes(t, p, shells(
+		"touch a && cd sub && touch b > log", "for f in 1 2; do echo $f; done",
+		"touch a; mkdir d", "echo $(mkdir d)", "echo x > ~/f", "echo x > .zettcode/f", "echo x > $f", "echo < ~/.ssh/id", "touch ~/f", "PATH=.; touch a", "echo $((x))",
+		"touch no", "touch ok $(env touch no)", "echo x > a.lock",
+	), zettcode.WithPermission(zettcode.Ask), zettcode.WithAllow("Bash(touch *)", "Bash(echo *)"), zettcode.WithDeny("Bash(touch no)", "Edit(**/*.lock)"))
+	equal(t, "outcomes", got, "runs runs asks asks asks asks asks asks asks asks asks denied denied denied")
+	equal(t, "files", fmt.Sprint(must(filepath.Glob(filepath.Join(p.dir, "*")))), fmt.Sprintf("[%[1]s/a %[1]s/sub]", p.dir))
+}
+
+func TestDenyBeatsAskBeatsAllowAlsoAtFull(t *testing.T) {
+	got, _ := outcomes(t, newProject(t), shells("echo a", "echo ask", "echo ask deny", "echo $x", "true"),
+		zettcode.WithAllow("Bash"), zettcode.WithAsk("Bash(echo ask *)"), zettcode.WithDeny("Bash(echo * deny)"))
+	equal(t, "outcomes", got, "runs asks denied asks runs")
+}
+
+func TestADeniedPathIsClosedToEveryTool(t *testing.T) {
+	p := newProject(t)
+	p.write("vault/key", "classified")
+	p.write("deep/a.pem", "classified")
+	p.repository("open", "classified is a word")
+	check(t, os.Symlink("vault", filepath.Join(p.dir, "link")))
+	deny := zettcode.WithDeny("Read(./vault/**)", "Read(*.pem)")
+	got, results := outcomes(t, p, []scripted.Reply{
+		scripted.Call("read_file", `{"path":"vault/key"}`), scripted.Call("read_file", `{"path":"link/key"}`), scripted.Call("read_file", `{"path":"deep/a.pem"}`),
+		scripted.Call("grep", `{"pattern":"x","path":"vault"}`), write("vault/new"), shell("cat vault/key"), shell("cd deep && cat *.pem"), shell("cp link/key copy"),
+		scripted.Call("grep", `{"pattern":"classified"}`), scripted.Call("glob", `{"pattern":"*"}`),
+	}, deny)
+	equal(t, "outcomes", got, "denied denied denied denied denied denied denied denied runs runs")
+	if found := results[8] + results[9]; !strings.Contains(found, "open") || strings.Contains(found, "vault") || strings.Contains(found, "pem") {
+		t.Error(found)
+	}
+
+	got, _ = outcomes(t, p, shells("grep -r classified .", "git show", "grep classified open"), deny, zettcode.WithPermission(zettcode.Ask), zettcode.WithAllow("Bash(@readonly)"))
+	equal(t, "commands that only read", got, "asks asks runs")
+
+	model := cast(map[string][]scripted.Reply{"go": {delegate(`,"isolate":true`, "child")}, "child": {shell("find . -type f -not -path './.git/*'")}})
+	client := p.open(with(model), deny)
+	if copied := must(client.Prompt(t.Context(), "go")).Text; !strings.Contains(copied, "open") || strings.Contains(copied, "key") || strings.Contains(copied, "pem") {
+		t.Errorf("an isolated copy has %s", copied)
+	}
+	equal(t, "mentions", fmt.Sprint(len(must(client.Mentions(t.Context(), "key", 5))), len(must(client.Mentions(t.Context(), "open", 5)))), "0 1")
+	check(t, client.AddRule(messages.Rule{Action: messages.RuleDeny, Text: "Read(open)", Source: messages.FromClient}))
+	equal(t, "mentions after another rule", len(must(client.Mentions(t.Context(), "open", 5))), 0)
+}
+
+func TestRulesAndDirectoriesOpenNoCredentialUnlessTheyNameIt(t *testing.T) {
+	home := project{TB: t, dir: outsideTemp(t)}
+	home.write(".ssh/config", "")
+	home.write(".ssh/id", "")
+	home.write("added/f", "")
+	read := func(path string) scripted.Reply { return scripted.Call("read_file", fmt.Sprintf(`{"path":%q}`, path)) }
+	got, _ := outcomes(t, newProject(t), []scripted.Reply{
+		write("~/added/new"), write("~/work/new"), read("~/.ssh/config"), write(".zettcode/notes/a"),
+		write("~/other/new"), write("~/added/.git/config"), write("~/work/.git/hooks/x"), read("~/.ssh/id"), write(".zettcode/mcp.json"),
+	}, zettcode.WithPermission(zettcode.Ask), zettcode.WithDirectories("~/added"),
+		zettcode.WithAllow("Edit", "Read", "Read(~/**)", "Edit(~/work/**)", "Read(~/.ssh/config)", "Edit(.zettcode/notes/**)"))
+	equal(t, "outcomes", got, "runs runs runs runs asks asks asks asks asks")
+}
+
+func TestAskingAboutEditsShowsEachDiffAndPassesOnTheReason(t *testing.T) {
+	p := newProject(t)
+	p.write("f", "old\n")
+	model := scripted.New(replace("old", "edited"), write("g"), scripted.Call("delete_file", `{"path":"f"}`), scripted.Say("ok"))
+	session := p.open(with(model), zettcode.WithAsk("Edit")).Session()
+	var diffs []string
+	for event := range session.Stream(t.Context(), "go") {
+		if request, ok := event.(messages.ApprovalRequested); ok {
+			diffs = append(diffs, filepath.Base(request.Path)+" "+request.Diff)
+			check(t, session.Respond(messages.Response{ID: request.ID, Reason: "use h instead"}))
+		}
+	}
+	holds(t, diffs[0], "f ", "-old\n+edited")
+	holds(t, diffs[1], "g ", "+new")
+	holds(t, diffs[2], "f ", "-old")
+	holds(t, texts(lastRequest(model), messages.RoleTool)[0], "says: use h instead")
+	equal(t, "files", p.read("f")+p.read("g"), "old\n")
+}
+
+func TestAnOfferedRuleIsSavedForTheWorkspaceAndCanBeRemoved(t *testing.T) {
+	outsideTemp(t)
+	p := newProject(t)
+	calls := append(shells("touch a | cat", "touch b; ls", "rm a"), write("~/notes/a"), write("~/notes/deep/b"))
+	var offers []string
+	accepting := zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
+		offers = append(offers, fmt.Sprint(approval.Rules))
+		return messages.AllowAlways
+	})
+	outcomes(t, p, calls, zettcode.WithPermission(zettcode.Ask), accepting)
+	equal(t, "offers", strings.Join(offers, " "), "[Bash(touch *) Bash(@readonly)] [] [Edit(~/notes/**)]")
+
+	again, _ := outcomes(t, p, calls, zettcode.WithPermission(zettcode.Ask))
+	equal(t, "in a later client", again, "runs runs asks runs runs")
+	elsewhere, results := outcomes(t, project{t, t.TempDir(), p.store}, calls[:1], zettcode.WithPermission(zettcode.Ask))
+	equal(t, "in another workspace", elsewhere, "asks")
+	holds(t, results[0], "--allow 'Bash(touch *)'")
+
+	client := p.open(with(echo))
+	equal(t, "the first rule", client.Rules()[0], messages.Rule{Action: messages.RuleAllow, Text: "Bash(touch *)", Source: messages.FromWorkspace})
+	check(t, client.RemoveRule(client.Rules()[0]))
+	after, _ := outcomes(t, p, calls[:1], zettcode.WithPermission(zettcode.Ask))
+	equal(t, "without it", after, "asks")
+}
+
+func TestRulesOfTheSettingsFile(t *testing.T) {
+	p, path := newProject(t), filepath.Join(t.TempDir(), "config.toml")
+	const model = "[[models]]\nmodel = 'm'\nbase_url = 'http://127.0.0.1:1/v1'\n"
+	check(t, os.WriteFile(path, []byte(model+"[permissions]\ndeny = [\n  'Read(a)', # why\n  'Bash(rm',\n]\n"), 0o600))
+	_, err := p.try(zettcode.WithConfigPath(path))
+	holds(t, fmt.Sprint(err), path+`:7: permissions.deny: the rule "Bash(rm"`)
+	_, err = p.try(with(echo), zettcode.WithDeny("Bsh(rm *)"))
+	holds(t, fmt.Sprint(err), "Did you mean Bash?")
+
+	check(t, os.WriteFile(path, []byte(model+"[permissions]\ndeny = [\n  'Read(a)', # why\n  'Read(b)',\n]\ndirectories = ['beside']\n"), 0o600))
+	client := p.open(zettcode.WithConfigPath(path), zettcode.WithAllow("Bash(ls)"))
+	equal(t, "rules", fmt.Sprint(client.Rules()), "[{deny Read(a) settings} {deny Read(b) settings} {allow Bash(ls) client} {directory "+filepath.Dir(path)+"/beside settings}]")
+	rules := client.Rules()
+	check(t, errors.Join(client.RemoveRule(rules[1]), client.RemoveRule(rules[2]), client.RemoveRule(rules[3]),
+		client.AddRule(messages.Rule{Action: messages.RuleAsk, Text: "Edit", Source: messages.FromSettings})))
+	equal(t, "the file", string(must(os.ReadFile(path))), model+"[permissions]\ndeny = [\n  'Read(a)', # why\n]\ndirectories = []\nask = ['Edit']\n")
+	equal(t, "rules", fmt.Sprint(client.Rules()), "[{deny Read(a) settings} {ask Edit settings}]")
+	holds(t, fmt.Sprint(client.RemoveRule(rules[1]), client.AddRule(messages.Rule{Action: "allow", Text: "Bash(", Source: "workspace"})), "There is no rule", "NAME(PATTERN)")
+}
+
+func TestADestructiveToolAsksUnlessARuleAllowsIt(t *testing.T) {
+	tool := zettcode.WithTools(declaring(tools.Acts, tools.Call{Destructive: true}))
+	var got []string
+	for _, options := range [][]zettcode.Option{
+		{zettcode.WithPermission(zettcode.Deny)}, {zettcode.WithPermission(zettcode.Safe)}, {},
+		{zettcode.WithPermission(zettcode.Ask), zettcode.WithAllow("own")}, {zettcode.WithDeny("own")},
+	} {
+		word, _ := outcomes(t, newProject(t), []scripted.Reply{scripted.Call("own", "{}")}, append(options, tool)...)
+		got = append(got, word)
+	}
+	equal(t, "outcomes", strings.Join(got, " "), "denied asks runs runs denied")
+}
+
+func TestAHostIsAskedAboutOnceAndRulesDecideWithoutAsking(t *testing.T) {
+	fetch := tools.Define("fetch", "Connects.", tools.Reads, func(_ string, args struct{ Host string }) (tools.Call, error) {
+		return tools.Call{Hosts: []string{args.Host}, Run: func(context.Context, *tools.Env) (tools.Result, error) { return tools.Result{Text: "reached"}, nil }}, nil
+	})
+	var calls []scripted.Reply
+	for host := range strings.FieldsSeq("yes.test yes.test no.test no.test a.ruled.test bad.ruled.test") {
+		calls = append(calls, scripted.Call("fetch", `{"Host":"`+host+`"}`))
+	}
+	var asked []string
+	_, results := outcomes(t, newProject(t), calls, zettcode.WithTools(fetch), zettcode.WithPermission(zettcode.Safe),
+		zettcode.WithAllow("Network(*.ruled.test)"), zettcode.WithDeny("Network(bad.ruled.test)"),
+		zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
+			asked = append(asked, approval.Rules...)
+			return map[string]messages.Decision{"yes.test": messages.Allow}[approval.Host]
+		}))
+	equal(t, "asked", strings.Join(asked, " "), "Network(yes.test) Network(no.test)")
+	for i, want := range []string{"reached", "reached", "did not approve", "did not approve", "reached", "denies this"} {
+		holds(t, results[i], want)
+	}
+}
+
+func TestAYesCoversOnlyWhatTheUserWasTold(t *testing.T) {
+	p := newProject(t)
+	link := filepath.Join(p.dir, "link")
+	p.write(".git/info/keep", "")
+	p.write(".git/hooks/keep", "")
+	check(t, os.Symlink(".git/info", link))
+	asked := 0
+	outcomes(t, p, []scripted.Reply{write("link/f")}, zettcode.WithPermission(zettcode.Ask),
+		zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
+			if asked++; strings.Contains(approval.Reason, "hooks") {
+				return messages.Deny
+			}
+			check(t, errors.Join(os.Remove(link), os.Symlink(".git/hooks", link)))
+			return messages.Allow
+		}))
+	equal(t, "approvals, and the hook", fmt.Sprint(asked, p.read(".git/hooks/f")), "2")
+}
+
+func TestOneHandlerRunsAtATime(t *testing.T) {
+	var running, overlaps atomic.Int32
+	release := make(chan struct{})
+	session := newProject(t).open(with(scripted.New(shell("true"), shell("false"), scripted.Say("ok"))), zettcode.WithPermission(zettcode.Ask),
+		zettcode.WithApprovalHandler(func(context.Context, messages.Approval) messages.Decision {
+			overlaps.Add(running.Add(1) - 1)
+			defer running.Add(-1)
+			<-release
+			return messages.Allow
+		})).Session()
+	for event := range session.Stream(t.Context(), "go") {
+		switch request, _ := event.(messages.ApprovalRequested); request.Command {
+		case "true":
+			eventually(t, "the first handler", func() bool { return running.Load() == 1 })
+			check(t, request.Answer(messages.Allow))
+		case "false":
+			// A write to the store gives a second handler the time to start, if it would.
+			check(t, session.Rename("a moment"))
+			close(release)
+		}
+	}
+	equal(t, "overlaps", overlaps.Load(), 0)
+}
+
+func TestTheCommandsOfAReplyRunInOrder(t *testing.T) {
+	p := newProject(t)
+	p.write("f", "one\n")
+	// The first waits a moment for the last, which must not come.
+	reply := shell("for i in $(seq 30); do test -e last || sleep 0.01; done; sed -i s/one/two/ f").
+		And("grep", `{"pattern":"two"}`).And("run_shell", commandJSON("cat f")).And("run_shell", commandJSON("sed -i s/two/three/ f; touch last"))
+	_, results := outcomes(t, p, []scripted.Reply{reply})
+	holds(t, results[1], "two")
+	equal(t, "read and written", results[2]+p.read("f"), "two\nthree\n")
+}
+
+func TestCommandsThatOnlyReadOrSaySoRunAtOnce(t *testing.T) {
+	p := newProject(t)
+	check(t, exec.Command("mkfifo", filepath.Join(p.dir, "pipe")).Run())
+	// The first ends only once the second has, and the third has written to it.
+	reply := shell("cat pipe").And("run_shell", commandJSON("sleep 0; echo early")).
+		And("run_shell", `{"command":"until test -e go; do sleep 0.01; done; echo met > pipe","concurrent":true}`)
+	model := scripted.New(reply, scripted.Say("ok"))
+	for event := range p.open(with(model)).Stream(t.Context(), "go") {
+		if result, ok := event.(messages.ToolFinished); ok && result.Text == "early\n" {
+			p.write("go", "")
+		}
+	}
+	equal(t, "the first", texts(lastRequest(model), messages.RoleTool)[0], "met\n")
+}
