@@ -113,17 +113,17 @@ func (p *resolvedPolicy) cargoDownloads(env []string, caches *os.Root) []string 
 
 // npmRegistries gives npm the registries of the user's settings, which are hidden for their tokens.
 func (p *resolvedPolicy) npmRegistries(env []string, caches *os.Root) []string {
-	var kept string
+	var kept []byte
 	for line := range strings.Lines(safefile.ReadSmall(cmp.Or(lookup(env, "NPM_CONFIG_USERCONFIG"), filepath.Join(p.home, ".npmrc")))) {
 		name, value, _ := strings.Cut(line, "=")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		registry, err := url.Parse(value)
 		if err == nil && registry.User == nil && registry.RawQuery == "" && (name == "registry" || strings.HasPrefix(name, "@") && strings.HasSuffix(name, ":registry")) {
-			kept += name + "=" + value + "\n"
+			kept = fmt.Appendf(kept, "%s=%s\n", name, value)
 		}
 	}
 	_ = caches.Remove("npmrc")
-	if kept == "" || caches.WriteFile("npmrc", []byte(kept), 0o600) != nil {
+	if kept == nil || caches.WriteFile("npmrc", kept, 0o600) != nil {
 		return nil
 	}
 	return []string{"NPM_CONFIG_USERCONFIG=" + filepath.Join(p.caches, "npmrc")}

@@ -36,10 +36,6 @@ const seatbeltNetwork = `(allow network-outbound (remote ip) (literal "/private/
 (allow mach-lookup (global-name "com.apple.networkd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
 `
 
-func prepareSeatbelt(policy *Policy) (confinement, error) {
-	return seatbeltWith("/usr/bin/sandbox-exec", policy), nil
-}
-
 // seatbeltWith has no private network to offer. Each command may connect to one port of the host's loopback, where the proxy listens for it.
 func seatbeltWith(program string, policy *Policy) confinement {
 	start := func(l launch) error {

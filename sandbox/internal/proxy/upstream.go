@@ -69,7 +69,7 @@ func requestTunnel(conn net.Conn, r route) error {
 	if err := request.Write(conn); err != nil {
 		return err
 	}
-	response, err := http.ReadResponse(bufio.NewReader(byteReader{io.LimitReader(conn, 64<<10)}), request)
+	response, err := http.ReadResponse(bufio.NewReader(byteReader{io.LimitReader(conn, 64<<10)}), request) //nolint:bodyclose // the body is the tunnel
 	if err != nil {
 		return err
 	}
