@@ -5,6 +5,8 @@ package zettcode_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/zettcode/zettcode"
@@ -28,4 +30,36 @@ func TestRealSafeConfinesAndAsksOnlyToLeave(t *testing.T) {
 	holds(t, must(client.Prompt(t.Context(), "go")).Text, "outside_sandbox", "?? merged")
 	equal(t, "asked, and files", fmt.Sprintf("%d %q", asked, []string{p.read("inside"), p.read("merged"), p.read("stolen"), home.read("blocked"), home.read("allowed")}),
 		`2 ["x\n" "x\n" "" "" "x\nx\n"]`)
+}
+
+func TestRealSafeKeepsTheRules(t *testing.T) {
+	home, p := project{TB: t, dir: outsideTemp(t)}, newProject(t)
+	p.write("vault/key", "classified")
+	p.write("deep/a.pem", "classified")
+	p.write("go.lock", "locked")
+	p.repository("open", "text")
+	home.write("added/f", "")
+	_, results := outcomes(t, p, shells(
+		// No rule could see these paths in the syntax.
+		`for d in v deep; do cat $d*/*; done; grep -r classified --exclude-dir=.git .; cat open`,
+		`f=go.lock; echo changed > $f; rm -f $f; mv $f moved; h=$HOME; echo x > $h/added/f; echo x > $h/blocked`,
+	), zettcode.WithPermission(zettcode.Safe), zettcode.WithDeny("Read(./vault/**)", "Read(*.pem)", "Edit(*.lock)"), zettcode.WithDirectories("~/added"))
+	if !strings.Contains(results[0], "text") || strings.Contains(results[0], "classified") {
+		t.Error(results[0])
+	}
+	equal(t, "files", fmt.Sprintf("%q", []string{p.read("go.lock"), p.read("moved"), home.read("added/f"), home.read("blocked")}), `["locked" "" "x\n" ""]`)
+}
+
+func TestRealPlanModeAtSafeRunsTestsAndChangesNothing(t *testing.T) {
+	outsideTemp(t)
+	p := newProject(t)
+	p.write("Makefile", "test:\n\t@t=$$(mktemp); echo passed > $$t; cat $$t; rm $$t\n")
+	model := scripted.New(shell("make test; touch made"), scripted.Call("run_shell", `{"command":"touch made","outside_sandbox":true}`), scripted.Say("ok"))
+	client := p.open(with(model), zettcode.WithPermission(zettcode.Safe))
+	check(t, client.Session().UsePlan(true))
+	must(client.Prompt(t.Context(), "go"))
+	results := texts(lastRequest(model), messages.RoleTool)
+	holds(t, results[0], "passed", "Read-only file system")
+	holds(t, results[1], "Plan mode is on")
+	equal(t, "files", len(must(os.ReadDir(p.dir))), 1)
 }

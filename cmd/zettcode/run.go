@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -60,10 +63,7 @@ func run(ctx context.Context, client *zettcode.Client, prompt string, report fun
 			event = messages.Finished{Result: messages.Result{SessionID: client.Session().ID(), Stop: messages.StopError}, Err: err}
 		}
 		if request, ok := event.(messages.ApprovalRequested); ok {
-			notef("Denied, since nobody is here to approve it: %s", cell(request.Command+request.Path))
-			if request.Command != "" && client.Permission() == zettcode.Ask {
-				notef("With --permission safe, commands run unattended in a sandbox.")
-			}
+			noteDenied(request.Approval, client.Permission())
 		}
 		if writeErr := report(event); writeErr != nil {
 			return fmt.Errorf("cannot write the output: %w", writeErr)
@@ -112,3 +112,14 @@ func (t *timeout) Set(text string) error {
 
 func (t *timeout) String() string { return time.Duration(*t).String() }
 func (*timeout) Type() string     { return "duration" }
+
+// noteDenied also says what would let the next run go ahead.
+func noteDenied(request messages.Approval, level messages.Permission) {
+	notef("Denied, since nobody is here to approve it: %s", cell(cmp.Or(request.Host, request.Path, request.Command, request.Tool)))
+	if len(request.Rules) > 0 {
+		notef("To allow it, add --allow '%s'", plain.Line(strings.Join(request.Rules, "' --allow '"), 400))
+	}
+	if request.Command != "" && level == zettcode.Ask {
+		notef("With --permission safe, commands run unattended in a sandbox.")
+	}
+}

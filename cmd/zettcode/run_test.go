@@ -4,6 +4,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,6 +56,18 @@ func TestRunPrintsEventsAsJSON(t *testing.T) {
 	}
 }
 
+func TestRulesOnTheCommandLine(t *testing.T) {
+	u := newUser(t)
+	shell := func(command string) scripted.Reply {
+		return scripted.Call("run_shell", fmt.Sprintf(`{"command":%q}`, command))
+	}
+	model := u.script(shell("echo a,b > allowed"), shell("echo no > denied"), shell("mkdir asked"), scripted.Say("ok"))
+	u.command("run", "--allow", "Bash(echo *)", "--deny", "Edit({denied,other})", "go").expect(0, "nobody is here to approve it: mkdir asked", "--allow 'Bash(mkdir *)'")
+	if made, _ := filepath.Glob(filepath.Join(u.work, "*")); len(made) != 1 || u.read("allowed") != "a,b\n" {
+		t.Errorf("made %q after %d requests", made, len(model.Requests()))
+	}
+}
+
 func TestPipedInput(t *testing.T) {
 	u := newUser(t)
 	ok := scripted.Say("ok")
@@ -100,6 +113,9 @@ func TestBadUsageExitsWithTwoAndSaysTheFix(t *testing.T) {
 		"no id starts with":          {"run", "-r", "zz", "hi"},
 		"none to continue":           {"run", "-c", "hi"},
 		"not both":                   {"run", "-c", "-r", "a", "hi"},
+		"is not NAME or NAME(":       {"run", "--allow", "Bash(go", "hi"},
+		"Did you mean Read?":         {"run", "--deny", "Raed(x)", "hi"},
+		"a directory that exists":    {"run", "--add-dir", "missing", "hi"},
 		"takes one argument":         {"export"},
 		"Try one of: html, markdown": {"export", "a", "--format", "pdf"},
 		"bash, zsh":                  {"completion", "elvish9"},

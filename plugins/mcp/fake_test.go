@@ -68,6 +68,9 @@ func fake(mode string) *sdk.Server {
 	type request = *sdk.CallToolRequest
 	add := func(name string, run func(context.Context, request) *sdk.CallToolResult) {
 		tool := &sdk.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`), Annotations: &sdk.ToolAnnotations{ReadOnlyHint: name == "echo"}}
+		if name == "die" || name == "echo" {
+			tool.Annotations.DestructiveHint = new(true)
+		}
 		server.AddTool(tool, func(ctx context.Context, r request) (*sdk.CallToolResult, error) { return run(ctx, r), nil })
 	}
 	echo := func(_ context.Context, r request) *sdk.CallToolResult {

@@ -100,6 +100,10 @@ func TestToolsAreFittedToTheModelAndToPeople(t *testing.T) {
 		if (tool.Effect == tools.Reads) != (tool.Name == "s__echo") {
 			t.Errorf("%s has the effect %d", tool.Name, tool.Effect)
 		}
+		// The protocol gives the hint no meaning for a tool that only reads.
+		if destructive := w.Prepare(features, tool.Name, "{}").Destructive; destructive != (tool.Name == "s__die") {
+			t.Errorf("%s is destructive: %t", tool.Name, destructive)
+		}
 		if strings.Contains(tool.Name, "_a_b") || strings.Contains(tool.Name, "long") || tool.Name == "s__c_d" {
 			called = append(called, w.Call(features, tool.Name, "{}").Text)
 		}
