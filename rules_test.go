@@ -276,3 +276,20 @@ func TestCommandsThatOnlyReadOrSaySoRunAtOnce(t *testing.T) {
 	}
 	equal(t, "the first", texts(lastRequest(model), messages.RoleTool)[0], "met\n")
 }
+
+func TestHiddenDirectoriesOfTheHomeOpenOnlyByName(t *testing.T) {
+	home := project{TB: t, dir: outsideTemp(t)}
+	for _, name := range []string{".added/f", ".config/app/f", ".config/gh/hosts.yml", ".unknown/f", ".bashrc"} {
+		home.write(name, "needle\n")
+	}
+	read := func(path string) scripted.Reply { return scripted.Call("read_file", fmt.Sprintf(`{"path":%q}`, path)) }
+	got, results := outcomes(t, newProject(t), []scripted.Reply{
+		scripted.Call("grep", `{"pattern":"needle","path":"~/.config"}`), scripted.Call("grep", `{"pattern":"needle","path":"~/.added"}`),
+		read("~/.added/f"), read("~/.config/app/f"), read("~/.bashrc"), write("~/.bashrc"),
+		read("~/.unknown/f"), read("~/.config/gh/hosts.yml"), write("~/.config/git/config"),
+	}, zettcode.WithPermission(zettcode.Ask), zettcode.WithDirectories("~/.added"), zettcode.WithAllow("Read(~/**)", "Edit(~/.config/**)", "Edit(~/.bashrc)"))
+	equal(t, "outcomes", got, "runs runs runs runs runs runs asks asks asks")
+	if !strings.Contains(results[0], "app") || strings.Contains(results[0], "hosts.yml") || !strings.Contains(results[1], "needle") {
+		t.Error(results[:2])
+	}
+}

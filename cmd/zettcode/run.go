@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -116,8 +116,8 @@ func (*timeout) Type() string     { return "duration" }
 // noteDenied also says what would let the next run go ahead.
 func noteDenied(request messages.Approval, level messages.Permission) {
 	notef("Denied, since nobody is here to approve it: %s", cell(cmp.Or(request.Host, request.Path, request.Command, request.Tool)))
-	if len(request.Rules) > 0 {
-		notef("To allow it, add --allow '%s'", plain.Line(strings.Join(request.Rules, "' --allow '"), 400))
+	for _, rule := range request.Rules {
+		notef("To allow it, add --allow %s", plain.Line(bash.Quote(rule), 400))
 	}
 	if request.Command != "" && level == zettcode.Ask {
 		notef("With --permission safe, commands run unattended in a sandbox.")

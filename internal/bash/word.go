@@ -3,6 +3,7 @@ package bash
 import (
 	"os"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -79,4 +80,15 @@ func unescape(text, special string) string {
 		plain.WriteByte(text[i])
 	}
 	return plain.String()
+}
+
+// Quote returns a word as a shell would need it.
+func Quote(word string) string {
+	isPlain := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-+=./:@,", r)
+	}
+	if word != "" && strings.TrimFunc(word, isPlain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -101,7 +101,7 @@ func (i Inspector) forbidding(list rules.List, set rules.Set) rules.Paths {
 // Hidden returns the test for paths that searches, mentions and copies of the workspace must leave out: credentials,
 // and what a rule denies or asks about. An ask rule that covers one of the approved paths has had its answer.
 func (i Inspector) Hidden(authority Authority, approved ...string) func(realPath string) bool {
-	set, guarded := authority.Rules, i.Policy.IsCredential
+	set, guarded := authority.Rules, i.Policy.Skips(authority.Rules.Directories, approved)
 	if authority.Rights.Level == messages.PermissionFull {
 		guarded = i.IsStore
 	}
@@ -157,7 +157,7 @@ func (n *inspection) objection(path string, use rules.Use) (reason string) {
 		return ""
 	}
 	for _, base := range n.allow.Allow(use, safefile.RealPath(path)) {
-		if n.check(path, use, base) == "" || n.check(base, use, filepath.Dir(base)) != "" {
+		if n.check(path, use, base) == "" || n.check(base, use, filepath.Dir(base), base) != "" {
 			return ""
 		}
 	}
@@ -166,10 +166,10 @@ func (n *inspection) objection(path string, use rules.Use) (reason string) {
 
 // check applies the policy, with more directories that count as the workspace.
 func (n *inspection) check(path string, use rules.Use, more ...string) (reason string) {
-	if !use.Writes {
-		return n.Policy.CheckRead(path)
-	}
 	dirs := slices.Concat(n.Rules.Directories, more)
+	if !use.Writes {
+		return n.Policy.CheckReadIn(dirs, path)
+	}
 	if reason := n.Policy.CheckWriteIn(dirs, path); reason != "" {
 		return reason
 	}

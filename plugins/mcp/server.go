@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/plugins"
-	"github.com/zettcode/zettcode/plugins/internal/child"
 )
 
 // Server says how to reach an MCP server: by a Command, or at a URL.
@@ -87,16 +87,16 @@ func (s Server) check() error {
 func (s Server) Describe(host *plugins.Host) []string {
 	lines := []string{"connects to " + s.URL}
 	if s.Command != "" {
-		lines[0] = "runs " + child.Quote(s.Command)
+		lines[0] = "runs " + bash.Quote(s.Command)
 		for _, arg := range s.Args {
-			lines[0] += " " + child.Quote(arg)
+			lines[0] += " " + bash.Quote(arg)
 		}
 	}
 	if s.Dir != "" {
 		lines = append(lines, "in "+s.Dir)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		lines = append(lines, "with "+child.Quote(name)+"="+child.Quote(s.Env[name]))
+		lines = append(lines, "with "+bash.Quote(name)+"="+bash.Quote(s.Env[name]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
 		lines = append(lines, "with the header "+name+": "+s.Headers[name])

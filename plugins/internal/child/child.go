@@ -4,8 +4,6 @@ package child
 import (
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/sandbox"
@@ -18,15 +16,4 @@ func Environment(hidden *secrets.Set, own map[string]string) []string {
 		env = append(env, name+"="+own[name])
 	}
 	return env
-}
-
-// Quote returns a word as a shell would need it.
-func Quote(word string) string {
-	isPlain := func(r rune) bool {
-		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-+=./:@,", r)
-	}
-	if word != "" && strings.TrimFunc(word, isPlain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

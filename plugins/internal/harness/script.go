@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/plugins/internal/child"
 	"github.com/zettcode/zettcode/plugins/internal/schema"
 	"github.com/zettcode/zettcode/tools"
 )
@@ -115,5 +115,5 @@ func (s *script) command(arguments string) string {
 	for strings.Contains(s.code, end) {
 		end += "_"
 	}
-	return fmt.Sprintf("python3 - %s <<'%s'\n%s\n%s", child.Quote(arguments), end, strings.TrimRight(s.code, "\n"), end)
+	return fmt.Sprintf("python3 - %s <<'%s'\n%s\n%s", bash.Quote(arguments), end, strings.TrimRight(s.code, "\n"), end)
 }
