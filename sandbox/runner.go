@@ -1,4 +1,5 @@
 // Package sandbox runs shell commands, confined or not, and makes sure that they end with the program.
+// It is not a supported API: use the root package.
 //
 // A [Runner] starts each [Command] as a [Process] in a group of its own. A [Policy] says what a
 // confined command and the file tools may touch, and [Probe] finds the [Jail] that enforces it.

@@ -1,4 +1,5 @@
 // Package view is the terminal screen of zettcode: an ordinary client of the SDK.
+// It is not a supported API: use the root package.
 //
 // One goroutine, the [loop], owns all state. It takes an event, then paints a
 // frame that is computed from the state. Slow work runs elsewhere and posts its outcome to the loop.
