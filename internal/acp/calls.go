@@ -42,14 +42,19 @@ func (t *transcript) startCall(call *messages.ToolCall) {
 	}
 	// A call with unusable arguments has its tool as its subject.
 	if subject := call.Action.Subject; onFile && subject != call.Name {
-		shown.path = filepath.FromSlash(subject)
-		if !filepath.IsAbs(shown.path) {
-			shown.path = filepath.Join(t.session.cwd, shown.path)
-		}
+		shown.path = t.absolute(subject)
 		update.Locations = []protocol.ToolCallLocation{{Path: shown.path}}
 	}
 	t.calls[call.ID] = shown
 	t.send(protocol.SessionUpdate{ToolCall: update})
+}
+
+func (t *transcript) absolute(path string) string {
+	path = filepath.FromSlash(path)
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(t.session.cwd, path)
 }
 
 func (t *transcript) progress(callID, markdown string) {

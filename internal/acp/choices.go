@@ -18,7 +18,7 @@ const planMode = "plan"
 var modeChoices = []struct{ id, name, description string }{
 	{string(zettcode.Deny), "Deny", "Edit files, and run no command"},
 	{string(zettcode.Ask), "Ask", "Run a command once you approve it"},
-	{string(zettcode.Safe), "Safe", "Run commands in a sandbox, without asking"},
+	{string(zettcode.Safe), "Safe", "Run commands in a sandbox, and ask for each new host"},
 	{string(zettcode.Full), "Full", "Run every command with your rights"},
 	{planMode, "Plan", "Change nothing, and propose a plan"},
 }

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"slices"
+	"strings"
 
 	protocol "github.com/coder/acp-go-sdk"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -23,24 +24,57 @@ type answerOption struct {
 	decision messages.Decision
 }
 
-func answerOptions(repeatable bool) []answerOption {
-	all := []answerOption{
-		{protocol.PermissionOption{OptionId: "once", Name: "Allow once", Kind: protocol.PermissionOptionKindAllowOnce}, messages.Allow},
-		{protocol.PermissionOption{OptionId: "command", Name: "Allow this command for the session", Kind: protocol.PermissionOptionKindAllowAlways}, messages.AllowCommand},
-		{protocol.PermissionOption{OptionId: "run", Name: "Allow all commands of this turn", Kind: protocol.PermissionOptionKindAllowAlways}, messages.AllowRun},
-		{protocol.PermissionOption{OptionId: "reject", Name: "Reject", Kind: protocol.PermissionOptionKindRejectOnce}, messages.Deny},
+func answerOptions(approval messages.Approval) []answerOption {
+	option := func(id protocol.PermissionOptionId, name string, kind protocol.PermissionOptionKind, decision messages.Decision) answerOption {
+		return answerOption{protocol.PermissionOption{OptionId: id, Name: name, Kind: kind}, decision}
 	}
-	return slices.DeleteFunc(all, func(o answerOption) bool { return !repeatable && o.Kind == protocol.PermissionOptionKindAllowAlways })
+	const always = protocol.PermissionOptionKindAllowAlways
+	options := []answerOption{option("once", "Allow once", protocol.PermissionOptionKindAllowOnce, messages.Allow)}
+	if approval.Host != "" {
+		options[0].Name = "Allow this host for the session"
+	}
+	if approval.Repeatable {
+		options = append(options,
+			option("command", "Allow this command for the session", always, messages.AllowCommand),
+			option("run", "Allow all commands of this turn", always, messages.AllowRun))
+	}
+	// An editor's key for "always" may take the first of that kind, so the widest comes last.
+	if len(approval.Rules) > 0 {
+		options = append(options, option("rule", "Always allow in this workspace: "+plain.Visible(strings.Join(describeRules(approval), ", ")), always, messages.AllowAlways))
+	}
+	return append(options, option("reject", "Reject", protocol.PermissionOptionKindRejectOnce, messages.Deny))
+}
+
+func describeRules(approval messages.Approval) []string {
+	rules := make([]string, len(approval.Rules))
+	for i, rule := range approval.Rules {
+		rules[i] = plain.Rule(rule)
+	}
+	return rules
+}
+
+// approvalContent has the rules too, since an editor may cut an option's name short.
+func (t *transcript) approvalContent(approval messages.Approval, subject string) []protocol.ToolCallContent {
+	markdown := fenced(subject) + "\n" + escape(approval.Reason)
+	if len(approval.Rules) > 0 {
+		markdown += "\n\nAlways allow saves:\n" + fenced(strings.Join(describeRules(approval), "\n"))
+	}
+	changes, _ := diffContent(t.absolute(approval.Path), approval.Diff)
+	return append(textContent(markdown), changes...)
 }
 
 // ask does not wait for the answer, since other calls go on meanwhile.
 func (t *transcript) ask(event messages.ApprovalRequested) {
-	subject := cmp.Or(event.Command, event.Path, event.Tool)
+	subject := cmp.Or(event.Host, event.Command, event.Path, event.Tool)
 	call, shown := t.calls[event.CallID]
 	line, allowed := call.action.Line(false), protocol.ToolCallStatusInProgress
-	if event.Agent != "" || !shown {
-		// A subagent's calls are not shown, so the request gets a row that ends with the answer.
-		call.id, line, allowed = protocol.ToolCallId("approval-"+rand.Text()), event.Agent+" asks: "+subject, protocol.ToolCallStatusCompleted
+	if event.Agent != "" || event.Host != "" || !shown {
+		// A subagent's calls are not shown, and a command goes on without its host. So the request gets a row that ends with the answer.
+		line = cmp.Or(event.Agent, "zettcode") + " asks: " + subject
+		if event.Host != "" {
+			line = "Connect to " + event.Host + " for " + cmp.Or(event.Agent, call.action.Subject, "a background command")
+		}
+		call.id, allowed = protocol.ToolCallId("approval-"+rand.Text()), protocol.ToolCallStatusCompleted
 		kind := protocol.ToolKindOther
 		if event.Command != "" {
 			kind = protocol.ToolKindExecute
@@ -49,14 +83,14 @@ func (t *transcript) ask(event messages.ApprovalRequested) {
 	}
 	about := protocol.ToolCallUpdate{
 		ToolCallId: call.id, Title: protocol.PatchSet(title(line)), Status: protocol.PatchSet(protocol.ToolCallStatusPending),
-		Content: protocol.PatchSet(textContent(fenced(subject) + "\n" + escape(event.Reason))),
+		Content: protocol.PatchSet(t.approvalContent(event.Approval, subject)),
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	s, r := t.session, &request{cancel, make(chan struct{})}
 	t.pending = r
 	go func() {
 		defer close(r.done)
-		decision, status := s.decide(ctx, about, answerOptions(event.Repeatable)), allowed
+		decision, status := s.decide(ctx, about, answerOptions(event.Approval)), allowed
 		if decision == messages.Deny {
 			status = protocol.ToolCallStatusFailed
 		}

@@ -3,6 +3,7 @@
 package acp
 
 import (
+	"context"
 	"path/filepath"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/providers/scripted"
+	"github.com/zettcode/zettcode/tools"
 )
 
 var asking = zettcode.WithPermission(zettcode.Ask)
@@ -46,7 +48,7 @@ func TestProtectedFileCanOnlyBeAllowedOnce(t *testing.T) {
 	stop := s.begin("go")
 	request := <-s.asked
 	equal(t, optionIDs(request), "once reject ")
-	s.holds(asJSON(request), filepath.Join(".git", "config"))
+	s.holds(asJSON(request), filepath.Join(".git", "config"), `"type":"diff"`, `"newText":"x"`)
 	s.pick("run")
 	<-stop
 	equal(t, s.read(".git/config"), "")
@@ -85,4 +87,33 @@ func TestSubagentShowsProgressAndAsksInARowOfItsOwn(t *testing.T) {
 	equal(t, task.Status+row.Status, "completedcompleted")
 	s.holds(asJSON(task.Content), "There are **3**.")
 	equal(t, s.read("count"), "3\n")
+}
+
+func TestAlwaysSavesTheRuleThatItNames(t *testing.T) {
+	s := newProject(t).connect(asking, script(shell("ls"), shell("pwd"), scripted.Say("Done."))).open()
+	stop := s.begin("go")
+	request := <-s.asked
+	equal(t, optionIDs(request), "once command run rule reject ")
+	s.holds(request.Options[3].Name, "all commands that only read")
+	s.pick("rule")
+	equal(t, <-stop, protocol.StopReasonEndTurn)
+	equal(t, s.view().calls[1].Status, protocol.ToolCallStatusCompleted)
+}
+
+func TestAHostAsksInARowOfItsOwn(t *testing.T) {
+	type arguments struct{}
+	fetch := tools.Define("fetch", "Fetch.", tools.Reads, func(string, arguments) (tools.Call, error) {
+		// It connects to nothing.
+		return tools.Call{Hosts: []string{"docs.example"}, Run: func(context.Context, *tools.Env) (tools.Result, error) { return tools.Result{Text: "ok"}, nil }}, nil
+	})
+	s := newProject(t).connect(asking, zettcode.WithTools(fetch), script(scripted.Call("fetch", `{}`), scripted.Say("Done."))).open()
+	stop := s.begin("go")
+	request := <-s.asked
+	equal(t, request.Options[0].Name, "Allow this host for the session")
+	s.holds(asJSON(request), "Connect to docs.example for", "Network(docs.example)")
+	s.pick("once")
+	equal(t, <-stop, protocol.StopReasonEndTurn)
+	calls := s.view().calls
+	equal(t, request.ToolCall.ToolCallId, calls[1].ToolCallId)
+	equal(t, calls[0].Status+calls[1].Status, "completedcompleted")
 }

@@ -104,15 +104,12 @@ func (s *session) close() error {
 	for _, subagent := range subagents {
 		owners = append(owners, subagent.ID)
 	}
-	// Only a closed session is sure to start no more jobs, and only an open one can list the client's.
-	if scratch, err := s.client.NewSession(); err == nil {
-		jobs, _ := scratch.Jobs()
-		for _, job := range jobs {
-			if job.Running && slices.Contains(owners, job.Session) {
-				_ = scratch.KillJob(job.ID)
-			}
+	// Only a closed session is sure to start no more jobs.
+	jobs, _ := s.client.Jobs()
+	for _, job := range jobs {
+		if job.Running && slices.Contains(owners, job.Session) {
+			_ = s.client.KillJob(job.ID)
 		}
-		scratch.Close()
 	}
 	return s.clients.release(s.client)
 }
