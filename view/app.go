@@ -45,6 +45,7 @@ type features struct {
 	requests     requests
 	subagents    subagents
 	models       modelSettings
+	permissions  permissions
 	themes       themes
 	extensions   extensions
 	reports      reports
@@ -69,9 +70,10 @@ func (a *app) wire(l *loop, client *zettcode.Client, settings config.Config) {
 		sessions:     sessions{ui: ui, client: client, chat: &a.chat, draft: &a.input, typeahead: &a.typeahead},
 		rewind:       rewinder{ui: ui, chat: &a.chat, draft: &a.input},
 		plan:         planMode{ui: ui, chat: &a.chat},
-		requests:     requests{ui: ui, ask: a.panels.ask, respond: a.chat.respond},
+		requests:     requests{ui: ui, ask: a.panels.ask, respond: a.chat.respond, workspace: settings.Workspace},
 		subagents:    subagents{ui: ui, chat: &a.chat},
 		models:       modelSettings{ui: ui, client: client},
+		permissions:  permissions{ui: ui, client: client},
 		themes:       themes{ui: ui, path: settings.Path, library: theme.Library{Dir: settings.ThemesDir, Overlay: settings.ThemeFile}, current: settings.UI.Theme, set: l.terminal.SetTheme},
 		extensions:   extensions{ui: ui, client: client},
 		reports:      reports{ui: ui, client: client, chat: &a.chat},

@@ -13,8 +13,6 @@ type choice[S ~string] struct {
 	use     func(S) error
 	// preview tries a value while the list is open.
 	preview func(S)
-	// opened is given the list, if one opens.
-	opened func(*panel.List)
 }
 
 // run uses the argument, or opens the list if there is none.
@@ -31,8 +29,5 @@ func (c choice[S]) run(ui ui, argument string) error {
 		}
 	}
 	ui.openPanel(list.With(items))
-	if c.opened != nil {
-		c.opened(list)
-	}
 	return nil
 }

@@ -8,7 +8,7 @@ func (a *app) builtInCommands() []command {
 	return []command{
 		{"model", "[name]", "Choose the model", f.models.chooseModel},
 		{"effort", "[level]", "Choose how much the model reasons", f.models.chooseEffort},
-		{"permission", "[level]", "Choose what runs without asking", f.models.choosePermission},
+		{"permission", "[level]", "Choose what runs without asking: the level and the rules", f.permissions.choose},
 		{"plan", "[request]", "Switch plan mode, in which nothing is changed", f.plan.toggle},
 		{"diff", "[session]", "Show what the last turn or the session changed", f.reports.showDiff},
 		{"undo", "", "Take the last turn back", whenIdle(f.rewind.undo)},

@@ -135,7 +135,9 @@ func TestFirstStartLeadsToAWorkingModel(t *testing.T) {
 	u.press("custom", enter).see("─ Custom ─")
 	u.press("nonsense", enter, enter, termtest.Paste("sk-made-up-0123456789\n"), enter).see("must be an address", "••••", "!sk-made")
 	u.press(up, up, ctrl('u'), u.server.URL+"/v1", ctrl('s')).see("Which model?")
-	u.press(enter).see("● ready")
+	u.press(enter).see("What may run without asking?", "recommended")
+	u.press(esc).see("● ready", "permission ask")
+	u.has(u.read("../config.toml"), "!shell_approval")
 	u.press("hi", enter).see("hello")
 	if got := u.saved().Models; len(got) != 1 || got[0].Token != "sk-made-up-0123456789" {
 		t.Errorf("saved %+v", got)

@@ -15,6 +15,7 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
 // conversationCommands are the small commands that act on the open session.
@@ -98,8 +99,9 @@ func (c *conversationCommands) showJobs(string) error {
 				items[i] = panel.Item{Label: fmt.Sprintf("%d  %s", job.ID, plain.Line(job.Command, 200)), Note: "ended"}
 				if job.Running {
 					items[i].Note = "running, started " + age(time.Since(job.Started))
-					for _, port := range job.Ports {
-						items[i].Note += ", " + port.String()
+					if len(job.Ports) > 0 {
+						items[i].Note, items[i].About = jobAddresses(job)
+						items[i].Tone = theme.Link
 					}
 					items[i].Remove = func() {
 						do(c.ui, func(context.Context) error { return session.KillJob(job.ID) }, func() {
@@ -115,4 +117,17 @@ func (c *conversationCommands) showJobs(string) error {
 	refresh()
 	c.ui.openPanel(list)
 	return nil
+}
+
+// jobAddresses returns where the user reaches the servers of a job that has some: in short for its row, and in full.
+func jobAddresses(job messages.Job) (short, full string) {
+	short = fmt.Sprintf("http://localhost:%d", job.Ports[0].Outside)
+	if more := len(job.Ports) - 1; more > 0 {
+		short += fmt.Sprintf(" +%d", more)
+	}
+	addresses := make([]string, len(job.Ports))
+	for i, port := range job.Ports {
+		addresses[i] = "http://" + port.String()
+	}
+	return short, strings.Join(addresses, "\n")
 }

@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/zettcode/zettcode/view/internal/panel"
 )
 
-// modelSettings is /model, /effort, /permission and /config. It changes the client, so that a new session keeps the choices.
+// modelSettings is /model, /effort and /config. It changes the client, so that a new session keeps the choices.
 type modelSettings struct {
 	ui     ui
 	client *zettcode.Client
@@ -52,40 +51,6 @@ func (s *modelSettings) chooseEffort(argument string) error {
 			messages.EffortHigh:    "For hard bugs and design",
 			messages.EffortXHigh:   "Slower, and more thorough still",
 			messages.EffortMax:     "All that the model can give",
-		},
-	}.run(s.ui, argument)
-}
-
-func (s *modelSettings) choosePermission(argument string) error {
-	sandbox := func(then func(why string)) {
-		load(s.ui, func(context.Context) (zettcode.SandboxInfo, error) { return s.client.Sandbox() }, func(info zettcode.SandboxInfo) { then(info.Why) })
-	}
-	safe := "Commands run unasked in a sandbox, with no network"
-	if s.client.Config().Shell.Network {
-		safe = "Commands run unasked in a sandbox, with the network"
-	}
-	return choice[messages.Permission]{
-		opened: func(list *panel.List) {
-			sandbox(func(why string) {
-				list.About = "safe: " + why + " A sandbox hides your credentials, and lets commands write only to the workspace and temporary files."
-			})
-		},
-		title: "Permission", values: s.client.Permissions(), current: s.client.Permission(),
-		about: map[messages.Permission]string{
-			messages.PermissionDeny: "No command runs",
-			messages.PermissionAsk:  "Each command waits for your approval",
-			messages.PermissionSafe: safe,
-			messages.PermissionFull: "Every command runs, with all your rights",
-		},
-		use: func(level messages.Permission) error {
-			err := s.client.UsePermission(level)
-			if err == nil {
-				s.ui.flash("permission: " + string(s.client.Permission()))
-			}
-			if err == nil && s.client.Permission() == messages.PermissionSafe {
-				sandbox(func(why string) { s.ui.notice("%s", why) })
-			}
-			return err
 		},
 	}.run(s.ui, argument)
 }

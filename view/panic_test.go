@@ -33,7 +33,7 @@ func TestPanicOffTheLoopEndsItAndNamesTheReport(t *testing.T) {
 	l := newLoop(logging.NewContext(t.Context(), logging.Options{CrashDir: t.TempDir()}))
 	check(t, l.open(terminal.Device()))
 	l.spawn(func() { panic("boom") })
-	setUp(l, "")
+	setUpModel(l, "")
 	l.close()
 	checkCrashReport(t, l.wait())
 }

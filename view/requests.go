@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
@@ -12,9 +13,10 @@ import (
 
 // requests shows the approval or question that the run waits for, and sends the answer.
 type requests struct {
-	ui      ui
-	ask     func(panel.Panel)
-	respond func(messages.Response) error
+	ui        ui
+	ask       func(panel.Panel)
+	respond   func(messages.Response) error
+	workspace string
 
 	// commands are the session's, by call id. One in the background can want a host long after its call.
 	commands map[string]string
@@ -41,6 +43,9 @@ func (r *requests) apply(event messages.Event) {
 		approval := event.Approval
 		if approval.Host != "" && approval.Agent == "" { // A subagent's calls have ids of their own.
 			approval.Command = cmp.Or(approval.Command, r.commands[approval.CallID])
+		}
+		if relative, err := filepath.Rel(r.workspace, approval.Path); err == nil && filepath.IsLocal(relative) && approval.Path != "" {
+			approval.Path = relative
 		}
 		r.show(event.ID, "Denied: "+plain.Line(approvalSubject(approval), 200), panel.NewApproval(approval, r.send))
 	case messages.QuestionAsked:

@@ -104,7 +104,7 @@ func TestAnApprovalForAHostNamesTheCommandThatWantsIt(t *testing.T) {
 
 func TestAnApprovalForAFileShowsItsDiff(t *testing.T) {
 	u := start(t, stillScreen, scripted.Call("write_file", `{"path":".zettcode/x.py","content":"def f():\n    return '\u001b[8m'\n"}`), scripted.Say("done"))
-	screen := u.press("go", enter).see("Change this file? +2 -0", ".zettcode/x.py", "1 + def f():", "␛[8m")
+	screen := u.press("go", enter).see("Change this file? +2 -0", "│   .zettcode/x.py", "1 + def f():", "␛[8m")
 	if keyword, rest := style(screen, "def f"), style(screen, "():"); keyword.Bg == nil || keyword.Fg == rest.Fg {
 		t.Errorf("the diff lacks its colours: %v, %v", keyword, rest)
 	}

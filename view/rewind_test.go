@@ -102,18 +102,6 @@ func TestPlanIsOfferedAndNotAcceptedByTyping(t *testing.T) {
 	u.press("/plan", enter).see("!plan │")
 }
 
-func TestPermissionNamesTheSandbox(t *testing.T) {
-	u := start(t, "")
-	client, err := zettcode.New(u.workspace, u.options...)
-	u.must(err)
-	defer client.Close()
-	sandbox, err := client.Sandbox()
-	u.must(err)
-	u.see("permission ask")
-	u.press("/permission", enter).see("with no network", sandbox.Why[:25])
-	u.press(down, enter).see("permission safe", "· "+sandbox.Why[:25], "!with no network")
-}
-
 func TestAPreviewThatARunOvertakesIsNotOffered(t *testing.T) {
 	ui := newTestUI()
 	chat, _ := newTestChat(t, ui)

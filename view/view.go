@@ -72,11 +72,14 @@ func run(ctx context.Context, options Options, device string, stdout io.Writer) 
 		return fmt.Errorf("%w (%w)", ErrNoTerminal, err)
 	}
 	if client == nil {
-		if !setUp(l, options.ConfigPath) {
+		if !setUpModel(l, options.ConfigPath) {
 			return nil
 		}
 		if err := open(); err != nil {
 			return err
+		}
+		if !setUpLevel(l, client) {
+			return nil
 		}
 	}
 	a.wire(l, client, client.Config())

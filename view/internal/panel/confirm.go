@@ -181,21 +181,25 @@ func (c *Confirm) layout(width, height int) (body, footer []text.Line) {
 		return c.body, footer
 	}
 
+	return c.shortLayout(reason, width, height)
+}
+
+// shortLayout has the choices in short, and explains the highlighted one. If that has details, they take the body's place.
+func (c *Confirm) shortLayout(reason []text.Line, width, height int) (body, footer []text.Line) {
 	body, footer = slices.Clip(c.body), c.shortRows(width)
-	for _, choice := range c.Choices {
+	for i, choice := range c.Choices {
+		var details []text.Line
 		for _, detail := range choice.Details {
-			body = append(body, text.Hang(detailLines(detail, width-2), c.keyStyle().Span(string(choice.Key)+" "), text.Gap(2))...)
+			details = append(details, text.Hang(detailLines(detail, width-2), c.keyStyle().Span(string(choice.Key)+" "), text.Gap(2))...)
 		}
-	}
-	if c.highlighted > 0 {
-		long := c.Choices[c.highlighted-1].explain(width)
-		if room := max(height-len(footer)-1, 0); len(long) > room {
-			long = long[:room]
-			if room > 0 {
-				long[room-1] = append(long[room-1].Cut(0, width-1), text.Muted.Span("…"))
-			}
+		switch long := text.Plain.Wrap(choice.Long, width); {
+		case i+1 != c.highlighted:
+		case len(details) > 0:
+			return details, footer
+		case len(long)+len(footer) < height:
+			footer = append(long, footer...)
 		}
-		footer = append(long, footer...)
+		body = append(body, details...)
 	}
 	return append(body, reason...), footer
 }

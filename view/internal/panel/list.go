@@ -193,9 +193,10 @@ func (l *List) removes() string { return cmp.Or(l.RemoveVerb, "removes") }
 // about is as tall for every item, so that the rows stay where they are. It leaves some of them their room.
 func (l *List) about(width, height int) []text.Line {
 	wrap := func(s string) []text.Line { return text.Muted.Wrap(plain.Head(s, text.PageBytes), width) }
+	size := func(s string) int { return len(s) + width*strings.Count(s, "\n") }
 	longest := l.About
 	for _, item := range l.items {
-		if len(item.About) > len(longest) {
+		if size(item.About) > size(longest) {
 			longest = item.About
 		}
 	}

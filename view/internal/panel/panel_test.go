@@ -118,6 +118,12 @@ func TestApprovalShowsItsRulesInAWindowOfAnySize(t *testing.T) {
 			t.Errorf("got\n%s", got)
 		}
 	}
+	request.Command = strings.Repeat("ls\n", 30)
+	a := NewApproval(request, nil)
+	press(a, "right right right right")
+	if got := show(a, 5); !strings.Contains(got, "Bash(@readonly)\nr Bash(go test *)\n") {
+		t.Errorf("the highlighted rule is out of sight:\n%s", got)
+	}
 	if press(NewApproval(messages.Approval{Command: "rm x"}, nil), "r") {
 		t.Error("r answers without a rule")
 	}
