@@ -2,6 +2,7 @@ package walk
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,6 +25,18 @@ type rule struct {
 // read returns the text of one of git's files. Like git, it takes one that is missing or unusable as empty.
 func read(path string) string { return plain.Decode(readUpTo(path, 16<<20)) }
 
+// readLinked is read for the files to which git follows a symlink, which are all but .gitignore.
+func readLinked(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return ""
+	}
+	if info.Mode().Type() == os.ModeSymlink {
+		path, _ = filepath.EvalSymlinks(path)
+	}
+	return read(path)
+}
+
 func readUpTo(path string, size int64) []byte {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > size {
 		return nil
@@ -32,9 +45,9 @@ func readUpTo(path string, size int64) []byte {
 	return data
 }
 
-func (s *scope) with(file, base string) *scope {
+func (s *scope) with(text, base string) *scope {
 	var rules []rule
-	for line := range strings.Lines(read(file)) {
+	for line := range strings.Lines(text) {
 		if parsed, ok := parseRule(line); ok {
 			rules = append(rules, parsed)
 		}

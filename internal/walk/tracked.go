@@ -48,10 +48,15 @@ func TrackedBelow(root string) (tracked Tracked) {
 	return tracked
 }
 
-// Holds reports whether an [Entry.Rel] is a tracked file, or a directory with one.
+// Holds reports whether an [Entry.Rel] is a tracked file or submodule, or a directory with one.
 func (t Tracked) Holds(rel string) bool {
 	i, found := slices.BinarySearch(t, rel)
-	return found || i < len(t) && strings.HasSuffix(rel, "/") && strings.HasPrefix(t[i], rel)
+	dir, isDir := strings.CutSuffix(rel, "/")
+	if found || !isDir {
+		return found
+	}
+	_, isSubmodule := slices.BinarySearch(t, dir)
+	return isSubmodule || i < len(t) && strings.HasPrefix(t[i], rel)
 }
 
 // parseGitIndex returns the paths in versions 2 to 4 of git's index format.

@@ -30,9 +30,9 @@ type Entry struct {
 // It returns the number of directories that could not be read, or fails if root is one.
 func Tree(ctx context.Context, root string, visit func(Entry) bool) (unreadable int, err error) {
 	rules := RulesAbove(root, UserExcludes())
-	w := &walker{visit: visit, tracked: sync.OnceValue(func() Tracked { return TrackedBelow(root) })}
+	w := &walker{visit: visit}
 	w.changed.L = &w.mu
-	w.stack, err = w.list(ctx, task{Entry{Path: root}, &rules, false})
+	w.stack, err = w.list(ctx, task{Entry{Path: root}, &rules})
 	if err != nil {
 		return 0, err
 	}
@@ -47,13 +47,10 @@ func Tree(ctx context.Context, root string, visit func(Entry) bool) (unreadable 
 type task struct {
 	Entry
 	rules *Rules
-	// ignored holds for everything below an ignored directory, which is entered for its tracked files.
-	ignored bool
 }
 
 type walker struct {
-	visit   func(Entry) bool
-	tracked func() Tracked
+	visit func(Entry) bool
 
 	mu         sync.Mutex
 	changed    sync.Cond
@@ -89,8 +86,7 @@ func (w *walker) work(ctx context.Context) {
 }
 
 func (w *walker) do(ctx context.Context, t task) ([]task, error) {
-	t.ignored = t.ignored || t.rules.Ignores(t.Rel)
-	if t.ignored && !w.tracked().Holds(t.Rel) || !w.visit(t.Entry) || !t.Type.IsDir() {
+	if t.rules.Ignores(t.Rel) || !w.visit(t.Entry) || !t.Type.IsDir() {
 		return nil, nil
 	}
 	return w.list(ctx, t)
@@ -117,7 +113,7 @@ func (w *walker) list(ctx context.Context, dir task) ([]task, error) {
 			slash = "/"
 		}
 		if name != ".git" {
-			children = append(children, task{Entry{parent + name, dir.Rel + name + slash, entry.Type()}, &rules, dir.ignored})
+			children = append(children, task{Entry{parent + name, dir.Rel + name + slash, entry.Type()}, &rules})
 		}
 	}
 	slices.SortFunc(children, func(a, b task) int { return strings.Compare(b.Rel, a.Rel) })

@@ -22,6 +22,8 @@ import (
 func TestMain(m *testing.M) {
 	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	os.Setenv("XDG_CONFIG_HOME", os.DevNull)
+	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	os.Unsetenv("GIT_CONFIG_COUNT")
 	goleak.VerifyTestMain(m)
 }
 
