@@ -23,10 +23,23 @@ func main() {
 	f := newFlags()
 	err := execute(rootCommand(f), f)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "zettcode:", plain.Visible(err.Error()))
+		printError(err)
 	}
 	f.log.exit(exitStatus(err), err)
 	os.Exit(exitStatus(err))
+}
+
+// printError does not let a stuck stderr keep a run going that was told to end.
+func printError(err error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	if errors.Is(err, errInterrupted) || errors.Is(err, errTimeout) {
+		cancel()
+	}
+	_ = writeUntil(ctx, func() error {
+		_, err := fmt.Fprintln(os.Stderr, "zettcode:", plain.Visible(err.Error()))
+		return err
+	})
 }
 
 // The exit statuses.

@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,8 +16,6 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
-
-var errInterrupted = errors.New("interrupted")
 
 func runCommand(f *flags) *cobra.Command {
 	command := &cobra.Command{
@@ -62,37 +57,17 @@ func run(ctx context.Context, client *zettcode.Client, prompt string, report fun
 		if err = failure; event == nil {
 			event = messages.Finished{Result: messages.Result{SessionID: client.Session().ID(), Stop: messages.StopError}, Err: err}
 		}
-		if request, ok := event.(messages.ApprovalRequested); ok {
-			noteDenied(request.Approval, client.Permission())
-		}
-		if writeErr := report(event); writeErr != nil {
+		writeErr := writeUntil(ctx, func() error {
+			if request, ok := event.(messages.ApprovalRequested); ok {
+				noteDenied(request.Approval, client.Permission())
+			}
+			return report(event)
+		})
+		if writeErr != nil {
 			return fmt.Errorf("cannot write the output: %w", writeErr)
 		}
 	}
 	return err
-}
-
-// interruptible returns a context that ends at a signal or after the limit, with a cause that says which.
-func interruptible(ctx context.Context, limit time.Duration) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	var expired <-chan time.Time
-	if limit > 0 {
-		expired = time.After(limit)
-	}
-	go func() {
-		select {
-		case <-signals:
-			// A second signal ends the process at once.
-			signal.Stop(signals)
-			cancel(errInterrupted)
-		case <-expired:
-			cancel(fmt.Errorf("stopped at the timeout of %v. Go on with --continue, or raise --timeout", limit))
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() { cancel(nil) }
 }
 
 // timeout is a flag that takes a duration, or a bare number of seconds.
