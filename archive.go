@@ -5,13 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/checkpoint"
 	"github.com/zettcode/zettcode/internal/export"
+	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/prompthistory"
 	"github.com/zettcode/zettcode/internal/settings"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
@@ -130,16 +135,36 @@ func (a *Archive) Rename(ctx context.Context, id, title string) error {
 	})
 }
 
-// Delete removes a session's content. What it spent stays in the ledger.
+// Delete removes a session's content from all files of the store. What it spent stays in the ledger.
 func (a *Archive) Delete(ctx context.Context, id string) error {
 	return a.locked(ctx, id, func(info messages.SessionInfo) error {
-		if err := a.store.Delete(ctx, info.ID); err != nil {
+		// The session goes last, so that a delete that fails can be repeated.
+		if err := a.deleteFiles(ctx, info); err != nil {
 			return err
 		}
-		checkpoints := a.checkpoints(info)
-		defer checkpoints.Close()
-		return checkpoints.Forget(info.ID)
+		return a.store.Delete(ctx, info.ID)
 	})
+}
+
+// deleteFiles removes what the store holds of a session outside its database.
+func (a *Archive) deleteFiles(ctx context.Context, info messages.SessionInfo) error {
+	typed, err := a.store.Typed(ctx, info.ID)
+	if err != nil {
+		return err
+	}
+	subagents, err := a.store.List(ctx, store.Filter{Parent: info.ID})
+	if err != nil {
+		return err
+	}
+	c := &a.settings.Get().Config
+	for _, subagent := range subagents {
+		if err := os.Remove(filepath.Join(patchDir(c), subagent.ID+".patch")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	checkpoints := a.checkpoints(info)
+	defer checkpoints.Close()
+	return errors.Join(prompthistory.Forget(prompthistory.Path(c.Store), info.ID, append(typed, info.Title)), logging.ForgetReasons(crashDir(c)), checkpoints.Forget(info.ID))
 }
 
 // findTopLevel finds a session to open or change. That of a subagent is part of its parent's.

@@ -82,13 +82,15 @@ func (p parts) stop() error {
 }
 
 func logContext(ctx context.Context, logger *slog.Logger, live *settings.Live) context.Context {
-	return logging.NewContext(ctx, logging.Options{Logger: logger, Secrets: live.Secrets, CrashDir: filepath.Join(live.Get().Store, "crashes")})
+	return logging.NewContext(ctx, logging.Options{Logger: logger, Secrets: live.Secrets, CrashDir: crashDir(&live.Get().Config)})
 }
 
 // workersHome holds the identities of the workers on this machine.
 const workersHome = config.Home + "/workers"
 
 func checkpointDir(c *config.Config) string { return filepath.Join(c.Store, "checkpoints") }
+func patchDir(c *config.Config) string      { return filepath.Join(c.Store, "patches") }
+func crashDir(c *config.Config) string      { return filepath.Join(c.Store, "crashes") }
 
 // workspaceOptions says where a workspace keeps what, and what of it commands must not see. Nothing is made until it is needed.
 func workspaceOptions(c *config.Config, sessions *store.Store, hidden *secrets.Set) actors.Options {
@@ -97,7 +99,7 @@ func workspaceOptions(c *config.Config, sessions *store.Store, hidden *secrets.S
 	identities, _ := config.ExpandPath(workersHome)
 	named, _ := config.Locate("")
 	private := slices.DeleteFunc([]string{c.Store, c.HarnessDir, c.Path, usual, named, identities, c.MCP.Config}, func(path string) bool { return path == "" })
-	spill, patches := actors.NewSpill(), filepath.Join(c.Store, "patches")
+	spill, patches := actors.NewSpill(), patchDir(c)
 	cache := spill
 	if dir, err := os.UserCacheDir(); err == nil {
 		cache = filepath.Join(dir, "zettcode")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/clipboard"
-	"github.com/zettcode/zettcode/view/internal/composer"
 	"github.com/zettcode/zettcode/view/internal/keys"
 	"github.com/zettcode/zettcode/view/internal/term"
 	"github.com/zettcode/zettcode/view/internal/theme"
@@ -60,7 +58,7 @@ func (a *app) wire(l *loop, client *zettcode.Client, settings config.Config) {
 	a.chat = chat{pane: newPane(settings.Transcript.MaxEntries), source: l, onEvent: a.apply}
 	a.panels = panels{now: time.Now, draft: &a.input.draft}
 	a.commands = commandSet{ui: ui, client: client, chat: &a.chat, draft: &a.input, builtIn: a.builtInCommands()}
-	a.input = input{ui: ui, client: client, prompts: composer.PromptHistory{Path: filepath.Join(settings.Store, "history.jsonl")}}
+	a.input = input{ui: ui, client: client, prompts: newPromptHistory(client, settings.Store)}
 	a.input.menu = menu{ui: ui, draft: &a.input.draft, commands: &a.commands, mentions: client.Mentions}
 	a.mouse = mouse{scrollSpeed: settings.Transcript.MouseScrollSpeed}
 	a.status = statusLine{ui: ui, path: settings.Path, shown: settings.Statusline}

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 )
 
@@ -36,6 +38,22 @@ func Panic(ctx context.Context, value any) error {
 		return fmt.Errorf("panic: %s; its stack could not be saved (%w):\n%s", reason, err, stack)
 	}
 	return fmt.Errorf("panic: %s; its stack is in %s", reason, path)
+}
+
+// ForgetReasons leaves only the stack in each report of a directory. A panic's own words may quote any session.
+func ForgetReasons(dir string) (err error) {
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name())
+		data, _ := os.ReadFile(path)
+		report := string(data)
+		// The line before the stack names the version of Go.
+		if stack := strings.LastIndex(report, "\n\ngoroutine "); stack >= 0 && !strings.HasPrefix(report, "panic: runtime error: ") {
+			rest := report[strings.LastIndexByte(report[:stack], '\n')+1:]
+			err = errors.Join(err, os.WriteFile(path, []byte("panic: (removed with a session)\n"+rest), 0o600))
+		}
+	}
+	return err
 }
 
 func saveReport(dir, report string) (path string, err error) {

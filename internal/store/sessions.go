@@ -82,14 +82,3 @@ func (s *Store) Find(ctx context.Context, prefix string) (messages.SessionInfo, 
 	}
 	return found[0], nil
 }
-
-// Delete removes a session's content and that of its subagents. Its usage stays in the ledger, since it was spent.
-func (s *Store) Delete(ctx context.Context, id string) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `
-			PRAGMA secure_delete = on;
-			DELETE FROM search WHERE rowid IN (SELECT m.key FROM messages m JOIN sessions s ON s.key = m.session WHERE ?1 IN (s.id, s.parent));
-			DELETE FROM sessions WHERE ?1 IN (id, parent)`, id)
-		return err
-	})
-}

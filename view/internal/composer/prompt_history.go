@@ -1,28 +1,26 @@
 package composer
 
 import (
-	"bytes"
-	"encoding/json"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
-	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/prompthistory"
 )
 
-const (
-	maxEntries = 1000
-	// maxEntryBytes keeps a huge paste out of the file. The session has it.
-	maxEntryBytes = 64 << 10
-)
+// maxEntryBytes keeps a huge paste out of the file. The session has it.
+const maxEntryBytes = 64 << 10
 
-// PromptHistory is what the user has sent, in a file with one JSON string on each line.
-// It is a convenience, so a file that cannot be used is not an error.
+// PromptHistory is what the user has sent. It is a convenience, so a file that cannot be used is not an error.
 type PromptHistory struct {
 	Path string
+	// Entry returns what is kept of a text. Without it, that is the text alone.
+	Entry func(text string) prompthistory.Entry
 
 	entries []string
 	loaded  bool
+	// file is the one that the entries came from. Deleting a session replaces it.
+	file fs.FileInfo
 	// back counts the steps from the newest entry. At zero the editor has the user's own draft.
 	back  int
 	draft state
@@ -30,41 +28,28 @@ type PromptHistory struct {
 
 // Entries returns the history, oldest first. The file is read when it is first needed.
 func (h *PromptHistory) Entries() []string {
-	if h.loaded {
-		return h.entries
+	now, err := os.Stat(h.Path)
+	replaced := err == nil && (!os.SameFile(h.file, now) || now.Size() < h.file.Size())
+	if !h.loaded || replaced {
+		h.entries, h.loaded, h.back = slices.Compact(prompthistory.Read(h.Path)), true, 0
+		now, _ = os.Stat(h.Path)
 	}
-	h.loaded = true
-	data, _ := os.ReadFile(h.Path)
-	lines := slices.Collect(bytes.Lines(data))
-	if len(lines) > 2*maxEntries {
-		lines = lines[len(lines)-maxEntries:]
-		_ = safefile.Write(h.Path, bytes.Join(lines, nil), 0o600)
-	}
-	for _, line := range lines {
-		var entry string
-		if json.Unmarshal(line, &entry) == nil {
-			h.entries = append(h.entries, entry)
-		}
-	}
-	h.entries = slices.Compact(h.entries)
+	h.file = now
 	return h.entries
 }
 
 // Add remembers an entry.
-func (h *PromptHistory) Add(entry string) {
+func (h *PromptHistory) Add(text string) {
 	h.back = 0
-	if entry == "" || len(entry) > maxEntryBytes {
+	if text == "" || len(text) > maxEntryBytes {
 		return
 	}
-	line, _ := json.Marshal(entry)
-	_ = os.MkdirAll(filepath.Dir(h.Path), 0o700)
-	file, err := os.OpenFile(h.Path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err == nil {
-		_, err = file.Write(append(line, '\n'))
-		_ = file.Close()
+	entry := prompthistory.Entry{Text: text}
+	if h.Entry != nil {
+		entry = h.Entry(text)
 	}
-	if h.loaded || err != nil {
-		h.entries = slices.Compact(append(h.Entries(), entry))
+	if err := prompthistory.Append(h.Path, entry); h.loaded || err != nil {
+		h.entries = slices.Compact(append(h.Entries(), entry.Text))
 	}
 }
 

@@ -1,0 +1,73 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/zettcode/zettcode/messages"
+)
+
+// Typed returns what the user wrote in a session and to its subagents, also in turns that were rewound.
+func (s *Store) Typed(ctx context.Context, id string) (typed []string, err error) {
+	err = s.read(ctx, func(db *sql.DB) error {
+		return each(ctx, db, func(rows *sql.Rows) error {
+			switch message, err := scanMessage(rows); {
+			case err != nil: // A damaged session can still be deleted.
+			case message.Kind == messages.KindShell:
+				typed = append(typed, gjson.GetBytes(message.Result.Command.Arguments, "command").Str)
+			case message.IsRequest():
+				typed = append(typed, message.Said())
+			}
+			return nil
+		}, "SELECT CAST(body AS BLOB) FROM messages WHERE session IN (SELECT key FROM sessions WHERE ?1 IN (id, parent))", id)
+	})
+	return typed, err
+}
+
+// Delete removes a session's content and that of its subagents, and leaves no copy of it in the store's files.
+// Its usage stays in the ledger, since it was spent.
+func (s *Store) Delete(ctx context.Context, id string) error {
+	err := s.write(ctx, func(tx *sql.Tx) error {
+		// The index only marks rows as deleted, and keeps their words until it is merged.
+		_, err := tx.ExecContext(ctx, `
+			DELETE FROM search WHERE rowid IN (SELECT m.key FROM messages m JOIN sessions s ON s.key = m.session WHERE ?1 IN (s.id, s.parent));
+			DELETE FROM sessions WHERE ?1 IN (id, parent);
+			INSERT INTO search (search) VALUES ('optimize')`, id)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.read(ctx, func(db *sql.DB) error { return s.scrub(ctx, db) }); err != nil {
+		return fmt.Errorf("the session is deleted, but its text stays in unused parts of the store until the next delete: %w", err)
+	}
+	return nil
+}
+
+// scrub rebuilds the file and empties the write-ahead log. SQLite's secure_delete would not do: earlier
+// writes leave copies of rows in free pages, and in the gaps of pages that are in use.
+func (s *Store) scrub(ctx context.Context, db *sql.DB) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if _, err := db.ExecContext(ctx, "VACUUM"); err != nil {
+		return err
+	}
+	// It waits for readers, but not for another process's checkpoint.
+	for range 50 {
+		var busy, frames, copied int
+		began := time.Now()
+		if err := db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &copied); err != nil || busy == 0 {
+			return err
+		}
+		if time.Since(began) > time.Second {
+			break
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return errors.New("another program keeps reading it")
+}

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestDeleteLeavesNoWordWhileTheStoreIsOpenElsewhere(t *testing.T) {
+	dir := t.TempDir()
+	s, elsewhere := open(t, dir), open(t, dir)
+	gone, kept := NewSession("/w"), NewSession("/w")
+	for i := range 200 {
+		gone.Title = fmt.Sprint("zq7word ", strings.Repeat("t", i))
+		gone = save(t, s, gone, fmt.Sprintf("zq7word %dzq7word %s", i, strings.Repeat("filler ", i*7%900)))
+		kept = save(t, elsewhere, kept, fmt.Sprint("staying ", i))
+	}
+	if err := s.Delete(t.Context(), gone.ID); err != nil {
+		t.Fatal(err)
+	}
+	save(t, elsewhere, kept, "later")
+	if found, err := elsewhere.List(t.Context(), Filter{Query: "staying 199"}); len(found) != 1 || elsewhere.Check(t.Context()) != nil {
+		t.Errorf("the other session: %v, %v", found, err)
+	}
+	files, _ := filepath.Glob(filepath.Join(dir, "sessions.db*"))
+	for _, path := range files {
+		if data, err := os.ReadFile(path); err != nil || bytes.Contains(data, []byte("q7word")) {
+			t.Errorf("%s holds the word: %v", path, err)
+		}
+	}
+}
+
+// BenchmarkDelete has a store of about 130 MB.
+func BenchmarkDelete(b *testing.B) {
+	s := open(b, b.TempDir())
+	for session := range 100 {
+		texts := make([]string, 250)
+		for i := range texts {
+			texts[i] = strings.Repeat(fmt.Sprintf("word%d and word%d ", session, i), 220)
+		}
+		save(b, s, NewSession("/w"), texts...)
+	}
+	for b.Loop() {
+		if err := s.Delete(b.Context(), save(b, s, NewSession("/w"), "hello").ID); err != nil {
+			b.Fatal(err)
+		}
+	}
+	if info, err := os.Stat(s.Path()); err == nil {
+		b.ReportMetric(float64(info.Size())/1e6, "MB")
+	}
+}
