@@ -21,7 +21,7 @@ func TestADeletedSessionLeavesNoWord(t *testing.T) {
 	elsewhere := p.open(with(scripted.New(scripted.Say("ok"), scripted.Say("ok"))))
 	must(elsewhere.Prompt(t.Context(), "staying"))
 	model := scripted.New(
-		scripted.Call("write_file", `{"path":"zq7word.txt","content":"zq7word"}`), scripted.Call("task", `{"description":"zq7word","prompt":"zq7word"}`),
+		scripted.Call("task", `{"description":"zq7word","prompt":"zq7word"}`),
 		scripted.Say(word), scripted.Say(word))
 	client := p.open(with(model))
 	session := client.Session()

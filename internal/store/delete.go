@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/zettcode/zettcode/internal/filelock"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -32,42 +33,44 @@ func (s *Store) Typed(ctx context.Context, id string) (typed []string, err error
 // Delete removes a session's content and that of its subagents, and leaves no copy of it in the store's files.
 // Its usage stays in the ledger, since it was spent.
 func (s *Store) Delete(ctx context.Context, id string) error {
-	err := s.write(ctx, func(tx *sql.Tx) error {
-		// The index only marks rows as deleted, and keeps their words until it is merged.
-		_, err := tx.ExecContext(ctx, `
-			DELETE FROM search WHERE rowid IN (SELECT m.key FROM messages m JOIN sessions s ON s.key = m.session WHERE ?1 IN (s.id, s.parent));
-			DELETE FROM sessions WHERE ?1 IN (id, parent);
-			INSERT INTO search (search) VALUES ('optimize')`, id)
-		return err
+	return s.read(ctx, func(db *sql.DB) error {
+		s.writing.Lock()
+		defer s.writing.Unlock()
+		lock, err := filelock.Wait(ctx, s.rebuildLock())
+		if err != nil {
+			return err
+		}
+		defer lock.Release()
+		err = transact(ctx, db, func(tx *sql.Tx) error {
+			// The index only marks rows as deleted, and keeps their words until it is merged.
+			_, err := tx.ExecContext(ctx, `
+				DELETE FROM search WHERE rowid IN (SELECT m.key FROM messages m JOIN sessions s ON s.key = m.session WHERE ?1 IN (s.id, s.parent));
+				DELETE FROM sessions WHERE ?1 IN (id, parent);
+				INSERT INTO search (search) VALUES ('optimize')`, id)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if err := scrub(ctx, db); err != nil {
+			return fmt.Errorf("the session is deleted, but its text stays in unused parts of the store until the next delete: %w", err)
+		}
+		return nil
 	})
-	if err != nil {
-		return err
-	}
-	if err := s.read(ctx, func(db *sql.DB) error { return s.scrub(ctx, db) }); err != nil {
-		return fmt.Errorf("the session is deleted, but its text stays in unused parts of the store until the next delete: %w", err)
-	}
-	return nil
 }
 
 // scrub rebuilds the file and empties the write-ahead log. SQLite's secure_delete would not do: earlier
 // writes leave copies of rows in free pages, and in the gaps of pages that are in use.
-func (s *Store) scrub(ctx context.Context, db *sql.DB) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
+func scrub(ctx context.Context, db *sql.DB) error {
 	if _, err := db.ExecContext(ctx, "VACUUM"); err != nil {
 		return err
 	}
-	// It waits for readers, but not for another process's checkpoint.
-	for range 50 {
+	// A checkpoint waits for readers by itself, but not for another process's checkpoint.
+	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		var busy, frames, copied int
-		began := time.Now()
 		if err := db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &copied); err != nil || busy == 0 {
 			return err
 		}
-		if time.Since(began) > time.Second {
-			break
-		}
-		time.Sleep(100 * time.Millisecond)
 	}
 	return errors.New("another program keeps reading it")
 }

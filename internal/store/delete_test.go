@@ -2,11 +2,16 @@ package store
 
 import (
 	"bytes"
+	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/zettcode/zettcode/internal/filelock"
 )
 
 func TestDeleteLeavesNoWordWhileTheStoreIsOpenElsewhere(t *testing.T) {
@@ -31,6 +36,48 @@ func TestDeleteLeavesNoWordWhileTheStoreIsOpenElsewhere(t *testing.T) {
 			t.Errorf("%s holds the word: %v", path, err)
 		}
 	}
+}
+
+func TestAWriteOutwaitsALongDeleteElsewhere(t *testing.T) {
+	dir := t.TempDir()
+	s, deleting := open(t, dir), open(t, dir)
+	info := save(t, s, NewSession("/w"), "hello")
+	s.db.SetMaxOpenConns(1)
+	_, impatient := s.db.ExecContext(t.Context(), "PRAGMA busy_timeout = 0")
+	lock, err := filelock.Try(deleting.rebuildLock())
+	if err = errors.Join(err, impatient); err != nil {
+		t.Fatal(err)
+	}
+	waiting, saved := &waitingContext{t.Context(), make(chan struct{}, 1)}, make(chan error, 1)
+	err = deleting.write(t.Context(), func(*sql.Tx) (err error) {
+		go func() { saved <- s.Save(waiting, Change{Session: info}) }()
+		// It is asked for its end far more often while it polls the lock than by one transaction.
+		for range 30 {
+			select {
+			case <-waiting.asked:
+			case err := <-saved:
+				return fmt.Errorf("the write did not wait: %w", err)
+			}
+		}
+		return nil
+	})
+	lock.Release()
+	if err != nil || <-saved != nil {
+		t.Fatal("the write failed: ", err)
+	}
+}
+
+type waitingContext struct {
+	context.Context
+	asked chan struct{}
+}
+
+func (c *waitingContext) Done() <-chan struct{} {
+	select {
+	case c.asked <- struct{}{}:
+	default:
+	}
+	return c.Context.Done()
 }
 
 // BenchmarkDelete has a store of about 130 MB.

@@ -69,7 +69,7 @@ func (s *Store) migrate(ctx context.Context, db *sql.DB) error {
 		return err
 	}
 	// SQLite's busy handler does not cover the switch to WAL, so processes take turns.
-	lock, err := filelock.Wait(ctx, s.Path()+".lock")
+	lock, err := filelock.Wait(ctx, s.rebuildLock())
 	if err != nil {
 		return err
 	}

@@ -103,8 +103,27 @@ func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
 		s.writing.Lock()
 		defer s.writing.Unlock()
 		err = transact(ctx, db, change)
+		if resultCode(err) == sqlite3.SQLITE_BUSY && s.awaitRebuild(ctx) {
+			err = transact(ctx, db, change)
+		}
 	}
 	return s.explain(err)
+}
+
+// rebuildLock is held for a migration or a delete, which can keep a large store locked for longer than SQLite waits.
+func (s *Store) rebuildLock() string { return s.Path() + ".lock" }
+
+// awaitRebuild reports whether there was one to wait for.
+func (s *Store) awaitRebuild(ctx context.Context) bool {
+	lock, err := filelock.Try(s.rebuildLock())
+	held := errors.Is(err, filelock.ErrHeld)
+	if held {
+		lock, err = filelock.Wait(ctx, s.rebuildLock())
+	}
+	if err == nil {
+		lock.Release()
+	}
+	return held
 }
 
 func transact(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
@@ -171,12 +190,17 @@ func createPrivate(path string) error {
 
 var errDamaged = errors.New("it does not hold what zettcode wrote")
 
+// resultCode returns SQLite's code for an error, or 0.
+func resultCode(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xff
+	}
+	return 0
+}
+
 // explain adds the fix to an error of the disk or the database.
 func (s *Store) explain(err error) error {
-	code := 0
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		code = failure.Code() & 0xff
-	}
+	code := resultCode(err)
 	_, onDisk := errors.AsType[*fs.PathError](err)
 	switch {
 	case code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || errors.Is(err, errDamaged):

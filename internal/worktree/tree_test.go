@@ -264,3 +264,13 @@ func BenchmarkTrees(b *testing.B) {
 		})
 	}
 }
+
+func TestTreeHoldsWhatGitSees(t *testing.T) {
+	dir := repository(t, `echo '*.TMP' > ../rules; git config core.excludesFile "$PWD/../rules"; git config core.ignorecase true; touch kept private.tmp
+		git init -q lib; cd lib; echo '*.log' > .gitignore; touch forced.log other.log; git add -f .gitignore forced.log; git commit -qm start
+		cd ..; git submodule -q add ./lib lib; git add kept`)
+	want := shell(t, dir, "git ls-files --recurse-submodules")
+	if got := shell(t, create(t, options(dir)).Dir(), "find . -name .git -prune -o -type f -print | cut -c3- | LC_ALL=C sort"); got != want {
+		t.Errorf("got:\n%swant:\n%s", got, want)
+	}
+}
