@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/zettcode/zettcode/internal/bash"
 )
@@ -29,6 +30,8 @@ func parseCommandPattern(pattern string) (string, error) {
 	switch {
 	case strings.HasPrefix(pattern, "@"):
 		return "", errors.New("names no class of commands. The only one is " + ReadOnly)
+	case strings.ContainsFunc(pattern, func(r rune) bool { return r != ' ' && unicode.IsSpace(r) }):
+		return "", errors.New("has a no-break space or the like, as in text copied from a web page. Type a plain space instead")
 	case !script.Parsed:
 		return "", errors.New("is not a shell command. Close its quotes and brackets")
 	case !script.Plain || len(script.Commands) != 1 || len(script.Redirects) > 0:
@@ -122,12 +125,12 @@ func byName(command bash.Command) bash.Command {
 
 // AllowsScript reports whether a rule allows every command, or this very script.
 func (l List) AllowsScript(text string) bool {
-	return "" != l.first(kindCommand, func(r Rule) bool { return r.pattern == "" || r.pattern == wholeScript+strings.TrimSpace(text) })
+	return l.first(kindCommand, func(r Rule) bool { return r.pattern == "" || r.pattern == wholeScript+strings.TrimSpace(text) }) != ""
 }
 
 // AllowsReadOnly reports whether the list has [ReadOnly].
 func (l List) AllowsReadOnly() bool {
-	return "" != l.first(kindCommand, func(r Rule) bool { return r.pattern == readOnlyPattern })
+	return l.first(kindCommand, func(r Rule) bool { return r.pattern == readOnlyPattern }) != ""
 }
 
 // AllowsCommand matches one simple command. Exactly means that the rule spells it out, with no wildcard.
@@ -135,9 +138,9 @@ func (l List) AllowsReadOnly() bool {
 func (l List) AllowsCommand(command bash.Command) (allowed, exactly bool) {
 	lines := []string{lineOf(command, true), lineOf(Bare(command), true)}
 	matching := func(exact bool) bool {
-		return "" != l.first(kindCommand, func(r Rule) bool {
+		return l.first(kindCommand, func(r Rule) bool {
 			return r.pattern != readOnlyPattern && exact == !strings.Contains(r.pattern, "*") && slices.ContainsFunc(lines, r.matchesLine)
-		})
+		}) != ""
 	}
 	exactly = matching(true)
 	return exactly || matching(false), exactly

@@ -53,10 +53,16 @@ func Offer(command bash.Command) string {
 		}
 		words = append(words, word.Text)
 	}
-	if count := offeredWords(words); count > 0 && len(command.Assigns) == 0 {
-		return "Bash(" + strings.Join(words[:count], " ") + " *)"
+	count := offeredWords(words)
+	if count == 0 || len(command.Assigns) > 0 {
+		return ""
 	}
-	return ""
+	// A program's name may mean something else in a rule, as "@x" and "if" do.
+	rule, err := Parse("Bash(" + strings.Join(words[:count], " ") + " *)")
+	if err != nil || !rule.matchesLine(lineOf(command, false)) {
+		return ""
+	}
+	return rule.Text
 }
 
 const plainCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:@+"

@@ -24,7 +24,8 @@ func TestARuleThatDoesNotParseSaysWhy(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "NAME(PATTERN)", "Bash(ls": "NAME(PATTERN)", "Read, Edit": "one rule in each", "Read(a), Read(b)": "one rule in each", "Bash（ls）": "NAME(PATTERN)",
 		"go test *": "Bash(go test *)", "Bash()": "nothing in its brackets", "Bsh(ls)": "Did you mean Bash?", "Edti": "Did you mean Edit?", "task(x)": "only Bash",
-		"Bash(echo 'a)": "Close its quotes", "Bash(@reads)": ReadOnly, "Read(a[)": "not a valid pattern", "Read(!a)": "no exceptions", "Read($HOME/a)": "not expanded",
+		"Bash(git\u00a0push)": "no-break space",
+		"Bash(echo 'a)":       "Close its quotes", "Bash(@reads)": ReadOnly, "Read(a[)": "not a valid pattern", "Read(!a)": "no exceptions", "Read($HOME/a)": "not expanded",
 		"Network(https://a.test)": "without a scheme", "Network(a.test:443)": "port", "Bash(a\nb)": "one line",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
@@ -138,7 +139,7 @@ func TestOffersAreNarrow(t *testing.T) {
 func FuzzRules(f *testing.F) {
 	for _, seed := range [][2]string{
 		{"Bash(go test *)", "cd x && go test $(a) > f"}, {"Bash(a * b)", "X=1 timeout 3 a 'x y' b"}, {"Read(./v/**/*.{a,b})", "v/x.a"},
-		{"mcp__s", "sh -c 'eval \"rm x\"'"}, {"Network(*.a.test)", "sed -i 's/[/]/x/' f"},
+		{"mcp__s", "sh -c 'eval \"rm x\"'"}, {"Network(*.a.test)", "sed -i 's/[/]/x/' f"}, {"Bash", "@; 'if'; 'time' x"},
 	} {
 		f.Add(seed[0], seed[1])
 	}
@@ -160,7 +161,7 @@ func FuzzRules(f *testing.F) {
 			if offer := Offer(command); offer != "" {
 				offered := list(t, offer)
 				allowed, _ := offered.AllowsCommand(command)
-				if dangerous, _ := offered.Forbid("", bash.Parse("rm x; git push; sh -c x; python3 -c x")); !allowed || dangerous != "" && !strings.Contains(offer, " x ") {
+				if dangerous, _ := offered.Forbid("", bash.Parse("rm x; git push; sh -c 'rm x'; python3 -c 1")); !allowed || dangerous != "" {
 					t.Errorf("%s is offered for %q", offer, subject)
 				}
 			}
