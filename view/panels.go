@@ -22,7 +22,7 @@ type panels struct {
 
 	now   func() time.Time
 	draft draftWriter
-	// typedAt is when the draft last took a key.
+	// typedAt is when the draft or a panel's field last took a key.
 	typedAt time.Time
 }
 
@@ -163,11 +163,14 @@ func (p *panels) tick() {
 // key reports whether a panel took the key.
 func (p *panels) key(key keys.Key, menuOpen bool) bool {
 	target := p.target(key, menuOpen)
-	switch kind := shortcutOf(target, key); {
+	kind := shortcutOf(target, key)
+	if kind == panel.FieldText && (key.Text() != "" || key == "backspace") {
+		p.typedAt = p.now()
+	} else if target != nil && key == "enter" {
+		p.typedAt = time.Time{}
+	}
+	switch {
 	case target == nil:
-		if key.Text() != "" || key == "backspace" {
-			p.typedAt = p.now()
-		}
 		return false
 	case key.Text() == "", kind == panel.FieldText:
 		p.press(target, key)
@@ -180,6 +183,7 @@ func (p *panels) key(key keys.Key, menuOpen bool) bool {
 	return true
 }
 
+// shortcutOf takes the draft, which is nil, for a field.
 func shortcutOf(target panel.Panel, key keys.Key) panel.Shortcut {
 	if shortcuts, ok := target.(panel.Shortcuts); ok {
 		return shortcuts.Shortcut(key)

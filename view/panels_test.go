@@ -102,6 +102,8 @@ func TestWhatAnswersAnApproval(t *testing.T) {
 		{"ask paint down enter ask paint enter 9s", "allow", ""},
 		{"ask paint down x enter enter 9s", "", ""},
 		{"ask paint y 1s ask paint enter 9s", "allow", ""},
+		{"ask paint n 1s w h ask paint y 9s", "", "y"},
+		{"ask paint n 1s x enter ask paint y 1s", "deny x,allow", ""},
 		{"ask paint y 100ms ask paint 9s", "", "y"},
 		{"ask paint y 750ms ask paint 400ms y 9s", "allow", ""},
 		{"ask paint y 750ms ask paint 400ms y o u 9s", "allow", "you"},
