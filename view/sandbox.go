@@ -67,11 +67,13 @@ func (s sandboxStatus) item(host panelHost) panel.Item {
 func (s sandboxStatus) report(width int) []text.Line {
 	lines := text.Strong.Wrap(s.Why, width)
 	if !s.missing() {
-		hosts := "Each new host asks once."
+		promises := "At safe, commands write only to the workspace and temporary files, and cannot read your credentials."
 		if s.network {
-			hosts = "Your settings open the whole network to them."
+			promises += " Your settings open the whole network to them."
+		} else if len(s.Gaps) == 0 {
+			promises += " Each new host asks once."
 		}
-		lines = append(lines, text.Plain.Wrap("At safe, commands write only to the workspace and temporary files, and cannot read your credentials. "+hosts, width)...)
+		lines = append(lines, text.Plain.Wrap(promises, width)...)
 	}
 	if len(s.Gaps) > 0 {
 		lines = append(lines, nil, heading("Gaps on this machine"))
