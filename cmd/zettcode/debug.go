@@ -51,7 +51,10 @@ func makePrivate(file *os.File) error {
 }
 
 // hide keeps the secrets of the settings out of the command's own records and crash reports. A client guards its own.
-func (d *debugLog) hide(settings *config.Config) { d.secrets.Add(settings.Secrets()...) }
+func (d *debugLog) hide(settings *config.Config) {
+	d.secrets.Add(settings.Secrets()...)
+	d.secrets.AddEnvironment(os.Environ())
+}
 
 func (d *debugLog) context(ctx context.Context) context.Context {
 	crashDir, _ := config.ExpandPath(config.Default().Store + "/crashes") // without a home, the temporary directory serves

@@ -23,6 +23,8 @@ type Set struct {
 // contents is never changed, so readers need no lock.
 type contents struct {
 	matcher
+	// keys has only the keys, which a longer secret may hold.
+	keys      matcher
 	variables []string
 }
 
@@ -59,7 +61,7 @@ func (s *Set) Add(keys ...string) {
 				added[key] = Marker
 			}
 		}
-		c.matcher = c.with(added)
+		c.matcher, c.keys = c.with(added), c.keys.with(added)
 	})
 }
 
@@ -148,15 +150,11 @@ func (s *Set) Clean(text string) string { return s.Redact(strings.ToValidUTF8(te
 // FoundIn reports whether the text holds a secret.
 func (s *Set) FoundIn(text string) bool { return len(s.find(text)) > 0 }
 
+// RedactKeys hides only the keys, for text that goes to a child process.
+func (s *Set) RedactKeys(text string) string { return replace(text, s.load().keys.find(text)) }
+
 // HoldsKey reports whether the text holds a key, which child processes must not get.
-func (s *Set) HoldsKey(text string) bool {
-	for value, marker := range s.load().markers {
-		if marker == Marker && strings.Contains(text, value) {
-			return true
-		}
-	}
-	return false
-}
+func (s *Set) HoldsKey(text string) bool { return len(s.load().keys.find(text)) > 0 }
 
 // Longest returns the length of the longest secret.
 func (s *Set) Longest() int { return s.load().longest }

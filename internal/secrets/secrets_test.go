@@ -34,3 +34,12 @@ func TestASetOnlyGrowsAndNeverPrintsItsValues(t *testing.T) {
 		t.Error("a nil set is not empty")
 	}
 }
+
+func TestAChildProcessIsKeptOnlyFromKeys(t *testing.T) {
+	set := New("made-up-key-0001")
+	set.AddDotenv("A_TOKEN=made-up-0123\nB_TOKEN=Bearer made-up-key-0001")
+	const usable = "made-up-0123 x://a:b;ls;c@d Bearer "
+	if got := set.RedactKeys(usable + "made-up-key-0001"); got != usable+Marker || set.HoldsKey(usable) || !set.HoldsKey("Bearer made-up-key-0001") {
+		t.Error(got)
+	}
+}

@@ -78,7 +78,7 @@ func (r *runner) command(h hook, in input) (*exec.Cmd, error) {
 		return nil, err
 	}
 	cmd := exec.Command("sh", "-c", h.Command)
-	cmd.Dir, cmd.Stdin = in.Workspace, strings.NewReader(r.host.Secrets.Redact(encoded.String()))
+	cmd.Dir, cmd.Stdin = in.Workspace, strings.NewReader(r.host.Secrets.RedactKeys(encoded.String()))
 	cmd.Env = child.Environment(r.host.Secrets, map[string]string{
 		dirVariable: r.folder.Dir.Path, "ZETTCODE_PATH": in.Path,
 		// Python's cache files would change the folder, which then has to be trusted again.
