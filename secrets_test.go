@@ -45,7 +45,6 @@ func TestCommandsUseSecretsThatNothingElseSees(t *testing.T) {
 		{`sed -i.bak s/root/changed/ .env; cut -d= -f2 .env`, "hidden by zettcode]"},
 		{`cat remote`, "https://me:[URL password of me hidden by zettcode]@git.invalid"},
 		{`test $MADE_UP_TOKEN = ` + word + `-environment && echo same`, "same"},
-		{`yes $MADE_UP_TOKEN | tr -d '\n' | head -c 630000`, "whole output"},
 		{`v=${MADE_UP_TOKEN%-*}-late; yes $v | head -60000; echo LATE_TOKEN=$v > .env`, "whole output"},
 	} {
 		p := newProject(t)
@@ -74,6 +73,18 @@ func TestCommandsUseSecretsThatNothingElseSees(t *testing.T) {
 		if strings.Contains(result+seen.String(), word) || filesWith(t, p.store, word) != nil {
 			t.Errorf("%s shows a secret: %.300s", c.command, result)
 		}
+	}
+}
+
+func TestTheFileOfALongOutputNeverHoldsASecret(t *testing.T) {
+	t.Setenv("MADE_UP_TOKEN", "zq7madeup-environment")
+	t.Setenv("TMPDIR", t.TempDir())
+	// One long line is cut into chunks anywhere. The command copies the file while that is still being written.
+	const command = `yes $MADE_UP_TOKEN | tr -d '\n' | head -c 2100000; cat "$TMPDIR"/zettcode-output-*/* > copy`
+	p := newProject(t)
+	must(p.open(with(scripted.New(shell(command), scripted.Say("ok")))).Prompt(t.Context(), "go"))
+	if saved := p.read("copy"); len(saved) < 1e6 || strings.Contains(saved, "zq7") || strings.Contains(saved, "environment") {
+		t.Errorf("%d bytes: %.200s", len(saved), saved)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,8 @@ func TestDeleteLeavesNoWordWhileTheStoreIsOpenElsewhere(t *testing.T) {
 	for i := range 200 {
 		gone.Title = fmt.Sprint("zq7word ", strings.Repeat("t", i))
 		gone = save(t, s, gone, fmt.Sprintf("zq7word %dzq7word %s", i, strings.Repeat("filler ", i*7%900)))
-		kept = save(t, elsewhere, kept, fmt.Sprint("staying ", i))
+		// The index merges by itself when a large share of it is deleted.
+		kept = save(t, elsewhere, kept, slices.Repeat([]string{fmt.Sprint("staying ", i)}, 15)...)
 	}
 	if err := s.Delete(t.Context(), gone.ID); err != nil {
 		t.Fatal(err)
