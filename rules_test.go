@@ -87,6 +87,9 @@ func TestADeniedPathIsClosedToEveryTool(t *testing.T) {
 	got, _ = outcomes(t, p, shells("grep -r classified .", "git show", "grep classified open"), deny, zettcode.WithPermission(zettcode.Ask), zettcode.WithAllow("Bash(@readonly)"))
 	equal(t, "commands that only read", got, "asks asks runs")
 
+	got, _ = outcomes(t, p, shells("grep -r classified deep", "grep b.pem open"), deny, zettcode.WithPermission(zettcode.Ask), zettcode.WithAllow("Bash(@readonly)"))
+	equal(t, "with a wildcard", got, "asks runs")
+
 	model := cast(map[string][]scripted.Reply{"go": {delegate(`,"isolate":true`, "child")}, "child": {shell("find . -type f -not -path './.git/*'")}})
 	client := p.open(with(model), deny)
 	if copied := must(client.Prompt(t.Context(), "go")).Text; !strings.Contains(copied, "open") || strings.Contains(copied, "key") || strings.Contains(copied, "pem") {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/zettcode/zettcode/internal/permission"
+	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
 	"github.com/zettcode/zettcode/tools"
@@ -43,7 +44,8 @@ func (s *services) newLocalEnv(dir string) *localEnv {
 	confinement.Workspace = dir
 	policy := sandbox.NewPolicy(confinement)
 	jail := sync.OnceValue(func() *sandbox.Jail { return sandbox.Probe(policy) })
-	return &localEnv{s, permission.Inspector{Dir: dir, Workspace: s.options.Dir, Policy: policy, Jail: jail, IsStore: s.isStore}, func(*sandbox.Process) {}}
+	inspector := permission.Inspector{Dir: dir, Workspace: s.options.Dir, Policy: policy, Finder: new(rules.Finder), Jail: jail, IsStore: s.isStore}
+	return &localEnv{s, inspector, func(*sandbox.Process) {}}
 }
 
 func (e *localEnv) Location() Location { return Location{Dir: e.Dir, OS: runtime.GOOS} }

@@ -31,8 +31,12 @@ func ReadOnly(script string, policy *Policy) bool {
 // credential. It knows a few programs and plain words, and says no to everything else.
 type Classifier struct {
 	Policy *Policy
-	// Closed are more real paths that must not be read.
-	Closed []string
+	// Closed reports whether a real path, or if asked anything below it, must not be read either. It may be nil.
+	Closed func(realPath string, orBelow bool) bool
+}
+
+func (c Classifier) closed(realPath string, orBelow bool) bool {
+	return orBelow && c.Policy.holdsCredential(realPath) || c.Closed != nil && c.Closed(realPath, orBelow)
 }
 
 // Script reports whether a whole script only reads.
@@ -126,10 +130,7 @@ func (p position) readable(arg string, reads reading) bool {
 				return false
 			}
 		}
-		closes := func(closed string) bool {
-			return safefile.Within(target, closed) || reads == readsTrees && safefile.Within(closed, target)
-		}
-		return p.Policy.CheckRead(safefile.Under(dir, arg)) == "" && !slices.ContainsFunc(p.Closed, closes) && (reads != readsTrees || !p.Policy.holdsCredential(target))
+		return p.Policy.CheckRead(safefile.Under(dir, arg)) == "" && !p.closed(target, reads == readsTrees)
 	})
 }
 

@@ -123,7 +123,7 @@ func (p position) inspectsRepository(_ bash.Command, args []string) bool {
 	resolved := p.Policy.resolved()
 	// Git also uses a repository that is not the project's, such as one of the whole home directory.
 	top := cmp.Or(gitrepo.Top(resolved.workspace), resolved.workspace)
-	if p.Policy.holdsCredential(top) || slices.ContainsFunc(p.Closed, func(closed string) bool { return safefile.Within(closed, top) }) {
+	if p.closed(top, true) {
 		return false
 	}
 	// Git runs what a repository's config names. Any directory with a HEAD can be a repository, and the file tools guard only .git.

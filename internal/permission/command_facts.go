@@ -28,10 +28,8 @@ func (n *inspection) command() {
 		}
 	}
 
-	// Finding the closed files may take a walk, so it waits until a verdict needs them.
-	closed := sync.OnceValues(func() (hidden, readOnly []string) { return n.deny.Existing(n.Dir) })
 	if safe := messages.PermissionSafe; n.Rights.Level == safe || n.Ceiling == safe {
-		n.confine(closed())
+		n.confine()
 	}
 	if !n.Facts.Sandbox || n.Facts.Shortfall != "" || n.Access.Unconfined {
 		n.forbidOperands(script, n.deny, &n.Facts.DenyRule)
@@ -40,9 +38,7 @@ func (n *inspection) command() {
 	if text == "" || n.Rights.Level == messages.PermissionFull && !n.Rights.Plan && n.Ceiling == "" {
 		return
 	}
-	hidden, _ := closed()
-	askedFirst, _ := n.ask.ForReading().Existing(n.Dir)
-	classifier := sandbox.Classifier{Policy: n.Policy, Closed: slices.Concat(hidden, askedFirst)}
+	classifier := n.classifier()
 	n.Facts.ReadOnlyCommand = classifier.Script(script)
 	if n.Facts.ToolAllowed || n.Rules.Allow.AllowsScript(text) {
 		n.Facts.CommandAllowed = true
@@ -51,12 +47,26 @@ func (n *inspection) command() {
 	n.Facts.CommandAllowed, n.Facts.CommandOffer = n.allowed(script, classifier)
 }
 
+func (n *inspection) classifier() sandbox.Classifier {
+	unreadable := slices.Concat(n.deny, n.ask).ForReading()
+	// Only a command that reads a whole tree needs a search of it.
+	existing := sync.OnceValue(func() []string {
+		hidden, _ := n.Finder.Existing(unreadable, n.Dir)
+		return hidden
+	})
+	return sandbox.Classifier{Policy: n.Policy, Closed: func(path string, orBelow bool) bool {
+		return unreadable.Forbid(rules.Use{}, path) != "" && exists(path) ||
+			orBelow && slices.ContainsFunc(existing(), func(hidden string) bool { return safefile.Within(hidden, path) })
+	}}
+}
+
 // confine gives the sandbox the user's rules, and in plan mode a read-only workspace.
-func (n *inspection) confine(hidden, readOnly []string) {
+func (n *inspection) confine() {
 	jail := n.Jail()
 	if !jail.Confines() {
 		return
 	}
+	hidden, readOnly := n.Finder.Existing(n.deny, n.Dir)
 	limits := sandbox.Limits{ReadOnlyWorkspace: n.Rights.Plan, Writable: n.Rules.Directories, Hidden: hidden, ReadOnly: readOnly}
 	n.Facts.Sandbox, n.Facts.Shortfall = true, jail.Refuses(limits)
 	if n.Facts.Shortfall == "" {
@@ -77,13 +87,18 @@ func (n *inspection) forbidOperands(script bash.Script, paths rules.Paths, first
 				use := useOf(reading, i == len(operands)-1)
 				for _, path := range n.pathsOf(reading, operand) {
 					// A word that names no file is probably no path.
-					if _, err := os.Lstat(path); err == nil || use.Writes {
+					if use.Writes || exists(path) {
 						*first = cmp.Or(*first, paths.Forbid(use, forms(path)...))
 					}
 				}
 			}
 		}
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // useOf says what a command does to one of its operands, as far as is known.

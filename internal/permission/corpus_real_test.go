@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
 )
@@ -31,7 +32,7 @@ func TestRealWorkNeedsFewApprovals(t *testing.T) {
 	if err := exec.Command("git", "init", "-q", workspace).Run(); err != nil {
 		t.Fatal(err)
 	}
-	inspector := Inspector{Dir: workspace, Workspace: workspace, Policy: sandbox.NewPolicy(sandbox.Options{Workspace: workspace, Home: home}), IsStore: func(string) bool { return false }}
+	inspector := Inspector{Dir: workspace, Workspace: workspace, Policy: sandbox.NewPolicy(sandbox.Options{Workspace: workspace, Home: home}), Finder: new(rules.Finder), IsStore: func(string) bool { return false }}
 	authority := Authority{Rights: messages.Rights{Level: messages.PermissionAsk}}
 	decide := func(command string) Verdict {
 		return Decide(inspector.Inspect(Input{Tool: "run_shell", Access: messages.Access{Command: command}, Authority: authority}))

@@ -51,6 +51,7 @@ type Inspector struct {
 	// Dir is where calls run, and Workspace the user's. They differ for an isolated subagent, and rules hold in both.
 	Dir, Workspace string
 	Policy         *sandbox.Policy
+	Finder         *rules.Finder
 	// Jail looks for a back end on its first call, which takes milliseconds.
 	Jail func() *sandbox.Jail
 	// IsStore is given a path without symlinks.

@@ -2,8 +2,6 @@ package rules
 
 import (
 	"errors"
-	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -156,59 +154,4 @@ func (all Paths) Allow(use Use, realPath string) (bases []string) {
 		}
 	}
 	return bases
-}
-
-// Existing returns the files and directories that the rules close to reading, and those that they close to writing only.
-// A pattern with a wildcard costs a walk of the directory where it starts. A rule without a pattern closes the workspace.
-func (all Paths) Existing(workspace string) (hidden, readOnly []string) {
-	found := func(p pathPattern, path string) {
-		if p.kind == kindRead {
-			hidden = append(hidden, path)
-		} else {
-			readOnly = append(readOnly, path)
-		}
-	}
-	wild := map[string]Paths{}
-	for _, p := range all {
-		switch {
-		case p.tool != "":
-		case p.pattern == "":
-			found(p, workspace)
-		case p.glob == "":
-			found(p, p.base)
-		default:
-			wild[p.base] = append(wild[p.base], p)
-		}
-	}
-	for base, patterns := range wild {
-		patterns.walk(base, found)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(hidden))), slices.Compact(slices.Sorted(slices.Values(readOnly)))
-}
-
-// walk leaves out what it cannot read, as a command could not either.
-func (all Paths) walk(base string, found func(pathPattern, string)) {
-	deepest := 0
-	for _, p := range all {
-		deepest = max(deepest, strings.Count(p.glob, "/")+1)
-		if strings.Contains(p.glob, "**") {
-			deepest = math.MaxInt
-		}
-	}
-	_ = filepath.WalkDir(base, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == base {
-			return nil //nolint:nilerr // see above
-		}
-		closed := false
-		for _, p := range all {
-			if p.matches(path) {
-				found(p, path)
-				closed = closed || p.kind == kindRead || len(all) == 1
-			}
-		}
-		if entry.IsDir() && (closed || entry.Name() == ".git" || strings.Count(path[len(base):], string(filepath.Separator)) >= deepest) {
-			return fs.SkipDir
-		}
-		return nil
-	})
 }
