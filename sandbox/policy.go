@@ -196,8 +196,8 @@ func (p *Policy) IsCredential(realPath string) bool {
 	return p.resolved().rules.find(realPath).access == hidden
 }
 
-// holdsCredential reports whether a walk down from a path without symlinks could meet a credential.
-func (p *Policy) holdsCredential(dir string) bool {
+// HoldsCredential reports whether a walk down from a path without symlinks could meet a credential.
+func (p *Policy) HoldsCredential(dir string) bool {
 	for _, rule := range p.resolved().rules {
 		if rule.access == hidden && safefile.Within(rule.path, dir) {
 			return true

@@ -36,7 +36,7 @@ type Classifier struct {
 }
 
 func (c Classifier) closed(realPath string, orBelow bool) bool {
-	return orBelow && c.Policy.holdsCredential(realPath) || c.Closed != nil && c.Closed(realPath, orBelow)
+	return orBelow && c.Policy.HoldsCredential(realPath) || c.Closed != nil && c.Closed(realPath, orBelow)
 }
 
 // Script reports whether a whole script only reads.
