@@ -61,6 +61,35 @@ func TestEveryPartOfACommandMustPass(t *testing.T) {
 	equal(t, "files", fmt.Sprint(must(filepath.Glob(filepath.Join(p.dir, "*")))), fmt.Sprintf("[%[1]s/a %[1]s/sub]", p.dir))
 }
 
+func TestAWildcardCoversNoCredentialAndNoWriteElsewhere(t *testing.T) {
+	project{TB: t, dir: outsideTemp(t)}.write(".ssh/id", "classified")
+	p := newProject(t)
+	p.write("f", "")
+	for want, commands := range map[string][]string{
+		"asks": {"cat $HOME/.ssh/id", "cat ~/.ssh/{id,x}", "for f in ~/.ssh/*; do cat $f; done", "f=~/.ssh/id; cat $f", "grep -r c ~", "cp -r ~ x", "sort -o ~/x f", "sort --output=$x f"},
+		"runs": {"for f in *; do cat $f; done", "grep -R c .", "sort -o x f", "sort -o /dev/null f", "cp f y"},
+	} {
+		got, _ := outcomes(t, p, shells(commands...), zettcode.WithPermission(zettcode.Ask), zettcode.WithAllow("Bash(cat *)", "Bash(grep *)", "Bash(cp *)", "Bash(sort *)"))
+		equal(t, fmt.Sprintf("%q", commands), got+" ", strings.Repeat(want+" ", len(commands)))
+	}
+}
+
+func TestADeniedPathIsSeenHoweverACommandNamesIt(t *testing.T) {
+	p := newProject(t)
+	p.write("vault/key", "classified")
+	p.write("sub/f", "")
+	check(t, os.Symlink("../vault", filepath.Join(p.dir, "sub/link")))
+	for want, commands := range map[string][]string{
+		"denied": {"cat vault/{key,x}", "cat vault/$x", "for f in vault/*; do cat $f; done", "cd sub && cd .. && cat vault/key", "cd sub && sh -c 'cat link/key'", "sort -o a.lock sub/f"},
+		"runs":   {"echo vault >> .gitignore", "grep -r x . --exclude-dir=vault", "grep -r x . --exclude-dir vault"},
+	} {
+		got, _ := outcomes(t, p, shells(commands...), zettcode.WithDeny("Read(./vault/**)", "Edit(*.lock)"))
+		equal(t, fmt.Sprintf("%q", commands), got+" ", strings.Repeat(want+" ", len(commands)))
+	}
+	got, _ := outcomes(t, p, shells("touch new.lock"), zettcode.WithPermission(zettcode.Safe), zettcode.WithDeny("Edit(*.lock)"))
+	equal(t, "a new file at safe", got, "denied")
+}
+
 func TestDenyBeatsAskBeatsAllowAlsoAtFull(t *testing.T) {
 	got, _ := outcomes(t, newProject(t), shells("echo a", "echo ask", "echo ask deny", "echo $x", "true"),
 		zettcode.WithAllow("Bash"), zettcode.WithAsk("Bash(echo ask *)"), zettcode.WithDeny("Bash(echo * deny)"))

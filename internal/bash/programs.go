@@ -20,8 +20,11 @@ const (
 	shells = "sh bash zsh dash ksh fish csh tcsh"
 	// wrappers run a command that stands somewhere among their arguments.
 	wrappers = "env sudo doas su timeout time nice ionice nohup setsid stdbuf command builtin exec xargs parallel watch flock chroot unshare " +
-		"strace ltrace taskset chrt busybox find npx bunx pnpx uvx pipx eval caffeinate script"
-	interpreters = "python pypy node nodejs deno tsx ts-node ruby perl php lua luajit tclsh java julia Rscript R osascript pwsh powershell " +
+		"strace ltrace taskset chrt busybox find npx bunx pnpx uvx pipx eval caffeinate script " +
+		"gtimeout xvfb-run cross-env dotenv concurrently nodemon shx entr watchexec hyperfine valgrind"
+	// environments run a command after their subcommand "run".
+	environments = "uv poetry pipenv pdm hatch rye pixi conda mamba micromamba rustup"
+	interpreters = "python ipython pypy node nodejs deno tsx ts-node ruby perl php lua luajit tclsh java julia Rscript R osascript pwsh powershell " +
 		"awk gawk mawk sqlite3 psql mysql gdb lldb vi vim nvim emacs ed ex expect source ."
 )
 
@@ -29,6 +32,20 @@ const (
 func RunsAnything(program string) bool {
 	versionless := strings.TrimRight(program, "0123456789.")
 	return isOneOf(program, shells) || isOneOf(program, wrappers) || isOneOf(program, interpreters) || isOneOf(versionless, interpreters)
+}
+
+// SubcommandRunsAnything reports whether a subcommand makes a wrapper of a program, as in "uv run" and "bundle exec".
+func SubcommandRunsAnything(program, subcommand string) bool {
+	return isOneOf(subcommand, "exec dlx") || subcommand == "run" && isOneOf(program, environments)
+}
+
+func (c Command) wraps() bool {
+	if len(c.Words) < 2 {
+		return false
+	}
+	program, next := c.Program(), c.Words[1].Text
+	onlyLooksUp := program == "command" && isOneOf(next, "-v -V")
+	return isOneOf(program, wrappers) && !onlyLooksUp || SubcommandRunsAnything(program, next)
 }
 
 // Readings returns the command and every command that it may run: what a wrapper is given, the script of sh -c, and git without
@@ -39,7 +56,7 @@ func (c Command) readings(depth int) (all []Command, known bool) {
 	// Past this many words of a wrapper, the command has surely begun.
 	const furthestStart = 32
 	starts := min(len(c.Words), 1)
-	if isOneOf(c.Program(), wrappers) {
+	if c.wraps() {
 		starts = min(len(c.Words), furthestStart)
 	}
 	known = true
@@ -63,15 +80,18 @@ func (c Command) readings(depth int) (all []Command, known bool) {
 	return all, known
 }
 
-// script returns what eval or sh -c is given.
+// script returns what eval, trap or a shell is given. One that a shell reads from its input is found, and not parsed.
 func (c Command) script() (script Script, found bool) {
 	words := c.Words[1:]
-	if c.Program() != "eval" {
-		at := slices.IndexFunc(words, func(w Word) bool { return isShortOption(w.Text) && strings.Contains(w.Text, "c") })
-		if !isOneOf(c.Program(), shells+" su") || at < 0 || at+1 == len(words) {
-			return script, false
-		}
+	switch at := slices.IndexFunc(words, func(w Word) bool { return w.HasShortOption('c') }); {
+	case c.Program() == "eval":
+	case c.Program() == "trap" && len(words) > 1:
+		words = words[:1]
+	case isOneOf(c.Program(), shells+" su") && at >= 0 && at+1 < len(words):
 		words = words[at+1 : at+2]
+	default:
+		namesFile := slices.ContainsFunc(words, func(w Word) bool { return !isShortOption(w.Text) && w.Text != "-" && w.Text != "pipefail" })
+		return script, isOneOf(c.Program(), shells) && (!namesFile || words[0].HasShortOption('s'))
 	}
 	var text strings.Builder
 	for _, word := range words {
@@ -80,10 +100,15 @@ func (c Command) script() (script Script, found bool) {
 		}
 		text.WriteString(word.Text + " ")
 	}
-	return Parse(text.String()), true
+	return parse(text.String(), c.Dirs), true
 }
 
 func isShortOption(text string) bool { return len(text) > 1 && text[0] == '-' && text[1] != '-' }
+
+// HasShortOption reports whether a word is options of one letter, such as -rf, with this among them.
+func (w Word) HasShortOption(letter rune) bool {
+	return isShortOption(w.Text) && strings.ContainsRune(w.Text, letter)
+}
 
 func (c Command) withoutGitOptions() Command {
 	rest := c.Words[1:]
@@ -105,31 +130,4 @@ func (c Command) Unwrapped() Command {
 		c.Words = words[1:]
 	}
 	return c
-}
-
-// ChangesItsOperands reports whether the program is one of the common ones that do nothing but change the files that they are given.
-func (c Command) ChangesItsOperands() bool {
-	return isOneOf(c.Program(), "cp mv mkdir rmdir touch tee ln chmod truncate rm unlink sed")
-}
-
-// Operands returns the arguments that may name a file, the value of --option=value among them. Of sed it leaves out the script.
-// Known is false if sed's script might itself write a file or run a command.
-func (c Command) Operands() (operands []Word, known bool) {
-	if c.Program() == "sed" {
-		return sedFiles(c.Words[1:])
-	}
-	for _, word := range c.Words[min(len(c.Words), 1):] {
-		if strings.HasPrefix(word.Text, "-") && !word.Dynamic {
-			// A value can also be joined to a short option, as in -t/etc.
-			_, value, found := strings.Cut(word.Text, "=")
-			if at := strings.IndexAny(word.Text, "/."); !found && at > 0 {
-				value = word.Text[at:]
-			}
-			word.Text = value
-		}
-		if word.Text != "" || word.Dynamic {
-			operands = append(operands, word)
-		}
-	}
-	return operands, true
 }

@@ -27,7 +27,7 @@ type Script struct {
 	Parsed bool
 	// Opaque means that it has syntax, such as arithmetic, that can run code which Commands does not show.
 	Opaque bool
-	// Plain means that it has only simple commands, pipes, lists and groups, all in the foreground.
+	// Plain means that it has only simple commands, pipes, lists and groups, all in the foreground, and no variable.
 	Plain bool
 }
 
@@ -81,7 +81,9 @@ func (d Dirs) Resolve(start string, word Word) (paths []string) {
 }
 
 // Parse never fails: see [Script.Parsed].
-func Parse(text string) Script {
+func Parse(text string) Script { return parse(text, Dirs{"."}) }
+
+func parse(text string, start Dirs) Script {
 	odd := func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && r != '\n' && r != '\t' }
 	if len(text) > maxBytes || strings.ContainsFunc(text, odd) || nesting(text) > maxNesting {
 		return Script{}
@@ -96,9 +98,10 @@ func Parse(text string) Script {
 		if comment, ok := node.(*syntax.Comment); ok && strings.HasSuffix(strings.TrimSuffix(comment.Text, "\n"), `\`) {
 			return Script{}
 		}
-		w.Opaque = w.Opaque || isOpaque(node)
+		_, isVariable := node.(*syntax.ParamExp)
+		w.Opaque, w.Plain = w.Opaque || isOpaque(node), w.Plain && !isVariable
 	}
-	w.list(file.Stmts, Dirs{"."})
+	w.list(file.Stmts, start)
 	w.Plain = w.Plain && !w.Opaque
 	return w.Script
 }

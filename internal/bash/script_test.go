@@ -35,16 +35,18 @@ func TestEveryPartOfAScriptIsFound(t *testing.T) {
 	t.Setenv("HOME", "/home/u")
 	t.Setenv("CDPATH", "")
 	for text, want := range map[string]string{
-		`a "b c" 'd'e\ f "\$x\n" ~/g h~`:           `a|b c|de f|$x\n|/home/u/g|h~ [.]`,
-		"X=1 a $(b `c`) <(d) x$y {p,q} {}":         "c [.]; b|… [.]; d [.]; X=1|a|…|…|x…|…|{} [.]",
-		"a > $(b) 2>&1 < in >> /dev/null &> o":     "b [.]; a [.]; >…; <in; >o",
-		"cat <<E\n$(a)\nE\ncat <<'E'\n$(b)\nE":     "a [.]; cat [.]; cat [.]",
-		"cd s && a; b":                             "cd|s [.]; a [s]; b [. s]",
-		"cd /p/q && cd r && a || b":                "cd|/p/q [.]; cd|r [/p/q]; a [/p/q/r]; b [. /p/q /p/q/r]",
-		"(cd s; a); cd t | b; c":                   "cd|s [.]; a [. s]; cd|t [.]; b [.]; c [.]",
-		"cd $x && a":                               "cd|… [.]; a []",
-		"for f in *; do a; cd s; done; b":          "f=… []; a []; cd|s []; b []",
-		"if a; then b; fi; f() { c; }; export Y=2": "a [.]; b [.]; c [.]; Y=2 [.]",
+		`a "b c" 'd'e\ f "\$x\n" ~/g h~`:                 `a|b c|de f|$x\n|/home/u/g|h~ [.]`,
+		"X=1 a $(b `c`) <(d) x$y {p,q} {}":               "c [.]; b|… [.]; d [.]; X=1|a|…|…|x…|…|{} [.]",
+		"a > $(b) 2>&1 < in >> /dev/null &> o":           "b [.]; a [.]; >…; <in; >o",
+		"cat <<E\n$(a)\nE\ncat <<'E'\n$(b)\nE":           "a [.]; cat [.]; cat [.]",
+		"cd s && a; b":                                   "cd|s [.]; a [s]; b [. s]",
+		"cd /p/q && cd r && a || b":                      "cd|/p/q [.]; cd|r [/p/q]; a [/p/q/r]; b [. /p/q /p/q/r]",
+		"(cd s; a); cd t | b; c":                         "cd|s [.]; a [. s]; cd|t [.]; b [.]; c [.]",
+		`a $HOME/b "${HOME}" ${#HOME} ${HOME%u} s/{p,q}`: "a|/home/u/b|/home/u|…|…|s/… [.]",
+		"cd s && cd .. && a && cd .. && b":               "cd|s [.]; cd|.. [s]; a [.]; cd|.. [.]; b []",
+		"cd $x && a":                                     "cd|… [.]; a []",
+		"for f in *; do a; cd s; done; b":                "f=…|f=* []; a []; cd|s []; b []",
+		"if a; then b; fi; f() { c; }; export Y=2":       "a [.]; b [.]; c [.]; Y=2 [.]",
 		"a \\\n b": "a|b [.]",
 	} {
 		if got := outline(Parse(text)); got != want {

@@ -67,7 +67,11 @@ func (w *walker) command(command syntax.Command, dirs Dirs) outcome {
 		w.Commands = append(w.Commands, Command{Assigns: assignsOf(c.Args), Dirs: dirs})
 	case *syntax.ForClause:
 		if loop, ok := c.Loop.(*syntax.WordIter); ok {
-			w.Commands = append(w.Commands, Command{Assigns: []Assign{{loop.Name.Value, Word{Dynamic: true}}}, Dirs: dirs})
+			assigns := []Assign{{loop.Name.Value, Word{Dynamic: true}}}
+			for _, item := range loop.Items {
+				assigns = append(assigns, Assign{loop.Name.Value, wordOf(item)})
+			}
+			w.Commands = append(w.Commands, Command{Assigns: assigns, Dirs: dirs})
 		}
 	}
 	w.nested(command, dirs)
@@ -131,16 +135,21 @@ func (c Command) Entered() (dirs Dirs) {
 	if len(c.Words) != 2 || c.Words[0].Text != "cd" || !c.Words[1].IsLiteral() || os.Getenv("CDPATH") != "" {
 		return nil
 	}
-	// For cd, ".." undoes a symlink instead of following it, which only the disk can tell apart.
+	// For cd, ".." undoes a symlink, unless that leads nowhere: then it follows it. Only the disk can tell, if a name comes with it.
 	target := c.Words[1].Text
+	onlyUp := strings.Trim(strings.ReplaceAll(target+"/", "../", ""), "/") == ""
 	switch {
-	case strings.HasPrefix(target, "-") || strings.Contains(target, ".."):
+	case strings.HasPrefix(target, "-") || strings.Contains(target, "..") && !onlyUp:
 		return nil
 	case filepath.IsAbs(target):
 		return Dirs{filepath.Clean(target)}
 	}
 	for _, dir := range c.Dirs {
-		dirs = append(dirs, filepath.Join(dir, target))
+		// The start may have been reached through a symlink.
+		if dir = filepath.Join(dir, target); !filepath.IsAbs(dir) && !filepath.IsLocal(dir) {
+			return nil
+		}
+		dirs = append(dirs, dir)
 	}
 	return dirs
 }

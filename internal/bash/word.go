@@ -10,7 +10,7 @@ import (
 
 // Word is one word of a command, without its quotes.
 type Word struct {
-	// Text has "~/" expanded. Of a dynamic word it is the part before the first expansion.
+	// Text has "~/" and $HOME expanded. Of a dynamic word it is the part before the first expansion.
 	Text string
 	// Dynamic means that the text is known only when the script runs. It may then also be several words, or none.
 	Dynamic bool
@@ -37,11 +37,11 @@ func wordOf(word *syntax.Word) (w Word) {
 				if lit, ok := inner.(*syntax.Lit); ok {
 					w.add(unescape(lit.Value, "$`\"\\\n"), false)
 				} else {
-					w.add("", true)
+					w.addExpansion(inner)
 				}
 			}
 		default:
-			w.add("", true)
+			w.addExpansion(part)
 		}
 	}
 	return w
@@ -54,6 +54,21 @@ func (w *Word) add(text string, dynamic bool) {
 	}
 }
 
+func (w *Word) addExpansion(part syntax.WordPart) {
+	v, ok := part.(*syntax.ParamExp)
+	isHome := ok && v.Param != nil && v.Param.Value == "HOME" && !v.Length && v.Exp == nil && v.Repl == nil && !isOpaque(v)
+	home := os.Getenv("HOME")
+	w.add(home, !isHome || home == "" || strings.ContainsAny(home, " \t\n*?["))
+}
+
+// Directory returns the directory that a dynamic word surely starts in, if it shows one. Another word stays as it is.
+func (w Word) Directory() Word {
+	if end := strings.LastIndexByte(w.Text, '/'); w.Dynamic && end > 0 {
+		return Word{Text: w.Text[:end], Glob: w.Glob}
+	}
+	return w
+}
+
 func (w *Word) addUnquoted(text string, first, alone bool) {
 	if first && (strings.HasPrefix(text, "~/") || text == "~" && alone) {
 		home, err := os.UserHomeDir()
@@ -64,7 +79,11 @@ func (w *Word) addUnquoted(text string, first, alone bool) {
 	braces := strings.Contains(strings.ReplaceAll(text, "{}", ""), "{") || strings.Contains(text, "{}") && strings.ContainsAny(text, ",")
 	tilde := first && strings.HasPrefix(text, "~") || strings.Contains(text, "=~") || strings.Contains(text, ":~")
 	w.Glob = w.Glob || strings.ContainsAny(text, "*?[") && text != "["
-	w.add(unescape(text, ""), braces || tilde)
+	if braces {
+		text, _, _ = strings.Cut(text, "{")
+	}
+	w.add(unescape(text, ""), tilde)
+	w.add("", braces)
 }
 
 // unescape removes the backslash before the special characters, or with none before any character.

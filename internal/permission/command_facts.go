@@ -31,10 +31,9 @@ func (n *inspection) command() {
 	if safe := messages.PermissionSafe; n.Rights.Level == safe || n.Ceiling == safe {
 		n.confine()
 	}
-	if !n.Facts.Sandbox || n.Facts.Shortfall != "" || n.Access.Unconfined {
-		n.forbidOperands(script, n.deny, &n.Facts.DenyRule)
-	}
-	n.forbidOperands(script, n.ask, &n.Facts.AskRule)
+	// The sandbox knows better what a command reads, but cannot keep it from making a file that a wildcard denies.
+	confined := n.Facts.Sandbox && n.Facts.Shortfall == "" && !n.Access.Unconfined
+	n.matched(n.forbidOperands(script, n.deny, confined), n.forbidOperands(script, n.ask, false))
 	if text == "" || n.Rights.Level == messages.PermissionFull && !n.Rights.Plan && n.Ceiling == "" {
 		return
 	}
@@ -74,26 +73,35 @@ func (n *inspection) confine() {
 	}
 }
 
-// forbidOperands is the best that can be done without a sandbox: it looks at the files that a command names.
-func (n *inspection) forbidOperands(script bash.Script, paths rules.Paths, first *string) {
+// forbidOperands returns the first rule that matches a file which a command names.
+func (n *inspection) forbidOperands(script bash.Script, paths rules.Paths, onlyWrites bool) (rule string) {
 	if len(paths) == 0 {
-		return
+		return ""
 	}
-	for _, command := range script.Commands {
-		readings, _ := command.Readings()
-		for _, reading := range readings {
-			operands, _ := reading.Operands()
-			for i, operand := range operands {
-				use := useOf(reading, i == len(operands)-1)
-				for _, path := range n.pathsOf(reading, operand) {
-					// A word that names no file is probably no path.
-					if use.Writes || exists(path) {
-						*first = cmp.Or(*first, paths.Forbid(use, forms(path)...))
-					}
-				}
+	look := func(command bash.Command, word bash.Word, use rules.Use) {
+		for _, path := range n.pathsOf(command, word.Directory()) {
+			// A word that names no file is probably no path.
+			if use.Writes || !onlyWrites && exists(path) {
+				rule = cmp.Or(rule, paths.Forbid(use, forms(path)...))
 			}
 		}
 	}
+	for _, command := range script.Commands {
+		readings, _ := command.Readings()
+		if len(command.Words) == 0 {
+			readings = []bash.Command{command}
+		}
+		for _, reading := range readings {
+			operands, _ := reading.Operands()
+			for i, operand := range operands {
+				look(reading, operand, useOf(reading, i == len(operands)-1))
+			}
+			for _, output := range reading.Outputs() {
+				look(reading, output, rules.Use{Writes: true})
+			}
+		}
+	}
+	return rule
 }
 
 func exists(path string) bool {
@@ -105,17 +113,13 @@ func exists(path string) bool {
 func useOf(command bash.Command, last bool) rules.Use {
 	switch command.Program() {
 	case "cp", "ln":
-		hasOption := func(w bash.Word) bool { return strings.HasPrefix(w.Text, "--t") || isShortWith(w.Text, "t") }
+		hasOption := func(w bash.Word) bool { return strings.HasPrefix(w.Text, "--t") || w.HasShortOption('t') }
 		return rules.Use{Writes: last || slices.ContainsFunc(command.Words, hasOption)}
 	case "sed":
-		inPlace := func(w bash.Word) bool { return strings.HasPrefix(w.Text, "--in") || isShortWith(w.Text, "i") }
+		inPlace := func(w bash.Word) bool { return strings.HasPrefix(w.Text, "--in") || w.HasShortOption('i') }
 		return rules.Use{Writes: slices.ContainsFunc(command.Words, inPlace)}
 	}
 	return rules.Use{Writes: command.ChangesItsOperands()}
-}
-
-func isShortWith(word, letter string) bool {
-	return strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, letter)
 }
 
 // pathsOf returns what a word may name, with the matches of a pattern.
@@ -146,6 +150,8 @@ func (n *inspection) allowed(script bash.Script, classifier sandbox.Classifier) 
 		matches, exactly := n.Rules.Allow.AllowsCommand(command)
 		missing := ""
 		switch {
+		case len(command.Words) == 0 && n.operandsNeedApproval(command):
+			return false, nil
 		case len(bare.Words)+len(bare.Assigns) == 0, readOnly && bare.Program() == "cd":
 			// Setting a variable of the script's own, or the directory, needs no rule.
 			continue
@@ -182,15 +188,25 @@ func (n *inspection) operandsNeedApproval(command bash.Command) bool {
 	operands, known := command.Operands()
 	for i, operand := range operands {
 		use, paths := useOf(command, i == len(operands)-1), n.pathsOf(command, operand)
-		if len(paths) == 0 && command.ChangesItsOperands() || slices.ContainsFunc(paths, func(path string) bool {
-			// Of a word that may be no path at all, only a credential counts.
-			if !command.ChangesItsOperands() && !n.Policy.IsCredential(safefile.RealPath(path)) {
-				return false
-			}
-			return n.objection(path, use) != ""
-		}) {
+		if command.ChangesItsOperands() && (len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool { return n.objection(path, use) != "" })) {
+			return true
+		}
+		// Of a word that may be no path at all, only a credential counts.
+		if !use.Writes && slices.ContainsFunc(n.pathsOf(command, operand.Directory()), n.leadsToCredential) {
 			return true
 		}
 	}
-	return !known
+	return !known || slices.ContainsFunc(command.Outputs(), func(file bash.Word) bool {
+		return n.redirectNeedsApproval(bash.Redirect{Target: file, Writes: true, Dirs: command.Dirs})
+	})
+}
+
+// leadsToCredential reports whether a path is one that no rule opens, or a directory that holds one.
+func (n *inspection) leadsToCredential(path string) bool {
+	target := safefile.RealPath(path)
+	if n.Policy.IsCredential(target) {
+		return n.objection(path, rules.Use{}) != ""
+	}
+	info, err := os.Stat(target)
+	return err == nil && info.IsDir() && n.Policy.HoldsCredential(target)
 }

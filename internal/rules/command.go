@@ -39,7 +39,7 @@ func parseCommandPattern(pattern string) (string, error) {
 		return wholeScript + pattern, nil
 	}
 	line := lineOf(script.Commands[0], true)
-	if strings.Contains(line, unknown) {
+	if line == "" || strings.Contains(line, unknown) {
 		return wholeScript + pattern, nil
 	}
 	return line, nil
@@ -74,6 +74,11 @@ func (r Rule) matchesLine(line string) bool {
 	return wildcard(r.pattern, line) || open && wildcard(prefix, line)
 }
 
+// matchesColon reads "npm run deploy:*" as it stands, so that a guard also holds for deploy:prod.
+func (r Rule) matchesColon(line string) bool {
+	return strings.HasSuffix(r.Text, ":*)") && wildcard(strings.TrimSuffix(r.pattern, " *")+":*", line)
+}
+
 // mayMatchLine reports whether the unknown parts of a line could make it match.
 func (r Rule) mayMatchLine(line string) bool {
 	known, _, isDynamic := strings.Cut(line, unknown)
@@ -104,7 +109,7 @@ func (l List) Forbid(text string, script bash.Script) (rule, doubt string) {
 			lines = append(lines, lineOf(reading, false), lineOf(byName(reading), false))
 		}
 		for _, line := range lines {
-			if rule := l.first(kindCommand, func(r Rule) bool { return r.matchesLine(line) }); rule != "" {
+			if rule := l.first(kindCommand, func(r Rule) bool { return r.matchesLine(line) || r.matchesColon(line) }); rule != "" {
 				return rule, ""
 			}
 			doubt = cmp.Or(doubt, l.first(kindCommand, func(r Rule) bool { return r.mayMatchLine(line) }))
@@ -134,12 +139,14 @@ func (l List) AllowsReadOnly() bool {
 }
 
 // AllowsCommand matches one simple command. Exactly means that the rule spells it out, with no wildcard.
-// A variable that the command sets must be in the rule, since one such as PATH can make it run anything.
+// A variable that the command sets must be in the rule, since one such as PATH can make it run anything. So must an option such as -exec.
 func (l List) AllowsCommand(command bash.Command) (allowed, exactly bool) {
 	lines := []string{lineOf(command, true), lineOf(Bare(command), true)}
+	dangerous := Bare(command).DangerousOptions()
 	matching := func(exact bool) bool {
 		return l.first(kindCommand, func(r Rule) bool {
-			return r.pattern != readOnlyPattern && exact == !strings.Contains(r.pattern, "*") && slices.ContainsFunc(lines, r.matchesLine)
+			return r.pattern != readOnlyPattern && exact == !strings.Contains(r.pattern, "*") && slices.ContainsFunc(lines, r.matchesLine) &&
+				!slices.ContainsFunc(dangerous, func(option string) bool { return !strings.Contains(r.pattern, " "+option) })
 		}) != ""
 	}
 	exactly = matching(true)

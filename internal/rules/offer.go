@@ -37,11 +37,12 @@ var subcommands = map[string]string{
 	"docker": "build ps images logs",
 
 	"kubectl": "get describe logs", "terraform": "fmt validate plan", "gh": "", "aws": "", "gcloud": "", "az": "", "helm": "lint template",
+	"vercel": "build", "netlify": "build", "wrangler": "dev types", "firebase": "", "docker-compose": "build ps logs",
 	"podman": "build ps images logs", "apt": "", "apt-get": "", "brew": "list info", "nix": "", "conda": "list", "mise": "",
 }
 
 // runners take the name of a script, a module or another program, which then is part of the rule.
-var runners = []string{"npm run", "pnpm run", "yarn run", "bun run", "pnpm exec", "npx", "uv run", "poetry run", "bundle exec", "python -m", "python3 -m", "make"}
+var runners = []string{"npm run", "pnpm run", "yarn run", "bun run", "npx", "python -m", "python3 -m", "make"}
 
 // Offer returns a rule that allows a command and its like, or nothing where that would allow too much.
 func Offer(command bash.Command) string {
@@ -54,7 +55,7 @@ func Offer(command bash.Command) string {
 		words = append(words, word.Text)
 	}
 	count := offeredWords(words)
-	if count == 0 || len(command.Assigns) > 0 {
+	if count == 0 || len(command.Assigns) > 0 || len(command.DangerousOptions()) > 0 {
 		return ""
 	}
 	// A program's name may mean something else in a rule, as "@x" and "if" do.
@@ -83,6 +84,8 @@ func offeredWords(words []string) int {
 	}
 	offered, hasSubcommands := subcommands[program]
 	switch {
+	case bash.SubcommandRunsAnything(program, next) && !slices.Contains(strings.Fields("docker docker-compose podman kubectl"), program):
+		return afterRunner(2, words[2:])
 	case isDestructive(program) || slices.Contains(strings.Fields(neverOffered), program):
 		return 0
 	case len(words) > 2 && slices.Equal(words[:3], []string{"git", "checkout", "-b"}):
@@ -91,6 +94,10 @@ func offeredWords(words []string) int {
 		return 2
 	case hasSubcommands, program == "sed":
 		return 0
+	case (bash.Command{Words: []bash.Word{{Text: program}}}).ChangesItsOperands():
+		return 1
+	case releases(words):
+		return 0
 	case bash.RunsAnything(program):
 		// One script of the project, and not the interpreter. These pass all that follows it on to the script.
 		takesScript := slices.Contains(strings.Fields("sh bash python python3 node tsx ts-node ruby perl php"), program)
@@ -98,21 +105,23 @@ func offeredWords(words []string) int {
 			return 2
 		}
 		return 0
-	case (bash.Command{Words: []bash.Word{{Text: program}}}).ChangesItsOperands() || !isName(next):
-		return 1
-	case isRelease(next):
+	case isName(next):
+		return 2
+	case slices.Contains(strings.Fields("mvn mvnw gradle gradlew rake just task"), program):
+		// Their targets follow their options, and one may be a release.
 		return 0
 	}
-	return 2
+	return 1
 }
 
 func afterRunner(lead int, rest []string) int {
-	if len(rest) == 0 || strings.HasPrefix(rest[0], "-") || isRelease(rest[0]) {
+	if len(rest) == 0 || strings.HasPrefix(rest[0], "-") || isRelease(rest[0]) || releases(rest) {
 		return 0
 	}
-	// A script may share its name with a program, as "test" does.
-	if _, isProgram := subcommands[rest[0]]; isProgram || bash.RunsAnything(path.Base(rest[0])) || isDestructive(rest[0]) {
-		if inner := offeredWords(rest); inner > 0 {
+	// A script may share its name with a program, as "test" does. A package's may have a version.
+	program, _, _ := strings.Cut(path.Base(rest[0]), "@")
+	if _, isProgram := subcommands[program]; isProgram || bash.RunsAnything(program) || isDestructive(program) {
+		if inner := offeredWords(append([]string{program}, rest[1:]...)); inner > 0 {
 			return lead + inner
 		}
 		return 0
@@ -127,7 +136,17 @@ func isName(word string) bool {
 
 // isRelease guesses that a script or a subcommand has effects beyond this machine.
 func isRelease(name string) bool {
-	return slices.ContainsFunc([]string{"publish", "deploy", "release", "push", "destroy", "delete"}, func(word string) bool { return strings.Contains(name, word) })
+	return slices.ContainsFunc([]string{"publish", "upload", "deploy", "release", "push", "destroy", "delete"}, func(word string) bool { return strings.Contains(name, word) })
+}
+
+// releases looks at the program, at the script of an interpreter, and at what may be a subcommand.
+func releases(words []string) bool {
+	scripts := words[:1]
+	if bash.RunsAnything(path.Base(words[0])) {
+		scripts = words[:min(len(words), 2)]
+	}
+	return slices.ContainsFunc(scripts, func(script string) bool { return isRelease(path.Base(script)) }) ||
+		slices.ContainsFunc(words, func(word string) bool { return isName(word) && isRelease(word) })
 }
 
 // OfferDirectory returns the rule that allows edits in a directory, or nothing for one that holds far more than a project.

@@ -73,7 +73,7 @@ func parse(text string) (Rule, error) {
 	case hasPattern && pattern == "":
 		return Rule{}, fmt.Errorf("has nothing in its brackets. To match every call, write %s", written)
 	case hasPattern && !takesPattern:
-		return Rule{}, errors.New("has a pattern, which only Bash, Read, Edit and Network take. " + plain.Suggest(written, mainNames))
+		return Rule{}, errors.New("has a pattern, which only Bash, Read, Edit and Network take. " + patternHint(written))
 	case !takesPattern || !hasPattern && kind == kindRead && name != "read":
 		return parseTool(written)
 	}
@@ -101,6 +101,13 @@ func closesEarly(pattern string) bool {
 }
 
 var mainNames = []string{"Bash", "Read", "Edit", "Network"}
+
+func patternHint(written string) string {
+	if isCapitalisedTool(strings.ToLower(written)) {
+		return "To match every call, write " + written
+	}
+	return plain.Suggest(written, mainNames)
+}
 
 func parseTool(written string) (Rule, error) {
 	name := strings.ToLower(written)

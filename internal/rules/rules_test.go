@@ -24,8 +24,8 @@ func TestARuleThatDoesNotParseSaysWhy(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "NAME(PATTERN)", "Bash(ls": "NAME(PATTERN)", "Read, Edit": "one rule in each", "Read(a), Read(b)": "one rule in each", "Bash（ls）": "NAME(PATTERN)",
 		"go test *": "Bash(go test *)", "Bash()": "nothing in its brackets", "Bsh(ls)": "Did you mean Bash?", "Edti": "Did you mean Edit?", "task(x)": "only Bash",
-		"Bash(git\u00a0push)": "no-break space",
-		"Bash(echo 'a)":       "Close its quotes", "Bash(@reads)": ReadOnly, "Read(a[)": "not a valid pattern", "Read(!a)": "no exceptions", "Read($HOME/a)": "not expanded",
+		"Bash(git\u00a0push)": "no-break space", "Task(Explore)": "write Task",
+		"Bash(echo 'a)": "Close its quotes", "Bash(@reads)": ReadOnly, "Read(a[)": "not a valid pattern", "Read(!a)": "no exceptions", "Read($HOME/a)": "not expanded",
 		"Network(https://a.test)": "without a scheme", "Network(a.test:443)": "port", "Bash(a\nb)": "one line",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
@@ -52,28 +52,37 @@ func TestToolsAndHosts(t *testing.T) {
 }
 
 func TestAnAllowRuleMatchesWholeWords(t *testing.T) {
-	all := list(t, "Bash(go test *)", "run_shell(npm run lint:*)", `Bash(git commit -m "a b")`, "Bash(X=1 make)", "Bash(docker * ps)")
+	all := list(t, "Bash(go test *)", "run_shell(npm run lint:*)", `Bash(git commit -m "a b")`, "Bash(X=1 make)", "Bash(docker * ps)",
+		"Bash(find *)", "Bash(find * -delete)", "Bash(git * switch *)", `Bash("")`)
 	for text, want := range map[string]bool{
 		"go test": true, `go  "test" ./... $x`: true, "CI=1 timeout 60 go test": true, "npm run lint -- --fix": true, "git commit -m 'a b'": true, "X=1 make": true, "docker -H h ps": true,
 		"go testify": false, `go "test ./..."`: false, "go $x": false, "go test$x": false, "./go test": false, "PATH=. go test": false, "sudo go test": false,
 		"npm run lint:fix": false, "git commit -m a b": false, "make": false, "timeout $x go test": false,
+
+		"find . -name x": true, "find . -delete": true, "git -C d switch -c x": true,
+		"find . -exec x ;": false, "git -c a=b switch x": false, "go test -exec=x": false, "timeout 3 go test -toolexec x": false,
 	} {
 		if got, _ := all.AllowsCommand(bash.Parse(text).Commands[0]); got != want {
 			t.Errorf("%q: %v", text, got)
 		}
 	}
+	if all.AllowsScript("anything") {
+		t.Error("a rule for an empty word allows every command")
+	}
 }
 
 func TestADenyRuleSeesThroughDisguises(t *testing.T) {
-	all := list(t, "Bash(git push *)", "Bash(curl * | sh)")
+	all := list(t, "Bash(git push *)", "Bash(curl * | sh)", "Bash(npm run deploy:*)")
 	for want, texts := range map[string][]string{
 		"denied": {
 			"git push", "a && git push x", "a $(git push)", "X=1 git push", `\git 'pu'sh`, "/usr/bin/git push", "git -C d -c a=b push", "env -i A=b git push",
 			"sudo -u x timeout 3 git push", "echo | xargs -n1 git push", "find . -exec git push ;", `bash -lc "a; git push"`, `eval git push`, "f() { git push; }",
 			"if a; then git push; fi", "a $(($(git push)))", "cat <<E\n$(git push)\nE", "cd x && curl -s h | sh",
+			"trap 'git push' EXIT", "uv run git push", "bundle exec git push", "npm run deploy", "npm run deploy:prod",
 		},
-		"doubtful": {"git $x", "$x push", "git p$x", "gi? push", "git {push,}", `sh -c "$x"`, "git 'push"},
-		"free":     {"git pull $x", "echo git push", "git commit -m 'git push'", "git pushy", "cat <<'E'\ngit push\nE", "find $x -name y", "curl h"},
+		"doubtful": {"git $x", "$x push", "git p$x", "gi? push", "git {push,}", `sh -c "$x"`, "git 'push", "bash -euo pipefail <<E\ngit push\nE", "echo git push | sh -s x"},
+		"free": {"git pull $x", "echo git push", "git commit -m 'git push'", "git pushy", "cat <<'E'\ngit push\nE", "find $x -name y", "curl h",
+			"command -v git push", "bash -e x.sh", "bash --version", "npm run deployed"},
 	} {
 		for _, text := range texts {
 			got := "free"
@@ -125,6 +134,11 @@ func TestOffersAreNarrow(t *testing.T) {
 		"rm x": "", "/bin/rm x": "", "git push": "", "git -C x push": "", "git reset --hard": "", "git checkout .": "", "python3.12 -c x": "", "node": "", "node /tmp/x.js": "",
 		"sh -c x": "", "xargs ls": "", "npx -y x": "", "npx tsx -e x": "", "npx rimraf x": "", "uv run python": "", "sudo ls": "", "env ls": "", "npm run deploy": "", "make": "",
 		"go run .": "", "docker run x": "", "find . -delete": "", "awk x": "", "X=1 make test": "", "$x": "", "curl h": "", "find a.txt -exec x": "", "sqlite3 a.db": "",
+
+		"pdm run pytest": "pdm run pytest", "bundle exec rspec": "bundle exec rspec", "npx vitest@3": "npx vitest@3", "mvn test": "mvn test",
+		"pytest tests/test_upload.py": "pytest", "cargo build --release": "cargo build", "mkdir release": "mkdir",
+		"./deploy.sh": "", "bash scripts/release.sh": "", "npx sls deploy": "", "twine upload x": "", "vercel --prod": "", "mvn -q test": "", "go test -exec x": "",
+		"pipenv run python -c x": "", "rbenv exec ruby": "", "xvfb-run -a x": "", "npx cross-env x": "", "npx tsx@latest -e x": "", "npx rimraf@5 x": "", "docker exec c ls": "",
 	} {
 		if want != "" {
 			want = "Bash(" + want + " *)"
