@@ -19,56 +19,56 @@ type assignment struct {
 // secrets returns the parts of the value to hide. Each is hidden in all text, the user's source code
 // included, so the less a name says, the more random its value must look.
 func (a assignment) secrets() (found []secret) {
-	value, kind := strings.TrimSpace(a.value), classifyName(a.name)
-	add := func(part string) {
+	for _, part := range a.secretParts() {
 		if len(part) >= shortest && !isPlaceholder(part) {
 			found = append(found, secret{a.name, part})
 		}
 	}
+	return found
+}
+
+func (a assignment) secretParts() (parts []string) {
+	value, kind := strings.TrimSpace(a.value), classifyName(a.name)
 	var fields map[string]any
 	switch {
 	case len(value) < shortest:
 	case strings.HasPrefix(value, "{") && json.Unmarshal([]byte(value), &fields) == nil:
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
 			text, _ := fields[name].(string)
-			for _, inner := range (assignment{name: name, value: text}).secrets() {
-				add(inner.value)
-			}
+			parts = append(parts, assignment{name: name, value: text}.secretParts()...)
 		}
 	case strings.Contains(value, "\n") || strings.HasPrefix(value, "-----BEGIN"):
-		// Files are read, searched and compared by the line, so each line is a secret of its own.
-		isPrivateKey := strings.Contains(value, "PRIVATE KEY")
-		for line := range strings.Lines(strings.ReplaceAll(value, `\n`, "\n")) {
-			line = strings.TrimSpace(line)
-			switch {
-			case strings.HasPrefix(line, "-----") && strings.Count(line, "-----") <= 2:
-			case isPrivateKey:
-				add(line)
-			case kind >= ambiguousName:
-				found = append(found, assignment{a.name, strings.TrimPrefix(line, "-----"), a.inDotenv}.secrets()...)
-			}
-		}
+		return a.secretLines(kind)
 	case strings.Contains(value, "://"):
-		for _, part := range secretsOfURL(a.name, value) {
-			add(part)
-		}
+		return secretsOfURL(a.name, value)
 	case isPath(value):
 	case kind == secretName && !isOrdinary(value),
 		kind == ambiguousName && isUnusual(value),
 		kind == neutralName && looksRandom(value) && (a.inDotenv && !strings.ContainsAny(value, " ;") || hasTokenPrefix(value)):
-		add(value)
-		if scheme, token, _ := strings.Cut(value, " "); scheme == "Bearer" || scheme == "Basic" {
-			add(token)
-		}
+		return []string{value, strings.TrimPrefix(strings.TrimPrefix(value, "Bearer "), "Basic ")}
 	case strings.Contains(value, ";"): // a connection string
 		for field := range strings.SplitSeq(value, ";") {
 			name, text, _ := strings.Cut(field, "=")
-			for _, inner := range (assignment{name: name, value: text}).secrets() {
-				add(inner.value)
-			}
+			parts = append(parts, assignment{name: name, value: text}.secretParts()...)
 		}
 	}
-	return found
+	return parts
+}
+
+// secretLines makes each line a secret of its own, since files are read, searched and compared by the line.
+func (a assignment) secretLines(kind nameKind) (parts []string) {
+	isPrivateKey := strings.Contains(a.value, "PRIVATE KEY")
+	for line := range strings.Lines(strings.ReplaceAll(a.value, `\n`, "\n")) {
+		line = strings.TrimSpace(line)
+		switch {
+		case strings.HasPrefix(line, "-----") && strings.Count(line, "-----") <= 2:
+		case isPrivateKey:
+			parts = append(parts, line)
+		case kind >= ambiguousName:
+			parts = append(parts, assignment{a.name, strings.TrimLeft(line, "-"), a.inDotenv}.secretParts()...)
+		}
+	}
+	return parts
 }
 
 func secretsOfURL(name, address string) (found []string) {

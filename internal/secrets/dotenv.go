@@ -67,11 +67,11 @@ func cutAssignment(line string) (name, value string, ok bool) {
 // cutQuoted returns what stands between the quote that the text starts with and its partner, which ends a line or a word.
 func cutQuoted(text string) (quoted string, closed bool) {
 	const longestValue = 64 << 10
-	if text == "" || !strings.Contains("\"'`", text[:1]) {
+	if text == "" || !strings.ContainsAny(text[:1], "\"'`") {
 		return "", false
 	}
 	for i := 1; i < min(len(text), longestValue); i++ {
-		endsWord := i+1 == len(text) || strings.Contains(" \t\n#;,", text[i+1:i+2])
+		endsWord := i+1 == len(text) || strings.ContainsAny(text[i+1:i+2], " \t\n#;,")
 		switch {
 		case text[i] == '\\' && text[0] == '"':
 			i++

@@ -33,10 +33,11 @@ func placesOf(text string, start, end int) [3]place {
 func (s *Set) Mask(text string) Masked {
 	matches := s.find(text)
 	m := Masked{Text: replace(text, matches), values: map[place][]string{}, hides: len(matches) > 0}
-	hidden, shift := map[int]string{}, 0
+	hidden, shift, done := map[int]string{}, 0, 0
 	for _, match := range matches {
-		hidden[match.start+shift] = text[match.start:match.end]
-		shift += len(match.marker) - (match.end - match.start)
+		start := max(match.start, done)
+		hidden[start+shift], done = text[start:match.end], match.end
+		shift += len(match.marker) - (match.end - start)
 	}
 	for start, end := range Markers(m.Text) {
 		value, ok := hidden[start]

@@ -55,7 +55,7 @@ type match struct {
 	marker     string
 }
 
-// find returns matches in order. They do not overlap: of a secret that starts within another, the rest is a match.
+// find returns matches in order. Two can overlap, but none lies within another.
 func (m matcher) find(text string) (found []match) {
 	if m.filter == nil {
 		return nil
@@ -63,7 +63,7 @@ func (m matcher) find(text string) (found []match) {
 	for at, covered := m.candidate(text, 0), 0; at >= 0; at = m.candidate(text, at+1) {
 		for _, value := range m.byPrefix[prefixOf(text[at:])] {
 			if end := at + len(value); end > covered && strings.HasPrefix(text[at:], value) {
-				found, covered = append(found, match{max(at, covered), end, m.markers[value]}), end
+				found, covered = append(found, match{at, end, m.markers[value]}), end
 				break
 			}
 		}
@@ -117,7 +117,7 @@ func replace(text string, matches []match) string {
 	b.Grow(len(text))
 	done := 0
 	for _, m := range matches {
-		b.WriteString(text[done:m.start])
+		b.WriteString(text[done:max(m.start, done)])
 		b.WriteString(m.marker)
 		done = m.end
 	}

@@ -5,7 +5,7 @@ import "unicode/utf8"
 const (
 	// telling is how much of a secret's start is worth hiding.
 	telling = 4
-	// mostHeld bounds a stream that is nothing but secrets.
+	// mostHeld bounds a stream of secrets that all overlap.
 	mostHeld = 1 << 20
 )
 
@@ -56,7 +56,7 @@ func (s *Stream) settled(text string) (cut int, matches []match) {
 		for cut > 0 && cut < len(text) && !utf8.RuneStart(text[cut]) {
 			cut--
 		}
-		for len(matches) > 0 && cut < len(text) && matches[len(matches)-1].end >= cut {
+		for len(matches) > 0 && matches[len(matches)-1].end > cut {
 			cut, matches = min(cut, matches[len(matches)-1].start), matches[:len(matches)-1]
 		}
 	}

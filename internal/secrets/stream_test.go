@@ -29,7 +29,7 @@ func FuzzRedact(f *testing.F) {
 		done := 0
 		for _, m := range append(matches, match{start: len(text)}) {
 			for value := range set.load().markers {
-				if strings.Contains(text[done:m.start], value) {
+				if strings.Contains(text[done:max(m.start, done)], value) {
 					t.Fatalf("%q is left in %q", value, whole)
 				}
 			}
@@ -67,5 +67,12 @@ func TestUnfinishedTextLosesTheStartOfASecret(t *testing.T) {
 		if got := set.RedactUnfinished(text); got != want {
 			t.Errorf("%q gives %q", text, got)
 		}
+	}
+}
+
+func TestSecretsThatOnlyTouchAreNotHeldBack(t *testing.T) {
+	stream := Stream{Set: New("made-up-key-0001")}
+	if got := stream.Next("made-up-key-0001made-up-key-0001made"); got != Marker+Marker {
+		t.Error(got)
 	}
 }

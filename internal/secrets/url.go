@@ -58,7 +58,7 @@ func isURLPassword(user, password string) bool {
 	return len(password) >= shortestPassword && password != user && !isFormat && !strings.ContainsAny(password, "{}()") && !isPlaceholder(password)
 }
 
-// withPasswords adds the passwords in the text's URLs to the matches of known values, or what those leave of them.
+// withPasswords adds the passwords in the text's URLs to the matches of known values.
 func withPasswords(known []match, text string) []match {
 	passwords := passwordsIn(text)
 	if len(passwords) == 0 {
@@ -69,7 +69,7 @@ func withPasswords(known []match, text string) []match {
 	kept, covered := all[:0], 0
 	for _, m := range all {
 		if m.end > covered {
-			kept, covered = append(kept, match{max(m.start, covered), m.end, m.marker}), m.end
+			kept, covered = append(kept, m), m.end
 		}
 	}
 	return kept

@@ -17,8 +17,8 @@ import (
 func (s *Store) Typed(ctx context.Context, id string) (typed []string, err error) {
 	err = s.read(ctx, func(db *sql.DB) error {
 		return each(ctx, db, func(rows *sql.Rows) error {
-			switch message, err := scanMessage(rows); {
-			case err != nil: // A damaged session can still be deleted.
+			switch message, _ := scanMessage(rows); {
+			case message == nil: // A damaged session can still be deleted.
 			case message.Kind == messages.KindShell:
 				typed = append(typed, gjson.GetBytes(message.Result.Command.Arguments, "command").Str)
 			case message.IsRequest():
