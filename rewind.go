@@ -3,6 +3,7 @@ package zettcode
 import (
 	"context"
 
+	"github.com/zettcode/zettcode/internal/checkpoint"
 	"github.com/zettcode/zettcode/internal/rewind"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -15,6 +16,15 @@ type RewindOptions struct {
 	KeepFiles, KeepConversation bool
 	// Preview only says what would change.
 	Preview bool
+	// Keep names files to leave as they are, and Force those to put back although the preview lists them as kept or missing.
+	// The paths are as a preview gives them. One that ends with a slash includes what is below.
+	Keep, Force []string
+}
+
+// RedoOptions are those of [RewindOptions] that apply to a redo.
+type RedoOptions struct {
+	Keep, Force []string
+	Preview     bool
 }
 
 // Turns returns the prompts that [Session.Rewind] accepts, the oldest first.
@@ -24,21 +34,28 @@ func (s *Session) Turns(ctx context.Context) ([]*messages.Message, error) {
 }
 
 // Rewind returns the files, the conversation or both to before a prompt. A
-// file that someone else has changed is left alone. The session must be idle.
+// file that someone else has changed is left alone, unless it is forced. The session must be idle.
 func (s *Session) Rewind(ctx context.Context, options RewindOptions) (messages.Rewind, error) {
 	return s.rewrite(ctx, options.Preview, func(stored rewind.Session) (messages.Rewind, error) {
 		return stored.Rewind(ctx, rewind.Options(options))
 	})
 }
 
-// Redo undoes the last rewind, unless the session has gone on since.
+// Redo undoes the last rewind. Once the session has gone on, it brings back only the files that the rewind replaced.
 func (s *Session) Redo(ctx context.Context) (messages.Rewind, error) {
-	return s.rewrite(ctx, false, func(stored rewind.Session) (messages.Rewind, error) { return stored.Redo(ctx, false) })
+	return s.RedoWith(ctx, RedoOptions{})
 }
 
 // PreviewRedo says what [Session.Redo] would do.
 func (s *Session) PreviewRedo(ctx context.Context) (messages.Rewind, error) {
-	return s.rewrite(ctx, true, func(stored rewind.Session) (messages.Rewind, error) { return stored.Redo(ctx, true) })
+	return s.RedoWith(ctx, RedoOptions{Preview: true})
+}
+
+// RedoWith is [Session.Redo] with a say on each file.
+func (s *Session) RedoWith(ctx context.Context, options RedoOptions) (messages.Rewind, error) {
+	return s.rewrite(ctx, options.Preview, func(stored rewind.Session) (messages.Rewind, error) {
+		return stored.Redo(ctx, checkpoint.Choice(options))
+	})
 }
 
 func (s *Session) rewrite(ctx context.Context, preview bool, change func(rewind.Session) (messages.Rewind, error)) (messages.Rewind, error) {

@@ -45,7 +45,7 @@ func TestRewindAndRedo(t *testing.T) {
 	holds(t, must(session.Diff(ctx, zettcode.WholeSession)), "-0\n+2")
 
 	preview := must(session.Rewind(ctx, zettcode.RewindOptions{Preview: true}))
-	equal(t, "preview", fmt.Sprint(preview.Changed, preview.Kept[0].Path, preview.Messages), "[{a restore}]c4")
+	equal(t, "preview", fmt.Sprint(preview.Changed, preview.Kept[0].Path, preview.Messages), "[{a restore true}]c4")
 	equal(t, "after the preview", state(), "2 1 by hand 8")
 
 	events := watch(t, session)
@@ -72,6 +72,18 @@ func TestRewindAndRedo(t *testing.T) {
 	equal(t, "only the files", state(), "0 by hand 8")
 	holds(t, must(session.Prompt(ctx, "true")).Text, "put files back")
 	equal(t, "the user's repository", p.git("status", "--porcelain")+p.git("stash", "list"), "?? c\n")
+}
+
+func TestFilesCanBeKeptForcedAndRedoneAfterMorePrompts(t *testing.T) {
+	ctx, p := t.Context(), newProject(t)
+	session := p.open(with(obey)).Session()
+	must(session.Prompt(ctx, "echo 1 > a; echo 1 > b"))
+	p.write("b", "by hand\n")
+	must(session.Rewind(ctx, zettcode.RewindOptions{Keep: []string{"a"}, Force: []string{"b"}}))
+	equal(t, "after the undo", p.read("a")+p.read("b"), "1\n")
+	must(session.Prompt(ctx, "echo 2 > c"))
+	equal(t, "messages", must(session.Redo(ctx)).Messages, 0)
+	equal(t, "after the redo", p.read("a")+p.read("b")+p.read("c"), "1\nby hand\n2\n")
 }
 
 func TestARewindGoesBackThroughACompaction(t *testing.T) {

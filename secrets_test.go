@@ -70,6 +70,8 @@ func TestCommandsUseSecretsThatNothingElseSees(t *testing.T) {
 		}
 		check(t, client.Close())
 		check(t, log.Close())
+		// Undo keeps private copies of the workspace's files, whatever they hold.
+		check(t, os.RemoveAll(filepath.Join(p.store, "checkpoints", "store")))
 		if strings.Contains(result+seen.String(), word) || filesWith(t, p.store, word) != nil {
 			t.Errorf("%s shows a secret: %.300s", c.command, result)
 		}

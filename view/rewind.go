@@ -27,7 +27,7 @@ type rewinder struct {
 }
 
 func (r *rewinder) undo(string) error {
-	r.preview("Undo the last turn?", 0, false)
+	r.preview("Undo the last turn?", 0, false, fileChoice{})
 	return nil
 }
 
@@ -37,7 +37,7 @@ func (r *rewinder) choose(string) error {
 		var items []panel.Item
 		for _, turn := range slices.Backward(turns) {
 			items = append(items, panel.Item{Label: promptLine(turn), Note: age(time.Since(turn.Time)), Pick: func() {
-				r.preview("Rewind to before this?", turn.Seq, true)
+				r.preview("Rewind to before this?", turn.Seq, true, fileChoice{})
 			}})
 		}
 		list.Empty = "There is no prompt to go back to"
@@ -55,14 +55,17 @@ func promptLine(message *messages.Message) string {
 	return words
 }
 
+// fileChoice is the user's say on single files, as in [zettcode.RewindOptions].
+type fileChoice struct{ keep, force []string }
+
 // preview asks before it goes back. With inPart it also offers to leave the files or the conversation.
-func (r *rewinder) preview(title string, before int, inPart bool) {
+func (r *rewinder) preview(title string, before int, inPart bool, files fileChoice) {
 	session := r.chat.session
 	load(r.ui, func(ctx context.Context) (messages.Rewind, error) {
-		return session.Rewind(ctx, zettcode.RewindOptions{Before: before, Preview: true})
+		return session.Rewind(ctx, zettcode.RewindOptions{Before: before, Preview: true, Keep: files.keep, Force: files.force})
 	}, func(preview messages.Rewind) {
 		rewind := func(options zettcode.RewindOptions) func() {
-			options.Before = preview.Prompt.Seq
+			options.Before, options.Keep, options.Force = preview.Prompt.Seq, files.keep, files.force
 			return func() {
 				r.carryOut("Rewound %s. /redo takes it back.", func(ctx context.Context) (messages.Rewind, error) { return session.Rewind(ctx, options) })
 			}
@@ -74,17 +77,76 @@ func (r *rewinder) preview(title string, before int, inPart bool) {
 				panel.Choice{Key: "f", Short: "files", Long: "Only the files", Do: rewind(zettcode.RewindOptions{KeepConversation: true})},
 				panel.Choice{Key: "c", Short: "chat", Long: "Only the conversation", Do: rewind(zettcode.RewindOptions{KeepFiles: true})})
 		}
-		r.confirm(session, title, "Takes back ", preview, choices...)
+		again := func(files fileChoice) { r.preview(title, preview.Prompt.Seq, inPart, files) }
+		r.confirm(session, title, "Takes back ", preview, append(choices, r.pickChoice(preview, files, again)...)...)
 	})
 }
 
 func (r *rewinder) redo(string) error {
-	session := r.chat.session
-	load(r.ui, session.PreviewRedo, func(preview messages.Rewind) {
-		r.confirm(session, "Undo the last rewind?", "Brings back ", preview,
-			panel.Choice{Key: "y", Short: "yes", Long: "Yes, redo", Do: func() { r.carryOut("Brought back %s.", session.Redo) }})
-	})
+	r.previewRedo(fileChoice{})
 	return nil
+}
+
+func (r *rewinder) previewRedo(files fileChoice) {
+	session := r.chat.session
+	redo := func(preview bool) func(context.Context) (messages.Rewind, error) {
+		return func(ctx context.Context) (messages.Rewind, error) {
+			return session.RedoWith(ctx, zettcode.RedoOptions{Keep: files.keep, Force: files.force, Preview: preview})
+		}
+	}
+	load(r.ui, redo(true), func(preview messages.Rewind) {
+		choices := []panel.Choice{{Key: "y", Short: "yes", Long: "Yes, redo", Do: func() { r.carryOut("Brought back %s.", redo(false)) }}}
+		r.confirm(session, "Undo the last rewind?", "Brings back ", preview, append(choices, r.pickChoice(preview, files, r.previewRedo)...)...)
+	})
+}
+
+// pickChoice offers to keep or force single files, if there are any, and then to preview again.
+func (r *rewinder) pickChoice(preview messages.Rewind, files fileChoice, again func(fileChoice)) []panel.Choice {
+	var items []panel.Item
+	for _, file := range preview.Changed {
+		items = append(items, panel.Item{Label: file.Path, Detail: changedBy(file), Current: true})
+	}
+	for _, file := range slices.Concat(preview.Kept, preview.Missing) {
+		if file.CanForce {
+			items = append(items, panel.Item{Label: file.Path, Detail: file.Reason})
+		}
+	}
+	if len(items) == 0 {
+		return nil
+	}
+	list := &panel.List{
+		Title: "Files to put back", About: "What is replaced can be had back with /redo.", PickVerb: "ticks", KeepOpen: true,
+		Cancel: func() { again(files) },
+	}
+	for i := range items {
+		item := &items[i]
+		item.Pick = func() {
+			item.Current = !item.Current
+			files = files.with(item.Label, item.Current)
+			list.SetItems(items)
+		}
+	}
+	list.SetItems(items)
+	return []panel.Choice{{Key: "p", Short: "pick", Long: "Pick files to keep or force", Do: func() { r.ui.openPanel(list) }}}
+}
+
+// with returns the choice in which a file is put back, or kept.
+func (c fileChoice) with(path string, putBack bool) fileChoice {
+	isPath := func(other string) bool { return other == path }
+	c.keep, c.force = slices.DeleteFunc(slices.Clone(c.keep), isPath), slices.DeleteFunc(slices.Clone(c.force), isPath)
+	if putBack {
+		c.force = append(c.force, path)
+	} else {
+		c.keep = append(c.keep, path)
+	}
+	return c
+}
+
+func changedBy(file messages.FileChange) string {
+	if file.ByCommand {
+		return "changed while a command ran"
+	}
+	return ""
 }
 
 func (r *rewinder) confirm(session *zettcode.Session, title, verb string, preview messages.Rewind, choices ...panel.Choice) {
@@ -115,6 +177,12 @@ func (r *rewinder) carryOut(format string, change func(context.Context) (message
 			for _, kept := range done.Kept[:min(len(done.Kept), keptNoticed)] {
 				c.transcript.Notice("Kept " + kept.Path + ": " + kept.Reason)
 			}
+			for _, missing := range done.Missing[:min(len(done.Missing), keptNoticed)] {
+				c.transcript.Notice("Still missing " + missing.Path + ": " + missing.Reason)
+			}
+			for _, note := range done.Notes {
+				c.transcript.Notice(note)
+			}
 			c.transcript.Follow()
 		}
 		if done.Messages > 0 && c.Replays == replays {
@@ -141,6 +209,9 @@ func rewindCounts(r messages.Rewind) string {
 	if len(r.Kept) > 0 {
 		words += ", with " + plain.Count(len(r.Kept), "file") + " kept"
 	}
+	if len(r.Missing) > 0 {
+		words += ", leaving " + plain.Count(len(r.Missing), "file") + " missing"
+	}
 	return words
 }
 
@@ -161,13 +232,21 @@ func rewindReport(verb string, r messages.Rewind, width int) []text.Line {
 	}
 	tones := map[string]theme.Token{"restore": theme.Link, "create": theme.Added, "delete": theme.Removed}
 	for _, file := range r.Changed[:min(len(r.Changed), filesListed)] {
-		row(file.Action, tones[file.Action], text.Plain.Span(file.Path))
+		spans := []text.Span{text.Plain.Span(file.Path)}
+		if file.ByCommand {
+			spans = append(spans, text.Muted.Span(" · "+changedBy(file)))
+		}
+		row(file.Action, tones[file.Action], spans...)
 	}
 	unlisted(len(r.Changed))
 	for _, file := range r.Kept[:min(len(r.Kept), filesListed)] {
 		row("keep", theme.Warning, text.Plain.Span(file.Path), text.Muted.Span(" · "+file.Reason))
 	}
 	unlisted(len(r.Kept))
+	for _, file := range r.Missing[:min(len(r.Missing), filesListed)] {
+		row("missing", theme.Error, text.Plain.Span(file.Path), text.Muted.Span(" · "+file.Reason))
+	}
+	unlisted(len(r.Missing))
 	for _, note := range r.Notes {
 		lines = append(lines, text.Muted.Wrap(note, width)...)
 	}

@@ -47,6 +47,17 @@ func TestUndoPreviewsAndRedoBringsItBack(t *testing.T) {
 	u.press("/redo", enter).see("✗ there is no rewind to undo")
 }
 
+func TestFilesCanBePickedBeforeAnUndo(t *testing.T) {
+	u := twoTurns(t)
+	u.write("b.py", "mine")
+	u.press("/undo", enter).see("Pick files")
+	u.press("p").see("Files to put back", "✓ a.py")
+	u.press(enter, down, enter).see("✓ b.py", "!✓ a.py")
+	u.press(esc).see("Undo the last turn?", "delete   b.py", "you chose to keep it")
+	u.press("y").see("Rewound 5 messages and 1 file")
+	u.has(u.read("a.py")+u.read("b.py"), "x = 1", "!mine")
+}
+
 func TestRewindTakesFilesOrConversationAlone(t *testing.T) {
 	u := twoTurns(t)
 	u.press("/rewind", enter).see("Rewind to before", "▸ make", "just now")

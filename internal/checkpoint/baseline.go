@@ -4,129 +4,231 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
-	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
 const (
-	noteNoRepository = "The workspace is not in a git repository, so only the file tools' changes are covered, not those of commands."
-	noteTooSlow      = "A command ran before the first snapshot was ready, so its changes are not covered."
-	noteFailed       = "A checkpoint failed, so some changes are not covered."
+	noteTooSlow = "A command ran before the first snapshot was ready, so its changes are not covered."
+	noteFailed  = "A checkpoint failed, so some changes are not covered."
 )
 
-// baseline is a manager's baseline, which may have to copy every file. It is taken without the manager's lock.
+// baseline is a manager's first snapshot, which is taken without the manager's lock. The survey finds what there
+// is and borrows what git has. The rest is copied only when a command is about to run.
 type baseline struct {
+	survey, copy stage
+	// want starts the copy.
+	want func()
+}
+
+// stage is work in the background. Its outcome is set before done is closed.
+type stage struct {
 	done chan struct{}
-	// The rest is set before done is closed.
-	err error
-	at  time.Time
+	err  error
+	at   time.Time
 }
 
-// Warm starts the baseline in the background. It waits a moment first, so that a short run never pays for it.
-func (m *Manager) Warm() {
-	m.spawnAfter(m.limits.warmDelay, func() {
-		if w, err := m.workspace(); err == nil {
-			m.startBaseline(w)
-		}
-	})
+func (s *stage) finish(err error) {
+	s.err, s.at = err, time.Now()
+	close(s.done)
 }
 
-// startBaseline returns the running or finished baseline, and starts one if need be. It returns nil outside a git repository.
-func (m *Manager) startBaseline(w *workspace) *baseline {
-	const retryAfter = 3 * time.Minute
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if base := m.baseline; base != nil && (!base.isDone() || base.err == nil || time.Since(base.at) < retryAfter) {
-		return base
-	}
-	if m.closed || gitrepo.Top(w.root) == "" {
-		return nil
-	}
-	base := &baseline{done: make(chan struct{})}
-	m.baseline = base
-	m.background.Go(func() {
-		base.err = m.takeBaseline(w)
-		base.at = time.Now()
-		close(base.done)
-	})
-	return base
-}
-
-func (base *baseline) isDone() bool {
+func (s *stage) isDone() bool {
 	select {
-	case <-base.done:
+	case <-s.done:
 		return true
 	default:
 		return false
 	}
 }
 
-func (m *Manager) takeBaseline(w *workspace) error {
-	if _, err := m.lock(m.lifetime); err != nil {
-		return err
+var errTooSlow = errors.New("the first snapshot of the workspace is not ready yet, so this command cannot be undone")
+
+func (s *stage) wait(ctx context.Context, timeout time.Duration) error {
+	if s.isDone() {
+		return s.err
 	}
-	err := m.ensureLease(m.lifetime, w)
-	m.unlock()
+	select {
+	case <-s.done:
+		return s.err
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(timeout):
+		return errTooSlow
+	}
+}
+
+// Warm prepares for a turn in the background, while the model thinks. It waits a moment first, so that a short run never pays for it.
+func (m *Manager) Warm() {
+	m.spawnAfter(m.limits.warmDelay, func() {
+		w, err := m.workspace()
+		if err != nil || !m.startBaseline(w, true).copy.isDone() {
+			return
+		}
+		if _, err := m.lock(m.lifetime); err == nil {
+			defer m.unlock()
+			m.audit(m.lifetime, w)
+			m.refresh(m.lifetime, snapshot.Options{Survey: true})
+		}
+	})
+}
+
+// Uncovered says why the changes of commands cannot be undone, or returns "". It waits for no more than a command would.
+func (m *Manager) Uncovered(ctx context.Context) string {
+	w, err := m.workspace()
+	if err == nil {
+		base := m.startBaseline(w, false)
+		err = base.survey.wait(ctx, m.limits.baselineTimeout)
+		if base.copy.isDone() {
+			err = base.copy.err
+		}
+	}
+	switch {
+	case err == nil:
+		return ""
+	case errors.Is(err, snapshot.ErrTooLarge):
+		return "the workspace has " + m.limits.describe()
+	}
+	return err.Error()
+}
+
+// startBaseline returns the running or finished baseline, and starts one if need be. One that
+// failed is tried again after a while; in a workspace that is too large, only between turns.
+func (m *Manager) startBaseline(w *workspace, betweenTurns bool) *baseline {
+	const retryAfter = 3 * time.Minute
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if base := m.baseline; base != nil {
+		failed := base.copy.isDone() && base.copy.err != nil
+		if !failed || time.Since(base.copy.at) < retryAfter || !betweenTurns && errors.Is(base.copy.err, snapshot.ErrTooLarge) {
+			return base
+		}
+	}
+	wanted := make(chan struct{})
+	base := &baseline{stage{done: make(chan struct{})}, stage{done: make(chan struct{})}, sync.OnceFunc(func() { close(wanted) })}
+	m.baseline = base
+	if m.closed {
+		base.survey.finish(errClosed)
+		base.copy.finish(errClosed)
+	} else {
+		m.background.Go(func() { base.copy.finish(m.takeBaseline(w, base, wanted)) })
+	}
+	return base
+}
+
+func (m *Manager) takeBaseline(w *workspace, base *baseline, wanted <-chan struct{}) error {
+	scanner := m.newScanner(w, w.repository())
+	scanner.WatchFrom, scanner.MaxWatched = m.limits.watchFrom, m.limits.watched
+	now, err := m.survey(w, scanner)
+	base.survey.finish(err)
+	if err == nil {
+		select {
+		case <-wanted:
+		case <-m.lifetime.Done():
+		}
+		err = m.lifetime.Err()
+	}
+	if err == nil {
+		_, err = m.scanAndSave(w, scanner, now, snapshot.Options{Hold: true})
+	}
 	if err != nil {
-		return err
-	}
-	scanner := m.newScanner(w)
-	tree, err := scanner.Scan(m.lifetime, w.newestTree())
-	if err != nil {
-		return err
-	}
-	m.busy <- struct{}{}
-	defer m.unlock()
-	if m.lease == nil {
-		return errors.New("the checkpoints' directory cannot be written")
-	}
-	if err = tree.Save(m.lease.index()); err == nil {
-		m.tree, m.scanner = tree, scanner
+		scanner.Close()
 	}
 	return err
 }
 
-// awaitBaseline returns a note for the journal if commands cannot be covered now, and an error if the user must be told.
-func (m *Manager) awaitBaseline(ctx context.Context, w *workspace) (note string, err error) {
-	base := m.startBaseline(w)
-	if base == nil {
-		return noteNoRepository, nil
+func (m *Manager) survey(w *workspace, scanner *snapshot.Scanner) (now snapshot.Snapshot, err error) {
+	if err := m.leaseUnlocked(w); err != nil {
+		return now, err
 	}
-	if !base.isDone() {
-		select {
-		case <-base.done:
-		case <-ctx.Done():
-			return noteTooSlow, ctx.Err()
-		case <-time.After(m.limits.baselineTimeout):
-			return noteTooSlow, errors.New("the first snapshot of the workspace is not ready yet, so this command cannot be undone")
+	now, err = m.scanAndSave(w, scanner, now, snapshot.Options{Survey: true})
+	if err == nil && now.Pending() > m.limits.bytes {
+		err = snapshot.ErrTooLarge
+	}
+	return now, err
+}
+
+func (m *Manager) leaseUnlocked(w *workspace) error {
+	if _, err := m.lock(m.lifetime); err != nil {
+		return err
+	}
+	defer m.unlock()
+	return m.ensureLease(m.lifetime, w)
+}
+
+// scanAndSave takes one stage of the baseline. A copy that is cut short is saved too, for the next one to go on from.
+func (m *Manager) scanAndSave(w *workspace, scanner *snapshot.Scanner, old snapshot.Snapshot, opts snapshot.Options) (snapshot.Snapshot, error) {
+	release, err := w.depot().share(m.lifetime)
+	if err != nil {
+		return old, err
+	}
+	defer release()
+	if opts.Survey {
+		// The repository's objects are always linked anew, in case the mirror has lost some.
+		old = snapshot.Snapshot{Files: w.newestSnapshot().Files}
+		if err := w.useMirror(scanner.Repo); err != nil {
+			return old, err
 		}
 	}
-	if base.err == nil {
-		return "", nil
+	now, err := scanner.Scan(m.lifetime, old, opts)
+	if err != nil && now == old {
+		return old, err
 	}
-	return m.describeScanError(base.err)
+	m.busy <- struct{}{}
+	defer func() { <-m.busy }()
+	if m.lease == nil {
+		return old, errors.New("the checkpoints' directory cannot be written")
+	}
+	if failure := m.lease.index.Save(now); err == nil {
+		err = failure
+	}
+	if err == nil && !opts.Survey {
+		m.current, m.scanner = now, scanner
+	}
+	return now, err
+}
+
+// awaitBaseline returns a note for the journal if commands cannot be covered now, and an error if the user must be told.
+func (m *Manager) awaitBaseline(ctx context.Context, w *workspace) (note string, err error) {
+	base := m.startBaseline(w, false)
+	base.want()
+	if err := base.copy.wait(ctx, m.limits.baselineTimeout); err != nil {
+		return m.describeScanError(err)
+	}
+	return "", nil
 }
 
 // describeScanError turns the failure of a scan into a note and an error.
 func (m *Manager) describeScanError(err error) (string, error) {
-	if !errors.Is(err, snapshot.ErrTooLarge) {
+	switch {
+	case errors.Is(err, errTooSlow):
+		return noteTooSlow, err
+	case !errors.Is(err, snapshot.ErrTooLarge):
 		return noteFailed, err
 	}
-	size := fmt.Sprintf("over %d files or %d MB that git does not ignore", m.limits.entries, m.limits.bytes>>20)
-	return "The workspace has " + size + ", so only the file tools' changes are covered.",
-		fmt.Errorf("commands cannot be undone: the workspace has %s; ignore some, or work in a subdirectory", size)
+	size := m.limits.describe()
+	note := "The workspace has " + size + ", so only the file tools' changes are covered."
+	if m.saidTooLarge.Swap(true) {
+		return note, nil
+	}
+	return note, fmt.Errorf("commands cannot be undone: the workspace has %s; ignore some, or work in a subdirectory", size)
+}
+
+func (l limits) describe() string {
+	return fmt.Sprintf("over %d files (%d where the system can watch them) or %d MB that git neither ignores nor has", l.entries, l.watched, l.bytes>>20)
 }
 
 // resetBaseline forgets the snapshot after a failure. The next command takes a new one.
 func (m *Manager) resetBaseline() {
-	if m.tree != nil {
+	if m.scanner != nil {
+		m.scanner.Close()
 		m.mu.Lock()
 		m.baseline = nil
 		m.mu.Unlock()
 	}
-	m.tree = nil
+	m.current, m.scanner, m.spans = snapshot.Snapshot{}, nil, nil
 	for _, b := range m.batches {
 		b.Commands = false
 	}

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"sync/atomic"
 	"time"
@@ -43,6 +44,8 @@ func (m *Manager) turn(id turnID) *turnState {
 type batch struct {
 	turnID
 	Commands bool `json:"commands,omitzero"`
+	// Repo is the repository that commands are compared with.
+	Repo gitrepo.Repo `json:"repo,omitzero"`
 	// Targets are the file tools' targets, as they were at From.
 	Targets []target `json:"named,omitzero"`
 	// From is the start of the time that is not recorded yet. Like all times here, it is in Unix nanoseconds.
@@ -53,8 +56,9 @@ type batch struct {
 }
 
 type target struct {
-	Path  path           `json:"path"`
-	State snapshot.State `json:"state,omitzero"`
+	Path  path            `json:"path"`
+	State snapshot.State  `json:"state,omitzero"`
+	Owner *snapshot.Owner `json:"owner,omitzero"`
 }
 
 func (b *batch) end() bool      { return b.ended.CompareAndSwap(0, time.Now().UnixNano()) }
@@ -76,6 +80,7 @@ func (m *Manager) Begin(ctx context.Context, session string, turn int, scope Sco
 	if scope.Commands {
 		note, uncovered = m.awaitBaseline(ctx, w)
 	}
+	_ = os.MkdirAll(string(w.depot()), 0o700) // for the lock; the lease reports a failure
 	if _, err := m.lock(ctx); err != nil {
 		return func() {}, err
 	}
@@ -101,15 +106,15 @@ func (m *Manager) Begin(ctx context.Context, session string, turn int, scope Sco
 
 // open records what earlier batches have changed so far, saves the state that b starts from, and adds b to the open batches.
 func (m *Manager) open(ctx context.Context, w *workspace, b *batch, commands bool, paths []string) (err error) {
-	// Nobody edits by hand in the instant between two steps of a turn, so the last scan will do.
-	const instant = 10 * time.Millisecond
-	current := m.latest == b.turnID && time.Since(m.scanned) < instant
 	if m.latest != b.turnID {
 		m.latest, err = b.turnID, m.recoverInterrupted(ctx, w)
 	}
 	b.Since, b.From = m.turn(b.turnID).started, time.Now().UnixNano()
-	failure := m.recordChanges(ctx, w, commands && !current)
-	b.Commands = commands && failure == nil && m.tree != nil
+	failure := m.recordChanges(ctx, w, commands)
+	b.Commands = commands && failure == nil && m.scanner != nil
+	if b.Commands {
+		b.Repo = m.scanner.Repo
+	}
 	err = errors.Join(err, failure, b.saveTargets(w, paths))
 	m.batches = append(m.batches, b)
 	if m.lease == nil {
@@ -130,7 +135,7 @@ func (b *batch) saveTargets(w *workspace, paths []string) (err error) {
 		if failure != nil {
 			continue
 		}
-		b.Targets = append(b.Targets, target{path(name), state})
+		b.Targets = append(b.Targets, target{path(name), state, snapshot.OwnerOf(name)})
 		for dir := filepath.Dir(name); !state.Exists() && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 			state, _ = w.source.Look(dir)
 			if !state.Exists() {

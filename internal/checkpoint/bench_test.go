@@ -3,51 +3,99 @@
 package checkpoint
 
 import (
+	"cmp"
+	"errors"
+	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
+	"runtime"
+	"syscall"
 	"testing"
+	"time"
 
+	"github.com/zettcode/zettcode/internal/snapshot"
 	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
 
-func BenchmarkCheckpoints(b *testing.B) {
-	for _, size := range []struct{ files, perDir int }{{0, 1}, {300, 300}, {50_000, 20}} {
-		b.Run(fmt.Sprint(size.files, " files"), func(b *testing.B) {
-			p := newProject(b, "git init -q")
-			filetest.Fill(b, p.dir, size.files, size.perDir, 4096)
-			start := func(b *testing.B, fresh bool) {
-				for b.Loop() {
-					b.StopTimer()
-					p = p.restart()
-					if fresh {
-						must(b, os.RemoveAll(options(p.dir).Dir))
-					}
-					b.StartTimer()
-					p.begin("s", 0)
-				}
-			}
-			b.Run("first snapshot", func(b *testing.B) { start(b, true) })
-			b.Run("after a restart", func(b *testing.B) { start(b, false) })
-			p = p.restart()
-			p.begin("s", 0)()
-			b.Run("unchanged step", func(b *testing.B) {
-				for b.Loop() {
-					p.begin("s", 0)()
-				}
-			})
-			b.Run("step that changes a file", func(b *testing.B) {
-				for n := 0; b.Loop(); n++ {
-					end := p.begin("s", 0)
-					filetest.Write(b, p.dir, "d0/changed", fmt.Sprint(n))
-					end()
-				}
-			})
-			p.shell("git add .; git -c gc.auto=0 commit -qm start")
-			b.Run("git status", func(b *testing.B) {
-				for b.Loop() {
-					p.shell("git status")
-				}
-			})
-		})
+var (
+	benchTree  = flag.String("tree", "", "the workspace to measure, in which files are made and removed; the default is 50,000 committed files")
+	benchStore = flag.String("store", "", "where to keep its checkpoints for the while")
+)
+
+// measure reports the processor time of work besides the usual figures. prepare is not measured.
+func measure(b *testing.B, prepare, work func()) {
+	cpu := func() time.Duration {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
+	var used time.Duration
+	for b.Loop() {
+		b.StopTimer()
+		prepare()
+		used -= cpu()
+		b.StartTimer()
+		work()
+		used += cpu()
+	}
+	b.ReportMetric(used.Seconds()*1000/float64(b.N), "cpu-ms/op")
+}
+
+func BenchmarkCheckpoints(b *testing.B) {
+	tree := *benchTree
+	if tree == "" {
+		tree = filetest.Dir(b)
+		filetest.Fill(b, tree, 50_000, 10, 4096)
+		filetest.Shell(b, tree, "git init -q; git -c core.bigFileThreshold=1 add .; git -c gc.auto=0 commit -qm start")
+	}
+	store, err := os.MkdirTemp(cmp.Or(*benchStore, filepath.Dir(tree)), "checkpoints")
+	must(b, err)
+	var m *Manager
+	restart := func() {
+		if m != nil {
+			must(b, m.Close())
+		}
+		m = New(Options{Workspace: tree, Dir: store})
+	}
+	build := filepath.Join(tree, "bench-build")
+	defer func() { must(b, errors.Join(m.Close(), os.RemoveAll(store), os.RemoveAll(build))) }()
+	begin := func() (end func()) {
+		end, err := m.Begin(b.Context(), "s", 0, Scope{Commands: true})
+		if err != nil {
+			b.Log(err)
+		}
+		return end
+	}
+	record := func(end func()) {
+		end()
+		must(b, m.Settle(b.Context()))
+	}
+	b.Run("first snapshot", func(b *testing.B) {
+		measure(b, func() { restart(); must(b, os.RemoveAll(store)) }, func() { begin() })
+		var memory runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&memory)
+		b.ReportMetric(float64(memory.HeapAlloc)/1e6, "heap-MB")
+		b.ReportMetric(float64(snapshot.DiskUse(store))/1e6, "disk-MB")
+	})
+	b.Run("after a restart", func(b *testing.B) { measure(b, restart, func() { begin() }) })
+	restart()
+	record(begin())
+	n := 0
+	b.Run("step that changes a file", func(b *testing.B) {
+		measure(b, func() { n++ }, func() {
+			end := begin()
+			filetest.Write(b, build, "changed", fmt.Sprint(n))
+			record(end)
+		})
+	})
+	b.Run("recording 10,000 new files", func(b *testing.B) {
+		var end func()
+		measure(b, func() {
+			must(b, os.RemoveAll(build))
+			end = begin()
+			filetest.Fill(b, build, 10_000, 20, 4096)
+		}, func() { record(end) })
+	})
 }

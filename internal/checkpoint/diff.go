@@ -23,10 +23,10 @@ const maxDiff = 512 << 10
 func (m *Manager) Diff(ctx context.Context, session string, fromTurn int) (string, error) {
 	var text strings.Builder
 	err := m.withTimeline(ctx, session, func(w *workspace, past timeline) error {
-		contents := snapshot.Reader{Store: w.store()}
+		contents := w.reader()
 		defer contents.Close()
 		for _, c := range coalesce(past.since(fromTurn)) {
-			part, err := w.fileDiff(ctx, &contents, c)
+			part, err := w.fileDiff(ctx, contents, c)
 			if err != nil {
 				return err
 			}

@@ -2,10 +2,10 @@ package checkpoint
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
 	"slices"
 	"strconv"
@@ -22,6 +22,27 @@ type record struct {
 	Changes []change `json:"changes,omitzero"`
 	// Note tells the user which changes are not covered.
 	Note string `json:"note,omitzero"`
+	// Git is what happened to the repository.
+	Git *gitChange `json:"git,omitzero"`
+	// Late marks a redo after the conversation had gone on. Left is the changes that a later redo can still take back.
+	Late bool     `json:"late,omitzero"`
+	Left []change `json:"left,omitzero"`
+}
+
+// states yields every state that the record names.
+func (r record) states() iter.Seq[snapshot.State] {
+	return func(yield func(snapshot.State) bool) {
+		for _, c := range slices.Concat(r.Changes, r.Left) {
+			if !yield(c.Before) || !yield(c.After) {
+				return
+			}
+		}
+		for i := 0; r.Git != nil && i < len(r.Git.Lost); i++ {
+			if !yield(r.Git.Lost[i].State) {
+				return
+			}
+		}
+	}
 }
 
 type kind string
@@ -36,6 +57,8 @@ type change struct {
 	Path   path           `json:"path"`
 	Before snapshot.State `json:"before,omitzero"`
 	After  snapshot.State `json:"after,omitzero"`
+	// Owner is whose it was before, if that is known.
+	Owner *snapshot.Owner `json:"owner,omitzero"`
 	// Targeted means that a file tool or a rewind wrote this path. Other changes were only observed while a command ran.
 	Targeted bool `json:"named,omitzero"`
 	Risk     risk `json:"doubt,omitzero"`
@@ -95,67 +118,4 @@ func readJournal(path string) (records []record, err error) {
 		}
 	}
 	return records, err
-}
-
-// timeline is a session's state after its journal is replayed.
-type timeline struct {
-	// done is the tools' records that are in effect.
-	done []record
-	// rewinds can be redone, the last one first.
-	rewinds []rewound
-}
-
-type rewound struct {
-	record
-	undone []record
-}
-
-func replay(records []record) (t timeline) {
-	for _, r := range records {
-		switch last := len(t.rewinds) - 1; {
-		case r.Kind == kindRewind:
-			undone := t.since(r.Turn)
-			t.done = slices.DeleteFunc(t.done, func(d record) bool { return d.Turn >= r.Turn })
-			t.rewinds = append(t.rewinds, rewound{r, undone})
-		case r.Kind == kindRedo && last >= 0:
-			t.done, t.rewinds = append(t.done, t.rewinds[last].undone...), t.rewinds[:last]
-		case r.Kind == kindTools:
-			t.done = append(t.done, r)
-			if len(r.Changes) > 0 {
-				t.rewinds = nil
-			}
-		}
-	}
-	return t
-}
-
-func (t timeline) since(turn int) []record {
-	return slices.DeleteFunc(slices.Clone(t.done), func(r record) bool { return r.Turn < turn })
-}
-
-// Forget deletes a session's checkpoints. Their contents go with the next pruning.
-func (m *Manager) Forget(session string) error {
-	w, err := m.lock(context.Background())
-	if err != nil {
-		return err
-	}
-	defer m.unlock()
-	delete(m.turns, session)
-	return os.RemoveAll(w.journal(session))
-}
-
-// Copy gives a fork the checkpoints of the session that it came from.
-func (m *Manager) Copy(from, to string) error {
-	w, err := m.lock(context.Background())
-	if err != nil {
-		return err
-	}
-	defer m.unlock()
-	data, err := os.ReadFile(w.journal(from))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return snapshot.WriteFile(w.journal(to), data)
 }

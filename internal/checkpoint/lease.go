@@ -21,9 +21,14 @@ type lease struct {
 	name    string
 	lock    *filelock.Lock
 	batches *os.File
+	index   snapshot.Index
 }
 
 const batchesSuffix = ".batches"
+
+func newLease(name string, lock *filelock.Lock) *lease {
+	return &lease{name: name, lock: lock, index: snapshot.Index{Path: name + indexSuffix}}
+}
 
 func acquireLease(ctx context.Context, s storage) (*lease, error) {
 	// Pruning takes this lock, and evicts only storage that no process has leased.
@@ -32,7 +37,7 @@ func acquireLease(ctx context.Context, s storage) (*lease, error) {
 		return nil, err
 	}
 	defer evictLock.Release()
-	l := &lease{name: s.path(leasesDir, rand.Text()[:12])}
+	l := newLease(s.path(leasesDir, rand.Text()[:12]), nil)
 	l.lock, err = filelock.Try(l.name + ".lock")
 	if err != nil {
 		return nil, err
@@ -50,13 +55,11 @@ func (s storage) abandonedLeases() (leases []*lease) {
 	for _, file := range s.list(leasesDir, batchesSuffix) {
 		name := strings.TrimSuffix(file, batchesSuffix)
 		if lock, err := filelock.Try(name + ".lock"); err == nil {
-			leases = append(leases, &lease{name: name, lock: lock})
+			leases = append(leases, newLease(name, lock))
 		}
 	}
 	return leases
 }
-
-func (l *lease) index() string { return l.name + ".index" }
 
 // isDeleted reports whether someone has deleted the lease's files.
 func (l *lease) isDeleted() bool {
@@ -93,7 +96,7 @@ func (s storage) openBatches() (batches []*batch) {
 func (l *lease) release() {
 	_ = l.batches.Close()
 	_ = os.Remove(l.name + batchesSuffix)
-	_ = os.Rename(l.index(), filepath.Join(l.name, "..", "..", "index"))
+	_ = os.Rename(l.index.Path, filepath.Join(l.name, "..", "..", "index"))
 	l.lock.Release()
 }
 
@@ -112,22 +115,27 @@ func (m *Manager) recoverInterrupted(ctx context.Context, w *workspace) (err err
 }
 
 func (m *Manager) recoverLease(ctx context.Context, w *workspace, l *lease) (err error) {
-	batches, scanner := readBatches(l.name+batchesSuffix), m.newScanner(w)
-	var before, after *snapshot.Tree
-	if slices.ContainsFunc(batches, func(b *batch) bool { return b.Commands }) {
-		before = snapshot.Load(l.index())
-		if before != nil {
-			after, err = scanner.Scan(ctx, before)
-			if ctx.Err() != nil {
-				return ctx.Err()
-			} else if err != nil {
-				after = before
-			}
+	batches := readBatches(l.name + batchesSuffix)
+	var seen comparison
+	if i := slices.IndexFunc(batches, func(b *batch) bool { return b.Commands }); i >= 0 {
+		// The repository may be gone, so the batch says where it was.
+		seen = comparison{repo: batches[i].Repo, before: snapshot.Load(l.index.Path)}
+		seen.after = seen.before
+	}
+	if seen.before.Files != nil {
+		scanner := m.newScanner(w, seen.repo)
+		scanner.MaxEntries = max(m.limits.entries, m.limits.watched)
+		var after snapshot.Snapshot
+		after, err = scanner.Scan(ctx, seen.before, snapshot.Options{Hold: true, Partial: true})
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if err == nil {
+			seen.after = after
 		}
 	}
 	for _, group := range bySession(batches) {
-		r, failure := w.changesOf(group, scanner, before, after)
-		r.To, r.Note = r.From, "The program stopped in the middle of a tool call. Files that went missing since then are put back; other changes since then are left alone."
+		r, failure := w.changesOf(ctx, group, seen)
+		r.To, r.Note = r.From, "The program stopped in the middle of a tool call. Files that went missing since then are put back; other changes since then are left alone, unless you force them."
 		for i, c := range r.Changes {
 			if c.After.Exists() {
 				r.Changes[i].Risk = riskInterrupted

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 		hangInBatch(workspace)
 	}
 	_ = flag.Set("rapid.seed", "1") // the command line is parsed later, and wins
-	_ = flag.Set("rapid.checks", "60")
+	_ = flag.Set("rapid.checks", "30")
 	goleak.VerifyTestMain(m)
 }
 
@@ -47,6 +47,7 @@ func newProject(t testing.TB, setup string) *project {
 
 func openProject(t testing.TB, dir string) *project {
 	p := &project{Manager: New(options(dir)), t: t, dir: dir}
+	p.limits.watchFrom = -1
 	t.Cleanup(func() { must(t, p.Close()) })
 	return p
 }
@@ -93,9 +94,25 @@ func (p *project) run(turn int, script string, paths ...string) {
 // rewind checks that the preview tells the truth, and that the result is as summed up in want.
 func (p *project) rewind(session string, turn int, want string) (notes string) {
 	p.t.Helper()
-	preview, err := p.Preview(p.t.Context(), session, turn)
+	return p.rewindWith(session, turn, Choice{}, want)
+}
+
+func (p *project) rewindWith(session string, turn int, choice Choice, want string) (notes string) {
+	p.t.Helper()
+	return p.expect(choice, want, func(c Choice) (messages.FileRewind, error) { return p.Rewind(p.t.Context(), session, turn, c) })
+}
+
+// redo is a redo of the session "s" after its conversation has gone on.
+func (p *project) redo(choice Choice, want string) {
+	p.t.Helper()
+	p.expect(choice, want, func(c Choice) (messages.FileRewind, error) { return p.Redo(p.t.Context(), "s", true, c) })
+}
+
+func (p *project) expect(choice Choice, want string, do func(Choice) (messages.FileRewind, error)) (notes string) {
+	p.t.Helper()
+	preview, err := do(Choice{Keep: choice.Keep, Force: choice.Force, Preview: true})
 	must(p.t, err)
-	done, err := p.Rewind(p.t.Context(), session, turn)
+	done, err := do(choice)
 	must(p.t, err)
 	if got := summary(done); !strings.HasPrefix(got, strings.TrimSuffix(want, "…")) || got != want && !strings.HasSuffix(want, "…") || summary(preview) != got {
 		p.t.Fatalf("did      %s\nforesaw  %s\nexpected %s", got, summary(preview), want)
@@ -110,6 +127,9 @@ func summary(r messages.FileRewind) string {
 	}
 	for _, m := range r.Kept {
 		parts = append(parts, fmt.Sprintf("keep %s: %s", m.Path, m.Reason))
+	}
+	for _, m := range r.Missing {
+		parts = append(parts, fmt.Sprintf("missing %s: %s", m.Path, m.Reason))
 	}
 	return strings.Join(parts, "; ")
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
@@ -22,7 +25,12 @@ type Options struct {
 }
 
 type limits struct {
-	file, entries, bytes int64
+	// file bounds one file, and ignored one that git ignores.
+	file, ignored int64
+	// entries bounds the workspace, or watched if it is watched, which it is from watchFrom entries on.
+	entries, watched, watchFrom int64
+	// bytes bounds the files that one snapshot copies, and mirrorCopy git's objects where they cannot be linked.
+	bytes, mirrorCopy int64
 	// history bounds the size of a workspace's old file contents, and disk that of everything in Dir.
 	history, disk int64
 	// baselineTimeout is how long a command waits for the baseline.
@@ -39,18 +47,21 @@ type Manager struct {
 	stop       context.CancelFunc
 	background sync.WaitGroup
 
-	mu       sync.Mutex
-	closed   bool
-	baseline *baseline
+	mu           sync.Mutex
+	closed       bool
+	baseline     *baseline
+	saidTooLarge atomic.Bool
 
 	// busy is the lock for the fields below. It is a channel so that a wait for it can be cancelled.
-	busy  chan struct{}
-	lease *lease
-	// tree is the latest snapshot, or nil while commands are not covered.
-	tree    *snapshot.Tree
+	busy chan struct{}
+	// unshare ends the holder's share of the contents.
+	unshare func()
+	lease   *lease
+	// current is the latest snapshot. scanner is nil while commands are not covered.
+	current snapshot.Snapshot
 	scanner *snapshot.Scanner
-	// scanned is when tree was taken, or zero if it may be out of date.
-	scanned time.Time
+	// spans are when commands ran since the last audit.
+	spans   []span
 	batches []*batch
 	// latest is the turn of the last batch, and turns has the current turn of each session.
 	latest     turnID
@@ -62,17 +73,20 @@ type Manager struct {
 // New returns a manager without touching the disk.
 func New(opts Options) *Manager {
 	m := &Manager{busy: make(chan struct{}, 1), turns: map[string]*turnState{}, limits: limits{
-		file: 16 << 20, entries: 250_000, bytes: 2 << 30, history: 1 << 30, disk: 5 << 30,
-		baselineTimeout: 5 * time.Second, warmDelay: 100 * time.Millisecond, pruneDelay: 2 * time.Second,
+		file: 16 << 20, ignored: 1 << 20, entries: 250_000, watched: 1_000_000, watchFrom: 500,
+		bytes: 2 << 30, mirrorCopy: 512 << 20, history: 1 << 30, disk: 5 << 30,
+		baselineTimeout: 30 * time.Second, warmDelay: 15 * time.Millisecond, pruneDelay: 2 * time.Second,
 	}}
 	m.lifetime, m.stop = context.WithCancel(context.Background())
 	m.workspace = sync.OnceValues(func() (*workspace, error) {
 		root, err1 := safefile.Resolve(opts.Workspace)
 		dir, err2 := safefile.Resolve(opts.Dir)
 		skip := func(path string) bool { return safefile.Within(path, dir) || opts.Skip != nil && opts.Skip(path) }
+		home, _ := os.UserHomeDir()
 		return &workspace{
 			storage: storage(filepath.Join(dir, snapshot.Key(root))),
 			root:    root,
+			home:    safefile.RealPath(home),
 			source:  snapshot.Source{Skip: skip, MaxFile: m.limits.file},
 		}, errors.Join(err1, err2)
 	})
@@ -89,12 +103,16 @@ func (m *Manager) Close() error {
 	m.stop()
 	m.background.Wait()
 
-	m.busy <- struct{}{}
+	w, _ := m.workspace()
+	_ = m.acquire(context.Background(), w) // only a cancel makes it fail
 	defer m.unlock()
 	for _, b := range m.batches {
 		b.end()
 	}
 	m.recordEnded(context.Background())
+	if m.scanner != nil {
+		m.scanner.Close()
+	}
 	if m.lease != nil {
 		m.lease.release()
 		m.lease = nil
@@ -137,10 +155,8 @@ func (m *Manager) lock(ctx context.Context) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	select {
-	case m.busy <- struct{}{}:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := m.acquire(ctx, w); err != nil {
+		return nil, err
 	}
 	if m.lifetime.Err() != nil {
 		m.unlock()
@@ -154,7 +170,24 @@ func (m *Manager) lock(ctx context.Context) (*workspace, error) {
 	return w, nil
 }
 
-func (m *Manager) unlock() { <-m.busy }
+// acquire takes m.busy, and a share of the contents.
+func (m *Manager) acquire(ctx context.Context, w *workspace) (err error) {
+	select {
+	case m.busy <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	m.unshare, err = w.depot().share(ctx)
+	if err != nil {
+		<-m.busy
+	}
+	return err
+}
+
+func (m *Manager) unlock() {
+	m.unshare()
+	<-m.busy
+}
 
 // takeError returns the error of a record that was made in the background, and clears it.
 func (m *Manager) takeError() error {
@@ -166,8 +199,12 @@ func (m *Manager) takeError() error {
 	return nil
 }
 
-func (m *Manager) newScanner(w *workspace) *snapshot.Scanner {
-	return &snapshot.Scanner{Source: w.source, Root: w.root, Store: w.store(), MaxEntries: m.limits.entries, MaxBytes: m.limits.bytes}
+func (m *Manager) newScanner(w *workspace, repo gitrepo.Repo) *snapshot.Scanner {
+	return &snapshot.Scanner{
+		Source: w.source, Coverage: snapshot.Coverage{SmallIgnored: m.limits.ignored, Home: w.home},
+		Root: w.root, Store: w.depot().store(), Repo: repo, Mirror: w.mirrorOf(repo.CommonDir),
+		MaxEntries: m.limits.entries, MaxBytes: m.limits.bytes, MaxMirrorCopy: m.limits.mirrorCopy,
+	}
 }
 
 // ensureLease acquires this manager's lease if it has none, and schedules pruning when that is due.
@@ -178,9 +215,6 @@ func (m *Manager) ensureLease(ctx context.Context, w *workspace) (err error) {
 			return err
 		}
 	}
-	if time.Since(m.pruned) > pruneEvery {
-		m.pruned = time.Now()
-		m.spawnAfter(m.limits.pruneDelay, func() { prune(m.lifetime, w.storage, m.limits, time.Now()) })
-	}
+	m.schedulePruning(w)
 	return nil
 }

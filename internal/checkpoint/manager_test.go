@@ -44,12 +44,18 @@ func TestKilledBatchLosesAndDestroysNothing(t *testing.T) {
 	p.shell("echo hand > hand")
 
 	p = p.restart()
-	notes := p.rewind("s", 1, "create deleted; delete earlier; create ignored; keep changed: it changed during or after a tool call that was cut off…")
+	wantContains(t, p.expectPreview(1), "keep changed: it changed during or after a tool call that was cut off")
+	notes := p.rewindWith("s", 1, Choice{Force: []string{"changed"}}, "restore changed; create deleted; delete earlier; create ignored; keep hand: it changed during…")
 	wantContains(t, notes, "stopped in the middle")
-	displayPath := fmt.Sprintf("git --git-dir '%s' show %s", p.storage().store(), snapshot.Hash([]byte("old changed\n")))
-	if got := p.shell("cat deleted ignored changed hand; " + displayPath); got != "old deleted\nold ignored\nnew\nhand\nold changed\n" {
+	if got := p.shell("cat deleted ignored changed hand"); got != "old deleted\nold ignored\nold changed\nhand\n" {
 		t.Errorf("%q", got)
 	}
+}
+
+func (p *project) expectPreview(turn int) string {
+	preview, err := p.Rewind(p.t.Context(), "s", turn, Choice{Preview: true})
+	must(p.t, err)
+	return summary(preview)
 }
 
 func TestTornJournalAndDamagedContentSpoilNothingElse(t *testing.T) {
@@ -58,7 +64,7 @@ func TestTornJournalAndDamagedContentSpoilNothingElse(t *testing.T) {
 	p.shell(`printf '\n{"changes":[{"pa' >> ` + p.storage().journal("s"))
 	p.run(1, "echo 1 > b")
 	id := snapshot.Hash([]byte("a\n")).String()
-	filetest.Write(t, string(p.storage()), "git/objects/"+id[:2]+"/"+id[2:], "")
+	filetest.Write(t, string(p.storage().depot()), "store/objects/"+id[:2]+"/"+id[2:], "")
 	p.rewind("s", 1, "restore b; keep a: its copy is missing or damaged")
 }
 
@@ -66,7 +72,7 @@ func TestFailedRecordIsReportedOnceAndTheManagerRecovers(t *testing.T) {
 	p := newProject(t, "git init -q; echo 0 > a")
 	p.run(1, "echo 1 > a; rm -r ../work.checkpoints; touch ../work.checkpoints")
 	p.shell("rm ../work.checkpoints")
-	if _, err := p.Preview(t.Context(), "s", 1); err == nil {
+	if _, err := p.Rewind(t.Context(), "s", 1, Choice{Preview: true}); err == nil {
 		t.Fatal("no failure is reported")
 	}
 	p.run(2, "echo 2 > a")
@@ -79,13 +85,15 @@ func TestFailedRecordIsReportedOnceAndTheManagerRecovers(t *testing.T) {
 func TestHugeWorkspaceIsRefusedBeforeAnythingIsCopied(t *testing.T) {
 	p := newProject(t, "git init -q")
 	filetest.Fill(t, p.dir, 100, 10, 1000)
-	p.limits.entries = 50
+	p.limits.entries, p.limits.watched = 50, 50
+	wantContains(t, p.Uncovered(t.Context()), "over 50 files")
 	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true})
 	wantContains(t, fmt.Sprint(err), "over 50 files")
 	end()
-	if snapshot.DiskUse(string(p.storage().store())) > 0 {
+	if snapshot.DiskUse(string(p.storage().depot().store())) > 0 {
 		t.Error("files were copied")
 	}
+	p.run(0, "true") // it is said only once
 	p.run(1, "echo 1 > command")
 	p.run(1, "echo 1 > edit", "edit")
 	wantContains(t, p.rewind("s", 1, "delete edit"), "over 50 files")
@@ -111,7 +119,7 @@ func TestSlowBaselineLetsTheCommandRun(t *testing.T) {
 	p.shell("echo 1 > early")
 	end()
 	release()
-	<-p.baseline.done
+	<-p.baseline.copy.done
 	p.run(2, "echo 2 > late")
 	wantContains(t, p.rewind("s", 1, "delete late"), noteTooSlow)
 }
@@ -122,8 +130,8 @@ func TestCloseCancelsWarming(t *testing.T) {
 	<-reached
 	context.AfterFunc(p.lifetime, release)
 	must(t, p.Close())
-	if !errors.Is(p.baseline.err, context.Canceled) {
-		t.Error(p.baseline.err)
+	if !errors.Is(p.baseline.copy.err, context.Canceled) {
+		t.Error(p.baseline.copy.err)
 	}
 }
 
@@ -131,7 +139,7 @@ func TestManagerThatRunsNoToolWritesNothing(t *testing.T) {
 	p := newProject(t, "git init -q; echo a > a")
 	p.limits.warmDelay = time.Hour
 	p.Warm()
-	_, err := p.Preview(t.Context(), "s", 0)
+	_, err := p.Rewind(t.Context(), "s", 0, Choice{Preview: true})
 	must(t, errors.Join(err, p.Forget("s"), p.Copy("s", "t"), p.Close()))
 	p.shell("test ! -e ../work.checkpoints")
 }
@@ -165,7 +173,7 @@ func TestManySessionsAtOnce(t *testing.T) {
 	}
 	sessions.Wait()
 	for n := range 6 {
-		_, err := managers[n%2].Rewind(t.Context(), fmt.Sprint("f", n), 5)
+		_, err := managers[n%2].Rewind(t.Context(), fmt.Sprint("f", n), 5, Choice{})
 		must(t, err)
 		for other := range 6 {
 			if got, want := p.read()[fmt.Sprint("f", other)], map[bool]string{true: "4", false: "9"}[other <= n]; got[len(got)-1:] != want {
@@ -176,15 +184,15 @@ func TestManySessionsAtOnce(t *testing.T) {
 }
 
 func TestPruningDropsTheOldestFirstAndSaysSo(t *testing.T) {
-	p := newProject(t, "git init -q; echo stays > stays")
+	p := newProject(t, "git init -q --template=; echo stays > stays")
 	filetest.Fill(t, p.dir, 200, 200, 10_000)
 	p.run(1, "rm -r d0; echo 1 > a")
 	p.run(2, "head -c 50000 /dev/zero > b")
 	p.run(3, "rm b stays")
 	limits := p.limits
-	limits.history = 10_000
-	prune(t.Context(), p.storage(), limits, time.Now().Add(time.Hour))
-	if size := snapshot.DiskUse(string(p.storage().store())); size > 60_000 {
+	limits.history = 12_000
+	p.storage().depot().prune(t.Context(), limits, time.Now().Add(time.Hour))
+	if size := snapshot.DiskUse(string(p.storage().depot().store())); size > 60_000 {
 		t.Error(size, "bytes are left")
 	}
 	p.rewind("s", 3, "create b; create stays")
@@ -207,15 +215,16 @@ func TestPruningByAgeAndTotalSizeSkipsLeasedStorage(t *testing.T) {
 			}
 			idle, busy, own := open("idle"), open("busy"), open("own")
 			for _, p := range []*project{idle, busy, own} {
-				p.run(1, "echo 1 > a")
+				p.run(1, "pwd > a")
 			}
 			must(t, idle.Close())
 			limits := own.limits
 			ahead := tune(&limits)
-			prune(t.Context(), own.storage(), limits, time.Now().Add(ahead))
-			busy.rewind("s", 1, "delete a")
+			own.storage().depot().prune(t.Context(), limits, time.Now().Add(ahead))
+			_, err := busy.storage().reader().Get(t.Context(), snapshot.Hash([]byte(busy.dir+"\n")))
+			must(t, err)
 			idle = open("idle")
-			if snapshot.DiskUse(string(idle.storage().store())) > 0 {
+			if _, err := idle.storage().reader().Get(t.Context(), snapshot.Hash([]byte(idle.dir+"\n"))); err == nil {
 				t.Error("the contents are still there")
 			}
 			idle.rewind("s", 1, "keep a: "+keptPruned)
@@ -226,8 +235,14 @@ func TestPruningByAgeAndTotalSizeSkipsLeasedStorage(t *testing.T) {
 func TestPruningStartsAutomatically(t *testing.T) {
 	p := newProject(t, "git init -q")
 	p.limits.pruneDelay = 0
+	depot := p.storage().depot()
+	garbage := []byte("garbage")
+	_, err := depot.store().Put(snapshot.Hash(garbage), garbage)
+	must(t, errors.Join(err, setTime(depot.path("pruned"), time.Now().Add(-time.Hour))))
 	p.run(1, "echo 1 > a")
 	p.background.Wait()
-	p.shell("test -e " + p.storage().path("pruned"))
+	if _, err := p.storage().reader().Get(t.Context(), snapshot.Hash(garbage)); err == nil {
+		t.Error("nothing was freed")
+	}
 	p.rewind("s", 1, "delete a")
 }

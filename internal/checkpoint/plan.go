@@ -18,8 +18,14 @@ import (
 type step struct {
 	path       path
 	have, want snapshot.State
-	// kept is why the path is left alone, if it is.
-	kept string
+	owner      *snapshot.Owner
+	// recorded stays the last recorded state when have becomes what is on the disk.
+	recorded snapshot.State
+	// byCommand means that it changed while a command ran, and was not only written by file tools.
+	byCommand bool
+	// kept is why the path is left alone, if it is. canForce means that the user can overrule that.
+	kept     string
+	canForce bool
 }
 
 // plan is the steps that undo a series of records.
@@ -28,18 +34,24 @@ type plan struct {
 	// steps are in the order of their paths, so a directory comes before its content.
 	steps    []*step
 	byPath   map[path]*step
-	contents snapshot.Reader
+	contents *snapshot.Reader
+	choice   Choice
+	// history is nil if the repository has not changed.
+	history *historyPlan
 }
 
-func newPlan(w *workspace, records []record) *plan {
-	p := &plan{workspace: w, byPath: map[path]*step{}, contents: snapshot.Reader{Store: w.store()}}
+func newPlan(w *workspace, records []record, choice Choice) *plan {
+	p := &plan{workspace: w, byPath: map[path]*step{}, contents: w.reader(), choice: choice, history: newHistoryPlan(w, records)}
+	if h := p.history; h != nil && h.kept == "" && chosen(choice.Keep, w.displayPath(h.dir)) {
+		h.kept = keptByChoice
+	}
 	prunedUntil, others := w.prunedUntil(), w.concurrentChanges(records)
 	known := map[snapshot.ID]bool{}
 	for _, r := range records {
 		for _, c := range r.Changes {
 			s := p.byPath[c.Path]
 			if s == nil {
-				s = &step{path: c.Path, have: c.Before, want: c.Before}
+				s = &step{path: c.Path, have: c.Before, want: c.Before, owner: c.Owner}
 				p.byPath[c.Path] = s
 			}
 			// A backup that was moved back is not the only copy.
@@ -56,9 +68,9 @@ func newPlan(w *workspace, records []record) *plan {
 			case others.mayHaveMade(r, c):
 				s.kept = keptShared
 			default:
-				s.kept = p.riskReason(c)
+				s.kept = riskReason(c.Risk)
 			}
-			s.have = c.After
+			s.have, s.recorded, s.byCommand = c.After, c.After, s.byCommand || !c.Targeted
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.byPath)) {
@@ -68,8 +80,8 @@ func newPlan(w *workspace, records []record) *plan {
 }
 
 // check compares the steps with the disk. It drops those with nothing to do, and marks as kept those that
-// would destroy something. With save, it stores the contents that the rest replace, for a redo.
-func (p *plan) check(ctx context.Context, save bool) error {
+// would destroy something. Unless it is a preview, it stores the contents that the rest replace, for a redo.
+func (p *plan) check(ctx context.Context) error {
 	// Where case is ignored, a file that was renamed from a to A answers to both names.
 	leaving := map[string]bool{}
 	for _, s := range p.steps {
@@ -86,27 +98,40 @@ func (p *plan) check(ctx context.Context, save bool) error {
 			delete(p.byPath, s.path)
 			continue
 		}
-		s.kept = cmp.Or(p.gapReason(s.want), p.gapReason(s.have), s.kept)
-		if s.kept == "" && now != s.have {
-			s.kept = keptSince
-		}
-		var err error
-		if s.kept == "" && s.want.HasContent() {
-			_, err = p.contents.Get(ctx, s.want.ID)
-			if errors.Is(err, snapshot.ErrLost) {
-				s.kept, err = snapshot.ErrLost.Error(), nil
-			}
-		}
-		if err == nil && s.kept == "" && save && now.HasContent() {
-			err = p.store().Put(now.ID, data)
+		err := p.judge(ctx, s, now)
+		if err == nil && s.kept == "" && !p.choice.Preview && now.HasContent() {
+			err = p.put(now.ID, data)
 		}
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
 	}
-	p.contents.Close()
 	p.steps = slices.DeleteFunc(p.steps, func(s *step) bool { return p.byPath[s.path] == nil })
 	p.checkDirectories()
+	return nil
+}
+
+// judge decides whether a step is kept, given what is at its path now.
+func (p *plan) judge(ctx context.Context, s *step, now snapshot.State) error {
+	s.kept = cmp.Or(p.gapReason(s.want), p.gapReason(s.have), s.kept)
+	if s.kept == "" && now != s.have {
+		s.kept = keptSince
+	}
+	// No force can bring back what was never stored, or replace what cannot be.
+	s.have, s.canForce = now, s.want.Gap == 0 && now.Gap == 0
+	if s.canForce && s.want.HasContent() {
+		if _, err := p.contents.Get(ctx, s.want.ID); errors.Is(err, snapshot.ErrLost) {
+			s.kept, s.canForce = cmp.Or(s.kept, err.Error()), false
+		} else if err != nil {
+			return err
+		}
+	}
+	switch name := p.displayPath(s.path); {
+	case chosen(p.choice.Keep, name):
+		s.kept = cmp.Or(s.kept, keptByChoice)
+	case s.canForce && chosen(p.choice.Force, name):
+		s.kept = ""
+	}
 	return nil
 }
 
@@ -121,16 +146,41 @@ func existsAsSpelled(at path) bool {
 // checkDirectories marks as kept the directories that hold other files, and the files whose directory is gone.
 func (p *plan) checkDirectories() {
 	for _, s := range slices.Backward(p.steps) {
-		if s.kept == "" && s.have.Mode.IsDir() && !s.want.Mode.IsDir() && !p.empties(s.path) {
-			s.kept = keptOccupied
+		if s.have.Mode.IsDir() && !s.want.Mode.IsDir() && !p.empties(s.path) {
+			s.kept, s.canForce = cmp.Or(s.kept, keptOccupied), false
 		}
 	}
 	for _, s := range p.steps {
-		if s.kept == "" && s.want.Exists() && !p.after(path(filepath.Dir(string(s.path)))).Mode.IsDir() {
+		if s.kept != "" || !s.want.Exists() {
+			continue
+		}
+		var gone []path
+		dir := s.path.parent()
+		for ; !p.after(dir).Exists() && dir != dir.parent(); dir = dir.parent() {
+			gone = append(gone, dir)
+		}
+		s.canForce = p.after(dir).Mode.IsDir()
+		if !s.canForce || len(gone) > 0 && !chosen(p.choice.Force, p.displayPath(s.path)) {
 			s.kept = keptNoParent
+			continue
+		}
+		for _, dir := range gone {
+			p.makeDir(dir)
 		}
 	}
+	p.steps = slices.SortedFunc(maps.Values(p.byPath), func(a, b *step) int { return cmp.Compare(a.path, b.path) })
 }
+
+// makeDir makes sure that there is a directory for a file that is forced.
+func (p *plan) makeDir(dir path) {
+	s := cmp.Or(p.byPath[dir], &step{path: dir})
+	if !s.want.Mode.IsDir() || s.want.Gap != 0 {
+		s.want = snapshot.State{Mode: fs.ModeDir | 0o755}
+	}
+	s.kept, p.byPath[dir] = "", s
+}
+
+func (p path) parent() path { return path(filepath.Dir(string(p))) }
 
 // after returns what will be at a path.
 func (p *plan) after(at path) snapshot.State {
@@ -148,55 +198,4 @@ func (p *plan) empties(dir path) bool {
 		s := p.byPath[path(filepath.Join(string(dir), file.Name()))]
 		return s == nil || s.kept != "" || s.want.Exists()
 	})
-}
-
-// apply carries out the steps and returns the changes. A step that fails is marked as kept, and the others go on.
-func (p *plan) apply(ctx context.Context) (changes []change) {
-	now := map[*step]snapshot.State{}
-	move := func(s *step, to snapshot.State) {
-		if s.kept != "" || now[s] == to {
-			return
-		}
-		var (
-			data []byte
-			err  error
-		)
-		if to.HasContent() {
-			data, err = p.contents.Get(ctx, to.ID)
-		}
-		if err == nil {
-			err = p.source.Replace(string(s.path), now[s], to, data)
-		}
-		if err != nil {
-			s.kept = "it could not be put back: " + cmp.Or(errors.Unwrap(err), err).Error()
-			return
-		}
-		now[s] = to
-	}
-	// Directories stay writable until their content is in place.
-	writable := func(s snapshot.State) snapshot.State {
-		if s.Mode.IsDir() {
-			s.Mode |= 0o700
-		}
-		return s
-	}
-	for _, s := range p.steps {
-		now[s] = s.have
-		move(s, writable(s.have))
-	}
-	for _, s := range slices.Backward(p.steps) {
-		if !s.want.Exists() {
-			move(s, s.want)
-		}
-	}
-	for _, s := range p.steps {
-		move(s, writable(s.want))
-	}
-	for _, s := range slices.Backward(p.steps) {
-		move(s, s.want)
-		if state := now[s]; state != s.have {
-			changes = append(changes, change{Path: s.path, Before: s.have, After: state, Targeted: true})
-		}
-	}
-	return changes
 }

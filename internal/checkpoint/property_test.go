@@ -3,6 +3,8 @@
 package checkpoint
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,10 +13,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/zettcode/zettcode/internal/testkit/filetest"
+	"github.com/zettcode/zettcode/messages"
 )
 
 func oddNames() []string {
@@ -64,15 +68,32 @@ func randomChanges(t *rapid.T, dir string, most int) {
 	}
 }
 
-// span is the files before and after one batch.
-type span struct {
+// randomGit runs a git command, which may fail. It returns the commit whose history it destroys, if any.
+func randomGit(t *rapid.T, dir string) (lost string) {
+	switch script := rapid.SampledFrom([]string{
+		"", "", "", "", "", "git add -A; git commit -qm work", "git add -A; git commit -qm work", "git gc -q --prune=now",
+		"git stash -qu", "git reset -q --hard HEAD~", "git clean -qfdx", "git checkout -qB other HEAD~", "rm -rf .git",
+	}).Draw(t, "git"); script {
+	case "":
+	case "rm -rf .git":
+		return strings.TrimSpace(filetest.Shell(t, dir, "git rev-parse -q --verify HEAD 2>/dev/null || true; "+script))
+	default:
+		filetest.Shell(t, dir, "set +e; "+script+"; true")
+	}
+	return ""
+}
+
+// observedBatch is plain copies of the files before and after one batch.
+type observedBatch struct {
 	turn          int
 	before, after filetest.Files
+	killed        bool
+	lostCommit    string
 }
 
 // expectRewound checks the files after a rewind of batches against those before it.
-func expectRewound(t *rapid.T, batches []span, was, now filetest.Files) {
-	var byHand []string
+func expectRewound(t *rapid.T, batches []observedBatch, was, now filetest.Files, done messages.FileRewind, forced bool) {
+	var unsure []string
 	first, last, mixed := filetest.Files{}, filetest.Files{}, map[string]bool{}
 	for i, b := range batches {
 		for _, path := range b.before.Differences(b.after) {
@@ -82,78 +103,165 @@ func expectRewound(t *rapid.T, batches []span, was, now filetest.Files) {
 				mixed[path] = true
 			}
 			last[path] = b.after[path]
+			if b.killed {
+				unsure = append(unsure, path)
+			}
 		}
 		next := was
 		if i+1 < len(batches) {
 			next = batches[i+1].before
 		}
-		byHand = append(byHand, b.after.Differences(next)...)
+		unsure = append(unsure, b.after.Differences(next)...)
 	}
 	for _, path := range was.Differences(now) {
-		if left, ok := last[path]; !ok || left != was[path] || mixed[path] || now[path] != first[path] {
+		left, ok := last[path]
+		if madeForFile := was[path] == "" && strings.HasPrefix(now[path], "d"); forced && madeForFile {
+			continue
+		}
+		if !ok || now[path] != first[path] || !forced && (left != was[path] || mixed[path]) {
 			t.Fatalf("%q went from %q to %q", path, was[path], now[path])
+		}
+	}
+	named := map[string]bool{}
+	for i, file := range slices.Concat(done.Kept, done.Missing) {
+		path := strings.TrimSuffix(file.Path, "/")
+		named[path] = true
+		if isKept := i < len(done.Kept); isKept != (now[path] != "") {
+			t.Fatalf("%q is %q, and the report says %s", path, now[path], summary(done))
 		}
 	}
 	for path, want := range first {
 		top, _, _ := strings.Cut(path, "/")
-		near := slices.ContainsFunc(byHand, func(other string) bool { return strings.HasPrefix(other+"/", top+"/") })
-		if !near && now[path] != want {
-			t.Fatalf("%q is %q, not %q", path, now[path], want)
+		near := slices.ContainsFunc(unsure, func(other string) bool { return strings.HasPrefix(other+"/", top+"/") })
+		isDir := strings.HasPrefix(want, "d") || strings.HasPrefix(now[path], "d")
+		// A file that is as the agent found it needs no word, even if someone has changed it since.
+		if now[path] != want && (!near || !isDir && !named[path] && want != last[path]) {
+			t.Fatalf("%q is %q, not %q, and the report says %s", path, now[path], want, summary(done))
 		}
 	}
 }
 
+// world is a workspace in which two sessions and a user take turns.
+type world struct {
+	ctx     context.Context
+	dir     string
+	watched bool
+	// Each session has a manager of its own, as if in another process.
+	managers [2]*Manager
+	batches  [2][]observedBatch
+}
+
+func (w *world) start(session int) {
+	m := New(options(w.dir))
+	m.limits.watchFrom, m.limits.warmDelay = -1, 0
+	if !w.watched {
+		m.limits.watched = 0
+	}
+	w.managers[session] = m
+}
+
+// kill leaves a manager's files as the death of its process would.
+func kill(m *Manager) {
+	m.stop()
+	m.background.Wait()
+	m.scanner.Close()
+	_ = m.lease.batches.Close()
+	m.lease.lock.Release()
+}
+
+func (w *world) runBatch(t *rapid.T, session, turn int) {
+	m := w.managers[session]
+	end, err := m.Begin(w.ctx, fmt.Sprint(session), turn, Scope{Commands: true})
+	must(t, err)
+	b := observedBatch{turn: turn, before: filetest.Read(t, w.dir), killed: rapid.IntRange(0, 7).Draw(t, "kill") == 7}
+	randomChanges(t, w.dir, 5)
+	b.lostCommit = randomGit(t, w.dir)
+	b.after = filetest.Read(t, w.dir)
+	w.batches[session] = append(w.batches[session], b)
+	if b.killed {
+		kill(m)
+		w.start(session)
+		_, err = w.managers[session].Diff(w.ctx, "", 0) // recovers the batch
+	} else {
+		end()
+		err = m.Settle(w.ctx)
+	}
+	must(t, err)
+}
+
+func (w *world) rewind(t *rapid.T, session, to int) {
+	m, name := w.managers[session], fmt.Sprint(session)
+	from := slices.IndexFunc(w.batches[session], func(b observedBatch) bool { return b.turn >= to })
+	if from < 0 {
+		return
+	}
+	was, undone := filetest.Read(t, w.dir), w.batches[session][from:]
+	preview, err := m.Rewind(w.ctx, name, to, Choice{Preview: true})
+	must(t, err)
+	var choice Choice
+	if rapid.Bool().Draw(t, "force") {
+		for _, file := range slices.Concat(preview.Kept, preview.Missing) {
+			choice.Force = append(choice.Force, file.Path)
+		}
+		preview, err = m.Rewind(w.ctx, name, to, Choice{Force: choice.Force, Preview: true})
+		must(t, err)
+	}
+	was.Expect(t, w.dir)
+	done, err := m.Rewind(w.ctx, name, to, choice)
+	must(t, err)
+	if summary(preview) != summary(done) {
+		t.Fatalf("foresaw %q, did %q", summary(preview), summary(done))
+	}
+	expectRewound(t, undone, was, filetest.Read(t, w.dir), done, choice.Force != nil)
+	for _, b := range undone {
+		if b.lostCommit != "" {
+			filetest.Shell(t, w.dir, "git rev-list --objects --quiet "+b.lostCommit+"; git fsck --no-dangling")
+		}
+	}
+	if !rapid.Bool().Draw(t, "redo") {
+		w.batches[session] = w.batches[session][:from]
+		return
+	}
+	_, err = m.Redo(w.ctx, name, false, Choice{})
+	must(t, err)
+	was.Expect(t, w.dir)
+}
+
 func TestUndoAndRedoAreExactAndLoseNoHandEdit(t *testing.T) {
 	template := filetest.Dir(t)
-	filetest.Shell(t, template, "git init -q --template="+filetest.Traps)
-	ctx, base, runs := t.Context(), filetest.Dir(t), 0
-	rapid.Check(t, func(t *rapid.T) {
-		runs++
-		dir := filepath.Join(base, fmt.Sprint(runs))
-		must(t, os.CopyFS(dir, os.DirFS(template)))
-		randomChanges(t, dir, 8)
-		m := New(options(dir))
-		defer func() { must(t, m.Close()) }()
-		var batches []span
-		for turn := range rapid.IntRange(1, 5).Draw(t, "turns") {
-			for range rapid.IntRange(1, 2).Draw(t, "batches") {
-				end, err := m.Begin(ctx, "s", turn, Scope{Commands: true})
-				must(t, err)
-				before := filetest.Read(t, dir)
-				randomChanges(t, dir, 5)
-				end()
-				batches = append(batches, span{turn, before, filetest.Read(t, dir)})
-			}
-			m.lockAndRecord()
-			if rapid.Bool().Draw(t, "restart") {
-				must(t, m.Close())
-				m = New(options(dir))
-			}
-			randomChanges(t, dir, 2)
-
-			to := rapid.IntRange(0, turn+1).Draw(t, "rewind to")
-			from := slices.IndexFunc(batches, func(b span) bool { return b.turn >= to })
-			if from < 0 {
-				continue
-			}
-			was := filetest.Read(t, dir)
-			preview, err := m.Preview(ctx, "s", to)
-			must(t, err)
-			was.Expect(t, dir)
-			done, err := m.Rewind(ctx, "s", to)
-			must(t, err)
-			if summary(preview) != summary(done) {
-				t.Fatalf("foresaw %q, did %q", summary(preview), summary(done))
-			}
-			expectRewound(t, batches[from:], was, filetest.Read(t, dir))
-			if !rapid.Bool().Draw(t, "redo") {
-				batches = batches[:from]
-				continue
-			}
-			_, err = m.Redo(ctx, "s")
-			must(t, err)
-			was.Expect(t, dir)
-		}
-	})
-	filetest.Shell(t, template, "test ! -e .git/sprung")
+	filetest.Shell(t, template, "git init -q --template=; git config core.autocrlf true; git config gc.auto 0; git commit -q --allow-empty -m start; mkdir .git/info; printf '*.txt\\n!*.txt/' > .git/info/exclude")
+	for name, watched := range map[string]bool{"watching": true, "scanning": false} {
+		t.Run(name, func(t *testing.T) {
+			ctx, base, runs := t.Context(), filetest.Dir(t), 0
+			rapid.Check(t, func(t *rapid.T) {
+				runs++
+				w := &world{ctx: ctx, dir: filepath.Join(base, fmt.Sprint(runs)), watched: watched}
+				must(t, os.CopyFS(w.dir, os.DirFS(template)))
+				filetest.Write(t, w.dir, ".keep", "")
+				randomChanges(t, w.dir, 8)
+				randomGit(t, w.dir)
+				w.start(0)
+				w.start(1)
+				defer func() { must(t, errors.Join(w.managers[0].Close(), w.managers[1].Close())) }()
+				for turn := range rapid.IntRange(1, 6).Draw(t, "turns") {
+					session := rapid.SampledFrom([]int{0, 0, 1}).Draw(t, "session")
+					for range rapid.IntRange(1, 2).Draw(t, "batches") {
+						w.runBatch(t, session, turn)
+						randomChanges(t, w.dir, 1)
+					}
+					switch m := w.managers[session]; rapid.SampledFrom([]string{"", "restart", "prune", "warm"}).Draw(t, "then") {
+					case "restart":
+						must(t, m.Close())
+						w.start(session)
+					case "prune":
+						depot(options(w.dir).Dir).prune(ctx, m.limits, time.Now())
+					case "warm":
+						m.Warm()
+					}
+					randomChanges(t, w.dir, 1)
+					w.rewind(t, session, rapid.IntRange(0, turn+1).Draw(t, "rewind to"))
+				}
+			})
+		})
+	}
 }

@@ -1,10 +1,9 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -17,43 +16,94 @@ const (
 	maxAge     = 30 * 24 * time.Hour
 	// A journal outlives its contents, so that a rewind can say what was pruned.
 	maxJournalAge = 365 * 24 * time.Hour
-	// grace protects new contents, which a running scan may not have listed in its index yet.
-	grace = 10 * time.Minute
 )
 
-// prune trims the storage in use, and evicts others that are too old or too large. What fails is retried the next time.
-func prune(ctx context.Context, own storage, limits limits, now time.Time) {
-	dir := storage(filepath.Dir(string(own)))
-	lock, err := filelock.Try(dir.path("prune.lock"))
+// slack is how much may be stored between two prunings. Pruning leaves that much room, so the limit holds.
+func (l limits) slack() int64 { return l.history / 8 }
+
+// schedulePruning prunes in the background when enough time has passed, or enough has been stored. The caller holds the lock.
+func (m *Manager) schedulePruning(w *workspace) {
+	if m.scanner != nil {
+		w.added.Add(m.scanner.Added)
+		m.scanner.Added = 0
+	}
+	if w.added.Load() > m.limits.slack() {
+		w.added.Store(0)
+		m.spawn(func() { w.depot().prune(m.lifetime, m.limits, time.Now()) })
+	} else if time.Since(m.pruned) > pruneEvery {
+		m.pruned = time.Now()
+		m.spawnAfter(m.limits.pruneDelay, func() { w.depot().pruneIfDue(m.lifetime, m.limits, time.Now()) })
+	}
+}
+
+func (d depot) pruneIfDue(ctx context.Context, limits limits, now time.Time) {
+	if last := modified(d.path("pruned")); last.Unix() == 0 {
+		_ = setTime(d.path("pruned"), now)
+	} else if now.Sub(last) >= pruneEvery {
+		d.prune(ctx, limits, now)
+	}
+}
+
+// prune frees what is too old or too much. What fails is retried the next time.
+func (d depot) prune(ctx context.Context, limits limits, now time.Time) {
+	lock, err := filelock.Try(d.path("prune.lock"))
 	if err != nil {
 		return
 	}
 	defer lock.Release()
-	if now.Sub(modified(own.path("pruned"))) < pruneEvery {
-		return
+	if d.collect(ctx, limits, now, nil) == nil {
+		_ = setTime(d.path("pruned"), now)
 	}
-	_ = own.trim(ctx, limits.history, now)
+}
 
-	// Each use adds and removes a lease, which updates the directory's time.
-	used := func(s string) time.Time { return modified(storage(s).path(leasesDir)) }
-	storages := slices.DeleteFunc(dir.list("", ""), func(s string) bool { return used(s).Unix() == 0 })
-	slices.SortFunc(storages, func(a, b string) int { return used(b).Compare(used(a)) })
-	budget := limits.disk - snapshot.DiskUse(string(own))
+// collect frees the contents that no workspace needs, and evicts the workspaces that are too old or too large.
+func (d depot) collect(ctx context.Context, limits limits, now time.Time, forgotten *forgotten) error {
+	release, err := d.exclude(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	storages, all, budget := d.storages(), newNeeds(), limits.disk
 	for _, s := range storages {
-		if ctx.Err() != nil {
-			return
+		own, err := s.needs(ctx, limits.history-limits.slack(), now, forgotten)
+		if err != nil {
+			return err
 		}
-		if s == string(own) {
+		size, age := own.sizeBeyond(all), now.Sub(s.used())
+		expired := age > maxJournalAge || !own.isEmpty() && (age > maxAge || size > max(budget, 0))
+		if expired && s.evict(now, age > maxJournalAge) {
 			continue
 		}
-		size, age := snapshot.DiskUse(string(storage(s).store())), now.Sub(used(s))
-		if age > maxJournalAge || size > 0 && (age > maxAge || size > budget) {
-			storage(s).evict(now, age > maxJournalAge)
-		} else {
-			budget -= size
+		budget -= size
+		all.add(own)
+	}
+	for _, dir := range storage(d).list(mirrorsDir, "") {
+		err = errors.Join(err, d.pruneMirror(ctx, snapshot.Mirror(dir), all))
+	}
+	stores := []snapshot.Store{d.store()}
+	for _, s := range storages {
+		stores = append(stores, s.releasedStore())
+	}
+	for _, store := range stores {
+		err = errors.Join(err, store.Collect(ctx, all.has, forgotten.has))
+	}
+	return err
+}
+
+// storages returns those of all workspaces, the last used first.
+func (d depot) storages() (all []storage) {
+	for _, dir := range storage(d).list("", "") {
+		if s := storage(dir); s.used().Unix() != 0 || len(s.list("sessions", journalSuffix)) > 0 {
+			all = append(all, s)
 		}
 	}
-	_ = setTime(own.path("pruned"), now)
+	slices.SortFunc(all, func(a, b storage) int { return b.used().Compare(a.used()) })
+	return all
+}
+
+// used is when a lease was last added or removed, or a journal made.
+func (s storage) used() time.Time {
+	return slices.MaxFunc([]time.Time{modified(s.path(leasesDir)), modified(s.path("sessions"))}, time.Time.Compare)
 }
 
 func setTime(path string, to time.Time) error {
@@ -63,79 +113,23 @@ func setTime(path string, to time.Time) error {
 	return os.Chtimes(path, to, to)
 }
 
-// evict deletes the stored contents, and with whole the journals too, unless a manager has a lease.
-func (s storage) evict(now time.Time, whole bool) {
+// evict gives up the workspace's contents, and with whole its journals too, unless a manager has a lease.
+func (s storage) evict(now time.Time, whole bool) bool {
 	evictLock, err := filelock.Try(s.path(evictLockFile))
 	if err != nil {
-		return
+		return false
 	}
 	defer evictLock.Release()
 	for _, l := range s.abandonedLeases() {
 		l.release()
 	}
 	if len(s.list(leasesDir, batchesSuffix)) > 0 || setTime(s.path(prunedUntilFile), now) != nil || os.RemoveAll(s.path("index")) != nil {
-		return
+		return false
 	}
-	_ = os.RemoveAll(string(s.store()))
+	_ = os.RemoveAll(s.path(mirrorsDir))
+	_ = os.RemoveAll(string(s.releasedStore()))
 	if whole {
 		_ = os.RemoveAll(string(s))
 	}
-}
-
-// trim keeps the contents that snapshots need, and those of the newest records up to budget bytes.
-func (s storage) trim(ctx context.Context, budget int64, now time.Time) error {
-	needed := map[snapshot.ID]int64{}
-	need := func(state snapshot.State) (added int64) {
-		if _, ok := needed[state.ID]; ok || !state.HasContent() {
-			return 0
-		}
-		needed[state.ID] = state.Size
-		return state.Size
-	}
-	// A content moves from a snapshot or a batch to a journal, so those are read first.
-	for _, index := range s.indexes() {
-		for file := range snapshot.Load(index).All() {
-			need(file.State)
-		}
-	}
-	for _, b := range s.openBatches() {
-		for _, t := range b.Targets {
-			need(t.State)
-		}
-	}
-	records, err := s.allRecords(ctx, now)
-	if err != nil {
-		return err
-	}
-	prunedUntil := max(s.prunedUntil(), now.Add(-maxAge).UnixNano())
-	for _, r := range records {
-		if r.To <= prunedUntil || budget < 0 {
-			prunedUntil = max(prunedUntil, r.To)
-			break
-		}
-		for _, c := range r.Changes {
-			budget -= need(c.Before) + need(c.After)
-		}
-	}
-	if err := setTime(s.path(prunedUntilFile), time.Unix(0, prunedUntil)); err != nil {
-		return err
-	}
-	return s.store().Collect(ctx, needed, now.Add(-grace))
-}
-
-// allRecords returns the records of all sessions, newest first, and deletes the journals that have expired.
-func (s storage) allRecords(ctx context.Context, now time.Time) (all []record, err error) {
-	for _, journal := range s.list("sessions", journalSuffix) {
-		if age := now.Sub(modified(journal)); age > maxJournalAge {
-			_ = os.Remove(journal)
-		} else if age <= maxAge {
-			records, err := readJournal(journal)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return nil, err
-			}
-			all = append(all, records...)
-		}
-	}
-	slices.SortFunc(all, func(a, b record) int { return cmp.Compare(b.To, a.To) })
-	return all, nil
+	return true
 }

@@ -8,13 +8,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
 func (m *Manager) lockAndRecord() {
-	m.busy <- struct{}{}
+	w, _ := m.workspace()
+	_ = m.acquire(context.Background(), w) // only a cancel makes it fail
 	defer m.unlock()
 	m.recordEnded(context.Background())
+}
+
+// comparison is two snapshots of a workspace and its repository.
+type comparison struct {
+	repo          gitrepo.Repo
+	before, after snapshot.Snapshot
 }
 
 // recordEnded records the batches that have ended. The caller holds the lock.
@@ -38,31 +46,32 @@ func (m *Manager) recordChanges(ctx context.Context, w *workspace, scan bool) (e
 	if !scan && len(m.batches) == 0 {
 		return nil
 	}
-	started, before, after := time.Now(), m.tree, m.tree
-	m.scanned = time.Time{}
-	if scan && before != nil {
-		after, err = m.scanner.Scan(ctx, before)
-		switch {
-		case ctx.Err() != nil:
+	started, seen := time.Now(), comparison{before: m.current, after: m.current}
+	if scan && m.scanner != nil {
+		var after snapshot.Snapshot
+		after, err = m.scanner.Scan(ctx, m.current, snapshot.Options{Hold: true, Partial: true})
+		if ctx.Err() != nil {
 			return ctx.Err()
-		case err != nil:
-			after = before
-		default:
-			m.scanned = time.Now()
+		} else if err == nil {
+			seen.repo, seen.after = m.scanner.Repo, after
 		}
 	}
 	for _, group := range bySession(m.batches) {
-		r, failure := w.changesOf(group, m.scanner, before, after)
+		r, failure := w.changesOf(context.WithoutCancel(ctx), group, seen)
 		r.endAt(group, ended)
-		if len(r.Changes) > 0 {
+		if len(r.Changes) > 0 || r.Git != nil {
 			failure = errors.Join(failure, w.append(r))
+		}
+		if hasCommands(group) && m.scanner.Watches() {
+			m.spans = append(m.spans, span{r.turnID, r.From, r.To})
 		}
 		err = errors.Join(err, failure)
 	}
-	m.tree = after
-	if after != before && m.lease != nil {
-		err = errors.Join(err, after.Save(m.lease.index()))
+	m.current = seen.after
+	if m.scanner != nil && m.lease != nil {
+		err = errors.Join(err, m.lease.index.Save(m.current))
 	}
+	m.schedulePruning(w)
 	if err != nil {
 		var note string
 		note, err = m.describeScanError(err)
@@ -90,31 +99,45 @@ func bySession(batches []*batch) map[string][]*batch {
 	return groups
 }
 
+func hasCommands(group []*batch) bool {
+	return slices.ContainsFunc(group, func(b *batch) bool { return b.Commands })
+}
+
+// observed turns a difference between snapshots into a change.
+func (w *workspace) observed(c snapshot.Change) change {
+	found := change{Path: path(filepath.Join(w.root, c.Path)), Before: c.Before, After: c.After}
+	if c.Before.Exists() && c.Before.Gap == 0 {
+		found.Owner = &c.Owner
+	}
+	if c.MovedIn {
+		found.Risk = riskMovedIn
+	}
+	return found
+}
+
 // changesOf returns what changed in the scope of one session's batches, and updates the states of their targets.
-func (w *workspace) changesOf(group []*batch, scanner *snapshot.Scanner, before, after *snapshot.Tree) (r record, err error) {
+func (w *workspace) changesOf(ctx context.Context, group []*batch, seen comparison) (r record, err error) {
 	r = record{turnID: group[len(group)-1].turnID, From: group[0].From}
 	changes := map[path]change{}
-	if before != after && slices.ContainsFunc(group, func(b *batch) bool { return b.Commands }) {
-		for _, c := range scanner.Compare(before, after, time.Unix(0, group[0].Since)) {
-			found := change{Path: path(filepath.Join(w.root, c.Path)), Before: c.Before, After: c.After}
-			if c.MovedIn {
-				found.Risk = riskMovedIn
-			}
+	if hasCommands(group) {
+		for _, c := range snapshot.Compare(w.root, seen.before.Files, seen.after.Files, group[0].Since) {
+			found := w.observed(c)
 			changes[found.Path] = found
 		}
+		r.Git = w.gitChangeOf(ctx, seen.repo, seen.before.Git, seen.after.Git)
 	}
 	// A target is compared only for the oldest batch that has it, or a write between two batches would count twice.
 	targets := map[path]snapshot.State{}
 	for _, b := range group {
 		for i, t := range b.Targets {
-			now, seen := targets[t.Path]
-			if !seen {
+			now, compared := targets[t.Path]
+			if !compared {
 				var failure error
 				now, failure = w.saveFile(string(t.Path), t.State)
 				if failure != nil {
 					now, err = t.State, errors.Join(err, failure)
 				}
-				changes[t.Path] = change{Path: t.Path, Before: t.State, After: now, Targeted: true, Risk: changes[t.Path].Risk}
+				changes[t.Path] = change{Path: t.Path, Before: t.State, After: now, Owner: t.Owner, Targeted: true, Risk: changes[t.Path].Risk}
 			}
 			targets[t.Path], b.Targets[i].State = now, now
 		}

@@ -2,13 +2,13 @@ package checkpoint
 
 import (
 	"fmt"
-	"maps"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/snapshot"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -19,6 +19,7 @@ const (
 	keptShared   = "it changed while another session was at work too"
 	keptPruned   = "its checkpoint was pruned"
 	keptOccupied = "a directory with other files is in its place"
+	keptByChoice = "you chose to keep it"
 	keptNoParent = "its directory is gone"
 
 	notePruned = "Some of these checkpoints were pruned, and their changes are not covered."
@@ -27,7 +28,7 @@ const (
 func (w *workspace) gapReason(s snapshot.State) string {
 	switch s.Gap {
 	case snapshot.Ignored:
-		return "git ignores it"
+		return "git ignores it, and it is large or lies in an ignored directory"
 	case snapshot.Private:
 		return "it is private, and never copied"
 	case snapshot.Nested:
@@ -36,24 +37,22 @@ func (w *workspace) gapReason(s snapshot.State) string {
 		return fmt.Sprintf("it is over %d MB", w.source.MaxFile>>20)
 	case snapshot.Unreadable:
 		return "it could not be read"
+	case snapshot.Excess:
+		return "it is one of too many new files"
 	case snapshot.Special:
 		return "it is not a regular file"
 	}
 	return ""
 }
 
-func (w *workspace) riskReason(c change) string {
-	switch c.Risk {
+func riskReason(r risk) string {
+	switch r {
 	case riskLate:
 		return keptSince
 	case riskMovedIn:
 		return "it was moved here from a place that is not covered, and may be the only copy"
 	case riskInterrupted:
-		reason := "it changed during or after a tool call that was cut off"
-		if c.Before.HasContent() && w.store().Init() == nil {
-			reason += fmt.Sprintf("; to see it as it was: git --git-dir '%s' show %s", w.store(), c.Before.ID)
-		}
-		return reason
+		return "it changed during or after a tool call that was cut off"
 	}
 	return ""
 }
@@ -78,13 +77,28 @@ func (p *plan) result() messages.FileRewind {
 				continue
 			}
 		}
-		if s.kept != "" {
-			result.Kept = append(result.Kept, messages.KeptFile{Path: name, Reason: s.kept})
-		} else {
-			result.Changed = append(result.Changed, messages.FileChange{Path: name, Action: action})
+		list(&result, name, action, *s)
+	}
+	if h := p.history; h != nil && (h.addsAnything() || h.kept != "" && h.gone) {
+		s, action := step{kept: h.kept, byCommand: true, canForce: h.kept == keptByChoice}, "create"
+		if !h.gone {
+			s.have.Mode, action = fs.ModeDir, "restore"
 		}
+		list(&result, p.displayPath(h.dir)+"/", action, s)
 	}
 	return result
+}
+
+func list(result *messages.FileRewind, name, action string, s step) {
+	kept := messages.KeptFile{Path: name, Reason: s.kept, CanForce: s.canForce}
+	switch {
+	case s.kept == "":
+		result.Changed = append(result.Changed, messages.FileChange{Path: name, Action: action, ByCommand: s.byCommand})
+	case s.have.Exists():
+		result.Kept = append(result.Kept, kept)
+	default:
+		result.Missing = append(result.Missing, kept)
+	}
 }
 
 // notes say what a plan for records does not cover.
@@ -94,11 +108,10 @@ func (m *Manager) notes(w *workspace, records []record, p *plan) (notes []string
 			notes = append(notes, note)
 		}
 	}
-	tree := m.tree
-	if tree == nil && gitrepo.Top(w.root) == "" {
-		add(noteNoRepository)
-	} else if tree == nil {
-		tree = w.newestTree()
+	if p.history != nil {
+		for _, note := range p.history.notes {
+			add(note)
+		}
 	}
 	prunedUntil := w.prunedUntil()
 	for _, r := range records {
@@ -107,28 +120,48 @@ func (m *Manager) notes(w *workspace, records []record, p *plan) (notes []string
 			add(notePruned)
 		}
 	}
-	gaps := map[snapshot.Gap]map[string]bool{snapshot.Nested: {}, snapshot.Large: {}, snapshot.Unreadable: {}}
-	count := func(name string, s snapshot.State) {
-		if names := gaps[s.Gap]; names != nil {
-			names[name] = true
-		}
+	for _, note := range m.gapNotes(w, p) {
+		add(note)
 	}
-	for file := range tree.All() {
-		count(file.Path, file.State)
-	}
-	for _, s := range p.steps {
-		count(w.displayPath(s.path), s.want)
-		count(w.displayPath(s.path), s.have)
-	}
-	add(noteWithPaths("Nested repositories and submodules are not covered, except for the file tools' changes", gaps[snapshot.Nested]))
-	add(noteWithPaths(fmt.Sprintf("Files over %d MB are not covered", w.source.MaxFile>>20), gaps[snapshot.Large]))
-	add(noteWithPaths("What cannot be read is not covered", gaps[snapshot.Unreadable]))
 	return notes
 }
 
-func noteWithPaths(sentence string, set map[string]bool) string {
+// gapNotes name what lies in the workspace and is not covered.
+func (m *Manager) gapNotes(w *workspace, p *plan) (notes []string) {
+	latest := m.current
+	if latest.Files == nil {
+		latest = w.newestSnapshot()
+	}
+	gaps := map[snapshot.Gap][]string{}
+	for file := range latest.Files.Gaps() {
+		gaps[file.Gap] = append(gaps[file.Gap], file.Path)
+	}
+	for _, s := range p.steps {
+		for _, gap := range []snapshot.Gap{s.want.Gap, s.recorded.Gap} {
+			if gap != 0 {
+				gaps[gap] = append(gaps[gap], w.displayPath(s.path))
+			}
+		}
+	}
+	for file := range latest.Git.Gaps() {
+		if file.Gap == snapshot.Excess {
+			notes = append(notes, "The repository's history is not covered: its objects cannot be linked to the store, and are too large to copy.")
+			break
+		}
+	}
+	if safefile.Within(w.home, w.root) {
+		notes = append(notes, "Hidden files and programs' data in the home directory are not covered, unless git tracks them or a file tool changed them.")
+	}
+	return append(notes,
+		noteWithPaths("Nested repositories and submodules are not covered, except for the file tools' changes", gaps[snapshot.Nested]),
+		noteWithPaths(fmt.Sprintf("Files over %d MB are not covered", w.source.MaxFile>>20), gaps[snapshot.Large]),
+		noteWithPaths(fmt.Sprintf("Over %d MB of new files came at once, and those are not covered", m.limits.bytes>>20), gaps[snapshot.Excess]),
+		noteWithPaths("What cannot be read is not covered", gaps[snapshot.Unreadable]))
+}
+
+func noteWithPaths(sentence string, paths []string) string {
 	const shown = 5
-	names := slices.Sorted(maps.Keys(set))
+	names := slices.Compact(slices.Sorted(slices.Values(paths)))
 	if len(names) == 0 {
 		return ""
 	}

@@ -4,32 +4,39 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/zettcode/zettcode/messages"
 )
 
-// ErrNoRedo means that there was no rewind, or that the session has changed files since.
+// ErrNoRedo means that no rewind is left to take back.
 var ErrNoRedo = errors.New("there is no rewind to redo")
 
-// Preview returns what [Manager.Rewind] would do.
-func (m *Manager) Preview(ctx context.Context, session string, turn int) (messages.FileRewind, error) {
-	return m.restore(ctx, record{Kind: kindRewind, turnID: turnID{session, turn}}, false)
+// Choice is the user's say in a rewind or a redo. Its paths are as a preview gives them, and one that ends with a slash includes what is below.
+type Choice struct {
+	// Keep is the files to leave alone, and Force those to put back although they would be kept.
+	Keep, Force []string
+	// Preview changes nothing.
+	Preview bool
+}
+
+func chosen(list []string, name string) bool {
+	return slices.ContainsFunc(list, func(item string) bool {
+		return item == name || strings.HasSuffix(item, "/") && strings.HasPrefix(name+"/", item)
+	})
 }
 
 // Rewind takes back what the session did to files from a turn on, except where others changed them too.
-func (m *Manager) Rewind(ctx context.Context, session string, turn int) (messages.FileRewind, error) {
-	return m.restore(ctx, record{Kind: kindRewind, turnID: turnID{session, turn}}, true)
+func (m *Manager) Rewind(ctx context.Context, session string, turn int, choice Choice) (messages.FileRewind, error) {
+	return m.restore(ctx, record{Kind: kindRewind, turnID: turnID{session, turn}}, choice)
 }
 
-// PreviewRedo returns what [Manager.Redo] would do.
-func (m *Manager) PreviewRedo(ctx context.Context, session string) (messages.FileRewind, error) {
-	return m.restore(ctx, record{Kind: kindRedo, turnID: turnID{Session: session}}, false)
-}
-
-// Redo takes back the last rewind that is still in effect, even one that changed no file.
-func (m *Manager) Redo(ctx context.Context, session string) (messages.FileRewind, error) {
-	return m.restore(ctx, record{Kind: kindRedo, turnID: turnID{Session: session}}, true)
+// Redo takes back the last rewind that is still in effect. One that changed no file counts too, unless
+// the redo is late, that is, the conversation has gone on since.
+func (m *Manager) Redo(ctx context.Context, session string, late bool, choice Choice) (messages.FileRewind, error) {
+	return m.restore(ctx, record{Kind: kindRedo, turnID: turnID{Session: session}, Late: late}, choice)
 }
 
 // withTimeline calls use with the lock held and the session's journal replayed.
@@ -42,6 +49,9 @@ func (m *Manager) withTimeline(ctx context.Context, session string, use func(*wo
 	if err := errors.Join(m.takeError(), m.recoverInterrupted(ctx, w)); err != nil {
 		return err
 	}
+	if len(m.spans) > 0 {
+		m.audit(ctx, w)
+	}
 	records, err := readJournal(w.journal(session))
 	if err != nil {
 		return fmt.Errorf("read the checkpoints: %w", err)
@@ -49,39 +59,43 @@ func (m *Manager) withTimeline(ctx context.Context, session string, use func(*wo
 	return use(w, replay(records))
 }
 
-// restore plans the rewind or redo r. With apply, it also changes the files and journals r.
-func (m *Manager) restore(ctx context.Context, r record, apply bool) (result messages.FileRewind, err error) {
+// restore plans the rewind or redo r. Unless it is a preview, it also journals r and changes the files.
+func (m *Manager) restore(ctx context.Context, r record, choice Choice) (result messages.FileRewind, err error) {
 	err = m.withTimeline(ctx, r.Session, func(w *workspace, past timeline) error {
 		records := past.since(r.Turn)
 		if r.Kind == kindRedo {
-			if len(past.rewinds) == 0 {
+			i := past.nextRedo(r.Late)
+			if i < 0 {
 				return ErrNoRedo
 			}
-			records = []record{past.rewinds[len(past.rewinds)-1].record}
+			records = []record{past.rewinds[i].record}
 		}
-		if apply {
+		if !choice.Preview {
 			if err := m.ensureLease(ctx, w); err != nil {
 				return err
 			}
 		}
-		p := newPlan(w, records)
+		p := newPlan(w, records, choice)
 		defer p.contents.Close()
-		if err := p.check(ctx, apply); err != nil {
+		if err := p.check(ctx); err != nil {
 			return err
 		}
-		var err error
-		if apply {
-			r.From, m.scanned = time.Now().UnixNano(), time.Time{}
-			// Once files change, stopping halfway would be worse than going on.
-			r.Changes = p.apply(context.WithoutCancel(ctx))
-			r.To = time.Now().UnixNano()
-			if err = w.append(r); err != nil {
-				err = fmt.Errorf("the files are put back, but that cannot be redone: %w", err)
+		if !choice.Preview {
+			// The record comes first, so that what is replaced can be had back even if we are killed halfway.
+			r.From = time.Now().UnixNano()
+			r.To, r.Changes = r.From, p.changes()
+			if r.Kind == kindRedo {
+				r.Left = p.left()
 			}
+			if err := w.append(r); err != nil {
+				return fmt.Errorf("no file was changed, since that could not have been redone: %w", err)
+			}
+			// Once files change, stopping halfway would be worse than going on.
+			p.apply(context.WithoutCancel(ctx))
 		}
 		result = p.result()
 		result.Notes = m.notes(w, records, p)
-		return err
+		return nil
 	})
 	return result, err
 }

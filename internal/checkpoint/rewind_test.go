@@ -25,11 +25,12 @@ func TestRewindLeavesTheRepositoryAloneAndRunsNothingFromIt(t *testing.T) {
 		t.Error(notes)
 	}
 	before.Expect(t, p.dir)
-	_, err := p.restart().Redo(t.Context(), "s")
+	_, err := p.restart().Redo(t.Context(), "s", false, Choice{})
 	must(t, err)
 	after.Expect(t, p.dir)
 	repository.Expect(t, filepath.Join(p.dir, ".git"))
-	p.shell("git --git-dir " + string(p.storage().store()) + " fsck --full --no-dangling")
+	must(t, p.storage().depot().store().Init())
+	p.shell("git --git-dir " + string(p.storage().depot().store()) + " fsck --full --no-dangling")
 }
 
 func TestRewindKeepsWhatOthersChanged(t *testing.T) {
@@ -38,7 +39,7 @@ func TestRewindKeepsWhatOthersChanged(t *testing.T) {
 	p.shell("echo hand > between; echo hand > before; echo hand > made/hand; rmdir dir")
 	p.run(2, "echo 2 >> between; echo 2 >> before")
 	p.shell("echo hand > since")
-	p.rewind("s", 1, "restore before; delete made/f; restore own; keep between: "+keptBetween+"; keep dir/f: "+keptNoParent+"; keep since: "+keptSince)
+	p.rewind("s", 1, "restore before; delete made/f; restore own; keep between: "+keptBetween+"; keep since: "+keptSince+"; missing dir/f: "+keptNoParent)
 	if got := p.shell("cat since between before own made/hand"); got != "hand\nhand\n2\nhand\n0\nhand\n" {
 		t.Errorf("%q", got)
 	}
@@ -67,7 +68,7 @@ func TestRedoUnwindsRewindsInOrder(t *testing.T) {
 	}
 	noRedo := func() {
 		t.Helper()
-		if _, err := p.PreviewRedo(t.Context(), "s"); !errors.Is(err, ErrNoRedo) {
+		if _, err := p.Redo(t.Context(), "s", false, Choice{Preview: true}); !errors.Is(err, ErrNoRedo) {
 			t.Fatal(err)
 		}
 	}
@@ -77,23 +78,24 @@ func TestRedoUnwindsRewindsInOrder(t *testing.T) {
 	p.rewind("s", 0, "delete a")
 	p.run(3, "ls")
 	for _, want := range states {
-		_, err := p.Redo(t.Context(), "s")
+		_, err := p.Redo(t.Context(), "s", false, Choice{})
 		must(t, err)
 		want.Expect(t, p.dir)
 	}
 	noRedo()
 	p.rewind("s", 1, "restore a; delete b")
 	p.run(4, "echo 4 > c")
+	p.redo(Choice{}, "restore a; create b")
 	noRedo()
-	p.rewind("s", 0, "delete a; delete c")
+	p.rewind("s", 0, "delete a; delete b; delete c")
 }
 
 func TestIgnoredFilesAreNeverDestroyed(t *testing.T) {
-	p := newProject(t, `git init -q; printf '.env\nout/\n*.log\n' > .gitignore; mkdir out; for f in .env out/a out/forced a.log b.log src; do echo $f > $f; done
-		git add -f out/forced; sleep 0.05`)
-	p.run(1, "printf 'out/\nsrc\n*.log\n' > .gitignore; echo new >> out/a; echo new >> out/forced; rm a.log; mv b.log visible")
-	p.rewind("s", 1, "restore .gitignore; restore out/forced; keep a.log: git ignores it; keep b.log: git ignores it; keep visible: it was moved here…")
-	if got := p.shell("cat .env src out/a out/forced visible"); got != ".env\nsrc\nout/a\nnew\nout/forced\nb.log\n" {
+	p := newProject(t, `git init -q; printf '.env\nout/\n*.log\n' > .gitignore; mkdir out; for f in .env out/a out/b out/forced a.log src; do echo $f > $f; done
+		head -c 2000000 /dev/zero > large.log; git add -f out/forced; sleep 0.05`)
+	p.run(1, "printf 'out/\nsrc\n*.log\n' > .gitignore; echo new >> out/a; echo new >> out/forced; rm a.log large.log; mv out/b visible")
+	p.rewind("s", 1, "restore .gitignore; create a.log; restore out/forced; keep visible: it was moved here from a place that is not covered, and may be the only copy; missing large.log: git ignores it…")
+	if got := p.shell("cat .env src out/a out/forced visible a.log"); got != ".env\nsrc\nout/a\nnew\nout/forced\nout/b\na.log\n" {
 		t.Errorf("%q", got)
 	}
 }
@@ -121,7 +123,7 @@ func TestRewindWritesThroughNoSymlink(t *testing.T) {
 	p := newProject(t, "git init -q; mkdir d e ../outside; echo a > a; echo b > b; echo f > d/f; echo f > e/f")
 	p.run(1, "ln -f a b; rm -r d e/f; ln -s ../outside d")
 	p.shell("rmdir e; ln -s ../outside e")
-	p.rewind("s", 1, "restore b; restore d; create d/f; keep e/f: "+keptNoParent)
+	p.rewind("s", 1, "restore b; restore d; create d/f; missing e/f: "+keptNoParent)
 	if got := p.shell("cat a b d/f; ls ../outside"); got != "a\nb\nf\n" {
 		t.Errorf("%q", got)
 	}
@@ -146,7 +148,7 @@ func TestWhatIsNotCoveredIsNamedAndStays(t *testing.T) {
 	p.run(1, "echo password2 > secret", "secret")
 	notes := p.rewind("s", 1, "delete small; keep clone/: it is a repository of its own; keep grows: it is over 16 MB; keep huge: it is over 16 MB; keep secret: it is private, and never copied")
 	wantContains(t, notes, "submodules are not covered, except for the file tools' changes: clone, nested.", "over 16 MB are not covered: grows, huge.")
-	for name, content := range filetest.Read(t, string(p.storage())) {
+	for name, content := range filetest.Read(t, string(p.storage().depot())) {
 		if len(content) > 1<<20 || strings.Contains(content, "password") {
 			t.Errorf("%s holds what must not be copied", name)
 		}
@@ -160,9 +162,8 @@ func TestFileToolsAreCoveredAnywhereAndWithoutGit(t *testing.T) {
 	p.run(1, "echo 1 > ../command")
 	path := os.Getenv("PATH")
 	t.Setenv("PATH", "")
-	notes := p.rewind("s", 1, "restore "+filepath.Join(p.dir, "../outside")+"; restore a; delete x/y/z")
+	p.rewind("s", 1, "restore "+filepath.Join(p.dir, "../outside")+"; restore a; delete x/y/z")
 	t.Setenv("PATH", path)
-	wantContains(t, notes, "not in a git repository")
 	before.Expect(t, p.dir)
 	if p.shell("cat link") != "0\n" {
 		t.Error("the link's target is not restored")
@@ -206,7 +207,7 @@ func TestForkAndDeletion(t *testing.T) {
 	p.run(1, "echo 1 > a")
 	p = p.restart()
 	must(t, errors.Join(p.Copy("s", "../fork"), p.Copy("unknown", "empty"), p.Forget("unknown")))
-	if got, _ := p.Preview(t.Context(), "../fork", 1); summary(got) != "delete a" {
+	if got, _ := p.Rewind(t.Context(), "../fork", 1, Choice{Preview: true}); summary(got) != "delete a" {
 		t.Error(got)
 	}
 	must(t, p.Forget("s"))

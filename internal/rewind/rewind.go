@@ -14,7 +14,7 @@ import (
 // The errors of a rewind or a redo that has nowhere to go.
 var (
 	ErrNothingToUndo = errors.New("there is no such prompt to go back to")
-	ErrNothingToRedo = errors.New("there is no rewind to undo: none was made, or the session has gone on since")
+	ErrNothingToRedo = errors.New("there is no rewind to undo: none was made, or it changed no file and the session has gone on since")
 )
 
 // Options are those of the SDK's RewindOptions.
@@ -22,6 +22,7 @@ type Options struct {
 	Before                      int
 	KeepFiles, KeepConversation bool
 	Preview                     bool
+	Keep, Force                 []string
 }
 
 // Session is a stored session. Nothing else may write to it during a rewind or a redo.
@@ -56,12 +57,9 @@ func (s Session) Rewind(ctx context.Context, options Options) (r messages.Rewind
 		from, r.Messages, record.Hidden = r.Prompt.Seq, len(hidden), len(hidden)
 		record.Replans = !s.Info.Plan && slices.ContainsFunc(hidden, func(m *messages.Message) bool { return m.AcceptsPlan })
 	}
-	switch {
-	case options.KeepFiles:
-	case options.Preview:
-		r.FileRewind, err = s.Checkpoints.Preview(ctx, s.Info.ID, r.Prompt.Seq)
-	default:
-		r.FileRewind, err = s.Checkpoints.Rewind(ctx, s.Info.ID, r.Prompt.Seq)
+	if !options.KeepFiles {
+		choice := checkpoint.Choice{Keep: options.Keep, Force: options.Force, Preview: options.Preview}
+		r.FileRewind, err = s.Checkpoints.Rewind(ctx, s.Info.ID, r.Prompt.Seq, choice)
 	}
 	if err != nil || options.Preview {
 		return r, err
@@ -70,26 +68,27 @@ func (s Session) Rewind(ctx context.Context, options Options) (r messages.Rewind
 	return r, s.Store.Rewind(context.WithoutCancel(ctx), s.Info.ID, from, record)
 }
 
-// Redo undoes the last rewind.
-func (s Session) Redo(ctx context.Context, preview bool) (r messages.Rewind, err error) {
+// Redo undoes the last rewind. Once the session has gone on, it brings back only the files.
+func (s Session) Redo(ctx context.Context, choice checkpoint.Choice) (r messages.Rewind, err error) {
 	last, err := s.Store.LastRewind(ctx, s.Info.ID)
-	switch {
-	case err != nil:
+	if err != nil {
+		return r, err
+	}
+	if last == nil || last.Files {
+		r.FileRewind, err = s.Checkpoints.Redo(ctx, s.Info.ID, last == nil, choice)
+	}
+	switch noFiles := errors.Is(err, checkpoint.ErrNoRedo); {
+	case last == nil && noFiles:
+		return r, ErrNothingToRedo
+	case err != nil && !noFiles:
 		return r, err
 	case last == nil:
-		return r, ErrNothingToRedo
-	case !last.Files:
-	case preview:
-		r.FileRewind, err = s.Checkpoints.PreviewRedo(ctx, s.Info.ID)
-	default:
-		r.FileRewind, err = s.Checkpoints.Redo(ctx, s.Info.ID)
+		r.Notes = slices.Insert(r.Notes, 0, "These files were replaced earlier. They come back without their conversation.")
+		return r, nil
 	}
 	r.Messages = last.Hidden
-	if errors.Is(err, checkpoint.ErrNoRedo) {
-		err = nil
-	}
-	if err != nil || preview {
-		return r, err
+	if choice.Preview {
+		return r, nil
 	}
 	return r, s.Store.Redo(context.WithoutCancel(ctx), last)
 }

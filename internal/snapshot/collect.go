@@ -2,70 +2,61 @@ package snapshot
 
 import (
 	"context"
-	"crypto/sha1"
 	"errors"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"time"
+
+	"github.com/zettcode/zettcode/internal/gitrepo"
 )
 
-// Collect frees the contents that are not in needed, which gives their sizes. Only one may run at a
-// time. Files written after cutoff stay, so scans can go on meanwhile.
-func (s Store) Collect(ctx context.Context, needed map[ID]int64, cutoff time.Time) error {
-	var packs []string
-	eachFile(s.path("objects"), func(path string, info fs.FileInfo) {
-		name, isPack := strings.CutSuffix(path, ".pack")
+// Collect frees the contents and parts that are not needed. Nothing may write to the store meanwhile.
+// A pack is written anew once a quarter of it is not needed, or any content that is urgent to free.
+func (s Store) Collect(ctx context.Context, needed, urgent func(ID) bool) (err error) {
+	free := func(path, name string) {
 		var id ID
-		_ = id.UnmarshalText([]byte(filepath.Base(filepath.Dir(path)) + info.Name()))
-		if _, ok := needed[id]; ok || ctx.Err() != nil || strings.HasSuffix(path, ".idx") {
-			return
+		if id.UnmarshalText([]byte(name)) != nil || !needed(id) {
+			err = errors.Join(err, os.Remove(path))
 		}
-		if isPack {
-			packs = append(packs, name)
-		} else if info.ModTime().Before(cutoff) {
-			_ = os.Remove(path)
+	}
+	eachFile(s.path("parts"), func(path string) { free(path, filepath.Base(path)) })
+	eachFile(s.Objects(), func(path string) {
+		dir, name := filepath.Base(filepath.Dir(path)), filepath.Base(path)
+		if len(dir) == 2 || strings.HasPrefix(name, temporaryPrefix) {
+			free(path, dir+name)
+		} else if pack, ok := strings.CutSuffix(path, ".pack"); ok && ChangedAt(pack+".idx") == 0 {
+			free(path, name) // its writer was killed
 		}
 	})
-	// A content that is in several packs is needed only in the first.
-	unplaced := maps.Clone(needed)
-	for _, name := range packs {
-		if err := s.repack(ctx, name, unplaced, cutoff); err != nil {
-			return err
-		}
+	for _, name := range gitrepo.Packs(s.Objects()) {
+		err = errors.Join(err, s.repack(ctx, name, needed, urgent))
 	}
-	return ctx.Err()
+	return errors.Join(err, ctx.Err())
 }
 
-// repack replaces a pack of which a quarter or more is not needed.
-func (s Store) repack(ctx context.Context, name string, unplaced map[ID]int64, cutoff time.Time) error {
-	const overhead = 16
-	var (
-		keep []ID
-		size int64
-	)
-	index, err := os.ReadFile(name + ".idx")
-	if err != nil && !missing(err) {
+func (s Store) repack(ctx context.Context, name string, needed, urgent func(ID) bool) error {
+	var keep, drop []ID
+	err := gitrepo.PackIDs(name, len(ID{}), func(id []byte) {
+		if needed(ID(id)) {
+			keep = append(keep, ID(id))
+		} else {
+			drop = append(drop, ID(id))
+		}
+	})
+	if err != nil || len(drop) == 0 {
 		return err
 	}
-	for at := fanoutSize; at+slotSize <= len(index)-2*sha1.Size; at += slotSize {
-		id := ID(index[at+4 : at+slotSize])
-		if n, ok := unplaced[id]; ok {
-			keep, size = append(keep, id), size+n+overhead
-			delete(unplaced, id)
-		}
+	in, out := s.Reader(), packWriter{store: s}
+	defer in.Close()
+	var waste int64
+	for _, id := range drop {
+		size, _ := in.objects.Size(id[:])
+		waste += size
 	}
-	wasteful := func() bool {
-		info, err := os.Stat(name + ".pack")
-		return err == nil && info.ModTime().Before(cutoff) && size <= info.Size()/4*3
-	}
-	if !wasteful() {
+	if !slices.ContainsFunc(drop, urgent) && len(keep) > 0 && waste < DiskUse(name+".pack")/4 {
 		return nil
 	}
-	in, out := Reader{Store: s}, writer{store: s, packs: true}
-	defer in.Close()
 	for _, id := range keep {
 		data, err := in.Get(ctx, id)
 		if err == nil {
@@ -75,13 +66,9 @@ func (s Store) repack(ctx context.Context, name string, unplaced map[ID]int64, c
 			return err
 		}
 	}
-	// A pack is named after its content, so the same one may just have been written again.
-	if err := out.flush(); err != nil || !wasteful() {
-		return err
-	}
 	in.Close()
-	if err := os.Remove(name + ".idx"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := out.flush(); err != nil {
 		return err
 	}
-	return os.Remove(name + ".pack")
+	return errors.Join(os.Remove(name+".idx"), os.Remove(name+".pack"))
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -25,7 +26,7 @@ func (s Source) skips(path string) bool { return s.Skip != nil && s.Skip(path) }
 
 // Look returns what lies at an absolute path, and its content. It follows no symlink: there is nothing behind one.
 func (s Source) Look(path string) (State, []byte) {
-	seen, err := stampAt(nil, path)
+	seen, err := stampAt(directory{}, path)
 	switch {
 	case missing(err) || !linkFree(filepath.Dir(path)):
 		return State{}, nil
@@ -43,7 +44,7 @@ func missing(err error) bool {
 
 func linkFree(dir string) bool {
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if seen, err := stampAt(nil, dir); err == nil && seen.Mode == fs.ModeSymlink {
+		if seen, err := stampAt(directory{}, dir); err == nil && seen.Mode == fs.ModeSymlink {
 			return false
 		}
 	}
@@ -97,6 +98,11 @@ var ErrChanged = errors.New("it changed in the meantime")
 //
 // A file is never written in place, since it may have become a hard link to another.
 func (s Source) Replace(path string, have, want State, data []byte) error {
+	return s.ReplaceAs(nil, path, have, want, data)
+}
+
+// ReplaceAs is [Source.Replace] for a given owner. With none, a file gets that of the file it replaces, or of its directory.
+func (s Source) ReplaceAs(owner *Owner, path string, have, want State, data []byte) error {
 	defer safefile.Lock(path)()
 	if now, _ := s.Look(path); now != have || !linkFree(filepath.Dir(path)) {
 		return ErrChanged
@@ -107,30 +113,34 @@ func (s Source) Replace(path string, have, want State, data []byte) error {
 		}
 		have = State{}
 	}
+	owner = cmp.Or(owner, OwnerOf(path), OwnerOf(filepath.Dir(path)))
 	switch {
 	case !want.Exists():
 		return nil
 	case !want.Mode.IsDir():
-		return put(path, have.Exists(), want.Mode, data)
+		return put(path, have.Exists(), owner, want.Mode, data)
 	case !have.Exists():
 		if err := os.Mkdir(path, 0o700); err != nil {
 			return err
 		}
-		adopt(path, filepath.Dir(path))
+		owner.take(path)
 	}
 	return os.Chmod(path, want.Mode)
 }
 
-func put(path string, replaces bool, mode fs.FileMode, data []byte) (err error) {
-	model := filepath.Dir(path)
-	temporary := filepath.Join(model, ".zettcode-"+rand.Text()[:12]+".tmp")
-	defer os.Remove(temporary)
-	if replaces {
-		model = path
+// take makes o the owner of path, where that is allowed.
+func (o *Owner) take(path string) {
+	if o != nil {
+		_ = os.Lchown(path, int(o.User), int(o.Group))
 	}
+}
+
+func put(path string, replaces bool, owner *Owner, mode fs.FileMode, data []byte) (err error) {
+	temporary := filepath.Join(filepath.Dir(path), ".zettcode-"+rand.Text()[:12]+".tmp")
+	defer os.Remove(temporary)
 	if mode == fs.ModeSymlink {
 		err = os.Symlink(string(data), temporary)
-		adopt(temporary, model)
+		owner.take(temporary)
 	} else {
 		var file *os.File
 		if file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
@@ -140,7 +150,7 @@ func put(path string, replaces bool, mode fs.FileMode, data []byte) (err error) 
 		if replaces {
 			_ = safefile.CopyAttributes(file, path) // the content matters more
 		}
-		adopt(temporary, model)
+		owner.take(temporary)
 		_ = file.Chmod(mode) // some file systems have no modes
 		if err == nil && replaces {
 			err = file.Sync()
@@ -168,16 +178,20 @@ func WriteFile(path string, data []byte) error {
 
 const temporaryPrefix = "tmp_"
 
-// DiskUse adds up the sizes of the files below dir.
+// DiskUse adds up the sizes of the files below dir that have no other name.
 func DiskUse(dir string) (size int64) {
-	eachFile(dir, func(_ string, info fs.FileInfo) { size += info.Size() })
+	eachFile(dir, func(path string) {
+		if seen, err := stampAt(directory{}, path); err == nil && !seen.HardLinked {
+			size += seen.Size
+		}
+	})
 	return size
 }
 
-func eachFile(dir string, visit func(path string, info fs.FileInfo)) {
-	_ = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
-		if err == nil && !info.IsDir() {
-			visit(path, info)
+func eachFile(dir string, visit func(path string)) {
+	_ = filepath.WalkDir(dir, func(path string, found fs.DirEntry, err error) error {
+		if err == nil && !found.IsDir() {
+			visit(path)
 		}
 		return nil
 	})

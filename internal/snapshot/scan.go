@@ -1,297 +1,172 @@
 package snapshot
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/walk"
 )
 
 // ErrTooLarge means that a directory holds more than a [Scanner] may take.
 var ErrTooLarge = errors.New("too many files or bytes")
 
-// Scanner takes snapshots of what git would not ignore in one directory, one at a time.
+// Scanner takes snapshots of one directory, one at a time.
 type Scanner struct {
 	Source
+	Coverage
 	// Root is absolute and free of symlinks.
 	Root  string
 	Store Store
-	// MaxEntries and MaxBytes bound the whole tree. They are checked before anything is copied.
+	// Whole stores no content in parts, so that git can read them all.
+	Whole bool
+	// Repo is the repository around Root, and Mirror is where its objects are kept. Both may be empty.
+	Repo   gitrepo.Repo
+	Mirror Mirror
+	// ObjectsOnly takes nothing else from the repository, such as its config.
+	ObjectsOnly bool
+	// Lenders are the object directories to borrow from when there is no mirror.
+	Lenders []string
+	// MaxMirrorCopy bounds the objects that are copied to the mirror where they cannot be linked.
+	MaxMirrorCopy int64
+	// MaxEntries bounds the tree, and MaxBytes what one scan copies. They are checked before anything is copied.
 	MaxEntries, MaxBytes int64
-	// EnterNested takes the files of nested repositories too.
-	EnterNested bool
-	// Excludes is a file of more ignore rules, or "".
-	Excludes string
-	// Stored is files, by their paths from Root in order, that count as tracked and whose content is in the Store.
-	Stored []File
+	// A tree of more than WatchFrom entries is watched, if that is possible and MaxWatched is not 0. Then
+	// MaxWatched takes the place of MaxEntries. Such a scanner must be closed.
+	WatchFrom, MaxWatched int64
+	// Added counts the bytes that scans have written to the store.
+	Added int64
 
-	index gitIndex
+	watcher     *watcher
+	cannotWatch bool
+	// last is the snapshot since which the watcher has every change.
+	last    Snapshot
+	tracked trackedFiles
 }
 
-// Scan stores what differs from old, which may be nil. It returns old itself if nothing does.
-func (s *Scanner) Scan(ctx context.Context, old *Tree) (*Tree, error) {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	p := &pass{Scanner: s, ctx: ctx, stop: stop, started: time.Now(), workerSlots: make(chan struct{}, workers()-1)}
-	p.tracked = sync.OnceValue(func() walk.Tracked { return s.index.paths(s.Root) })
-	tree, gap := p.dir("", old, walk.RulesAbove(s.Root, s.Excludes), false)
-	if err := context.Cause(ctx); err != nil {
-		return nil, err
+// Options say how to take one snapshot.
+type Options struct {
+	// Survey copies nothing. What it would have copied is left for the next scan, and is in no comparison.
+	Survey bool
+	// Full looks at every file, whatever the watcher says.
+	Full bool
+	// Hold goes on covering what was covered, even if git has come to ignore it.
+	Hold bool
+	// Partial leaves new files out when there is too much to copy, and does not fail.
+	Partial bool
+}
+
+var errStartWatching = errors.New("the tree is large enough to be watched")
+
+// Scan stores what differs from old. It returns old itself if nothing does. The snapshot that
+// comes with an error is not complete, but a later scan can go on from it.
+func (s *Scanner) Scan(ctx context.Context, old Snapshot, opts Options) (Snapshot, error) {
+	for {
+		p := s.newPass(old, opts)
+		s.last = Snapshot{}
+		next, err := p.run(ctx, old)
+		switch {
+		case errors.Is(err, errStartWatching):
+			s.watcher = newWatcher()
+			s.cannotWatch = s.watcher == nil
+		case s.watcher.failed():
+			// Watches are scarce, and a part of them is of no use.
+			s.Close()
+			s.cannotWatch = true
+		case err == nil && p.metHardLink.Load() && !p.full:
+			// A write through the new name gave no event for the other names.
+			old, opts.Full = next, true
+		case err == nil:
+			s.last = next
+			return next, nil
+		default:
+			return next, err
+		}
 	}
-	if gap != 0 {
-		return nil, &fs.PathError{Op: "list", Path: s.Root, Err: fs.ErrPermission}
+}
+
+// Watches reports whether the kernel tells the scanner of changes.
+func (s *Scanner) Watches() bool { return s != nil && s.watcher != nil }
+
+// Close stops watching.
+func (s *Scanner) Close() {
+	s.watcher.close()
+	s.watcher = nil
+}
+
+func (s *Scanner) newPass(old Snapshot, opts Options) *pass {
+	p := &pass{Scanner: s, Options: opts, started: time.Now(), revisit: unread | polled, limit: s.MaxEntries, overLimit: ErrTooLarge}
+	p.workerSlots = make(chan struct{}, workers()-1)
+	if s.watcher != nil {
+		p.changed, p.limit = s.watcher.changes(), s.MaxWatched
+	} else if s.MaxWatched > 0 && !s.cannotWatch {
+		p.limit, p.overLimit = s.WatchFrom, errStartWatching
 	}
-	return tree, p.readChanged()
+	p.full = opts.Full || p.changed == nil || old != s.last || old.Files == nil
+	if !opts.Hold {
+		p.revisit |= held
+	}
+	if s.tracked.refresh(s.Root) {
+		p.revisit |= askedGit
+	}
+	return p
 }
 
 func workers() int { return min(runtime.GOMAXPROCS(0), 8) }
 
-// pass is one scan. It first compares stamps, and then reads the files whose stamps differ.
-type pass struct {
-	*Scanner
-	ctx           context.Context
-	stop          context.CancelCauseFunc
-	started       time.Time
-	workerSlots   chan struct{}
-	tracked       func() walk.Tracked
-	entries, size atomic.Int64
-
-	mu     sync.Mutex
-	unread []unread
+func (p *pass) run(ctx context.Context, old Snapshot) (next Snapshot, err error) {
+	p.ctx, p.stop = context.WithCancelCause(ctx)
+	defer p.stop(nil)
+	var git sync.WaitGroup
+	scanGit := func() { next.Git, _ = p.dir(place{root: p.Repo.CommonDir, git: true, full: p.full}, old.Git) }
+	if p.Mirror != "" && p.full {
+		git.Go(scanGit)
+	} else if p.Mirror != "" {
+		scanGit()
+	}
+	files, gap := p.dir(place{root: p.Root, rules: walk.RulesAbove(p.Root, p.Excludes), full: p.full}, old.Files)
+	git.Wait()
+	if err := context.Cause(p.ctx); err != nil {
+		return old, err
+	} else if gap != 0 {
+		return old, &fs.PathError{Op: "list", Path: p.Root, Err: fs.ErrPermission}
+	}
+	next.Files = files
+	if files == nil {
+		next.Files = &Tree{}
+	}
+	err = p.takeContents(next)
+	if p.spoiled.Load() {
+		return old, err
+	}
+	next.Files.sumUpUnread()
+	next.Git.sumUpUnread()
+	return next, err
 }
 
-type unread struct {
-	*entry
-	rel string
-}
-
-func (s *Scanner) path(rel string) string { return filepath.Join(s.Root, rel) }
-
-// dir scans the directory at rel, which is empty or ends with a slash.
-func (p *pass) dir(rel string, old *Tree, outer walk.Rules, ignored bool) (*Tree, Gap) {
-	if old == nil {
-		old = &Tree{}
-	}
-	next := draft{Tree: *old}
-	subdirs, gap := p.files(rel, &next, outer, ignored)
-	if gap != 0 {
-		return nil, gap
-	}
-	found := make([]entry, len(subdirs))
-	var children sync.WaitGroup
-	for n, i := range subdirs {
-		found[n] = next.entries[i]
-		e, rules := &found[n], next.rules
-		enter := func() {
-			var gap Gap
-			e.tree, gap = p.dir(rel+e.name+"/", e.tree, rules, e.ignored)
-			if gap != 0 {
-				e.State = State{Mode: fs.ModeDir, Gap: gap}
-			}
-		}
-		select {
-		case p.workerSlots <- struct{}{}:
-			children.Go(func() { enter(); <-p.workerSlots })
-		default:
-			enter()
-		}
-	}
-	children.Wait()
-	for n, i := range subdirs {
-		next.set(i, found[n])
-	}
-	if !next.own {
-		return old, 0
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for i := range next.entries {
-		if e := &next.entries[i]; e.stale {
-			p.unread = append(p.unread, unread{e, rel + e.name})
-		}
-	}
-	return &next.Tree, 0
-}
-
-// draft is a directory that shares its entries with the last snapshot until one differs.
-type draft struct {
-	Tree
-	own bool
-}
-
-func (d *draft) edit() {
-	if !d.own {
-		d.entries, d.own = slices.Clone(d.entries), true
-	}
-}
-
-func (d *draft) set(i int, e entry) {
-	if e != d.entries[i] || e.stale {
-		d.edit()
-		d.entries[i] = e
-	}
-}
-
-// files brings a directory's own entries up to date, and returns the places of those to enter.
-func (p *pass) files(rel string, d *draft, outer walk.Rules, ignored bool) (subdirs []int, gap Gap) {
-	path := p.path(rel)
-	dir, err := os.OpenFile(path, dirFlags, 0)
-	if missing(err) {
-		*d = draft{own: len(d.entries) > 0}
-		return nil, 0
-	} else if err != nil {
-		return nil, Unreadable
-	}
-	defer dir.Close()
-	listed, err := p.list(dir, d)
-	if err != nil {
-		return nil, Unreadable
-	}
-	if d.hasGit && rel != "" && !p.EnterNested {
-		return nil, Nested
-	}
-	if rules := outer.Enter(path, rel, d.hasGit, d.hasIgnore); listed || ignored != d.ignored || !rules.Equal(d.rules) {
-		d.edit()
-		d.rules, d.ignored = rules, ignored
-		for i := range d.entries {
-			e := &d.entries[i]
-			e.ignored = ignored || rules.Ignores(e.rel(rel))
-		}
-	}
-	var size int64
-	for i, e := range d.entries {
-		p.look(dir, rel, &e)
-		d.set(i, e)
-		if e.Mode.IsDir() && e.Gap == 0 {
-			subdirs = append(subdirs, i)
-		} else if e.stamp.Size <= p.MaxFile {
-			size += e.stamp.Size
-		}
-	}
-	if p.entries.Add(int64(len(d.entries))) > p.MaxEntries || p.size.Add(size) > p.MaxBytes {
-		p.stop(ErrTooLarge)
-	}
-	return subdirs, 0
-}
-
-// list reads the names in dir, unless its stamp shows that they are the same.
-func (p *pass) list(dir *os.File, d *draft) (listed bool, err error) {
-	seen, err := stampAt(dir, ".")
-	err = errors.Join(err, p.ctx.Err())
-	if err != nil || seen == d.stamp {
-		return false, err
-	}
-	old := d.Tree
-	*d = draft{own: true, Tree: Tree{rules: old.rules}}
-	if !seen.racy(p.started) {
-		d.stamp = seen
-	}
-	for err == nil {
-		var names []fs.DirEntry
-		names, err = dir.ReadDir(4096)
-		for _, found := range names {
-			name := found.Name()
-			if strings.EqualFold(name, ".git") {
-				d.hasGit = true
-				continue
-			}
-			e := old.find(name)
-			e.name, e.isDir, e.private = name, found.IsDir(), p.skips(filepath.Join(dir.Name(), name))
-			d.entries, d.hasIgnore = append(d.entries, e), d.hasIgnore || name == ".gitignore"
-		}
-		if int64(len(d.entries)) > p.MaxEntries {
-			p.stop(ErrTooLarge)
-		}
-		if p.ctx.Err() != nil {
-			return false, p.ctx.Err()
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		return false, err
-	}
-	slices.SortFunc(d.entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
-	return true, nil
-}
-
-// look updates an entry from its stamp, and marks it as stale if it has to be read.
-func (p *pass) look(dir *os.File, rel string, e *entry) {
-	if e.private || e.ignored && !p.tracks(e.rel(rel)) {
-		left := State{Gap: Ignored}
-		if e.private {
-			left.Gap = Private
-		}
-		if e.isDir {
-			left.Mode = fs.ModeDir
-		}
-		e.version = version{State: left}
+// sumUpUnread brings the flags up to date in the trees whose entries were completed.
+func (t *Tree) sumUpUnread() {
+	if !t.has(unread) {
 		return
 	}
-	switch seen, err := stampAt(dir, e.name); {
-	case missing(err):
-		e.version = version{}
-	case err != nil:
-		e.version = version{State: State{Gap: Unreadable}}
-	case seen.Mode.IsDir():
-		e.version = version{State: State{Mode: seen.Mode}, tree: e.tree}
-	case seen != e.stamp:
-		e.version = version{State: e.State, stamp: seen, stale: true}
+	for i := range t.entries {
+		t.entries[i].tree.sumUpUnread()
 	}
+	t.sumUp()
 }
 
-// tracks reports whether git tracks a file, or a file in a directory, which then counts although it is ignored.
-func (p *pass) tracks(rel string) bool {
-	i, _ := p.findStored(rel)
-	return i < len(p.Stored) && walk.Tracked{p.Stored[i].Path}.Holds(rel) || p.tracked().Holds(rel)
-}
-
-func (p *pass) findStored(rel string) (int, bool) {
-	return slices.BinarySearchFunc(p.Stored, rel, func(f File, rel string) int { return strings.Compare(f.Path, rel) })
-}
-
-func (p *pass) readChanged() error {
-	const packFrom = 64
-	var (
-		group errgroup.Group
-		next  atomic.Int64
-	)
-	for range min(workers(), (len(p.unread)+packFrom-1)/packFrom) {
-		group.Go(func() error {
-			var buffer bytes.Buffer
-			out := writer{store: p.Store, packs: len(p.unread) >= packFrom}
-			for i := next.Add(1) - 1; i < int64(len(p.unread)); i = next.Add(1) - 1 {
-				if err := p.storeFile(p.unread[i], &out, &buffer); err != nil {
-					return err
-				}
-			}
-			return out.flush()
-		})
+// join returns the path of something below root. It is [filepath.Join] for parts that are clean already.
+func join(root, dir, name string) string {
+	path := root + "/" + dir + name
+	if runtime.GOOS == "windows" || len(root) == 1 {
+		return filepath.Clean(path)
+	} else if name == "" {
+		return path[:len(path)-1]
 	}
-	return group.Wait()
-}
-
-func (p *pass) storeFile(file unread, out *writer, buffer *bytes.Buffer) error {
-	if err := p.ctx.Err(); err != nil {
-		return err
-	}
-	state, data := p.read(p.path(file.rel), file.stamp, buffer)
-	i, listed := p.findStored(file.rel)
-	known := state.ID == file.ID || listed && state.ID == p.Stored[i].ID
-	file.State, file.stale = state, file.stamp.racy(p.started) || state.Gap == Unreadable
-	if known || !state.HasContent() {
-		return nil
-	}
-	return out.put(state.ID, data)
+	return path
 }

@@ -20,15 +20,15 @@ func newScanner(t *testing.T, root string) *Scanner {
 	return &Scanner{Source: Source{MaxFile: 1 << 20}, Root: root, Store: Store(filetest.Dir(t)), MaxEntries: 1e4, MaxBytes: 1 << 30}
 }
 
-func scan(t *testing.T, s *Scanner, old *Tree) *Tree {
+func scan(t *testing.T, s *Scanner, old Snapshot) Snapshot {
 	t.Helper()
-	tree, err := s.Scan(t.Context(), old)
+	tree, err := s.Scan(t.Context(), old, Options{})
 	must(t, err)
 	return tree
 }
 
 // settled scans until no stamp is too recent to be trusted.
-func settled(t *testing.T, s *Scanner, tree *Tree) *Tree {
+func settled(t *testing.T, s *Scanner, tree Snapshot) Snapshot {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
 		old := tree
@@ -38,7 +38,7 @@ func settled(t *testing.T, s *Scanner, tree *Tree) *Tree {
 		}
 	}
 	t.Fatal("an unchanged directory keeps giving new trees")
-	return nil
+	return tree
 }
 
 func TestScanTakesWhatGitWouldList(t *testing.T) {
@@ -53,12 +53,14 @@ func TestScanTakesWhatGitWouldList(t *testing.T) {
 				printf 'out/\n!keep.log\n' > .gitignore; touch a a.log keep.log z.log deep/b.log out/c `+long+`; git add -f .gitignore ../.gitignore z.log `+long+"\n"+variant[1]+`
 				cd "$(git rev-parse --show-toplevel)/sub" 2>/dev/null; pwd`))
 			s := newScanner(t, root)
-			var tree *Tree
+			s.MaxWatched = s.MaxEntries
+			defer s.Close()
+			var tree Snapshot
 			for _, change := range []string{"true", "touch new.log; git add -f new.log", ": > ../.gitignore", "echo '*' > .gitignore"} {
 				want := strings.Fields(shell(t, root, change+"; git ls-files -co --exclude-standard"))
 				var got []string
 				tree = settled(t, s, tree)
-				for file := range tree.All() {
+				for file := range tree.Files.All() {
 					if file.HasContent() {
 						got = append(got, file.Path)
 					}
@@ -75,15 +77,15 @@ func TestScanTakesWhatGitWouldList(t *testing.T) {
 func TestSavedTreeSparesReadingAndDamageIsNoticed(t *testing.T) {
 	s := newScanner(t, filetest.Dir(t))
 	filetest.Fill(t, s.Root, 10, 3, 10)
-	tree, index := settled(t, s, nil), filepath.Join(filetest.Dir(t), "index")
-	must(t, errors.Join(tree.Save(index), os.RemoveAll(string(s.Store))))
-	if again := scan(t, s, Load(index)); len(s.Compare(tree, again, time.Now())) > 0 || DiskUse(string(s.Store)) > 0 {
+	tree, index := settled(t, s, Snapshot{}), filepath.Join(filetest.Dir(t), "index")
+	must(t, errors.Join((&Index{Path: index}).Save(tree), os.RemoveAll(string(s.Store))))
+	if again := scan(t, s, Load(index)); len(Compare(s.Root, tree.Files, again.Files, 0)) > 0 || DiskUse(string(s.Store)) > 0 {
 		t.Error("unchanged files were stored again")
 	}
 	data, _ := os.ReadFile(index)
 	for _, size := range []int{0, 3, len(indexFormat) + 1, len(data) - 1} {
 		must(t, os.WriteFile(index, data[:size], 0o600))
-		if Load(index) != nil {
+		if Load(index).Files != nil {
 			t.Error("loaded", size, "bytes")
 		}
 	}
@@ -94,7 +96,7 @@ func TestPacksAreValidAndCollectKeepsWhatIsNeeded(t *testing.T) {
 	filetest.Fill(t, s.Root, 100, 50, 100_000)
 	shell(t, s.Root, "touch empty same; echo small > small")
 	needed, dropped := map[ID]int64{}, ID{}
-	for file := range scan(t, s, nil).All() {
+	for file := range scan(t, s, Snapshot{}).Files.All() {
 		if strings.HasSuffix(file.Path, "7.txt") || file.HasContent() && file.Size < 10 {
 			needed[file.ID] = file.Size
 		} else if file.HasContent() {
@@ -104,12 +106,8 @@ func TestPacksAreValidAndCollectKeepsWhatIsNeeded(t *testing.T) {
 	must(t, s.Store.Init())
 	shell(t, string(s.Store), "git --git-dir . fsck --full --no-dangling")
 	whole := DiskUse(string(s.Store))
-	must(t, s.Store.Collect(t.Context(), nil, time.Now().Add(-time.Hour)))
-	if DiskUse(string(s.Store)) != whole {
-		t.Error("new files were collected")
-	}
-	must(t, s.Store.Collect(t.Context(), needed, time.Now().Add(time.Hour)))
-	contents := Reader{Store: s.Store}
+	must(t, s.Store.Collect(t.Context(), func(id ID) bool { _, ok := needed[id]; return ok }, func(ID) bool { return false }))
+	contents := s.Store.Reader()
 	defer contents.Close()
 	if _, err := contents.Get(t.Context(), dropped); !errors.Is(err, ErrLost) || DiskUse(string(s.Store)) > whole/5 {
 		t.Error(err, DiskUse(string(s.Store)), whole)

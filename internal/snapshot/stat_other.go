@@ -8,13 +8,28 @@ import (
 	"path/filepath"
 )
 
-const fileFlags, dirFlags = os.O_RDONLY, os.O_RDONLY
+const fileFlags = os.O_RDONLY
 
-func stampAt(dir *os.File, name string) (stamp, error) {
-	if dir != nil {
-		name = filepath.Join(dir.Name(), name)
+type directory struct{ path string }
+
+func openDirectory(path string) (directory, error) {
+	_, err := os.Lstat(path)
+	return directory{path}, err
+}
+
+func (directory) close() {}
+
+func (d directory) names([]string, int) ([]string, error) {
+	file, err := os.Open(d.path)
+	if err != nil {
+		return nil, err
 	}
-	info, err := os.Lstat(name)
+	defer file.Close()
+	return file.Readdirnames(-1)
+}
+
+func stampAt(dir directory, name string) (stamp, error) {
+	info, err := os.Lstat(filepath.Join(dir.path, name))
 	if err != nil {
 		return stamp{}, err
 	}
@@ -27,4 +42,4 @@ func stampAt(dir *os.File, name string) (stamp, error) {
 	return stamp{Mode: mode, Size: info.Size(), Modified: modified, Changed: modified}, nil
 }
 
-func adopt(_, _ string) {}
+func (d directory) link(name, to string) error { return os.Link(filepath.Join(d.path, name), to) }

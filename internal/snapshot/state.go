@@ -1,7 +1,3 @@
-// Package snapshot keeps the exact content of a directory's files in a private git directory.
-//
-// It finds changes and writes git's objects itself, so that a snapshot starts no process and no
-// setting of git's can touch the bytes. Everything else is left to git's plumbing.
 package snapshot
 
 import (
@@ -9,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"math"
 	"time"
 )
 
@@ -54,6 +51,10 @@ const (
 	Large
 	Unreadable
 	Special
+	// Linked is a file of git's that is kept in a [Mirror].
+	Linked
+	// Excess is one of more new files than a scan may copy.
+	Excess
 )
 
 // State is what lies at a path. The zero value is nothing.
@@ -71,19 +72,49 @@ func (s State) Exists() bool { return s != State{} }
 // HasContent reports whether it is a file or symlink whose content is named by ID.
 func (s State) HasContent() bool { return s.Exists() && s.Gap == 0 && !s.Mode.IsDir() }
 
+// Owner is the user and group of a file.
+type Owner struct {
+	User  uint32 `json:"user"`
+	Group uint32 `json:"group"`
+}
+
+// unknownOwner makes chown leave a file as it is.
+var unknownOwner = Owner{math.MaxUint32, math.MaxUint32}
+
+// OwnerOf returns the owner of path, or nil.
+func OwnerOf(path string) *Owner {
+	s, err := stampAt(directory{}, path)
+	if err != nil {
+		return nil
+	}
+	return &s.Owner
+}
+
 // stamp is what the file system tells of a path without opening it.
 type stamp struct {
 	Mode                    fs.FileMode
 	Size, Modified, Changed int64
-	Inode                   uint64
+	Inode, Device           uint64
+	Owner                   Owner
+	HardLinked              bool
 }
 
-// tick is longer than the steps in which most file systems count time.
-const tick = 20 * time.Millisecond
+// fingerprint condenses a stamp. It takes only what git's index has too, and is never 0.
+func (s stamp) fingerprint() uint64 {
+	var sum uint64
+	for _, n := range [...]uint64{uint64(s.Changed), uint64(s.Modified), s.Inode<<32 | uint64(uint32(s.Size))} {
+		sum = (sum ^ n) * 0x9e3779b97f4a7c15
+		sum ^= sum >> 32
+	}
+	return sum | 1
+}
+
+// Tick is longer than the steps in which most file systems count time.
+const Tick = 20 * time.Millisecond
 
 // racy reports whether a write after now could leave the stamp as it is.
 func (s stamp) racy(now time.Time) bool {
-	step := tick
+	step := Tick
 	if s.Changed%int64(10*time.Millisecond) == 0 {
 		step = 2 * time.Second
 	}
@@ -100,6 +131,6 @@ func (s stamp) gap(why Gap) State {
 
 // ChangedAt returns when the content or mode of path last changed, in Unix nanoseconds, or 0.
 func ChangedAt(path string) int64 {
-	s, _ := stampAt(nil, path)
+	s, _ := stampAt(directory{}, path)
 	return s.Changed
 }

@@ -1,37 +1,57 @@
 package snapshot
 
 import (
-	"bufio"
 	"bytes"
-	"compress/zlib"
 	"context"
 	"crypto/sha1"
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
+
+	"github.com/zettcode/zettcode/internal/gitrepo"
 )
 
-// Store is the absolute path of a private git directory.
+// Store is the absolute path of a private git directory. It holds each content once, by its name.
 type Store string
 
-func (s Store) loose(id ID) string {
-	name := id.String()
-	return filepath.Join(string(s), "objects", name[:2], name[2:])
+// Objects returns the store's object directory.
+func (s Store) Objects() string { return s.path("objects") }
+
+func (s Store) partsFile(id ID) string { return s.path(filepath.Join("parts", id.String())) }
+
+// Put stores one content, and returns how many bytes that added. A large one is stored
+// in parts, which it shares with its other versions.
+func (s Store) Put(id ID, data []byte) (added int64, err error) {
+	if len(data) < splitFrom {
+		return s.PutWhole(id, data)
+	}
+	var list []byte
+	for len(data) > 0 {
+		part := data[:partLength(data)]
+		partID := Hash(part)
+		n, err := s.PutWhole(partID, part)
+		if err != nil {
+			return added, err
+		}
+		list = binary.BigEndian.AppendUint32(append(list, partID[:]...), uint32(len(part)))
+		added, data = added+n, data[len(part):]
+	}
+	return added, writeObjectFile(s.partsFile(id), list)
 }
 
-// Put stores one content.
-func (s Store) Put(id ID, data []byte) error {
+// PutWhole stores one content in one piece.
+func (s Store) PutWhole(id ID, data []byte) (added int64, err error) {
+	path := gitrepo.LoosePath(s.Objects(), id[:])
+	// A power cut can leave a copy short.
+	if seen, err := stampAt(directory{}, path); err == nil && seen.Size > int64(len(data)) {
+		return 0, nil
+	}
 	var object bytes.Buffer
+	object.Grow(len(data) + len(data)>>12 + 64)
 	deflate(&object, header(data), data)
-	return writeObjectFile(s.loose(id), object.Bytes())
+	return int64(len(data)), writeObjectFile(path, object.Bytes())
 }
 
 func writeObjectFile(path string, data []byte) error {
@@ -41,101 +61,57 @@ func writeObjectFile(path string, data []byte) error {
 	return WriteFile(path, data)
 }
 
-var deflaters sync.Pool
+const splitFrom = 1 << 20
 
-// deflate does not compress, which would take ten times as long as the rest of a snapshot.
-func deflate(out *bytes.Buffer, parts ...[]byte) {
-	z, ok := deflaters.Get().(*zlib.Writer)
-	if !ok {
-		z, _ = zlib.NewWriterLevel(nil, zlib.NoCompression)
-	}
-	z.Reset(out)
-	for _, part := range parts {
-		_, _ = z.Write(part)
-	}
-	_ = z.Close()
-	deflaters.Put(z)
-}
-
-// writer stores contents one to a file, or many to a pack.
-type writer struct {
-	store   Store
-	packs   bool
-	pack    bytes.Buffer
-	offsets map[ID]uint32
-}
-
-const (
-	packSize = 8 << 20
-	// A pack's index, in version 1, is a table of counts, an offset and a name per object, and two checksums.
-	fanoutSize, slotSize = 256 * 4, 4 + sha1.Size
-)
-
-func (w *writer) put(id ID, data []byte) error {
-	if !w.packs {
-		return w.store.Put(id, data)
-	}
-	if w.offsets == nil {
-		w.offsets = map[ID]uint32{}
-		w.pack.WriteString("PACK\x00\x00\x00\x02....")
-	} else if w.offsets[id] != 0 {
-		return nil
-	}
-	w.offsets[id] = uint32(w.pack.Len())
-	const blob, more = 3 << 4, 0x80
-	if first := byte(blob | len(data)&15); len(data) < 16 {
-		w.pack.WriteByte(first)
-	} else {
-		w.pack.Write(binary.AppendUvarint([]byte{first | more}, uint64(len(data)>>4)))
-	}
-	deflate(&w.pack, data)
-	if w.pack.Len() < packSize-packSize/8 {
-		return nil
-	}
-	return w.flush()
-}
-
-func (w *writer) flush() error {
-	if w.offsets == nil {
-		return nil
-	}
-	binary.BigEndian.PutUint32(w.pack.Bytes()[8:], uint32(len(w.offsets)))
-	sum := ID(sha1.Sum(w.pack.Bytes()))
-	w.pack.Write(sum[:])
-
-	ids := slices.SortedFunc(maps.Keys(w.offsets), func(a, b ID) int { return bytes.Compare(a[:], b[:]) })
-	var index []byte
-	for first, n := 0, 0; first < 256; first++ {
-		for n < len(ids) && int(ids[n][0]) == first {
-			n++
+// partLength ends a part where a hash of the last 64 bytes says so. An insertion then changes only the part that it is in.
+func partLength(data []byte) int {
+	const shortest, longest = 64 << 10, 512 << 10
+	var sum uint64
+	for i := shortest; i < min(len(data), longest); i++ {
+		n := (uint64(data[i]) + 1) * 0x9e3779b97f4a7c15
+		sum = sum<<1 + (n^n>>29)*0xbf58476d1ce4e5b9
+		if sum>>48 == 0 {
+			return i
 		}
-		index = binary.BigEndian.AppendUint32(index, uint32(n))
 	}
-	for _, id := range ids {
-		index = append(binary.BigEndian.AppendUint32(index, w.offsets[id]), id[:]...)
-	}
-	index = append(index, sum[:]...)
-	indexSum := sha1.Sum(index)
+	return min(len(data), longest)
+}
 
-	name := w.store.path("objects/pack/pack-" + sum.String())
-	err := writeObjectFile(name+".pack", w.pack.Bytes())
-	w.pack.Reset()
-	w.offsets = nil
-	if err != nil {
-		return err
+// Part is a piece of a large content.
+type Part struct {
+	ID   ID
+	Size int64
+}
+
+// Parts returns the pieces in which a content is stored, or nil if it is stored whole.
+func (s Store) Parts(content State) (parts []Part) {
+	if content.Size < splitFrom {
+		return nil
 	}
-	return WriteFile(name+".idx", append(index, indexSum[:]...))
+	return s.parts(content.ID)
+}
+
+func (s Store) parts(id ID) (parts []Part) {
+	const size = sha1.Size + 4
+	list, _ := os.ReadFile(s.partsFile(id))
+	for item := range slices.Chunk(list[:len(list)/size*size], size) {
+		parts = append(parts, Part{ID(item[:sha1.Size]), int64(binary.BigEndian.Uint32(item[sha1.Size:]))})
+	}
+	return parts
 }
 
 // ErrLost means that a content is not in the store, or is damaged.
 var ErrLost = errors.New("its copy is missing or damaged")
 
-// Reader reads contents from a store. It starts git only for those in packs.
+// Reader reads contents. It is not safe for concurrent use.
 type Reader struct {
-	Store  Store
-	git    *exec.Cmd
-	stdin  io.WriteCloser
-	stdout *bufio.Reader
+	store   Store
+	objects gitrepo.Objects
+}
+
+// Reader returns a reader of the store and of more object directories, such as those of mirrors.
+func (s Store) Reader(more ...string) *Reader {
+	return &Reader{store: s, objects: gitrepo.Objects{Dirs: append([]string{s.Objects()}, more...)}}
 }
 
 // Get returns a content that is checked against its name.
@@ -143,74 +119,24 @@ func (r *Reader) Get(ctx context.Context, id ID) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	data, err := readLoose(r.Store.loose(id))
-	if errors.Is(err, fs.ErrNotExist) {
-		if err := r.start(ctx); err != nil {
-			return nil, fmt.Errorf("git is needed to read a snapshot: %w", err)
+	// A small file can be a delta of a large one.
+	const largest = 256 << 20
+	if parts := r.store.parts(id); parts != nil {
+		var data []byte
+		for _, part := range parts {
+			piece, _ := r.objects.Read(part.ID[:], largest)
+			data = append(data, piece...)
 		}
-		data, err = r.readPacked(id)
+		if Hash(data) == id {
+			return data, nil
+		}
 	}
+	data, err := r.objects.Read(id[:], largest)
 	if err != nil || Hash(data) != id {
-		r.Close()
-		return nil, errors.Join(ErrLost, ctx.Err())
+		return nil, ErrLost
 	}
 	return data, nil
 }
 
-func readLoose(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	z, err := zlib.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	object, err := io.ReadAll(z)
-	_, data, _ := bytes.Cut(object, []byte{0})
-	return data, err
-}
-
-// start runs a git that ends with its input, and so with us.
-func (r *Reader) start(ctx context.Context) (err error) {
-	if r.git != nil {
-		return nil
-	}
-	if err := r.Store.Init(); err != nil {
-		return err
-	}
-	git := Git{Store: r.Store}.command(ctx, "cat-file", "--batch=%(objectsize)")
-	r.stdin, err = git.StdinPipe()
-	if err != nil {
-		return err
-	}
-	stdout, err := git.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err = git.Start(); err == nil {
-		r.git, r.stdout = git, bufio.NewReader(stdout)
-	}
-	return err
-}
-
-func (r *Reader) readPacked(id ID) ([]byte, error) {
-	var size uint32
-	_, _ = fmt.Fprintln(r.stdin, id)
-	if _, err := fmt.Fscanln(r.stdout, &size); err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(r.stdout, int64(size)))
-	_, _ = r.stdout.Discard(1)
-	return data, err
-}
-
-// Close ends git, if it was started.
-func (r *Reader) Close() {
-	if r.git != nil {
-		_ = r.git.Process.Kill()
-		_ = r.git.Wait()
-		r.git = nil
-	}
-}
+// Close closes the reader's files. It can be used again.
+func (r *Reader) Close() { r.objects.Close() }

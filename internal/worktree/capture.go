@@ -77,9 +77,12 @@ func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 	}
 	defer lock.Release()
 	index := cache.file("index-" + snapshot.Key(top))
-	tree, err := scan(ctx, scanner, snapshot.Load(index))
+	if err := cache.borrowFrom(scanner); err != nil {
+		return nil, err
+	}
+	now, err := scan(ctx, scanner, snapshot.Snapshot{Files: snapshot.Load(index).Files})
 	if err == nil {
-		err = tree.Save(index)
+		err = (&snapshot.Index{Path: index}).Save(snapshot.Snapshot{Files: now.Files})
 	}
 	if err != nil {
 		return nil, err
@@ -88,7 +91,7 @@ func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 	prefix = filepath.ToSlash(prefix)
 	s := &Snapshot{cache: cache}
 	var listing bytes.Buffer
-	for file := range tree.All() {
+	for file := range now.Files.All() {
 		switch {
 		case file.HasContent():
 			writeEntry(&listing, file)
@@ -109,17 +112,47 @@ func isLeftOut(file snapshot.File) bool {
 func (c *Cache) scanner(root string) *snapshot.Scanner {
 	return &snapshot.Scanner{
 		Source: snapshot.Source{MaxFile: maxFile}, Root: root, Store: c.store,
-		MaxEntries: maxEntries, MaxBytes: maxBytes, EnterNested: true,
-		Excludes: walk.UserExcludes(), // what it lists must not be copied
+		MaxEntries: maxEntries, MaxBytes: maxBytes, Whole: true, ObjectsOnly: true,
+		Coverage: snapshot.Coverage{EnterNested: true, Excludes: walk.UserExcludes()}, // what that lists must not be copied
 	}
 }
 
-func scan(ctx context.Context, scanner *snapshot.Scanner, old *snapshot.Tree) (*snapshot.Tree, error) {
-	tree, err := scanner.Scan(ctx, old)
+// borrowFrom lets the scanner, and git in the cache, use the objects of the workspace's repository. The caller holds the lock.
+func (c *Cache) borrowFrom(scanner *snapshot.Scanner) error {
+	home, _ := os.UserHomeDir()
+	repo := gitrepo.Verified(scanner.Root, home)
+	if repo.CommonDir == "" || repo.IDSize() != len(snapshot.ID{}) {
+		return nil
+	}
+	scanner.Repo, scanner.Mirror = repo, snapshot.Mirror(c.file("mirror-"+snapshot.Key(repo.CommonDir)))
+	if err := os.MkdirAll(scanner.Mirror.Objects(), 0o700); err != nil {
+		return err
+	}
+	var list strings.Builder
+	for _, dir := range c.objectDirs()[1:] {
+		fmt.Fprintf(&list, "../%s/objects\n", filepath.Base(filepath.Dir(dir)))
+	}
+	return snapshot.WriteFile(c.file("objects/info/alternates"), []byte(list.String()))
+}
+
+// objectDirs returns the cache's own object directory, and then those of its mirrors.
+func (c *Cache) objectDirs() []string {
+	dirs := []string{c.store.Objects()}
+	files, _ := os.ReadDir(string(c.store))
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), "mirror-") {
+			dirs = append(dirs, snapshot.Mirror(c.file(file.Name())).Objects())
+		}
+	}
+	return dirs
+}
+
+func scan(ctx context.Context, scanner *snapshot.Scanner, old snapshot.Snapshot) (snapshot.Snapshot, error) {
+	now, err := scanner.Scan(ctx, old, snapshot.Options{})
 	if errors.Is(err, snapshot.ErrTooLarge) {
 		err = fmt.Errorf("%s has over %d files or %d GB that git does not ignore, which is too much for an isolated task", scanner.Root, maxEntries, maxBytes>>30)
 	}
-	return tree, err
+	return now, err
 }
 
 // writeEntry writes a line for `git update-index -z --index-info`. A file that does not exist is removed.

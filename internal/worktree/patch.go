@@ -41,13 +41,12 @@ func (p Patch) LeftOut() (paths []string) {
 	return paths
 }
 
-func (p Patch) annotate(ctx context.Context, store snapshot.Store, leftOut []string) (Patch, error) {
+func (p Patch) annotate(ctx context.Context, contents *snapshot.Reader, leftOut []string) (Patch, error) {
 	// A patch that Apply will refuse is still the only record of the child's work.
 	sections, _ := p.parse()
 	for _, path := range leftOut {
 		p = fmt.Appendf(p, "%s%q\n", leftOutNote, path)
 	}
-	contents := snapshot.Reader{Store: store}
 	defer contents.Close()
 	for _, s := range sections {
 		if !s.mergeable() {

@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/zettcode/zettcode/internal/filelock"
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
@@ -118,17 +119,22 @@ func (t *Tree) Patch(ctx context.Context) (Patch, error) {
 		return nil, err
 	}
 	scanner := t.cache.scanner(t.top)
-	scanner.Stored = parseListing(listing)
-	now, err := scan(ctx, scanner, nil)
+	// The checkout's own index spares reading the files that the child has left alone.
+	base, own := parseListing(listing), filepath.Join(t.top, ".git")
+	scanner.Repo, scanner.Lenders = gitrepo.Repo{Root: t.top, GitDir: own, CommonDir: own}, t.cache.objectDirs()
+	for _, file := range base {
+		scanner.Tracked = append(scanner.Tracked, file.Path)
+	}
+	now, err := scan(ctx, scanner, snapshot.Snapshot{})
 	if err != nil {
 		return nil, err
 	}
-	changed, leftOut := t.changes(scanner.Stored, now)
+	changed, leftOut := t.changes(base, now.Files)
 	patch, err := t.diff(ctx, changed)
 	if err != nil {
 		return nil, err
 	}
-	return patch.annotate(ctx, t.cache.store, leftOut)
+	return patch.annotate(ctx, t.cache.store.Reader(t.cache.objectDirs()[1:]...), leftOut)
 }
 
 // parseListing reads lines of `git ls-tree -r -z`, which come in the order of their paths.

@@ -1,0 +1,87 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/zettcode/zettcode/internal/snapshot"
+)
+
+func (s *step) change() change {
+	return change{Path: s.path, Before: s.have, After: s.want, Owner: snapshot.OwnerOf(string(s.path)), Targeted: true}
+}
+
+// changes returns what the plan will change.
+func (p *plan) changes() (changes []change) {
+	for _, s := range p.steps {
+		if s.kept == "" {
+			changes = append(changes, s.change())
+		}
+	}
+	return changes
+}
+
+// left returns the changes whose earlier contents a redo leaves out of reach: those that it does not take back, and those that it forces.
+func (p *plan) left() (changes []change) {
+	for _, s := range p.steps {
+		if s.kept != "" && s.want.HasContent() {
+			changes = append(changes, change{Path: s.path, Before: s.want, After: s.recorded, Owner: s.owner, Targeted: true})
+		} else if s.kept == "" && s.have != s.recorded && s.have.HasContent() {
+			changes = append(changes, s.change())
+		}
+	}
+	return changes
+}
+
+// apply carries out the plan. A step that fails is marked as kept, and the others go on.
+func (p *plan) apply(ctx context.Context) {
+	now := map[*step]snapshot.State{}
+	move := func(s *step, to snapshot.State) {
+		if s.kept != "" || now[s] == to {
+			return
+		}
+		var (
+			data []byte
+			err  error
+		)
+		if to.HasContent() {
+			data, err = p.contents.Get(ctx, to.ID)
+		}
+		if err == nil {
+			err = p.source.ReplaceAs(s.owner, string(s.path), now[s], to, data)
+		}
+		if err != nil {
+			s.kept, s.canForce = "it could not be put back: "+cmp.Or(errors.Unwrap(err), err).Error(), false
+			s.have, _ = p.source.Look(string(s.path))
+			return
+		}
+		now[s] = to
+	}
+	// Directories stay writable until their content is in place.
+	writable := func(s snapshot.State) snapshot.State {
+		if s.Mode.IsDir() {
+			s.Mode |= 0o700
+		}
+		return s
+	}
+	for _, s := range p.steps {
+		now[s] = s.have
+		move(s, writable(s.have))
+	}
+	for _, s := range slices.Backward(p.steps) {
+		if !s.want.Exists() {
+			move(s, s.want)
+		}
+	}
+	for _, s := range p.steps {
+		move(s, writable(s.want))
+	}
+	for _, s := range slices.Backward(p.steps) {
+		move(s, s.want)
+	}
+	if p.history != nil && p.history.kept == "" {
+		p.history.apply(ctx, p.contents)
+	}
+}

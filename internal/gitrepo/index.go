@@ -1,0 +1,147 @@
+package gitrepo
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
+)
+
+// IndexEntry is what git's index says of a file. Its slices are valid until the next entry is read.
+type IndexEntry struct {
+	Path, ID []byte
+	// Changed and Modified, in Unix nanoseconds, and Inode and Size are as the file had them when git last read it.
+	Changed, Modified int64
+	Inode, Size       uint32
+	// Ordinary is false in a conflict, and for assume-unchanged, skip-worktree and intent-to-add.
+	Ordinary bool
+}
+
+// ReadIndex visits the entries of an index file in versions 2 to 4, whose object names have idSize bytes.
+// It stops and returns false at the first that is malformed.
+func ReadIndex(path string, idSize int, visit func(*IndexEntry)) bool {
+	file, _, err := openRegular(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	in, header := bufio.NewReaderSize(file, 64<<10), make([]byte, 12)
+	if _, err := io.ReadFull(in, header); err != nil || string(header[:4]) != "DIRC" {
+		return false
+	}
+	var e IndexEntry
+	for range binary.BigEndian.Uint32(header[8:]) {
+		data, _ := in.Peek(8 << 10)
+		size := e.parse(data, idSize, header[7] == 4)
+		if size == 0 {
+			return false
+		}
+		visit(&e)
+		_, _ = in.Discard(size)
+	}
+	return true
+}
+
+// parse reads the entry after e, and returns its size, or 0.
+func (e *IndexEntry) parse(data []byte, idSize int, shortened bool) (at int) {
+	const statSize, extended, lengthMask = 40, 0x4000, 0xfff
+	at = statSize + idSize + 2
+	if len(data) < at+4 {
+		return 0
+	}
+	flags := binary.BigEndian.Uint16(data[at-2:])
+	if flags&extended != 0 {
+		at += 2
+	}
+	// Version 4 says how much of the last path's end to drop.
+	drop := len(e.Path)
+	if shortened {
+		drop, at = int(data[at]), at+1
+		if drop >= 0x80 {
+			drop, at = (drop-0x7f)<<7|int(data[at]), at+1
+		}
+	}
+	length := bytes.IndexByte(data[at:], 0)
+	if length < 0 || drop > len(e.Path) {
+		return 0
+	}
+	e.Path = append(e.Path[:len(e.Path)-drop], data[at:at+length]...)
+	at += length + 1
+	if !shortened {
+		at = (at + 7) &^ 7
+	}
+	if len(e.Path) != int(flags&lengthMask) || at > len(data) {
+		return 0
+	}
+	field := func(n int) uint32 { return binary.BigEndian.Uint32(data[4*n:]) }
+	e.Changed, e.Modified = int64(field(0))*1e9+int64(field(1)), int64(field(2))*1e9+int64(field(3))
+	e.Inode, e.Size, e.ID, e.Ordinary = field(5), field(9), data[statSize:statSize+idSize], flags&^lengthMask == 0
+	return at
+}
+
+// IDSize returns the length of the repository's object names: 20 bytes, or 32 for SHA-256.
+func (r Repo) IDSize() int {
+	for line := range strings.Lines(readLower(filepath.Join(r.CommonDir, "config"))) {
+		if strings.Contains(line, "objectformat") && strings.Contains(line, "sha256") {
+			return 32
+		}
+	}
+	return 20
+}
+
+// MayFilter reports whether git may store a file as other bytes of the same length. Line endings and
+// $Id$ change the length, and so does LFS, unless the file is as long as a pointer. attributes are the
+// .gitattributes files of the working tree.
+func (r Repo) MayFilter(attributes []string) bool {
+	home, _ := os.UserHomeDir()
+	files := append([]string{
+		filepath.Join(r.CommonDir, "config"), filepath.Join(r.CommonDir, "info", "attributes"), filepath.Join(r.GitDir, "config.worktree"),
+		filepath.Join(home, ".gitconfig"), os.Getenv("GIT_CONFIG_GLOBAL"), "/etc/gitconfig", "/etc/gitattributes",
+	}, attributes...)
+	for _, dir := range []string{os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")} {
+		files = append(files, filepath.Join(dir, "git", "config"), filepath.Join(dir, "git", "attributes"))
+	}
+	withoutLFS := strings.NewReplacer(`[filter "lfs"]`, "", "filter=lfs ", "", "filter=lfs\n", "")
+	for _, file := range files {
+		text := withoutLFS.Replace(readLower(file))
+		for _, word := range []string{"[filter", "filter=", "working-tree-encoding", "attributesfile"} {
+			if strings.Contains(text, word) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// MayBePointer reports whether an LFS pointer can have this size.
+func MayBePointer(size int64) bool { return size >= 125 && size <= 140 }
+
+func readLower(path string) string { return strings.ToLower(string(ReadFile(safefile.RealPath(path)))) }
+
+// ReadFile returns one of git's files, or nothing if it is missing, huge or not a regular file.
+func ReadFile(path string) []byte {
+	file, _, err := openRegular(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, 64<<20))
+	return data
+}
+
+// openRegular opens no pipe or device that a command may have put among git's files.
+func openRegular(path string) (*os.File, int64, error) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return nil, 0, err
+	} else if !info.Mode().IsRegular() {
+		return nil, 0, os.ErrInvalid
+	}
+	file, err := os.Open(path)
+	return file, info.Size(), err
+}

@@ -1,0 +1,151 @@
+package snapshot
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/zettcode/zettcode/internal/filelock"
+	"github.com/zettcode/zettcode/internal/gitrepo"
+)
+
+// pending is an unread entry, and where it is.
+type pending struct {
+	*entry
+	root, dir string
+}
+
+func (f pending) path() string { return join(f.root, f.dir, f.name) }
+
+// takeContents completes the unread entries of a new snapshot.
+func (p *pass) takeContents(s Snapshot) error {
+	if !s.Files.has(unread) && !s.Git.has(unread) {
+		return nil
+	}
+	if !p.Survey {
+		if err := p.copyToMirror(s.Git); err != nil {
+			return err
+		}
+	}
+	p.borrow(s.Files)
+	if p.Survey {
+		return nil
+	}
+	files, size := s.unread(p.Root, p.Repo.CommonDir)
+	if size > p.MaxBytes && p.Partial {
+		files = slices.DeleteFunc(files, func(f pending) bool {
+			isNew, length := f.id == ID{} && f.root == p.Root, int64(f.size)
+			if isNew {
+				seen, _ := stampAt(directory{}, f.path())
+				f.set(seen.gap(Excess), f.flags&polled)
+				size -= length
+			}
+			return isNew
+		})
+	}
+	if size > p.MaxBytes {
+		return ErrTooLarge
+	}
+	return p.copyAll(files)
+}
+
+func (s Snapshot) unread(root, gitDir string) (files []pending, size int64) {
+	add := func(root string, t *Tree) {
+		t.visit("", unread, func(dir string, e *entry) bool {
+			files, size = append(files, pending{e, root, dir}), size+int64(e.size)
+			return true
+		})
+	}
+	add(root, s.Files)
+	add(gitDir, s.Git)
+	return files, size
+}
+
+// Pending returns how many bytes a survey has left for the next scan to read.
+func (s Snapshot) Pending() int64 {
+	_, size := s.unread("", "")
+	return size
+}
+
+// lenders returns the object directories that files can be borrowed from.
+func (p *pass) lenders() []string {
+	if p.Mirror == "" {
+		return p.Lenders
+	}
+	return []string{p.Mirror.Objects()}
+}
+
+func (p *pass) copyAll(files []pending) error {
+	const packFrom = 64
+	var next, added atomic.Int64
+	defer func() { p.Added += added.Load() }()
+	work := func() (err error) {
+		c := copier{pass: p, added: &added, many: len(files) >= packFrom, pack: packWriter{store: p.Store}}
+		c.stored.Dirs, c.lent.Dirs = []string{p.Store.Objects()}, p.lenders()
+		defer c.stored.Close()
+		defer c.lent.Close()
+		for i := next.Add(1) - 1; i < int64(len(files)) && err == nil; i = next.Add(1) - 1 {
+			err = c.copy(files[i])
+		}
+		if failure := c.pack.flush(); failure != nil || err != nil && p.ctx.Err() == nil {
+			p.spoiled.Store(true)
+			return errors.Join(failure, err)
+		}
+		return err
+	}
+	if len(files) < packFrom {
+		return work()
+	}
+	// Processes that start at once take turns, and each finds what those before it have stored.
+	lock, err := filelock.Wait(p.ctx, p.Store.path("copy.lock"))
+	if err != nil {
+		return errors.Join(p.ctx.Err(), err)
+	}
+	defer lock.Release()
+	var group sync.WaitGroup
+	failures := make([]error, min(workers(), len(files)/packFrom))
+	for n := range failures {
+		group.Go(func() { failures[n] = work() })
+	}
+	group.Wait()
+	return errors.Join(failures...)
+}
+
+// copier reads files into the store, on one goroutine.
+type copier struct {
+	*pass
+	added *atomic.Int64
+	// many makes it worth opening packs, and writing some.
+	many         bool
+	stored, lent gitrepo.Objects
+	pack         packWriter
+	buffer       bytes.Buffer
+}
+
+func (c *copier) copy(file pending) (err error) {
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
+	path := file.path()
+	state, data := c.read(path, stamp{Mode: file.mode, Size: int64(file.size)}, &c.buffer)
+	f, id := file.flags&(racy|polled), state.ID
+	var added int64
+	switch {
+	case !state.HasContent():
+	case (c.many || len(data) >= splitFrom) && c.lent.Has(id[:]):
+		f |= borrowed
+	case len(data) >= splitFrom && !c.Whole:
+		added, err = c.Store.Put(id, data)
+	case !c.many:
+		added, err = c.Store.PutWhole(id, data)
+	case !c.stored.Has(id[:]):
+		added, err = int64(len(data)), c.pack.put(id, data)
+	}
+	if err == nil {
+		c.added.Add(added)
+		file.set(state, f)
+	}
+	return err
+}

@@ -1,0 +1,157 @@
+package snapshot
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Mirror is a directory of hard links to a repository's objects and to versions of its index. Git replaces
+// those files and never rewrites them. The mirror keeps them after git has dropped them, until it is pruned.
+type Mirror string
+
+// Objects returns the mirror's object directory.
+func (m Mirror) Objects() string { return filepath.Join(string(m), "objects") }
+
+// Path returns where the mirror keeps a [Linked] file of [Snapshot.Git].
+func (m Mirror) Path(file File) string {
+	if strings.HasPrefix(file.Path, "objects/") {
+		return join(string(m), "", file.Path)
+	}
+	return join(string(m), "indexes/", file.ID.String())
+}
+
+// Files returns the paths of all that the mirror keeps.
+func (m Mirror) Files() (paths []string) {
+	for _, dir := range []string{"objects", "indexes"} {
+		eachFile(filepath.Join(string(m), dir), func(path string) { paths = append(paths, path) })
+	}
+	return paths
+}
+
+// Restore makes a [Linked] file in the git directory dir, where it must be missing.
+func (m Mirror) Restore(file File, dir string) error {
+	from, to := m.Path(file), filepath.Join(dir, file.Path)
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	return copyFile(from, to, file.Mode)
+}
+
+// holdsHistory reports whether something in a git directory is needed to bring the repository back.
+// The rest is caches, locks, and the stores of submodules and LFS.
+func holdsHistory(dir, name string, seen stamp) bool {
+	if inside, ok := strings.CutPrefix(dir, "worktrees/"); ok {
+		if _, dir, ok = strings.Cut(inside, "/"); !ok {
+			return true
+		}
+	}
+	switch {
+	case strings.HasSuffix(name, ".lock"), strings.HasPrefix(name, "tmp_"), strings.HasPrefix(name, ".tmp-"):
+		return false
+	case dir == "":
+		return isLinked(dir, name) && seen.Mode.IsRegular() || slices.Contains([]string{
+			"HEAD", "config", "config.worktree", "description", "packed-refs", "shallow", "gitdir", "commondir",
+			"hooks", "info", "logs", "objects", "refs", "reftable", "worktrees",
+		}, name)
+	case dir == "objects/":
+		return seen.Mode.IsDir() && (len(name) == 2 || name == "pack" || name == "info")
+	case dir == "objects/info/":
+		return name == "alternates"
+	case dir == "objects/pack/":
+		return seen.Mode.IsRegular() && slices.Contains([]string{".pack", ".idx", ".promisor", ".mtimes"}, path.Ext(name))
+	}
+	return seen.Mode.IsRegular() || !isLinked(dir, name)
+}
+
+func isLinked(dir, name string) bool {
+	if strings.HasPrefix(dir, "objects/") {
+		return dir != "objects/info/"
+	}
+	isTop := dir == "" || strings.HasPrefix(dir, "worktrees/") && strings.Count(dir, "/") == 2
+	return isTop && (name == "index" || strings.HasPrefix(name, "sharedindex."))
+}
+
+// link gives a file a name in the mirror. If it cannot, the file is marked as unread, to be copied.
+func (p *pass) link(dir directory, at *place, e *entry, seen stamp) {
+	// An object is known by its name alone, since git touches its time.
+	state := State{Mode: seen.Mode, Gap: Linked}
+	if !strings.HasPrefix(at.rel, "objects/") {
+		state = seen.gap(Linked)
+	}
+	if e.id == state.ID && e.gap != 0 && e.gap != Ignored && !e.has(unread) {
+		return
+	}
+	e.set(state, 0)
+	to := p.Mirror.Path(File{Path: at.rel + e.name, State: state})
+	err := dir.link(e.name, to)
+	if missing(err) && os.MkdirAll(filepath.Dir(to), 0o700) == nil {
+		err = dir.link(e.name, to)
+	}
+	if missing(err) {
+		e.set(State{}, 0) // git has just removed it
+	} else if err != nil && !errors.Is(err, fs.ErrExist) {
+		e.flags |= unread
+	}
+}
+
+// copyToMirror copies the files that could not be linked, if they are not too large together.
+func (p *pass) copyToMirror(git *Tree) error {
+	var (
+		files []pending
+		total int64
+	)
+	git.visit("", unread, func(dir string, e *entry) bool {
+		if e.gap == Linked {
+			seen, _ := stampAt(directory{}, join(p.Repo.CommonDir, dir, e.name))
+			files, total = append(files, pending{e, p.Repo.CommonDir, dir}), total+seen.Size
+		}
+		return true
+	})
+	if total <= p.MaxMirrorCopy {
+		p.Added += total
+	}
+	for _, file := range files {
+		if err := p.ctx.Err(); err != nil {
+			return err
+		}
+		state, err := file.state(), fs.ErrPermission
+		if total <= p.MaxMirrorCopy {
+			err = copyFile(file.path(), p.Mirror.Path(File{Path: file.dir + file.name, State: state}), 0o600)
+		}
+		switch {
+		case missing(err):
+			state = State{}
+		case errors.Is(err, fs.ErrPermission):
+			state.Gap = Excess
+		case err != nil:
+			return err
+		}
+		file.set(state, 0)
+	}
+	return nil
+}
+
+func copyFile(from, to string, mode fs.FileMode) error {
+	in, err := os.OpenFile(from, fileFlags, 0)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.CreateTemp(filepath.Dir(to), temporaryPrefix)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(out.Name())
+	_, err = io.Copy(out, in)
+	_ = out.Chmod(mode) // some file systems have no modes
+	if err = errors.Join(err, out.Close()); err != nil {
+		return err
+	}
+	return os.Rename(out.Name(), to)
+}

@@ -1,0 +1,268 @@
+package snapshot
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/walk"
+)
+
+// pass is one scan. It first compares stamps, and then takes the contents of the files whose stamps differ.
+type pass struct {
+	*Scanner
+	Options
+	ctx         context.Context
+	stop        context.CancelCauseFunc
+	started     time.Time
+	workerSlots chan struct{}
+
+	// Unless the pass is full, it looks only at what changed and at the entries with a flag in revisit.
+	full    bool
+	changed changes
+	revisit flags
+
+	// The pass ends with overLimit after more than limit entries.
+	entries     atomic.Int64
+	limit       int64
+	overLimit   error
+	metHardLink atomic.Bool
+	// spoiled means that some entries count as stored although their pack could not be written.
+	spoiled atomic.Bool
+}
+
+// changes has true for the absolute paths that events named, and false for the directories above those.
+type changes map[string]bool
+
+// place is a directory that a pass enters.
+type place struct {
+	// rel leads from root to the directory, and is empty or ends with a slash.
+	root, rel string
+	// rules are those from above, and once the directory is listed, its own too.
+	rules walk.Rules
+	// git is true in the repository's own directory, and full where every entry must be looked at.
+	git, full, ignored bool
+}
+
+func (at *place) path(name string) string { return join(at.root, at.rel, name) }
+
+// dir scans a directory. It returns nil if there is none.
+func (p *pass) dir(at place, old *Tree) (*Tree, Gap) {
+	var next draft
+	if old != nil {
+		next.Tree = *old
+	}
+	subdirs, gap, found := p.files(&at, &next)
+	if gap != 0 || !found {
+		return nil, gap
+	}
+	p.enter(&at, &next, subdirs)
+	if !next.own && old != nil {
+		return old, 0
+	}
+	tree := next.Tree
+	tree.sumUp()
+	return &tree, 0
+}
+
+// subdir is a directory to enter, by its place among the entries.
+type subdir struct {
+	index int
+	full  bool
+}
+
+// enter scans subdirectories, on other goroutines as far as there are idle processors.
+func (p *pass) enter(at *place, d *draft, subdirs []subdir) {
+	if len(subdirs) == 0 {
+		return
+	}
+	found := make([]entry, len(subdirs))
+	var children sync.WaitGroup
+	for n, sub := range subdirs {
+		found[n] = d.entries[sub.index]
+		e := &found[n]
+		inside := place{root: at.root, rel: at.rel + e.name + "/", rules: d.rules, git: at.git, full: sub.full, ignored: e.has(ignored)}
+		slots := p.workerSlots
+		if !sub.full {
+			slots = nil
+		}
+		select {
+		case slots <- struct{}{}:
+			children.Go(func() { p.enterOne(inside, e); <-slots })
+		default:
+			p.enterOne(inside, e)
+		}
+	}
+	children.Wait()
+	for n, sub := range subdirs {
+		d.set(sub.index, found[n])
+	}
+}
+
+func (p *pass) enterOne(at place, e *entry) {
+	var gap Gap
+	e.tree, gap = p.dir(at, e.tree)
+	if gap != 0 {
+		e.set(State{Mode: fs.ModeDir, Gap: gap}, 0)
+	}
+}
+
+// files brings a directory's own entries up to date, and returns those to enter.
+func (p *pass) files(at *place, d *draft) (subdirs []subdir, gap Gap, found bool) {
+	if p.ctx.Err() != nil {
+		return nil, 0, false
+	}
+	// The watch comes first, so that a change is either seen below or reported later.
+	path := at.path("")
+	isNew := p.watcher.add(path)
+	dir, err := openDirectory(path)
+	if missing(err) {
+		return nil, 0, false
+	} else if err != nil {
+		return nil, Unreadable, true
+	}
+	defer dir.close()
+	at.full = at.full || isNew || p.changed[path]
+	if err := p.list(dir, at, d); err != nil {
+		return nil, Unreadable, true
+	}
+	if d.hasGit && at.rel != "" && !p.EnterNested {
+		return nil, Nested, true
+	}
+	newRules := p.updateRules(dir, at, d)
+	count := int64(len(d.entries))
+	for i, e := range d.entries {
+		if newRules {
+			e.flags &^= classified
+		}
+		var named, below bool
+		if len(p.changed) > 0 {
+			named, below = p.changed[at.path(e.name)]
+		}
+		if !at.full && !below && e.has(classified) && !e.has(p.revisit) && !e.tree.has(p.revisit) {
+			if e.tree != nil {
+				count += int64(e.tree.count)
+			}
+			continue
+		}
+		p.look(dir, at, &e, named)
+		if e.mode.IsDir() && e.gap == 0 {
+			subdirs = append(subdirs, subdir{i, at.full || named || e.tree == nil})
+		}
+		d.set(i, e)
+	}
+	if !at.git && p.entries.Add(count) > p.limit {
+		p.stop(p.overLimit)
+	} else if p.watcher.failed() {
+		p.stop(context.Canceled)
+	}
+	return subdirs, 0, true
+}
+
+// list reads the names in dir, unless its stamp shows that they are the same.
+func (p *pass) list(dir directory, at *place, d *draft) error {
+	seen, err := stampAt(dir, ".")
+	if err != nil {
+		return err
+	}
+	p.watcher.check(dir, seen.Device)
+	if seen.fingerprint() == d.fingerprint {
+		return nil
+	}
+	var few [32]string
+	names, err := dir.names(few[:0], int(max(p.MaxEntries, p.MaxWatched)))
+	if err != nil {
+		return err
+	}
+	slices.Sort(names)
+	old := d.Tree
+	*d = draft{own: true, Tree: Tree{entries: make([]entry, 0, len(names)), rules: old.rules, inIgnored: old.inIgnored}}
+	if !seen.racy(p.started) {
+		d.fingerprint = seen.fingerprint()
+	}
+	for _, name := range names {
+		isGit := !at.git && strings.EqualFold(name, ".git")
+		d.hasGit, d.hasIgnore = d.hasGit || isGit, d.hasIgnore || name == ".gitignore"
+		if isGit && !p.isGitLink(dir, at, name) {
+			continue
+		}
+		if e := old.find(name); e != nil {
+			d.entries = append(d.entries, *e)
+		} else {
+			d.entries = append(d.entries, entry{name: name})
+		}
+	}
+	return nil
+}
+
+// isGitLink reports whether name is the file that ties a linked worktree to its repository. That is covered like any file.
+func (p *pass) isGitLink(dir directory, at *place, name string) bool {
+	if at.rel != "" || p.EnterNested {
+		return false
+	}
+	seen, err := stampAt(dir, name)
+	return err == nil && !seen.Mode.IsDir()
+}
+
+// updateRules reads the directory's ignore rules, and reports whether they have changed.
+func (p *pass) updateRules(dir directory, at *place, d *draft) bool {
+	if at.git {
+		return false
+	}
+	at.rules = at.rules.Enter(dir.path, at.rel, d.hasGit, d.hasIgnore)
+	if at.ignored == d.inIgnored && at.rules.Equal(d.rules) {
+		return false
+	}
+	d.edit()
+	d.rules, d.inIgnored = at.rules, at.ignored
+	return true
+}
+
+// look updates an entry from its stamp, and marks it as unread if its content may have changed.
+// An event that named it is reason enough, since a write through a mapping can leave the stamp as it is.
+func (p *pass) look(dir directory, at *place, e *entry, named bool) {
+	seen, err := stampAt(dir, e.name)
+	if err != nil {
+		*e = entry{name: e.name, flags: classified}
+		if !missing(err) {
+			e.set(State{Gap: Unreadable}, 0)
+		}
+		return
+	}
+	if gap := p.exclusion(at, e, seen); gap != 0 {
+		*e = entry{name: e.name, flags: e.flags}
+		e.set(State{Mode: seen.Mode & fs.ModeDir, Gap: gap}, 0)
+		return
+	}
+	e.inode, e.owner = uint32(seen.Inode), seen.Owner
+	switch {
+	case seen.Mode.IsDir():
+		e.set(State{Mode: seen.Mode}, 0)
+	case at.git && isLinked(at.rel, e.name):
+		p.link(dir, at, e, seen)
+	case named || e.has(unread|racy) || e.gap == Unreadable || e.fingerprint != seen.fingerprint() || e.mode != seen.Mode:
+		f := unread
+		if seen.racy(p.started) {
+			f |= racy
+		}
+		if seen.HardLinked && !e.has(polled) {
+			p.metHardLink.Store(true)
+		}
+		if seen.HardLinked {
+			f |= polled
+		}
+		e.tree, e.fingerprint = nil, seen.fingerprint()
+		if seen.Size > p.MaxFile {
+			e.set(seen.gap(Large), f&polled)
+		} else if e.gap == Excess && p.Partial {
+			e.set(seen.gap(Excess), f&polled)
+		} else {
+			// The ID stays, to tell a changed file from a new one.
+			e.set(State{Mode: seen.Mode, ID: e.id, Size: seen.Size}, f)
+		}
+	}
+}
