@@ -46,6 +46,13 @@ func races() []race {
 			{Name: "Tool step 271-300", Unit: "ms", headline: "Tool step, late in a session"},
 			{Name: "300 steps, peak", Unit: "MB", headline: "Memory, 300 steps"},
 		}},
+		{name: "repository", run: repository, figures: []figure{
+			{Name: "50,000 files, first step", Unit: "ms"},
+			{Name: "50,000 files, later steps", Unit: "ms"},
+			{Name: "50,000 files, CPU for 30 steps", Unit: "ms"},
+			{Name: "50,000 files, peak", Unit: "MB"},
+			{Name: "50,000 files, disk", Unit: "MB", unraced: true},
+		}},
 		{name: "sandboxed", run: sandboxed, sandbox: true, figures: []figure{
 			{Name: "Sandboxed tool step", Unit: "ms"},
 		}},
@@ -102,6 +109,7 @@ type step struct{ commands, proofs []string }
 func (tr *trial) work(mode []string, steps []step) (gaps []float64, peak float64, err error) {
 	var lost error
 	if err := tr.serve(func(turn int, body []byte) scripted.Reply {
+		time.Sleep(tr.thinking)
 		if turn > 0 && turn <= len(steps) {
 			for _, proof := range steps[turn-1].proofs {
 				if !bytes.Contains(body, []byte(proof)) {

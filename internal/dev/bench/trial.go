@@ -38,6 +38,8 @@ type trial struct {
 	random                        *rand.Rand
 	api, program, home, workspace string
 	server                        *modeltest.Server
+	// thinking is how long the model takes for each step.
+	thinking time.Duration
 
 	mu sync.Mutex
 	// turns has the server's numbers of the requests that offered tools. The others, such as for a title, are no part of a race.
