@@ -167,3 +167,20 @@ func TestUndoingTheAcceptanceOfAPlanReturnsToPlanMode(t *testing.T) {
 	must(session.Prompt(ctx, "afresh"))
 	equal(t, "after a new start", state(), "true true 3 afresh")
 }
+
+func TestSafeAsksOnceWhereCommandsCannotBeUndone(t *testing.T) {
+	p := newProject(t)
+	// Files without data take no room, and add up to more than a snapshot may copy.
+	for n := range 130 {
+		p.write(fmt.Sprint(n), "")
+		check(t, os.Truncate(filepath.Join(p.dir, fmt.Sprint(n)), 16<<20))
+	}
+	warnings := 0
+	session := p.open(with(obey), zettcode.WithPermission(zettcode.Safe), zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
+		warnings += strings.Count(approval.Reason, "cannot be undone here: the workspace has over")
+		return messages.Allow
+	})).Session()
+	must(session.Prompt(t.Context(), "echo 1 > a"))
+	must(session.Prompt(t.Context(), "echo 2 >> a"))
+	equal(t, "warnings and file", fmt.Sprint(warnings, " ", p.read("a")), "1 1\n2\n")
+}

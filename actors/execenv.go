@@ -50,8 +50,13 @@ func (s *services) newLocalEnv(dir string) *localEnv {
 
 func (e *localEnv) Location() Location { return Location{Dir: e.Dir, OS: runtime.GOOS} }
 
-func (e *localEnv) Decide(_ context.Context, call Call, authority permission.Authority) (permission.Verdict, error) {
-	return permission.Decide(e.Inspect(permission.Input{Tool: call.Tool.Name, Access: call.Access, Authority: authority, Ceiling: e.options.Ceiling})), nil
+func (e *localEnv) Decide(ctx context.Context, call Call, authority permission.Authority) (permission.Verdict, error) {
+	in := e.Inspect(permission.Input{Tool: call.Tool.Name, Access: call.Access, Authority: authority, Ceiling: e.options.Ceiling})
+	// A checkout of a task's own needs no undo.
+	if e == e.home && in.ReliesOnUndo() {
+		in.Facts.NoUndo = e.checkpoints.Uncovered(ctx)
+	}
+	return permission.Decide(in), nil
 }
 
 func (e *localEnv) Execute(ctx context.Context, call Call, verdict permission.Verdict, env *tools.Env) tools.Result {

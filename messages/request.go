@@ -26,6 +26,8 @@ type Approval struct {
 	Reason string `json:"reason"`
 	// Repeatable means that [AllowRun] and [AllowCommand] are on offer. Otherwise they count as [Allow].
 	Repeatable bool `json:"repeatable"`
+	// WithoutUndo means that a rewind could not take the command back. A yes accepts that for the session's later commands too.
+	WithoutUndo bool `json:"without_undo,omitempty"`
 	// Rules are what [AllowAlways] would save. Without any it is not on offer, and counts as [Allow].
 	Rules []string `json:"rules,omitempty"`
 }
@@ -74,6 +76,8 @@ type Grants struct {
 	Commands []string `json:"commands,omitempty"`
 	// Hosts stay approved as long.
 	Hosts []string `json:"hosts,omitempty"`
+	// WithoutUndo means that the user knows, for as long, that commands cannot be undone.
+	WithoutUndo bool `json:"without_undo,omitempty"`
 }
 
 // Question is something that the model asks the user.

@@ -83,6 +83,16 @@ var checks = []check{
 	{name: "sandbox falls short", outcome: Ask, repeatable: true, offer: offerCommands, objection: func(in Input) string {
 		return when(in.reliesOnSandbox(), in.Facts.Shortfall)
 	}},
+	{name: checkNoUndo, outcome: Ask, offer: offerCommands, objection: func(in Input) string {
+		return when(in.ReliesOnUndo() && in.Facts.NoUndo != "", "Commands cannot be undone here: "+in.Facts.NoUndo+". A yes holds for the rest of the session.")
+	}},
+}
+
+const checkNoUndo = "no undo"
+
+// ReliesOnUndo reports whether the verdict depends on [Facts.NoUndo], which can take a while to find out.
+func (in Input) ReliesOnUndo() bool {
+	return in.reliesOnSandbox() && !in.Rights.Plan && !in.Grants.WithoutUndo
 }
 
 func (in Input) reliesOnSandbox() bool {

@@ -37,6 +37,8 @@ type Facts struct {
 	Sandbox   bool
 	Limits    sandbox.Limits
 	Shortfall string
+	// NoUndo says why a rewind could not take the command back.
+	NoUndo string
 }
 
 // SensitivePath is a path that the file tools may not touch unasked.

@@ -29,5 +29,6 @@ func Grant(grants messages.Grants, approval messages.Approval, decision messages
 	if approval.Host != "" && decision == messages.Allow {
 		grants.Hosts = append(slices.Clip(grants.Hosts), approval.Host)
 	}
+	grants.WithoutUndo = grants.WithoutUndo || approval.WithoutUndo && decision != messages.Deny
 	return grants, decision
 }

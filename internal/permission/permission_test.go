@@ -60,6 +60,8 @@ var cases = map[string]struct {
 	"may come under a rule":        {Input{Access: command, Facts: Facts{DoubtfulRule: "r", CommandAllowed: true}}, "deny ask ask ask"},
 	"runs under a rule":            {Input{Access: command, Facts: Facts{CommandAllowed: true}}, "deny allow allow allow"},
 	"a rule lifts no sandbox":      {Input{Access: escape, Facts: Facts{Sandbox: true, CommandAllowed: true}}, "deny allow ask allow"},
+	"cannot be undone":             {Input{Access: command, Facts: Facts{Sandbox: true, NoUndo: "too large"}}, "deny ask+ ask,box allow"},
+	"only reads with no undo":      {Input{Access: command, Facts: Facts{Sandbox: true, NoUndo: "too large", ReadOnlyCommand: true}}, "deny ask+ allow,box allow"},
 	"the sandbox falls short":      {Input{Access: command, Facts: Facts{Sandbox: true, Shortfall: "It cannot."}}, "deny ask+ ask+,box allow"},
 	"plan: runs read-only":         {Input{Access: command, Facts: frozen, Authority: plan}, "deny deny allow,box deny"},
 	"plan: leaves the sandbox":     {Input{Access: escape, Facts: frozen, Authority: plan}, "deny deny deny deny"},
@@ -150,5 +152,16 @@ func TestOnlyARepeatableApprovalGrantsAhead(t *testing.T) {
 	want := "{false [] []} 0, {false [] []} 1, {true [] []} 2, {false [make] []} 3, {false [] []} 0, {false [] []} 1, {false [] []} 1, {false [] []} 1"
 	if strings.Join(got, ", ") != want {
 		t.Error(got)
+	}
+}
+
+func TestOnlyTheFirstCommandWithoutUndoAsks(t *testing.T) {
+	in := Input{Access: command, Facts: Facts{Sandbox: true, NoUndo: "too large"}, Authority: Authority{Rights: messages.Rights{Level: messages.PermissionSafe}}}
+	approval := Decide(in).Approval(in.Access)
+	for decision, want := range map[messages.Decision]Outcome{messages.Deny: Ask, messages.Allow: Allow} {
+		in.Grants, _ = Grant(messages.Grants{}, approval, decision)
+		if got := Decide(in).Outcome; got != want {
+			t.Errorf("after %v: got %s, want %s", decision, got, want)
+		}
 	}
 }
