@@ -12,8 +12,10 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/zettcode/zettcode"
@@ -148,4 +150,48 @@ func TestRealWaitingForTheUserIsNoTimeout(t *testing.T) {
 		return messages.Allow
 	}))
 	holds(t, must(client.Prompt(t.Context(), "go")).Text, "v1.0.0")
+}
+
+func TestRealCommandsThatMeetANewHostTogetherAskOnce(t *testing.T) {
+	for _, decision := range []messages.Decision{messages.Allow, messages.AllowAlways, messages.Deny} {
+		ownRegistries(t)
+		p := newProject(t)
+		// The first try gives up while the question is open, which shows that its request has come.
+		const get = "curl -s http://go.test/lib.test/greeting/@v/list"
+		fetch := func(name string) string {
+			return fmt.Sprintf(`{"command": "%[1]s -m 0.5; touch %[2]s; for i in 1 2 3 4; do %[1]s & done; wait", "concurrent": true}`, get, name)
+		}
+		var asked atomic.Int32
+		client := p.open(zettcode.WithPermission(zettcode.Safe), with(cast(map[string][]scripted.Reply{
+			"go": {scripted.Call("run_shell", fetch("a")).And("run_shell", fetch("b"))},
+		})), zettcode.WithApprovalHandler(func(context.Context, messages.Approval) messages.Decision {
+			asked.Add(1)
+			eventually(t, "both commands wait", func() bool { return len(must(filepath.Glob(p.dir+"/[ab]"))) == 2 })
+			return decision
+		}))
+		transcript := must(client.Prompt(t.Context(), "go")).Text
+		equal(t, fmt.Sprint("questions, and reached, after ", decision), fmt.Sprint(asked.Load(), strings.Contains(transcript, "v1.0.0")), fmt.Sprint(1, decision != messages.Deny))
+	}
+}
+
+func TestRealCancelWithdrawsAQuestionAboutAHost(t *testing.T) {
+	ownRegistries(t)
+	get := shell("curl -sS http://go.test/lib.test/greeting/@v/list")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	model := scripted.New(get, get, scripted.Say("ok"))
+	client := newProject(t).open(zettcode.WithPermission(zettcode.Safe), with(model),
+		zettcode.WithApprovalHandler(func(question context.Context, _ messages.Approval) messages.Decision {
+			if ctx.Err() != nil {
+				return messages.Allow
+			}
+			cancel()
+			<-question.Done()
+			return messages.Deny
+		}))
+	if _, err := client.Prompt(ctx, "go"); err == nil {
+		t.Fatal("the run was not cancelled")
+	}
+	must(client.Prompt(t.Context(), "again"))
+	holds(t, texts(lastRequest(model), messages.RoleTool)[1], "v1.0.0")
 }

@@ -86,6 +86,9 @@ func denial(approval messages.Approval, resolved messages.RequestResolved) strin
 		}
 		return text
 	}
+	if resolved.Resolution == messages.Withdrawn {
+		return what + " did not go ahead: the question was withdrawn before the user answered. Another try will ask again."
+	}
 	if reason := strings.TrimSpace(resolved.Reason); reason != "" {
 		return what + " did not go ahead: the user did not approve it, and says: " + reason
 	}

@@ -118,6 +118,28 @@ func TestTheQueueAsksOneAtATimeAndSkipsWhatIsGrantedOrWithdrawn(t *testing.T) {
 	same(t, fmt.Sprint(decisions), "[2 1 0 0 0]")
 }
 
+func TestAnAcceptedRuleAnswersTheRequestsThatLackNoOther(t *testing.T) {
+	bus, _ := watchedBus()
+	q := &requestQueue{events: bus, handlers: &Handlers{Manual: true}, background: func(func() messages.RequestResolved, messages.RequestResolved) {}}
+	var replies []reply[messages.RequestResolved]
+	for i, rules := range [][]string{{"a", "b"}, {"a", "c"}, nil, {"b"}} {
+		replies = append(replies, make(reply[messages.RequestResolved], 1))
+		q.add(&userRequest{approval: &messages.Approval{ID: fmt.Sprint(i), Rules: rules}, ctx: t.Context(), reply: replies[i]})
+	}
+	same(t, fmt.Sprint(q.resolve(messages.RequestResolved{Response: messages.Response{ID: "0", Decision: messages.AllowAlways}, Resolution: messages.Answered})), "<nil>")
+	q.endRun()
+	var allowed []bool
+	for _, r := range replies {
+		allowed = append(allowed, (<-r).value.Decision != messages.Deny)
+	}
+	same(t, fmt.Sprint(allowed), "[true false false true]")
+}
+
+func TestAWithdrawnQuestionIsNoRefusalOfTheUsers(t *testing.T) {
+	text := denial(messages.Approval{Host: "a.test"}, messages.RequestResolved{Resolution: messages.Withdrawn})
+	same(t, fmt.Sprint(strings.Contains(text, "withdrawn"), strings.Contains(text, "did not approve")), "true false")
+}
+
 func TestTheInboxStartsLateSteeringBeforeAsides(t *testing.T) {
 	bus, reader := watchedBus()
 	request := func(text string, reader *subscription) *runRequest {

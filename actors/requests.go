@@ -105,7 +105,7 @@ func (q *requestQueue) openNext() {
 		case request.ctx.Err() != nil:
 			q.pop(request.endedBy(messages.Withdrawn))
 		case request.approval != nil && permission.Covers(q.grants, *request.approval):
-			q.pop(messages.RequestResolved{Response: messages.Response{Decision: messages.Allow}, Resolution: messages.Answered})
+			q.pop(allowedAhead())
 		default:
 			q.open(request)
 		}
@@ -171,8 +171,27 @@ func (q *requestQueue) resolve(resolved messages.RequestResolved) error {
 	q.events.publish(resolved)
 	q.setGrants(grants)
 	q.pop(resolved)
+	if resolved.Decision == messages.AllowAlways && request.approval != nil {
+		q.allowCoveredBy(request.approval.Rules)
+	}
 	q.openNext()
 	return nil
+}
+
+// allowCoveredBy answers the waiting requests that lack no rules but those which the user has just accepted.
+func (q *requestQueue) allowCoveredBy(accepted []string) {
+	isNew := func(rule string) bool { return !slices.Contains(accepted, rule) }
+	q.waiting = slices.DeleteFunc(q.waiting, func(r *userRequest) bool {
+		covered := r.approval != nil && len(r.approval.Rules) > 0 && !slices.ContainsFunc(r.approval.Rules, isNew)
+		if covered {
+			r.reply.ok(allowedAhead())
+		}
+		return covered
+	})
+}
+
+func allowedAhead() messages.RequestResolved {
+	return messages.RequestResolved{Response: messages.Response{Decision: messages.Allow}, Resolution: messages.Answered}
 }
 
 func (q *requestQueue) setGrants(grants messages.Grants) {
