@@ -63,3 +63,12 @@ func TestRealPlanModeAtSafeRunsTestsAndChangesNothing(t *testing.T) {
 	holds(t, results[1], "Plan mode is on")
 	equal(t, "files", len(must(os.ReadDir(p.dir))), 1)
 }
+
+func TestRealGitsViewOfADeniedPathIsExplained(t *testing.T) {
+	p := newProject(t)
+	p.write("vault/key", "classified")
+	p.repository("open", "text")
+	_, results := outcomes(t, p, shells("git status --short", "git ls-files"), zettcode.WithPermission(zettcode.Safe), zettcode.WithDeny("Read(./vault/**)"))
+	holds(t, results[0], "D vault/key", "Keep it out of commits")
+	equal(t, "a mere list", results[1], "open\nvault/key\n")
+}

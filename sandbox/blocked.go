@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // What programs print when the sandbox stops them, in lower case.
@@ -31,6 +33,10 @@ func (p *Process) Blocked() string {
 	}
 	if p.gate.hasRefused() {
 		return "" // the cause is known, and in the notes
+	}
+	if path := p.command.Jail.hiddenFromGit(p.script, p.Tail(16<<10), p.command.Limits); path != "" {
+		return "A rule denies " + path + ", so git in the sandbox takes it for deleted or changed, though it is not. " +
+			"Keep it out of commits, and tell the user if one has it."
 	}
 	// A pipeline hides a failure in its status, but a success prints such words for other reasons too.
 	tailBytes := 16 << 10
@@ -74,6 +80,24 @@ func (j *Jail) explain(script, output string, failed bool, limits Limits) string
 	}
 	if denied {
 		return "The sandbox may have blocked this: it refuses writes outside the workspace and temporary directories, credential files, and sockets."
+	}
+	return ""
+}
+
+// hiddenFromGit returns a denied path that git reports as changed.
+func (j *Jail) hiddenFromGit(script, output string, limits Limits) string {
+	if len(limits.Hidden) == 0 || !strings.Contains(script, "git ") {
+		return ""
+	}
+	for line := range strings.Lines(output) {
+		words := strings.Fields(line)
+		if len(words) < 2 || !slices.Contains([]string{"D", "M", "deleted:", "modified:", "delete"}, words[0]) {
+			continue
+		}
+		changed := filepath.Join(j.policy.resolved().workspace, words[len(words)-1])
+		if slices.ContainsFunc(limits.Hidden, func(hidden string) bool { return safefile.Within(changed, hidden) }) {
+			return words[len(words)-1]
+		}
 	}
 	return ""
 }
