@@ -45,7 +45,7 @@ func TestCommandsUseSecretsThatNothingElseSees(t *testing.T) {
 		{`sed -i.bak s/root/changed/ .env; cut -d= -f2 .env`, "hidden by zettcode]"},
 		{`cat remote`, "https://me:[URL password of me hidden by zettcode]@git.invalid"},
 		{`test $MADE_UP_TOKEN = ` + word + `-environment && echo same`, "same"},
-		{`v=${MADE_UP_TOKEN%-*}-late; yes $v | head -60000; echo LATE_TOKEN=$v > .env`, "whole output"},
+		{`v=${MADE_UP_TOKEN%-*}-late; echo LATE_TOKEN=$v > .env; yes $v | head -60000`, "whole output"},
 	} {
 		p := newProject(t)
 		p.write(".env", "PORT=3000\nROOT_TOKEN="+word+"-root\n")
