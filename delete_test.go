@@ -21,6 +21,7 @@ func TestADeletedSessionLeavesNoWord(t *testing.T) {
 	elsewhere := p.open(with(scripted.New(scripted.Say("ok"), scripted.Say("ok"))))
 	must(elsewhere.Prompt(t.Context(), "staying"))
 	model := scripted.New(
+		scripted.Call("write_file", `{"path":"notes","content":"zq7word"}`), scripted.Call("delete_file", `{"path":"notes"}`),
 		scripted.Call("task", `{"description":"zq7word","prompt":"zq7word"}`),
 		scripted.Say(word), scripted.Say(word))
 	client := p.open(with(model))
@@ -43,7 +44,7 @@ func TestADeletedSessionLeavesNoWord(t *testing.T) {
 	check(t, prompthistory.Append(history, prompthistory.Entry{Session: session.ID(), Text: "/compact " + word}))
 	check(t, prompthistory.Append(history, prompthistory.Entry{Session: elsewhere.Session().ID(), Text: "staying"}))
 	equal(t, "entries", len(prompthistory.Read(history)), 6)
-	holds(t, fmt.Sprint(filesWith(t, p.store, word)), "sessions.db", "patches", "crashes", "history.jsonl")
+	holds(t, fmt.Sprint(filesWith(t, p.store, word)), "sessions.db", "checkpoints", "patches", "crashes", "history.jsonl")
 
 	check(t, client.DeleteSession(t.Context(), session.ID()))
 	equal(t, "files with the word", fmt.Sprint(filesWith(t, p.store, word)), "[]")
