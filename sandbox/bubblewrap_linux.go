@@ -148,6 +148,10 @@ func mountsFor(view view) mounts {
 		case rule.access != hidden:
 			m.args = append(m.args, "--ro-bind", rule.path, rule.path)
 		case isDir(rule.path):
+			if view.restored[safefile.Fold(rule.path)] {
+				// A rule denies it. Git would take the files of an empty directory for deleted, and tools fail on one that they cannot list.
+				m.args = append(m.args, "--perms", "0444")
+			}
 			m.args = append(m.args, "--tmpfs", rule.path)
 			seal = append(seal, "--remount-ro", rule.path) // after the mounts inside it
 		default:

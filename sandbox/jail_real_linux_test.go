@@ -322,6 +322,19 @@ func TestRealGitCommitsInAJail(t *testing.T) {
 	})
 }
 
+func TestRealGitDoesNotDeleteWhatARuleDenies(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		if b.name != "bubblewrap" || os.Geteuid() == 0 {
+			return // Landlock refuses these limits, and no mode stops root. TestRealJailAsAnOrdinaryUser runs this again.
+		}
+		m := newMachine(t)
+		m.shell(t, "mkdir -p vault/deep; touch vault/key vault/deep/key; "+initRepository+"; git add -A; git commit -q --allow-empty -m vault")
+		jail := newJailFixture(t, b, m.options())
+		jail.command.Limits = Limits{Hidden: []string{m.workspace + "/vault"}}
+		jail.allows("echo >> file && git add -A && git commit -qam more", "find . >/dev/null", "git cat-file -e HEAD:vault/key && git cat-file -e HEAD:vault/deep/key")
+	})
+}
+
 func TestRealBuildsInAJail(t *testing.T) {
 	// The tools and their downloads are the real user's, which a jail only reads.
 	modules := strings.TrimSpace(string(must(exec.Command("go", "env", "GOMODCACHE").Output())))
