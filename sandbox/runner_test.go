@@ -137,7 +137,8 @@ func TestKillEndsTheWholeGroup(t *testing.T) {
 	}
 }
 
-const slowTrap = `trap 'sleep 0.2; echo cleaned; touch cleaned' EXIT; echo ready; sleep 600`
+// The child says that it is ready, since one that is forked after the signal would miss it.
+const slowTrap = `trap 'sleep 0.2; echo cleaned; touch cleaned' EXIT; sh -c 'echo ready; exec sleep 600'`
 
 func letsTheTrapFinish(t *testing.T, runner *Runner, command Command) {
 	command.Script = slowTrap
