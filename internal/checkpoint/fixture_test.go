@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,5 +37,28 @@ func TestReleasedCheckpointsStillRewind(t *testing.T) {
 	p.rewind(session, 1, "create deleted; delete dir/created; restore edited")
 	if got := p.shell("ls; cat deleted edited"); got != "deleted\nedited\nold\nzero\n" {
 		t.Errorf("the workspace holds %q", got)
+	}
+}
+
+// testdata/format-2.tar.gz is never changed. Turn 1 deleted the repository, a file that was borrowed from it and one
+// that is stored in parts. In turn 2 a command deleted a file, and then the process was killed.
+func TestCheckpointsWithASharedStoreStillRewind(t *testing.T) {
+	const workspace = "/tmp/project"
+	archive, err := filepath.Abs("testdata/format-2.tar.gz")
+	must(t, err)
+	p := newProject(t, "true")
+	p.limits.pruneDelay = time.Hour
+
+	// The paths of the workspace and its repository name directories and are in the records, so all move with them.
+	moves := strings.NewReplacer("OLD", snapshot.Key(workspace), "NEW", snapshot.Key(p.dir), "GONE", snapshot.Key(workspace+"/.git"), "HERE", snapshot.Key(p.dir+"/.git"))
+	p.shell("mkdir ../work.checkpoints; cd ../work.checkpoints; tar -xzf " + archive + moves.Replace("; mv OLD NEW; mv mirrors/GONE mirrors/HERE; mv NEW/mirrors/GONE NEW/mirrors/HERE"))
+	for _, file := range append(p.storage().list(leasesDir, batchesSuffix), p.storage().journal("s")) {
+		data, err := os.ReadFile(file)
+		must(t, err)
+		must(t, os.WriteFile(file, bytes.ReplaceAll(data, []byte(workspace), []byte(p.dir)), 0o600))
+	}
+	p.rewind("s", 1, "create borrowed; create large; create untracked; create .git/")
+	if got := p.shell("git fsck; git status -s; cat untracked; wc -c < large | tr -d ' '"); got != "?? large\n?? untracked\nold\n1100000\n" {
+		t.Errorf("%q", got)
 	}
 }

@@ -128,13 +128,15 @@ func (c *copier) copy(file pending) (err error) {
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
+	// Opening the packs takes about as long as copying this much.
+	const worthLooking = 64 << 10
 	path := file.path()
 	state, data := c.read(path, stamp{Mode: file.mode, Size: int64(file.size)}, &c.buffer)
 	f, id := file.flags&(racy|polled), state.ID
 	var added int64
 	switch {
 	case !state.HasContent():
-	case (c.many || len(data) >= splitFrom) && c.lent.Has(id[:]):
+	case (c.many || len(data) >= worthLooking) && c.lent.Has(id[:]):
 		f |= borrowed
 	case len(data) >= splitFrom && !c.Whole:
 		added, err = c.Store.Put(id, data)

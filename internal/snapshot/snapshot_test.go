@@ -131,3 +131,22 @@ func TestGitGetsNoKeysAndNoSettings(t *testing.T) {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
+
+func TestIndexAppendsWhatChangedAndATornEndLosesOnlyThat(t *testing.T) {
+	s, index := newScanner(t, filetest.Dir(t)), Index{Path: filepath.Join(filetest.Dir(t), "index")}
+	filetest.Fill(t, s.Root, 400, 20, 10)
+	first := settled(t, s, Snapshot{})
+	must(t, index.Save(first))
+	whole := DiskUse(index.Path)
+	filetest.Write(t, s.Root, "d1/new", "new")
+	second := scan(t, s, first)
+	must(t, index.Save(second))
+	size := DiskUse(index.Path)
+	if size > whole*5/4 || len(Compare(s.Root, second.Files, Load(index.Path).Files, 0)) > 0 {
+		t.Error("the index grew from", whole, "to", size, "or lacks the change")
+	}
+	must(t, os.Truncate(index.Path, size-1))
+	if len(Compare(s.Root, first.Files, Load(index.Path).Files, 0)) > 0 {
+		t.Error("the first snapshot is lost")
+	}
+}

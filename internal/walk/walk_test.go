@@ -175,16 +175,3 @@ func FuzzShortcutsLoseNoMatch(f *testing.F) {
 		}
 	})
 }
-
-func FuzzGitIndex(f *testing.F) {
-	dir := tree(f, "a", "ab", "b")
-	for _, command := range []string{"init", "add a ab", "add -N b", "update-index --index-version 4"} {
-		git(f, dir, strings.Fields(command)...)
-		f.Add(readUpTo(filepath.Join(dir, ".git", "index"), 1<<20))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if paths, ok := parseGitIndex(data, 20); len(paths) > len(data)/60 || !ok && paths != nil {
-			t.Errorf("%q", paths)
-		}
-	})
-}

@@ -20,6 +20,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/zettcode/zettcode/internal/snapshot"
 	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
 
@@ -100,6 +101,19 @@ func TestTreeStartsFromTheCurrentFilesAndLeavesNoTrace(t *testing.T) {
 	git.Expect(t, filepath.Join(dir, ".git"))
 	must(t, tree.Remove())
 	filetest.Files{}.Expect(t, dir+".trees/trees")
+}
+
+func TestWhatGitHasIsNeitherCopiedNorLostWithTheRepository(t *testing.T) {
+	workspace := repository(t, "for n in 1 2 3; do seq $n 50000 > f$n; done; sleep 0.05; git add .; git commit -qm start; git gc -q")
+	opts := options(workspace)
+	tree := create(t, opts)
+	shell(t, workspace, "rm -rf .git")
+	shell(t, tree.Dir(), "echo more >> f1")
+	patch, err := tree.Patch(t.Context())
+	must(t, err)
+	if size := snapshot.DiskUse(filepath.Join(opts.Dir, "git", "objects")); size > 400_000 || !strings.Contains(string(patch), "+more") {
+		t.Errorf("%d bytes are stored for the patch %.300s", size, patch)
+	}
 }
 
 func TestWorkspaceInsideItsRepository(t *testing.T) {
