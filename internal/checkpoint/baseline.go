@@ -69,7 +69,11 @@ func (m *Manager) Warm() {
 		}
 		if _, err := m.lock(m.lifetime); err == nil {
 			defer m.unlock()
-			m.audit(m.lifetime, w)
+			// In a larger workspace the turn's first command would have to wait for it.
+			const auditUpTo = 100_000
+			if m.current.Files.Len() <= auditUpTo {
+				m.audit(m.lifetime, w)
+			}
 			m.refresh(m.lifetime, snapshot.Options{Survey: true})
 		}
 	})

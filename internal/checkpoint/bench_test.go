@@ -49,7 +49,7 @@ func BenchmarkCheckpoints(b *testing.B) {
 		filetest.Fill(b, tree, 50_000, 10, 4096)
 		filetest.Shell(b, tree, "git init -q; git -c core.bigFileThreshold=1 add .; git -c gc.auto=0 commit -qm start")
 	}
-	store, err := os.MkdirTemp(cmp.Or(*benchStore, filepath.Dir(tree)), "checkpoints")
+	store, err := os.MkdirTemp(cmp.Or(*benchStore, filepath.Dir(tree)), "checkpoints") //nolint:usetesting // it must be on the tree's file system, or the one asked for
 	must(b, err)
 	var m *Manager
 	restart := func() {

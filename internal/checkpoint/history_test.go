@@ -119,7 +119,7 @@ func TestBytesThatDifferFromTheBlobComeBack(t *testing.T) {
 }
 
 func TestStoreOnAnotherFileSystem(t *testing.T) {
-	other, err := os.MkdirTemp("/dev/shm", "zettcode-test-")
+	other, err := os.MkdirTemp("/dev/shm", "zettcode-test-") //nolint:usetesting // it must be on another file system
 	if err != nil {
 		t.Skip("there is no second file system:", err)
 	}

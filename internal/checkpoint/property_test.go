@@ -122,14 +122,7 @@ func expectRewound(t *rapid.T, batches []observedBatch, was, now filetest.Files,
 			t.Fatalf("%q went from %q to %q", path, was[path], now[path])
 		}
 	}
-	named := map[string]bool{}
-	for i, file := range slices.Concat(done.Kept, done.Missing) {
-		path := strings.TrimSuffix(file.Path, "/")
-		named[path] = true
-		if isKept := i < len(done.Kept); isKept != (now[path] != "") {
-			t.Fatalf("%q is %q, and the report says %s", path, now[path], summary(done))
-		}
-	}
+	named := expectTrueReport(t, done, now)
 	for path, want := range first {
 		top, _, _ := strings.Cut(path, "/")
 		near := slices.ContainsFunc(unsure, func(other string) bool { return strings.HasPrefix(other+"/", top+"/") })
@@ -139,6 +132,19 @@ func expectRewound(t *rapid.T, batches []observedBatch, was, now filetest.Files,
 			t.Fatalf("%q is %q, not %q, and the report says %s", path, now[path], want, summary(done))
 		}
 	}
+}
+
+// expectTrueReport checks that kept files are there and missing ones are not, and returns both.
+func expectTrueReport(t *rapid.T, done messages.FileRewind, now filetest.Files) map[string]bool {
+	named := map[string]bool{}
+	for i, file := range slices.Concat(done.Kept, done.Missing) {
+		path := strings.TrimSuffix(file.Path, "/")
+		named[path] = true
+		if isKept := i < len(done.Kept); isKept != (now[path] != "") {
+			t.Fatalf("%q is %q, and the report says %s", path, now[path], summary(done))
+		}
+	}
+	return named
 }
 
 // world is a workspace in which two sessions and a user take turns.

@@ -79,10 +79,9 @@ func (p *pass) lenders() []string {
 
 func (p *pass) copyAll(files []pending) error {
 	const packFrom = 64
-	var next, added atomic.Int64
-	defer func() { p.Added += added.Load() }()
+	var next atomic.Int64
 	work := func() (err error) {
-		c := copier{pass: p, added: &added, many: len(files) >= packFrom, pack: packWriter{store: p.Store}}
+		c := copier{pass: p, many: len(files) >= packFrom, pack: packWriter{store: p.Store}}
 		c.stored.Dirs, c.lent.Dirs = []string{p.Store.Objects()}, p.lenders()
 		defer c.stored.Close()
 		defer c.lent.Close()
@@ -116,7 +115,6 @@ func (p *pass) copyAll(files []pending) error {
 // copier reads files into the store, on one goroutine.
 type copier struct {
 	*pass
-	added *atomic.Int64
 	// many makes it worth opening packs, and writing some.
 	many         bool
 	stored, lent gitrepo.Objects

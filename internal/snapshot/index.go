@@ -92,10 +92,11 @@ func (out *encoder) numbers(numbers ...uint64) {
 }
 
 func (out *encoder) tree(t, last *Tree) {
-	if t == nil {
+	switch t {
+	case nil:
 		out.numbers(noTree)
 		return
-	} else if t == last {
+	case last:
 		out.numbers(sameTree)
 		return
 	}

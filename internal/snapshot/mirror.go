@@ -87,6 +87,9 @@ func (p *pass) link(dir directory, at *place, e *entry, seen stamp) {
 	if e.id == state.ID && e.gap != 0 && e.gap != Ignored && !e.has(unread) {
 		return
 	}
+	if e.gap == Linked && e.id != state.ID {
+		p.added.Add(seen.Size) // the last version of the index now takes room of its own
+	}
 	e.set(state, 0)
 	to := p.Mirror.Path(File{Path: at.rel + e.name, State: state})
 	err := dir.link(e.name, to)
@@ -114,7 +117,7 @@ func (p *pass) copyToMirror(git *Tree) error {
 		return true
 	})
 	if total <= p.MaxMirrorCopy {
-		p.Added += total
+		p.added.Add(total)
 	}
 	for _, file := range files {
 		if err := p.ctx.Err(); err != nil {

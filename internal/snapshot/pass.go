@@ -31,6 +31,8 @@ type pass struct {
 	limit       int64
 	overLimit   error
 	metHardLink atomic.Bool
+	// added counts the bytes that the pass stores.
+	added atomic.Int64
 	// spoiled means that some entries count as stored although their pack could not be written.
 	spoiled atomic.Bool
 }
@@ -256,11 +258,12 @@ func (p *pass) look(dir directory, at *place, e *entry, named bool) {
 			f |= polled
 		}
 		e.tree, e.fingerprint = nil, seen.fingerprint()
-		if seen.Size > p.MaxFile {
+		switch {
+		case seen.Size > p.MaxFile:
 			e.set(seen.gap(Large), f&polled)
-		} else if e.gap == Excess && p.Partial {
+		case e.gap == Excess && p.Partial:
 			e.set(seen.gap(Excess), f&polled)
-		} else {
+		default:
 			// The ID stays, to tell a changed file from a new one.
 			e.set(State{Mode: seen.Mode, ID: e.id, Size: seen.Size}, f)
 		}

@@ -70,6 +70,7 @@ func (s *Scanner) Scan(ctx context.Context, old Snapshot, opts Options) (Snapsho
 		p := s.newPass(old, opts)
 		s.last = Snapshot{}
 		next, err := p.run(ctx, old)
+		s.Added += p.added.Load()
 		switch {
 		case errors.Is(err, errStartWatching):
 			s.watcher = newWatcher()

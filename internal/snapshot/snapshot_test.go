@@ -3,14 +3,17 @@
 package snapshot
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
 
@@ -148,5 +151,32 @@ func TestIndexAppendsWhatChangedAndATornEndLosesOnlyThat(t *testing.T) {
 	must(t, os.Truncate(index.Path, size-1))
 	if len(Compare(s.Root, first.Files, Load(index.Path).Files, 0)) > 0 {
 		t.Error("the first snapshot is lost")
+	}
+}
+
+func TestCopyThatIsCutShortIsContinued(t *testing.T) {
+	s := newScanner(t, filetest.Dir(t))
+	filetest.Fill(t, s.Root, 3000, 100, 10_000)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	go func() {
+		for ctx.Err() == nil && len(gitrepo.Packs(s.Store.Objects())) == 0 {
+			runtime.Gosched()
+		}
+		cancel()
+	}()
+	part, _ := s.Scan(ctx, Snapshot{}, Options{})
+	index := Index{Path: filepath.Join(filetest.Dir(t), "index")}
+	must(t, index.Save(part))
+	left, stored := Load(index.Path).Pending(), s.Added
+	contents := s.Store.Reader()
+	defer contents.Close()
+	for file := range scan(t, s, Load(index.Path)).Files.All() {
+		if _, err := contents.Get(t.Context(), file.ID); file.HasContent() && err != nil {
+			t.Fatal(file.Path, err)
+		}
+	}
+	if stored == 0 || s.Added != stored+left {
+		t.Errorf("%d bytes were stored and %d left, and in the end %d are stored", stored, left, s.Added)
 	}
 }

@@ -83,6 +83,14 @@ func (t *Tree) list() []entry {
 	return t.entries
 }
 
+// Len returns the number of entries at any depth.
+func (t *Tree) Len() int {
+	if t == nil {
+		return 0
+	}
+	return int(t.count)
+}
+
 func (t *Tree) has(f flags) bool { return t != nil && t.flags&f != 0 }
 
 // find returns nil if there is no such name.
