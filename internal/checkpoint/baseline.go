@@ -164,7 +164,7 @@ func (m *Manager) leaseUnlocked(w *workspace) error {
 
 // scanAndSave takes one stage of the baseline. A copy that is cut short is saved too, for the next one to go on from.
 func (m *Manager) scanAndSave(w *workspace, scanner *snapshot.Scanner, old snapshot.Snapshot, opts snapshot.Options) (snapshot.Snapshot, error) {
-	release, err := w.depot().share(m.lifetime)
+	release, err := w.shared().share(m.lifetime)
 	if err != nil {
 		return old, err
 	}

@@ -80,7 +80,7 @@ func (m *Manager) Begin(ctx context.Context, session string, turn int, scope Sco
 	if scope.Commands {
 		note, uncovered = m.awaitBaseline(ctx, w)
 	}
-	_ = os.MkdirAll(string(w.depot()), 0o700) // for the lock; the lease reports a failure
+	_ = os.MkdirAll(string(w.shared()), 0o700) // for the lock; the lease reports a failure
 	if _, err := m.lock(ctx); err != nil {
 		return func() {}, err
 	}

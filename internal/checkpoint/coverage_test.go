@@ -161,7 +161,7 @@ func TestAppendsToALargeFileShareItsParts(t *testing.T) {
 	for range 5 {
 		p.run(1, "echo more >> log")
 	}
-	p.storage().depot().prune(t.Context(), p.limits, time.Now())
+	p.storage().shared().prune(t.Context(), p.limits, time.Now())
 	if size := snapshot.DiskUse(options(p.dir).Dir); size > int64(len(before["log"]))*3/2 {
 		t.Error(size, "bytes are stored")
 	}

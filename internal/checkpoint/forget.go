@@ -23,7 +23,7 @@ func (m *Manager) Forget(session string) error {
 	if err != nil || gone == nil {
 		return err
 	}
-	return w.depot().collect(ctx, m.limits, time.Now(), gone)
+	return w.shared().collect(ctx, m.limits, time.Now(), gone)
 }
 
 // dropJournal returns nil if the session has none.
@@ -38,7 +38,7 @@ func (m *Manager) dropJournal(ctx context.Context, w *workspace, session string)
 	gone := &forgotten{w, newNeeds()}
 	for _, r := range records {
 		for state := range r.states() {
-			gone.held.keep(w.depot().store(), state)
+			gone.held.keep(w.shared().store(), state)
 		}
 	}
 	// A closed manager's snapshot only saves time.

@@ -34,7 +34,7 @@ func TestDeletedRepositoryComesBack(t *testing.T) {
 			before = strings.ReplaceAll(before, "?? sub.checkpoints/\n", "")
 			p.run(1, c.script)
 			p = p.restart()
-			p.storage().depot().prune(t.Context(), p.limits, time.Now())
+			p.storage().shared().prune(t.Context(), p.limits, time.Now())
 			p.rewind("s", 1, c.want)
 			if after := strings.ReplaceAll(top.shell(describe), "?? sub.checkpoints/\n", ""); after != before {
 				t.Errorf("got\n%s\nwant\n%s", after, before)
@@ -54,7 +54,7 @@ func TestRepositoryThatWasMadeAnewGetsItsHistoryBack(t *testing.T) {
 func TestDroppedCommitsBranchesAndStashComeBack(t *testing.T) {
 	p := newProject(t, "git init -q; "+history+"; git checkout -qb work; git commit -qm precious; git checkout -q main")
 	p.run(1, "git branch -qD work; git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now")
-	p.storage().depot().prune(t.Context(), p.limits, time.Now())
+	p.storage().shared().prune(t.Context(), p.limits, time.Now())
 	p.rewind("s", 1, "restore .git/")
 	wantContains(t, p.shell("git fsck; git log --format=%s work; git stash show -p"), "precious", "+stashed")
 }
@@ -81,12 +81,12 @@ func TestBorrowedContentOutlivesGitAndPruning(t *testing.T) {
 	p := newProject(t, "git init -q --template=; seq 50000 > a; sleep 0.05; git add a; git commit -qm one; git gc -q")
 	before := p.read()
 	p.run(1, "echo new > a")
-	if size := snapshot.DiskUse(string(p.storage().depot().store())); size > 10_000 {
+	if size := snapshot.DiskUse(string(p.storage().shared().store())); size > 10_000 {
 		t.Error(size, "bytes were copied")
 	}
 	p.shell("git commit -q --amend -am other; git reflog expire --expire=now --all; git gc -q --prune=now")
 	p.run(2, "true")
-	p.storage().depot().prune(t.Context(), p.limits, time.Now())
+	p.storage().shared().prune(t.Context(), p.limits, time.Now())
 	if size := snapshot.DiskUse(string(p.storage().mirrors()[0])); size > 10_000 {
 		t.Error("the mirror still has", size, "bytes that git dropped")
 	}

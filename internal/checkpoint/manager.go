@@ -177,7 +177,7 @@ func (m *Manager) acquire(ctx context.Context, w *workspace) (err error) {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	m.unshare, err = w.depot().share(ctx)
+	m.unshare, err = w.shared().share(ctx)
 	if err != nil {
 		<-m.busy
 	}
@@ -202,7 +202,7 @@ func (m *Manager) takeError() error {
 func (m *Manager) newScanner(w *workspace, repo gitrepo.Repo) *snapshot.Scanner {
 	return &snapshot.Scanner{
 		Source: w.source, Coverage: snapshot.Coverage{SmallIgnored: m.limits.ignored, Home: w.home},
-		Root: w.root, Store: w.depot().store(), Repo: repo, Mirror: w.mirrorOf(repo.CommonDir),
+		Root: w.root, Store: w.shared().store(), Repo: repo, Mirror: w.mirrorOf(repo.CommonDir),
 		MaxEntries: m.limits.entries, MaxBytes: m.limits.bytes, MaxMirrorCopy: m.limits.mirrorCopy,
 	}
 }

@@ -64,7 +64,7 @@ func TestTornJournalAndDamagedContentSpoilNothingElse(t *testing.T) {
 	p.shell(`printf '\n{"changes":[{"pa' >> ` + p.storage().journal("s"))
 	p.run(1, "echo 1 > b")
 	id := snapshot.Hash([]byte("a\n")).String()
-	filetest.Write(t, string(p.storage().depot()), "store/objects/"+id[:2]+"/"+id[2:], "")
+	filetest.Write(t, string(p.storage().shared()), "store/objects/"+id[:2]+"/"+id[2:], "")
 	p.rewind("s", 1, "restore b; keep a: its copy is missing or damaged")
 }
 
@@ -90,7 +90,7 @@ func TestHugeWorkspaceIsRefusedBeforeAnythingIsCopied(t *testing.T) {
 	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true})
 	wantContains(t, fmt.Sprint(err), "over 50 files")
 	end()
-	if snapshot.DiskUse(string(p.storage().depot().store())) > 0 {
+	if snapshot.DiskUse(string(p.storage().shared().store())) > 0 {
 		t.Error("files were copied")
 	}
 	p.run(0, "true") // it is said only once
@@ -191,8 +191,8 @@ func TestPruningDropsTheOldestFirstAndSaysSo(t *testing.T) {
 	p.run(3, "rm b stays")
 	limits := p.limits
 	limits.history = 12_000
-	p.storage().depot().prune(t.Context(), limits, time.Now().Add(time.Hour))
-	if size := snapshot.DiskUse(string(p.storage().depot().store())); size > 60_000 {
+	p.storage().shared().prune(t.Context(), limits, time.Now().Add(time.Hour))
+	if size := snapshot.DiskUse(string(p.storage().shared().store())); size > 60_000 {
 		t.Error(size, "bytes are left")
 	}
 	p.rewind("s", 3, "create b; create stays")
@@ -220,7 +220,7 @@ func TestPruningByAgeAndTotalSizeSkipsLeasedStorage(t *testing.T) {
 			must(t, idle.Close())
 			limits := own.limits
 			ahead := tune(&limits)
-			own.storage().depot().prune(t.Context(), limits, time.Now().Add(ahead))
+			own.storage().shared().prune(t.Context(), limits, time.Now().Add(ahead))
 			_, err := busy.storage().reader().Get(t.Context(), snapshot.Hash([]byte(busy.dir+"\n")))
 			must(t, err)
 			idle = open("idle")
@@ -235,10 +235,10 @@ func TestPruningByAgeAndTotalSizeSkipsLeasedStorage(t *testing.T) {
 func TestPruningStartsAutomatically(t *testing.T) {
 	p := newProject(t, "git init -q")
 	p.limits.pruneDelay = 0
-	depot := p.storage().depot()
+	shared := p.storage().shared()
 	garbage := []byte("garbage")
-	_, err := depot.store().Put(snapshot.Hash(garbage), garbage)
-	must(t, errors.Join(err, setTime(depot.path("pruned"), time.Now().Add(-time.Hour))))
+	_, err := shared.store().Put(snapshot.Hash(garbage), garbage)
+	must(t, errors.Join(err, setTime(shared.path("pruned"), time.Now().Add(-time.Hour))))
 	p.run(1, "echo 1 > a")
 	p.background.Wait()
 	if _, err := p.storage().reader().Get(t.Context(), snapshot.Hash(garbage)); err == nil {

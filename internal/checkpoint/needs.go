@@ -77,7 +77,7 @@ func (n needs) keep(store snapshot.Store, state snapshot.State) (added int64) {
 
 // needs returns what the workspace's snapshots need, and its newest records up to budget bytes. It marks the older ones as pruned.
 func (s storage) needs(ctx context.Context, budget int64, now time.Time, forgotten *forgotten) (needs, error) {
-	n, store := newNeeds(), s.depot().store()
+	n, store := newNeeds(), s.shared().store()
 	for _, mirror := range s.mirrors() {
 		n.mirrors[mirror] = true
 	}
@@ -115,7 +115,7 @@ func (s storage) needs(ctx context.Context, budget int64, now time.Time, forgott
 }
 
 func (n needs) keepIndex(s storage, index string, forgotten *forgotten) {
-	saved, store := snapshot.Load(index), s.depot().store()
+	saved, store := snapshot.Load(index), s.shared().store()
 	isLeased := index != s.path("index")
 	// A snapshot that commands are running against is needed whole.
 	isIdle := len(readBatches(strings.TrimSuffix(index, indexSuffix)+batchesSuffix)) == 0

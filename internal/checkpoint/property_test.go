@@ -260,7 +260,7 @@ func TestUndoAndRedoAreExactAndLoseNoHandEdit(t *testing.T) {
 						must(t, m.Close())
 						w.start(session)
 					case "prune":
-						depot(options(w.dir).Dir).prune(ctx, m.limits, time.Now())
+						sharedDir(options(w.dir).Dir).prune(ctx, m.limits, time.Now())
 					case "warm":
 						m.Warm()
 					}

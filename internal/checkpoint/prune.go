@@ -29,14 +29,14 @@ func (m *Manager) schedulePruning(w *workspace) {
 	}
 	if w.added.Load() > m.limits.slack() {
 		w.added.Store(0)
-		m.spawn(func() { w.depot().prune(m.lifetime, m.limits, time.Now()) })
+		m.spawn(func() { w.shared().prune(m.lifetime, m.limits, time.Now()) })
 	} else if time.Since(m.pruned) > pruneEvery {
 		m.pruned = time.Now()
-		m.spawnAfter(m.limits.pruneDelay, func() { w.depot().pruneIfDue(m.lifetime, m.limits, time.Now()) })
+		m.spawnAfter(m.limits.pruneDelay, func() { w.shared().pruneIfDue(m.lifetime, m.limits, time.Now()) })
 	}
 }
 
-func (d depot) pruneIfDue(ctx context.Context, limits limits, now time.Time) {
+func (d sharedDir) pruneIfDue(ctx context.Context, limits limits, now time.Time) {
 	if last := modified(d.path("pruned")); last.Unix() == 0 {
 		_ = setTime(d.path("pruned"), now)
 	} else if now.Sub(last) >= pruneEvery {
@@ -45,7 +45,7 @@ func (d depot) pruneIfDue(ctx context.Context, limits limits, now time.Time) {
 }
 
 // prune frees what is too old or too much. What fails is retried the next time.
-func (d depot) prune(ctx context.Context, limits limits, now time.Time) {
+func (d sharedDir) prune(ctx context.Context, limits limits, now time.Time) {
 	lock, err := filelock.Try(d.path("prune.lock"))
 	if err != nil {
 		return
@@ -57,7 +57,7 @@ func (d depot) prune(ctx context.Context, limits limits, now time.Time) {
 }
 
 // collect frees the contents that no workspace needs, and evicts the workspaces that are too old or too large.
-func (d depot) collect(ctx context.Context, limits limits, now time.Time, forgotten *forgotten) error {
+func (d sharedDir) collect(ctx context.Context, limits limits, now time.Time, forgotten *forgotten) error {
 	release, err := d.exclude(ctx)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (d depot) collect(ctx context.Context, limits limits, now time.Time, forgot
 }
 
 // storages returns those of all workspaces, the last used first.
-func (d depot) storages() (all []storage) {
+func (d sharedDir) storages() (all []storage) {
 	for _, dir := range storage(d).list("", "") {
 		if s := storage(dir); s.used().Unix() != 0 || len(s.list("sessions", journalSuffix)) > 0 {
 			all = append(all, s)

@@ -15,7 +15,7 @@ import (
 const droppedDir = "dropped"
 
 // pruneMirror frees the files that the repository has dropped, as `git gc` does, unless a rewind would bring them back.
-func (d depot) pruneMirror(ctx context.Context, mirror snapshot.Mirror, all needs) error {
+func (d sharedDir) pruneMirror(ctx context.Context, mirror snapshot.Mirror, all needs) error {
 	if !all.mirrors[mirror] {
 		return os.RemoveAll(string(mirror))
 	}
@@ -56,7 +56,7 @@ func (d depot) pruneMirror(ctx context.Context, mirror snapshot.Mirror, all need
 }
 
 // rescue copies to the store the needed contents that are only in dropped.
-func (d depot) rescue(ctx context.Context, mirror snapshot.Mirror, dropped string, all needs) error {
+func (d sharedDir) rescue(ctx context.Context, mirror snapshot.Mirror, dropped string, all needs) error {
 	going, staying := gitrepo.Objects{Dirs: []string{dropped}}, gitrepo.Objects{Dirs: []string{mirror.Objects()}}
 	contents := d.store().Reader(dropped)
 	defer going.Close()

@@ -29,8 +29,8 @@ func TestRewindLeavesTheRepositoryAloneAndRunsNothingFromIt(t *testing.T) {
 	must(t, err)
 	after.Expect(t, p.dir)
 	repository.Expect(t, filepath.Join(p.dir, ".git"))
-	must(t, p.storage().depot().store().Init())
-	p.shell("git --git-dir " + string(p.storage().depot().store()) + " fsck --full --no-dangling")
+	must(t, p.storage().shared().store().Init())
+	p.shell("git --git-dir " + string(p.storage().shared().store()) + " fsck --full --no-dangling")
 }
 
 func TestRewindKeepsWhatOthersChanged(t *testing.T) {
@@ -148,7 +148,7 @@ func TestWhatIsNotCoveredIsNamedAndStays(t *testing.T) {
 	p.run(1, "echo password2 > secret", "secret")
 	notes := p.rewind("s", 1, "delete small; keep clone/: it is a repository of its own; keep grows: it is over 16 MB; keep huge: it is over 16 MB; keep secret: it is private, and never copied")
 	wantContains(t, notes, "submodules are not covered, except for the file tools' changes: clone, nested.", "over 16 MB are not covered: grows, huge.")
-	for name, content := range filetest.Read(t, string(p.storage().depot())) {
+	for name, content := range filetest.Read(t, string(p.storage().shared())) {
 		if len(content) > 1<<20 || strings.Contains(content, "password") {
 			t.Errorf("%s holds what must not be copied", name)
 		}

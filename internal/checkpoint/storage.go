@@ -27,7 +27,7 @@ func (s storage) path(names ...string) string {
 	return filepath.Join(append([]string{string(s)}, names...)...)
 }
 
-func (s storage) depot() depot { return depot(filepath.Dir(string(s))) }
+func (s storage) shared() sharedDir { return sharedDir(filepath.Dir(string(s))) }
 
 // releasedStore has the contents that the first release stored. Nothing is added to it.
 func (s storage) releasedStore() snapshot.Store { return snapshot.Store(s.path("git")) }
@@ -37,13 +37,13 @@ func (s storage) mirrorOf(gitDir string) snapshot.Mirror {
 	if gitDir == "" {
 		return ""
 	}
-	return s.depot().mirror(snapshot.Key(gitDir))
+	return s.shared().mirror(snapshot.Key(gitDir))
 }
 
 // mirrors returns all that the workspace has borrowed from.
 func (s storage) mirrors() (all []snapshot.Mirror) {
 	for _, file := range s.list(mirrorsDir, "") {
-		all = append(all, s.depot().mirror(filepath.Base(file)))
+		all = append(all, s.shared().mirror(filepath.Base(file)))
 	}
 	return all
 }
@@ -64,7 +64,7 @@ func (s storage) reader() *snapshot.Reader {
 	for _, mirror := range s.mirrors() {
 		dirs = append(dirs, mirror.Objects(), filepath.Join(string(mirror), droppedDir))
 	}
-	return s.depot().store().Reader(dirs...)
+	return s.shared().store().Reader(dirs...)
 }
 
 // list returns the paths in a subdirectory that end with suffix.
@@ -114,7 +114,7 @@ type workspace struct {
 func (w *workspace) repository() gitrepo.Repo { return gitrepo.Verified(w.root, w.home) }
 
 func (w *workspace) put(id snapshot.ID, data []byte) error {
-	added, err := w.depot().store().Put(id, data)
+	added, err := w.shared().store().Put(id, data)
 	w.added.Add(added)
 	return err
 }

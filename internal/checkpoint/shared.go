@@ -12,21 +12,21 @@ import (
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
-// depot is [Options.Dir]: what all workspaces share, and the storage of each. The package comment has its layout.
-type depot string
+// sharedDir is [Options.Dir]: what all workspaces share, and the storage of each. The package comment has its layout.
+type sharedDir string
 
-func (d depot) path(name string) string { return filepath.Join(string(d), name) }
+func (d sharedDir) path(name string) string { return filepath.Join(string(d), name) }
 
-func (d depot) store() snapshot.Store { return snapshot.Store(d.path("store")) }
+func (d sharedDir) store() snapshot.Store { return snapshot.Store(d.path("store")) }
 
-func (d depot) mirror(key string) snapshot.Mirror {
+func (d sharedDir) mirror(key string) snapshot.Mirror {
 	return snapshot.Mirror(filepath.Join(d.path(mirrorsDir), key))
 }
 
 const lockPoll = 2 * time.Millisecond
 
 // share keeps contents from being freed, so that one can be stored, or found stored, before a journal or an index names it.
-func (d depot) share(ctx context.Context) (release func(), err error) {
+func (d sharedDir) share(ctx context.Context) (release func(), err error) {
 	lock := flock.New(d.path("store.lock"))
 	// Without the directory there is nothing to free, and other failures come back when something is stored.
 	if _, err := lock.TryRLockContext(ctx, lockPoll); err != nil && ctx.Err() != nil {
@@ -36,7 +36,7 @@ func (d depot) share(ctx context.Context) (release func(), err error) {
 }
 
 // exclude waits until nobody uses the contents.
-func (d depot) exclude(ctx context.Context) (release func(), err error) {
+func (d sharedDir) exclude(ctx context.Context) (release func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	lock := flock.New(d.path("store.lock"))
