@@ -69,18 +69,20 @@ func (s *Set) addPrinted(output string, named bool) {
 	}
 	var certain strings.Builder
 	var likely []secret
-	inDiff, inDotenv := false, false
+	// Other output can follow a file's without a header. Only in a diff does each line show that it belongs.
+	inDotenv, inDiff := named, false
 	for line := range strings.Lines(output) {
 		path, rest, _ := strings.Cut(line, ":")
 		switch fields := strings.Fields(line); {
 		case len(fields) > 1 && (fields[0] == "+++" || fields[0] == "---" || fields[0] == "==>"):
-			inDiff, inDotenv = true, IsDotenv(fields[1]) || inDotenv && fields[1] == "/dev/null"
-		case inDotenv:
+			inDotenv = IsDotenv(fields[1]) || inDotenv && fields[1] == "/dev/null"
+			inDiff = fields[0] != "==>"
+		case inDotenv && inDiff && strings.ContainsAny(line[:1], `+- @\`):
 			certain.WriteString(strings.TrimLeft(line, "+- "))
 		case IsDotenv(path) && !strings.ContainsAny(path, " ="):
 			certain.WriteString(strings.TrimLeft(rest, digits+":"))
-		case named && !inDiff:
-			likely = append(likely, printedSecrets(line)...)
+		case inDotenv:
+			likely, inDiff = append(likely, printedSecrets(line)...), false
 		}
 	}
 	s.AddDotenv(certain.String())

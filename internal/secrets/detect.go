@@ -12,13 +12,16 @@ import (
 // assignment is a variable of the environment or of a dotenv file.
 type assignment struct {
 	name, value string
-	// inDotenv makes a random value a secret under nearly any name. The environment is full of harmless ids.
-	inDotenv bool
+	// suspect makes a random value a secret under nearly any name, as in a dotenv file. The environment is full of harmless ids.
+	suspect bool
 }
 
 // secrets returns the parts of the value to hide. Each is hidden in all text, the user's source code
 // included, so the less a name says, the more random its value must look.
 func (a assignment) secrets() (found []secret) {
+	if a.name == "PWD" { // the shell's directory, whatever it looks like
+		return nil
+	}
 	for _, part := range a.secretParts() {
 		if len(part) >= shortest && !isPlaceholder(part) {
 			found = append(found, secret{a.name, part})
@@ -27,29 +30,59 @@ func (a assignment) secrets() (found []secret) {
 	return found
 }
 
-func (a assignment) secretParts() (parts []string) {
+func (a assignment) secretParts() []string {
 	value, kind := strings.TrimSpace(a.value), classifyName(a.name)
 	var fields map[string]any
 	switch {
 	case len(value) < shortest:
 	case strings.HasPrefix(value, "{") && json.Unmarshal([]byte(value), &fields) == nil:
-		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			text, _ := fields[name].(string)
-			parts = append(parts, assignment{name: name, value: text}.secretParts()...)
-		}
+		return secretsOfJSON(a.name, fields, false)
 	case strings.Contains(value, "\n") || strings.HasPrefix(value, "-----BEGIN"):
 		return a.secretLines(kind)
 	case strings.Contains(value, "://"):
-		return secretsOfURL(a.name, value)
+		return append(a.secretsOfURL(value), secretFields(value)...)
+	case strings.Contains(value, "@tcp("), strings.Contains(value, "@unix("): // MySQL's address has no scheme.
+		return a.secretsOfURL("://" + value)
 	case isPath(value):
 	case kind == secretName && !isOrdinary(value),
 		kind == ambiguousName && isUnusual(value),
-		kind == neutralName && looksRandom(value) && (a.inDotenv && !strings.ContainsAny(value, " ;") || hasTokenPrefix(value)):
+		kind == neutralName && looksRandom(value) && (a.suspect && !strings.ContainsAny(value, " ;") || hasTokenPrefix(value)):
 		return []string{value, strings.TrimPrefix(strings.TrimPrefix(value, "Bearer "), "Basic ")}
-	case strings.Contains(value, ";"): // a connection string
-		for field := range strings.SplitSeq(value, ";") {
-			name, text, _ := strings.Cut(field, "=")
-			parts = append(parts, assignment{name: name, value: text}.secretParts()...)
+	default:
+		return secretFields(value)
+	}
+	return nil
+}
+
+// secretFields reads a connection string or a list of options, whose fields are parted by semicolons or else by spaces.
+func secretFields(value string) (parts []string) {
+	fields := strings.Split(value, ";")
+	if len(fields) == 1 {
+		fields = strings.Fields(value)
+	}
+	if len(fields) == 1 {
+		return nil
+	}
+	for _, field := range fields {
+		name, text, _ := strings.Cut(field, "=")
+		parts = append(parts, assignment{name: name, value: strings.Trim(text, `"'`)}.secretParts()...)
+	}
+	return parts
+}
+
+// secretsOfJSON searches a decoded value at any depth. Suspect means that something around it is named like a secret.
+func secretsOfJSON(name string, value any, suspect bool) (parts []string) {
+	switch value := value.(type) {
+	case string:
+		return assignment{name, value, suspect}.secretParts()
+	case []any:
+		for _, item := range value {
+			parts = append(parts, secretsOfJSON(name, item, suspect)...)
+		}
+	case map[string]any:
+		suspect = suspect || classifyName(name) >= ambiguousName
+		for _, field := range slices.Sorted(maps.Keys(value)) {
+			parts = append(parts, secretsOfJSON(field, value[field], suspect)...)
 		}
 	}
 	return parts
@@ -65,18 +98,20 @@ func (a assignment) secretLines(kind nameKind) (parts []string) {
 		case isPrivateKey:
 			parts = append(parts, line)
 		case kind >= ambiguousName:
-			parts = append(parts, assignment{a.name, strings.TrimLeft(line, "-"), a.inDotenv}.secretParts()...)
+			parts = append(parts, assignment{a.name, strings.TrimLeft(line, "-"), a.suspect}.secretParts()...)
 		}
 	}
 	return parts
 }
 
-func secretsOfURL(name, address string) (found []string) {
+func (a assignment) secretsOfURL(address string) (found []string) {
 	for _, m := range passwordsIn(address) {
-		if password := address[m.start:m.end]; !isOrdinary(password) {
-			found = append(found, password)
-		}
+		found = append(found, address[m.start:m.end])
 	}
+	if found == nil {
+		found = []string{unescapedPassword(address)}
+	}
+	found = slices.DeleteFunc(found, isOrdinary)
 	address, query, _ := strings.Cut(address, "?")
 	for pair := range strings.SplitSeq(query, "&") {
 		name, value, _ := strings.Cut(pair, "=")
@@ -84,7 +119,10 @@ func secretsOfURL(name, address string) (found []string) {
 			found = append(found, value)
 		}
 	}
-	if last := address[strings.LastIndexByte(address, '/')+1:]; strings.Contains(strings.ToUpper(name), "WEBHOOK") && looksRandom(last) {
+	// A webhook's address ends in its key, and so does that of many a service.
+	last, name := address[strings.LastIndexByte(address, '/')+1:], strings.ToUpper(a.name)
+	isKey := strings.Contains(name, "WEBHOOK") || a.suspect && !strings.Contains(name, "PUBLIC") && !strings.Contains(last, ".")
+	if isKey && looksRandom(last) && !strings.ContainsAny(last, ";:@") {
 		found = append(found, last)
 	}
 	return found
@@ -134,7 +172,7 @@ func classifyName(name string) nameKind {
 }
 
 func isSecretWord(word string) bool {
-	return isIn("pass pwd pw secrets", word) || slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "passphrase", "apikey"},
+	return isIn("pass pwd pw secrets mnemonic", word) || slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "passphrase", "apikey"},
 		func(end string) bool { return strings.HasSuffix(word, end) })
 }
 

@@ -90,8 +90,13 @@ func (s *Set) AddDotenv(text string) {
 		return
 	}
 	var found []secret
+	isName := map[string]bool{}
 	for _, variable := range parseDotenv(text) {
 		found = append(found, variable.secrets()...)
+		if words := wordsOf(variable.name); len(words) > 0 && isIn("user username name db database", words[len(words)-1]) {
+			isName[strings.TrimSpace(variable.value)] = !isUnusual(variable.value)
+		}
 	}
-	s.addNamed(found)
+	// For development, the project's name often serves as user, database and password. It stands all over the source code.
+	s.addNamed(slices.DeleteFunc(found, func(one secret) bool { return isName[one.value] }))
 }

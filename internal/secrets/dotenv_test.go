@@ -26,6 +26,9 @@ SIGNER="-----BEGIN PRIVATE KEY-----
 -----END PRIVATE KEY-----"
 ONE_LINE="-----BEGIN PRIVATE KEY-----\n~MadeUpLineThree0123456789~\n-----END PRIVATE KEY-----\n"
 ALGOLIA=~0123456789abcdef0123~
+RPC_URL=https://rpc.invalid/v2/~madeup0123456789-ab~
+POSTGRES_USER=made-up-project
+POSTGRES_PASSWORD=made-up-project
 DATABASE_URL=postgres://app:~made-up-pw-09~@db/app
 PORT=3000
 NODE_ENV=production
@@ -117,6 +120,9 @@ func TestPrintedLinesCountOnlyIfTheyComeFromADotenvFile(t *testing.T) {
 		{"grep -r TOKEN . --exclude .env", ".env.example:" + line, false},
 		{"cat .env.example", line, false},
 		{"cat .env main.py", "TOKEN=read_token(1234)\n", false},
+		{"git diff; cat main.py", "--- a/.env\n+++ b/.env\n+A=1\ndef main():\n    password = form.password\n", false},
+		{"head *.env; cat main.py", "==> b.env <==\nA=1\ntoken = read_token(request)\n", false},
+		{"head */.e*", "==> b/.env <==\n" + line, true},
 	} {
 		set := New()
 		set.RefreshFor(t.TempDir(), c.command, c.output)

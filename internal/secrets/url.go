@@ -31,7 +31,7 @@ func passwordsIn(text string) (found []match) {
 		from += at + len("://")
 		authority := authorityOf(text[from:])
 		end := strings.LastIndexByte(authority, '@')
-		if end < 0 {
+		if end < 0 || strings.HasPrefix(authority[end:], "@sha256:") { // An image's tag is no password.
 			continue
 		}
 		user, password, _ := strings.Cut(authority[:end], ":")
@@ -55,7 +55,25 @@ func passwordMarker(user string) string {
 func isURLPassword(user, password string) bool {
 	const shortestPassword = 6
 	isFormat := strings.HasPrefix(password, "%(") || strings.HasPrefix(password, "%[") || strings.HasPrefix(password, "$") && !strings.ContainsAny(password, digits)
-	return len(password) >= shortestPassword && password != user && !isFormat && !strings.ContainsAny(password, "{}()") && !isPlaceholder(password)
+	return len(password) >= shortestPassword && password != user && !isFormat && !strings.ContainsAny(password, "{}()") &&
+		!isPlaceholder(password) && !startsWithPort(password)
+}
+
+// startsWithPort reports whether what follows a colon is a port and more, as in db:1433;user=me@server.
+func startsWithPort(text string) bool {
+	rest := strings.TrimLeft(text, digits)
+	return rest != "" && len(rest) < len(text) && len(text)-len(rest) <= len("65535") && strings.ContainsAny(rest[:1], ";|/?,")
+}
+
+// unescapedPassword returns the password of a text that is one URL, even if it has characters that would end a URL in other text.
+func unescapedPassword(address string) string {
+	_, rest, _ := strings.Cut(address, "://")
+	credentials, _, hasHost := strings.Cut(rest, "@")
+	user, password, _ := strings.Cut(credentials, ":")
+	if !hasHost || password == user || strings.ContainsAny(user, "/?;[ ") || strings.ContainsAny(password, "{} ") || startsWithPort(password) {
+		return ""
+	}
+	return password
 }
 
 // withPasswords adds the passwords in the text's URLs to the matches of known values.
