@@ -65,3 +65,13 @@ func TestAMarkerNeitherCopiesASecretNorIsWritten(t *testing.T) {
 	s.holds("other", "a")
 	s.holds("has-one", "made-up-pw-01")
 }
+
+func TestAPasswordIsNotMovedOutOfTheURLThatHidesIt(t *testing.T) {
+	const text, marker = `url = "postgres://me:made-up@db/app"`, "[URL password of me hidden by zettcode]"
+	s := newScratch(t, "f", text)
+	s.fails(EditFile(), replacing("f", `url = "postgres://me:`+marker+`@db/app"`, `password = "`+marker+`"`), "would no longer be hidden")
+	s.fails(EditFile(), replacing("f", "postgres://", ""), "would no longer be hidden")
+	s.holds("f", text)
+	s.succeeds(EditFile(), replacing("f", "postgres://me", "mysql://you"))
+	s.holds("f", `url = "mysql://you:made-up@db/app"`)
+}

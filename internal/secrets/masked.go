@@ -11,6 +11,7 @@ type Masked struct {
 	// Text has markers in place of the secrets.
 	Text string
 
+	set *Set
 	// values has what each marker in Text stands for, in order. One that the file itself holds stands for itself.
 	values map[place][]string
 	hides  bool
@@ -32,7 +33,7 @@ func placesOf(text string, start, end int) [3]place {
 // Mask redacts the text of a file.
 func (s *Set) Mask(text string) Masked {
 	matches := s.find(text)
-	m := Masked{Text: replace(text, matches), values: map[place][]string{}, hides: len(matches) > 0}
+	m := Masked{Text: replace(text, matches), set: s, values: map[place][]string{}, hides: len(matches) > 0}
 	hidden, shift, done := map[int]string{}, 0, 0
 	for _, match := range matches {
 		start := max(match.start, done)
@@ -89,7 +90,32 @@ func (m Masked) Restore(changed string) (string, error) {
 		passed[line]++
 		restored = append(restored, match{start, end, value})
 	}
-	return replace(changed, restored), nil
+	text := replace(changed, restored)
+	if marker := m.firstExposed(changed, restored, text); marker != "" {
+		return "", fmt.Errorf("the secret behind %s would no longer be hidden. Keep it inside a URL, or ask the user to move it", marker)
+	}
+	return text, nil
+}
+
+// firstExposed returns the first marker of changed whose value would show in the restored text, or "".
+// A password that is known only by its place in a URL shows anywhere else.
+func (m Masked) firstExposed(changed string, restored []match, text string) string {
+	if len(restored) == 0 {
+		return ""
+	}
+	hidden, shift := m.set.find(text), 0
+	for _, r := range restored {
+		marker, value := changed[r.start:r.end], r.marker
+		start, end := r.start+shift, r.start+shift+len(value)
+		shift += len(value) - len(marker)
+		for len(hidden) > 0 && hidden[0].end < end {
+			hidden = hidden[1:]
+		}
+		if value != marker && (len(hidden) == 0 || hidden[0].start > start) {
+			return marker
+		}
+	}
+	return ""
 }
 
 func allEqual(values []string) bool {
