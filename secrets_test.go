@@ -158,3 +158,17 @@ func TestHooksGetTheUsersSecretsButNoKey(t *testing.T) {
 	equal(t, "the hook's variables", p.read("got"), "MADE_UP_TOKEN=made-up-token-0123\n")
 	holds(t, fmt.Sprint(texts(lastRequest(model), messages.RoleUser)), "MADE_UP_TOKEN=[MADE_UP_TOKEN hidden by zettcode]")
 }
+
+func TestAWorkerMasksItsOwnSecrets(t *testing.T) {
+	t.Setenv("WORKERS_TOKEN", "zq7madeup-worker")
+	p, w := newProject(t), startWorker(t, "far", zettcode.Full)
+	t.Setenv("WORKERS_TOKEN", "") // The parent never knows it.
+	p.repository("f", "url = postgres://me:zq7madeup@old/app\n")
+	const url = "postgres://me:[URL password of me hidden by zettcode]@"
+	client := p.open(using(w.Worker), with(cast(map[string][]scripted.Reply{
+		"go":    {delegate(`,"worker":"far"`, "child")},
+		"child": {shell(`echo zq7made""up-worker`), replace(url+"old", url+"new")},
+	})))
+	holds(t, must(client.Prompt(t.Context(), "go")).Text, "[WORKERS_TOKEN hidden by zettcode]")
+	equal(t, "the edited file", p.read("f"), "url = postgres://me:zq7madeup@new/app\n")
+}

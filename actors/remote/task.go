@@ -10,6 +10,7 @@ import (
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/internal/permission"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/internal/worktree"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
@@ -28,6 +29,7 @@ type task struct {
 	pack      *os.File
 	tree      *worktree.Tree
 	workspace *actors.Workspace
+	secrets   *secrets.Set
 	patch     worktree.Patch
 }
 
@@ -84,7 +86,7 @@ func (t *task) open(ctx context.Context, snapshot string) (opened reply, err err
 	}
 	options := t.worker.Workspace(t.tree.Dir())
 	options.Ceiling = t.worker.Level
-	t.workspace = actors.StartWorkspace(t.life, options)
+	t.workspace, t.secrets = actors.StartWorkspace(t.life, options), options.Secrets
 	t.worker.Log(fmt.Sprintf("A task for %s began in %s", t.parent, t.tree.Dir()))
 	return reply{Location: t.workspace.Env().Location()}, nil
 }
@@ -107,7 +109,7 @@ func (t *task) readPatch(ctx context.Context, offset int) (chunk reply, err erro
 // call decides on a tool call, and runs it if asked to. The parent's word is taken only for what the worker's level allows.
 func (t *task) call(ctx context.Context, r *request, progress func(string)) (reply, error) {
 	t.mu.Lock()
-	workspace := t.workspace
+	workspace, hidden := t.workspace, t.secrets
 	t.mu.Unlock()
 	if workspace == nil || r.Call == nil {
 		return reply{}, errNotOpen
@@ -134,7 +136,7 @@ func (t *task) call(ctx context.Context, r *request, progress func(string)) (rep
 	case verdict.Outcome == permission.Ask && !r.Approved:
 		return reply{Result: tools.Result{Text: "It needs approval, and did not run.", IsError: true}}, nil
 	}
-	return reply{Result: env.Execute(ctx, call, verdict, &tools.Env{Seen: &t.seen, Progress: progress})}, nil
+	return reply{Result: env.Execute(ctx, call, verdict, &tools.Env{Secrets: hidden, Seen: &t.seen, Progress: progress})}, nil
 }
 
 func (t *task) cleanUp() {
