@@ -172,3 +172,13 @@ func TestAWorkerMasksItsOwnSecrets(t *testing.T) {
 	holds(t, must(client.Prompt(t.Context(), "go")).Text, "[WORKERS_TOKEN hidden by zettcode]")
 	equal(t, "the edited file", p.read("f"), "url = postgres://me:zq7madeup@new/app\n")
 }
+
+func TestAPromptThatNamesADotenvFileHasItsValuesMasked(t *testing.T) {
+	const line = "TOKEN=zq7madeup-0123"
+	for _, naming := range []string{"check @my/api/.env", "check my/api/.env.", `<attachment uri="file://DIR/my/api/.env">`} {
+		p, model := newProject(t), scripted.New(scripted.Say("ok"))
+		p.write("my/api/.env", line)
+		must(p.open(with(model)).Prompt(t.Context(), "go", messages.Text(line), messages.Text(strings.ReplaceAll(naming, "DIR", p.dir))))
+		holds(t, wholeText(lastRequest(model)), "TOKEN=[TOKEN hidden by zettcode]")
+	}
+}

@@ -147,4 +147,4 @@ func setEffort(s *settings.Snapshot, effort Effort) (err error) {
 }
 
 // Redact replaces the secrets in a text by markers, as is done to all that reaches a model or the store.
-func (c *Client) Redact(text string) string { return c.builder.Secrets().Redact(text) }
+func (c *Client) Redact(text string) string { return c.builder.Secrets(text).Redact(text) }

@@ -23,9 +23,10 @@ func (b *Builder) Prompt(session *actors.Session, spec turn.Spec, options Option
 	if err != nil {
 		return request, err
 	}
-	hidden := b.Secrets()
+	parts := append([]messages.Part{messages.Text(text)}, more...)
+	hidden := b.Secrets(messages.User(parts...).Text())
 	message, blank := messages.User(), true
-	for _, part := range append([]messages.Part{messages.Text(text)}, more...) {
+	for _, part := range parts {
 		switch {
 		case part.Kind == messages.PartText && part.Text == "":
 		case part.Kind == messages.PartText:
@@ -50,9 +51,9 @@ func (b *Builder) Prompt(session *actors.Session, spec turn.Spec, options Option
 	return request, nil
 }
 
-// Secrets returns the client's secrets, with those that the workspace's dotenv files hold now.
-func (b *Builder) Secrets() *secrets.Set {
-	b.Settings.Secrets.Refresh(b.Settings.Get().Workspace)
+// Secrets returns the client's secrets, with those that the workspace's dotenv files, and any that the text names, hold now.
+func (b *Builder) Secrets(text string) *secrets.Set {
+	b.Settings.Secrets.Refresh(secrets.NamedIn(b.Settings.Get().Workspace, text)...)
 	return b.Settings.Secrets
 }
 
@@ -65,7 +66,7 @@ func (b *Builder) Command(session *actors.Session, command string) (actors.Reque
 	if strings.TrimSpace(command) == "" {
 		return request, errors.New("the command is empty")
 	}
-	b.Secrets().RefreshFor(b.Settings.Get().Workspace, command, "")
+	b.Settings.Secrets.RefreshFor(b.Settings.Get().Workspace, command, "")
 	shell := tools.RunShell()
 	request.Tools = func(context.Context) *actors.Toolbox { return actors.NewToolbox([]tools.Tool{shell}) }
 	const anHour = 3600

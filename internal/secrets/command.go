@@ -26,6 +26,9 @@ func pathWords(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`;|&<>()=:,", r) })
 }
 
+// NamedIn returns a directory and the dotenv files that a text may name in it, for [Set.Refresh].
+func NamedIn(dir, text string) []string { return candidates(dir, nil, text) }
+
 func candidates(dir string, command []string, output string) []string {
 	paths, bases := []string{dir}, []string{dir}
 	add := func(path string) {
@@ -52,6 +55,7 @@ func candidates(dir string, command []string, output string) []string {
 			continue
 		}
 		for _, word := range pathWords(line) {
+			word = strings.TrimRight(strings.TrimPrefix(word, "@"), ".?!") // as in a prompt
 			if IsDotenv(word) {
 				add(safefile.Under(bases[len(bases)-1], word))
 				add(safefile.Under(dir, strings.TrimPrefix(word, "b/"))) // as in a diff
