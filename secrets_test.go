@@ -4,6 +4,7 @@ package zettcode_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -18,6 +19,7 @@ import (
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
+	"github.com/zettcode/zettcode/tools"
 )
 
 // filesWith returns the files below dir that hold a word.
@@ -181,4 +183,19 @@ func TestAPromptThatNamesADotenvFileHasItsValuesMasked(t *testing.T) {
 		must(p.open(with(model)).Prompt(t.Context(), "go", messages.Text(line), messages.Text(strings.ReplaceAll(naming, "DIR", p.dir))))
 		holds(t, wholeText(lastRequest(model)), "TOKEN=[TOKEN hidden by zettcode]")
 	}
+}
+
+func TestAToolThatActsDoesNotGetAMarker(t *testing.T) {
+	type setting struct {
+		Value string `json:"value"`
+	}
+	var got []string
+	set := tools.Func("set", "Sets it.", func(_ context.Context, s setting) (string, error) {
+		got = append(got, s.Value)
+		return "set", nil
+	})
+	model := scripted.New(scripted.Call("set", `{"value":"[TOKEN hidden by zettcode]"}`).And("set", `{"value":"plain"}`), scripted.Say("ok"))
+	must(newProject(t).open(with(model), zettcode.WithTools(set)).Prompt(t.Context(), "go"))
+	equal(t, "what the tool got", fmt.Sprint(got), "[plain]")
+	holds(t, texts(lastRequest(model), messages.RoleTool)[0], "did not run", "[TOKEN hidden by zettcode] only stands for a secret")
 }

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -53,7 +54,7 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 // authorize lets the hooks go first, so that the user is not asked about a call that they block.
 func (b *batch) authorize(ctx context.Context, c *scheduledCall, use plugins.ToolUse, ahead []chan struct{}) permission.Verdict {
 	defer close(c.authorized)
-	err := c.Err
+	err := cmp.Or(c.Err, refuseMarker(c.Call))
 	if err == nil && b.hooks.BeforeTool != nil {
 		err = b.hooks.BeforeTool(ctx, use)
 	}

@@ -2,10 +2,12 @@ package actors
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/tools"
 )
 
 // originalArguments has the arguments of calls as they were written. The calls run with those, and are stored and shown redacted.
@@ -79,4 +81,13 @@ func redactEach[T any](values []T, redact func(T) T) []T {
 		values[i] = redact(value)
 	}
 	return values
+}
+
+// refuseMarker keeps a tool that changes things from taking a marker for the secret. The built-in ones see to that themselves.
+func refuseMarker(call Call) error {
+	marker := secrets.FirstMarker(string(call.Arguments))
+	if marker == "" || call.Tool.Portable || !slices.Contains([]tools.Effect{tools.Acts, tools.Writes, tools.Runs}, call.Tool.Effect) {
+		return nil
+	}
+	return fmt.Errorf("%s only stands for a secret, and the tool would get it as it is. Leave it out, or ask the user to supply the value", marker)
 }
