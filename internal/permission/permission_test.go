@@ -149,7 +149,7 @@ func TestOnlyARepeatableApprovalGrantsAhead(t *testing.T) {
 			got = append(got, fmt.Sprint(Grant(grants{}, messages.Approval{Command: "make", Repeatable: repeatable}, decision)))
 		}
 	}
-	want := "{false [] []} 0, {false [] []} 1, {true [] []} 2, {false [make] []} 3, {false [] []} 0, {false [] []} 1, {false [] []} 1, {false [] []} 1"
+	want := "{false [] [] false} 0, {false [] [] false} 1, {true [] [] false} 2, {false [make] [] false} 3, {false [] [] false} 0, {false [] [] false} 1, {false [] [] false} 1, {false [] [] false} 1"
 	if strings.Join(got, ", ") != want {
 		t.Error(got)
 	}
