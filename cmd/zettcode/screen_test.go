@@ -3,14 +3,17 @@
 package main
 
 import (
+	"errors"
 	"image"
 	"image/color"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/zettcode/zettcode/internal/testkit/modeltest"
 	"github.com/zettcode/zettcode/internal/testkit/termtest"
@@ -57,11 +60,18 @@ func (r *screenRig) launch(script string) {
 	r.must(err)
 	r.Terminal = terminal
 	process := r.command("sh", "-mc", script+`; echo "status $?"; read _`, program())
-	r.must(terminal.Start(process))
+	// The program inherits the pipe, which so ends only when it has stopped writing to the home.
+	ended, inherited, err := os.Pipe()
+	r.must(err)
+	process.ExtraFiles = []*os.File{inherited}
+	r.must(errors.Join(terminal.Start(process), inherited.Close()))
 	r.Cleanup(func() {
 		_ = process.Process.Kill() // The end of the session hangs the program up.
 		_ = process.Wait()
 		terminal.Close()
+		r.must(ended.SetReadDeadline(time.Now().Add(time.Minute)))
+		_, err := io.ReadAll(ended)
+		r.must(errors.Join(err, ended.Close()))
 	})
 	r.see("ready")
 }
