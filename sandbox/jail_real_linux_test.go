@@ -331,7 +331,7 @@ func TestRealGitDoesNotDeleteWhatARuleDenies(t *testing.T) {
 		m.shell(t, "mkdir -p vault/deep; touch vault/key vault/deep/key; "+initRepository+"; git add -A; git commit -q --allow-empty -m vault")
 		jail := newJailFixture(t, b, m.options())
 		jail.command.Limits = Limits{Hidden: []string{m.workspace + "/vault"}}
-		jail.allows("echo >> file && git add -A && git commit -qam more", "find . >/dev/null", "git cat-file -e HEAD:vault/key && git cat-file -e HEAD:vault/deep/key")
+		jail.allows("echo >> file && (git add -A && git commit -qam more) 2>/dev/null", "find . >/dev/null", "git cat-file -e HEAD:vault/key && git cat-file -e HEAD:vault/deep/key")
 	})
 }
 
