@@ -90,6 +90,24 @@ func TestAChangeThatKeepsSizeAndTimeIsNoticed(t *testing.T) {
 	}
 }
 
+func TestTheWorkspacesOwnFileIsFollowedAmongManyOthers(t *testing.T) {
+	dir, others, set, earlier := t.TempDir(), t.TempDir(), New(), time.Now().Add(-time.Hour)
+	put(t, filepath.Join(dir, ".env"), "")
+	if err := os.Chtimes(dir, earlier, earlier); err != nil {
+		t.Fatal(err)
+	}
+	set.Refresh(dir)
+	for i := range mostWatched {
+		put(t, filepath.Join(others, fmt.Sprint(i, ".env")), "")
+	}
+	set.Refresh(others)
+	put(t, filepath.Join(dir, ".env"), "TOKEN=made-up-0123")
+	set.Refresh(dir)
+	if !set.FoundIn("made-up-0123") {
+		t.Error("the change was missed")
+	}
+}
+
 func TestDiscoveryLooksAboveAndBelowButNotEverywhere(t *testing.T) {
 	top, set := t.TempDir(), New()
 	workspace := filepath.Join(top, "app")

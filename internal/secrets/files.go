@@ -128,9 +128,14 @@ func (s *Set) list(path string) []fs.DirEntry {
 }
 
 func (d *dotenvFiles) watch(path string) {
-	if !slices.Contains(d.watched, path) {
-		d.watched = append(d.watched[max(len(d.watched)-mostWatched+1, 0):], path)
+	if slices.Contains(d.watched, path) {
+		return
 	}
+	if len(d.watched) == mostWatched {
+		delete(d.read, filepath.Dir(d.watched[0])) // so that a look at its directory finds it again
+		d.watched = d.watched[1:]
+	}
+	d.watched = append(d.watched, path)
 }
 
 // changed reports whether a path must be read, and takes it that it will be.
