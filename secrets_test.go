@@ -180,7 +180,7 @@ func TestAPromptThatNamesADotenvFileHasItsValuesMasked(t *testing.T) {
 	for _, naming := range []string{"check @my/api/.env", "check my/api/.env.", `<attachment uri="file://DIR/my/api/.env">`} {
 		p, model := newProject(t), scripted.New(scripted.Say("ok"))
 		p.write("my/api/.env", line)
-		must(p.open(with(model)).Prompt(t.Context(), "go", messages.Text(line), messages.Text(strings.ReplaceAll(naming, "DIR", p.dir))))
+		must(p.open(with(model)).Prompt(t.Context(), strings.ReplaceAll(naming, "DIR", p.dir), messages.Text(line)))
 		holds(t, wholeText(lastRequest(model)), "TOKEN=[TOKEN hidden by zettcode]")
 	}
 }

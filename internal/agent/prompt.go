@@ -24,7 +24,11 @@ func (b *Builder) Prompt(session *actors.Session, spec turn.Spec, options Option
 		return request, err
 	}
 	parts := append([]messages.Part{messages.Text(text)}, more...)
-	hidden := b.Secrets(messages.User(parts...).Text())
+	var texts []string
+	for _, part := range parts {
+		texts = append(texts, part.Text)
+	}
+	hidden := b.Secrets(strings.Join(texts, "\n"))
 	message, blank := messages.User(), true
 	for _, part := range parts {
 		switch {
