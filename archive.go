@@ -99,8 +99,8 @@ func (a *Archive) Export(ctx context.Context, id string, w io.Writer, format Exp
 	}
 	// A value may have been stored before it was known to be a secret.
 	hidden := a.settings.Secrets
-	hidden.Discover(info.Workspace)
-	hidden.Refresh(info.Workspace)
+	hidden.Dotenvs().Discover(info.Workspace)
+	hidden.Dotenvs().Refresh(info.Workspace)
 	info.Title = hidden.Redact(info.Title)
 	for i, message := range history {
 		history[i] = hidden.RedactMessage(message)
@@ -124,7 +124,7 @@ func (a *Archive) Fork(ctx context.Context, id string) (messages.SessionInfo, er
 
 // Rename gives a session a title.
 func (a *Archive) Rename(ctx context.Context, id, title string) error {
-	a.settings.Secrets.Refresh(a.workspace)
+	a.settings.Secrets.Dotenvs().Refresh(a.workspace)
 	title, err := checkTitle(a.settings.Secrets.Redact(title))
 	if err != nil {
 		return err

@@ -26,9 +26,9 @@ const (
 // Execute runs the call and makes its result fit for a conversation: valid text that is never
 // empty, holds no secret and is bounded. An error becomes a result with IsError.
 func (c Call) Execute(ctx context.Context, env *Env) Result {
-	env.Secrets.Refresh(env.Workspace)
+	env.Secrets.Dotenvs().Refresh(env.Workspace)
 	result, err := c.Run(ctx, env)
-	env.Secrets.Refresh()
+	env.Secrets.Dotenvs().Refresh()
 	if err != nil {
 		reason := err.Error()
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {

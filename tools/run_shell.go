@@ -65,13 +65,13 @@ func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {
 		return Result{}, err
 	}
 	// The command may move or change a dotenv file after printing it.
-	env.Secrets.RefreshFor(env.Workspace, a.Command, "")
+	env.Secrets.Dotenvs().RefreshFor(env.Workspace, a.Command, "")
 	known := env.Secrets.Len()
 	process, job, err := env.Shell.Start(ctx, a.Command, a.Background)
 	if err != nil {
 		return Result{}, err
 	}
-	env.Secrets.Discover(env.Workspace) // while the shell starts
+	env.Secrets.Dotenvs().Discover(env.Workspace) // while the shell starts
 	if a.Background {
 		return Result{
 			Text:    fmt.Sprintf("Started job %d. Use shell_job to read its output, wait for it or kill it.", job),
@@ -146,7 +146,7 @@ func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Du
 		}
 		if latest := process.Tail(2 * progressBytes); latest != shown && e.Progress != nil {
 			shown = latest
-			e.Secrets.RefreshFor(e.Workspace, process.Script(), latest)
+			e.Secrets.Dotenvs().RefreshFor(e.Workspace, process.Script(), latest)
 			if len(latest) > progressBytes {
 				latest = e.afterCut(latest)
 			}
@@ -163,7 +163,7 @@ func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Du
 func (e *Env) shellOutput(process *sandbox.Process, known int) string {
 	_, done := process.Status()
 	output := process.Take()
-	e.Secrets.RefreshFor(e.Workspace, process.Script(), output.Text+"\n"+output.End)
+	e.Secrets.Dotenvs().RefreshFor(e.Workspace, process.Script(), output.Text+"\n"+output.End)
 	if done && output.File != "" && e.Secrets.Len() > known && e.redactFile(output.File) != nil {
 		_ = os.Remove(output.File)
 		output.File = ""

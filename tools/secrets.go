@@ -12,7 +12,7 @@ import (
 // noteDotenv has the secrets of a dotenv file hidden before any of it is shown. The paths are names of one file.
 func (e *Env) noteDotenv(paths ...string) {
 	if slices.ContainsFunc(paths, secrets.IsDotenv) {
-		e.Secrets.AddFile(paths[0])
+		e.Secrets.Dotenvs().AddFile(paths[0])
 	}
 }
 

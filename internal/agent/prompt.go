@@ -57,7 +57,7 @@ func (b *Builder) Prompt(session *actors.Session, spec turn.Spec, options Option
 
 // Secrets returns the client's secrets, with those that the workspace's dotenv files, and any that the text names, hold now.
 func (b *Builder) Secrets(text string) *secrets.Set {
-	b.Settings.Secrets.Refresh(secrets.NamedIn(b.Settings.Get().Workspace, text)...)
+	b.Settings.Secrets.Dotenvs().Refresh(secrets.NamedIn(b.Settings.Get().Workspace, text)...)
 	return b.Settings.Secrets
 }
 
@@ -70,7 +70,7 @@ func (b *Builder) Command(session *actors.Session, command string) (actors.Reque
 	if strings.TrimSpace(command) == "" {
 		return request, errors.New("the command is empty")
 	}
-	b.Settings.Secrets.RefreshFor(b.Settings.Get().Workspace, command, "")
+	b.Settings.Secrets.Dotenvs().RefreshFor(b.Settings.Get().Workspace, command, "")
 	shell := tools.RunShell()
 	request.Tools = func(context.Context) *actors.Toolbox { return actors.NewToolbox([]tools.Tool{shell}) }
 	const anHour = 3600

@@ -11,14 +11,14 @@ import (
 // mostPaths bounds the paths that one command, or its output, makes us look at.
 const mostPaths = 64
 
-// RefreshFor is [Set.Refresh] for the directory of a command, and for the directories and dotenv files that it or its output names.
-func (s *Set) RefreshFor(dir, command, output string) {
-	if s == nil {
+// RefreshFor is [Dotenvs.Refresh] for the directory of a command, and for the directories and dotenv files that it or its output names.
+func (d *Dotenvs) RefreshFor(dir, command, output string) {
+	if d == nil {
 		return
 	}
 	words := pathWords(command)
-	s.Refresh(candidates(dir, words, output)...)
-	s.addPrinted(output, slices.ContainsFunc(words, func(word string) bool { return IsDotenv(strings.TrimRight(word, "*")) }))
+	d.Refresh(candidates(dir, words, output)...)
+	d.addPrinted(output, slices.ContainsFunc(words, func(word string) bool { return IsDotenv(strings.TrimRight(word, "*")) }))
 }
 
 // pathWords splits text where a path is likely to end. A wrong guess costs only a look at the disk.
@@ -26,7 +26,7 @@ func pathWords(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`;|&<>()=:,", r) })
 }
 
-// NamedIn returns a directory and the dotenv files that a text may name in it, for [Set.Refresh].
+// NamedIn returns a directory and the dotenv files that a text may name in it, for [Dotenvs.Refresh].
 func NamedIn(dir, text string) []string { return candidates(dir, nil, text) }
 
 func candidates(dir string, command []string, output string) []string {
@@ -67,7 +67,7 @@ func candidates(dir string, command []string, output string) []string {
 
 // addPrinted hides the secrets in lines that come from a dotenv file which may not be on the disk, as in `git show`.
 // A line does if grep or a diff says so or, where nothing says otherwise, if the command names such a file.
-func (s *Set) addPrinted(output string, named bool) {
+func (d *Dotenvs) addPrinted(output string, named bool) {
 	if !named && !strings.Contains(output, ".env") {
 		return
 	}
@@ -89,8 +89,8 @@ func (s *Set) addPrinted(output string, named bool) {
 			likely, inDiff = append(likely, printedSecrets(line)...), false
 		}
 	}
-	s.AddDotenv(certain.String())
-	s.addNamed(likely)
+	d.set.AddDotenv(certain.String())
+	d.set.addNamed(likely)
 }
 
 // printedSecrets takes only what cannot be a line of source code, such as TOKEN=read_token().

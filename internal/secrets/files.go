@@ -21,8 +21,11 @@ const (
 	largestDotenv  = 1 << 20
 )
 
-// dotenvFiles remembers where dotenv files are, and which versions have been read.
-type dotenvFiles struct {
+// Dotenvs finds dotenv files, follows their changes and adds their secrets to a [Set].
+// It is safe for concurrent use, and does nothing if it is nil.
+type Dotenvs struct {
+	set *Set
+
 	mu sync.Mutex
 	// watched are the files that were last found, the latest at the end.
 	watched []string
@@ -31,44 +34,54 @@ type dotenvFiles struct {
 	discovered map[string]bool
 }
 
+// Dotenvs returns what reads dotenv files for the set.
+func (s *Set) Dotenvs() *Dotenvs {
+	if s == nil {
+		return nil
+	}
+	if s.dotenvs.Load() == nil {
+		s.dotenvs.CompareAndSwap(nil, &Dotenvs{set: s})
+	}
+	return s.dotenvs.Load()
+}
+
 // Refresh hides the secrets of the dotenv files among the paths and in those that are directories.
 // It also reads again the files that it has found before, if they have changed.
-func (s *Set) Refresh(paths ...string) {
-	if s == nil {
+func (d *Dotenvs) Refresh(paths ...string) {
+	if d == nil {
 		return
 	}
-	s.dotenvs.mu.Lock()
-	defer s.dotenvs.mu.Unlock()
-	watched := slices.Clone(s.dotenvs.watched)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	watched := slices.Clone(d.watched)
 	for _, path := range watched {
-		s.readFile(path)
+		d.readFile(path)
 	}
 	for _, path := range paths {
 		if IsDotenv(path) && !slices.Contains(watched, path) {
-			s.readFile(path)
+			d.readFile(path)
 		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() && s.dotenvs.changed(path, info) {
-			s.list(path)
+		if info, err := os.Stat(path); err == nil && info.IsDir() && d.changed(path, info) {
+			d.list(path)
 		}
 	}
 }
 
-// AddFile hides the secrets of a dotenv file, under whichever name, and has [Set.Refresh] follow it.
-func (s *Set) AddFile(path string) {
-	if s == nil {
+// AddFile hides the secrets of a dotenv file, under whichever name, and has [Dotenvs.Refresh] follow it.
+func (d *Dotenvs) AddFile(path string) {
+	if d == nil {
 		return
 	}
-	s.dotenvs.mu.Lock()
-	defer s.dotenvs.mu.Unlock()
-	s.readFile(path)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.readFile(path)
 }
 
 // Discover looks once for dotenv files above a workspace, up to the top of its project, and in the directories nearest below it.
-func (s *Set) Discover(workspace string) {
-	if s == nil {
+func (d *Dotenvs) Discover(workspace string) {
+	if d == nil {
 		return
 	}
-	d := &s.dotenvs
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.discovered[workspace] {
@@ -80,10 +93,10 @@ func (s *Set) Discover(workspace string) {
 	d.discovered[workspace] = true
 	for dir, top := workspace, gitrepo.ProjectRoot(workspace); len(dir) > len(top); {
 		dir = filepath.Dir(dir)
-		s.list(dir)
+		d.list(dir)
 	}
 	for queue, done, entries := []string{workspace}, 0, 0; done < min(len(queue), mostDiscovered) && entries < 4*mostEntries; done++ {
-		listed := s.list(queue[done])
+		listed := d.list(queue[done])
 		entries += len(listed)
 		for _, entry := range listed {
 			if name := entry.Name(); entry.IsDir() && name[0] != '.' && !isIn("node_modules vendor target venv testdata", name) {
@@ -93,20 +106,20 @@ func (s *Set) Discover(workspace string) {
 	}
 }
 
-func (s *Set) readFile(path string) {
+func (d *Dotenvs) readFile(path string) {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > largestDotenv {
 		return
 	}
-	s.dotenvs.watch(path)
-	if s.dotenvs.changed(path, info) {
+	d.watch(path)
+	if d.changed(path, info) {
 		data, _ := os.ReadFile(path) // What we cannot read, a command cannot print.
-		s.AddDotenv(plain.Decode(data))
+		d.set.AddDotenv(plain.Decode(data))
 	}
 }
 
 // list reads a directory's dotenv files, and returns its first entries.
-func (s *Set) list(path string) []fs.DirEntry {
+func (d *Dotenvs) list(path string) []fs.DirEntry {
 	// The final dot keeps a pipe from being opened in a directory's place.
 	dir, err := os.Open(path + string(filepath.Separator) + ".")
 	if err != nil {
@@ -116,18 +129,18 @@ func (s *Set) list(path string) []fs.DirEntry {
 	entries, _ := dir.ReadDir(mostEntries)
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	if len(entries) == mostEntries {
-		s.readFile(filepath.Join(path, ".env"))
-		s.readFile(filepath.Join(path, ".env.local"))
+		d.readFile(filepath.Join(path, ".env"))
+		d.readFile(filepath.Join(path, ".env.local"))
 	}
 	for _, entry := range entries {
 		if IsDotenv(entry.Name()) {
-			s.readFile(filepath.Join(path, entry.Name()))
+			d.readFile(filepath.Join(path, entry.Name()))
 		}
 	}
 	return entries
 }
 
-func (d *dotenvFiles) watch(path string) {
+func (d *Dotenvs) watch(path string) {
 	if slices.Contains(d.watched, path) {
 		return
 	}
@@ -139,7 +152,7 @@ func (d *dotenvFiles) watch(path string) {
 }
 
 // changed reports whether a path must be read, and takes it that it will be.
-func (d *dotenvFiles) changed(path string, now fs.FileInfo) bool {
+func (d *Dotenvs) changed(path string, now fs.FileInfo) bool {
 	if old := d.read[path]; old != nil && os.SameFile(old, now) && old.Size() == now.Size() && old.ModTime().Equal(now.ModTime()) {
 		return false
 	}

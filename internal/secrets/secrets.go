@@ -17,7 +17,7 @@ const shortestKey = 12
 type Set struct {
 	adding  sync.Mutex
 	current atomic.Pointer[contents]
-	dotenvs dotenvFiles
+	dotenvs atomic.Pointer[Dotenvs]
 }
 
 // contents is never changed, so readers need no lock.
