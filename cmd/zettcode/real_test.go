@@ -39,12 +39,15 @@ func (u user) llama(window int) (url string) {
 	return url
 }
 
+// tinyResult is in the last event, and in no other.
+const tinyResult = `"text":"Hello from tiny.","session_id":`
+
 func TestRealLlamaServerOnEveryAPI(t *testing.T) {
 	u := newUser(t)
 	url := u.llama(32768)
 	for _, entry := range []string{"chat = true", "responses_api = true", "anthropic = true"} {
 		u.configure(fmt.Sprintf("[[models]]\nmodel = 'tiny'\nbase_url = '%s/v1'\n%s", url, entry))
-		u.command("run", "--json", "say hello").expect(0, `"type":"tool_finished"`, `{"type":"result","text":"Hello from tiny."`)
+		u.command("run", "--json", "say hello").expect(0, `"type":"tool_finished"`, tinyResult)
 	}
 }
 
@@ -55,7 +58,7 @@ func TestRealLlamaServerOverflowIsRecoveredFrom(t *testing.T) {
 	prompt := strings.Repeat("some words ", 250)
 	printed := u.command("run", prompt).expect(0, "Hello from tiny.")
 	for range 3 {
-		printed += u.command("run", "-c", "--json", prompt).expect(0, `{"type":"result","text":"Hello from tiny."`)
+		printed += u.command("run", "-c", "--json", prompt).expect(0, tinyResult)
 	}
 	if !strings.Contains(printed, `"type":"compacted"`) {
 		t.Error("nothing overflowed")
@@ -75,9 +78,9 @@ func TestRealScreenInTmuxFixesAFailingTest(t *testing.T) {
 		}
 		return string(printed)
 	}
-	tmux("new-session", "-d", "-x", "120", "-y", "50", program(), "--effort", "low")
+	tmux("new-session", "-d", "-x", "120", "-y", "50", "sh", "-c", `"$0" --effort low; echo "status $?"; read _`, program())
 	defer tmux("kill-server")
-	for _, step := range [][2]string{{"ready", demo.Request + "\r"}, {"Run this command?", "y"}, {"TestPaging passes", ""}} {
+	for _, step := range [][2]string{{"ready", demo.Request + "\r"}, {"Run this command?", "y"}, {"TestPaging passes", "\x04"}, {"status 0", ""}} {
 		u.eventually(step[0], func() bool { return strings.Contains(tmux("capture-pane", "-p"), step[0]) })
 		tmux("send-keys", "-l", step[1])
 	}
