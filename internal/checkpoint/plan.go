@@ -160,7 +160,9 @@ func (p *plan) checkDirectories() {
 			gone = append(gone, dir)
 		}
 		s.canForce = p.after(dir).Mode.IsDir()
-		if !s.canForce || len(gone) > 0 && !chosen(p.choice.Force, p.displayPath(s.path)) {
+		// No record has the workspace's own directory, so it is made without being forced.
+		isRoot := slices.Equal(gone, []path{path(p.root)})
+		if !s.canForce || len(gone) > 0 && !isRoot && !chosen(p.choice.Force, p.displayPath(s.path)) {
 			s.kept = keptNoParent
 			continue
 		}
@@ -171,7 +173,7 @@ func (p *plan) checkDirectories() {
 	p.steps = slices.SortedFunc(maps.Values(p.byPath), func(a, b *step) int { return cmp.Compare(a.path, b.path) })
 }
 
-// makeDir makes sure that there is a directory for a file that is forced.
+// makeDir makes sure that there is a directory for a file that comes back.
 func (p *plan) makeDir(dir path) {
 	s := cmp.Or(p.byPath[dir], &step{path: dir})
 	if !s.want.Mode.IsDir() || s.want.Gap != 0 {

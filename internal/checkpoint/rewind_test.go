@@ -94,7 +94,7 @@ func TestIgnoredFilesAreNeverDestroyed(t *testing.T) {
 	p := newProject(t, `git init -q; printf '.env\nout/\n*.log\n' > .gitignore; mkdir out; for f in .env out/a out/b out/forced a.log src; do echo $f > $f; done
 		head -c 2000000 /dev/zero > large.log; git add -f out/forced; sleep 0.05`)
 	p.run(1, "printf 'out/\nsrc\n*.log\n' > .gitignore; echo new >> out/a; echo new >> out/forced; rm a.log large.log; mv out/b visible")
-	p.rewind("s", 1, "restore .gitignore; create a.log; restore out/forced; keep visible: it was moved here from a place that is not covered, and may be the only copy; missing large.log: git ignores it…")
+	p.rewind("s", 1, "restore .gitignore; create a.log; restore out/forced; keep out/a: git ignores it, and it is large or lies in an ignored directory; keep visible: it was moved here from a place that is not covered, and may be the only copy; missing large.log: git ignores it…")
 	if got := p.shell("cat .env src out/a out/forced visible a.log"); got != ".env\nsrc\nout/a\nnew\nout/forced\nout/b\na.log\n" {
 		t.Errorf("%q", got)
 	}

@@ -57,9 +57,12 @@ func (c *comparison) entries(dir string, old, now *entry) {
 		return
 	case !before.Exists() && (after.Gap == Ignored || after.Gap == Private || after.Gap == Special):
 		return
+	case before.Gap == Nested && after.Mode.IsDir() && after.Gap == 0 && now.tree.find(".git") == nil:
+		c.changes = append(c.changes, Change{Path: dir + now.name + "/.git", Before: before})
+		return
 	case before.Mode.IsDir() && after.Mode.IsDir() && (before.Gap != 0 || after.Gap != 0):
 		return
-	case before.Exists() && after.Exists() && before.Mode.IsDir() == after.Mode.IsDir() && (before.Gap == Ignored || after.Gap == Ignored):
+	case before.Exists() && after.Exists() && before.Mode.IsDir() == after.Mode.IsDir() && (before.Gap == Ignored || after.Gap == Ignored) && !stampsDiffer(old, now):
 		return
 	}
 	if before != after {
@@ -70,4 +73,9 @@ func (c *comparison) entries(dir string, old, now *entry) {
 		c.changes = append(c.changes, Change{Path: dir + now.name, Before: before, After: after, Owner: old.owner})
 	}
 	c.trees(dir+now.name+"/", old.tree, now.tree)
+}
+
+// stampsDiffer is false where a stamp was not taken.
+func stampsDiffer(old, now *entry) bool {
+	return old.fingerprint != now.fingerprint && old.fingerprint != 0 && now.fingerprint != 0
 }

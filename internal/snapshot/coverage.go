@@ -30,6 +30,10 @@ func IsProgramData(name string) bool {
 	return strings.HasPrefix(name, ".") || slices.Contains([]string{"Library", "AppData", "snap"}, name)
 }
 
+func (p *pass) isProgramData(at *place, name string) bool {
+	return p.Home != "" && IsProgramData(name) && at.path("") == p.Home
+}
+
 // exclusion returns why an entry is left out, or 0.
 func (p *pass) exclusion(at *place, e *entry, seen stamp) Gap {
 	isDir := seen.Mode.IsDir()
@@ -46,12 +50,15 @@ func (p *pass) exclusion(at *place, e *entry, seen stamp) Gap {
 		}
 		return at.rel + e.name
 	}
-	programData := func() bool { return p.Home != "" && IsProgramData(e.name) && at.path("") == p.Home }
+	if isDotGit(e.name) && p.isNested(at) {
+		e.flags |= classified | held
+		return Nested
+	}
 	if !e.has(classified) || isDir != e.mode.IsDir() {
 		e.flags = e.flags&storedFlags | classified
 		if p.Skip != nil && p.Skip(at.path(e.name)) {
 			e.flags |= private
-		} else if at.ignored || programData() || at.rules.Ignores(rel()) {
+		} else if at.ignored || p.isProgramData(at, e.name) || at.rules.Ignores(rel()) {
 			e.flags |= ignored
 		}
 	}
@@ -59,7 +66,7 @@ func (p *pass) exclusion(at *place, e *entry, seen stamp) Gap {
 	switch {
 	case e.has(private):
 		return Private
-	case !e.has(ignored), !isDir && !at.ignored && seen.Size < p.SmallIgnored && !programData():
+	case !e.has(ignored), !isDir && !at.ignored && seen.Size < p.SmallIgnored && !p.isProgramData(at, e.name):
 		return 0
 	}
 	e.flags |= askedGit

@@ -48,6 +48,8 @@ type place struct {
 	rules walk.Rules
 	// git is true in the repository's own directory, and full where every entry must be looked at.
 	git, full, ignored bool
+	// wasCovered means that the last snapshot has entries here.
+	wasCovered bool
 }
 
 func (at *place) path(name string) string { return join(at.root, at.rel, name) }
@@ -58,6 +60,7 @@ func (p *pass) dir(at place, old *Tree) (*Tree, Gap) {
 	if old != nil {
 		next.Tree = *old
 	}
+	at.wasCovered = len(old.list()) > 0
 	subdirs, gap, found := p.files(&at, &next)
 	if gap != 0 || !found {
 		return nil, gap
@@ -132,7 +135,7 @@ func (p *pass) files(at *place, d *draft) (subdirs []subdir, gap Gap, found bool
 	if err := p.list(dir, at, d); err != nil {
 		return nil, Unreadable, true
 	}
-	if d.hasGit && at.rel != "" && !p.EnterNested {
+	if d.hasGit && p.isNested(at) && (!p.Hold || !at.wasCovered) {
 		return nil, Nested, true
 	}
 	newRules := p.updateRules(dir, at, d)
@@ -187,9 +190,9 @@ func (p *pass) list(dir directory, at *place, d *draft) error {
 		d.fingerprint = seen.fingerprint()
 	}
 	for _, name := range names {
-		isGit := !at.git && strings.EqualFold(name, ".git")
+		isGit := !at.git && isDotGit(name)
 		d.hasGit, d.hasIgnore = d.hasGit || isGit, d.hasIgnore || name == ".gitignore"
-		if isGit && !p.isGitLink(dir, at, name) {
+		if isGit && !p.isNested(at) && !p.isGitLink(dir, name) {
 			continue
 		}
 		if e := old.find(name); e != nil {
@@ -201,9 +204,14 @@ func (p *pass) list(dir directory, at *place, d *draft) error {
 	return nil
 }
 
+func isDotGit(name string) bool { return strings.EqualFold(name, ".git") }
+
+// isNested reports whether a repository at this place would be left out.
+func (p *pass) isNested(at *place) bool { return at.rel != "" && !at.git && !p.EnterNested }
+
 // isGitLink reports whether name is the file that ties a linked worktree to its repository. That is covered like any file.
-func (p *pass) isGitLink(dir directory, at *place, name string) bool {
-	if at.rel != "" || p.EnterNested {
+func (p *pass) isGitLink(dir directory, name string) bool {
+	if p.EnterNested {
 		return false
 	}
 	seen, err := stampAt(dir, name)
@@ -215,7 +223,7 @@ func (p *pass) updateRules(dir directory, at *place, d *draft) bool {
 	if at.git {
 		return false
 	}
-	at.rules = at.rules.Enter(dir.path, at.rel, d.hasGit, d.hasIgnore)
+	at.rules = at.rules.Enter(dir.path, at.rel, d.hasGit && !p.isNested(at), d.hasIgnore)
 	if at.ignored == d.inIgnored && at.rules.Equal(d.rules) {
 		return false
 	}
@@ -238,6 +246,11 @@ func (p *pass) look(dir directory, at *place, e *entry, named bool) {
 	if gap := p.exclusion(at, e, seen); gap != 0 {
 		*e = entry{name: e.name, flags: e.flags}
 		e.set(State{Mode: seen.Mode & fs.ModeDir, Gap: gap}, 0)
+		// Its stamp lets a rewind name an ignored file that has changed.
+		if gap == Ignored && !at.git && !seen.Mode.IsDir() && !p.isProgramData(at, e.name) {
+			e.set(seen.gap(Ignored), 0)
+			e.fingerprint = seen.fingerprint()
+		}
 		return
 	}
 	e.inode, e.owner = uint32(seen.Inode), seen.Owner
@@ -246,7 +259,7 @@ func (p *pass) look(dir directory, at *place, e *entry, named bool) {
 		e.set(State{Mode: seen.Mode}, 0)
 	case at.git && isLinked(at.rel, e.name):
 		p.link(dir, at, e, seen)
-	case named || e.has(unread|racy) || e.gap == Unreadable || e.fingerprint != seen.fingerprint() || e.mode != seen.Mode:
+	case named || e.has(unread|racy) || e.gap == Unreadable || e.gap == Ignored || e.fingerprint != seen.fingerprint() || e.mode != seen.Mode:
 		f := unread
 		if seen.racy(p.started) {
 			f |= racy

@@ -55,7 +55,7 @@ type Options struct {
 	Survey bool
 	// Full looks at every file, whatever the watcher says.
 	Full bool
-	// Hold goes on covering what was covered, even if git has come to ignore it.
+	// Hold goes on covering what was covered, even if git has come to ignore it or it has become a repository.
 	Hold bool
 	// Partial leaves new files out when there is too much to copy, and does not fail.
 	Partial bool
