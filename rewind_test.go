@@ -86,6 +86,19 @@ func TestFilesCanBeKeptForcedAndRedoneAfterMorePrompts(t *testing.T) {
 	equal(t, "after the redo", p.read("a")+p.read("b")+p.read("c"), "1\nby hand\n2\n")
 }
 
+func TestALateRedoCanBeUndone(t *testing.T) {
+	ctx, p := t.Context(), newProject(t)
+	p.write("a", "mine\n")
+	session := p.open(with(obey)).Session()
+	must(session.Prompt(ctx, "echo 1 > a"))
+	must(session.Rewind(ctx, zettcode.RewindOptions{}))
+	must(session.Prompt(ctx, "true"))
+	must(session.Redo(ctx))
+	equal(t, "after the redo", p.read("a"), "1\n")
+	must(session.Rewind(ctx, zettcode.RewindOptions{}))
+	equal(t, "after the undo", p.read("a"), "mine\n")
+}
+
 func TestARewindGoesBackThroughACompaction(t *testing.T) {
 	ctx, session := t.Context(), newProject(t).open(with(obey)).Session()
 	for i := range 4 {

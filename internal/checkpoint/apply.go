@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
@@ -35,7 +37,28 @@ func (p *plan) left() (changes []change) {
 	return changes
 }
 
-// apply carries out the plan. A step that fails is marked as kept, and the others go on.
+// carryOut journals the rewind or redo r, and changes the files.
+func (p *plan) carryOut(ctx context.Context, r record) error {
+	// The record comes first, so that what is replaced can be had back even if we are killed halfway.
+	r.From = time.Now().UnixNano()
+	r.To, r.Changes, r.Unfinished = r.From, p.changes(), true
+	if r.Kind == kindRedo {
+		r.Left = p.left()
+	}
+	if err := p.append(r); err != nil {
+		return fmt.Errorf("no file was changed, since that could not have been redone: %w", err)
+	}
+	// Once files change, stopping halfway would be worse than going on.
+	p.apply(context.WithoutCancel(ctx))
+	finished := record{Kind: kindFinished, turnID: r.turnID, To: r.To}
+	if r.Kind == kindRedo {
+		finished.Left = p.left()
+	}
+	_ = p.append(finished) // without it, the work can only be asked for once more
+	return nil
+}
+
+// apply changes the files. A step that fails is marked as kept, and the others go on.
 func (p *plan) apply(ctx context.Context) {
 	now := map[*step]snapshot.State{}
 	move := func(s *step, to snapshot.State) {

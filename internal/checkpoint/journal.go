@@ -27,6 +27,8 @@ type record struct {
 	// Late marks a redo after the conversation had gone on. Left is the changes that a later redo can still take back.
 	Late bool     `json:"late,omitzero"`
 	Left []change `json:"left,omitzero"`
+	// Unfinished marks a rewind or a redo that counts as cut off unless a record of kindFinished follows.
+	Unfinished bool `json:"unfinished,omitzero"`
 }
 
 // states yields every state that the record names.
@@ -51,6 +53,8 @@ const (
 	kindTools  kind = ""
 	kindRewind kind = "rewind"
 	kindRedo   kind = "redo"
+	// kindFinished ends a rewind or a redo, and has its Left as it turned out.
+	kindFinished kind = "finished"
 )
 
 type change struct {

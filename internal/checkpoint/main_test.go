@@ -105,7 +105,7 @@ func (p *project) rewindWith(session string, turn int, choice Choice, want strin
 // redo is a redo of the session "s" after its conversation has gone on.
 func (p *project) redo(choice Choice, want string) {
 	p.t.Helper()
-	p.expect(choice, want, func(c Choice) (messages.FileRewind, error) { return p.Redo(p.t.Context(), "s", true, c) })
+	p.expect(choice, want, func(c Choice) (messages.FileRewind, error) { return p.Redo(p.t.Context(), "s", 1, c) })
 }
 
 func (p *project) expect(choice Choice, want string, do func(Choice) (messages.FileRewind, error)) (notes string) {

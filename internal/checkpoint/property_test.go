@@ -228,7 +228,7 @@ func (w *world) rewind(t *rapid.T, session, to int) {
 		w.batches[session] = w.batches[session][:from]
 		return
 	}
-	_, err = m.Redo(w.ctx, name, false, Choice{})
+	_, err = m.Redo(w.ctx, name, 0, Choice{})
 	must(t, err)
 	was.Expect(t, w.dir)
 }

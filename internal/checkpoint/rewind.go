@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/zettcode/zettcode/messages"
 )
@@ -34,9 +33,9 @@ func (m *Manager) Rewind(ctx context.Context, session string, turn int, choice C
 }
 
 // Redo takes back the last rewind that is still in effect. One that changed no file counts too, unless
-// the redo is late, that is, the conversation has gone on since.
-func (m *Manager) Redo(ctx context.Context, session string, late bool, choice Choice) (messages.FileRewind, error) {
-	return m.restore(ctx, record{Kind: kindRedo, turnID: turnID{Session: session}, Late: late}, choice)
+// the redo is late, that is, the conversation has gone on since. Then it becomes part of lateTurn, which is otherwise 0.
+func (m *Manager) Redo(ctx context.Context, session string, lateTurn int, choice Choice) (messages.FileRewind, error) {
+	return m.restore(ctx, record{Kind: kindRedo, turnID: turnID{session, lateTurn}, Late: lateTurn != 0}, choice)
 }
 
 // withTimeline calls use with the lock held and the session's journal replayed.
@@ -81,17 +80,9 @@ func (m *Manager) restore(ctx context.Context, r record, choice Choice) (result 
 			return err
 		}
 		if !choice.Preview {
-			// The record comes first, so that what is replaced can be had back even if we are killed halfway.
-			r.From = time.Now().UnixNano()
-			r.To, r.Changes = r.From, p.changes()
-			if r.Kind == kindRedo {
-				r.Left = p.left()
+			if err := p.carryOut(ctx, r); err != nil {
+				return err
 			}
-			if err := w.append(r); err != nil {
-				return fmt.Errorf("no file was changed, since that could not have been redone: %w", err)
-			}
-			// Once files change, stopping halfway would be worse than going on.
-			p.apply(context.WithoutCancel(ctx))
 		}
 		result = p.result()
 		result.Notes = m.notes(w, records, p)

@@ -25,7 +25,7 @@ func TestRewindLeavesTheRepositoryAloneAndRunsNothingFromIt(t *testing.T) {
 		t.Error(notes)
 	}
 	before.Expect(t, p.dir)
-	_, err := p.restart().Redo(t.Context(), "s", false, Choice{})
+	_, err := p.restart().Redo(t.Context(), "s", 0, Choice{})
 	must(t, err)
 	after.Expect(t, p.dir)
 	repository.Expect(t, filepath.Join(p.dir, ".git"))
@@ -68,7 +68,7 @@ func TestRedoUnwindsRewindsInOrder(t *testing.T) {
 	}
 	noRedo := func() {
 		t.Helper()
-		if _, err := p.Redo(t.Context(), "s", false, Choice{Preview: true}); !errors.Is(err, ErrNoRedo) {
+		if _, err := p.Redo(t.Context(), "s", 0, Choice{Preview: true}); !errors.Is(err, ErrNoRedo) {
 			t.Fatal(err)
 		}
 	}
@@ -78,7 +78,7 @@ func TestRedoUnwindsRewindsInOrder(t *testing.T) {
 	p.rewind("s", 0, "delete a")
 	p.run(3, "ls")
 	for _, want := range states {
-		_, err := p.Redo(t.Context(), "s", false, Choice{})
+		_, err := p.Redo(t.Context(), "s", 0, Choice{})
 		must(t, err)
 		want.Expect(t, p.dir)
 	}

@@ -1,6 +1,10 @@
 package checkpoint
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/zettcode/zettcode/internal/snapshot"
+)
 
 // timeline is a session's state after its journal is replayed.
 type timeline struct {
@@ -18,12 +22,13 @@ type rewound struct {
 }
 
 func replay(records []record) (t timeline) {
-	for _, r := range records {
+	for i, r := range records {
+		if r.Unfinished {
+			r.finish(records[i+1:])
+		}
 		switch r.Kind {
 		case kindRewind:
-			undone := t.since(r.Turn)
-			t.done = slices.DeleteFunc(t.done, func(d record) bool { return d.Turn >= r.Turn })
-			t.rewinds = append(t.rewinds, rewound{record: r, undone: undone})
+			t.rewind(r)
 		case kindRedo:
 			t.redo(r)
 		case kindTools:
@@ -34,6 +39,48 @@ func replay(records []record) (t timeline) {
 		}
 	}
 	return t
+}
+
+// finish takes in the record that ends r, if that is among the later ones.
+func (r *record) finish(later []record) {
+	if i := slices.IndexFunc(later, func(l record) bool { return l.Kind != kindTools }); i >= 0 && later[i].Kind == kindFinished {
+		r.Unfinished, r.Left = false, later[i].Left
+	}
+}
+
+// rewind leaves the records in effect if it was cut off, so that the next rewind does the rest.
+func (t *timeline) rewind(r record) {
+	// One redo takes back both attempts. Where they replaced different contents of a file, it takes two.
+	if n := len(t.rewinds); n > 0 && t.rewinds[n-1].Unfinished && !t.rewinds[n-1].overtaken {
+		first := &t.rewinds[n-1]
+		r.Changes, first.Changes = mergeChanges(r.Changes, first.Changes)
+		if len(first.Changes) == 0 {
+			t.rewinds = t.rewinds[:n-1]
+		}
+	}
+	next := rewound{record: r}
+	if !r.Unfinished {
+		next.undone = t.since(r.Turn)
+		t.done = slices.DeleteFunc(t.done, func(d record) bool { return d.Turn >= r.Turn })
+	}
+	t.rewinds = append(t.rewinds, next)
+}
+
+// mergeChanges adds to changes those of more that are about other paths, and returns the ones that disagree apart.
+func mergeChanges(changes, more []change) (merged, apart []change) {
+	before := map[path]snapshot.State{}
+	for _, c := range changes {
+		before[c.Path] = c.Before
+	}
+	merged = slices.Clone(changes)
+	for _, c := range more {
+		if state, ok := before[c.Path]; !ok {
+			merged = append(merged, c)
+		} else if state != c.Before {
+			apart = append(apart, c)
+		}
+	}
+	return merged, apart
 }
 
 // nextRedo returns the place of the rewind that a redo takes back, or -1. A late one skips those that changed no file.
@@ -52,19 +99,27 @@ func (t *timeline) redo(r record) {
 	}
 	last := t.rewinds[i]
 	t.rewinds = t.rewinds[:i]
+	if r.Unfinished {
+		// The next redo does the rest.
+		t.rewinds = append(t.rewinds, rewound{record: last.record, overtaken: last.overtaken})
+	}
 	if last.overtaken {
 		// The old records no longer fit among the new ones, so the redo counts as part of the latest turn.
-		r.Turn = last.Turn
+		r.Turn = max(r.Turn, last.Turn)
 		for _, d := range t.done {
 			r.Turn = max(r.Turn, d.Turn)
 		}
 		t.done = append(t.done, r)
 	} else {
-		t.done = append(t.done, last.undone...)
+		// After a late redo their own prompts may be gone, and a rewind could not reach them.
+		for _, d := range last.undone {
+			d.Turn = max(d.Turn, r.Turn)
+			t.done = append(t.done, d)
+		}
 	}
 	// What the redo did not bring back, or replaced by force, comes after all other rewinds.
 	if len(r.Left) > 0 {
-		r.Changes = r.Left
+		r.Changes, r.Unfinished = r.Left, false
 		t.rewinds = slices.Insert(t.rewinds, 0, rewound{record: r, overtaken: true})
 	}
 }

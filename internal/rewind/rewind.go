@@ -74,8 +74,12 @@ func (s Session) Redo(ctx context.Context, choice checkpoint.Choice) (r messages
 	if err != nil {
 		return r, err
 	}
+	lateTurn := 0
+	if last == nil {
+		lateTurn = s.Info.LastSeq
+	}
 	if last == nil || last.Files {
-		r.FileRewind, err = s.Checkpoints.Redo(ctx, s.Info.ID, last == nil, choice)
+		r.FileRewind, err = s.Checkpoints.Redo(ctx, s.Info.ID, lateTurn, choice)
 	}
 	switch noFiles := errors.Is(err, checkpoint.ErrNoRedo); {
 	case last == nil && noFiles:
