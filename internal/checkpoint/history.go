@@ -23,6 +23,18 @@ type gitChange struct {
 	Refs    []refChange `json:"refs,omitzero"`
 	// Lost is the object files that were removed. If the history was destroyed, it is all that was removed or replaced.
 	Lost []lostFile `json:"lost,omitzero"`
+	// Damaged means that something other than git rewrote an object or the index. Lost is then all that was removed or replaced.
+	Damaged bool `json:"damaged,omitzero"`
+	// Dropped is the entries that left the stash and Stashed those that joined it, as lines of its log, the oldest first.
+	Dropped []path `json:"dropped,omitzero"`
+	Stashed []path `json:"stashed,omitzero"`
+	// Settings is the config files and hooks that changed.
+	Settings []path `json:"settings,omitzero"`
+}
+
+// isWholesale reports whether the history was destroyed, and not only some objects were dropped.
+func (g *gitChange) isWholesale() bool {
+	return slices.ContainsFunc(g.Lost, func(f lostFile) bool { return f.State.Gap != snapshot.Linked })
 }
 
 // refChange has a ref's values: an object's name, "ref: " and another ref, or nothing.
@@ -92,10 +104,35 @@ func (r refs) commit(name string) []byte {
 	return id
 }
 
+// The list of stashes is the log of one ref.
+const stashRef, stashLog = "refs/stash", "logs/refs/stash"
+
+// stashes returns the lines of the stash's log.
+func (r refs) stashes() (lines []path) {
+	for line := range strings.Lines(r.read(stashLog)) {
+		lines = append(lines, path(strings.TrimSuffix(line, "\n")))
+	}
+	return lines
+}
+
+// stashID returns the commit in a line of the stash's log.
+func stashID(line path) string {
+	_, rest, _ := strings.Cut(string(line), " ")
+	id, _, _ := strings.Cut(rest, " ")
+	return id
+}
+
+// stashesBeyond returns the lines whose commits others lacks.
+func stashesBeyond(lines, others []path) []path {
+	return slices.DeleteFunc(slices.Clone(lines), func(line path) bool {
+		return slices.ContainsFunc(others, func(other path) bool { return stashID(other) == stashID(line) })
+	})
+}
+
 // isUserRef reports whether a ref holds the user's work, and is not a copy of a remote's or a tool's.
 func isUserRef(name string) bool {
 	return filepath.IsLocal(name) && !strings.Contains(name, "..") &&
-		(name == "refs/stash" || strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/"))
+		(name == stashRef || strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/"))
 }
 
 // gitChangeOf compares two states of a repository. It returns nil if nothing changed that a rewind cares about.
@@ -105,6 +142,7 @@ func (w *workspace) gitChangeOf(ctx context.Context, repo gitrepo.Repo, before, 
 	}
 	head, _ := filepath.Rel(repo.CommonDir, filepath.Join(repo.GitDir, "HEAD"))
 	head = filepath.ToSlash(head)
+	index := strings.TrimSuffix(head, "HEAD") + "index"
 	g := &gitChange{Dir: path(repo.CommonDir), Head: path(head), Created: before == nil}
 	if g.Created {
 		return g
@@ -115,18 +153,30 @@ func (w *workspace) gitChangeOf(ctx context.Context, repo gitrepo.Repo, before, 
 	names := map[string]bool{}
 	var replaced []lostFile
 	for _, c := range snapshot.Compare("", before, after, 0) {
-		if c.Path == "packed-refs" {
+		file := lostFile{path(c.Path), c.Before}
+		switch {
+		case c.Path == "packed-refs":
 			for name := range old.packed() {
 				names[name] = true
 			}
-		} else if c.Path == head || isUserRef(c.Path) {
+		case c.Path == stashLog:
+			was, is := old.stashes(), now.stashes()
+			g.Dropped, g.Stashed = stashesBeyond(was, is), stashesBeyond(is, was)
+		case c.Path == head || isUserRef(c.Path):
 			names[c.Path] = true
-		}
-		if file := (lostFile{path(c.Path), c.Before}); file.isObject() && !c.After.Exists() {
+		case c.Path == "config" || strings.HasPrefix(c.Path, "hooks/"):
+			g.Settings = append(g.Settings, file.Path)
+		case (file.isObject() || c.Path == index) && !c.After.Exists():
 			g.Lost = append(g.Lost, file)
+		case file.isObject():
+			// Git itself rewrites the notes that lie beside a pack.
+			isNote := strings.HasSuffix(c.Path, ".mtimes") || strings.HasSuffix(c.Path, ".promisor")
+			g.Damaged = g.Damaged || !isNote && c.Before.ID == snapshot.ID{}
+		case c.Path == index && c.Before.Exists():
+			g.Damaged = g.Damaged || gitrepo.IndexIsDamaged(filepath.Join(repo.CommonDir, index), repo.IDSize())
 		}
 		if c.Before.Exists() {
-			replaced = append(replaced, lostFile{path(c.Path), c.Before})
+			replaced = append(replaced, file)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
@@ -140,10 +190,13 @@ func (w *workspace) gitChangeOf(ctx context.Context, repo gitrepo.Repo, before, 
 		commit := old.commit(head)
 		return len(commit) == repo.IDSize() && !objects.Has(commit)
 	}
-	if !after.At(head).Exists() || !after.At("objects").Exists() || len(g.Lost) > 0 && lostHead() {
-		g.Lost = replaced
+	if !after.At(head).Exists() || !after.At("objects").Exists() || !after.At("refs").Exists() || len(g.Lost) > 0 && lostHead() {
+		g.Lost, g.Settings, g.Damaged = replaced, nil, false
+	} else if g.Damaged {
+		// Its refs may be garbage now.
+		return &gitChange{Dir: g.Dir, Head: g.Head, Damaged: true, Lost: replaced}
 	}
-	if len(g.Lost)+len(g.Refs) == 0 {
+	if len(g.Lost)+len(g.Refs)+len(g.Dropped)+len(g.Settings) == 0 {
 		return nil
 	}
 	return g

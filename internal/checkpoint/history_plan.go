@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -28,7 +29,13 @@ type historyPlan struct {
 	first, last map[string]string
 	// deleted is the refs to make again.
 	deleted []string
-	notes   []string
+	// stashes is the entries that left the stash. After planning it is those of the list to make again.
+	stashes []path
+	// spares is copies of the files that were damaged, which go into the directory spareDir.
+	spares   []lostFile
+	spareDir path
+	// notes are true in any case, and promises only if the plan is carried out.
+	notes, promises []string
 	// kept is why the repository is left alone, if it is.
 	kept string
 }
@@ -37,6 +44,10 @@ type historyPlan struct {
 func newHistoryPlan(w *workspace, records []record) *historyPlan {
 	h := &historyPlan{workspace: w, first: map[string]string{}, last: map[string]string{}}
 	lost, prunedUntil := map[path]lostFile{}, w.prunedUntil()
+	var (
+		settings []string
+		stashed  []path
+	)
 	for _, r := range records {
 		if r.Git != nil && r.Git.Created {
 			break
@@ -47,10 +58,22 @@ func newHistoryPlan(w *workspace, records []record) *historyPlan {
 		if r.To <= prunedUntil && len(r.Git.Lost) > 0 {
 			h.kept = keptPruned
 		}
+		if r.Git.Damaged {
+			h.planSpares(r)
+			continue
+		}
 		for _, file := range r.Git.Lost {
-			if _, ok := lost[file.Path]; !ok {
+			// Pruning frees what `git gc` dropped if all of its objects are in other files.
+			isSuperseded := !r.Git.isWholesale() && snapshot.ChangedAt(h.mirrorOf(string(h.dir)).Path(file.file())) == 0
+			if _, ok := lost[file.Path]; !ok && !isSuperseded {
 				lost[file.Path] = file
 			}
+		}
+		// What the records stashed themselves is not missed.
+		h.stashes = append(stashesBeyond(r.Git.Dropped, slices.Concat(stashed, h.stashes)), h.stashes...)
+		stashed = append(stashed, r.Git.Stashed...)
+		for _, name := range r.Git.Settings {
+			settings = append(settings, h.displayPath(path(h.at(name))))
 		}
 		for _, ref := range r.Git.Refs {
 			if _, ok := h.first[string(ref.Name)]; !ok {
@@ -67,6 +90,8 @@ func newHistoryPlan(w *workspace, records []record) *historyPlan {
 	h.gone = !h.exists("HEAD")
 	h.planFiles(lost)
 	h.planRefs()
+	h.planStashes()
+	h.notes = append(h.notes, noteWithPaths("Git's settings and hooks are not put back, and these have changed", settings))
 	return h
 }
 
@@ -74,7 +99,7 @@ func (h *historyPlan) at(name path) string { return filepath.Join(string(h.dir),
 
 func (h *historyPlan) exists(name path) bool { return snapshot.ChangedAt(h.at(name)) != 0 }
 
-func (h *historyPlan) addsAnything() bool { return len(h.files)+len(h.deleted) > 0 }
+func (h *historyPlan) addsAnything() bool { return len(h.files)+len(h.deleted)+len(h.spares) > 0 }
 
 const oldConfig = "config.before-rewind"
 
@@ -85,11 +110,11 @@ func (h *historyPlan) planFiles(lost map[path]lostFile) {
 	var uncovered []string
 	for _, name := range slices.Sorted(maps.Keys(lost)) {
 		file := lost[name]
-		holdsRefs := name == "packed-refs" || strings.HasPrefix(string(name), "refs/") || strings.HasPrefix(string(name), "reftable")
+		holdsRefs := name == "packed-refs" || name == stashLog || strings.HasPrefix(string(name), "refs/") || strings.HasPrefix(string(name), "reftable")
 		switch {
 		case name == "config" && h.exists(name) && !h.exists(oldConfig):
 			h.files = append(h.files, lostFile{oldConfig, file.State})
-			h.notes = append(h.notes, "The repository was made anew. Its old settings are put in "+h.displayPath(path(h.at(oldConfig)))+".")
+			h.promises = append(h.promises, "The repository was made anew. Its old settings are put in "+h.displayPath(path(h.at(oldConfig)))+".")
 		case h.exists(name), holdsRefs && !h.gone: // old refs could hide newer ones, so those are made one by one
 		case file.State.Gap == snapshot.Excess:
 			h.kept = "its objects could not be linked, and were too large to copy"
@@ -102,7 +127,7 @@ func (h *historyPlan) planFiles(lost map[path]lostFile) {
 		}
 	}
 	// Git removes its empty directories of objects itself.
-	if !slices.ContainsFunc(h.files, func(f lostFile) bool { return !f.State.Mode.IsDir() || f.Path == "objects" }) {
+	if !slices.ContainsFunc(h.files, func(f lostFile) bool { return !f.State.Mode.IsDir() || f.Path == "objects" || f.Path == "refs" }) {
 		h.files = nil
 	}
 	h.notes = append(h.notes, noteWithPaths("These parts of the repository are not covered", uncovered))
@@ -128,25 +153,59 @@ func (h *historyPlan) planRefs() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(h.first)) {
 		was, is, isCurrent := h.first[name], now(name), current == "ref: "+name
-		if !isUserRef(name) || was == "" && !isCurrent {
+		if !isUserRef(name) || name == stashRef || was == "" && !isCurrent {
 			continue
 		}
 		if disk.value(name) == "" && was != "" && !h.gone {
 			h.deleted = append(h.deleted, name)
-			h.notes = append(h.notes, fmt.Sprintf("%s was deleted, and comes back at %s.", refName(name), refName(is)))
+			h.promises = append(h.promises, fmt.Sprintf("%s was deleted, and comes back at %s.", refName(name), refName(is)))
 		}
 		switch {
 		case was == is:
 		case was == "":
 			h.notes = append(h.notes, fmt.Sprintf("HEAD is at %s, and there was no commit. To go back and keep the files as they are: git update-ref -d HEAD", refName(is)))
-		case name == "refs/stash":
-			h.notes = append(h.notes, "The stash has changed. To get its old top entry back: git stash store "+shellWord(was))
 		case isCurrent:
 			h.notes = append(h.notes, fmt.Sprintf("HEAD (%s) is at %s, and was at %s. To go back and keep the files as they are: git reset %s", refName(name), refName(is), refName(was), shellWord(was)))
 		default:
 			h.notes = append(h.notes, fmt.Sprintf("%s is at %s, and was at %s. To go back: git update-ref %s %s", refName(name), refName(is), refName(was), shellWord(name), shellWord(was)))
 		}
 	}
+}
+
+// planStashes makes the list of stashes again if it is gone, and otherwise says how to get the lost entries back.
+func (h *historyPlan) planStashes() {
+	disk := refsOnDisk(h.dir)
+	lost := stashesBeyond(h.stashes, disk.stashes())
+	h.stashes = nil
+	switch {
+	case len(lost) == 0, slices.ContainsFunc(h.files, func(f lostFile) bool { return f.Path == stashLog }): // it comes back with the repository
+	case disk.value(stashRef) == "" && !h.exists(stashLog):
+		h.stashes, h.last[stashRef] = lost, stashID(lost[len(lost)-1])
+		h.deleted = append(h.deleted, stashRef)
+		h.promises = append(h.promises, "The stash was emptied, and its entries come back.")
+	default:
+		var commands []string
+		for _, line := range lost {
+			commands = append(commands, "git stash store "+shellWord(stashID(line)))
+		}
+		h.notes = append(h.notes, "Entries have left the stash. To get them back: "+strings.Join(commands, " && "))
+	}
+}
+
+// planSpares puts the files that the first damaging record replaced beside the damaged ones.
+func (h *historyPlan) planSpares(r record) {
+	if h.spareDir != "" {
+		return
+	}
+	h.spareDir = path(h.at(path("before-rewind-" + time.Unix(0, r.To).UTC().Format("20060102-150405"))))
+	for _, file := range r.Git.Lost {
+		isCovered := file.State.Gap == 0 || file.State.Gap == snapshot.Linked
+		if isCovered && snapshot.ChangedAt(filepath.Join(string(h.spareDir), string(file.Path))) == 0 {
+			h.spares = append(h.spares, file)
+		}
+	}
+	h.notes = append(h.notes, "A command rewrote git's own files, so the repository may be damaged.")
+	h.promises = append(h.promises, fmt.Sprintf("To put git's files back as they were before that: cp -Rfp %s %s", shellWord(string(h.spareDir)+"/."), shellWord(string(h.dir))))
 }
 
 // refName returns a ref, or its value, as people say it.
@@ -173,43 +232,49 @@ func (h *historyPlan) apply(ctx context.Context, contents *snapshot.Reader) {
 		}
 	}
 	for _, file := range h.files {
-		note(h.restore(ctx, contents, file))
+		note(h.restore(ctx, contents, file, h.dir))
+	}
+	for _, file := range h.spares {
+		note(h.restore(ctx, contents, file, h.spareDir))
 	}
 	for _, name := range h.deleted {
-		id := h.last[name]
-		note(h.create(path(name), 0o644, []byte(id+"\n")))
-		if log := path("logs/" + name); name == "refs/stash" && !h.exists(log) {
-			// The list of stashes is this ref's log.
-			note(h.create(log, 0o644, fmt.Appendf(nil, "%s %s zettcode <zettcode@localhost> 1 +0000\tbrought back by a rewind\n", strings.Repeat("0", len(id)), id)))
+		note(h.create(h.at(path(name)), 0o644, []byte(h.last[name]+"\n")))
+	}
+	if len(h.stashes) > 0 {
+		var log []byte
+		for _, line := range h.stashes {
+			log = fmt.Appendln(log, line)
 		}
+		note(h.create(h.at(stashLog), 0o644, log))
 	}
 	if failure != nil {
 		h.kept = "not all of it could be put back: " + failure.Error()
 	}
 }
 
-func (h *historyPlan) restore(ctx context.Context, contents *snapshot.Reader, file lostFile) error {
+func (h *historyPlan) restore(ctx context.Context, contents *snapshot.Reader, file lostFile, dir path) error {
+	to := filepath.Join(string(dir), string(file.Path))
 	if file.State.Mode.IsDir() {
-		return h.makeDirs(h.at(file.Path))
+		return h.makeDirs(to)
 	}
 	if file.State.Gap == snapshot.Linked {
-		if err := h.makeDirs(filepath.Dir(h.at(file.Path))); err != nil {
+		if err := h.makeDirs(filepath.Dir(to)); err != nil {
 			return err
 		}
-		return h.mirrorOf(string(h.dir)).Restore(file.file(), string(h.dir))
+		return h.mirrorOf(string(h.dir)).Restore(file.file(), string(dir))
 	}
 	data, err := contents.Get(ctx, file.State.ID)
 	if err != nil {
 		return err
 	}
-	return h.create(file.Path, file.State.Mode, data)
+	return h.create(to, file.State.Mode, data)
 }
 
-func (h *historyPlan) create(name path, mode fs.FileMode, data []byte) error {
-	if err := h.makeDirs(filepath.Dir(h.at(name))); err != nil {
+func (h *historyPlan) create(name string, mode fs.FileMode, data []byte) error {
+	if err := h.makeDirs(filepath.Dir(name)); err != nil {
 		return err
 	}
-	return h.source.Replace(h.at(name), snapshot.State{}, snapshot.Content(mode, data), data)
+	return h.source.Replace(name, snapshot.State{}, snapshot.Content(mode, data), data)
 }
 
 // makeDirs is [os.MkdirAll] that follows no symlink.

@@ -108,15 +108,21 @@ func (m *Manager) notes(w *workspace, records []record, p *plan) (notes []string
 			notes = append(notes, note)
 		}
 	}
-	if p.history != nil {
-		for _, note := range p.history.notes {
+	if h := p.history; h != nil {
+		for _, note := range h.notes {
 			add(note)
+		}
+		for i := 0; h.kept == "" && i < len(h.promises); i++ {
+			add(h.promises[i])
 		}
 	}
 	prunedUntil := w.prunedUntil()
 	for _, r := range records {
 		add(r.Note)
-		if len(r.Changes) > 0 && r.To <= prunedUntil {
+		if r.Git != nil && r.Git.Created && p.history == nil && snapshot.ChangedAt(string(r.Git.Dir)) != 0 {
+			add("A command made the repository in " + plain.Visible(w.displayPath(r.Git.Dir)) + ", and it stays.")
+		}
+		if (len(r.Changes) > 0 || r.Git != nil && len(r.Git.Lost) > 0) && r.To <= prunedUntil {
 			add(notePruned)
 		}
 	}

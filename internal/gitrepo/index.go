@@ -3,6 +3,8 @@ package gitrepo
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha1"
+	"crypto/sha256"
 	"encoding/binary"
 	"io"
 	"os"
@@ -45,6 +47,24 @@ func ReadIndex(path string, idSize int, visit func(*IndexEntry)) bool {
 		_, _ = in.Discard(size)
 	}
 	return true
+}
+
+// IndexIsDamaged reports whether an index file fails its checksum. One without a checksum passes.
+func IndexIsDamaged(path string, idSize int) bool {
+	file, size, err := openRegular(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	hash, stated := sha1.New(), make([]byte, idSize)
+	if idSize == sha256.Size {
+		hash = sha256.New()
+	}
+	_, _ = io.CopyN(hash, file, size-int64(idSize)) // a short read fails the next one too
+	if _, err := io.ReadFull(file, stated); err != nil {
+		return true
+	}
+	return !bytes.Equal(stated, hash.Sum(nil)) && !bytes.Equal(stated, make([]byte, idSize))
 }
 
 // parse reads the entry after e, and returns its size, or 0.

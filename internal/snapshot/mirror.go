@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"errors"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -78,10 +79,11 @@ func isLinked(dir, name string) bool {
 }
 
 // link gives a file a name in the mirror. If it cannot, the file is marked as unread, to be copied.
-func (p *pass) link(dir directory, at *place, e *entry, seen stamp) {
-	// An object is known by its name alone, since git touches its time.
+func (p *pass) link(dir directory, at *place, e *entry, seen stamp, replaced bool) {
+	// An object is known by its name alone, since git touches its time. One that now has other bytes gets an ID, which shows as a change.
 	state := State{Mode: seen.Mode, Gap: Linked}
-	if !strings.HasPrefix(at.rel, "objects/") {
+	if !strings.HasPrefix(at.rel, "objects/") ||
+		replaced && e.gap == Linked && bytesDiffer(at.path(e.name), p.Mirror.Path(File{Path: at.rel + e.name})) {
 		state = seen.gap(Linked)
 	}
 	if e.id == state.ID && e.gap != 0 && e.gap != Ignored && !e.has(unread) {
@@ -101,6 +103,23 @@ func (p *pass) link(dir directory, at *place, e *entry, seen stamp) {
 	} else if err != nil && !errors.Is(err, fs.ErrExist) {
 		e.flags |= unread
 	}
+}
+
+// bytesDiffer is false if a file cannot be read.
+func bytesDiffer(a, b string) bool {
+	sum := func(path string) (uint32, error) {
+		file, err := os.OpenFile(path, fileFlags, 0)
+		if err != nil {
+			return 0, err
+		}
+		defer file.Close()
+		hash := crc32.NewIEEE()
+		_, err = io.Copy(hash, file)
+		return hash.Sum32(), err
+	}
+	first, err1 := sum(a)
+	second, err2 := sum(b)
+	return err1 == nil && err2 == nil && first != second
 }
 
 // copyToMirror copies the files that could not be linked, if they are not too large together.

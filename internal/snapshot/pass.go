@@ -253,12 +253,13 @@ func (p *pass) look(dir directory, at *place, e *entry, named bool) {
 		}
 		return
 	}
+	replaced := e.inode != uint32(seen.Inode)
 	e.inode, e.owner = uint32(seen.Inode), seen.Owner
 	switch {
 	case seen.Mode.IsDir():
 		e.set(State{Mode: seen.Mode}, 0)
 	case at.git && isLinked(at.rel, e.name):
-		p.link(dir, at, e, seen)
+		p.link(dir, at, e, seen, replaced)
 	case named || e.has(unread|racy) || e.gap == Unreadable || e.gap == Ignored || e.fingerprint != seen.fingerprint() || e.mode != seen.Mode:
 		f := unread
 		if seen.racy(p.started) {
