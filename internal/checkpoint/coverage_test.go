@@ -155,6 +155,17 @@ func TestOneCopyAtMost(t *testing.T) {
 	}
 }
 
+func TestTouchedFileIsNotCopiedAgain(t *testing.T) {
+	p := newProject(t, "for n in $(seq 100); do seq $n 1000 > f$n; done")
+	p.run(1, "true")
+	store := string(p.storage().shared().store())
+	before := snapshot.DiskUse(store)
+	p.run(1, "touch f1")
+	if after := snapshot.DiskUse(store); after != before {
+		t.Error(after-before, "bytes were added")
+	}
+}
+
 func TestAppendsToALargeFileShareItsParts(t *testing.T) {
 	p := newProject(t, "seq 500000 > log")
 	before := p.read()

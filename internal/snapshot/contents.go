@@ -136,6 +136,7 @@ func (c *copier) copy(file pending) (err error) {
 	case !state.HasContent():
 	case (c.many || len(data) >= worthLooking) && c.lent.Has(id[:]):
 		f |= borrowed
+	case id == file.id && c.stored.Has(id[:]): // it was only touched, and may be in a pack
 	case len(data) >= splitFrom && !c.Whole:
 		added, err = c.Store.Put(id, data)
 	case !c.many:
