@@ -1,11 +1,11 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/zettcode/zettcode/internal/snapshot"
@@ -25,9 +25,13 @@ func (p *plan) changes() (changes []change) {
 	return changes
 }
 
-// left returns the changes whose earlier contents a redo leaves out of reach: those that it does not take back, and those that it forces.
-func (p *plan) left() (changes []change) {
+// left returns the changes whose earlier contents the plan leaves out of reach: those that failed, and for a
+// redo also those that it does not take back or that it forces.
+func (p *plan) left(of kind) (changes []change) {
 	for _, s := range p.steps {
+		if of != kindRedo && !s.failed {
+			continue
+		}
 		if s.kept != "" && s.want.HasContent() {
 			changes = append(changes, change{Path: s.path, Before: s.want, After: s.recorded, Owner: s.owner, Targeted: true})
 		} else if s.kept == "" && s.have != s.recorded && s.have.HasContent() {
@@ -41,19 +45,13 @@ func (p *plan) left() (changes []change) {
 func (p *plan) carryOut(ctx context.Context, r record) error {
 	// The record comes first, so that what is replaced can be had back even if we are killed halfway.
 	r.From = time.Now().UnixNano()
-	r.To, r.Changes, r.Unfinished = r.From, p.changes(), true
-	if r.Kind == kindRedo {
-		r.Left = p.left()
-	}
+	r.To, r.Changes, r.Left, r.Unfinished = r.From, p.changes(), p.left(r.Kind), true
 	if err := p.append(r); err != nil {
 		return fmt.Errorf("no file was changed, since that could not have been redone: %w", err)
 	}
 	// Once files change, stopping halfway would be worse than going on.
 	p.apply(context.WithoutCancel(ctx))
-	finished := record{Kind: kindFinished, turnID: r.turnID, To: r.To}
-	if r.Kind == kindRedo {
-		finished.Left = p.left()
-	}
+	finished := record{Kind: kindFinished, turnID: r.turnID, To: r.To, Left: p.left(r.Kind)}
 	_ = p.append(finished) // without it, the work can only be asked for once more
 	return nil
 }
@@ -76,7 +74,11 @@ func (p *plan) apply(ctx context.Context) {
 			err = p.source.ReplaceAs(s.owner, string(s.path), now[s], to, data)
 		}
 		if err != nil {
-			s.kept, s.canForce = "it could not be put back: "+cmp.Or(errors.Unwrap(err), err).Error(), false
+			// The rest of the message would name a temporary file.
+			if cause, ok := errors.AsType[syscall.Errno](err); ok {
+				err = cause
+			}
+			s.kept, s.canForce, s.failed = "it could not be put back: "+err.Error(), false, true
 			s.have, _ = p.source.Look(string(s.path))
 			return
 		}

@@ -26,6 +26,8 @@ type step struct {
 	// kept is why the path is left alone, if it is. canForce means that the user can overrule that.
 	kept     string
 	canForce bool
+	// failed means that it is kept because it could not be carried out.
+	failed bool
 }
 
 // plan is the steps that undo a series of records.

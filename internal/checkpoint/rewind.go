@@ -86,6 +86,9 @@ func (m *Manager) restore(ctx context.Context, r record, choice Choice) (result 
 		}
 		result = p.result()
 		result.Notes = m.notes(w, records, p)
+		if r.Kind == kindRewind && len(p.left(r.Kind)) > 0 {
+			result.Notes = append(result.Notes, "To try again once the cause is gone, redo this rewind and make it anew.")
+		}
 		return nil
 	})
 	return result, err

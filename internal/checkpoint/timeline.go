@@ -110,6 +110,10 @@ func (t *timeline) redo(r record) {
 			r.Turn = max(r.Turn, d.Turn)
 		}
 		t.done = append(t.done, r)
+		// No rewind can try again what that one failed to put back.
+		if last.Kind == kindRewind && !r.Unfinished {
+			t.offerAgain(last.record)
+		}
 	} else {
 		// After a late redo their own prompts may be gone, and a rewind could not reach them.
 		for _, d := range last.undone {
@@ -117,9 +121,13 @@ func (t *timeline) redo(r record) {
 			t.done = append(t.done, d)
 		}
 	}
-	// What the redo did not bring back, or replaced by force, comes after all other rewinds.
+	t.offerAgain(r)
+}
+
+// offerAgain lets a redo, after all other rewinds, take back what r has left.
+func (t *timeline) offerAgain(r record) {
 	if len(r.Left) > 0 {
-		r.Changes, r.Unfinished = r.Left, false
+		r.Changes, r.Left, r.Unfinished = r.Left, nil, false
 		t.rewinds = slices.Insert(t.rewinds, 0, rewound{record: r, overtaken: true})
 	}
 }
