@@ -17,7 +17,7 @@ type RewindOptions struct {
 	// Preview only says what would change.
 	Preview bool
 	// Keep names files to leave as they are, and Force those to put back although the preview lists them as kept or missing.
-	// The paths are as a preview gives them. One that ends with a slash includes what is below.
+	// The paths are relative to the workspace, as in a preview. A directory includes what is below. To keep an unknown path is an error.
 	Keep, Force []string
 }
 

@@ -264,3 +264,15 @@ func TestWritesWithoutAnEventAreUndone(t *testing.T) {
 	p.rewind("s", 1, "restore closed; restore late; restore linked; restore open")
 	before.Expect(t, p.dir)
 }
+
+func TestKeepTakesAnySpellingAndRefusesAnUnknownPath(t *testing.T) {
+	p := newProject(t, "mkdir src; echo 0 | tee notes src/a same gone other")
+	p.run(1, "echo 1 | tee notes src/a other; rm gone")
+	if _, err := p.Rewind(t.Context(), "s", 1, Choice{Keep: []string{"ntoes"}}); err == nil || p.shell("cat notes other") != "1\n1\n" {
+		t.Fatal(err)
+	}
+	_, err := p.Rewind(t.Context(), "s", 1, Choice{Keep: []string{"./notes", "src", "same", "gone", ""}})
+	if got := p.shell("cat notes src/a other; ls"); err != nil || got != "1\n1\n0\nnotes\nother\nsame\nsrc\n" {
+		t.Errorf("%q, %v", got, err)
+	}
+}

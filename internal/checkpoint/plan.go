@@ -43,8 +43,8 @@ type plan struct {
 }
 
 func newPlan(w *workspace, records []record, choice Choice) *plan {
-	p := &plan{workspace: w, byPath: map[path]*step{}, contents: w.reader(), choice: choice, history: newHistoryPlan(w, records)}
-	if h := p.history; h != nil && h.kept == "" && chosen(choice.Keep, w.displayPath(h.dir)) {
+	p := &plan{workspace: w, byPath: map[path]*step{}, contents: w.reader(), choice: choice.under(w.root), history: newHistoryPlan(w, records)}
+	if h := p.history; h != nil && h.kept == "" && chosen(p.choice.Keep, h.dir) {
 		h.kept = keptByChoice
 	}
 	prunedUntil, others := w.prunedUntil(), w.concurrentChanges(records)
@@ -84,6 +84,9 @@ func newPlan(w *workspace, records []record, choice Choice) *plan {
 // check compares the steps with the disk. It drops those with nothing to do, and marks as kept those that
 // would destroy something. Unless it is a preview, it stores the contents that the rest replace, for a redo.
 func (p *plan) check(ctx context.Context) error {
+	if err := p.checkKeep(); err != nil {
+		return err
+	}
 	// Where case is ignored, a file that was renamed from a to A answers to both names.
 	leaving := map[string]bool{}
 	for _, s := range p.steps {
@@ -128,10 +131,10 @@ func (p *plan) judge(ctx context.Context, s *step, now snapshot.State) error {
 			return err
 		}
 	}
-	switch name := p.displayPath(s.path); {
-	case chosen(p.choice.Keep, name):
+	switch {
+	case chosen(p.choice.Keep, s.path):
 		s.kept = cmp.Or(s.kept, keptByChoice)
-	case s.canForce && chosen(p.choice.Force, name):
+	case s.canForce && chosen(p.choice.Force, s.path):
 		s.kept = ""
 	}
 	return nil
@@ -164,7 +167,7 @@ func (p *plan) checkDirectories() {
 		s.canForce = p.after(dir).Mode.IsDir()
 		// No record has the workspace's own directory, so it is made without being forced.
 		isRoot := slices.Equal(gone, []path{path(p.root)})
-		if !s.canForce || len(gone) > 0 && !isRoot && !chosen(p.choice.Force, p.displayPath(s.path)) {
+		if !s.canForce || len(gone) > 0 && !isRoot && !chosen(p.choice.Force, s.path) {
 			s.kept = keptNoParent
 			continue
 		}

@@ -4,28 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/zettcode/zettcode/messages"
 )
 
 // ErrNoRedo means that no rewind is left to take back.
 var ErrNoRedo = errors.New("there is no rewind to redo")
-
-// Choice is the user's say in a rewind or a redo. Its paths are as a preview gives them, and one that ends with a slash includes what is below.
-type Choice struct {
-	// Keep is the files to leave alone, and Force those to put back although they would be kept.
-	Keep, Force []string
-	// Preview changes nothing.
-	Preview bool
-}
-
-func chosen(list []string, name string) bool {
-	return slices.ContainsFunc(list, func(item string) bool {
-		return item == name || strings.HasSuffix(item, "/") && strings.HasPrefix(name+"/", item)
-	})
-}
 
 // Rewind takes back what the session did to files from a turn on, except where others changed them too.
 func (m *Manager) Rewind(ctx context.Context, session string, turn int, choice Choice) (messages.FileRewind, error) {
