@@ -79,7 +79,7 @@ func (b *batch) toolEnv(c *scheduledCall) *tools.Env {
 		},
 		Ask: func(ctx context.Context, question messages.Question) (messages.Answer, error) {
 			question.ID, question.CallID, question.Number, question.Total = newID(), c.ID, max(c.question, 1), max(c.questions, 1)
-			resolved, err := b.guard.askUser(ctx, userRequest{question: &question})
+			resolved, err := b.guard.askUser(ctx, &userRequest{question: &question})
 			return resolved.Answer, err
 		},
 		Delegate: func(ctx context.Context, work tools.Assignment) (tools.Result, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/permission"
@@ -41,23 +42,26 @@ func (g guard) authorize(ctx context.Context, call Call, env *tools.Env, ahead [
 	}
 	// The rights and the files may change during any wait, and a yes covers only what the user was told.
 	for approved := ""; ; approved = verdict.Reason {
+		decided := time.Now()
 		verdict = g.decide(ctx, call)
 		if verdict.Outcome != permission.Ask || verdict.Reason == approved {
 			return verdict
 		}
-		if err := g.approve(ctx, call, env, verdict.Approval(call.Access)); err != nil {
+		if err := g.approve(ctx, call, env, verdict.Approval(call.Access), decided); err != nil {
 			return permission.Refuse(err.Error())
 		}
 	}
 }
 
 // approve returns nil if the user says yes, or else what to tell the model.
-func (g guard) approve(ctx context.Context, call Call, env *tools.Env, approval messages.Approval) error {
+func (g guard) approve(ctx context.Context, call Call, env *tools.Env, approval messages.Approval, decided time.Time) error {
 	approval.ID, approval.CallID, approval.Tool, approval.Agent = newID(), call.ID, call.Name, g.agent
 	if preview := call.prepared.Preview; preview != nil && g.env.Location().Worker == "" {
 		approval.Diff = preview(ctx, env)
 	}
-	resolved, err := g.askUser(ctx, userRequest{approval: &approval})
+	request := &userRequest{approval: &approval, decided: decided}
+	defer func() { request.saved.Store(new(time.Now())) }()
+	resolved, err := g.askUser(ctx, request)
 	logging.From(ctx).Debug("approval", "call", call.ID, "resolution", resolved.Resolution, "allowed", resolved.Decision != messages.Deny)
 	switch {
 	case err != nil:
@@ -135,13 +139,13 @@ func askAuthority(ctx context.Context, session *ref[sessionMessage]) (authority,
 	return ask(ctx, session, func(r reply[authority]) sessionMessage { return getAuthority{r} })
 }
 
-func (g guard) askUser(ctx context.Context, request userRequest) (messages.RequestResolved, error) {
+func (g guard) askUser(ctx context.Context, request *userRequest) (messages.RequestResolved, error) {
 	user := g.session
 	if g.parent != nil {
 		user = g.parent.session
 	}
 	return ask(ctx, user, func(r reply[messages.RequestResolved]) sessionMessage {
 		request.ctx, request.reply = ctx, r
-		return &request
+		return request
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/messages"
@@ -122,17 +123,25 @@ func TestAnAcceptedRuleAnswersTheRequestsThatLackNoOther(t *testing.T) {
 	bus, _ := watchedBus()
 	q := &requestQueue{events: bus, handlers: &Handlers{Manual: true}, background: func(func() messages.RequestResolved, messages.RequestResolved) {}}
 	var replies []reply[messages.RequestResolved]
-	for i, rules := range [][]string{{"a", "b"}, {"a", "c"}, nil, {"b"}} {
-		replies = append(replies, make(reply[messages.RequestResolved], 1))
-		q.add(&userRequest{approval: &messages.Approval{ID: fmt.Sprint(i), Rules: rules}, ctx: t.Context(), reply: replies[i]})
+	add := func(decided int64, rules ...string) {
+		answer := make(reply[messages.RequestResolved], 1)
+		q.add(&userRequest{approval: &messages.Approval{ID: fmt.Sprint(len(replies)), Rules: rules}, ctx: t.Context(), reply: answer, decided: time.Unix(decided, 0)})
+		replies = append(replies, answer)
+	}
+	for _, rules := range [][]string{{"a", "b"}, {"a", "c"}, nil, {"b"}} {
+		add(0, rules...)
 	}
 	same(t, fmt.Sprint(q.resolve(messages.RequestResolved{Response: messages.Response{ID: "0", Decision: messages.AllowAlways}, Resolution: messages.Answered})), "<nil>")
+	add(1, "a") // while the rules are being saved
+	q.accepted[0].saved.Store(new(time.Unix(2, 0)))
+	add(1, "a") // decided before that, and slow to arrive
+	add(3, "a") // the rule must have been removed
 	q.endRun()
 	var allowed []bool
 	for _, r := range replies {
 		allowed = append(allowed, (<-r).value.Decision != messages.Deny)
 	}
-	same(t, fmt.Sprint(allowed), "[true false false true]")
+	same(t, fmt.Sprint(allowed), "[true false false true true true false]")
 }
 
 func TestAWithdrawnQuestionIsNoRefusalOfTheUsers(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/messages"
@@ -31,6 +33,9 @@ type userRequest struct {
 	// ctx ends when the call no longer waits.
 	ctx   context.Context
 	reply reply[messages.RequestResolved]
+	// decided is when an approval's verdict read the rules. saved is set once those that the user accepted are in effect.
+	decided time.Time
+	saved   atomic.Pointer[time.Time]
 }
 
 func (r *userRequest) id() string {
@@ -84,6 +89,8 @@ type requestQueue struct {
 	// refusedHosts are not asked about again in this run, since programs retry.
 	refusedHosts map[string]messages.RequestResolved
 	waiting      []*userRequest
+	// accepted are this run's approvals whose rules the user accepted.
+	accepted []*userRequest
 	// closeOpen is set while the first of waiting is before the user.
 	closeOpen context.CancelFunc
 	// handling is held by a handler, which may still run after its request was answered in another way.
@@ -91,6 +98,9 @@ type requestQueue struct {
 }
 
 func (q *requestQueue) add(request *userRequest) {
+	if q.allowIfAccepted(request) {
+		return
+	}
 	q.waiting = append(q.waiting, request)
 	q.openNext()
 }
@@ -172,22 +182,25 @@ func (q *requestQueue) resolve(resolved messages.RequestResolved) error {
 	q.setGrants(grants)
 	q.pop(resolved)
 	if resolved.Decision == messages.AllowAlways && request.approval != nil {
-		q.allowCoveredBy(request.approval.Rules)
+		q.accepted = append(q.accepted, request)
+		q.waiting = slices.DeleteFunc(q.waiting, q.allowIfAccepted)
 	}
 	q.openNext()
 	return nil
 }
 
-// allowCoveredBy answers the waiting requests that lack no rules but those which the user has just accepted.
-func (q *requestQueue) allowCoveredBy(accepted []string) {
-	isNew := func(rule string) bool { return !slices.Contains(accepted, rule) }
-	q.waiting = slices.DeleteFunc(q.waiting, func(r *userRequest) bool {
-		covered := r.approval != nil && len(r.approval.Rules) > 0 && !slices.ContainsFunc(r.approval.Rules, isNew)
-		if covered {
-			r.reply.ok(allowedAhead())
-		}
-		return covered
+// allowIfAccepted answers a request that lacks no rules but those which the user has accepted since its verdict.
+// A later verdict knew those rules, or the user has removed them again.
+func (q *requestQueue) allowIfAccepted(request *userRequest) bool {
+	covered := request.approval != nil && len(request.approval.Rules) > 0 && slices.ContainsFunc(q.accepted, func(earlier *userRequest) bool {
+		isNew := func(rule string) bool { return !slices.Contains(earlier.approval.Rules, rule) }
+		saved := earlier.saved.Load()
+		return (saved == nil || request.decided.Before(*saved)) && !slices.ContainsFunc(request.approval.Rules, isNew)
 	})
+	if covered {
+		request.reply.ok(allowedAhead())
+	}
+	return covered
 }
 
 func allowedAhead() messages.RequestResolved {
@@ -218,7 +231,7 @@ func (q *requestQueue) endRun() {
 	for len(q.waiting) > 0 {
 		q.pop(q.waiting[0].endedBy(messages.Withdrawn))
 	}
-	q.refusedHosts = nil
+	q.refusedHosts, q.accepted = nil, nil
 	q.revokeRunGrant()
 }
 

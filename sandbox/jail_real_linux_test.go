@@ -410,7 +410,10 @@ func TestRealJailLeavesGitWithItsOwnConfig(t *testing.T) {
 		if _, _, blocked := newJailFixture(t, b, m.options()).run("echo ../other > .git/commondir"); !strings.Contains(blocked, "commondir") {
 			t.Errorf("the command is told %q", blocked)
 		}
-		m.shell(t, "test ! -e .git/commondir && echo . > .git/commondir")
+		m.shell(t, "test ! -e .git/commondir")
+
+		m = newMachine(t)
+		m.shell(t, initRepository+"; echo . > .git/commondir")
 		newJailFixture(t, b, m.options()).allows("true", "test -e .git/commondir") // the user's own stays
 	})
 }
