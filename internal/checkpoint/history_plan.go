@@ -205,7 +205,10 @@ func (h *historyPlan) planSpares(r record) {
 		}
 	}
 	h.notes = append(h.notes, "A command rewrote git's own files, so the repository may be damaged.")
-	h.promises = append(h.promises, fmt.Sprintf("To put git's files back as they were before that: cp -Rfp %s %s", shellWord(string(h.spareDir)+"/."), shellWord(string(h.dir))))
+	// The commit graph is a cache, of which there is no copy. Git makes it anew, but fails on a damaged one.
+	h.promises = append(h.promises, fmt.Sprintf("To put git's files back as they were before that: cp -Rfp %s %s && rm -f %s %s",
+		shellWord(string(h.spareDir)+"/."), shellWord(string(h.dir)),
+		shellWord(h.at("objects/info/commit-graph")), shellWord(h.at("objects/info/commit-graphs/commit-graph-chain"))))
 }
 
 // refName returns a ref, or its value, as people say it.

@@ -45,7 +45,10 @@ func TestEveryStashComesBack(t *testing.T) {
 }
 
 func TestRepositoryThatSedRanOverCanBeRepaired(t *testing.T) {
-	for _, script := range []string{"find .git -type f -exec sed -i s/a/bb/g {} +", "sed -i s/a/b/g .git/objects/pack/*.pack", "sed -i s,sub/a,sub/b, .git/index"} {
+	for _, script := range []string{
+		"find .git -type f -exec sed -i s/a/bb/g {} +", "sed -i s/a/b/g .git/objects/pack/*.pack", "sed -i s,sub/a,sub/b, .git/index",
+		"sed -i 's,sub/a,sub/b,; s/CGPH/XGPH/' .git/index .git/objects/info/commit-graph",
+	} {
 		p := newProject(t, "git init -q --template=; "+history)
 		before := p.shell(describe)
 		p.run(1, script)
