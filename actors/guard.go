@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/messages"
@@ -33,23 +34,24 @@ type authority struct {
 
 // authorize returns a verdict that denies the call, or whose demands are met. It asks the user only once the calls ahead have theirs.
 func (g guard) authorize(ctx context.Context, call Call, env *tools.Env, ahead []chan struct{}) permission.Verdict {
-	verdict := g.decide(ctx, call)
-	if verdict.Outcome != permission.Ask {
-		return verdict
-	}
-	for _, authorized := range ahead {
-		<-authorized
-	}
 	// The rights and the files may change during any wait, and a yes covers only what the user was told.
-	for approved := ""; ; approved = verdict.Reason {
+	for approved := ""; ; {
 		decided := time.Now()
-		verdict = g.decide(ctx, call)
+		verdict := g.decide(ctx, call)
 		if verdict.Outcome != permission.Ask || verdict.Reason == approved {
 			return verdict
+		}
+		if len(ahead) > 0 {
+			for _, authorized := range ahead {
+				<-authorized
+			}
+			ahead = nil
+			continue
 		}
 		if err := g.approve(ctx, call, env, verdict.Approval(call.Access), decided); err != nil {
 			return permission.Refuse(err.Error())
 		}
+		approved = verdict.Reason
 	}
 }
 
@@ -83,7 +85,11 @@ func denial(approval messages.Approval, resolved messages.RequestResolved) strin
 	if resolved.Resolution == messages.Unattended {
 		text := what + " needs approval, and nobody is there to give it. Go on without it, and tell the user."
 		if len(approval.Rules) > 0 {
-			text += " They can allow it with --allow '" + strings.Join(approval.Rules, "' --allow '") + "'."
+			var flags []string
+			for _, rule := range approval.Rules {
+				flags = append(flags, "--allow", bash.Quote(rule))
+			}
+			text += " They can allow it with " + strings.Join(flags, " ") + "."
 		}
 		if approval.Repeatable {
 			text += " With --permission safe, commands run unattended in a sandbox."
