@@ -126,7 +126,7 @@ func (p *Policy) namedCredential(text string) string {
 		if rest, ok := strings.CutPrefix(rule.path, resolved.home+string(filepath.Separator)); ok {
 			named = named || strings.Contains(text, "~/"+rest) || strings.Contains(text, "HOME/"+rest)
 		}
-		if named && exists(rule.path) {
+		if named && safefile.Exists(rule.path) {
 			return rule.path
 		}
 	}

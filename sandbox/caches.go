@@ -94,14 +94,14 @@ func (p *resolvedPolicy) cargoDownloads(env []string, caches *os.Root) []string 
 		_ = caches.MkdirAll(filepath.Join("cargo", filepath.Dir(below)), 0o700)
 		_ = caches.Symlink(filepath.Join(users, below), filepath.Join("cargo", below))
 	}
-	if exists(filepath.Join(users, "config.toml")) {
+	if safefile.Exists(filepath.Join(users, "config.toml")) {
 		link("config.toml")
 	}
 	// With links to the crates that the user has and their index, a locked build needs no network.
-	if exists(filepath.Join(p.workspace, "Cargo.toml")) {
+	if safefile.Exists(filepath.Join(p.workspace, "Cargo.toml")) {
 		for _, dir := range []string{"registry/cache", "registry/index"} {
 			_ = fs.WalkDir(os.DirFS(users), dir, func(below string, entry fs.DirEntry, err error) error {
-				if err == nil && entry.Type().IsRegular() && !exists(filepath.Join(p.caches, "cargo", below)) {
+				if err == nil && entry.Type().IsRegular() && !safefile.Exists(filepath.Join(p.caches, "cargo", below)) {
 					link(below)
 				}
 				return nil

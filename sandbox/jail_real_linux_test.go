@@ -15,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 func init() {
@@ -443,7 +445,7 @@ func TestRealJailPutsProtectedPathsBack(t *testing.T) {
 		wait(t, left)
 		write(t, m.workspace+"/go", "")
 		<-left.Gone()
-		if notes := left.TakeNotes(); exists(m.workspace+"/.zettcode") || len(notes) != 1 {
+		if notes := left.TakeNotes(); safefile.Exists(m.workspace+"/.zettcode") || len(notes) != 1 {
 			t.Errorf("the notes are %q", notes)
 		}
 
@@ -453,7 +455,7 @@ func TestRealJailPutsProtectedPathsBack(t *testing.T) {
 		write(t, m.workspace+"/.zettcode/approved", "")
 		done()
 		write(t, m.workspace+"/end", "")
-		if wait(t, waiting); waiting.Blocked() != "" || !exists(m.workspace+"/.zettcode/approved") {
+		if wait(t, waiting); waiting.Blocked() != "" || !safefile.Exists(m.workspace+"/.zettcode/approved") {
 			t.Error(waiting.Blocked())
 		}
 	})

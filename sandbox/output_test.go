@@ -9,6 +9,8 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // collect writes raw in pieces of a size, and ends the stream.
@@ -85,7 +87,7 @@ func TestLongOutputKeepsItsEndsAndIsSaved(t *testing.T) {
 
 func TestShortOutputMakesNoFile(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new")
-	if got := collect(dir, "short\n", 100).take(); got != (Output{Text: "short\n", Size: 6}) || exists(dir) {
+	if got := collect(dir, "short\n", 100).take(); got != (Output{Text: "short\n", Size: 6}) || safefile.Exists(dir) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -93,7 +93,7 @@ func credentials(home string) []string {
 func protectedPaths(workspace, home string) []string {
 	paths := slices.Concat(joinAll(workspace, ".zettcode", ".agents"), joinAll(home, homeProtected...))
 	// As a directory, .git has rules of its own. As a file or a symlink, it says where the repository is.
-	if git := filepath.Join(workspace, ".git"); exists(git) && !isDir(git) {
+	if git := filepath.Join(workspace, ".git"); safefile.Exists(git) && !isDir(git) {
 		paths = append(paths, git)
 	}
 	return paths
@@ -129,9 +129,4 @@ func joinAll(dir string, names ...string) []string {
 		paths[i] = filepath.Join(dir, name)
 	}
 	return paths
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -132,7 +132,7 @@ func (p position) inspectsRepository(_ bash.Command, args []string) bool {
 			return false
 		}
 		for dir := start; safefile.Within(dir, resolved.repository.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if exists(filepath.Join(dir, "HEAD")) || dir != resolved.repository.Root && exists(filepath.Join(dir, ".git")) {
+			if safefile.Exists(filepath.Join(dir, "HEAD")) || dir != resolved.repository.Root && safefile.Exists(filepath.Join(dir, ".git")) {
 				return false
 			}
 		}

@@ -17,7 +17,7 @@ type repository struct {
 
 func findRepository(workspace, home string) repository {
 	r := repository{Repo: gitrepo.Verified(workspace, home)}
-	if path := filepath.Join(r.GitDir, "commondir"); r.GitDir != "" && r.GitDir == r.CommonDir && !exists(path) {
+	if path := filepath.Join(r.GitDir, "commondir"); r.GitDir != "" && r.GitDir == r.CommonDir && !safefile.Exists(path) {
 		r.redirection = path
 	}
 	return r
@@ -25,7 +25,7 @@ func findRepository(workspace, home string) repository {
 
 // removeRedirection undoes a command's making one. Unlike other control files, it cannot be the user's work, however long the command ran.
 func (r repository) removeRedirection() {
-	if r.redirection != "" && exists(r.redirection) && safefile.RealPath(r.GitDir) == r.GitDir {
+	if r.redirection != "" && safefile.Exists(r.redirection) && safefile.RealPath(r.GitDir) == r.GitDir {
 		_ = os.Remove(r.redirection)
 	}
 }
@@ -39,7 +39,7 @@ func (r repository) controlFiles() []string {
 	names := []string{"hooks", "config", "config.worktree", "commondir", "gitdir", "modules", "worktrees"}
 	paths := append(joinAll(r.CommonDir, names...), joinAll(r.GitDir, names...)...)
 	for _, path := range paths {
-		if exists(path) {
+		if safefile.Exists(path) {
 			paths = append(paths, safefile.RealPath(path))
 		}
 	}

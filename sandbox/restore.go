@@ -85,7 +85,7 @@ func (w *watch) restore(last bool) (notes []string) {
 	for _, path := range w.paths {
 		base := w.baselines[path]
 		// Without its repository, a control file has nothing to control.
-		if w.approved == 0 && base.snapshot != nil && !maps.Equal(base.snapshot, takeSnapshot(path)) && exists(filepath.Dir(path)) {
+		if w.approved == 0 && base.snapshot != nil && !maps.Equal(base.snapshot, takeSnapshot(path)) && safefile.Exists(filepath.Dir(path)) {
 			notes = append(notes, base.snapshot.restore(path, w.keep))
 		}
 		if last {
@@ -112,7 +112,7 @@ type snapshotEntry struct {
 
 func takeSnapshot(top string) snapshot {
 	taken, left := snapshot{}, int64(mostSnapshotBytes)
-	if !exists(top) {
+	if !safefile.Exists(top) {
 		return taken
 	}
 	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
@@ -178,7 +178,7 @@ func (s snapshot) restore(path, keep string) string {
 
 // moveAside deletes nothing, as the change may be the user's own. It returns the new path, if there was anything to move.
 func moveAside(path, keep string) (string, error) {
-	if !exists(path) {
+	if !safefile.Exists(path) {
 		return "", nil
 	}
 	suffix := ".blocked-" + strings.ToLower(rand.Text()[:8])

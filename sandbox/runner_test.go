@@ -97,7 +97,7 @@ func TestWhatAShellLeavesRunsOnUntilClose(t *testing.T) {
 	}
 	pid := printedPid(t, process)
 	write(t, dir+"/go", "")
-	eventually(t, "it has written its output", func() bool { return exists(dir + "/wrote") })
+	eventually(t, "it has written its output", func() bool { return safefile.Exists(dir + "/wrote") })
 	runner.Close(nil)
 	ends(t, pid)
 }
@@ -146,7 +146,7 @@ func letsTheTrapFinish(t *testing.T, runner *Runner, command Command) {
 	eventually(t, "it is ready", func() bool { return process.Tail(9) != "" })
 	process.Kill(nil)
 	wait(t, process)
-	if output := process.Take().Text; !strings.HasSuffix(output, "cleaned\n") || !exists(command.Dir+"/cleaned") {
+	if output := process.Take().Text; !strings.HasSuffix(output, "cleaned\n") || !safefile.Exists(command.Dir+"/cleaned") {
 		t.Errorf("the output is %q", output)
 	}
 }
@@ -236,7 +236,7 @@ func TestCommandsDieWithAKilledHost(t *testing.T) {
 func TestAShellThatGetsNoScriptRunsNothing(t *testing.T) {
 	cmd := must(findShell()).command()
 	cmd.Dir, cmd.Stdin = t.TempDir(), strings.NewReader("touch half-a-script")
-	if err := cmd.Run(); err == nil || exists(cmd.Dir+"/half-a-script") {
+	if err := cmd.Run(); err == nil || safefile.Exists(cmd.Dir+"/half-a-script") {
 		t.Errorf("it ran: %v", err)
 	}
 }

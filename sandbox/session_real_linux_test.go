@@ -18,6 +18,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -133,7 +134,7 @@ func TestRealSessionDiesWithAKilledHost(t *testing.T) {
 	if err := host.Start(); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the daemon runs", func() bool { return exists(m.workspace + "/ready") })
+	eventually(t, "the daemon runs", func() bool { return safefile.Exists(m.workspace + "/ready") })
 	_, _ = host.Process.Kill(), host.Wait()
 	eventually(t, "the daemon has ended", lockIsFree(m.workspace))
 }

@@ -54,7 +54,7 @@ func (n *inspection) classifier() sandbox.Classifier {
 		return hidden
 	})
 	return sandbox.Classifier{Policy: n.Policy, Closed: func(path string, orBelow bool) bool {
-		return unreadable.Forbid(rules.Use{}, path) != "" && exists(path) ||
+		return unreadable.Forbid(rules.Use{}, path) != "" && safefile.Exists(path) ||
 			orBelow && slices.ContainsFunc(existing(), func(hidden string) bool { return safefile.Within(hidden, path) })
 	}}
 }
@@ -81,7 +81,7 @@ func (n *inspection) forbidOperands(script bash.Script, paths rules.Paths, onlyW
 	look := func(command bash.Command, word bash.Word, use rules.Use) {
 		for _, path := range n.pathsOf(command, word.Directory()) {
 			// A word that names no file is probably no path.
-			if use.Writes || !onlyWrites && exists(path) {
+			if use.Writes || !onlyWrites && safefile.Exists(path) {
 				rule = cmp.Or(rule, paths.Forbid(use, forms(path)...))
 			}
 		}
@@ -102,11 +102,6 @@ func (n *inspection) forbidOperands(script bash.Script, paths rules.Paths, onlyW
 		}
 	}
 	return rule
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // useOf says what a command does to one of its operands, as far as is known.

@@ -69,3 +69,9 @@ func Under(dir, path string) string {
 	}
 	return dir + separator + path
 }
+
+// Exists is also true for a symlink that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
