@@ -11,33 +11,41 @@ func (a *app) builtInCommands() []command {
 		{"permission", "[level]", "Choose what runs without asking: the level and the rules", f.permissions.choose},
 		{"plan", "[request]", "Switch plan mode, in which nothing is changed", f.plan.toggle},
 		{"diff", "[session]", "Show what the last turn or the session changed", f.reports.showDiff},
-		{"undo", "", "Take the last turn back", whenIdle(f.rewind.undo)},
-		{"rewind", "", "Take files, conversation or both back to a prompt", whenIdle(f.rewind.choose)},
-		{"redo", "", "Take the last undo or rewind back", whenIdle(f.rewind.redo)},
+		{"undo", "", "Take the last turn back", whenIdle(always(f.rewind.undo))},
+		{"rewind", "", "Take files, conversation or both back to a prompt", whenIdle(always(f.rewind.choose))},
+		{"redo", "", "Take the last undo or rewind back", whenIdle(always(f.rewind.redo))},
 		{"resume", "[id]", "Search, open or delete earlier sessions", whenIdle(f.sessions.resume)},
-		{"new", "", "Start a new session", whenIdle(f.sessions.create)},
+		{"new", "", "Start a new session", whenIdle(always(f.sessions.create))},
 		{"btw", "question", "Ask on the side; the model forgets it", f.conversation.askAside},
-		{"context", "", "Show what fills the model's window", f.reports.showContext},
+		{"context", "", "Show what fills the model's window", always(f.reports.showContext)},
 		{"compact", "[focus]", "Summarise the older part of the conversation", whenIdle(f.conversation.compact)},
-		{"fork", "", "Go on in a copy of this session", whenIdle(f.sessions.fork)},
+		{"fork", "", "Go on in a copy of this session", whenIdle(always(f.sessions.fork))},
 		{"title", "text", "Rename the session", f.conversation.rename},
 		{"copy", "", "Copy the last answer", f.conversation.copyAnswer},
 		{"export", "[file]", "Save the session as .html or .md", f.conversation.export},
-		{"usage", "", "Show tokens and cost by day, model and session", f.reports.showUsage},
+		{"usage", "", "Show tokens and cost by day, model and session", always(f.reports.showUsage)},
 		{"todos", "", "Show the model's todo list", f.reports.showTodos},
-		{"jobs", "", "List or stop background commands", f.conversation.showJobs},
-		{"agents", "", "Open or stop subagents", f.subagents.list},
-		{"mcp", "", "List or reconnect MCP servers", f.extensions.showServers},
-		{"plugins", "", "List the plugins, and those that failed", f.extensions.showPlugins},
-		{"trust", "", "Review the workspace's own servers and plugins", f.extensions.reviewTrust},
+		{"jobs", "", "List or stop background commands", always(f.conversation.showJobs)},
+		{"agents", "", "Open or stop subagents", always(f.subagents.list)},
+		{"mcp", "", "List or reconnect MCP servers", always(f.extensions.showServers)},
+		{"plugins", "", "List the plugins, and those that failed", always(f.extensions.showPlugins)},
+		{"trust", "", "Review the workspace's own servers and plugins", always(f.extensions.reviewTrust)},
 		{"harness", "[on/off]", "Let the model write tools, and list them", f.extensions.showHarness},
 		{"config", "", "Edit the models, and when to compact", f.models.configure},
 		{"theme", "[name]", "Choose the colours", f.themes.choose},
-		{"statusline", "", "Choose the parts of the status line", a.status.chooseParts},
+		{"statusline", "", "Choose the parts of the status line", always(a.status.chooseParts)},
 		{"pet", "[name]", "Choose a pet", a.pet.choose},
-		{"clear", "", "Clear the screen and keep the conversation", f.conversation.clear},
-		{"help", "", "List the commands and keys", a.commands.showHelp},
-		{"quit", "", "Exit", func(string) error { a.loop.quit(); return nil }},
+		{"clear", "", "Clear the screen and keep the conversation", always(f.conversation.clear)},
+		{"help", "", "List the commands and keys", always(a.commands.showHelp)},
+		{"quit", "", "Exit", always(a.loop.quit)},
+	}
+}
+
+// always makes a command of an action that takes no argument and is never refused.
+func always(action func()) func(string) error {
+	return func(string) error {
+		action()
+		return nil
 	}
 }
 

@@ -44,12 +44,11 @@ func (c *conversationCommands) compact(focus string) error {
 	return nil
 }
 
-func (c *conversationCommands) clear(string) error {
+func (c *conversationCommands) clear() {
 	c.chat.transcript.Clear()
 	if c.chat.Used && c.chat.Run == nil {
 		c.ui.notice("The screen is clear. The model still has the conversation; /new starts afresh.")
 	}
-	return nil
 }
 
 func (c *conversationCommands) copyAnswer(string) error {
@@ -89,7 +88,7 @@ func (c *conversationCommands) export(path string) error {
 	return nil
 }
 
-func (c *conversationCommands) showJobs(string) error {
+func (c *conversationCommands) showJobs() {
 	session, list := c.chat.session, &panel.List{Title: "Background commands", Empty: "None has been started", RemoveVerb: "stops"}
 	var refresh func()
 	refresh = func() {
@@ -116,7 +115,6 @@ func (c *conversationCommands) showJobs(string) error {
 	}
 	refresh()
 	c.ui.openPanel(list)
-	return nil
 }
 
 // jobAddresses returns where the user reaches the servers of a job that has some: in short for its row, and in full.

@@ -22,26 +22,20 @@ type extensions struct {
 	client *zettcode.Client
 }
 
-func (e *extensions) showPlugins(string) error {
-	load(e.ui, e.client.Plugins, func(report registry.Report) {
-		e.ui.openPanel(&panel.Text{Title: "Plugins", Lines: func(width int) []text.Line {
-			marked := func(s string, mark text.Span) []text.Line {
-				return text.Hang(text.Plain.Wrap(s, width-2), mark, text.Gap(2))
-			}
-			var lines []text.Line
-			for _, failure := range report.Failures {
-				lines = append(lines, marked(failure, text.Fg(theme.Error).Span("✗ "))...)
-			}
-			if lines != nil {
-				lines = slices.Concat([]text.Line{heading("Left out")}, lines, []text.Line{nil})
-			}
-			return slices.Concat(lines, []text.Line{heading("Loaded")}, marked(cmp.Or(plain.List(report.Loaded), "None"), text.Fg(theme.Success).Span("● ")))
-		}})
-	})
-	return nil
+func (e *extensions) showPlugins() { showReport(e.ui, "Plugins", e.client.Plugins, pluginReport) }
+
+func pluginReport(report registry.Report, width int) (lines []text.Line) {
+	for _, failure := range report.Failures {
+		lines = append(lines, text.Plain.Item(text.Fg(theme.Error).Span("✗ "), failure, width)...)
+	}
+	if lines != nil {
+		lines = slices.Concat([]text.Line{heading("Left out")}, lines, []text.Line{nil})
+	}
+	loaded := text.Plain.Item(text.Fg(theme.Success).Span("● "), cmp.Or(plain.List(report.Loaded), "None"), width)
+	return slices.Concat(lines, []text.Line{heading("Loaded")}, loaded)
 }
 
-func (e *extensions) showServers(string) error {
+func (e *extensions) showServers() {
 	list := &panel.List{Title: "MCP servers", Empty: "Looking…", PickVerb: "reconnects", KeepOpen: true}
 	var servers []mcp.Status
 	var newest latestTask
@@ -70,7 +64,6 @@ func (e *extensions) showServers(string) error {
 	list.Cancel = func() { newest.replace(nil) }
 	refresh()
 	e.ui.openPanel(list)
-	return nil
 }
 
 func serverItem(server mcp.Status) panel.Item {
@@ -117,7 +110,7 @@ func (e *extensions) showHarness(argument string) error {
 	return nil
 }
 
-func (e *extensions) reviewTrust(string) error {
+func (e *extensions) reviewTrust() {
 	load(e.ui, e.client.Untrusted, func(items []registry.Item) {
 		if len(items) == 0 {
 			e.ui.notice("Nothing in this workspace waits for your trust.")
@@ -125,7 +118,6 @@ func (e *extensions) reviewTrust(string) error {
 			e.ui.offer(e.trustPanel(items))
 		}
 	})
-	return nil
 }
 
 func (e *extensions) suggestTrust() {

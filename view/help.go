@@ -34,7 +34,7 @@ func keyRows[T any](table []keys.Binding[T]) [][2]string {
 	return rows
 }
 
-func (s *commandSet) showHelp(string) error {
+func (s *commandSet) showHelp() {
 	s.reload(func() {})
 	s.ui.openPanel(&panel.Text{Title: "Help", Lines: func(width int) []text.Line {
 		var lines []text.Line
@@ -50,7 +50,6 @@ func (s *commandSet) showHelp(string) error {
 		}
 		return lines[1:]
 	}})
-	return nil
 }
 
 func heading(title string) text.Line { return text.Fg(theme.Secondary).With(text.Bold).Line(title) }

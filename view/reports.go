@@ -60,12 +60,7 @@ func chart(rows []chartRow, width int) []text.Line {
 	return lines
 }
 
-func (r *reports) showContext(string) error {
-	load(r.ui, r.chat.session.Context, func(c messages.ContextBreakdown) {
-		r.ui.openPanel(&panel.Text{Title: "Context", Lines: func(width int) []text.Line { return contextReport(c, width) }})
-	})
-	return nil
-}
+func (r *reports) showContext() { showReport(r.ui, "Context", r.chat.session.Context, contextReport) }
 
 func contextReport(c messages.ContextBreakdown, width int) []text.Line {
 	var window text.Line
@@ -88,12 +83,7 @@ func contextReport(c messages.ContextBreakdown, width int) []text.Line {
 	return slices.Concat(summary.Wrap(width), []text.Line{window, nil}, chart(rows, width))
 }
 
-func (r *reports) showUsage(string) error {
-	load(r.ui, r.client.UsageLedger, func(ledger messages.Ledger) {
-		r.ui.openPanel(&panel.Text{Title: "Usage", Lines: func(width int) []text.Line { return usageReport(ledger, width) }})
-	})
-	return nil
-}
+func (r *reports) showUsage() { showReport(r.ui, "Usage", r.client.UsageLedger, usageReport) }
 
 func usageReport(ledger messages.Ledger, width int) []text.Line {
 	const rowsPerSection = 7

@@ -26,12 +26,9 @@ type rewinder struct {
 	busy bool
 }
 
-func (r *rewinder) undo(string) error {
-	r.preview("Undo the last turn?", 0, false, fileChoice{})
-	return nil
-}
+func (r *rewinder) undo() { r.preview("Undo the last turn?", 0, false, fileChoice{}) }
 
-func (r *rewinder) choose(string) error {
+func (r *rewinder) choose() {
 	list := &panel.List{Title: "Rewind to before", Empty: "Looking…", PickVerb: "previews"}
 	load(r.ui, r.chat.session.Turns, func(turns []*messages.Message) {
 		var items []panel.Item
@@ -44,7 +41,6 @@ func (r *rewinder) choose(string) error {
 		list.SetItems(items)
 	})
 	r.ui.openPanel(list)
-	return nil
 }
 
 func promptLine(message *messages.Message) string {
@@ -82,10 +78,7 @@ func (r *rewinder) preview(title string, before int, inPart bool, files fileChoi
 	})
 }
 
-func (r *rewinder) redo(string) error {
-	r.previewRedo(fileChoice{})
-	return nil
-}
+func (r *rewinder) redo() { r.previewRedo(fileChoice{}) }
 
 func (r *rewinder) previewRedo(files fileChoice) {
 	session := r.chat.session

@@ -117,12 +117,12 @@ func TestAPreviewThatARunOvertakesIsNotOffered(t *testing.T) {
 	ui := newTestUI()
 	chat, _ := newTestChat(t, ui)
 	r := rewinder{ui: ui, chat: chat}
-	check(t, r.undo(""))
+	r.undo()
 	chat.apply(messages.RunStarted{Kind: messages.RunPrompt})
 	ui.settle()
 	equal(t, "offered during a run", ui.shown() != nil, false)
 	chat.apply(messages.Finished{})
-	check(t, r.undo(""))
+	r.undo()
 	ui.settle()
 	equal(t, "offered", ui.shown() != nil, true)
 }

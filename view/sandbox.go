@@ -2,7 +2,6 @@ package view
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/zettcode/zettcode"
@@ -79,7 +78,7 @@ func (s sandboxStatus) report(width int) []text.Line {
 		lines = append(lines, nil, heading("Gaps on this machine"))
 	}
 	for _, gap := range s.Gaps {
-		lines = slices.Concat(lines, text.Hang(text.Plain.Wrap(gap, width-2), text.Fg(theme.Warning).Span("! "), text.Gap(2)))
+		lines = append(lines, text.Plain.Item(text.Fg(theme.Warning).Span("! "), gap, width)...)
 	}
 	return lines
 }

@@ -23,14 +23,12 @@ type sessions struct {
 
 const sessionsListed = 200
 
-func (s *sessions) create(string) error {
+func (s *sessions) create() {
 	s.switchTo("/new", func(context.Context) (*zettcode.Session, error) { return s.client.NewSession() }, "")
-	return nil
 }
 
-func (s *sessions) fork(string) error {
+func (s *sessions) fork() {
 	s.switchTo("/fork", s.chat.session.Fork, "forked from "+s.chat.session.ID())
-	return nil
 }
 
 func (s *sessions) open(id string) {

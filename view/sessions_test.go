@@ -54,7 +54,7 @@ func (s *sessionsTest) finish() {
 
 func TestKeysWaitForTheSessionThatIsOpening(t *testing.T) {
 	s := newSessionsTest(t)
-	check(t, s.fork(""))
+	s.fork()
 	equal(t, "the session, before the work has run", s.chat.session, s.first)
 	s.press("a", "enter", "b")
 	equal(t, "keys that only write", s.reached, []string{"first:a"})
@@ -105,7 +105,7 @@ func TestResumingTheOpenSessionKeepsItOpen(t *testing.T) {
 
 func TestNoKeyReachesTheRowOfASessionThatIsBeingDeleted(t *testing.T) {
 	s := newSessionsTest(t)
-	check(t, s.create(""))
+	s.create()
 	s.finish()
 	check(t, s.resume(""))
 	s.finish()

@@ -147,7 +147,7 @@ func (l *statusLine) draw(s status, width int) text.Line {
 	}
 }
 
-func (l *statusLine) chooseParts(string) error {
+func (l *statusLine) chooseParts() {
 	list := &panel.List{Title: "Status line", KeepOpen: true, Live: func() (items []panel.Item) {
 		for _, part := range l.parts() {
 			items = append(items, panel.Item{Label: part.name, Detail: part.help, Current: *part.shown, Pick: func() {
@@ -159,5 +159,4 @@ func (l *statusLine) chooseParts(string) error {
 	}}
 	list.SetItems(list.Live())
 	l.ui.openPanel(list)
-	return nil
 }

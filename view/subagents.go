@@ -49,7 +49,7 @@ type subagentRow struct {
 	updated time.Time
 }
 
-func (s *subagents) list(string) error {
+func (s *subagents) list() {
 	var rows []subagentRow
 	listed := map[string]bool{}
 	if run := s.chat.Run; run != nil {
@@ -77,7 +77,6 @@ func (s *subagents) list(string) error {
 		}
 	})
 	s.ui.openPanel(list.With(list.Live()))
-	return nil
 }
 
 func (s *subagents) item(row subagentRow) panel.Item {

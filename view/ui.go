@@ -6,6 +6,7 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/panel"
+	"github.com/zettcode/zettcode/view/internal/text"
 )
 
 // ui is all that a feature may ask of the screen.
@@ -70,6 +71,13 @@ func load[T any](ui ui, work func(context.Context) (T, error), then func(T)) con
 // do is [load] for work without a value.
 func do(ui ui, work func(context.Context) error, then func()) {
 	load(ui, func(ctx context.Context) (bool, error) { return true, work(ctx) }, func(bool) { then() })
+}
+
+// showReport opens a panel to read, once what it shows has loaded.
+func showReport[T any](ui ui, title string, work func(context.Context) (T, error), draw func(T, int) []text.Line) {
+	load(ui, work, func(value T) {
+		ui.openPanel(&panel.Text{Title: title, Lines: func(width int) []text.Line { return draw(value, width) }})
+	})
 }
 
 // latestTask keeps only the newest of a series of fetches, such as one for each key of a search.

@@ -21,6 +21,11 @@ func (s Style) Wrap(raw string, width int) []Line {
 	return lines
 }
 
+// Item is [Style.Wrap] beside a mark of two cells, as in a list.
+func (s Style) Item(mark Span, raw string, width int) []Line {
+	return Hang(s.Wrap(raw, width-2), mark, Gap(2))
+}
+
 type place struct{ span, offset int }
 
 func (l Line) split(width int, words bool) []Line {

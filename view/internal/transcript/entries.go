@@ -226,5 +226,5 @@ func (n *notice) layout(_, width int) []text.Line {
 	if n.failed {
 		style, mark = text.Fg(theme.Error), "✗ "
 	}
-	return text.Hang(style.Wrap(plain.Head(n.message, text.PageBytes), width-gutter), style.With(text.Decor).Span(mark), text.Gap(gutter))
+	return style.Item(style.With(text.Decor).Span(mark), plain.Head(n.message, text.PageBytes), width)
 }

@@ -225,7 +225,7 @@ func Todos(list []messages.Todo, width int) []text.Line {
 		case messages.TodoInProgress:
 			mark, style = text.Accent.Span("▸ "), text.Strong
 		}
-		lines = append(lines, text.Hang(style.Wrap(todo.Content, width-2), mark, text.Gap(2))...)
+		lines = append(lines, style.Item(mark, todo.Content, width)...)
 	}
 	return lines
 }
