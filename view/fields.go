@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,10 +19,7 @@ func modelFields(m *config.Model) []panel.Field {
 		apiField(m),
 		keyField(m),
 		numberField("Window", "tokens that the model can hold", &m.ContextWindow),
-		{Label: "Images", Choices: []string{"no", "yes"}, Value: map[bool]string{false: "no", true: "yes"}[m.Multimodal], Set: func(value string) error {
-			m.Multimodal = value == "yes"
-			return nil
-		}},
+		choiceField("Images", []bool{false, true}, yesOrNo, &m.Multimodal),
 	}
 }
 
@@ -34,6 +32,20 @@ func textField(label, placeholder string, target *string, required bool) panel.F
 		return nil
 	}}
 }
+
+// choiceField is a switch between values, which it shows by their names.
+func choiceField[T any](label string, values []T, name func(T) string, target *T) panel.Field {
+	var names []string
+	for _, value := range values {
+		names = append(names, name(value))
+	}
+	return panel.Field{Label: label, Choices: names, Value: name(*target), Set: func(chosen string) error {
+		*target = values[slices.Index(names, chosen)]
+		return nil
+	}}
+}
+
+func yesOrNo(on bool) string { return map[bool]string{false: "no", true: "yes"}[on] }
 
 func addressField(m *config.Model, required bool) panel.Field {
 	placeholder := "the vendor's"

@@ -60,9 +60,8 @@ func (e modelEditor) connect(p preset) {
 	if entry.BaseURL != "" {
 		fields = slices.Delete(fields, 1, 2)
 	}
-	var form *panel.Form
 	var unlisted config.Model
-	form = panel.NewForm(p.name, fields, func() {
+	e.panels.openPanel(panel.NewForm(p.name, fields, func(form *panel.Form) {
 		if entry.BaseURL != p.entry.BaseURL && entry.TokenEnv == p.keyVariable {
 			entry.TokenEnv = "" // The service's key was offered for its own address.
 		}
@@ -81,8 +80,7 @@ func (e modelEditor) connect(p preset) {
 				unlisted, form.Err = entry, fmt.Errorf("%w\nCorrect it, or press Ctrl-S to name the model yourself", err)
 			}
 		})
-	})
-	e.panels.openPanel(form)
+	}))
 }
 
 func (e modelEditor) choose(endpoint config.Model, models []config.Model) {
@@ -100,18 +98,17 @@ func (e modelEditor) choose(endpoint config.Model, models []config.Model) {
 
 // review saves a new model once it answers, or once the user insists.
 func (e modelEditor) review(entry config.Model) *panel.Form {
-	var form *panel.Form
 	var unanswered config.Model
-	save := func() {
+	save := func(form *panel.Form) {
 		form.Err = zettcode.AddModel(e.path, entry)
 		if form.Err == nil {
 			e.panels.closePanels()
 			e.saved(entry)
 		}
 	}
-	form = panel.NewForm("New model", modelFields(&entry), func() {
+	form := panel.NewForm("New model", modelFields(&entry), func(form *panel.Form) {
 		if reflect.DeepEqual(entry, unanswered) {
-			save()
+			save(form)
 			return
 		}
 		form.Busy = "Checking that " + entry.Name() + " answers…"
@@ -120,7 +117,7 @@ func (e modelEditor) review(entry config.Model) *panel.Form {
 		}, func(check zettcode.ModelCheck, _ error) {
 			form.Busy = ""
 			if check.OK {
-				save()
+				save(form)
 			} else {
 				unanswered, form.Err = entry, fmt.Errorf("%s\nCorrect it, or press Ctrl-S to save it as it is", check.Detail)
 			}
@@ -132,9 +129,8 @@ func (e modelEditor) review(entry config.Model) *panel.Form {
 
 // edit writes back only the fields that were changed, so that defaults stay out of the file.
 func (e modelEditor) edit(entry config.Model) {
-	var form *panel.Form
 	before := entry
-	form = panel.NewForm("Edit "+before.Name(), modelFields(&entry), func() {
+	e.panels.openPanel(panel.NewForm("Edit "+before.Name(), modelFields(&entry), func(form *panel.Form) {
 		form.Err = zettcode.UpdateModel(e.path, before.Name(), func(written *config.Model) {
 			was, is := reflect.ValueOf(before), reflect.ValueOf(entry)
 			for i := range is.NumField() {
@@ -146,6 +142,5 @@ func (e modelEditor) edit(entry config.Model) {
 		if form.Err == nil {
 			e.saved(entry)
 		}
-	})
-	e.panels.openPanel(form)
+	}))
 }

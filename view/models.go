@@ -90,9 +90,8 @@ func (s *modelSettings) configure(string) error {
 }
 
 func (s *modelSettings) editThreshold() {
-	var form *panel.Form
 	percent := s.client.Model().CompactPercent
-	form = panel.NewForm("Compaction", []panel.Field{numberField("Compact at %", "", &percent)}, func() {
+	s.ui.openPanel(panel.NewForm("Compaction", []panel.Field{numberField("Compact at %", "", &percent)}, func(form *panel.Form) {
 		var change zettcode.CompactChange
 		change, form.Err = s.client.UseCompactPercent(percent)
 		if form.Err == nil {
@@ -100,6 +99,5 @@ func (s *modelSettings) editThreshold() {
 			s.ui.notice("%s now compacts at %g%% of its window.", change.Name, change.CompactPercent)
 			s.ui.report(change.Unsaved)
 		}
-	})
-	s.ui.openPanel(form)
+	}))
 }

@@ -3,7 +3,6 @@ package view
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
@@ -97,25 +96,14 @@ func (p *permissions) ruleItem(rule messages.Rule) panel.Item {
 }
 
 func (p *permissions) addRule() {
-	var rule messages.Rule
+	rule := messages.Rule{Action: messages.RuleAllow, Source: messages.FromWorkspace}
 	sources := []messages.RuleSource{messages.FromWorkspace, messages.FromSettings, messages.FromClient}
-	scopes := make([]string, len(sources))
-	for i, source := range sources {
-		scopes[i] = ruleScope(source)
-	}
-	actions := []string{string(messages.RuleAllow), string(messages.RuleAsk), string(messages.RuleDeny), string(messages.RuleDirectory)}
-	var form *panel.Form
-	form = panel.NewForm("New rule", []panel.Field{
+	actions := []messages.RuleAction{messages.RuleAllow, messages.RuleAsk, messages.RuleDeny, messages.RuleDirectory}
+	p.ui.openPanel(panel.NewForm("New rule", []panel.Field{
 		textField("Rule", "Bash(go test *), Read(./vault/**), Network(HOST) or a directory", &rule.Text, true),
-		{Label: "Action", Choices: actions, Value: actions[0], Set: func(action string) error {
-			rule.Action = messages.RuleAction(action)
-			return nil
-		}},
-		{Label: "Holds", Choices: scopes, Value: scopes[0], Set: func(scope string) error {
-			rule.Source = sources[slices.Index(scopes, scope)]
-			return nil
-		}},
-	}, func() {
+		choiceField("Action", actions, func(action messages.RuleAction) string { return string(action) }, &rule.Action),
+		choiceField("Holds", sources, ruleScope, &rule.Source),
+	}, func(form *panel.Form) {
 		form.Busy = "Saving…"
 		fetch(p.ui, func(context.Context) (bool, error) { return true, p.client.AddRule(rule) }, func(_ bool, err error) {
 			form.Busy, form.Err = "", err
@@ -124,6 +112,5 @@ func (p *permissions) addRule() {
 				p.ui.notice("Added the rule: %s · %s", describeRule(rule), ruleScope(rule.Source))
 			}
 		})
-	})
-	p.ui.openPanel(form)
+	}))
 }

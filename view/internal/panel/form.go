@@ -34,13 +34,13 @@ type Form struct {
 
 	title  string
 	fields []Field
-	submit func()
+	submit func(*Form)
 	at     int
 	window
 }
 
 // NewForm returns a form that calls submit once every field has taken its value. It starts at the first empty field.
-func NewForm(title string, fields []Field, submit func()) *Form {
+func NewForm(title string, fields []Field, submit func(*Form)) *Form {
 	f := &Form{title: title, fields: fields, submit: submit}
 	for i := range fields {
 		fields[i].editor.Secret = fields[i].Secret
@@ -88,7 +88,7 @@ func (f *Form) send() {
 			return
 		}
 	}
-	f.submit()
+	f.submit(f)
 }
 
 // Paste implements [Paster].

@@ -176,7 +176,7 @@ func TestFormStopsAtABadValueAndHidesSecrets(t *testing.T) {
 			return nil
 		}},
 		{Label: "Kind", Value: "a", Choices: []string{"a", "b"}, Set: func(s string) error { kind = s; return nil }},
-	}, func() { submitted++ })
+	}, func(*Form) { submitted++ })
 	press(form, "enter right enter")
 	form.Paste(" sk-1\n")
 	if got := show(form, 8); got != "Form\n▸ Key   ••••\n  Kind  ‹ b ›\nno key" || submitted != 0 {
