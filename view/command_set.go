@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/plugins"
 )
@@ -34,12 +35,9 @@ func (c command) call(argument string) error {
 // commandSet finds and runs the built-in commands, and those of plugins and MCP servers.
 type commandSet struct {
 	ui     ui
-	client interface {
-		Commands() []plugins.Command
-		Expand(ctx context.Context, line string) (string, error)
-	}
-	chat  *chat
-	draft draftRestorer
+	client *zettcode.Client
+	chat   *chat
+	draft  draftRestorer
 
 	builtIn, fromPlugins []command
 }

@@ -25,7 +25,7 @@ import (
 // input is where the user writes: the draft, its menu and the earlier prompts.
 type input struct {
 	ui     ui
-	client interface{ Model() zettcode.ModelInfo }
+	client *zettcode.Client
 
 	draft   composer.Editor
 	prompts composer.PromptHistory
@@ -152,10 +152,12 @@ func (in *input) editExternally(ctx context.Context, terminal *term.Terminal) er
 	if err != nil {
 		return err
 	}
-	images := in.draft.Images()
+	parts := in.draft.Parts()
 	in.draft.Set(strings.TrimRight(strings.ReplaceAll(plain.Decode(edited), "\r\n", "\n"), "\n"))
-	for _, image := range images {
-		in.draft.Attach(image)
+	for _, part := range parts {
+		if part.Image != nil {
+			in.draft.Attach(part.Image.Data)
+		}
 	}
 	return nil
 }

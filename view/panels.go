@@ -1,9 +1,11 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/zettcode/zettcode/view/internal/composer"
 	"github.com/zettcode/zettcode/view/internal/keys"
 	"github.com/zettcode/zettcode/view/internal/panel"
 	"github.com/zettcode/zettcode/view/internal/term"
@@ -20,16 +22,11 @@ type panels struct {
 
 	shortcuts shortcuts
 
-	now   func() time.Time
-	draft draftWriter
+	now func() time.Time
+	// draft gets the text that no panel takes.
+	draft *composer.Editor
 	// typedAt is when the draft or a panel's field last took a key.
 	typedAt time.Time
-}
-
-// draftWriter is where text goes that no panel takes.
-type draftWriter interface {
-	Empty() bool
-	Insert(string)
 }
 
 type pendingPanel struct {
@@ -275,8 +272,5 @@ func (p *panels) draw(width, room int) ([]text.Line, term.Point) {
 
 // focusBorder is the border of whatever takes the keys.
 func focusBorder(tone theme.Token) text.Style {
-	if tone == theme.Unset {
-		tone = theme.Accent
-	}
-	return text.Style{Fg: theme.Border, Toward: tone, Mix: 130, Attr: text.Decor}
+	return text.Style{Fg: theme.Border, Toward: cmp.Or(tone, theme.Accent), Mix: 130, Attr: text.Decor}
 }

@@ -215,29 +215,26 @@ func rewindReport(verb string, r messages.Rewind, width int) []text.Line {
 	}
 	lines = append(lines, text.Strong.Wrap(verb+rewindCounts(r), width)...)
 	const column = 9
-	row := func(action string, tone theme.Token, rest ...text.Span) {
-		lines = append(lines, beside([]text.Line{text.Fg(tone).Line(action)}, text.Line(rest).Wrap(width-column), column)...)
+	row := func(action string, tone theme.Token, path, why string) {
+		about := append(text.Plain.Line(path), when(why != "", text.Muted, " · %s", why)...)
+		lines = append(lines, beside([]text.Line{text.Fg(tone).Line(action)}, about.Wrap(width-column), column)...)
 	}
 	unlisted := func(count int) {
 		if count > filesListed {
-			row("", theme.Muted, text.Muted.Span("… and "+plain.Count(count-filesListed, "more file")))
+			lines = append(lines, text.Indent(text.Muted.Wrap("… and "+plain.Count(count-filesListed, "more file"), width-column), column)...)
 		}
 	}
 	tones := map[string]theme.Token{"restore": theme.Link, "create": theme.Added, "delete": theme.Removed}
 	for _, file := range r.Changed[:min(len(r.Changed), filesListed)] {
-		spans := []text.Span{text.Plain.Span(file.Path)}
-		if file.ByCommand {
-			spans = append(spans, text.Muted.Span(" · "+changedBy(file)))
-		}
-		row(file.Action, tones[file.Action], spans...)
+		row(file.Action, tones[file.Action], file.Path, changedBy(file))
 	}
 	unlisted(len(r.Changed))
 	for _, file := range r.Kept[:min(len(r.Kept), filesListed)] {
-		row("keep", theme.Warning, text.Plain.Span(file.Path), text.Muted.Span(" · "+file.Reason))
+		row("keep", theme.Warning, file.Path, file.Reason)
 	}
 	unlisted(len(r.Kept))
 	for _, file := range r.Missing[:min(len(r.Missing), filesListed)] {
-		row("missing", theme.Error, text.Plain.Span(file.Path), text.Muted.Span(" · "+file.Reason))
+		row("missing", theme.Error, file.Path, file.Reason)
 	}
 	unlisted(len(r.Missing))
 	for _, note := range r.Notes {

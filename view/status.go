@@ -8,6 +8,7 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/view/internal/conversation"
 	"github.com/zettcode/zettcode/view/internal/panel"
 	"github.com/zettcode/zettcode/view/internal/text"
 	"github.com/zettcode/zettcode/view/internal/theme"
@@ -32,46 +33,33 @@ type statusPart struct {
 	separator string
 	// priority decides which parts stay in a narrow window.
 	priority int
-	// draw returns nothing when there is nothing to say.
-	draw func(status) text.Line
+	// line is nil when there is nothing to say.
+	line text.Line
 }
 
 const keysPart = "keys"
 
-func (l *statusLine) parts() []statusPart {
+func (l *statusLine) parts(s status) []statusPart {
+	u := s.Usage.Session
+	full, fullStyle := share(s.Usage.ContextTokens, s.Settings.Model.ContextWindow), text.Muted
+	if full > 0.7 {
+		fullStyle = text.Fg(theme.Warning)
+	}
+	auto := when(s.Grants.RestOfRun || s.Settings.Permission == messages.PermissionFull, text.Fg(theme.Warning), "auto")
+	tokens := when(u.TotalTokens() > 0, text.Muted, "↑%s ↓%s", plain.Tokens(u.InputTokens), plain.Tokens(u.OutputTokens))
+	cache := when(u.CacheReadTokens > 0, text.Muted, "%.1f%% cached", 100*share(u.CacheReadTokens, u.InputTokens))
+	speed := when(u.OutputTokens > 0 && u.Duration > 0, text.Muted, "%.0f tok/s", float64(u.OutputTokens)/u.Duration.Seconds())
+	keys := text.Line{text.Plain.Span("^C"), text.Muted.Span(" stop  "), text.Plain.Span("^D"), text.Muted.Span(" exit")}
 	return []statusPart{
-		{"state", "What the agent is doing", &l.shown.State, "", 9, l.state},
-		{"auto", "That commands run without asking", &l.shown.Auto, " · ", 8, func(s status) text.Line {
-			return when(s.Grants.RestOfRun || s.Settings.Permission == messages.PermissionFull, text.Fg(theme.Warning), "auto")
-		}},
-		{"title", "The session's title", &l.shown.Title, "  ", 4, func(s status) text.Line {
-			return text.Plain.Line(s.Name()).Fit(32)
-		}},
-		{"tokens", "Tokens sent and received", &l.shown.Tokens, "  ", 5, func(s status) text.Line {
-			u := s.Usage.Session
-			return when(u.TotalTokens() > 0, text.Muted, "↑%s ↓%s", plain.Tokens(u.InputTokens), plain.Tokens(u.OutputTokens))
-		}},
-		{"cache", "The cached share of the input", &l.shown.Cache, " · ", 2, func(s status) text.Line {
-			u := s.Usage.Session
-			return when(u.CacheReadTokens > 0, text.Muted, "%.1f%% cached", 100*share(u.CacheReadTokens, u.InputTokens))
-		}},
-		{"speed", "Tokens per second of the model's time", &l.shown.Speed, " · ", 1, func(s status) text.Line {
-			u := s.Usage.Session
-			return when(u.OutputTokens > 0 && u.Duration > 0, text.Muted, "%.0f tok/s", float64(u.OutputTokens)/u.Duration.Seconds())
-		}},
-		{"context", "How full the window is", &l.shown.Context, " · ", 6, func(s status) text.Line {
-			full, style := share(s.Usage.ContextTokens, s.Settings.Model.ContextWindow), text.Muted
-			if full > 0.7 {
-				style = text.Fg(theme.Warning)
-			}
-			return when(full > 0, style, "ctx %.1f%%", 100*full)
-		}},
-		{"cost", "The cost, where prices are set", &l.shown.Cost, " · ", 3, func(s status) text.Line {
-			return when(s.Usage.Session.Cost > 0, text.Muted, "%s", money(s.Usage.Session.Cost))
-		}},
-		{keysPart, "The keys for stop and exit", &l.shown.Keys, "", 0, func(status) text.Line {
-			return text.Line{text.Plain.Span("^C"), text.Muted.Span(" stop  "), text.Plain.Span("^D"), text.Muted.Span(" exit")}
-		}},
+		{"state", "What the agent is doing", &l.shown.State, "", 9, l.state(s)},
+		{"auto", "That commands run without asking", &l.shown.Auto, " · ", 8, auto},
+		{"title", "The session's title", &l.shown.Title, "  ", 4, text.Plain.Line(s.Name()).Fit(32)},
+		{"tokens", "Tokens sent and received", &l.shown.Tokens, "  ", 5, tokens},
+		{"cache", "The cached share of the input", &l.shown.Cache, " · ", 2, cache},
+		{"speed", "Tokens per second of the model's time", &l.shown.Speed, " · ", 1, speed},
+		{"context", "How full the window is", &l.shown.Context, " · ", 6, when(full > 0, fullStyle, "ctx %.1f%%", 100*full)},
+		{"cost", "The cost, where prices are set", &l.shown.Cost, " · ", 3, when(u.Cost > 0, text.Muted, "%s", money(u.Cost))},
+		{keysPart, "The keys for stop and exit", &l.shown.Keys, "", 0, keys},
 	}
 }
 
@@ -116,40 +104,30 @@ func (l *statusLine) state(s status) text.Line {
 }
 
 func (l *statusLine) draw(s status, width int) text.Line {
-	type piece struct {
-		statusPart
-		line text.Line
-	}
-	var pieces []piece
+	parts := slices.DeleteFunc(l.parts(s), func(p statusPart) bool { return !*p.shown || p.line == nil })
 	var right text.Line
-	for _, part := range l.parts() {
-		switch line := part.draw(s); {
-		case !*part.shown || line == nil:
-		case part.name == keysPart:
-			right = line
-		default:
-			pieces = append(pieces, piece{part, line})
-		}
+	if last := len(parts) - 1; last >= 0 && parts[last].name == keysPart {
+		parts, right = parts[:last], parts[last].line
 	}
 	for {
 		var left text.Line
-		for i, p := range pieces {
+		for i, p := range parts {
 			if i > 0 {
 				left = append(left, text.Muted.Span(p.separator))
 			}
 			left = append(left, p.line...)
 		}
-		if len(pieces) <= 1 || left.Width()+right.Width()+2 <= width {
+		if len(parts) <= 1 || left.Width()+right.Width()+2 <= width {
 			return text.Spread(left, right, width)
 		}
-		least := slices.MinFunc(pieces, func(p, q piece) int { return p.priority - q.priority })
-		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.name == least.name })
+		least := slices.MinFunc(parts, func(p, q statusPart) int { return p.priority - q.priority })
+		parts = slices.DeleteFunc(parts, func(p statusPart) bool { return p.name == least.name })
 	}
 }
 
 func (l *statusLine) chooseParts() {
 	list := &panel.List{Title: "Status line", KeepOpen: true, Live: func() (items []panel.Item) {
-		for _, part := range l.parts() {
+		for _, part := range l.parts(status{State: new(conversation.State)}) {
 			items = append(items, panel.Item{Label: part.name, Detail: part.help, Current: *part.shown, Pick: func() {
 				*part.shown = !*part.shown
 				l.ui.report(save(l.path, "statusline."+part.name, *part.shown))

@@ -100,17 +100,6 @@ func (e *Editor) Parts() []messages.Part {
 // Text returns the draft with its pastes in full, and without its images.
 func (e *Editor) Text() string { return messages.User(e.Parts()...).Text() }
 
-// Images returns the image files in the draft.
-func (e *Editor) Images() [][]byte {
-	var files [][]byte
-	for _, r := range e.draft {
-		if isChip(r) && e.chips[r-firstChip].image != nil {
-			files = append(files, e.chips[r-firstChip].image)
-		}
-	}
-	return files
-}
-
 // PastedImage returns the image that a paste holds as base64 or as a data URL, or nil.
 func PastedImage(paste string) []byte {
 	encoded := strings.TrimSpace(paste)
