@@ -52,10 +52,9 @@ func (c *code) layout(source string, now stage, width int) []text.Line {
 	var lines []text.Line
 	coloured := c.colour(strings.Split(strings.TrimSuffix(source, "\n"), "\n"), now)
 	for _, line := range coloured {
-		for _, row := range line.Chop(width - 2) {
-			lines = append(lines, row.After(text.Gap(1)).Pad(width).On(theme.SurfaceCode))
-		}
+		lines = append(lines, line.Chop(width-2)...)
 	}
+	lines = text.Fill(text.Indent(lines, 1), width, theme.SurfaceCode)
 	label := text.Line{text.Muted.With(text.Decor).Span(c.language + " ")}.On(theme.SurfaceCode)
 	if at := width - label.Width(); c.first && coloured[0].Width()+2 < at {
 		lines[0] = lines[0].Overlay(at, label)

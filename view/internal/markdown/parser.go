@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"sync"
 	"unicode/utf8"
 
@@ -13,18 +14,9 @@ import (
 
 // proseParser knows no HTML blocks and no link definitions, so that such text is shown instead of swallowed.
 var proseParser = sync.OnceValue(func() parser.Parser {
+	isHTML := func(p util.PrioritizedValue) bool { return p.Value == parser.NewHTMLBlockParser() }
 	return parser.NewParser(
-		parser.WithBlockParsers(
-			util.Prioritized(parser.NewSetextHeadingParser(), 100),
-			util.Prioritized(parser.NewThematicBreakParser(), 200),
-			util.Prioritized(parser.NewListParser(), 300),
-			util.Prioritized(parser.NewListItemParser(), 400),
-			util.Prioritized(parser.NewCodeBlockParser(), 500),
-			util.Prioritized(parser.NewATXHeadingParser(), 600),
-			util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-			util.Prioritized(parser.NewBlockquoteParser(), 800),
-			util.Prioritized(parser.NewParagraphParser(), 1000),
-		),
+		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), isHTML)...),
 		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithInlineParsers(
 			util.Prioritized(extension.NewTaskCheckBoxParser(), 0),

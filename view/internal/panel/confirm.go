@@ -224,8 +224,8 @@ func (c *Confirm) row(i, width int) []text.Line {
 	choice, here := c.Choices[i], i+1 == c.highlighted
 	lines := text.Hang(choice.explain(width-2-keyColumn), c.keyStyle().Span(fmt.Sprintf("%-*s", keyColumn, choice.Key)), text.Gap(keyColumn))
 	lines = text.Hang(lines, pointer(here), text.Gap(2))
-	for y := 0; here && y < len(lines); y++ {
-		lines[y] = lines[y].Pad(width).On(theme.Highlight)
+	if here {
+		return text.Fill(lines, width, theme.Highlight)
 	}
 	return lines
 }
@@ -251,12 +251,11 @@ func (c *Confirm) shortRows(width int) []text.Line {
 func Verbatim(s, mark string, width int) []text.Line {
 	var lines []text.Line
 	for line := range strings.SplitSeq(s, "\n") {
-		for _, row := range text.Hang(text.Strong.Line(escapeInvisible(line)).Chop(width-2), text.Muted.With(text.Decor).Span(mark), text.Gap(2)) {
-			lines = append(lines, row.Pad(width).On(theme.Surface))
-		}
+		rows := text.Strong.Line(escapeInvisible(line)).Chop(width - 2)
+		lines = append(lines, text.Hang(rows, text.Muted.With(text.Decor).Span(mark), text.Gap(2))...)
 		mark = "> "
 	}
-	return lines
+	return text.Fill(lines, width, theme.Surface)
 }
 
 // escapeInvisible spells out the characters that look like nothing, or like a space that they are not.

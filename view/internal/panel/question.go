@@ -169,12 +169,10 @@ func (q *Question) option(i, width int) []text.Line {
 		lines = text.Hang(text.Hang(lines, text.Muted.Span(number), text.Gap(len(number))), tick(ticked), text.Gap(2))
 	}
 	lines = text.Hang(lines, pointer(here), text.Gap(2))
-	for y, line := range lines {
-		if here {
-			lines[y] = line.Pad(width).On(theme.Highlight)
-		} else if ticked {
-			lines[y] = line.Pad(width).On(theme.Chosen)
-		}
+	if here {
+		return text.Fill(lines, width, theme.Highlight)
+	} else if ticked {
+		return text.Fill(lines, width, theme.Chosen)
 	}
 	return lines
 }

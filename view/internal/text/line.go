@@ -129,3 +129,11 @@ func Hang(lines []Line, first, rest Span) []Line {
 
 // Indent puts padding before every line.
 func Indent(lines []Line, cells int) []Line { return Hang(lines, Gap(cells), Gap(cells)) }
+
+// Fill pads lines to a width and puts a fill behind them. It reuses the slice.
+func Fill(lines []Line, width int, fill theme.Token) []Line {
+	for i, line := range lines {
+		lines[i] = line.Pad(width).On(fill)
+	}
+	return lines
+}

@@ -20,7 +20,7 @@ func NewChanges(unified string) *Changes {
 	for _, file := range diff.Parse(unified) {
 		f := newChangedFile(file)
 		c.add(f)
-		c.Files, c.Added, c.Removed = c.Files+1, c.Added+f.added, c.Removed+f.removed
+		c.Files, c.Added, c.Removed = c.Files+1, c.Added+f.Added, c.Removed+f.Removed
 	}
 	c.Top()
 	return c
@@ -41,12 +41,11 @@ func (c *Changes) Skip(files int) {
 
 type changedFile struct {
 	*diffView
-	fate           string
-	added, removed int
+	fate string
 }
 
 func newChangedFile(file diff.File) *changedFile {
-	f := &changedFile{diffView: newDiffView(file.Path, file), added: file.Count(diff.Add), removed: file.Count(diff.Remove)}
+	f := &changedFile{diffView: newDiffView(file.Path, file)}
 	if file.Created {
 		f.fate = " · new"
 	} else if file.Deleted {
@@ -62,11 +61,11 @@ func (f *changedFile) layout(part, width int) []text.Line {
 		return f.diffView.layout(part-1, width)
 	}
 	heading := text.Line{text.Fg(theme.ToolSubject).With(text.Bold).Span(f.path), text.Muted.Span(f.fate)}
-	if f.added > 0 {
-		heading = append(heading, text.Fg(theme.Added).Span(fmt.Sprintf(" +%d", f.added)))
+	if f.Added > 0 {
+		heading = append(heading, text.Fg(theme.Added).Span(fmt.Sprintf(" +%d", f.Added)))
 	}
-	if f.removed > 0 {
-		heading = append(heading, text.Fg(theme.Removed).Span(fmt.Sprintf(" -%d", f.removed)))
+	if f.Removed > 0 {
+		heading = append(heading, text.Fg(theme.Removed).Span(fmt.Sprintf(" -%d", f.Removed)))
 	}
 	return heading.Wrap(width)
 }

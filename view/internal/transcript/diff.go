@@ -22,6 +22,8 @@ type diffView struct {
 	path   string
 	rows   []diffRow
 	digits int
+
+	Added, Removed int
 }
 
 type diffRow struct {
@@ -34,6 +36,7 @@ type diffRow struct {
 func newDiffView(path string, files ...diff.File) *diffView {
 	d := &diffView{path: path}
 	for _, file := range files {
+		d.Added, d.Removed = d.Added+file.Count(diff.Add), d.Removed+file.Count(diff.Remove)
 		for _, note := range file.Notes {
 			d.add('@', 0, note)
 		}
@@ -106,9 +109,8 @@ func (d *diffView) draw(rows []diffRow, width int, fit func(text.Line, int) []te
 			margin, coloured = fmt.Sprintf(" %*s   ", d.digits, "⋮"), text.Muted.Line(row.code)
 		}
 		indent := text.Width(margin)
-		for _, line := range text.Hang(fit(coloured, width-indent), text.Fg(tone).With(text.Decor).Span(margin), text.Gap(indent)) {
-			lines = append(lines, line.Pad(width).On(fill))
-		}
+		numbered := text.Hang(fit(coloured, width-indent), text.Fg(tone).With(text.Decor).Span(margin), text.Gap(indent))
+		lines = append(lines, text.Fill(numbered, width, fill)...)
 	}
 	return lines
 }

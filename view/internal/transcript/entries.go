@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,25 +77,21 @@ func (p *prompt) layout(part, width int) []text.Line {
 		rest = text.Fg(theme.Link).With(text.Decor).Span("  │ ")
 	}
 	lines := text.Plain.Wrap(p.pages[part], width-text.Width(rest.Text)-1)
-	if part > 0 {
+	if part > 0 || p.from != nil {
 		first = rest
 	}
 	if !p.open && (len(lines) > promptLines+1 || len(p.pages) > 1) {
 		hidden := max(strings.Count(p.words, "\n")+1, len(lines)) - promptLines
 		lines = append(lines[:min(promptLines, len(lines))], expandHint(max(hidden, 1), "line"))
 	}
+	lines = text.Hang(lines, first, rest)
 	switch {
 	case p.from != nil && part == 0:
-		heading := p.from.After(text.Fg(theme.Link).With(text.Decor).Span("◆ ")).Fit(width)
-		return append([]text.Line{heading}, text.Hang(lines, rest, rest)...)
-	case p.from != nil:
-		return text.Hang(lines, rest, rest)
+		return slices.Insert(lines, 0, p.from.After(text.Fg(theme.Link).With(text.Decor).Span("◆ ")).Fit(width))
+	case p.from != nil, p.aside:
+		return lines
 	}
-	lines = text.Hang(lines, first, rest)
-	for i := 0; i < len(lines) && !p.aside; i++ {
-		lines[i] = lines[i].Pad(width).On(theme.Surface)
-	}
-	return lines
+	return text.Fill(lines, width, theme.Surface)
 }
 
 // answer is the text of a reply.

@@ -8,8 +8,7 @@ import (
 // Preview is a change to a file that waits for approval. It is laid out whole, so that
 // its lines can be counted, and coloured only where it is read, since that is slow.
 type Preview struct {
-	diff           *diffView
-	Added, Removed int
+	*diffView
 
 	width int
 	// starts has the first line of each part, and then the number of lines.
@@ -19,20 +18,15 @@ type Preview struct {
 
 // NewPreview reads the unified diff of a file.
 func NewPreview(path, unified string) *Preview {
-	files := diff.Parse(unified)
-	p := &Preview{diff: newDiffView(path, files...)}
-	for _, file := range files {
-		p.Added, p.Removed = p.Added+file.Count(diff.Add), p.Removed+file.Count(diff.Remove)
-	}
-	return p
+	return &Preview{diffView: newDiffView(path, diff.Parse(unified)...)}
 }
 
 // Lines lays the diff out without the colours of its language.
 func (p *Preview) Lines(width int) []text.Line {
 	var lines []text.Line
-	uncoloured := *p.diff
+	uncoloured := *p.diffView
 	uncoloured.path = ""
-	p.width, p.starts, p.coloured = width, []int{0}, make([]bool, p.diff.parts())
+	p.width, p.starts, p.coloured = width, []int{0}, make([]bool, p.parts())
 	for part := range p.coloured {
 		lines = append(lines, uncoloured.layout(part, width)...)
 		p.starts = append(p.starts, len(lines))
@@ -45,7 +39,7 @@ func (p *Preview) Colour(lines []text.Line, from, to int) {
 	for part, done := range p.coloured {
 		if start, end := p.starts[part], p.starts[part+1]; !done && start < to && end > from {
 			p.coloured[part] = true
-			copy(lines[start:end], p.diff.layout(part, p.width))
+			copy(lines[start:end], p.layout(part, p.width))
 		}
 	}
 }

@@ -33,36 +33,11 @@ type groupLine struct {
 	page string
 }
 
-// phase is how far a subagent is. A folded group shows the earlier phases first.
-type phase int
-
-const (
-	running phase = iota
-	failed
-	queued
-	done
-)
-
-var phases = [...]struct {
-	word, mark string
-	tone       theme.Token
-}{
-	running: {"running", "○ ", theme.ToolRunning},
-	failed:  {"failed", "✗ ", theme.ToolFailed},
-	queued:  {"queued", "◌ ", theme.Muted},
-	done:    {"done", "● ", theme.ToolDone},
-}
-
 func (m *subagentRow) phase() phase {
-	switch {
-	case m.result == nil && (m.status.Queued || m.status.SessionID == ""):
+	if m.result == nil && (m.status.Queued || m.status.SessionID == "") {
 		return queued
-	case m.result == nil:
-		return running
-	case m.result.IsError:
-		return failed
 	}
-	return done
+	return m.toolRow.phase()
 }
 
 // Subagent is a subagent that has a transcript to open.
@@ -79,9 +54,7 @@ func (c *subagentGroup) subagentAt(part int) Subagent {
 	return Subagent{m.status.SessionID, m.action.Subject}
 }
 
-func (c *subagentGroup) busy() bool {
-	return slices.ContainsFunc(c.subagents, func(m *subagentRow) bool { return m.result == nil })
-}
+func (c *subagentGroup) busy() bool { return slices.ContainsFunc(c.subagents, (*subagentRow).busy) }
 
 func (c *subagentGroup) toggle() { c.open, c.rows = !c.open, nil }
 
@@ -130,13 +103,13 @@ func (c *subagentGroup) heading(width int) text.Line {
 	for _, m := range c.subagents {
 		counts[m.phase()]++
 	}
-	whole, verb := phases[done], c.subagents[0].action.Done
+	whole, verb := done, c.subagents[0].action.Done
 	if c.busy() {
-		whole, verb = phases[running], c.subagents[0].action.Doing
+		whole, verb = running, c.subagents[0].action.Doing
 	} else if counts[failed] == len(c.subagents) {
-		whole = phases[failed]
+		whole = failed
 	}
-	line := text.Line{text.Fg(whole.tone).With(text.Decor).Span(whole.mark), text.Strong.Span(verb + " "), text.Fg(theme.ToolSubject).Span(plain.Count(len(c.subagents), "task"))}
+	line := text.Line{whole.mark(), text.Strong.Span(verb + " "), text.Fg(theme.ToolSubject).Span(plain.Count(len(c.subagents), "task"))}
 	for p, count := range counts {
 		if count > 0 && count < len(c.subagents) {
 			line = append(line, text.Muted.Span(fmt.Sprintf(" · %d %s", count, phases[p].word)))
@@ -156,8 +129,7 @@ func (c *subagentGroup) line(m *subagentRow, width int) text.Line {
 	for _, other := range c.subagents[:min(len(c.subagents), 2*foldedSubagents)] {
 		column = max(column, label(other).Width())
 	}
-	p := phases[m.phase()]
-	doing, figures := cmp.Or(m.status.Activity, p.word), usageSummary(m.status)
+	doing, figures := cmp.Or(m.status.Activity, phases[m.phase()].word), usageSummary(m.status)
 	if m.result != nil {
 		opening, _, _ := strings.Cut(m.output, "\n")
 		doing, figures = previewLine(opening), m.result.Display.Summary
@@ -165,7 +137,7 @@ func (c *subagentGroup) line(m *subagentRow, width int) text.Line {
 	if m.result != nil && c.open {
 		doing = ""
 	}
-	line := append(label(m).Pad(column).After(text.Fg(p.tone).With(text.Decor).Span(p.mark)), text.Fg(theme.ToolOutput).Span("  "+doing))
+	line := append(label(m).Pad(column).After(m.phase().mark()), text.Fg(theme.ToolOutput).Span("  "+doing))
 	if width < 60 || m.phase() == failed {
 		return line.Fit(width)
 	}

@@ -27,28 +27,43 @@ type toolRow struct {
 	body   body
 }
 
+// phase is how far a call is. A folded group of subagents shows the earlier phases first.
+type phase int
+
+const (
+	running phase = iota
+	failed
+	queued
+	done
+)
+
+var phases = [...]struct {
+	word, sign string
+	tone       theme.Token
+}{
+	running: {"running", "○ ", theme.ToolRunning},
+	failed:  {"failed", "✗ ", theme.ToolFailed},
+	queued:  {"queued", "◌ ", theme.Muted},
+	done:    {"done", "● ", theme.ToolDone},
+}
+
+func (p phase) mark() text.Span { return text.Fg(phases[p].tone).With(text.Decor).Span(phases[p].sign) }
+
+func (r *toolRow) phase() phase {
+	switch {
+	case r.result == nil:
+		return running
+	case r.result.IsError:
+		return failed
+	}
+	return done
+}
+
 // body is what stands under a finished call.
 type body interface {
 	// entry is the whole of it.
 	entry
 	preview(width int) []text.Line
-}
-
-// bodies are the ways to show a result. The first that returns one is used.
-var bodies = []func(*toolRow) body{
-	func(r *toolRow) body {
-		if r.result.Display.Diff == "" {
-			return nil
-		}
-		return newDiffView(r.action.Subject, diff.Parse(r.result.Display.Diff)...)
-	},
-	func(r *toolRow) body {
-		if r.result.Display.Todos == nil {
-			return nil
-		}
-		return todos(*r.result.Display.Todos)
-	},
-	func(r *toolRow) body { return newOutput(r.output, r.result.IsError) },
 }
 
 func (r *toolRow) finish(event messages.ToolFinished) {
@@ -66,8 +81,14 @@ func (r *toolRow) headingOnly() bool {
 
 // content waits until the row is seen, which most rows of a resumed session never are.
 func (r *toolRow) content() body {
-	for i := 0; r.body == nil; i++ {
-		r.body = bodies[i](r)
+	switch display := r.result.Display; {
+	case r.body != nil:
+	case display.Diff != "":
+		r.body = newDiffView(r.action.Subject, diff.Parse(display.Diff)...)
+	case display.Todos != nil:
+		r.body = todos(*display.Todos)
+	default:
+		r.body = newOutput(r.output, r.result.IsError)
 	}
 	return r.body
 }
@@ -94,15 +115,9 @@ func (r *toolRow) layout(part, width int) []text.Line {
 }
 
 func (r *toolRow) heading(width int) []text.Line {
-	verb, mark, tone := r.action.Doing, "○ ", theme.ToolRunning
-	if r.result != nil {
-		verb, mark, tone = r.action.Done, "● ", theme.ToolDone
-		if r.result.IsError {
-			mark, tone = "✗ ", theme.ToolFailed
-		}
-		if r.result.IsError && r.result.Display.Summary == "" {
-			verb = r.action.Doing // "Wrote" would claim what was refused.
-		}
+	verb := r.action.Done
+	if r.result == nil || r.result.IsError && r.result.Display.Summary == "" {
+		verb = r.action.Doing // "Wrote" would claim what is under way, or was refused.
 	}
 	subject := r.action.Subject
 	if !r.open {
@@ -122,7 +137,7 @@ func (r *toolRow) heading(width int) []text.Line {
 	if r.result != nil && r.result.Display.Summary != "" {
 		line = append(line, text.Muted.Span(" · "+r.result.Display.Summary))
 	}
-	return text.Hang(append(lines, line.Wrap(width-gutter)...), text.Fg(tone).With(text.Decor).Span(mark), text.Gap(gutter))
+	return text.Hang(append(lines, line.Wrap(width-gutter)...), r.phase().mark(), text.Gap(gutter))
 }
 
 // tail is the latest output of a running call.
