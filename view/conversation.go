@@ -13,6 +13,7 @@ import (
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/panel"
 	"github.com/zettcode/zettcode/view/internal/theme"
@@ -75,7 +76,7 @@ func (c *conversationCommands) export(path string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Lstat(path); err == nil {
+	if safefile.Exists(path) {
 		return fmt.Errorf("%s exists; name another file", path)
 	}
 	load(c.ui, func(ctx context.Context) (string, error) {

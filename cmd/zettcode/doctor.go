@@ -76,7 +76,7 @@ func runChecks(ctx context.Context, f *flags) ([]checkResult, error) {
 	}
 	defer client.Close()
 	settings := client.Config()
-	results = append(results, checkResult{Name: "settings", OK: true, Detail: describeSettings(settings)})
+	results = append(results, checkResult{Name: "settings", OK: true, Detail: settings.Path + ", " + plain.Count(len(settings.Models), "model")})
 	results = append(results, checkModels(ctx, settings.Models)...)
 	// The client is open, so its checks give results and no errors.
 	// Having no sandbox is no fault: the level safe then asks.
@@ -133,10 +133,6 @@ func checkExtensions(ctx context.Context, client *zettcode.Client) (results []ch
 		}
 	}
 	return results
-}
-
-func describeSettings(settings config.Config) string {
-	return fmt.Sprintf("%s, %s", settings.Path, plain.Count(len(settings.Models), "model"))
 }
 
 func printResults(results []checkResult, asJSON bool) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -29,10 +30,7 @@ func (p progress) report(event zettcode.Event) error {
 		notef("● %s", plain.Line(event.Call.Action.Line(false), 160))
 	case messages.ToolFinished:
 		if event.IsError {
-			why := event.Display.Summary
-			if why == "" {
-				why = event.Text
-			}
+			why := cmp.Or(event.Display.Summary, event.Text)
 			notef("✗ %s: %s", plain.Line(p.actions[event.CallID].Line(false), 80), plain.Line(why, 160))
 		}
 		delete(p.actions, event.CallID)
@@ -52,7 +50,7 @@ func (p progress) report(event zettcode.Event) error {
 
 func printAnswer(text string) error {
 	if term.IsTerminal(int(os.Stdout.Fd())) {
-		text = plain.Visible(strings.ReplaceAll(text, "\r\n", "\n"))
+		text = plain.Lines(text)
 	}
 	_, err := fmt.Println(strings.TrimSuffix(text, "\n"))
 	return err

@@ -47,10 +47,7 @@ type lease struct {
 // acquire opens a stored session, or a new one if id is empty, and if need be its client. The lease needs a release.
 func (p *clientPool) acquire(ctx context.Context, workspace string, servers []mcp.Server, id string) (lease, error) {
 	list, _ := json.Marshal(servers) // it is only text
-	key := clientKey{workspace, string(list)}
-	if resolved, err := safefile.Resolve(workspace); err == nil {
-		key.workspace = resolved
-	}
+	key := clientKey{safefile.RealPath(workspace), string(list)}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.clients == nil {

@@ -8,20 +8,7 @@ import (
 
 // Editors draw text as Markdown, so what is not meant as that is fenced or escaped.
 
-// fenced returns a code block that nothing in the text can close.
-func fenced(text string) string {
-	text = strings.TrimRight(plain.Visible(strings.ReplaceAll(text, "\r\n", "\n")), "\n")
-	longest, run := 2, 0
-	for i := range len(text) {
-		run++
-		if text[i] != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + text + "\n" + fence
-}
+func fenced(text string) string { return plain.Fenced("", text) }
 
 // escape returns one line with no link, image, tag or emphasis.
 func escape(text string) string {

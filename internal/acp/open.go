@@ -11,6 +11,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins/mcp"
 )
 
@@ -46,7 +47,10 @@ func (a *agent) open(request context.Context, o openRequest) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := newSession(a, l, o.cwd)
+	s := &session{
+		agent: a, lease: l, id: protocol.SessionId(l.conversation.ID()), cwd: o.cwd,
+		finished: make(chan messages.Finished, 1), ended: make(chan struct{}),
+	}
 	if o.stored != nil && id != s.id {
 		err := failure(codeNotFound, "no session has the id %q. Give a whole id, as session/list does", id)
 		// The start of an id may have found a session that the editor is using.

@@ -12,12 +12,6 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-// request is a permission request that the editor has been sent.
-type request struct {
-	cancel context.CancelFunc
-	done   chan struct{}
-}
-
 // answerOption is an answer that the user can give.
 type answerOption struct {
 	protocol.PermissionOption
@@ -86,10 +80,9 @@ func (t *transcript) ask(event messages.ApprovalRequested) {
 		Content: protocol.PatchSet(t.approvalContent(event.Approval, subject)),
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	s, r := t.session, &request{cancel, make(chan struct{})}
-	t.pending = r
-	go func() {
-		defer close(r.done)
+	s := t.session
+	t.stopAsking = cancel
+	t.asking.Go(func() {
 		decision, status := s.decide(ctx, about, answerOptions(event.Approval)), allowed
 		if decision == messages.Deny {
 			status = protocol.ToolCallStatusFailed
@@ -97,16 +90,15 @@ func (t *transcript) ask(event messages.ApprovalRequested) {
 		s.send(protocol.UpdateToolCall(call.id, protocol.WithUpdateStatus(status)))
 		// This fails only for a request that has been resolved meanwhile.
 		_ = s.conversation.Respond(messages.Response{ID: event.ID, Decision: decision})
-	}()
+	})
 }
 
 // cancelRequest ends the open request, of which a session has one at most, and returns after its last update.
 func (t *transcript) cancelRequest() {
-	if t.pending != nil {
-		t.pending.cancel()
-		<-t.pending.done
-		t.pending = nil
+	if t.stopAsking != nil {
+		t.stopAsking()
 	}
+	t.asking.Wait()
 }
 
 // decide takes anything but an answer that was on offer as a denial.

@@ -31,13 +31,6 @@ type session struct {
 	commands commandList
 }
 
-func newSession(a *agent, l lease, cwd string) *session {
-	return &session{
-		agent: a, lease: l, id: protocol.SessionId(l.conversation.ID()), cwd: cwd,
-		finished: make(chan messages.Finished, 1), ended: make(chan struct{}),
-	}
-}
-
 func (s *session) send(update protocol.SessionUpdate) { s.editor.update(s.id, update) }
 
 // start returns once the past has been read and, with replay, sent.

@@ -1,9 +1,11 @@
 package acp
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	protocol "github.com/coder/acp-go-sdk"
@@ -31,7 +33,10 @@ type transcript struct {
 	// calls are those under way, by the model's id, which it may use again. Started counts all.
 	calls   map[string]toolCall
 	started int
-	pending *request
+
+	// asking is the permission request that the editor has been sent, if any.
+	asking     sync.WaitGroup
+	stopAsking context.CancelFunc
 }
 
 func (t *transcript) send(update protocol.SessionUpdate) {

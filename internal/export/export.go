@@ -3,6 +3,7 @@ package export
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -54,10 +55,7 @@ func Write(w io.Writer, format Format, session messages.SessionInfo, history []*
 	default:
 		return fmt.Errorf("unknown export format %q. Try one of: %s, %s", format, HTML, Markdown)
 	}
-	title := session.Name()
-	if title == "" {
-		title = "New session"
-	}
+	title := cmp.Or(session.Name(), "New session")
 	d.begin(title, fmt.Sprintf("%s · %s · session %s", session.Created.Format("2006-01-02 15:04"), session.Workspace, session.ID))
 	for i, message := range history {
 		switch {

@@ -23,9 +23,7 @@ type htmlDocument struct {
 	markdown goldmark.Markdown
 }
 
-func escape(text string) string { return html.EscapeString(visible(text)) }
-
-func visible(text string) string { return plain.Visible(strings.ReplaceAll(text, "\r\n", "\n")) }
+func escape(text string) string { return html.EscapeString(plain.Lines(text)) }
 
 func (p *htmlDocument) begin(title, subtitle string) {
 	fmt.Fprintf(p.out, `<!doctype html>
@@ -66,7 +64,7 @@ func dataURL(image *messages.Image) string {
 func (p *htmlDocument) reply(markdown string) {
 	fmt.Fprint(p.out, `<div class="reply">`)
 	// Only the writer can fail, and it reports that when it is flushed.
-	_ = p.markdown.Convert([]byte(visible(markdown)), p.out)
+	_ = p.markdown.Convert([]byte(plain.Lines(markdown)), p.out)
 	fmt.Fprint(p.out, "</div>\n")
 }
 

@@ -73,15 +73,11 @@ func (d *markdownDocument) line(text string) string {
 
 func (d *markdownDocument) folded(f fold) {
 	d.open(foldBlock)
-	longest := 2
-	for run := range strings.FieldsFuncSeq(f.body, func(r rune) bool { return r != '`' }) {
-		longest = max(longest, len(run))
-	}
-	fence, language := strings.Repeat("`", longest+1), "text"
+	language := "text"
 	if f.isDiff {
 		language = "diff"
 	}
-	fmt.Fprintf(d.out, "\n%s\n\n%s%s\n%s\n%[2]s\n", d.line("● "+f.heading), fence, language, strings.TrimRight(visible(f.body), "\n"))
+	fmt.Fprintf(d.out, "\n%s\n\n%s\n", d.line("● "+f.heading), plain.Fenced(language, f.body))
 }
 
 func (d *markdownDocument) end() {}
@@ -92,7 +88,7 @@ func (d *markdownDocument) parse(markdown string) ast.Node {
 
 // escapeMarkup writes each "<" and "![" outside code with an entity, so that no viewer takes it for a tag or fetches an image.
 func (d *markdownDocument) escapeMarkup(markdown string) string {
-	markdown = strings.TrimRight(visible(markdown), " \n")
+	markdown = strings.TrimRight(plain.Lines(markdown), " \n")
 	if !strings.Contains(markdown, "<") && !strings.Contains(markdown, "![") {
 		return markdown
 	}
