@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,15 +16,10 @@ import (
 
 // Normalize checks every setting and brings it to its one form: choices in
 // lower case, absolute paths, the defaults of models filled in. Its error is an [*Error].
-func (c *Config) Normalize() error {
-	if err := c.normalize(""); err != nil {
-		return err
-	}
-	return nil
-}
+func (c *Config) Normalize() error { return c.normalize("") }
 
-// normalize takes relative paths to start at base.
-func (c *Config) normalize(base string) *Error {
+// normalize takes relative paths to start at base. Like all checks here, it fails only with an [*Error].
+func (c *Config) normalize(base string) error {
 	for key, path := range c.paths() {
 		expanded, err := expandPath(*path, base)
 		if err != nil {
@@ -51,13 +47,13 @@ func (c *Config) normalize(base string) *Error {
 	)
 }
 
-func (c *Config) normalizeModels() *Error {
+func (c *Config) normalizeModels() error {
 	for i := range c.Models {
 		model := &c.Models[i]
 		first := slices.IndexFunc(c.Models[:i], func(other Model) bool { return strings.EqualFold(other.Name(), model.Name()) })
-		problem := cmp.Or(model.normalize(), require(first < 0, "display_model",
+		err := cmp.Or(model.normalize(), require(first < 0, "display_model",
 			fmt.Sprintf("model %d is also shown as %q. Give one of them another display_model", first+1, model.Name())))
-		if problem != nil {
+		if problem, ok := errors.AsType[*Error](err); ok {
 			problem.Key = "models." + strconv.Itoa(i) + "." + problem.Key
 			return problem
 		}
@@ -65,7 +61,7 @@ func (c *Config) normalizeModels() *Error {
 	return nil
 }
 
-func (m *Model) normalize() *Error {
+func (m *Model) normalize() error {
 	m.Model, m.Token, m.TokenEnv = strings.TrimSpace(m.Model), strings.TrimSpace(m.Token), strings.TrimSpace(m.TokenEnv)
 	m.ContextWindow = cmp.Or(m.ContextWindow, 128_000)
 	m.CompactPercent = cmp.Or(m.CompactPercent, 80)
@@ -73,8 +69,8 @@ func (m *Model) normalize() *Error {
 		m.ReasoningEfforts = messages.Efforts()
 	}
 	for i := range m.ReasoningEfforts {
-		if problem := choose("reasoning_efforts", &m.ReasoningEfforts[i], ParseEffort); problem != nil {
-			return problem
+		if err := choose("reasoning_efforts", &m.ReasoningEfforts[i], ParseEffort); err != nil {
+			return err
 		}
 	}
 	maxTemperature := 2.0
@@ -90,7 +86,7 @@ func (m *Model) normalize() *Error {
 		m.checkHeaders(),
 		require(m.Temperature == nil || *m.Temperature >= 0 && *m.Temperature <= maxTemperature, "temperature", fmt.Sprintf("must be from 0 to %g for this API", maxTemperature)),
 		require(m.ContextWindow > 0, "context_window", "must be a number of tokens above 0"),
-		checkCompactPercent(m.CompactPercent),
+		CheckCompactPercent(m.CompactPercent),
 		require(m.MaxOutputTokens >= 0 && m.MaxOutputTokens < m.ContextWindow, "max_output_tokens", fmt.Sprintf("must be above 0 and below context_window (%d)", m.ContextWindow)),
 		require(m.InputPrice >= 0, "input_price", "must be 0 or more"),
 		require(m.OutputPrice >= 0, "output_price", "must be 0 or more"),
@@ -101,24 +97,17 @@ func (m *Model) normalize() *Error {
 
 // CheckCompactPercent returns an [*Error] unless percent can be a model's compact_percent.
 func CheckCompactPercent(percent float64) error {
-	if err := checkCompactPercent(percent); err != nil {
-		return err
-	}
-	return nil
-}
-
-func checkCompactPercent(percent float64) *Error {
 	return require(percent > 0 && percent <= 100, "compact_percent", "must be above 0 and at most 100")
 }
 
-func require(ok bool, key, message string) *Error {
+func require(ok bool, key, message string) error {
 	if ok {
 		return nil
 	}
 	return &Error{Key: key, Message: message}
 }
 
-func choose[C ~string](key string, value *C, parse func(C) (C, error)) *Error {
+func choose[C ~string](key string, value *C, parse func(C) (C, error)) error {
 	choice, err := parse(*value)
 	if err != nil {
 		return &Error{Key: key, Message: err.Error()}

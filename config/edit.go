@@ -129,8 +129,8 @@ func edit(path string, change func(document *tomldoc.Document, written *Config) 
 }
 
 func readBack(path string, document *tomldoc.Document, want Config) error {
-	if problem := want.normalizeModels(); problem != nil {
-		return problem
+	if err := want.normalizeModels(); err != nil {
+		return err
 	}
 	got, err := parse(path, document)
 	if problem, ok := errors.AsType[*Error](err); ok {

@@ -40,8 +40,8 @@ func (m Model) API() string {
 // its endpoint and its key. A vendor's key goes only to that vendor's endpoint.
 func (m Model) Resolve() (Model, error) {
 	m = m.clone()
-	if problem := m.normalize(); problem != nil {
-		return m, problem
+	if err := m.normalize(); err != nil {
+		return m, err
 	}
 	vendor := m.vendor()
 	fromEnvironment, valid := m.root(os.Getenv(vendor.urlVariable))
@@ -76,7 +76,7 @@ func origin(address string) string {
 // The address is not repeated, since it may hold a password.
 const badURL = "must be an address that starts with http:// or https://, such as http://localhost:11434/v1"
 
-func (m *Model) normalizeURL() *Error {
+func (m *Model) normalizeURL() error {
 	root, valid := m.root(m.BaseURL)
 	m.BaseURL = root
 	return require(valid, "base_url", badURL)
@@ -103,7 +103,7 @@ func (m Model) root(address string) (root string, valid bool) {
 	return parsed.String(), true
 }
 
-func (m Model) checkHeaders() *Error {
+func (m Model) checkHeaders() error {
 	for name, value := range m.Headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return invalid("headers", "%q is not a valid HTTP header. Remove spaces from its name and line breaks from its value", name)

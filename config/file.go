@@ -65,7 +65,7 @@ func parse(path string, document *tomldoc.Document) (Config, error) {
 		return Config{}, &Error{File: path, Line: problem.Line, Key: problem.Key, Message: problem.Message}
 	}
 	c.Plugins.Settings = pluginTables(document)
-	if problem := c.normalize(filepath.Dir(path)); problem != nil {
+	if problem, ok := errors.AsType[*Error](c.normalize(filepath.Dir(path))); ok {
 		problem.File, problem.Line = path, document.Line(problem.Key)
 		return Config{}, problem
 	}

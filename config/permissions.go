@@ -77,7 +77,7 @@ func (p *Permissions) Remove(rule messages.Rule) error {
 	return err
 }
 
-func (p *Permissions) normalize() *Error {
+func (p *Permissions) normalize() error {
 	for _, list := range p.lists() {
 		for i, text := range *list.texts {
 			(*list.texts)[i] = strings.TrimSpace(text)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/ed25519"
 	"encoding/base64"
+	"errors"
 	"net"
 	"slices"
 	"strconv"
@@ -21,32 +22,25 @@ type Worker struct {
 
 // CheckWorkerName returns an [*Error] unless a worker can have the name.
 func CheckWorkerName(name string) error {
-	if problem := checkWorkerName(name); problem != nil {
-		return problem
-	}
-	return nil
-}
-
-func checkWorkerName(name string) *Error {
 	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-_"
 	lower := strings.ToLower(name)
 	return require(name != "" && len(name) <= 64 && strings.Trim(lower, allowed) == "" && lower != "any",
 		"name", `must be up to 64 letters, digits, - and _, other than "any"`)
 }
 
-func (c *Config) checkWorkers() *Error {
+func (c *Config) checkWorkers() error {
 	const badKey, badAddress = "is not as the invitation has it. Copy the entry again", "must be HOST:PORT, such as 192.0.2.7:7700"
 	for i, w := range c.Workers {
 		taken := slices.ContainsFunc(c.Workers[:i], func(other Worker) bool { return strings.EqualFold(other.Name, w.Name) })
-		problem := cmp.Or(
-			checkWorkerName(w.Name),
+		err := cmp.Or(
+			CheckWorkerName(w.Name),
 			require(!taken, "name", "is also that of an earlier worker. Remove the older entry"),
 			require(isAddress(w.Address), "address", badAddress),
 			require(w.ParentAddress == "" || isAddress(w.ParentAddress), "parent_address", badAddress),
 			require(isKey(w.PublicKey), "public_key", badKey),
 			require(isKey(w.Token), "token", badKey),
 		)
-		if problem != nil {
+		if problem, ok := errors.AsType[*Error](err); ok {
 			problem.Key = "workers." + strconv.Itoa(i) + "." + problem.Key
 			return problem
 		}
