@@ -22,11 +22,12 @@ type gate struct {
 	lifetime context.Context
 	connect  func(ctx context.Context, host string) error
 	deciding singleflight.Group
+	// address is where this command alone reaches the proxy. It is set before the command joins its session.
+	address string
 
 	mu sync.Mutex
-	// refusals has a sentence for each host, until it is taken.
+	// refusals has a sentence for each host, until it is taken. It is nil until the first.
 	refusals map[string]string
-	refused  bool
 	// waited is the time in which a decision was open, up to since if one is open now.
 	waited time.Duration
 	open   int
@@ -58,27 +59,23 @@ func (g *gate) Refused(host string, reason error) {
 	if g.refusals == nil {
 		g.refusals = map[string]string{}
 	}
-	g.refused = true
 	if len(g.refusals) < mostRefusals {
 		g.refusals[host] = fmt.Sprintf("The sandbox refused a connection to %s: %s.", host, strings.TrimSuffix(reason.Error(), "."))
 	}
 }
 
-func (g *gate) count(change int) {
+// count changes the number of open decisions, and returns the time waited so far.
+func (g *gate) count(change int) time.Duration {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.open > 0 {
 		g.waited += time.Since(g.since)
 	}
 	g.open, g.since = g.open+change, time.Now()
-}
-
-func (g *gate) timeWaited() time.Duration {
-	g.count(0)
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	return g.waited
 }
+
+func (g *gate) timeWaited() time.Duration { return g.count(0) }
 
 func (g *gate) takeRefusals() []string {
 	g.mu.Lock()
@@ -90,5 +87,5 @@ func (g *gate) takeRefusals() []string {
 func (g *gate) hasRefused() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.refused
+	return g.refusals != nil
 }

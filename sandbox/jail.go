@@ -55,7 +55,7 @@ type launch struct {
 
 // useProxy sends the command's connections to an address of the session's proxy that is its alone.
 func (l launch) useProxy(address netip.AddrPort) {
-	l.session.route(address.String(), l.gate)
+	l.gate.address = address.String()
 	l.cmd.Env = throughProxy(l.cmd.Env, address)
 }
 

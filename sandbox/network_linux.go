@@ -126,7 +126,9 @@ func (n *network) scan() []*offeredPort {
 	}
 	for port, old := range n.forwards {
 		if _, still := found[port]; !still {
-			closeAll(old.listeners)
+			for _, listener := range old.listeners {
+				_ = listener.Close()
+			}
 			delete(n.forwards, port)
 		}
 	}
@@ -272,10 +274,4 @@ func (n *network) close() {
 	n.scan()
 	n.work.Wait()
 	n.sockets.close()
-}
-
-func closeAll[T interface{ Close() error }](all []T) {
-	for _, one := range all {
-		_ = one.Close()
-	}
 }

@@ -51,7 +51,8 @@ type resolvedPolicy struct {
 
 // NewPolicy returns a policy. It does no I/O.
 func NewPolicy(options Options) *Policy {
-	return &Policy{options: options, resolved: sync.OnceValue(func() *resolvedPolicy { return resolvePolicy(options) })}
+	resolved := sync.OnceValue(func() *resolvedPolicy { return resolvePolicy(options) })
+	return &Policy{options: options, resolved: resolved, restorer: restorer{baselines: map[string]*baseline{}}}
 }
 
 // resolvePolicy builds the rules, from the widest to the narrowest.

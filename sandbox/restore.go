@@ -66,9 +66,6 @@ type watch struct {
 func (r *restorer) watch(paths []string, keep string) *watch {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.baselines == nil {
-		r.baselines = map[string]*baseline{}
-	}
 	for _, path := range paths {
 		if r.baselines[path] == nil {
 			r.baselines[path] = &baseline{snapshot: takeSnapshot(path)}

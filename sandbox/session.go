@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"maps"
 	"net"
 	"slices"
 	"sync"
@@ -23,9 +22,7 @@ type session struct {
 	mu sync.Mutex
 	// processes are those whose group is not empty.
 	processes []*Process
-	// gates has the gate for each address of the proxy.
-	gates map[string]*gate
-	ports portSource
+	ports     portSource
 	// notes are about commands that have no result left to carry them.
 	notes []string
 }
@@ -57,21 +54,13 @@ func (s *session) portSource() portSource {
 	return s.ports
 }
 
-// route gives the connections to one address of the proxy to a gate.
-func (s *session) route(address string, to *gate) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.gates == nil {
-		s.gates = map[string]*gate{}
-	}
-	s.gates[address] = to
-}
-
 func (s *session) gateAt(address string) proxy.Gate {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if gate := s.gates[address]; gate != nil {
-		return gate
+	for _, process := range slices.Backward(s.processes) {
+		if process.gate.address == address {
+			return process.gate
+		}
 	}
 	// A daemon that has outlived its command, as Gradle's does, most likely works for the latest.
 	if len(s.processes) > 0 {
@@ -90,7 +79,6 @@ func (s *session) remove(process *Process) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.processes = slices.DeleteFunc(s.processes, func(other *Process) bool { return other == process })
-	maps.DeleteFunc(s.gates, func(_ string, gate *gate) bool { return gate == process.gate })
 }
 
 func (s *session) note(notes []string) {
