@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -136,28 +137,21 @@ func (s Server) resolve(host *plugins.Host) *resolvedServer {
 	e.own.Add(secrets.Collect(func(found secrets.Replacer) { e.replaceSecrets(found) })...)
 	slices.Sort(e.unset)
 	slices.Sort(e.keys)
-	e.unset, e.keys = slices.Compact(e.unset), slices.Compact(e.keys)
+	e.keys = slices.Compact(e.keys)
 	return e
 }
 
 // fill replaces ${NAME}, ${env:NAME}, ${NAME:-default} and a leading ~. A bare $ stays, for the shell of a command.
 func (e *resolvedServer) fill(text string, host *plugins.Host) string {
 	text, _ = safefile.ExpandHome(text) // without a home directory it stays as it is
-	var filled strings.Builder
-	for {
-		before, rest, _ := strings.Cut(text, "${")
-		reference, after, closed := strings.Cut(rest, "}")
-		if !closed {
-			return filled.String() + text
-		}
-		name, fallback, optional := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
+	return regexp.MustCompile(`\$\{[^}]*}`).ReplaceAllStringFunc(text, func(reference string) string {
+		name, fallback, optional := strings.Cut(strings.TrimPrefix(reference[2:len(reference)-1], "env:"), ":-")
 		value, set := e.lookup(name, host)
 		if !set && !optional {
 			e.unset = append(e.unset, name)
 		}
-		filled.WriteString(before + cmp.Or(value, fallback))
-		text = after
-	}
+		return cmp.Or(value, fallback)
+	})
 }
 
 func (e *resolvedServer) lookup(name string, host *plugins.Host) (value string, set bool) {

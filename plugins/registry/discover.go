@@ -46,13 +46,8 @@ func usesMCP(settings *config.Config) bool {
 func (d *discovery) addFolders(settings *config.Config) {
 	folders, problems := folder.Find(settings.Workspace, settings.Plugins.Disabled)
 	d.problems = append(d.problems, problems...)
-	// The user's come first: a workspace cannot take the name of a plugin that guards it.
-	for _, inWorkspace := range []bool{false, true} {
-		for _, f := range folders {
-			if f.Dir.InWorkspace() == inWorkspace {
-				d.extensions = append(d.extensions, extension{f, f.Servers, f.Dir, filepath.Join(f.Dir.Path, folder.Manifest)})
-			}
-		}
+	for _, f := range folders {
+		d.extensions = append(d.extensions, extension{f, f.Servers, f.Dir, filepath.Join(f.Dir.Path, folder.Manifest)})
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/agents"
 	"github.com/zettcode/zettcode/plugins/internal/agentsmd"
+	"github.com/zettcode/zettcode/plugins/internal/folder"
 	"github.com/zettcode/zettcode/plugins/internal/skills"
 	"github.com/zettcode/zettcode/plugins/internal/source"
 	"github.com/zettcode/zettcode/plugins/mcp"
@@ -30,15 +31,9 @@ type cacheKey struct {
 	n int
 }
 
-// candidate is a plugin that loads unless it is disabled.
-type candidate struct {
-	plugins.Plugin
-	key cacheKey
-}
-
 // contents is what extensions bring, by kind.
 type contents struct {
-	folders              []candidate
+	folders              []*folder.Folder
 	skillDirs, agentDirs []source.Dir
 	servers              []mcp.Server
 }
@@ -49,12 +44,28 @@ func (l *loader) load(extensions []extension) (all []*loaded) {
 	if usesMCP(&l.host.Config) {
 		l.servers.Start(c.servers)
 	}
-	for _, plugin := range l.candidates(c) {
-		if _, cached := l.cache[plugin.key]; !cached {
-			l.cache[plugin.key] = l.loadOne(plugin.Plugin)
+	add := func(plugin plugins.Plugin, key cacheKey) {
+		if _, cached := l.cache[key]; !cached {
+			l.cache[key] = l.loadOne(plugin)
 		}
-		if p := l.cache[plugin.key]; p != nil {
+		if p := l.cache[key]; p != nil {
 			all = append(all, p)
+		}
+	}
+	for i, plugin := range l.options.Before {
+		add(plugin, cacheKey{"before", i})
+	}
+	for _, b := range l.builtins(c) {
+		if b.enabled {
+			add(b.Plugin, cacheKey{b.Name(), b.inputs})
+		}
+	}
+	for _, f := range c.folders {
+		add(f, cacheKey{origin: f.Dir.Path})
+	}
+	if l.host.Config.Plugins.Enabled {
+		for i, plugin := range l.options.After {
+			add(plugin, cacheKey{"after", i})
 		}
 	}
 	return all
@@ -76,7 +87,7 @@ func (l *loader) unpack(extensions []extension) (c contents) {
 				continue
 			}
 			taken = append(taken, e.folder.Name())
-			c.folders = append(c.folders, candidate{e.folder, cacheKey{origin: e.path}})
+			c.folders = append(c.folders, e.folder)
 			c.skillDirs, c.agentDirs = append(c.skillDirs, e.dir.Join("skills")), append(c.agentDirs, e.dir.Join("agents"))
 		}
 		if e.folder == nil || e.dir.In(l.host.Config.MCP.Scope) {
@@ -103,24 +114,6 @@ func (l *loader) builtins(c contents) []builtin {
 		{l.harness, true, 0},
 		{agents.New(c.agentDirs), settings.Harness.Subagent, len(c.agentDirs)},
 	}
-}
-
-func (l *loader) candidates(c contents) (all []candidate) {
-	for i, plugin := range l.options.Before {
-		all = append(all, candidate{plugin, cacheKey{"before", i}})
-	}
-	for _, b := range l.builtins(c) {
-		if b.enabled {
-			all = append(all, candidate{b.Plugin, cacheKey{b.Name(), b.inputs}})
-		}
-	}
-	all = append(all, c.folders...)
-	if l.host.Config.Plugins.Enabled {
-		for i, plugin := range l.options.After {
-			all = append(all, candidate{plugin, cacheKey{"after", i}})
-		}
-	}
-	return all
 }
 
 // loadOne returns nil for a plugin that is disabled or fails.

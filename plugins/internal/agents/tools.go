@@ -66,23 +66,16 @@ func translateList(list string) (names []string) {
 }
 
 func translate(name string) []string {
-	switch strings.ToLower(name) {
-	case "read":
-		return []string{"read_file", "view_image"}
-	case "write":
-		return []string{"write_file", "delete_file"}
-	case "edit", "multiedit", "patch":
-		return []string{"edit_file"}
-	case "bash", "shell":
-		return []string{"run_shell", "shell_job"}
-	case "grep":
-		return []string{"grep"}
-	case "glob", "ls", "list":
-		return []string{"glob"}
-	case "todowrite":
-		return []string{"todo_write"}
-	case "skill":
-		return []string{"read_skill"}
+	edit, shell, glob := []string{"edit_file"}, []string{"run_shell", "shell_job"}, []string{"glob"}
+	ours := map[string][]string{
+		"read": {"read_file", "view_image"}, "write": {"write_file", "delete_file"},
+		"edit": edit, "multiedit": edit, "patch": edit,
+		"bash": shell, "shell": shell,
+		"grep": {"grep"}, "glob": glob, "ls": glob, "list": glob,
+		"todowrite": {"todo_write"}, "skill": {"read_skill"},
+	}
+	if names, known := ours[strings.ToLower(name)]; known {
+		return names
 	}
 	return []string{strings.TrimPrefix(name, "mcp__")}
 }

@@ -53,9 +53,10 @@ type Folder struct {
 	pinned string
 }
 
-// Find returns the plugin folders, the workspace's before the user's, and what is wrong with the others.
+// Find returns the plugin folders, and what is wrong with the others.
+// The user's come first: a workspace cannot take the name of a plugin that guards it.
 func Find(workspace string, disabled func(name string) bool) (folders []*Folder, problems []error) {
-	for _, base := range source.Bases(workspace, config.ScopeBoth) {
+	for _, base := range slices.Backward(source.Bases(workspace, config.ScopeBoth)) {
 		dir := base.Join(source.DirName, "plugins")
 		names, err := dir.List()
 		if err != nil {
