@@ -3,6 +3,7 @@ package providers
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zettcode/zettcode/messages"
 )
@@ -13,7 +14,7 @@ type Cache struct {
 	mu      sync.Mutex
 	history *repairedHistory
 	value   any
-	warned  bool
+	warned  atomic.Bool
 }
 
 // Swap stores what a provider wants back at the conversation's next request,
@@ -29,14 +30,8 @@ func (c *Cache) Swap(value any) any {
 	return value
 }
 
-// snapshot is a repaired history, as one request saw it.
-type snapshot struct {
-	messages []*messages.Message
-	tokens   int
-	hasCall  func(id string) bool
-}
-
-func (c *Cache) repair(stored []*messages.Message) snapshot {
+// repair returns the repaired history as it is now, its estimated tokens, and a test for the call ids in use.
+func (c *Cache) repair(stored []*messages.Message) (repaired []*messages.Message, tokens int, hasCall func(id string) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.history == nil || !c.history.isPrefixOf(stored) {
@@ -44,18 +39,9 @@ func (c *Cache) repair(stored []*messages.Message) snapshot {
 	}
 	h := c.history
 	h.extend(stored[len(h.stored):])
-	return snapshot{slices.Clip(h.repaired), h.tokens, func(id string) bool {
+	return slices.Clip(h.repaired), h.tokens, func(id string) bool {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		return h.callIDs[id]
-	}}
-}
-
-// firstWarning is true once.
-func (c *Cache) firstWarning() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	first := !c.warned
-	c.warned = true
-	return first
+	}
 }

@@ -37,14 +37,14 @@ func Call(ctx context.Context, p Provider, request Request, emit func(messages.E
 	if request.Cache == nil {
 		request.Cache = new(Cache)
 	}
-	history := request.Cache.repair(request.Messages)
-	request.Messages = history.messages
+	history, tokens, hasCall := request.Cache.repair(request.Messages)
+	request.Messages = history
 
 	for attempt := 1; ; attempt++ {
 		reply, err := p.Stream(ctx, request, emit)
-		reply = clean(reply, history.hasCall)
+		reply = clean(reply, hasCall)
 		if err == nil && !reply.isEmpty() {
-			warnOfLostPrompt(request, history.tokens, reply.Usage.InputTokens, emit)
+			warnOfLostPrompt(request, tokens, reply.Usage.InputTokens, emit)
 			return reply, nil
 		}
 		if ctx.Err() != nil {
@@ -98,7 +98,7 @@ func wait(attempt int, failure *Error) time.Duration {
 func warnOfLostPrompt(request Request, historyTokens, counted int, emit func(messages.Event)) {
 	const minLoss = 2000
 	estimate := historyTokens + messages.EstimateTokens(request.System)
-	if counted > 0 && counted < estimate/2 && estimate-counted > minLoss && request.Cache.firstWarning() {
+	if counted > 0 && counted < estimate/2 && estimate-counted > minLoss && !request.Cache.warned.Swap(true) {
 		emit(messages.Notice{Text: fmt.Sprintf("The server counted %s tokens in a request of about %s, so it may be dropping the start of the conversation. "+
 			"Raise its context size (for Ollama, OLLAMA_CONTEXT_LENGTH) and set context_window to match.", plain.Tokens(counted), plain.Tokens(estimate))})
 	}

@@ -2,6 +2,7 @@
 package scripted
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -47,10 +48,7 @@ type Func func(providers.Request) Reply
 // Stream implements [providers.Provider].
 func (f Func) Stream(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
 	script := f(request)
-	reply := providers.Reply{Message: script.message(), Stop: script.Stop, Usage: script.Usage}
-	if reply.Stop == "" {
-		reply.Stop = messages.StopDone
-	}
+	reply := providers.Reply{Message: script.message(), Stop: cmp.Or(script.Stop, messages.StopDone), Usage: script.Usage}
 	for _, delta := range script.deltas() {
 		if script.Pace > 0 {
 			select {
