@@ -93,8 +93,9 @@ func (p toolPath) readAll(limit int64) ([]byte, error) {
 	return data.Bytes(), p.explain(err)
 }
 
-// save writes the new text, with the file's secrets in place of their markers. It counts as seen if the model knows all of it.
-func (d *document) save(ctx context.Context, env *Env, masked string, known bool) (Result, error) {
+// save writes the new text, with the file's secrets in place of their markers, and gives the model the report.
+// The text counts as seen if the model knows all of it.
+func (d *document) save(ctx context.Context, env *Env, masked, report string, known bool) (Result, error) {
 	text, err := d.restore(masked)
 	if err != nil {
 		return Result{}, err
@@ -105,7 +106,7 @@ func (d *document) save(ctx context.Context, env *Env, masked string, known bool
 	if !env.dryRun { // What a model writes is shown to the user who approves it.
 		d.noteSecrets(env, text)
 	}
-	result := Result{Display: describeChange(d.name, env.Secrets.Clean(d.text), env.Secrets.Clean(text))}
+	result := Result{Text: report, Display: describeChange(d.name, env.Secrets.Clean(d.text), env.Secrets.Clean(text))}
 	if env.dryRun {
 		return result, nil
 	}

@@ -48,5 +48,5 @@ func previewDeletion(ctx context.Context, env *Env, p toolPath) (Result, error) 
 	if info, err := os.Lstat(p.path); err != nil || !info.Mode().IsRegular() {
 		return Result{}, err
 	}
-	return change(env, p, func(doc *document) (Result, error) { return doc.save(ctx, env, "", false) })
+	return change(env, p, func(doc *document) (Result, error) { return doc.save(ctx, env, "", "", false) })
 }

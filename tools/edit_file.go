@@ -68,12 +68,7 @@ func (args editFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 			return Result{}, errors.New("nothing was written: the edits leave the file as it is. Make new_text differ from old_text")
 		}
 		known, _ := env.Seen.knows(doc.stamp)
-		result, err := doc.save(ctx, env, text, known)
-		if err != nil {
-			return Result{}, err
-		}
-		result.Text = strings.Join(report, "\n")
-		return result, nil
+		return doc.save(ctx, env, text, strings.Join(report, "\n"), known)
 	})
 }
 

@@ -138,10 +138,10 @@ func foldedLiterals(runes []rune) []literal {
 	var text, others []rune
 	for _, r := range runes {
 		cases := casesOf(r)
-		text = append(text, unicode.ToLower(cases[0]))
-		if len(cases) == 1 {
-			text[len(text)-1] = r
+		if len(cases) > 1 {
+			r = unicode.ToLower(cases[0])
 		}
+		text = append(text, r)
 		// K and S each have a third case: the kelvin sign and the long s.
 		if len(cases) > 2 && !slices.Contains(others, cases[2]) {
 			others = append(others, cases[2])

@@ -51,10 +51,7 @@ func compileLinePattern(source string, ignoreCase bool) (*linePattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err = syntax.Parse(p.expression.String(), syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
+	tree, _ = syntax.Parse(p.expression.String(), syntax.Perl) // it has just been compiled
 	p.literals, p.sequence = literalsOf(tree), sequenceOf(tree)
 	if p.literals == nil {
 		p.prefilter = newPrefilter(tree)

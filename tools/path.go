@@ -122,12 +122,3 @@ func (p toolPath) suggest() string {
 	}
 	return fallback
 }
-
-// closeOnCancel closes the file when ctx ends, which stops any read. The function that it returns closes it sooner.
-func closeOnCancel(ctx context.Context, file *os.File) (done func()) {
-	stop := context.AfterFunc(ctx, func() { _ = file.Close() })
-	return func() {
-		stop()
-		_ = file.Close()
-	}
-}

@@ -39,7 +39,8 @@ func (args readFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 	} else if err != nil {
 		return Result{}, err
 	}
-	defer closeOnCancel(ctx, file.File)()
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })() // which stops any read
 	env.noteDotenv(p.path, file.resolved)
 	result, err := args.read(env, p.name, file)
 	if err != nil {

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,10 +51,7 @@ func prepareTask(_ string, work Assignment) (Call, error) {
 	if isBlank(work.Prompt) {
 		return Call{}, errors.New("prompt is empty: the subagent knows nothing else")
 	}
-	work.Description = plain.Line(work.Description, subjectBytes)
-	if work.Description == "" {
-		work.Description = plain.Line(work.Prompt, subjectBytes)
-	}
+	work.Description = cmp.Or(plain.Line(work.Description, subjectBytes), plain.Line(work.Prompt, subjectBytes))
 	action := messages.Action{Doing: "Delegating", Done: "Delegated", Subject: work.Description}
 	if work.Agent != "" {
 		action.Detail = fmt.Sprintf("(%s)", plain.Line(work.Agent, subjectBytes))

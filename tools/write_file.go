@@ -38,16 +38,12 @@ func (args writeFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result
 		if known, unseen := env.Seen.knows(doc.stamp); !known && doc.text != "" {
 			return Result{}, unseenError(p.name, unseen)
 		}
-		result, err := doc.save(ctx, env, text, true)
-		if err != nil {
-			return Result{}, err
-		}
 		verb := "Replaced"
 		if doc.missing != nil {
 			verb = "Created"
 		}
-		result.Text = fmt.Sprintf("%s %s (%s).%s", verb, p.name, plain.Count(countLines(text), "line"), note)
-		return result, nil
+		report := fmt.Sprintf("%s %s (%s).%s", verb, p.name, plain.Count(countLines(text), "line"), note)
+		return doc.save(ctx, env, text, report, true)
 	})
 }
 
