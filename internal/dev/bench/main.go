@@ -88,10 +88,8 @@ func parse(arguments []string) (o options, err error) {
 		return o, err
 	}
 	o.agents, err = pick(agents(), *agentNames)
-	if err != nil {
-		return o, err
-	}
 	switch {
+	case err != nil:
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag; see -h", flags.Arg(0))
 	case !slices.Contains(modeltest.APIs, o.api):

@@ -4,12 +4,12 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
@@ -100,14 +100,11 @@ func (t *terminal) watch(letter string, limit time.Duration) (at time.Time, pain
 		n, err := t.master.Read(t.buffer[t.kept:])
 		at = time.Now()
 		if err != nil {
-			t.err = context.Cause(t.ctx)
-			if t.err == nil {
-				t.err = errors.New("it left the terminal")
-			}
+			t.err = cmp.Or(context.Cause(t.ctx), errors.New("it left the terminal"))
 			break
 		}
 		output := t.buffer[:t.kept+n]
-		painted = letter != "" && len(find(output, t.kept, letter)) > 0
+		painted = letter != "" && bytes.Contains(output[max(t.kept-len(letter)+1, 0):], []byte(letter))
 		t.send(answers(output, t.kept))
 		t.kept = copy(t.buffer, output[max(len(output)-8, 0):])
 		if painted {
@@ -117,38 +114,24 @@ func (t *terminal) watch(letter string, limit time.Duration) (at time.Time, pain
 	return at, painted
 }
 
-// find returns the places of a text, less those that lie wholly in the output's old part.
-func find(output []byte, old int, text string) (places []int) {
-	for at := max(old-len(text)+1, 0); ; at++ {
-		next := bytes.Index(output[at:], []byte(text))
-		if next < 0 {
-			return places
-		}
-		at += next
-		places = append(places, at)
-	}
-}
-
-// answers returns what a dark xterm says to the queries in the output, in their order. Without it an agent waits for a timeout.
+// answers returns what a dark xterm says to the queries in the output, less those that lie wholly in its old part.
+// Without it an agent waits for a timeout.
 func answers(output []byte, old int) string {
 	const attributes, version = "\x1b[?62;22c", "\x1bP>|XTerm(400)\x1b\\"
-	type reply struct {
-		at   int
-		text string
+	queries := [][2]string{
+		{"[c", attributes}, {"[0c", attributes}, {"[>q", version}, {"[>0q", version}, {"[6n", "\x1b[1;1R"},
+		{"]10;?", "\x1b]10;rgb:dddd/dddd/dddd\x1b\\"}, {"]11;?", "\x1b]11;rgb:1414/1616/1b1b\x1b\\"},
 	}
-	var replies []reply
-	for _, known := range [][2]string{
-		{"\x1b[c", attributes}, {"\x1b[0c", attributes}, {"\x1b[>q", version}, {"\x1b[>0q", version}, {"\x1b[6n", "\x1b[1;1R"},
-		{"\x1b]10;?", "\x1b]10;rgb:dddd/dddd/dddd\x1b\\"}, {"\x1b]11;?", "\x1b]11;rgb:1414/1616/1b1b\x1b\\"},
-	} {
-		for _, at := range find(output, old, known[0]) {
-			replies = append(replies, reply{at, known[1]})
-		}
-	}
-	slices.SortFunc(replies, func(a, b reply) int { return a.at - b.at })
 	var text strings.Builder
-	for _, r := range replies {
-		text.WriteString(r.text)
+	for at, b := range output {
+		if b != '\x1b' {
+			continue
+		}
+		for _, query := range queries {
+			if at+len(query[0]) >= old && bytes.HasPrefix(output[at+1:], []byte(query[0])) {
+				text.WriteString(query[1])
+			}
+		}
 	}
 	return text.String()
 }
