@@ -100,4 +100,4 @@ func (c *Client) UseHarness(on bool) error {
 }
 
 // HarnessTools returns the tools that the model has written.
-func (c *Client) HarnessTools() []registry.HarnessTool { return c.builder.Plugins.HarnessTools() }
+func (c *Client) HarnessTools() []plugins.HarnessTool { return c.builder.Plugins.HarnessTools() }

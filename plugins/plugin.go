@@ -108,6 +108,14 @@ type ToolUse struct {
 	Env *tools.Env
 }
 
+// HarnessTool describes a tool that the model has written.
+type HarnessTool struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Path is its script. Deleting the file removes the tool.
+	Path string `json:"path"`
+}
+
 // New makes a plugin from its name and its Load function.
 func New(name string, load func(host *Host) (Features, error)) Plugin { return plugin{name, load} }
 

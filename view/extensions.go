@@ -9,6 +9,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/mcp"
 	"github.com/zettcode/zettcode/plugins/registry"
 	"github.com/zettcode/zettcode/view/internal/panel"
@@ -89,7 +90,7 @@ func (e *extensions) showHarness(argument string) error {
 	default:
 		return errors.New("the harness can be on or off")
 	}
-	var defined []registry.HarnessTool
+	var defined []plugins.HarnessTool
 	on := e.client.Harness()
 	toggle := func() {
 		e.ui.report(e.client.UseHarness(!on))
@@ -105,7 +106,7 @@ func (e *extensions) showHarness(argument string) error {
 		}
 		return items
 	}}
-	load(e.ui, func(context.Context) ([]registry.HarnessTool, error) { return e.client.HarnessTools(), nil }, func(tools []registry.HarnessTool) { defined = tools })
+	load(e.ui, func(context.Context) ([]plugins.HarnessTool, error) { return e.client.HarnessTools(), nil }, func(tools []plugins.HarnessTool) { defined = tools })
 	e.ui.openPanel(list.With(list.Live()))
 	return nil
 }

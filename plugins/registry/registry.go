@@ -226,17 +226,4 @@ func (r *Registry) Harness() bool {
 func (r *Registry) UseHarness(on bool) { r.harness.Use(on) }
 
 // HarnessTools returns the tools that the model has written, by name.
-func (r *Registry) HarnessTools() (defined []HarnessTool) {
-	for _, tool := range r.harness.Defined() {
-		defined = append(defined, HarnessTool(tool))
-	}
-	return defined
-}
-
-// HarnessTool describes a tool that the model has written.
-type HarnessTool struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	// Path is its script. Deleting the file removes the tool.
-	Path string `json:"path"`
-}
+func (r *Registry) HarnessTools() []plugins.HarnessTool { return r.harness.Defined() }

@@ -20,14 +20,6 @@ import (
 // maxTools bounds the tools that go into every request.
 const maxTools = 64
 
-// Definition describes a tool that the model has written.
-type Definition struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	// Path is its script. Deleting the file removes the tool.
-	Path string `json:"path"`
-}
-
 // Plugin is the plugin "harness". It reads nothing while it is off.
 type Plugin struct {
 	host  *plugins.Host
@@ -66,9 +58,9 @@ func (p *Plugin) Use(on bool) {
 }
 
 // Defined returns the saved tools, by name.
-func (p *Plugin) Defined() (defined []Definition) {
+func (p *Plugin) Defined() (defined []plugins.HarnessTool) {
 	for _, s := range p.saved() {
-		defined = append(defined, Definition{s.name, s.Description, p.path(s.name)})
+		defined = append(defined, plugins.HarnessTool{Name: s.name, Description: s.Description, Path: p.path(s.name)})
 	}
 	return defined
 }
