@@ -3,8 +3,8 @@ package mcp
 import (
 	"testing"
 
+	pt "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins"
-	pt "github.com/zettcode/zettcode/plugins/internal/plugintest"
 	"github.com/zettcode/zettcode/tools"
 )
 

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	pt "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/messages"
-	pt "github.com/zettcode/zettcode/plugins/internal/plugintest"
 )
 
 func counterpart(t *testing.T, name string) string {

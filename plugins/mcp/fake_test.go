@@ -17,8 +17,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
+	"github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins"
-	"github.com/zettcode/zettcode/plugins/internal/plugintest"
 )
 
 // TestMain lets the test binary stand in for a server's program.

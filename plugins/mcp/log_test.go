@@ -4,9 +4,9 @@ import (
 	"context"
 	"testing"
 
+	pt "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/internal/testkit/printtest"
 	"github.com/zettcode/zettcode/messages"
-	pt "github.com/zettcode/zettcode/plugins/internal/plugintest"
 )
 
 func TestAPrintedServerOrHostShowsNoSecret(t *testing.T) {

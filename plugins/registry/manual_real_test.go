@@ -5,7 +5,7 @@ package registry_test
 import (
 	"testing"
 
-	. "github.com/zettcode/zettcode/plugins/internal/plugintest"
+	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins/registry"
 )
 

@@ -11,9 +11,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/zettcode/zettcode/config"
+	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
-	. "github.com/zettcode/zettcode/plugins/internal/plugintest"
 	"github.com/zettcode/zettcode/plugins/internal/schema"
 	"github.com/zettcode/zettcode/plugins/mcp"
 	"github.com/zettcode/zettcode/plugins/registry"

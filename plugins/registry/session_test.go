@@ -7,9 +7,9 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
-	. "github.com/zettcode/zettcode/plugins/internal/plugintest"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 

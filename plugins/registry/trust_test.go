@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/zettcode/zettcode/plugins/internal/plugintest"
+	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins/registry"
 )
 

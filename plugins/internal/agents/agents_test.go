@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins/internal/agents"
-	. "github.com/zettcode/zettcode/plugins/internal/plugintest"
 )
 
 func TestTheFormsOfOtherAgentsWork(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins/internal/agentsmd"
-	. "github.com/zettcode/zettcode/plugins/internal/plugintest"
 	"github.com/zettcode/zettcode/tools"
 )
 

@@ -10,11 +10,11 @@ import (
 
 	"go.uber.org/goleak"
 
+	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/internal/testkit/proctest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/folder"
-	. "github.com/zettcode/zettcode/plugins/internal/plugintest"
 	"github.com/zettcode/zettcode/tools"
 )
 

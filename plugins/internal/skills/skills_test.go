@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode/config"
-	. "github.com/zettcode/zettcode/plugins/internal/plugintest"
+	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins/internal/skills"
 	"github.com/zettcode/zettcode/tools"
 )
