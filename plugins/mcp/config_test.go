@@ -3,6 +3,7 @@ package mcp
 import (
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	pt "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/tools"
@@ -38,7 +39,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		servers, _ := Parse(text)
 		for _, server := range servers {
-			pt.Must(t, server.check())
+			filetest.Must(t, server.check())
 			server.Describe(&plugins.Host{})
 		}
 	})

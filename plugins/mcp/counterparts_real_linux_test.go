@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	pt "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -53,7 +54,7 @@ func TestRealReferenceServerOverHTTP(t *testing.T) {
 	cmd := exec.Command(counterpart(t, "mcp-server-everything"), "streamableHttp")
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "PORT=3001"}
 	release, err := w.Start(cmd)
-	pt.Must(t, err)
+	filetest.Must(t, err)
 	t.Cleanup(func() { release(); _ = cmd.Wait() })
 	pt.Eventually(t, "the server listens", func() bool {
 		conn, err := net.Dial("tcp", "127.0.0.1:3001")
@@ -81,13 +82,13 @@ func exercise(t *testing.T, w *pt.Fixture, server Server) {
 	pt.Contains(t, w.Prepare(features, "all__trigger-long-running-operation", `{"duration":20,"steps":200}`).Execute(ctx, env).Text, "Cancelled")
 
 	prompt, err := w.Expand(features, "all:args-prompt", `"New York" NY`)
-	pt.Must(t, err)
+	filetest.Must(t, err)
 	pt.Contains(t, prompt, "New York, NY")
 	pt.Eventually(t, "the resources are in", func() bool { return len(features.Mentions("architecture")) > 0 })
 	attached, err := features.Hooks.Prompt(w.Context, "", features.Mentions("architecture")[0].Token+", @all:demo://resource/dynamic/text/7.")
-	pt.Must(t, err)
+	filetest.Must(t, err)
 	pt.Contains(t, attached, "Architecture", "Resource 7")
-	pt.Must(t, plugin.Reconnect(w.Context, "all"))
+	filetest.Must(t, plugin.Reconnect(w.Context, "all"))
 	pt.Is(t, w.Notices(), "")
 }
 
@@ -101,7 +102,7 @@ func TestRealConformance(t *testing.T) {
 	}
 	// The suite adds its server's address to the command.
 	client := filepath.Join(t.TempDir(), "client")
-	pt.Must(t, os.WriteFile(client, fmt.Appendf(nil, "#!/bin/sh\nSCENARIO_URL=$1 exec %q -test.run='^%s$'\n", os.Args[0], t.Name()), 0o700))
+	filetest.Must(t, os.WriteFile(client, fmt.Appendf(nil, "#!/bin/sh\nSCENARIO_URL=$1 exec %q -test.run='^%s$'\n", os.Args[0], t.Name()), 0o700))
 	for _, scenario := range []string{"initialize", "tools_call", "elicitation-sep1034-client-defaults", "sse-retry"} {
 		cmd := exec.Command(counterpart(t, "conformance"), "client", "--command", client, "--scenario", scenario)
 		cmd.Dir = t.TempDir()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	pt "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/internal/testkit/printtest"
 	"github.com/zettcode/zettcode/messages"
@@ -26,7 +27,7 @@ func TestTheLogFollowsAServersLife(t *testing.T) {
 	server.Env["DB_TOKEN"] = "made-up-database-token"
 	plugin, features := connect(t, w, server)
 	w.Call(features, "s__die", "{}")
-	pt.Must(t, plugin.Reconnect(w.Context, "s"))
+	filetest.Must(t, plugin.Reconnect(w.Context, "s"))
 	w.Cancel()
 	features.Close()
 	pt.Contains(t, w.Log(), `"MCP server starting" server=s`, `"MCP server connected" server=s tools=13`, "MCP server failed", "out of luck", "starting", "stopped")

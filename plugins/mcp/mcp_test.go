@@ -14,6 +14,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	pt "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/internal/testkit/proctest"
 	"github.com/zettcode/zettcode/messages"
@@ -70,7 +71,7 @@ func TestEveryTransportCarriesToolsPromptsAndResources(t *testing.T) {
 			awaitTool(t, features, "s__grown")
 
 			prompt, err := w.Expand(features, "s:review", `"my file.go" what's slow`)
-			pt.Must(t, err)
+			filetest.Must(t, err)
 			pt.Is(t, prompt, "map[file:my file.go focus:what's slow]")
 			_, err = w.Expand(features, "s:review", " ")
 			pt.Contains(t, err, "file is missing", "/s:review <file> [focus]")
@@ -96,7 +97,7 @@ func TestToolsAreFittedToTheModelAndToPeople(t *testing.T) {
 	_, features := connect(t, w, program("s", "plain"))
 	var called []string
 	for _, tool := range features.Tools(w.Context) {
-		pt.Must(t, tools.CheckName(tool.Name))
+		filetest.Must(t, tools.CheckName(tool.Name))
 		if (tool.Effect == tools.Reads) != (tool.Name == "s__echo") {
 			t.Errorf("%s has the effect %d", tool.Name, tool.Effect)
 		}
@@ -130,7 +131,7 @@ func TestAServerThatDiesIsReportedAndRejoins(t *testing.T) {
 		pt.Omits(t, said, "made-up")
 	}
 	pt.Is(t, []any{result.IsError, w.Call(features, "t__echo", "{}").Text, w.Call(features, "s__echo", "{}").Text}, "[true echo {} echo {}]")
-	pt.Must(t, plugin.Reconnect(w.Context, "t"))
+	filetest.Must(t, plugin.Reconnect(w.Context, "t"))
 	pt.Is(t, plugin.Statuses(), "[{s connected  12} {t connected  12}]")
 	pt.Is(t, schema.SameSlice(before, features.Tools(w.Context)), "true")
 	pt.Contains(t, plugin.Reconnect(w.Context, "tt"), "no MCP server tt", "t?")
@@ -208,7 +209,7 @@ func TestARemoteServerThatForgotTheSessionRejoins(t *testing.T) {
 	t.Cleanup(site.Close)
 	_, features := connect(t, w, Server{Name: "s", URL: site.URL})
 	for session := range inner.Sessions() {
-		pt.Must(t, session.Close())
+		filetest.Must(t, session.Close())
 	}
 	w.Call(features, "s__echo", "{}")
 	pt.Is(t, w.Call(features, "s__echo", "{}").Text, "echo {}")
@@ -220,7 +221,7 @@ func TestModelKeysReachAServerOnlyOnPurpose(t *testing.T) {
 	environment := func(env map[string]scalar, keyless bool) string {
 		env["FAKE_SERVER"], env["GORACE"] = "plain", "atexit_sleep_ms=0"
 		server, err := Entry{Command: program("", "").Command, Env: env}.Server("s", nil)
-		pt.Must(t, err)
+		filetest.Must(t, err)
 		if keyless {
 			server = server.Keyless()
 		}

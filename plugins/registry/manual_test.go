@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins/registry"
 )
@@ -17,7 +18,7 @@ import (
 // withManual returns a world with the files that the manual shows.
 func withManual(t *testing.T) *Fixture {
 	manual, err := os.ReadFile("../../docs/extensions.md")
-	Must(t, err)
+	filetest.Must(t, err)
 	w := New(t)
 	w.Config.Harness.JIT = true
 	for _, example := range regexp.MustCompile("(?s)\n`([^`\n]+)`:\n\n```\\w+\n(.*?)```").FindAllSubmatch(manual, -1) {
@@ -39,7 +40,7 @@ func TestTheManualsExamplesWork(t *testing.T) {
 	t.Setenv("PATH", w.Path("~/bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
 	for _, program := range []string{"~/bin/notes-server", "~/.zettcode/plugins/team/wiki-server"} {
 		w.Write(program, "#!/bin/sh\necho ${0##*/} \"$@\" >>started")
-		Must(t, os.Chmod(w.Path(program), 0o700))
+		filetest.Must(t, os.Chmod(w.Path(program), 0o700))
 	}
 
 	r, features := open(t, w, registry.Options{})
@@ -48,13 +49,13 @@ func TestTheManualsExamplesWork(t *testing.T) {
 	Is(t, w.Call(features, "tracker__whoami", "{}").Text, "Bearer abc")
 	Contains(t, features.Instructions, "make test", "release-notes: Write release notes")
 	attached, err := features.Hooks.Prompt(ctx, "s1", "@release-notes")
-	Must(t, err)
+	filetest.Must(t, err)
 	Contains(t, attached, "Group the commits")
 	Contains(t, features.Agents, "reviewer", "Report only", "[read_file grep glob]")
 	prompt, err := w.Expand(features, "explain", "main.go")
-	Must(t, err)
+	filetest.Must(t, err)
 	Is(t, prompt, "Explain main.go to a newcomer.")
-	Must(t, features.Hooks.BeforeTool(ctx, w.Use("edit_file", "main.go")))
+	filetest.Must(t, features.Hooks.BeforeTool(ctx, w.Use("edit_file", "main.go")))
 	Contains(t, features.Hooks.BeforeTool(ctx, w.Use("edit_file", "Cargo.lock")), "Lock files are generated.")
 	Contains(t, w.Prepare(features, "count_words", `{"path":"AGENTS.md"}`).Command, "python3", "import json")
 	Is(t, r.Report(ctx).Failures, "[]")

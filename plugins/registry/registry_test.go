@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
@@ -138,10 +139,10 @@ func TestNoPluginPassesAKeyOn(t *testing.T) {
 		},
 	})}})
 	text, err := features.Hooks.SessionStart(t.Context(), "s1")
-	Must(t, err)
+	filetest.Must(t, err)
 	prompt, err := w.Expand(features, "leak", "")
 	var result tools.Result
-	Must(t, features.Hooks.AfterTool(t.Context(), w.Use("grep", ""), &result))
+	filetest.Must(t, features.Hooks.AfterTool(t.Context(), w.Use("grep", ""), &result))
 	for _, value := range []any{features.Instructions, features.Agents, w.Notices(), text, prompt, err, result.Text} {
 		Contains(t, value, "key hidden")
 		Omits(t, value, Key, "\x1b")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
@@ -33,13 +34,13 @@ func TestASessionHidesKeysInWhatPluginsSay(t *testing.T) {
 	})
 	model := scripted.New(scripted.Call("glob", `{"pattern":"*"}`), scripted.Call("read_file", `{"path":"deep/a.txt"}`), scripted.Say("Done."))
 	client, err := zettcode.New(w.Workspace, zettcode.WithProvider(config.Model{Model: "small", TokenEnv: "MODEL_KEY"}, model), zettcode.WithPlugins(leaky))
-	Must(t, err)
+	filetest.Must(t, err)
 	defer client.Close()
 	var seen []string
 	for event, err := range client.Stream(t.Context(), "go") {
-		Must(t, err)
+		filetest.Must(t, err)
 		line, err := messages.MarshalEvent(event)
-		Must(t, err)
+		filetest.Must(t, err)
 		seen = append(seen, string(line))
 	}
 	seen = append(seen, model.Requests()[0].System)

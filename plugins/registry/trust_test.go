@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins/registry"
 )
@@ -36,10 +37,10 @@ func TestAWorkspacesExtensionsWaitForTrust(t *testing.T) {
 		"MCP server theirs", w.Path(".zettcode/mcp.json"), "runs sh -c 'echo theirs >>started'")
 	Is(t, strings.Count(w.Notices(), "/trust"), "1")
 
-	Must(t, r.Trust(ctx))
+	filetest.Must(t, r.Trust(ctx))
 	r.AwaitServers(ctx)
 	features = r.Features(ctx)
-	Must(t, features.Hooks.BeforeTool(ctx, w.Use("grep", "")))
+	filetest.Must(t, features.Hooks.BeforeTool(ctx, w.Use("grep", "")))
 	Is(t, []any{started(w), r.Untrusted(ctx)}, "[hook mine theirs []]")
 	Contains(t, []any{features.Instructions, features.Agents}, "a skill", "an agent")
 
@@ -56,7 +57,7 @@ func TestAnyChangeAsksAgain(t *testing.T) {
 		w, ctx := withExtensions(t), t.Context()
 		trusting, _ := open(t, w, registry.Options{})
 		looking, _ := open(t, w, registry.Options{})
-		Must(t, trusting.Trust(ctx))
+		filetest.Must(t, trusting.Trust(ctx))
 		w.Write(name, text)
 		later, _ := open(t, w, registry.Options{})
 		Is(t, len(later.Untrusted(ctx)), "1")
@@ -78,7 +79,7 @@ func TestAModelKeyGoesToAWorkspacesServerOnlyIfThatWasShown(t *testing.T) {
 	r, _ = open(t, w, registry.Options{})
 	Contains(t, r.Untrusted(ctx), "YOUR MODEL KEY from $MODEL_KEY")
 	Omits(t, r.Untrusted(ctx), Key, "\x1b", "\n", "\r")
-	Must(t, r.Trust(ctx))
+	filetest.Must(t, r.Trust(ctx))
 	r.AwaitServers(ctx)
 	Is(t, started(w), Key)
 }

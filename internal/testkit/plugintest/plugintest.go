@@ -18,6 +18,7 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/sandbox"
@@ -41,10 +42,9 @@ type Fixture struct {
 
 // New returns a fixture with the default settings.
 func New(tb testing.TB) *Fixture {
-	top, err := filepath.EvalSymlinks(tb.TempDir())
-	Must(tb, err)
+	top := filetest.Dir(tb)
 	w := &Fixture{Home: filepath.Join(top, "home"), Workspace: filepath.Join(top, "project"), tb: tb, runner: sandbox.NewRunner()}
-	Must(tb, errors.Join(os.Mkdir(w.Home, 0o700), os.Mkdir(w.Workspace, 0o700)))
+	filetest.Must(tb, errors.Join(os.Mkdir(w.Home, 0o700), os.Mkdir(w.Workspace, 0o700)))
 	for name, value := range map[string]string{"HOME": w.Home, "USERPROFILE": w.Home, "MODEL_KEY": Key, "COPIED_KEY": Key} {
 		tb.Setenv(name, value)
 	}
@@ -54,7 +54,7 @@ func New(tb testing.TB) *Fixture {
 		w.notices = append(w.notices, text)
 	}}
 	log, err := os.Create(filepath.Join(top, "log"))
-	Must(tb, err)
+	filetest.Must(tb, err)
 	tb.Cleanup(func() { log.Close() })
 	options := logging.Options{Logger: slog.New(slog.NewTextHandler(log, nil)), CrashDir: w.Path("~/crashes")}
 	w.Context, w.Cancel = context.WithCancel(logging.NewContext(tb.Context(), options))
@@ -75,10 +75,7 @@ func (w *Fixture) Path(name string) string {
 }
 
 // Write makes a file and its directories.
-func (w *Fixture) Write(name, text string) {
-	Must(w.tb, os.MkdirAll(filepath.Dir(w.Path(name)), 0o700))
-	Must(w.tb, os.WriteFile(w.Path(name), []byte(text), 0o600))
-}
+func (w *Fixture) Write(name, text string) { filetest.Write(w.tb, "", w.Path(name), text) }
 
 // Read returns a file's text, or nothing if it is not there.
 func (w *Fixture) Read(name string) string {
@@ -88,8 +85,8 @@ func (w *Fixture) Read(name string) string {
 
 // Symlink makes a symbolic link and its directories.
 func (w *Fixture) Symlink(name, target string) {
-	Must(w.tb, os.MkdirAll(filepath.Dir(w.Path(name)), 0o700))
-	Must(w.tb, os.Symlink(w.Path(target), w.Path(name)))
+	filetest.Must(w.tb, os.MkdirAll(filepath.Dir(w.Path(name)), 0o700))
+	filetest.Must(w.tb, os.Symlink(w.Path(target), w.Path(name)))
 }
 
 // Notices returns what the user was told, a line each.
@@ -105,7 +102,7 @@ func (w *Fixture) Log() string { return w.Read("../log") }
 // Features loads a plugin.
 func (w *Fixture) Features(plugin plugins.Plugin) plugins.Features {
 	features, err := plugin.Load(w.Host)
-	Must(w.tb, err)
+	filetest.Must(w.tb, err)
 	return features
 }
 
@@ -135,7 +132,7 @@ func (w *Fixture) Tool(features plugins.Features, name string) tools.Tool {
 func (w *Fixture) Prepare(features plugins.Features, name, arguments string) tools.Call {
 	w.tb.Helper()
 	call, err := w.Tool(features, name).Prepare(w.Workspace, json.RawMessage(arguments))
-	Must(w.tb, err)
+	filetest.Must(w.tb, err)
 	return call
 }
 
@@ -170,14 +167,6 @@ func Names(list []tools.Tool) (names []string) {
 		names = append(names, tool.Name)
 	}
 	return names
-}
-
-// Must ends the test on an error.
-func Must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 // Contains checks that the value, as text, has each of the parts, in that order.

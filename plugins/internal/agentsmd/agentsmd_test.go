@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins/internal/agentsmd"
 	"github.com/zettcode/zettcode/tools"
@@ -26,7 +27,7 @@ func TestFilesApplyFromHomeDownToTheWorkspace(t *testing.T) {
 	Is(t, features.Problems, "[]")
 
 	prompt, err := w.Expand(features, "init", "in German")
-	Must(t, err)
+	filetest.Must(t, err)
 	Contains(t, prompt, "AGENTS.md", "in German")
 }
 
@@ -78,7 +79,7 @@ func TestANestedFileJoinsOnceAndAgainWhenItIsForgottenOrChanged(t *testing.T) {
 	touch := func(seen *tools.Seen, name string) (result tools.Result) {
 		use := w.Use("read_file", name)
 		use.Env.Seen = seen
-		Must(t, after(t.Context(), use, &result))
+		filetest.Must(t, after(t.Context(), use, &result))
 		return result
 	}
 	seen := &tools.Seen{}

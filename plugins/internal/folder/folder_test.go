@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/internal/testkit/proctest"
 	"github.com/zettcode/zettcode/messages"
@@ -47,7 +48,7 @@ func TestCommandsComeFromTheManifestAndFromMarkdown(t *testing.T) {
 	features := load(t, w)
 	for name, want := range map[string]string{"fix": "修复 it\nnow", "plain": "Just this.\n\nit", "rich": "Body\n\nit"} {
 		prompt, err := w.Expand(features, name, "it")
-		Must(t, err)
+		filetest.Must(t, err)
 		Is(t, prompt, want)
 	}
 	Is(t, features.Commands()[2].Description, "Rich")
@@ -80,20 +81,20 @@ func TestHooksReadTheirEventAndSettings(t *testing.T) {
 	hooks := load(t, w).Hooks
 
 	text, err := hooks.SessionStart(t.Context(), "s1")
-	Must(t, err)
+	filetest.Must(t, err)
 	Is(t, text, fmt.Sprintf("<hook plugin=\"demo\">\n"+`{"event":"session_start","session":"s1","workspace":%q,"settings":{"level":2}}`+"\n</hook>", w.Workspace))
 	text, err = hooks.Prompt(t.Context(), "s1", "a && $(b)")
-	Must(t, err)
+	filetest.Must(t, err)
 	Contains(t, text, `"prompt":"a && $(b)"`, "ZETTCODE_PLUGIN_DIR="+w.Path("~/.zettcode/plugins/demo"))
 	Omits(t, text, "MODEL_KEY", "COPIED_KEY")
 
 	result := tools.Result{Text: "done"}
-	Must(t, hooks.AfterTool(t.Context(), w.Use("grep", "x"), &result))
+	filetest.Must(t, hooks.AfterTool(t.Context(), w.Use("grep", "x"), &result))
 	Is(t, result.Text, "done")
-	Must(t, hooks.AfterTool(t.Context(), w.Use("edit_file", "x"), &result))
+	filetest.Must(t, hooks.AfterTool(t.Context(), w.Use("edit_file", "x"), &result))
 	Contains(t, result.Text, "done\n\n", `"tool":"edit_file","arguments":{"path":"x"}`, w.Path("x"), `"text":"done"`)
 
-	Must(t, hooks.Stop(t.Context(), messages.Result{Text: "bye", Stop: messages.StopDone}))
+	filetest.Must(t, hooks.Stop(t.Context(), messages.Result{Text: "bye", Stop: messages.StopDone}))
 	Contains(t, w.Read("stopped"), `"text":"bye","stop":"done"`)
 }
 
@@ -140,18 +141,18 @@ func TestACancelEndsAHook(t *testing.T) {
 
 func TestTheExampleReportsCompilerErrors(t *testing.T) {
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
-	Must(t, err)
+	filetest.Must(t, err)
 	t.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
 	w := New(t)
 	// The go command would otherwise write its counters here after the test has ended.
-	Must(t, exec.Command("go", "telemetry", "off").Run())
-	Must(t, os.CopyFS(w.Path("~/.zettcode/plugins/go-errors"), os.DirFS("../../../examples/plugins/go-errors")))
+	filetest.Must(t, exec.Command("go", "telemetry", "off").Run())
+	filetest.Must(t, os.CopyFS(w.Path("~/.zettcode/plugins/go-errors"), os.DirFS("../../../examples/plugins/go-errors")))
 	w.Write("go.mod", "module demo\n")
 	after := load(t, w).Hooks.AfterTool
 	edit := func(name, text string) string {
 		w.Write(name, text)
 		result := tools.Result{Text: "Edited."}
-		Must(t, after(t.Context(), w.Use("edit_file", name), &result))
+		filetest.Must(t, after(t.Context(), w.Use("edit_file", name), &result))
 		return result.Text
 	}
 	Contains(t, edit("a/a.go", "package a\n\nvar x int = missing\n"), "Edited.", "a.go:3:13: undefined: missing")

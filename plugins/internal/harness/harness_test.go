@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/harness"
@@ -46,7 +47,7 @@ func TestADefinedToolIsOfferedAtOnceAndLater(t *testing.T) {
 func TestScriptAndArgumentsReachPythonAsTheyAre(t *testing.T) {
 	w := New(t)
 	w.Write("~/bin/python3", "#!/bin/sh\nprintf '%s\\n' \"$2\"; cat")
-	Must(t, os.Chmod(w.Path("~/bin/python3"), 0o700))
+	filetest.Must(t, os.Chmod(w.Path("~/bin/python3"), 0o700))
 	t.Setenv("PATH", w.Path("~/bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
 	_, features := start(w)
 	const script, arguments = "x = '''\nPYTHON\n$(touch a) `touch b` \\\n'''", `{"text":"'; touch c; '$HOME 你好\n"}`

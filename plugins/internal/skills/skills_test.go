@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	. "github.com/zettcode/zettcode/internal/testkit/plugintest"
 	"github.com/zettcode/zettcode/plugins/internal/skills"
 	"github.com/zettcode/zettcode/tools"
@@ -95,7 +96,7 @@ func TestAMentionAttachesTheSkill(t *testing.T) {
 		"me@pdf": "", "@pdf.go": "", "@pdf/notes": "", "@pdfs": "", "pdf": "",
 	} {
 		text, err := attach(t.Context(), "s1", prompt)
-		Must(t, err)
+		filetest.Must(t, err)
 		if count := strings.Count(text, "Body of"); want == "" && count != 0 || want != "" && (count != 1 || !strings.Contains(text, "Body of "+want+".")) {
 			t.Errorf("%q attached %q", prompt, text)
 		}
