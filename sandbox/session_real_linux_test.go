@@ -184,3 +184,17 @@ func TestRealSessionAsksEachCommandAboutItsHosts(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestRealSessionChargesAConnectionToTheCommandThatMadeIt(t *testing.T) {
+	jail := newJailFixture(t, bubblewrap, newMachine(t).options())
+	jail.allows("mkfifo started tried")
+	jail.command.Script = "cat started; curl -sf http://a.test/; : > tried"
+	earlier := start(t, jail.runner, jail.command)
+	jail.command.Script = ": > started; cat tried"
+	later := start(t, jail.runner, jail.command)
+	wait(t, earlier)
+	wait(t, later)
+	if own, other := earlier.TakeNotes(), later.TakeNotes(); len(own) != 1 || len(other) != 0 {
+		t.Errorf("the notes are %q, and those of the later command %q", own, other)
+	}
+}
