@@ -55,7 +55,7 @@ type features struct {
 func (a *app) wire(l *loop, client *zettcode.Client, settings config.Config) {
 	ui := uiParts{l, &a.panels, &a.chat, &a.status}
 	a.loop, a.client, a.ui = l, client, ui
-	a.chat = chat{pane: newPane(settings.Transcript.MaxEntries), source: l, onEvent: a.apply}
+	a.chat = chat{pane: newPane(settings.Transcript.MaxEntries), subscribe: l.subscribe, onEvent: a.apply}
 	a.panels = panels{now: time.Now, draft: &a.input.draft}
 	a.commands = commandSet{ui: ui, client: client, chat: &a.chat, draft: &a.input, builtIn: a.builtInCommands()}
 	a.input = input{ui: ui, client: client, prompts: newPromptHistory(client, settings.Store)}

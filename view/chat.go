@@ -65,18 +65,14 @@ func (p *subagentPane) queued() bool { return p.Runs == 0 && !p.Ended }
 // eventStream is the Events method of a session or a subagent.
 type eventStream = func(context.Context) iter.Seq2[messages.Event, error]
 
-// eventSource brings events to the loop.
-type eventSource interface {
-	subscribe(events eventStream, apply func(messages.Event), end func(error)) context.CancelFunc
-}
-
 // chat is the open session with its pane, and the subagent that the user has opened, if any.
 type chat struct {
 	pane
 	session  *zettcode.Session
 	subagent *subagentPane
 
-	source eventSource
+	// subscribe brings events to the loop.
+	subscribe func(events eventStream, apply func(messages.Event), end func(error)) context.CancelFunc
 	// onEvent gets each event of the session, once the pane has it.
 	onEvent func(messages.Event)
 }
@@ -88,7 +84,7 @@ func (c *chat) show(session *zettcode.Session) {
 	next := newPane(c.maxEntries)
 	next.Settings = c.Settings // Or the header would be blank until the replay has them.
 	c.session, c.pane = session, next
-	c.unsubscribe = c.source.subscribe(session.Events, c.apply, c.end)
+	c.unsubscribe = c.subscribe(session.Events, c.apply, c.end)
 }
 
 func (c *chat) apply(event messages.Event) {
@@ -116,7 +112,7 @@ func (c *chat) openSubagent(which transcript.Subagent) {
 	c.closeSubagent()
 	p := &subagentPane{newPane(c.maxEntries), which.Name, c.session.Subagent(which.ID)}
 	p.transcript.IsSubagent = true
-	p.unsubscribe = c.source.subscribe(p.agent.Events, p.apply, p.end)
+	p.unsubscribe = c.subscribe(p.agent.Events, p.apply, p.end)
 	c.subagent = p
 }
 

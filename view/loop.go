@@ -170,7 +170,7 @@ func (l *loop) background(work func(context.Context) func()) context.CancelFunc 
 	return cancel
 }
 
-// subscribe implements [eventSource]. Nothing is called once it is cancelled.
+// subscribe passes events to the loop. Nothing is called once it is cancelled.
 func (l *loop) subscribe(events eventStream, apply func(messages.Event), end func(error)) context.CancelFunc {
 	ctx, cancel := context.WithCancel(l.ctx)
 	l.spawn(func() {

@@ -102,7 +102,7 @@ func newTestChat(t *testing.T, ui *testUI) (*chat, *zettcode.Client) {
 	t.Cleanup(func() { check(t, client.Close()) })
 	_, err = client.Prompt(t.Context(), "first")
 	check(t, err)
-	c := &chat{pane: newPane(100), source: ui, onEvent: func(messages.Event) {}}
+	c := &chat{pane: newPane(100), subscribe: ui.subscribe, onEvent: func(messages.Event) {}}
 	c.show(client.Session())
 	ui.settle()
 	return c, client

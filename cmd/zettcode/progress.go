@@ -15,9 +15,8 @@ import (
 )
 
 // progress reports a run to a person. The answer is held back until it is whole, since a retry can withdraw it.
-type progress struct{ actions map[string]messages.Action }
-
-func newProgress() progress { return progress{map[string]messages.Action{}} }
+// It holds the calls under way, by id.
+type progress map[string]messages.Action
 
 func (p progress) report(event zettcode.Event) error {
 	switch event := event.(type) {
@@ -26,14 +25,14 @@ func (p progress) report(event zettcode.Event) error {
 			notef("%s", text)
 		}
 	case messages.ToolStarted:
-		p.actions[event.Call.ID] = event.Call.Action
+		p[event.Call.ID] = event.Call.Action
 		notef("● %s", plain.Line(event.Call.Action.Line(false), 160))
 	case messages.ToolFinished:
 		if event.IsError {
 			why := cmp.Or(event.Display.Summary, event.Text)
-			notef("✗ %s: %s", plain.Line(p.actions[event.CallID].Line(false), 80), plain.Line(why, 160))
+			notef("✗ %s: %s", plain.Line(p[event.CallID].Line(false), 80), plain.Line(why, 160))
 		}
-		delete(p.actions, event.CallID)
+		delete(p, event.CallID)
 	case messages.Retrying:
 		notef("%s\nRetrying in %v (%d of %d).", event.Reason, event.Wait.Round(100*time.Millisecond), event.Attempt, event.MaxAttempts)
 	case messages.Compacted:

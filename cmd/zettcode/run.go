@@ -41,7 +41,7 @@ func runCommand(f *flags) *cobra.Command {
 			prompt, err = client.Expand(ctx, prompt)
 		}
 		if err == nil {
-			report := newProgress().report
+			report := progress{}.report
 			if *asJSON {
 				report = reportJSON
 			}
