@@ -15,18 +15,16 @@ import (
 
 // Typed returns what the user wrote in a session and to its subagents, also in turns that were rewound.
 func (s *Store) Typed(ctx context.Context, id string) (typed []string, err error) {
-	err = s.read(ctx, func(db *sql.DB) error {
-		return each(ctx, db, func(rows *sql.Rows) error {
-			switch message, _ := scanMessage(rows); {
-			case message == nil: // A damaged session can still be deleted.
-			case message.Kind == messages.KindShell:
-				typed = append(typed, gjson.GetBytes(message.Result.Command.Arguments, "command").Str)
-			case message.IsRequest():
-				typed = append(typed, message.Said())
-			}
-			return nil
-		}, "SELECT CAST(body AS BLOB) FROM messages WHERE session IN (SELECT key FROM sessions WHERE ?1 IN (id, parent))", id)
-	})
+	err = s.each(ctx, func(rows *sql.Rows) error {
+		switch message, _ := scanMessage(rows); {
+		case message == nil: // A damaged session can still be deleted.
+		case message.Kind == messages.KindShell:
+			typed = append(typed, gjson.GetBytes(message.Result.Command.Arguments, "command").Str)
+		case message.IsRequest():
+			typed = append(typed, message.Said())
+		}
+		return nil
+	}, "SELECT CAST(body AS BLOB) FROM messages WHERE session IN (SELECT key FROM sessions WHERE ?1 IN (id, parent))", id)
 	return typed, err
 }
 

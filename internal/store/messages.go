@@ -85,13 +85,11 @@ func (s *Store) Recent(ctx context.Context, session messages.SessionInfo) ([]*me
 }
 
 func (s *Store) load(ctx context.Context, clauses string, arguments ...any) (loaded []*messages.Message, err error) {
-	err = s.read(ctx, func(db *sql.DB) error {
-		return each(ctx, db, func(rows *sql.Rows) error {
-			message, err := scanMessage(rows)
-			loaded = append(loaded, message)
-			return err
-		}, "SELECT CAST(body AS BLOB) FROM messages WHERE session = (SELECT key FROM sessions WHERE id = ?) AND NOT rewound "+clauses, arguments...)
-	})
+	err = s.each(ctx, func(rows *sql.Rows) error {
+		message, err := scanMessage(rows)
+		loaded = append(loaded, message)
+		return err
+	}, "SELECT CAST(body AS BLOB) FROM messages WHERE session = (SELECT key FROM sessions WHERE id = ?) AND NOT rewound "+clauses, arguments...)
 	return loaded, err
 }
 

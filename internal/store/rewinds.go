@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 )
 
 // Rewind is a rewind that can still be undone, since nothing has been said after it.
@@ -33,17 +32,11 @@ func (s *Store) Rewind(ctx context.Context, id string, from int, r Rewind) error
 
 // LastRewind returns the rewind that a redo would undo, or nil.
 func (s *Store) LastRewind(ctx context.Context, id string) (last *Rewind, err error) {
-	err = s.read(ctx, func(db *sql.DB) error {
-		var r Rewind
-		err := db.QueryRowContext(ctx, `
-			SELECT r.key, files, replans, hidden FROM rewinds r JOIN sessions s ON s.key = r.session
-			WHERE s.id = ? AND r.last_seq = s.last_seq ORDER BY r.key DESC LIMIT 1`, id).Scan(&r.key, &r.Files, &r.Replans, &r.Hidden)
-		if errors.Is(err, sql.ErrNoRows) {
-			return nil
-		}
-		last = &r
-		return err
-	})
+	err = s.each(ctx, func(rows *sql.Rows) error {
+		last = new(Rewind)
+		return rows.Scan(&last.key, &last.Files, &last.Replans, &last.Hidden)
+	}, `SELECT r.key, files, replans, hidden FROM rewinds r JOIN sessions s ON s.key = r.session
+		WHERE s.id = ? AND r.last_seq = s.last_seq ORDER BY r.key DESC LIMIT 1`, id)
 	return last, err
 }
 

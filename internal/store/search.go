@@ -66,7 +66,7 @@ func (s *Store) search(ctx context.Context, filter Filter) ([]messages.SessionIn
 	if err != nil {
 		return nil, err
 	}
-	return found, s.read(ctx, func(db *sql.DB) error { return addMatches(ctx, db, found, hits, words[0]) })
+	return found, s.addMatches(ctx, found, hits, words[0])
 }
 
 // hits returns, by session id, the key of the latest message that matches.
@@ -74,25 +74,23 @@ func (s *Store) hits(ctx context.Context, filter Filter, phrases string) (map[st
 	hits := map[string]int64{}
 	var id string
 	var key int64
-	return hits, s.read(ctx, func(db *sql.DB) error {
-		return each(ctx, db, func(rows *sql.Rows) error {
-			if filter.Limit > 0 && len(hits) >= filter.Limit {
-				return errStop
-			}
-			err := rows.Scan(&id, &key)
-			hits[id] = max(hits[id], key)
-			return err
-		}, `SELECT id, m.key FROM search CROSS JOIN messages m ON m.key = search.rowid CROSS JOIN sessions s ON s.key = m.session
-			WHERE search MATCH ? AND parent = '' AND NOT rewound AND ? IN ('', workspace) ORDER BY search.rowid DESC`, phrases, filter.Workspace)
-	})
+	return hits, s.each(ctx, func(rows *sql.Rows) error {
+		if filter.Limit > 0 && len(hits) >= filter.Limit {
+			return errStop
+		}
+		err := rows.Scan(&id, &key)
+		hits[id] = max(hits[id], key)
+		return err
+	}, `SELECT id, m.key FROM search CROSS JOIN messages m ON m.key = search.rowid CROSS JOIN sessions s ON s.key = m.session
+		WHERE search MATCH ? AND parent = '' AND NOT rewound AND ? IN ('', workspace) ORDER BY search.rowid DESC`, phrases, filter.Workspace)
 }
 
 // addMatches gives the first hits the text around a word. Nobody reads further than that.
-func addMatches(ctx context.Context, db *sql.DB, found []messages.SessionInfo, hits map[string]int64, word string) error {
+func (s *Store) addMatches(ctx context.Context, found []messages.SessionInfo, hits map[string]int64, word string) error {
 	const most = 200
 	pattern := regexp.MustCompile("(?i)" + regexp.QuoteMeta(strings.ToValidUTF8(plain.Head(word, 100), "")))
 	for i := range found[:min(len(found), most)] {
-		err := each(ctx, db, func(rows *sql.Rows) error {
+		err := s.each(ctx, func(rows *sql.Rows) error {
 			message, err := scanMessage(rows)
 			if err != nil {
 				return err

@@ -45,22 +45,16 @@ func (s *Store) sessions(ctx context.Context, filter Filter, condition string, a
 	if filter.Limit <= 0 {
 		filter.Limit = -1
 	}
-	err = s.read(ctx, func(db *sql.DB) error {
-		return each(ctx, db, func(rows *sql.Rows) error {
-			info, err := scanSession(rows)
-			found = append(found, info)
-			return err
-		}, selectSessions+" FROM sessions WHERE "+condition+" AND ? IN ('', workspace) ORDER BY updated DESC LIMIT ?",
-			append(arguments, filter.Workspace, filter.Limit)...)
-	})
+	err = s.each(ctx, func(rows *sql.Rows) error {
+		var info messages.SessionInfo
+		var created, updated int64
+		err := rows.Scan(&info.ID, &info.Workspace, &info.Title, &info.Opening, &created, &updated, &info.Messages, &info.LastSeq, &info.Plan, &info.Parent)
+		info.Created, info.Updated = time.Unix(0, created), time.Unix(0, updated)
+		found = append(found, info)
+		return err
+	}, selectSessions+" FROM sessions WHERE "+condition+" AND ? IN ('', workspace) ORDER BY updated DESC LIMIT ?",
+		append(arguments, filter.Workspace, filter.Limit)...)
 	return found, err
-}
-
-func scanSession(rows *sql.Rows) (info messages.SessionInfo, err error) {
-	var created, updated int64
-	err = rows.Scan(&info.ID, &info.Workspace, &info.Title, &info.Opening, &created, &updated, &info.Messages, &info.LastSeq, &info.Plan, &info.Parent)
-	info.Created, info.Updated = time.Unix(0, created), time.Unix(0, updated)
-	return info, err
 }
 
 // Find returns the one session whose id starts with prefix, in any workspace.

@@ -214,22 +214,24 @@ func (s *Store) explain(err error) error {
 	}
 }
 
-// each calls row for every row of a query.
-func each(ctx context.Context, db *sql.DB, row func(*sql.Rows) error, query string, arguments ...any) error {
-	rows, err := db.QueryContext(ctx, query, arguments...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := row(rows); errors.Is(err, errStop) {
-			break
-		} else if err != nil {
+// each calls row for every row of a query. A store without a database has none.
+func (s *Store) each(ctx context.Context, row func(*sql.Rows) error, query string, arguments ...any) error {
+	return s.read(ctx, func(db *sql.DB) error {
+		rows, err := db.QueryContext(ctx, query, arguments...)
+		if err != nil {
 			return err
 		}
-	}
-	return rows.Err()
+		defer rows.Close()
+		for rows.Next() {
+			if err := row(rows); errors.Is(err, errStop) {
+				break
+			} else if err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	})
 }
 
-// errStop ends [each] early.
+// errStop ends [Store.each] early.
 var errStop = errors.New("enough rows")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"maps"
 	"slices"
 	"time"
 
@@ -37,19 +38,17 @@ func (s *Store) Ledger(ctx context.Context, workspace string) (messages.Ledger, 
 
 func (s *Store) ledger(ctx context.Context, condition, argument string) (ledger messages.Ledger, err error) {
 	sessions, models, days := sums{}, sums{}, sums{}
-	err = s.read(ctx, func(db *sql.DB) error {
-		return each(ctx, db, func(rows *sql.Rows) error {
-			var session, title, model, day string
-			var u messages.Usage
-			err := rows.Scan(&session, &title, &model, &day, &u.InputTokens, &u.CacheReadTokens, &u.CacheWriteTokens, &u.OutputTokens, &u.Cost, &u.Duration)
-			sessions.add(session, title, u)
-			models.add(model, "", u)
-			days.add(day, "", u)
-			ledger.Total = ledger.Total.Add(u)
-			return err
-		}, `SELECT u.session, coalesce(nullif(s.title, ''), s.opening, '(deleted)'), model, day, input, cache_read, cache_write, output, cost, duration
-			FROM usage u LEFT JOIN sessions s ON s.id = u.session WHERE `+condition, argument)
-	})
+	err = s.each(ctx, func(rows *sql.Rows) error {
+		var session, title, model, day string
+		var u messages.Usage
+		err := rows.Scan(&session, &title, &model, &day, &u.InputTokens, &u.CacheReadTokens, &u.CacheWriteTokens, &u.OutputTokens, &u.Cost, &u.Duration)
+		sessions.add(session, title, u)
+		models.add(model, "", u)
+		days.add(day, "", u)
+		ledger.Total = ledger.Total.Add(u)
+		return err
+	}, `SELECT u.session, coalesce(nullif(s.title, ''), s.opening, '(deleted)'), model, day, input, cache_read, cache_write, output, cost, duration
+		FROM usage u LEFT JOIN sessions s ON s.id = u.session WHERE `+condition, argument)
 	largestFirst := func(a, b messages.LedgerRow) int {
 		return cmp.Or(cmp.Compare(b.Usage.TotalTokens(), a.Usage.TotalTokens()), cmp.Compare(a.Key, b.Key))
 	}
@@ -65,10 +64,7 @@ func (s sums) add(key, title string, usage messages.Usage) {
 }
 
 func (s sums) sorted(order func(a, b messages.LedgerRow) int) []messages.LedgerRow {
-	rows := make([]messages.LedgerRow, 0, len(s))
-	for _, row := range s {
-		rows = append(rows, row)
-	}
+	rows := slices.AppendSeq([]messages.LedgerRow{}, maps.Values(s)) // JSON gets a list, also if it is empty.
 	slices.SortFunc(rows, order)
 	return rows
 }
