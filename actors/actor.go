@@ -142,9 +142,20 @@ func (s *self[M]) quit() {
 	system().Root.Stop(s.ref.pid)
 }
 
-// work runs a slow task beside the actor, and posts the message that done makes of its error or panic.
-func (s *self[M]) work(task func() error, done func(error) M) {
-	s.goroutines.Go(func() { s.post(done(logging.Recover(s.life, task))) })
+// work runs a slow task beside the actor, and posts the message that it returns, or else the one that ifPanic does.
+func (s *self[M]) work(task func() M, ifPanic func(error) M) {
+	s.goroutines.Go(func() {
+		if err := logging.Recover(s.life, func() error { s.post(task()); return nil }); err != nil {
+			s.post(ifPanic(err))
+		}
+	})
+}
+
+// withGrace returns the context for an actor's work, and calls giveUp some time after its end. Release ends it without that.
+func withGrace(ctx context.Context, grace time.Duration, giveUp func()) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	unwatch := context.AfterFunc(ctx, func() { time.AfterFunc(grace, giveUp) })
+	return ctx, func() { unwatch(); cancel() }
 }
 
 func spawn[M any](above parent, role role[M]) *ref[M] {

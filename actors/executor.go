@@ -47,14 +47,12 @@ type (
 		call   *scheduledCall
 		result *messages.Message
 	}
-	batchCancelled struct{}
-	graceOver      struct{}
+	graceOver struct{}
 )
 
-func (callsPrepared) toExecutor()  {}
-func (callReturned) toExecutor()   {}
-func (batchCancelled) toExecutor() {}
-func (graceOver) toExecutor()      {}
+func (callsPrepared) toExecutor() {}
+func (callReturned) toExecutor()  {}
+func (graceOver) toExecutor()     {}
 
 // executor owns one batch: which calls wait, run and have finished. However it ends, the session hears of it.
 type executor struct {
@@ -65,25 +63,21 @@ type executor struct {
 
 	scheduled []*scheduledCall
 	running   int
-	grace     *time.Timer
 }
 
 func spawnExecutor(ctx context.Context, above parent, b *batch) {
 	spawn(above, role[executorMessage]{name: "tool executor", start: func(s *self[executorMessage]) behaviour[executorMessage] {
-		ctx, cancel := context.WithCancel(ctx)
-		unwatch := context.AfterFunc(ctx, func() { s.post(batchCancelled{}) })
-		var scheduled []*scheduledCall
-		s.work(func() error {
+		ctx, release := withGrace(ctx, cancelGrace, func() { s.post(graceOver{}) })
+		s.work(func() executorMessage {
 			calls := make([]Call, len(b.calls))
 			for i, call := range b.calls {
 				calls[i] = b.toolbox.Prepare(ctx, b.guard.env.Location().Dir, b.originals.restore(call))
 				command := calls[i].Access.Command
 				calls[i].owner, calls[i].onlyReads = b.owner, command != "" && sandbox.ReadOnly(command, b.home.Policy)
 			}
-			scheduled = schedule(calls)
-			return nil
-		}, func(error) executorMessage { return callsPrepared{scheduled} })
-		return &executor{self: s, batch: b, ctx: ctx, release: func() { unwatch(); cancel() }}
+			return callsPrepared{schedule(calls)}
+		}, func(error) executorMessage { return callsPrepared{} })
+		return &executor{self: s, batch: b, ctx: ctx, release: release}
 	}})
 }
 
@@ -97,8 +91,6 @@ func (e *executor) receive(message executorMessage) {
 		e.running--
 		e.report(toolAnswered{m.result})
 		e.advance()
-	case batchCancelled:
-		e.grace = time.AfterFunc(cancelGrace, func() { e.post(graceOver{}) })
 	case graceOver:
 		e.quit()
 	default:
@@ -129,15 +121,10 @@ func (e *executor) start(call *scheduledCall, earlier []*scheduledCall) {
 			ahead = append(ahead, other.authorized)
 		}
 	}
-	var result *messages.Message
-	e.work(func() error {
-		result = e.execute(e.ctx, call, ahead)
-		return nil
+	e.work(func() executorMessage {
+		return callReturned{call, e.execute(e.ctx, call, ahead)}
 	}, func(err error) executorMessage {
-		if err != nil {
-			result = call.Failure(fmt.Sprintf("The tool crashed (%v). Whether it had any effect is unknown.", err))
-		}
-		return callReturned{call, result}
+		return callReturned{call, call.Failure(fmt.Sprintf("The tool crashed (%v). Whether it had any effect is unknown.", err))}
 	})
 }
 
@@ -147,9 +134,6 @@ func (e *executor) stop(cause error) {
 		missing = fmt.Sprintf("%s (%v)", missing, cause)
 	}
 	e.release()
-	if e.grace != nil {
-		e.grace.Stop()
-	}
 	for _, call := range e.scheduled {
 		if call.state == waiting {
 			e.report(toolAnswered{call.Failure(turn.NotRun)})

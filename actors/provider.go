@@ -2,7 +2,6 @@ package actors
 
 import (
 	"context"
-	"time"
 
 	"github.com/zettcode/zettcode/providers"
 )
@@ -19,9 +18,7 @@ type modelOutcome struct {
 //sumtype:decl
 type providerMessage interface{ toProvider() }
 
-type callEnded struct{ outcome modelOutcome }
-
-func (callEnded) toProvider() {}
+func (modelOutcome) toProvider() {}
 
 // modelCall is the provider actor. It owns one model call, and reports its
 // outcome exactly once: promptly on a cancel, and as a failure if it crashes.
@@ -34,30 +31,22 @@ type modelCall struct {
 
 func spawnProvider(ctx context.Context, above parent, call func(context.Context) modelOutcome, report func(modelOutcome)) {
 	spawn(above, role[providerMessage]{name: "provider", start: func(s *self[providerMessage]) behaviour[providerMessage] {
-		ctx, cancel := context.WithCancel(ctx)
 		// A cancelled call has a moment to say what it has used. The executor above a subagent waits longer.
-		unwatch := context.AfterFunc(ctx, func() {
-			time.AfterFunc(cancelGrace/2, func() { s.post(callEnded{modelOutcome{err: context.Cause(ctx)}}) })
-		})
-		var outcome modelOutcome
-		s.work(func() error {
+		callCtx, release := withGrace(ctx, cancelGrace/2, func() { s.post(modelOutcome{err: context.Cause(ctx)}) })
+		s.work(func() providerMessage {
 			if ctx.Err() != nil {
-				return context.Cause(ctx)
+				return modelOutcome{err: context.Cause(ctx)}
 			}
-			outcome = call(ctx)
-			return outcome.err
-		}, func(err error) providerMessage {
-			outcome.err = err
-			return callEnded{outcome}
-		})
-		return &modelCall{self: s, report: report, release: func() { unwatch(); cancel() }}
+			return call(callCtx)
+		}, func(err error) providerMessage { return modelOutcome{err: err} })
+		return &modelCall{self: s, report: report, release: release}
 	}})
 }
 
 func (c *modelCall) receive(message providerMessage) {
 	switch m := message.(type) {
-	case callEnded:
-		c.outcome = &m.outcome
+	case modelOutcome:
+		c.outcome = &m
 		c.quit()
 	default:
 		unknown(message)

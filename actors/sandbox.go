@@ -129,11 +129,10 @@ func (a *sandboxActor) receive(message sandboxMessage) {
 		}
 		m.reply.send(started, m.err)
 	case adoptProgram:
-		var release func()
-		a.work(func() (err error) {
-			release, err = a.runner.Adopt(m.program)
-			return err
-		}, func(err error) sandboxMessage { return programAdopted{m, release, err} })
+		a.work(func() sandboxMessage {
+			release, err := a.runner.Adopt(m.program)
+			return programAdopted{m, release, err}
+		}, func(err error) sandboxMessage { return programAdopted{m, nil, err} })
 	case programAdopted:
 		m.reply.send(m.release, m.err)
 	case listJobs:
@@ -174,13 +173,12 @@ func (a *sandboxActor) start(m startProcess) {
 		}
 		a.jobs = slices.Delete(a.jobs, oldest, oldest+1)
 	}
-	var process *sandbox.Process
-	a.work(func() (err error) {
+	a.work(func() sandboxMessage {
 		m.command.Env, m.command.Spill = sandbox.Environment(a.secrets.Withheld()), a.spill
 		m.command.Secrets = a.secrets
-		process, err = a.runner.Start(m.command)
-		return err
-	}, func(err error) sandboxMessage { return processStarted{m, process, err} })
+		process, err := a.runner.Start(m.command)
+		return processStarted{m, process, err}
+	}, func(err error) sandboxMessage { return processStarted{m, nil, err} })
 }
 
 func (a *sandboxActor) stop(cause error) {

@@ -80,15 +80,14 @@ func newSession(self *self[sessionMessage], state *persistentState) *session {
 	s := &session{self: self, persistentState: state}
 	s.conversation.events, s.inbox.events, s.requests.events = &s.events, &s.events, &s.events
 	s.conversation.save = func(change store.Change) {
-		s.work(s.storage.beginWrite(change), func(err error) sessionMessage { return saved{err} })
+		write := s.storage.beginWrite(change)
+		s.work(func() sessionMessage { return saved{write()} }, func(err error) sessionMessage { return saved{err} })
 	}
 	s.requests.handlers = &s.handlers
-	s.requests.background = func(wait func() messages.RequestResolved, outcome messages.RequestResolved) {
-		s.work(func() error { outcome = wait(); return nil }, func(err error) sessionMessage {
-			if err != nil {
-				s.post(notify{fmt.Sprintf("A handler crashed (%v).", err)})
-			}
-			return respond{outcome, make(reply[none], 1)}
+	s.requests.background = func(wait func() messages.RequestResolved, ifPanic messages.RequestResolved) {
+		s.work(func() sessionMessage { return respond{wait(), make(reply[none], 1)} }, func(err error) sessionMessage {
+			s.post(notify{fmt.Sprintf("A handler crashed (%v).", err)})
+			return respond{ifPanic, make(reply[none], 1)}
 		})
 	}
 	s.subagents = subagents{running: map[string]Subagent{}, slots: make(chan struct{}, s.options.Subagents)}
@@ -257,11 +256,11 @@ func (s *session) suggestTitle(r *run) {
 		return
 	}
 	s.titling = true
-	model, opening, suggested := r.Model, r.Prompts[0].Said(), titleSuggested{model: r.Model.Name()}
-	s.work(func() error {
-		suggested.title, suggested.usage = model.Title(s.life, opening)
-		return nil
-	}, func(error) sessionMessage { return suggested })
+	model, opening := r.Model, r.Prompts[0].Said()
+	s.work(func() sessionMessage {
+		title, usage := model.Title(s.life, opening)
+		return titleSuggested{title, model.Name(), usage}
+	}, func(error) sessionMessage { return titleSuggested{} })
 }
 
 func (s *session) authority() authority {
@@ -314,11 +313,10 @@ func (s *session) pause(m pause) {
 }
 
 func (s *session) reload(known messages.SessionInfo) {
-	var state stored
-	s.work(func() (err error) {
-		state, err = s.storage.reload(s.life, known)
-		return err
-	}, func(err error) sessionMessage { return reloaded{state, err} })
+	s.work(func() sessionMessage {
+		state, err := s.storage.reload(s.life, known)
+		return reloaded{state, err}
+	}, func(err error) sessionMessage { return reloaded{err: err} })
 }
 
 func (s *session) resume(m reloaded) {
