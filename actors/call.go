@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/zettcode/zettcode/internal/logging"
@@ -30,7 +31,9 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 	}
 	began := time.Now()
 	call := c.Call
-	call.Connect = func(ctx context.Context, host string) error { return b.guard.connect(ctx, c.ToolCall, host) }
+	call.Connect = func(ctx context.Context, host string) error {
+		return b.guard.permit(ctx, c.ToolCall, messages.Access{Hosts: []string{strings.ToLower(host)}})
+	}
 	result := b.guard.env.Execute(ctx, call, verdict, use.Env)
 	logging.From(ctx).Debug("tool", "call", c.ID, "tool", c.Name, "took", time.Since(began), "bytes", len(result.Text), "failed", result.IsError)
 	// A hook would look at the files here, not at those on a worker.

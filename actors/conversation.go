@@ -43,12 +43,7 @@ func (c *conversation) usageEvent() messages.UsageUpdated {
 
 // record stores what a run has added, and then publishes it. Only a step may call it.
 func (c *conversation) record(e turn.Record, model string, done func(error)) {
-	c.write(c.change(e.Messages, model, e.Usage), func(err error) {
-		if err == nil {
-			c.announce(e)
-		}
-		done(err)
-	})
+	c.commit(c.change(e.Messages, model, e.Usage), func() { c.announce(e) }, done)
 }
 
 func (c *conversation) announce(e turn.Record) {
@@ -87,7 +82,7 @@ func (c *conversation) setTitle(title string, replace bool, done func(error)) {
 		}
 		change := c.change(nil, "", messages.Usage{})
 		change.Session.Title = title
-		c.writeDetail(change, messages.Titled{Title: title}, done)
+		c.commit(change, func() { c.events.publish(messages.Titled{Title: title}) }, done)
 	})
 }
 
@@ -95,14 +90,15 @@ func (c *conversation) setPlan(on bool, done func(error)) {
 	c.enqueue(func() {
 		change := c.change(nil, "", messages.Usage{})
 		change.Session.Plan = on
-		c.writeDetail(change, messages.PlanChanged{On: on}, done)
+		c.commit(change, func() { c.events.publish(messages.PlanChanged{On: on}) }, done)
 	})
 }
 
-func (c *conversation) writeDetail(change store.Change, event messages.Event, done func(error)) {
+// commit announces a change only once it is stored.
+func (c *conversation) commit(change store.Change, announce func(), done func(error)) {
 	c.write(change, func(err error) {
 		if err == nil {
-			c.events.publish(event)
+			announce()
 		}
 		done(err)
 	})

@@ -53,13 +53,13 @@ func (b *eventBus) redact(event messages.Event) messages.Event {
 		e.Tail = b.secrets.Redact(e.Tail)
 		return e
 	case messages.ApprovalRequested:
-		e.Command, e.Rules = b.secrets.RedactWords(e.Command), redactEach(e.Rules, b.secrets.RedactWords)
+		e.Command, e.Rules = b.secrets.RedactWords(e.Command), mapEach(e.Rules, b.secrets.RedactWords)
 		return e
 	case messages.GrantsChanged:
-		e.Commands = redactEach(e.Commands, b.secrets.RedactWords)
+		e.Commands = mapEach(e.Commands, b.secrets.RedactWords)
 		return e
 	case messages.RequestResolved:
-		e.Reason, e.Answer = b.secrets.Redact(e.Reason), redactEach(e.Answer, b.secrets.Redact)
+		e.Reason, e.Answer = b.secrets.Redact(e.Reason), mapEach(e.Answer, b.secrets.Redact)
 		return e
 	case messages.Retrying:
 		e.Reason = b.secrets.Redact(e.Reason)
@@ -68,8 +68,12 @@ func (b *eventBus) redact(event messages.Event) messages.Event {
 	return event
 }
 
-func (b *eventBus) redactAll(events []messages.Event) []messages.Event {
-	return redactEach(events, b.redact)
+// mapEach returns a new slice, since the values may be shared. It is nil if there are none.
+func mapEach[T, U any](values []T, convert func(T) U) (converted []U) {
+	for _, value := range values {
+		converted = append(converted, convert(value))
+	}
+	return converted
 }
 
 // notify publishes a notice, or keeps it for the next reader.

@@ -100,7 +100,7 @@ func (s callShell) Start(ctx context.Context, command string, background bool) (
 	request := s.confined
 	request.Script, request.Dir, request.Background = command, s.env.Dir, background
 	// The caller must get the process even after a cancel, since it is the one to end it.
-	started, err := ask(context.WithoutCancel(ctx), s.env.sandbox.ref, func(r reply[job]) sandboxMessage {
+	started, err := ask(context.WithoutCancel(ctx), s.env.sandbox, func(r reply[job]) sandboxMessage {
 		return startProcess{request, s.owner, r}
 	})
 	if err == nil {
@@ -110,7 +110,7 @@ func (s callShell) Start(ctx context.Context, command string, background bool) (
 }
 
 func (s callShell) Job(ctx context.Context, id int) (*sandbox.Process, error) {
-	jobs, err := s.env.sandbox.jobs(ctx)
+	jobs, err := s.env.jobs(ctx)
 	if err != nil {
 		return nil, err
 	}

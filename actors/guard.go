@@ -85,11 +85,7 @@ func denial(approval messages.Approval, resolved messages.RequestResolved) strin
 	if resolved.Resolution == messages.Unattended {
 		text := what + " needs approval, and nobody is there to give it. Go on without it, and tell the user."
 		if len(approval.Rules) > 0 {
-			var flags []string
-			for _, rule := range approval.Rules {
-				flags = append(flags, "--allow", bash.Quote(rule))
-			}
-			text += " They can allow it with " + strings.Join(flags, " ") + "."
+			text += " They can allow it with --allow " + strings.Join(mapEach(approval.Rules, bash.Quote), " --allow ") + "."
 		}
 		if approval.Repeatable {
 			text += " With --permission safe, commands run unattended in a sandbox."
@@ -105,9 +101,9 @@ func denial(approval messages.Approval, resolved messages.RequestResolved) strin
 	return what + " did not go ahead: the user did not approve it. Do not try it again or get round the refusal; adapt, or ask what they want."
 }
 
-// connect decides on a host that a running command wants to reach.
-func (g guard) connect(ctx context.Context, call *messages.ToolCall, host string) error {
-	if verdict := g.authorize(ctx, Call{ToolCall: call, Access: messages.Access{Hosts: []string{strings.ToLower(host)}}}, nil, nil); verdict.Outcome == permission.Deny {
+// permit decides on more access for a call that is under way, such as to a host that its command wants to reach.
+func (g guard) permit(ctx context.Context, call *messages.ToolCall, access messages.Access) error {
+	if verdict := g.authorize(ctx, Call{ToolCall: call, Access: access}, nil, nil); verdict.Outcome == permission.Deny {
 		return errors.New(verdict.Reason)
 	}
 	return nil

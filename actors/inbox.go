@@ -63,11 +63,8 @@ func (i *inbox) setAsides(asides []*runRequest) {
 	i.events.publish(i.waiting())
 }
 
-func (i *inbox) waiting() (event messages.AsidesChanged) {
-	for _, aside := range i.asides {
-		event.Waiting = append(event.Waiting, question(aside))
-	}
-	return event
+func (i *inbox) waiting() messages.AsidesChanged {
+	return messages.AsidesChanged{Waiting: mapEach(i.asides, question)}
 }
 
 // catchUp returns what a late reader has missed.

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 )
 
@@ -25,11 +26,11 @@ func (modelOutcome) toProvider() {}
 type modelCall struct {
 	*self[providerMessage]
 	outcome *modelOutcome
-	report  func(modelOutcome)
+	report  func(stepOutput)
 	release func()
 }
 
-func spawnProvider(ctx context.Context, above parent, call func(context.Context) modelOutcome, report func(modelOutcome)) {
+func spawnProvider(ctx context.Context, above parent, report func(stepOutput), call func(context.Context, func(messages.Event)) modelOutcome) {
 	spawn(above, role[providerMessage]{name: "provider", start: func(s *self[providerMessage]) behaviour[providerMessage] {
 		// A cancelled call has a moment to say what it has used. The executor above a subagent waits longer.
 		callCtx, release := withGrace(ctx, cancelGrace/2, func() { s.post(modelOutcome{err: context.Cause(ctx)}) })
@@ -37,7 +38,7 @@ func spawnProvider(ctx context.Context, above parent, call func(context.Context)
 			if ctx.Err() != nil {
 				return modelOutcome{err: context.Cause(ctx)}
 			}
-			return call(callCtx)
+			return call(callCtx, func(event messages.Event) { report(streamed{event}) })
 		}, func(err error) providerMessage { return modelOutcome{err: err} })
 		return &modelCall{self: s, report: report, release: release}
 	}})

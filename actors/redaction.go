@@ -74,15 +74,6 @@ func (d *deltaRedactor) send(text string) {
 	}
 }
 
-// redactEach returns a copy, since the values may be shared.
-func redactEach[T any](values []T, redact func(T) T) []T {
-	values = slices.Clone(values)
-	for i, value := range values {
-		values[i] = redact(value)
-	}
-	return values
-}
-
 // refuseMarker keeps a tool that changes things from taking a marker for the secret. The built-in ones see to that themselves.
 func refuseMarker(call Call) error {
 	marker := secrets.FirstMarker(string(call.Arguments))

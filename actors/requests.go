@@ -243,5 +243,5 @@ func (q *requestQueue) catchUp() (events []messages.Event) {
 	if q.closeOpen != nil {
 		events = append(events, q.waiting[0].event())
 	}
-	return events
+	return mapEach(events, q.events.redact)
 }

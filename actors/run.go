@@ -201,7 +201,7 @@ func (r *run) callModel(e turn.CallModel) {
 	if !r.Spec.Aside {
 		request.Cache = r.conversation.cache
 	}
-	r.startProvider(func(ctx context.Context, emit func(messages.Event)) modelOutcome {
+	spawnProvider(r.ctx, r.actor.parent, r.nextStep(), func(ctx context.Context, emit func(messages.Event)) modelOutcome {
 		toolbox := r.Tools(ctx)
 		request.Tools = toolbox.specs()
 		deltas := newDeltaRedactor(r.options.Secrets, emit)
@@ -220,19 +220,10 @@ func (r *run) callModel(e turn.CallModel) {
 }
 
 func (r *run) summarise(e turn.Summarise) {
-	r.startProvider(func(ctx context.Context, emit func(messages.Event)) modelOutcome {
+	spawnProvider(r.ctx, r.actor.parent, r.nextStep(), func(ctx context.Context, emit func(messages.Event)) modelOutcome {
 		reply, err := r.Model.Summarise(ctx, e, emit)
 		return modelOutcome{reply: reply, err: err}
 	})
-}
-
-func (r *run) startProvider(call func(context.Context, func(messages.Event)) modelOutcome) {
-	report := r.nextStep()
-	spawnProvider(r.ctx, r.actor.parent,
-		func(ctx context.Context) modelOutcome {
-			return call(ctx, func(event messages.Event) { report(streamed{event}) })
-		},
-		func(outcome modelOutcome) { report(outcome) })
 }
 
 func (r *run) takeOutcome(o modelOutcome) []turn.Effect {

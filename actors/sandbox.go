@@ -18,19 +18,16 @@ import (
 // mostJobs bounds the background commands that run, and again those whose output is kept.
 const mostJobs = 64
 
-// sandboxHandle is the address of the sandbox actor.
-type sandboxHandle struct{ ref *ref[sandboxMessage] }
-
-func spawnSandbox(above parent, hidden *secrets.Set, spill string) *sandboxHandle {
+func spawnSandbox(above parent, hidden *secrets.Set, spill string) *ref[sandboxMessage] {
 	// Ids outlive a restart, so that an old id never names a new job.
 	lastID := new(int)
-	return &sandboxHandle{spawn(above, role[sandboxMessage]{name: "sandbox", restarts: true, start: func(s *self[sandboxMessage]) behaviour[sandboxMessage] {
+	return spawn(above, role[sandboxMessage]{name: "sandbox", restarts: true, start: func(s *self[sandboxMessage]) behaviour[sandboxMessage] {
 		return &sandboxActor{self: s, secrets: hidden, spill: spill, runner: sandbox.NewRunner(), lastID: lastID}
-	}})}
+	}})
 }
 
-func (s *sandboxHandle) jobs(ctx context.Context) ([]job, error) {
-	return ask(ctx, s.ref, func(r reply[[]job]) sandboxMessage { return listJobs{r} })
+func (s *services) jobs(ctx context.Context) ([]job, error) {
+	return ask(ctx, s.sandbox, func(r reply[[]job]) sandboxMessage { return listJobs{r} })
 }
 
 type job struct {
@@ -41,16 +38,13 @@ type job struct {
 }
 
 func findJob(jobs []job, id int) (*sandbox.Process, error) {
-	ids := make([]string, len(jobs))
-	for i, job := range jobs {
-		if job.ID == id {
-			return job.process, nil
-		}
-		ids[i] = strconv.Itoa(job.ID)
-	}
-	if len(ids) == 0 {
+	if len(jobs) == 0 {
 		return nil, fmt.Errorf("there is no job %d: this session has started no command in the background since zettcode started", id)
 	}
+	if i := slices.IndexFunc(jobs, func(j job) bool { return j.ID == id }); i >= 0 {
+		return jobs[i].process, nil
+	}
+	ids := mapEach(jobs, func(j job) string { return strconv.Itoa(j.ID) })
 	return nil, fmt.Errorf("there is no job %d. The jobs are: %s", id, plain.List(ids))
 }
 

@@ -40,7 +40,7 @@ func schedule(calls []Call) []*scheduledCall {
 		left := make(chan struct{})
 		c := &scheduledCall{Call: call, authorized: make(chan struct{}), previousTask: lastTask, leaveQueue: sync.OnceFunc(func() { close(left) })}
 		if len(calls) > 1 {
-			c.reads, c.writes = canonical(call.Access.Reads), canonical(call.Access.Writes)
+			c.reads, c.writes = mapEach(call.Access.Reads, canonical), mapEach(call.Access.Writes, canonical)
 		}
 		switch call.Tool.Effect {
 		case tools.Delegates:
@@ -59,14 +59,8 @@ func schedule(calls []Call) []*scheduledCall {
 	return all
 }
 
-func canonical(paths []string) []string {
-	names := make([]string, len(paths))
-	for i, path := range paths {
-		// Any file system may ignore letter case.
-		names[i] = strings.ToLower(safefile.RealPath(path))
-	}
-	return names
-}
+// canonical folds letter case, since any file system may ignore it.
+func canonical(path string) string { return strings.ToLower(safefile.RealPath(path)) }
 
 func (c *scheduledCall) ready(earlier []*scheduledCall, sequential bool) bool {
 	return c.state == waiting && !slices.ContainsFunc(earlier, func(other *scheduledCall) bool {

@@ -47,7 +47,7 @@ type Options struct {
 // services is what all sessions of a workspace share. It does not change.
 type services struct {
 	options     *Options
-	sandbox     *sandboxHandle
+	sandbox     *ref[sandboxMessage]
 	home        *localEnv
 	checkpoints *checkpoint.Manager
 	// storeFile is the real path of the database. Closing any descriptor of it, or of the files beside it, would drop SQLite's locks.

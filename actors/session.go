@@ -124,7 +124,7 @@ func (s *session) handle(message sessionMessage) {
 	case subscribe:
 		s.replayTo(m.reader)
 		s.events.subscribe(m.reader)
-		m.reader.send(s.events.runID(), append(s.inbox.catchUp(), s.events.redactAll(s.requests.catchUp())...)...)
+		m.reader.send(s.events.runID(), append(s.inbox.catchUp(), s.requests.catchUp()...)...)
 		m.reply.ok(none{})
 	case *userRequest:
 		if s.run == nil {
@@ -336,7 +336,7 @@ func (s *session) resume(m reloaded) {
 			s.events.publish(messages.Rewound{})
 			for _, reader := range s.events.readers() {
 				s.replayTo(reader)
-				reader.send("", s.events.redactAll(s.requests.catchUp())...)
+				reader.send("", s.requests.catchUp()...)
 			}
 		} else if len(rewind.done.Changed) > 0 {
 			s.reminders.filesRewound = true

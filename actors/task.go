@@ -2,7 +2,6 @@ package actors
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/zettcode/zettcode/internal/checkpoint"
 	"github.com/zettcode/zettcode/internal/merge"
-	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
@@ -71,13 +69,9 @@ func (t *task) mergeBack(ctx context.Context, isolated IsolatedEnv, child string
 	merge.Back(ctx, isolated, merge.Target{
 		Dir: t.options.Dir, PatchFile: filepath.Join(t.options.Patches, child+".patch"),
 		Permit: func(path string) error {
-			write := Call{ToolCall: t.call.ToolCall, Access: messages.Access{Writes: []string{path}}}
 			guard := t.guard
 			guard.agent = t.Description
-			if verdict := guard.authorize(ctx, write, nil, nil); verdict.Outcome == permission.Deny {
-				return errors.New(verdict.Reason)
-			}
-			return nil
+			return guard.permit(ctx, t.call.ToolCall, messages.Access{Writes: []string{path}})
 		},
 		Checkpoint: func(paths []string) func() { return t.recorder.begin(ctx, checkpoint.Scope{Paths: paths}, t.publish) },
 	}, result)

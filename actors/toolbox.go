@@ -20,13 +20,7 @@ type Toolbox struct {
 
 // NewToolbox returns a toolbox that makes the tools' schemas once, when they are first needed.
 func NewToolbox(offered []tools.Tool) *Toolbox {
-	return &Toolbox{offered, sync.OnceValue(func() []messages.ToolSpec {
-		specs := make([]messages.ToolSpec, len(offered))
-		for i, tool := range offered {
-			specs[i] = tool.Spec()
-		}
-		return specs
-	})}
+	return &Toolbox{offered, sync.OnceValue(func() []messages.ToolSpec { return mapEach(offered, tools.Tool.Spec) })}
 }
 
 func (t *Toolbox) tokens() (total int) {

@@ -63,7 +63,7 @@ func (w *workspace) receive(message workspaceMessage) {
 		m.reply.ok(slices.Collect(maps.Values(w.sessions)))
 	case sessionStopped:
 		delete(w.sessions, m.id)
-		w.sandbox.ref.tell(endCommands{m.id})
+		w.sandbox.tell(endCommands{m.id})
 	case broadcast:
 		if len(w.sessions) == 0 {
 			w.unread.add(m.text)

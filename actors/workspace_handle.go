@@ -119,12 +119,12 @@ func (w *Workspace) StartProgram(program *exec.Cmd) (release func(), err error) 
 	if program.Env == nil {
 		program.Env = sandbox.Environment(w.services.options.Secrets.Withheld())
 	}
-	return ask(context.Background(), w.services.sandbox.ref, func(r reply[func()]) sandboxMessage { return adoptProgram{program, r} })
+	return ask(context.Background(), w.services.sandbox, func(r reply[func()]) sandboxMessage { return adoptProgram{program, r} })
 }
 
 // Jobs lists the background commands of all sessions.
 func (w *Workspace) Jobs() ([]messages.Job, error) {
-	jobs, err := w.services.sandbox.jobs(context.Background())
+	jobs, err := w.services.jobs(context.Background())
 	listed := make([]messages.Job, len(jobs))
 	for i, job := range jobs {
 		listed[i] = job.Job
@@ -138,7 +138,7 @@ func (w *Workspace) Jobs() ([]messages.Job, error) {
 
 // KillJob ends a background command of any session.
 func (w *Workspace) KillJob(id int) error {
-	jobs, err := w.services.sandbox.jobs(context.Background())
+	jobs, err := w.services.jobs(context.Background())
 	if err != nil {
 		return err
 	}
