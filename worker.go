@@ -30,9 +30,9 @@ type WorkerCheck struct {
 // CheckWorkers connects to each configured worker, in both directions. One that fails is a row, not an error.
 func (c *Client) CheckWorkers(ctx context.Context) ([]WorkerCheck, error) {
 	var checks []WorkerCheck
-	for _, check := range c.workers.Check(ctx) {
-		checks = append(checks, WorkerCheck(check))
-	}
+	c.workers.Check(ctx, func(worker string, ok bool, detail string) {
+		checks = append(checks, WorkerCheck{worker, ok, detail})
+	})
 	return checks, c.check()
 }
 

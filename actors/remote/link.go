@@ -29,14 +29,15 @@ type link struct {
 	done chan struct{}
 	// lastSeen is when the last frame came, in Unix nanoseconds.
 	lastSeen atomic.Int64
+	// status is the worker's latest. A link that has been dialled has one.
+	status atomic.Pointer[reply]
 	// sending keeps tasks that start together from each sending the same pack.
 	sending sync.Mutex
 
 	mu      sync.Mutex
 	waiting map[string]waiter
 	// tasks has what to call when an open task is lost.
-	tasks  map[string]func(error)
-	status reply
+	tasks map[string]func(error)
 }
 
 type waiter struct {
@@ -144,7 +145,7 @@ func (l *link) refresh(ctx context.Context) error {
 	for _, task := range status.Unknown {
 		l.lose(task, errors.New("it has dropped the task"))
 	}
-	l.status = status
+	l.status.Store(&status)
 	return nil
 }
 

@@ -115,7 +115,7 @@ func (p *Pool) reserve(candidates []*poolEntry, links []*link) (chosen int) {
 		if l == nil {
 			continue
 		}
-		if load := candidates[i].own + l.latest().Others; chosen < 0 || load < least {
+		if load := candidates[i].own + l.status.Load().Others; chosen < 0 || load < least {
 			chosen, least = i, load
 		}
 	}
@@ -125,30 +125,16 @@ func (p *Pool) reserve(candidates []*poolEntry, links []*link) (chosen int) {
 	return chosen
 }
 
-func (l *link) latest() reply {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.status
-}
-
-// Check says whether a worker can be used.
-type Check struct {
-	Worker string `json:"worker"`
-	OK     bool   `json:"ok"`
-	Detail string `json:"detail"`
-}
-
-// Check connects to each worker, in both directions.
-func (p *Pool) Check(ctx context.Context) []Check {
+// Check connects to each worker, in both directions, and reports on them in order.
+func (p *Pool) Check(ctx context.Context, report func(worker string, ok bool, detail string)) {
 	links, failures := connectAll(ctx, p.entries, time.Now())
-	checks := make([]Check, len(links))
 	for i, l := range links {
-		checks[i] = Check{Worker: p.entries[i].Name, OK: l != nil, Detail: fmt.Sprint(failures[i])}
-		if l != nil {
-			checks[i].Detail = fmt.Sprintf("%s, at most %s, replies to %s", l.worker.Address, l.latest().Level, l.self)
+		if l == nil {
+			report(p.entries[i].Name, false, failures[i].Error())
+		} else {
+			report(l.worker.Name, true, fmt.Sprintf("%s, at most %s, replies to %s", l.worker.Address, l.status.Load().Level, l.self))
 		}
 	}
-	return checks
 }
 
 // Close ends the connections, and so the tasks on the workers.

@@ -62,8 +62,8 @@ func TestAParentCannotUseAnothersTask(t *testing.T) {
 	if _, err := other.call(t.Context(), chunk, nil); err == nil {
 		t.Error("the request passed")
 	}
-	if err := other.refresh(t.Context()); err != nil || other.latest().Others != 1 {
-		t.Errorf("%v, %+v", err, other.latest())
+	if err := other.refresh(t.Context()); err != nil || other.status.Load().Others != 1 {
+		t.Errorf("%v, %+v", err, other.status.Load())
 	}
 }
 

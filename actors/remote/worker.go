@@ -49,9 +49,9 @@ type Worker struct {
 
 	mu    sync.Mutex
 	tasks map[string]*task
-	// running has the cancel of each request under way, and parents when each was last heard from.
+	// running has the cancel of each request under way, and parents the timer that gives each up once it falls silent.
 	running map[string]context.CancelFunc
-	parents map[string]time.Time
+	parents map[string]*time.Timer
 }
 
 // StartWorker begins to listen. The worker uses the values of ctx, such as its logger, and ignores its end.
@@ -66,7 +66,7 @@ func StartWorker(ctx context.Context, options WorkerOptions) (*Worker, error) {
 	}
 	w := &Worker{
 		WorkerOptions: options, toolbox: actors.NewToolbox(slices.Concat(tools.FileTools(), tools.ShellTools())),
-		tasks: map[string]*task{}, running: map[string]context.CancelFunc{}, parents: map[string]time.Time{},
+		tasks: map[string]*task{}, running: map[string]context.CancelFunc{}, parents: map[string]*time.Timer{},
 	}
 	if w.cache, err = worktree.OpenCache(options.Cache); err != nil {
 		return nil, err
@@ -83,7 +83,6 @@ func StartWorker(ctx context.Context, options WorkerOptions) (*Worker, error) {
 		Name: options.Name, Address: net.JoinHostPort(reachable(host), w.transport.port()),
 		PublicKey: encoding.EncodeToString(publicKey(id.Worker)), Token: encoding.EncodeToString(id.Parent),
 	}
-	w.all.Go(w.expire)
 	return w, nil
 }
 
@@ -107,35 +106,19 @@ func (w *Worker) Close() {
 	w.transport.close()
 	w.mu.Lock()
 	w.end()
+	for _, silence := range w.parents {
+		silence.Stop()
+	}
 	w.mu.Unlock()
 	w.all.Wait()
-}
-
-// expire gives up the parents that have fallen silent.
-func (w *Worker) expire() {
-	for ticks := time.Tick(heartbeat); ; {
-		select {
-		case <-w.life.Done():
-			return
-		case <-ticks:
-		}
-		var silent []string
-		w.mu.Lock()
-		for parent, lastSeen := range w.parents {
-			if time.Since(lastSeen) > idleTimeout {
-				silent = append(silent, parent)
-			}
-		}
-		w.mu.Unlock()
-		for _, parent := range silent {
-			w.transport.disconnect(parent)
-		}
-	}
 }
 
 func (w *Worker) dropParent(parent string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if silence := w.parents[parent]; silence != nil {
+		silence.Stop()
+	}
 	delete(w.parents, parent)
 	for _, t := range w.tasks {
 		if t.parent == parent {
@@ -151,7 +134,10 @@ func (w *Worker) receive(f frame) {
 	if w.life.Err() != nil || f.Parent == "" {
 		return
 	}
-	w.parents[f.Parent] = time.Now()
+	if w.parents[f.Parent] == nil {
+		w.parents[f.Parent] = time.AfterFunc(idleTimeout, func() { w.transport.disconnect(f.Parent) })
+	}
+	w.parents[f.Parent].Reset(idleTimeout)
 	ctx, cancel := context.WithCancel(w.life)
 	w.running[f.ID] = cancel
 	w.all.Go(func() {
