@@ -89,10 +89,7 @@ func (c *Client) Harness() bool { return c.builder.Plugins.Harness() }
 
 // UseHarness switches the harness, from the next model call.
 func (c *Client) UseHarness(on bool) error {
-	if err := c.check(); err != nil {
-		return err
-	}
-	return c.settings.Update(func(s *settings.Snapshot) error {
+	return c.edit(func(s *settings.Snapshot) error {
 		c.builder.Plugins.UseHarness(on)
 		s.Harness.JIT = on
 		return nil

@@ -31,17 +31,10 @@ func (c *Client) Rules() []messages.Rule { return c.settings.Get().ListRules() }
 
 // AddRule applies a rule to all sessions, from the next tool call. Its Source says where it is kept.
 func (c *Client) AddRule(rule messages.Rule) error {
-	return c.editRules(func(s *settings.Snapshot) error { return s.AddRule(rule) })
+	return c.edit(func(s *settings.Snapshot) error { return s.AddRule(rule) })
 }
 
 // RemoveRule removes one of [Client.Rules], also from the file that it is kept in.
 func (c *Client) RemoveRule(rule messages.Rule) error {
-	return c.editRules(func(s *settings.Snapshot) error { return s.RemoveRule(rule) })
-}
-
-func (c *Client) editRules(edit func(*settings.Snapshot) error) error {
-	if err := c.check(); err != nil {
-		return err
-	}
-	return c.settings.Update(edit)
+	return c.edit(func(s *settings.Snapshot) error { return s.RemoveRule(rule) })
 }

@@ -106,14 +106,19 @@ func (c *Client) ReloadModels() error {
 	}, refreshModel)
 }
 
-// change updates the settings, and then gives each open session the part of its own that follows.
-func (c *Client) change(update func(*settings.Snapshot) error, follow func(*settings.Snapshot, *actors.Session) messages.Settings) error {
+// edit updates the settings of a client that is open.
+func (c *Client) edit(update func(*settings.Snapshot) error) error {
 	if err := c.check(); err != nil {
 		return err
 	}
+	return c.settings.Update(update)
+}
+
+// change updates the settings, and then gives each open session the part of its own that follows.
+func (c *Client) change(update func(*settings.Snapshot) error, follow func(*settings.Snapshot, *actors.Session) messages.Settings) error {
 	c.switching.Lock()
 	defer c.switching.Unlock()
-	if err := c.settings.Update(update); err != nil {
+	if err := c.edit(update); err != nil {
 		return err
 	}
 	for _, session := range c.workspace.Sessions() {

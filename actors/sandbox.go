@@ -54,14 +54,7 @@ func (j job) running() bool {
 	return !done || !j.gone() && len(j.process.Ports()) > 0
 }
 
-func (j job) gone() bool {
-	select {
-	case <-j.process.Gone():
-		return true
-	default:
-		return false
-	}
-}
+func (j job) gone() bool { return isDone(j.process.Gone()) }
 
 //sumtype:decl
 type sandboxMessage interface{ toSandbox() }

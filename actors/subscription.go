@@ -79,8 +79,13 @@ func (s *subscription) await(ctx context.Context, receipt <-chan struct{}) bool 
 	case <-s.left:
 	case <-ctx.Done():
 	}
+	return isDone(receipt)
+}
+
+// isDone reports, without waiting, whether a channel is closed.
+func isDone(done <-chan struct{}) bool {
 	select {
-	case <-receipt:
+	case <-done:
 		return true
 	default:
 		return false

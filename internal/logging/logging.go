@@ -2,6 +2,7 @@
 package logging
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -46,12 +47,7 @@ func With(ctx context.Context, attrs ...slog.Attr) context.Context {
 var discard = slog.New(slog.DiscardHandler)
 
 // From returns the context's logger, or one that discards.
-func From(ctx context.Context) *slog.Logger {
-	if logger := optionsOf(ctx).Logger; logger != nil {
-		return logger
-	}
-	return discard
-}
+func From(ctx context.Context) *slog.Logger { return cmp.Or(optionsOf(ctx).Logger, discard) }
 
 func optionsOf(ctx context.Context) Options {
 	options, _ := ctx.Value(contextKey{}).(Options)

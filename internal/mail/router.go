@@ -89,6 +89,14 @@ type route struct {
 	router *address
 }
 
+func routesTo(peers []messages.Peer, router *address) (routes []route) {
+	for _, peer := range peers {
+		peer.Handle = Handle(peer.Workspace, peer.ID)
+		routes = append(routes, route{peer, router})
+	}
+	return routes
+}
+
 // routes asks all routers at once. One that does not answer in time, such as a suspended one, is left out.
 func (r *Router) routes(ctx context.Context) ([]route, error) {
 	own, err := r.sessions.Peers(ctx)
@@ -98,26 +106,16 @@ func (r *Router) routes(ctx context.Context) ([]route, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	routers := r.otherRouters()
-	theirs := make([][]messages.Peer, len(routers))
+	theirs := make([][]route, len(routers))
 	var all sync.WaitGroup
 	for i, router := range routers {
 		all.Go(func() {
 			answer, _ := router.call(ctx, nil)
-			theirs[i] = answer.Peers
+			theirs[i] = routesTo(answer.Peers, &router)
 		})
 	}
 	all.Wait()
-	var found []route
-	add := func(peers []messages.Peer, router *address) {
-		for _, peer := range peers {
-			peer.Handle = Handle(peer.Workspace, peer.ID)
-			found = append(found, route{peer, router})
-		}
-	}
-	add(own, nil)
-	for i := range routers {
-		add(theirs[i], &routers[i])
-	}
+	found := append(routesTo(own, nil), slices.Concat(theirs...)...)
 	slices.SortFunc(found, func(a, b route) int { return strings.Compare(a.Handle, b.Handle) })
 	return found, nil
 }

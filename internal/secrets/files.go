@@ -39,10 +39,7 @@ func (s *Set) Dotenvs() *Dotenvs {
 	if s == nil {
 		return nil
 	}
-	if s.dotenvs.Load() == nil {
-		s.dotenvs.CompareAndSwap(nil, &Dotenvs{set: s})
-	}
-	return s.dotenvs.Load()
+	return &s.dotenvs
 }
 
 // Refresh hides the secrets of the dotenv files among the paths and in those that are directories.
@@ -86,9 +83,6 @@ func (d *Dotenvs) Discover(workspace string) {
 	defer d.mu.Unlock()
 	if d.discovered[workspace] {
 		return
-	}
-	if d.discovered == nil {
-		d.discovered = map[string]bool{}
 	}
 	d.discovered[workspace] = true
 	for dir, top := workspace, gitrepo.ProjectRoot(workspace); len(dir) > len(top); {

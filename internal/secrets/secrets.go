@@ -17,7 +17,7 @@ const shortestKey = 12
 type Set struct {
 	adding  sync.Mutex
 	current atomic.Pointer[contents]
-	dotenvs atomic.Pointer[Dotenvs]
+	dotenvs Dotenvs
 }
 
 // contents is never changed, so readers need no lock.
@@ -31,17 +31,17 @@ type contents struct {
 // New returns a set of these keys.
 func New(keys ...string) *Set {
 	s := new(Set)
+	s.current.Store(new(contents))
+	s.dotenvs.set, s.dotenvs.discovered = s, map[string]bool{}
 	s.Add(keys...)
 	return s
 }
 
 func (s *Set) load() contents {
-	if s != nil {
-		if current := s.current.Load(); current != nil {
-			return *current
-		}
+	if s == nil {
+		return contents{}
 	}
-	return contents{}
+	return *s.current.Load()
 }
 
 func (s *Set) update(change func(*contents)) {

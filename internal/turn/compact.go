@@ -38,11 +38,8 @@ func (m *Machine) compactIfDue() []Effect {
 		return nil
 	}
 	tokens := m.history.tokens(r.Limits.Overhead)
-	if urgent := tokens >= m.window()*9/10; urgent || m.modelAsked() {
-		return m.compact(true)
-	}
-	if tokens >= r.Limits.CompactAt {
-		return m.compact(false)
+	if forced := tokens >= m.window()*9/10 || m.modelAsked(); forced || tokens >= r.Limits.CompactAt {
+		return m.compact(forced)
 	}
 	return nil
 }
