@@ -144,7 +144,7 @@ func (m *Manager) takeBaseline(w *workspace, base *baseline, wanted <-chan struc
 }
 
 func (m *Manager) survey(w *workspace, scanner *snapshot.Scanner) (now snapshot.Snapshot, err error) {
-	if err := m.leaseUnlocked(w); err != nil {
+	if scanner.Index, err = m.leasedIndex(w); err != nil {
 		return now, err
 	}
 	now, err = m.scanAndSave(w, scanner, now, snapshot.Options{Survey: true})
@@ -154,12 +154,16 @@ func (m *Manager) survey(w *workspace, scanner *snapshot.Scanner) (now snapshot.
 	return now, err
 }
 
-func (m *Manager) leaseUnlocked(w *workspace) error {
+// leasedIndex takes the lock to get the index of the manager's lease.
+func (m *Manager) leasedIndex(w *workspace) (*snapshot.Index, error) {
 	if _, err := m.lock(m.lifetime); err != nil {
-		return err
+		return nil, err
 	}
 	defer m.unlock()
-	return m.ensureLease(m.lifetime, w)
+	if err := m.ensureLease(m.lifetime, w); err != nil {
+		return nil, err
+	}
+	return m.lease.index, nil
 }
 
 // scanAndSave takes one stage of the baseline. A copy that is cut short is saved too, for the next one to go on from.
@@ -182,7 +186,7 @@ func (m *Manager) scanAndSave(w *workspace, scanner *snapshot.Scanner, old snaps
 	}
 	m.busy <- struct{}{}
 	defer func() { <-m.busy }()
-	if m.lease == nil {
+	if m.lease == nil || m.lease.index != scanner.Index {
 		return old, errors.New("the checkpoints' directory cannot be written")
 	}
 	if failure := m.lease.index.Save(now); err == nil {

@@ -21,13 +21,13 @@ type lease struct {
 	name    string
 	lock    *filelock.Lock
 	batches *os.File
-	index   snapshot.Index
+	index   *snapshot.Index
 }
 
 const batchesSuffix = ".batches"
 
 func newLease(name string, lock *filelock.Lock) *lease {
-	return &lease{name: name, lock: lock, index: snapshot.Index{Path: name + indexSuffix}}
+	return &lease{name: name, lock: lock, index: &snapshot.Index{Path: name + indexSuffix}}
 }
 
 func acquireLease(ctx context.Context, s storage) (*lease, error) {
@@ -96,6 +96,7 @@ func (s storage) openBatches() (batches []*batch) {
 func (l *lease) release() {
 	_ = l.batches.Close()
 	_ = os.Remove(l.name + batchesSuffix)
+	l.index.Close()
 	_ = os.Rename(l.index.Path, filepath.Join(l.name, "..", "..", "index"))
 	l.lock.Release()
 }

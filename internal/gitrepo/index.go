@@ -24,30 +24,52 @@ type IndexEntry struct {
 	Ordinary bool
 }
 
-// ReadIndex visits the entries of an index file in versions 2 to 4, whose object names have idSize bytes.
-// It stops and returns false at the first that is malformed.
-func ReadIndex(path string, idSize int, visit func(*IndexEntry)) bool {
-	file, _, err := openRegular(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	in, header := bufio.NewReaderSize(file, 64<<10), make([]byte, 12)
-	if _, err := io.ReadFull(in, header); err != nil || string(header[:4]) != "DIRC" {
-		return false
-	}
-	var e IndexEntry
-	for range binary.BigEndian.Uint32(header[8:]) {
-		data, _ := in.Peek(8 << 10)
-		size := e.parse(data, idSize, header[7] == 4)
-		if size == 0 {
-			return false
-		}
-		visit(&e)
-		_, _ = in.Discard(size)
-	}
-	return true
+// IndexReader reads the entries of an index file in versions 2 to 4, one at a time.
+type IndexReader struct {
+	file      *os.File
+	in        *bufio.Reader
+	idSize    int
+	shortened bool
+	// left counts the entries to come, and size is that of the last, which is still in the buffer.
+	left   uint32
+	size   int
+	entry  IndexEntry
+	failed bool
 }
+
+// OpenIndex opens an index whose object names have idSize bytes. One that cannot be read has no entries.
+func OpenIndex(path string, idSize int) *IndexReader {
+	file, _, err := openRegular(path)
+	r, header := &IndexReader{file: file, idSize: idSize}, make([]byte, 12)
+	if err == nil {
+		r.in = bufio.NewReaderSize(file, 64<<10)
+		_, err = io.ReadFull(r.in, header)
+	}
+	r.failed = err != nil || string(header[:4]) != "DIRC"
+	r.shortened, r.left = header[7] == 4, binary.BigEndian.Uint32(header[8:])
+	return r
+}
+
+// Next returns nil at the end, and at an entry that is malformed.
+func (r *IndexReader) Next() *IndexEntry {
+	if r.failed || r.left == 0 {
+		return nil
+	}
+	_, _ = r.in.Discard(r.size)
+	data, _ := r.in.Peek(8 << 10)
+	r.size, r.left = r.entry.parse(data, r.idSize, r.shortened), r.left-1
+	if r.size == 0 {
+		r.failed = true
+		return nil
+	}
+	return &r.entry
+}
+
+// Failed reports whether the entries ended early.
+func (r *IndexReader) Failed() bool { return r.failed }
+
+// Close closes the file.
+func (r *IndexReader) Close() { _ = r.file.Close() }
 
 // IndexIsDamaged reports whether an index file fails its checksum. One without a checksum passes.
 func IndexIsDamaged(path string, idSize int) bool {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/zlib"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -54,15 +55,22 @@ func (o *Objects) Size(id []byte) (size int64, err error) {
 	return size, err
 }
 
-// Sizes is [Objects.Size] for count names, which should be in order. It reads each pack from front to back,
+// Sizes is [Objects.Size] for count names. It reads each pack and its index from front to back,
 // and calls found for the blobs that are there.
 func (o *Objects) Sizes(count int, name func(i int) []byte, found func(i int, size int64)) {
-	// An offset and a number share a word, which sorts several times faster than a struct.
+	// A key and a number share a word, which sorts several times faster than a struct.
 	const numberBits = 24
-	packed := map[*pack][]uint64{}
+	count = min(count, 1<<numberBits)
+	byName := make([]uint64, count)
 	for i := range count {
+		byName[i] = binary.BigEndian.Uint64(name(i))>>numberBits<<numberBits | uint64(i)
+	}
+	slices.Sort(byName)
+	packed := map[*pack][]uint64{}
+	for _, key := range byName {
+		i := int(key & (1<<numberBits - 1))
 		p, offset := o.findPacked(name(i))
-		if p != nil && i < 1<<numberBits && offset < 1<<(64-numberBits) {
+		if p != nil && offset < 1<<(64-numberBits) {
 			packed[p] = append(packed[p], uint64(offset)<<numberBits|uint64(i))
 		} else if size, err := o.Size(name(i)); err == nil {
 			found(i, size)

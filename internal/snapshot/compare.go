@@ -35,7 +35,15 @@ type comparison struct {
 }
 
 func (c *comparison) trees(dir string, before, after *Tree) {
-	for old, now := before.list(), after.list(); before != after && len(old)+len(now) > 0; {
+	if before.is(after) {
+		return
+	}
+	old, now := before.read().entries, after.read().entries
+	// What could not be read back must not pass for created or deleted.
+	if before.err() != nil || after.err() != nil {
+		return
+	}
+	for len(old)+len(now) > 0 {
 		switch {
 		case len(now) == 0 || len(old) > 0 && old[0].name < now[0].name:
 			c.entries(dir, &old[0], &entry{name: old[0].name})
@@ -53,11 +61,11 @@ func (c *comparison) trees(dir string, before, after *Tree) {
 func (c *comparison) entries(dir string, old, now *entry) {
 	before, after := old.state(), now.state()
 	switch {
-	case before == after && old.tree == now.tree, old.has(unread), now.has(unread):
+	case before == after && old.tree.is(now.tree), old.has(unread), now.has(unread):
 		return
 	case !before.Exists() && (after.Gap == Ignored || after.Gap == Private || after.Gap == Special):
 		return
-	case before.Gap == Nested && after.Mode.IsDir() && after.Gap == 0 && now.tree.find(".git") == nil:
+	case before.Gap == Nested && after.Mode.IsDir() && after.Gap == 0 && !now.tree.At(".git").Exists():
 		c.changes = append(c.changes, Change{Path: dir + now.name + "/.git", Before: before})
 		return
 	case before.Mode.IsDir() && after.Mode.IsDir() && (before.Gap != 0 || after.Gap != 0):

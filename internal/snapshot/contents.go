@@ -3,7 +3,7 @@ package snapshot
 import (
 	"bytes"
 	"errors"
-	"slices"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -11,62 +11,40 @@ import (
 	"github.com/zettcode/zettcode/internal/gitrepo"
 )
 
-// pending is an unread entry, and where it is.
-type pending struct {
-	*entry
-	root, dir string
-}
-
-func (f pending) path() string { return join(f.root, f.dir, f.name) }
-
-// takeContents completes the unread entries of a new snapshot.
-func (p *pass) takeContents(s Snapshot) error {
-	if !s.Files.has(unread) && !s.Git.has(unread) {
-		return nil
-	}
+// takeContents completes the unread entries of a new snapshot. After an error it returns those that it has completed.
+func (p *pass) takeContents(s Snapshot) (_ Snapshot, err error) {
 	if !p.Survey {
-		if err := p.copyToMirror(s.Git); err != nil {
-			return err
+		if s.Git, err = p.update(s.Git, p.Repo.CommonDir, math.MaxInt, p.copyToMirror); err != nil {
+			return s, err
 		}
 	}
-	p.borrow(s.Files)
+	s.Files = p.borrow(s.Files)
 	if p.Survey {
-		return nil
+		return s, nil
 	}
-	files, size := s.unread(p.Root, p.Repo.CommonDir)
-	if size > p.MaxBytes && p.Partial {
-		files = slices.DeleteFunc(files, func(f pending) bool {
-			isNew, length := f.id == ID{} && f.root == p.Root, int64(f.size)
-			if isNew {
-				seen, _ := stampAt(directory{}, f.path())
-				f.set(seen.gap(Excess), f.flags&polled)
-				size -= length
-			}
-			return isNew
-		})
+	// Each batch ends its packs, which should not be small.
+	const batch = 4 * packObjects
+	if s.Pending() > p.MaxBytes && p.Partial {
+		s.Files, _ = p.update(s.Files, p.Root, batch, leaveOutNew)
 	}
-	if size > p.MaxBytes {
-		return ErrTooLarge
+	if s.Pending() > p.MaxBytes {
+		return s, ErrTooLarge
 	}
-	return p.copyAll(files)
+	if s.Files, err = p.update(s.Files, p.Root, batch, p.copyAll); err != nil {
+		return s, err
+	}
+	s.Git, err = p.update(s.Git, p.Repo.CommonDir, batch, p.copyAll)
+	return s, err
 }
 
-func (s Snapshot) unread(root, gitDir string) (files []pending, size int64) {
-	add := func(root string, t *Tree) {
-		t.visit("", unread, func(dir string, e *entry) bool {
-			files, size = append(files, pending{e, root, dir}), size+int64(e.size)
-			return true
-		})
+func leaveOutNew(files []pending) error {
+	for _, f := range files {
+		if f.id == (ID{}) {
+			seen, _ := stampAt(directory{}, f.path())
+			f.set(seen.gap(Excess), f.flags&polled)
+		}
 	}
-	add(root, s.Files)
-	add(gitDir, s.Git)
-	return files, size
-}
-
-// Pending returns how many bytes a survey has left for the next scan to read.
-func (s Snapshot) Pending() int64 {
-	_, size := s.unread("", "")
-	return size
+	return nil
 }
 
 // lenders returns the object directories that files can be borrowed from.

@@ -55,7 +55,10 @@ func (p *pass) exclusion(at *place, e *entry, seen stamp) Gap {
 		return Nested
 	}
 	if !e.has(classified) || isDir != e.mode.IsDir() {
-		e.flags = e.flags&storedFlags | classified
+		e.flags = e.flags&contentFlags | classified
+		if e.name == attributesName {
+			e.flags |= attributes
+		}
 		if p.Skip != nil && p.Skip(at.path(e.name)) {
 			e.flags |= private
 		} else if at.ignored || p.isProgramData(at, e.name) || at.rules.Ignores(rel()) {

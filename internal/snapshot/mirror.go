@@ -123,18 +123,17 @@ func bytesDiffer(a, b string) bool {
 }
 
 // copyToMirror copies the files that could not be linked, if they are not too large together.
-func (p *pass) copyToMirror(git *Tree) error {
+func (p *pass) copyToMirror(unread []pending) error {
 	var (
 		files []pending
 		total int64
 	)
-	git.visit("", unread, func(dir string, e *entry) bool {
-		if e.gap == Linked {
-			seen, _ := stampAt(directory{}, join(p.Repo.CommonDir, dir, e.name))
-			files, total = append(files, pending{e, p.Repo.CommonDir, dir}), total+seen.Size
+	for _, file := range unread {
+		if file.gap == Linked {
+			seen, _ := stampAt(directory{}, file.path())
+			files, total = append(files, file), total+seen.Size
 		}
-		return true
-	})
+	}
 	if total <= p.MaxMirrorCopy {
 		p.added.Add(total)
 	}

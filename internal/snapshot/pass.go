@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,10 +15,11 @@ import (
 type pass struct {
 	*Scanner
 	Options
-	ctx         context.Context
-	stop        context.CancelCauseFunc
-	started     time.Time
-	workerSlots chan struct{}
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	started time.Time
+	log     *treeLog
+	queue   queue
 
 	// Unless the pass is full, it looks only at what changed and at the entries with a flag in revisit.
 	full    bool
@@ -48,76 +48,53 @@ type place struct {
 	rules walk.Rules
 	// git is true in the repository's own directory, and full where every entry must be looked at.
 	git, full, ignored bool
-	// wasCovered means that the last snapshot has entries here.
-	wasCovered bool
+
+	// self is the directory's entry in that of parent. Its tree is the old one until all subdirectories are finished.
+	parent *place
+	self   *entry
+	listing
+	differs    atomic.Bool
+	unfinished atomic.Int32
 }
 
 func (at *place) path(name string) string { return join(at.root, at.rel, name) }
 
-// dir scans a directory. It returns nil if there is none.
-func (p *pass) dir(at place, old *Tree) (*Tree, Gap) {
-	var next draft
-	if old != nil {
-		next.Tree = *old
-	}
-	at.wasCovered = len(old.list()) > 0
-	subdirs, gap, found := p.files(&at, &next)
-	if gap != 0 || !found {
-		return nil, gap
-	}
-	p.enter(&at, &next, subdirs)
-	if !next.own && old != nil {
-		return old, 0
-	}
-	tree := next.Tree
-	tree.sumUp()
-	return &tree, 0
-}
-
-// subdir is a directory to enter, by its place among the entries.
-type subdir struct {
-	index int
-	full  bool
-}
-
-// enter scans subdirectories, on other goroutines as far as there are idle processors.
-func (p *pass) enter(at *place, d *draft, subdirs []subdir) {
-	if len(subdirs) == 0 {
-		return
-	}
-	found := make([]entry, len(subdirs))
-	var children sync.WaitGroup
-	for n, sub := range subdirs {
-		found[n] = d.entries[sub.index]
-		e := &found[n]
-		inside := place{root: at.root, rel: at.rel + e.name + "/", rules: d.rules, git: at.git, full: sub.full, ignored: e.has(ignored)}
-		slots := p.workerSlots
-		if !sub.full {
-			slots = nil
-		}
-		select {
-		case slots <- struct{}{}:
-			children.Go(func() { p.enterOne(inside, e); <-slots })
-		default:
-			p.enterOne(inside, e)
-		}
-	}
-	children.Wait()
-	for n, sub := range subdirs {
-		d.set(sub.index, found[n])
-	}
-}
-
-func (p *pass) enterOne(at place, e *entry) {
-	var gap Gap
-	e.tree, gap = p.dir(at, e.tree)
+// enter scans a directory's own entries, and queues its subdirectories.
+func (p *pass) enter(at *place) {
+	at.listing = at.self.tree.read()
+	subdirs, gap, found := p.files(at)
 	if gap != 0 {
-		e.set(State{Mode: fs.ModeDir, Gap: gap}, 0)
+		at.self.set(State{Mode: fs.ModeDir, Gap: gap}, 0)
+	}
+	switch {
+	case gap != 0 || !found:
+		at.self.tree = nil
+		p.leave(at.parent, true)
+	default:
+		at.unfinished.Store(int32(len(subdirs)) + 1)
+		p.queue.add(subdirs, p.enter)
+		p.leave(at, false)
+	}
+}
+
+// leave counts one part of a directory as finished. After the last it stores the listing, and so finishes a part of the parent.
+func (p *pass) leave(at *place, differs bool) {
+	for ; at != nil; at = at.parent {
+		if differs {
+			at.differs.Store(true)
+		}
+		if at.unfinished.Add(-1) > 0 {
+			return
+		}
+		differs = at.differs.Load() || at.self.tree == nil
+		if differs && p.ctx.Err() == nil {
+			at.self.tree = p.log.write(at.listing)
+		}
 	}
 }
 
 // files brings a directory's own entries up to date, and returns those to enter.
-func (p *pass) files(at *place, d *draft) (subdirs []subdir, gap Gap, found bool) {
+func (p *pass) files(at *place) (subdirs []*place, gap Gap, found bool) {
 	if p.ctx.Err() != nil {
 		return nil, 0, false
 	}
@@ -132,15 +109,16 @@ func (p *pass) files(at *place, d *draft) (subdirs []subdir, gap Gap, found bool
 	}
 	defer dir.close()
 	at.full = at.full || isNew || p.changed[path]
-	if err := p.list(dir, at, d); err != nil {
+	if err := p.list(dir, at); err != nil {
 		return nil, Unreadable, true
 	}
-	if d.hasGit && p.isNested(at) && (!p.Hold || !at.wasCovered) {
+	if wasCovered := at.self.tree.Len() > 0; at.hasGit && p.isNested(at) && (!p.Hold || !wasCovered) {
 		return nil, Nested, true
 	}
-	newRules := p.updateRules(dir, at, d)
-	count := int64(len(d.entries))
-	for i, e := range d.entries {
+	newRules := p.updateRules(dir, at)
+	count := len(at.entries)
+	for i, old := range at.entries {
+		e := &at.entries[i]
 		if newRules {
 			e.flags &^= classified
 		}
@@ -149,18 +127,21 @@ func (p *pass) files(at *place, d *draft) (subdirs []subdir, gap Gap, found bool
 			named, below = p.changed[at.path(e.name)]
 		}
 		if !at.full && !below && e.has(classified) && !e.has(p.revisit) && !e.tree.has(p.revisit) {
-			if e.tree != nil {
-				count += int64(e.tree.count)
-			}
+			count += e.tree.Len()
 			continue
 		}
-		p.look(dir, at, &e, named)
-		if e.mode.IsDir() && e.gap == 0 {
-			subdirs = append(subdirs, subdir{i, at.full || named || e.tree == nil})
+		p.look(dir, at, e, named)
+		if *e != old {
+			at.differs.Store(true)
 		}
-		d.set(i, e)
+		if e.mode.IsDir() && e.gap == 0 {
+			subdirs = append(subdirs, &place{
+				root: at.root, rel: at.rel + e.name + "/", rules: at.rules, parent: at, self: e,
+				git: at.git, full: at.full || named || e.tree == nil, ignored: e.has(ignored),
+			})
+		}
 	}
-	if !at.git && p.entries.Add(count) > p.limit {
+	if !at.git && p.entries.Add(int64(count)) > p.limit {
 		p.stop(p.overLimit)
 	} else if p.watcher.failed() {
 		p.stop(context.Canceled)
@@ -169,13 +150,14 @@ func (p *pass) files(at *place, d *draft) (subdirs []subdir, gap Gap, found bool
 }
 
 // list reads the names in dir, unless its stamp shows that they are the same.
-func (p *pass) list(dir directory, at *place, d *draft) error {
+func (p *pass) list(dir directory, at *place) error {
 	seen, err := stampAt(dir, ".")
 	if err != nil {
 		return err
 	}
 	p.watcher.check(dir, seen.Device)
-	if seen.fingerprint() == d.fingerprint {
+	fingerprint := seen.fingerprint() ^ p.salt
+	if fingerprint == at.fingerprint {
 		return nil
 	}
 	var few [32]string
@@ -184,21 +166,17 @@ func (p *pass) list(dir directory, at *place, d *draft) error {
 		return err
 	}
 	slices.Sort(names)
-	old := d.Tree
-	*d = draft{own: true, Tree: Tree{entries: make([]entry, 0, len(names)), rules: old.rules, inIgnored: old.inIgnored}}
+	old := at.listing
+	at.listing = listing{entries: make([]entry, 0, len(names)), rulesHash: old.rulesHash}
+	at.differs.Store(true)
 	if !seen.racy(p.started) {
-		d.fingerprint = seen.fingerprint()
+		at.fingerprint = fingerprint
 	}
 	for _, name := range names {
 		isGit := !at.git && isDotGit(name)
-		d.hasGit, d.hasIgnore = d.hasGit || isGit, d.hasIgnore || name == ".gitignore"
-		if isGit && !p.isNested(at) && !p.isGitLink(dir, name) {
-			continue
-		}
-		if e := old.find(name); e != nil {
-			d.entries = append(d.entries, *e)
-		} else {
-			d.entries = append(d.entries, entry{name: name})
+		at.hasGit, at.hasIgnore = at.hasGit || isGit, at.hasIgnore || name == ".gitignore"
+		if !isGit || p.isNested(at) || p.isGitLink(dir, name) {
+			at.entries = append(at.entries, old.find(name))
 		}
 	}
 	return nil
@@ -219,16 +197,17 @@ func (p *pass) isGitLink(dir directory, name string) bool {
 }
 
 // updateRules reads the directory's ignore rules, and reports whether they have changed.
-func (p *pass) updateRules(dir directory, at *place, d *draft) bool {
+func (p *pass) updateRules(dir directory, at *place) bool {
 	if at.git {
 		return false
 	}
-	at.rules = at.rules.Enter(dir.path, at.rel, d.hasGit && !p.isNested(at), d.hasIgnore)
-	if at.ignored == d.inIgnored && at.rules.Equal(d.rules) {
+	at.rules = at.rules.Enter(dir.path, at.rel, at.hasGit && !p.isNested(at), at.hasIgnore)
+	hash := at.rules.Hash() ^ p.salt ^ bitIf(at.ignored, 1)
+	if hash == at.rulesHash {
 		return false
 	}
-	d.edit()
-	d.rules, d.inIgnored = at.rules, at.ignored
+	at.rulesHash = hash
+	at.differs.Store(true)
 	return true
 }
 
@@ -237,7 +216,7 @@ func (p *pass) updateRules(dir directory, at *place, d *draft) bool {
 func (p *pass) look(dir directory, at *place, e *entry, named bool) {
 	seen, err := stampAt(dir, e.name)
 	if err != nil {
-		*e = entry{name: e.name, flags: classified}
+		*e = entry{name: e.name}
 		if !missing(err) {
 			e.set(State{Gap: Unreadable}, 0)
 		}

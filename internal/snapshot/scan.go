@@ -1,12 +1,13 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"path/filepath"
 	"runtime"
-	"sync"
 	"time"
 
 	"github.com/zettcode/zettcode/internal/gitrepo"
@@ -23,6 +24,8 @@ type Scanner struct {
 	// Root is absolute and free of symlinks.
 	Root  string
 	Store Store
+	// Index keeps the trees. If it is nil, they stay in memory.
+	Index *Index
 	// Whole stores no content in parts, so that git can read them all.
 	Whole bool
 	// Repo is the repository around Root, and Mirror is where its objects are kept. Both may be empty.
@@ -47,6 +50,8 @@ type Scanner struct {
 	// last is the snapshot since which the watcher has every change.
 	last    Snapshot
 	tracked trackedFiles
+	// salt goes into the hashes in listings, so that another scanner's directories are listed and judged anew.
+	salt uint64
 }
 
 // Options say how to take one snapshot.
@@ -66,6 +71,9 @@ var errStartWatching = errors.New("the tree is large enough to be watched")
 // Scan stores what differs from old. It returns old itself if nothing does. The snapshot that
 // comes with an error is not complete, but a later scan can go on from it.
 func (s *Scanner) Scan(ctx context.Context, old Snapshot, opts Options) (Snapshot, error) {
+	if s.salt == 0 {
+		s.salt, s.Index = rand.Uint64()|1, cmp.Or(s.Index, &Index{})
+	}
 	for {
 		p := s.newPass(old, opts)
 		s.last = Snapshot{}
@@ -85,6 +93,9 @@ func (s *Scanner) Scan(ctx context.Context, old Snapshot, opts Options) (Snapsho
 		case err == nil:
 			s.last = next
 			return next, nil
+		case next == old:
+			s.Index.dropUnsaved()
+			return old, err
 		default:
 			return next, err
 		}
@@ -102,7 +113,7 @@ func (s *Scanner) Close() {
 
 func (s *Scanner) newPass(old Snapshot, opts Options) *pass {
 	p := &pass{Scanner: s, Options: opts, started: time.Now(), revisit: unread | polled, limit: s.MaxEntries, overLimit: ErrTooLarge}
-	p.workerSlots = make(chan struct{}, workers()-1)
+	p.log = s.Index.logAfter(old)
 	if s.watcher != nil {
 		p.changed, p.limit = s.watcher.changes(), s.MaxWatched
 	} else if s.MaxWatched > 0 && !s.cannotWatch {
@@ -118,47 +129,29 @@ func (s *Scanner) newPass(old Snapshot, opts Options) *pass {
 	return p
 }
 
-func workers() int { return min(runtime.GOMAXPROCS(0), 8) }
-
-func (p *pass) run(ctx context.Context, old Snapshot) (next Snapshot, err error) {
+func (p *pass) run(ctx context.Context, old Snapshot) (Snapshot, error) {
 	p.ctx, p.stop = context.WithCancelCause(ctx)
 	defer p.stop(nil)
-	var git sync.WaitGroup
-	scanGit := func() { next.Git, _ = p.dir(place{root: p.Repo.CommonDir, git: true, full: p.full}, old.Git) }
-	if p.Mirror != "" && p.full {
-		git.Go(scanGit)
-	} else if p.Mirror != "" {
-		scanGit()
+	files, git := entry{tree: old.Files}, entry{}
+	roots := []*place{{root: p.Root, rules: walk.RulesAbove(p.Root, p.Excludes), full: p.full, self: &files}}
+	if p.Mirror != "" {
+		git.tree = old.Git
+		roots = append(roots, &place{root: p.Repo.CommonDir, git: true, full: p.full, self: &git})
 	}
-	files, gap := p.dir(place{root: p.Root, rules: walk.RulesAbove(p.Root, p.Excludes), full: p.full}, old.Files)
-	git.Wait()
+	p.queue.run(roots, p.enter)
 	if err := context.Cause(p.ctx); err != nil {
 		return old, err
-	} else if gap != 0 {
+	} else if files.gap != 0 {
 		return old, &fs.PathError{Op: "list", Path: p.Root, Err: fs.ErrPermission}
 	}
-	next.Files = files
-	if files == nil {
-		next.Files = &Tree{}
+	if files.tree == nil {
+		files.tree = p.log.write(listing{})
 	}
-	err = p.takeContents(next)
-	if p.spoiled.Load() {
-		return old, err
+	next, err := p.takeContents(Snapshot{p.log.adopt(files.tree), p.log.adopt(git.tree)})
+	if failure := cmp.Or(old.Err(), next.Err()); failure != nil || p.spoiled.Load() {
+		return old, cmp.Or(failure, err)
 	}
-	next.Files.sumUpUnread()
-	next.Git.sumUpUnread()
 	return next, err
-}
-
-// sumUpUnread brings the flags up to date in the trees whose entries were completed.
-func (t *Tree) sumUpUnread() {
-	if !t.has(unread) {
-		return
-	}
-	for i := range t.entries {
-		t.entries[i].tree.sumUpUnread()
-	}
-	t.sumUp()
 }
 
 // join returns the path of something below root. It is [filepath.Join] for parts that are clean already.

@@ -136,7 +136,8 @@ func TestGitGetsNoKeysAndNoSettings(t *testing.T) {
 }
 
 func TestIndexAppendsWhatChangedAndATornEndLosesOnlyThat(t *testing.T) {
-	s, index := newScanner(t, filetest.Dir(t)), Index{Path: filepath.Join(filetest.Dir(t), "index")}
+	s, index := newScanner(t, filetest.Dir(t)), &Index{Path: filepath.Join(filetest.Dir(t), "index")}
+	s.Index = index
 	filetest.Fill(t, s.Root, 400, 20, 10)
 	first := settled(t, s, Snapshot{})
 	must(t, index.Save(first))

@@ -1,12 +1,11 @@
 package snapshot
 
 import (
+	"cmp"
 	"io/fs"
 	"iter"
 	"slices"
 	"strings"
-
-	"github.com/zettcode/zettcode/internal/walk"
 )
 
 // Snapshot is a directory and its repository at one time. The zero value is empty.
@@ -16,20 +15,38 @@ type Snapshot struct {
 	Git *Tree
 }
 
+// Err says why some of the snapshot's directories could not be read back. Those have looked empty.
+func (s Snapshot) Err() error { return cmp.Or(s.Files.err(), s.Git.err()) }
+
+// Pending returns how many bytes a survey has left for the next scan to read.
+func (s Snapshot) Pending() int64 { return s.Files.sum().unreadBytes + s.Git.sum().unreadBytes }
+
 // Tree is a directory at one time. It never changes, and shares what stayed the same with the next one.
+// It only points to its listing, which is read when it is needed, so a large tree takes no memory.
 type Tree struct {
-	// entries are in the order of their names.
-	entries []entry
-	// The names are valid while the directory has this fingerprint, and what is ignored while rules and inIgnored stay.
-	fingerprint uint64
-	rules       walk.Rules
-	// count is the number of entries at any depth, and flags is all their flags together.
-	count                        int32
-	flags                        flags
-	inIgnored, hasGit, hasIgnore bool
+	log          *treeLog
+	offset, size int64
+	totals
 }
 
-// entry is a name in a directory. There is one for each file, so its fields are packed tightly.
+// totals describe a tree's entries at any depth, so that a search can pass over it.
+type totals struct {
+	entries, unread, unreadBytes int64
+	// stored is the room that the listings take in the log.
+	stored int64
+	flags  flags
+}
+
+// listing is what a directory holds.
+type listing struct {
+	// entries are in the order of their names.
+	entries []entry
+	// The names are valid while the directory has this fingerprint, and what is ignored while the rules have this hash.
+	fingerprint, rulesHash uint64
+	hasGit, hasIgnore      bool
+}
+
+// entry is a name in a directory.
 type entry struct {
 	name        string
 	tree        *Tree
@@ -44,7 +61,7 @@ type entry struct {
 
 type flags uint16
 
-// The values up to gapped are stored.
+// The values are stored.
 const (
 	unread   flags = 1 << iota // its content is not taken yet
 	racy                       // it may have changed again and kept its stamp
@@ -52,13 +69,14 @@ const (
 	polled                     // it can change without an event
 	gapped                     // the user should know that it is not covered
 
-	classified // private and ignored are valid
+	classified // the next five are valid
 	private
 	ignored
-	askedGit // whether it is covered depends on git's index
-	held     // it is covered only because it was before
+	askedGit   // whether it is covered depends on git's index
+	held       // it is covered only because it was before
+	attributes // it is a .gitattributes
 
-	storedFlags = classified - 1
+	contentFlags = classified - 1
 )
 
 func (e *entry) has(f flags) bool { return e.flags&f != 0 }
@@ -73,79 +91,69 @@ func (e *entry) set(s State, f flags) {
 	if s.Gap == Unreadable {
 		f |= polled
 	}
-	e.mode, e.id, e.size, e.gap, e.flags = s.Mode, s.ID, uint32(s.Size), s.Gap, e.flags&^storedFlags|f
+	e.mode, e.id, e.size, e.gap, e.flags = s.Mode, s.ID, uint32(s.Size), s.Gap, e.flags&^contentFlags|f
 }
 
-func (t *Tree) list() []entry {
-	if t == nil {
-		return nil
+// find returns an empty entry if there is no such name.
+func (l listing) find(name string) entry {
+	if i, found := slices.BinarySearchFunc(l.entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) }); found {
+		return l.entries[i]
 	}
-	return t.entries
+	return entry{name: name}
+}
+
+func (l listing) sum() totals {
+	sum := totals{entries: int64(len(l.entries))}
+	for i := range l.entries {
+		e := &l.entries[i]
+		sum.flags |= e.flags
+		if e.has(unread) {
+			sum.unread, sum.unreadBytes = sum.unread+1, sum.unreadBytes+int64(e.size)
+		}
+		if t := e.tree; t != nil {
+			sum = totals{sum.entries + t.entries, sum.unread + t.unread, sum.unreadBytes + t.unreadBytes, sum.stored + t.stored, sum.flags | t.flags}
+		}
+	}
+	return sum
+}
+
+func (t *Tree) sum() totals {
+	if t == nil {
+		return totals{}
+	}
+	return t.totals
 }
 
 // Len returns the number of entries at any depth.
-func (t *Tree) Len() int {
-	if t == nil {
-		return 0
-	}
-	return int(t.count)
-}
+func (t *Tree) Len() int { return int(t.sum().entries) }
 
 func (t *Tree) has(f flags) bool { return t != nil && t.flags&f != 0 }
 
-// find returns nil if there is no such name.
-func (t *Tree) find(name string) *entry {
-	entries := t.list()
-	low, high := 0, len(entries)
-	for low < high {
-		if middle := (low + high) / 2; entries[middle].name < name {
-			low = middle + 1
-		} else {
-			high = middle
-		}
+// is reports whether both point to the same listing.
+func (t *Tree) is(other *Tree) bool { return t == other || t != nil && other != nil && *t == *other }
+
+// read returns a listing that is the caller's to change. After a failure it is empty, and err tells why.
+func (t *Tree) read() listing {
+	if t == nil {
+		return listing{}
 	}
-	if low == len(entries) || entries[low].name != name {
-		return nil
-	}
-	return &entries[low]
+	return t.log.read(t)
 }
 
-// below returns the tree of a directory, whose path is empty or ends with a slash.
-func (t *Tree) below(dir string) *Tree {
-	for dir != "" && t != nil {
-		var name string
-		name, dir, _ = strings.Cut(dir, "/")
-		t = t.find(name).subtree()
-	}
-	return t
-}
-
-func (e *entry) subtree() *Tree {
-	if e == nil {
+func (t *Tree) err() error {
+	if t == nil {
 		return nil
 	}
-	return e.tree
+	return t.log.readError()
 }
 
 // At returns what lies at a path with forward slashes.
 func (t *Tree) At(path string) State {
-	cut := strings.LastIndexByte(path, '/') + 1
-	if e := t.below(path[:cut]).find(path[cut:]); e != nil {
-		return e.state()
+	e := entry{tree: t}
+	for name := range strings.SplitSeq(path, "/") {
+		e = e.tree.read().find(name)
 	}
-	return State{}
-}
-
-// sumUp computes what a tree knows of all its entries.
-func (t *Tree) sumUp() {
-	t.count, t.flags = int32(len(t.entries)), 0
-	for i := range t.entries {
-		e := &t.entries[i]
-		t.flags |= e.flags
-		if e.tree != nil {
-			t.count, t.flags = t.count+e.tree.count, t.flags|e.tree.flags
-		}
-	}
+	return e.state()
 }
 
 // File is something in a tree. Its path has forward slashes.
@@ -172,8 +180,9 @@ func (t *Tree) files(only flags) iter.Seq[File] {
 
 // visit yields the entries that have one of the flags, or all for none.
 func (t *Tree) visit(dir string, only flags, yield func(dir string, e *entry) bool) bool {
-	for i := range t.list() {
-		e := &t.entries[i]
+	entries := t.read().entries
+	for i := range entries {
+		e := &entries[i]
 		if (only == 0 || e.has(only)) && !yield(dir, e) {
 			return false
 		}
@@ -182,24 +191,4 @@ func (t *Tree) visit(dir string, only flags, yield func(dir string, e *entry) bo
 		}
 	}
 	return true
-}
-
-// draft is a directory that shares its entries with the last snapshot until one differs.
-type draft struct {
-	Tree
-	own bool
-}
-
-func (d *draft) edit() {
-	if !d.own {
-		d.entries, d.own = slices.Clone(d.entries), true
-	}
-}
-
-func (d *draft) set(i int, e entry) {
-	// An unread entry is completed later, which must not show in the last snapshot.
-	if e != d.entries[i] || e.has(unread) {
-		d.edit()
-		d.entries[i] = e
-	}
 }

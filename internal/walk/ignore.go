@@ -1,10 +1,12 @@
 package walk
 
 import (
+	"hash/maphash"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zettcode/zettcode/internal/plain"
 )
@@ -15,6 +17,17 @@ type scope struct {
 	// base is the path of the file's directory, and so a prefix of the paths that it is asked about.
 	base  string
 	rules []rule
+	// hash covers the outer scopes too.
+	hash uint64
+}
+
+var hashSeed = sync.OnceValue(maphash.MakeSeed)
+
+func (s *scope) sum() uint64 {
+	if s == nil {
+		return 0
+	}
+	return s.hash
 }
 
 type rule struct {
@@ -55,7 +68,11 @@ func (s *scope) with(text, base string) *scope {
 	if len(rules) == 0 {
 		return s
 	}
-	return &scope{outer: s, base: base, rules: rules}
+	type key struct {
+		outer      uint64
+		base, text string
+	}
+	return &scope{outer: s, base: base, rules: rules, hash: maphash.Comparable(hashSeed(), key{s.sum(), base, text})}
 }
 
 func parseRule(line string) (parsed rule, ok bool) {

@@ -1,8 +1,8 @@
 package walk
 
 import (
+	"hash/maphash"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -107,14 +107,14 @@ func (r Rules) Ignores(rel string) bool {
 	return r.matches(rel) && (r.index == nil || !r.index.tracked().Holds(rel[len(r.index.rel):]))
 }
 
-// Equal reports whether both come from the same lines.
-func (r Rules) Equal(other Rules) bool {
-	for a, b := r.scope, other.scope; a != b; a, b = a.outer, b.outer {
-		if a == nil || b == nil || a.base != b.base || !slices.Equal(a.rules, b.rules) {
-			return false
-		}
+// Hash is the same for rules that come from the same lines, within one process.
+func (r Rules) Hash() uint64 {
+	type key struct {
+		scope               uint64
+		prefix              string
+		ignoreCase, ignored bool
 	}
-	return r.prefix == other.prefix && r.ignoreCase == other.ignoreCase && r.ignored == other.ignored
+	return maphash.Comparable(hashSeed(), key{r.scope.sum(), r.prefix, r.ignoreCase, r.ignored})
 }
 
 // lowerASCII folds case as git does, and keeps the length.

@@ -31,11 +31,13 @@ func TrackedBelow(root string) (tracked Tracked) {
 		if file.Name() != "index" && !strings.HasPrefix(file.Name(), "sharedindex.") {
 			continue
 		}
-		gitrepo.ReadIndex(filepath.Join(repo.GitDir, file.Name()), repo.IDSize(), func(e *gitrepo.IndexEntry) {
+		index := gitrepo.OpenIndex(filepath.Join(repo.GitDir, file.Name()), repo.IDSize())
+		for e := index.Next(); e != nil; e = index.Next() {
 			if rel, ok := bytes.CutPrefix(e.Path, prefix); ok {
 				tracked = append(tracked, string(rel))
 			}
-		})
+		}
+		index.Close()
 	}
 	slices.Sort(tracked)
 	return tracked

@@ -76,13 +76,14 @@ func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 		return nil, err
 	}
 	defer lock.Release()
-	index := cache.file("index-" + snapshot.Key(top))
+	scanner.Index = &snapshot.Index{Path: cache.file("index-" + snapshot.Key(top))}
+	defer scanner.Index.Close()
 	if err := cache.borrowFrom(scanner); err != nil {
 		return nil, err
 	}
-	now, err := scan(ctx, scanner, snapshot.Snapshot{Files: snapshot.Load(index).Files})
+	now, err := scan(ctx, scanner, snapshot.Snapshot{Files: snapshot.Load(scanner.Index.Path).Files})
 	if err == nil {
-		err = (&snapshot.Index{Path: index}).Save(snapshot.Snapshot{Files: now.Files})
+		err = scanner.Index.Save(snapshot.Snapshot{Files: now.Files})
 	}
 	if err != nil {
 		return nil, err
@@ -100,6 +101,9 @@ func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 		case isLeftOut(file):
 			s.LeftOut = append(s.LeftOut, file.Path)
 		}
+	}
+	if err := now.Err(); err != nil {
+		return nil, err
 	}
 	s.ID, err = cache.commit(ctx, listing.Bytes(), prefix)
 	return s, err
