@@ -63,7 +63,7 @@ func startServices(above parent, options *Options) *services {
 	s := &services{options: options}
 	s.storeFile = sync.OnceValue(func() string { return safefile.RealPath(options.Store.Path()) })
 	s.sandbox, s.home = spawnSandbox(above, options.Secrets, s.options.Spill), s.newLocalEnv(options.Dir)
-	s.checkpoints = checkpoint.New(checkpoint.Options{Workspace: options.Dir, Dir: options.Checkpoints, Skip: s.home.Policy.IsCredential})
+	s.checkpoints = checkpoint.New(checkpoint.Options{Workspace: options.Dir, Dir: options.Checkpoints, Skip: s.home.Policy.IsCredential, SkipsBelow: s.home.Policy.HoldsCredential})
 	return s
 }
 

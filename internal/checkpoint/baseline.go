@@ -176,6 +176,7 @@ func (m *Manager) scanAndSave(w *workspace, scanner *snapshot.Scanner, old snaps
 	if opts.Survey {
 		// The repository's objects are always linked anew, in case the mirror has lost some.
 		old = snapshot.Snapshot{Files: w.newestSnapshot().Files}
+		defer old.Close()
 		if err := w.useMirror(scanner.Repo); err != nil {
 			return old, err
 		}

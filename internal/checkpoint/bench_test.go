@@ -21,6 +21,7 @@ import (
 var (
 	benchTree  = flag.String("tree", "", "the workspace to measure, in which files are made and removed; the default is 50,000 committed files")
 	benchStore = flag.String("store", "", "where to keep its checkpoints for the while")
+	benchCold  = flag.String("cold", "", "a command that empties the page cache before each first snapshot, as by mounting the tree's file system again")
 )
 
 // measure reports the processor time of work besides the usual figures. prepare is not measured.
@@ -58,6 +59,11 @@ func BenchmarkCheckpoints(b *testing.B) {
 		}
 		m = New(Options{Workspace: tree, Dir: store})
 	}
+	cool := func() {
+		if *benchCold != "" {
+			filetest.Shell(b, "/", *benchCold)
+		}
+	}
 	build := filepath.Join(tree, "bench-build")
 	defer func() { must(b, errors.Join(m.Close(), os.RemoveAll(store), os.RemoveAll(build))) }()
 	begin := func() (end func()) {
@@ -72,14 +78,14 @@ func BenchmarkCheckpoints(b *testing.B) {
 		must(b, m.Settle(b.Context()))
 	}
 	b.Run("first snapshot", func(b *testing.B) {
-		measure(b, func() { restart(); must(b, os.RemoveAll(store)) }, func() { begin() })
+		measure(b, func() { restart(); must(b, os.RemoveAll(store)); cool() }, func() { begin() })
 		var memory runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&memory)
 		b.ReportMetric(float64(memory.HeapAlloc)/1e6, "heap-MB")
 		b.ReportMetric(float64(snapshot.DiskUse(store))/1e6, "disk-MB")
 	})
-	b.Run("after a restart", func(b *testing.B) { measure(b, restart, func() { begin() }) })
+	b.Run("after a restart", func(b *testing.B) { measure(b, func() { restart(); cool() }, func() { begin() }) })
 	restart()
 	record(begin())
 	n := 0

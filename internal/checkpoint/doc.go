@@ -20,7 +20,7 @@
 //	KEY/           a workspace's storage, named by the hash of its path
 //	  sessions/    a journal for each session, one JSON record a line
 //	  mirrors/     an empty file for each mirror that it borrows from
-//	  seats/       a lease for each running manager: NAME.lock, NAME.index and NAME.batches
+//	  seats/       a lease for each running manager: NAME.lock, NAME.index (NAME.index.new at first) and NAME.batches
 //	  door         the lock that keeps a new lease and an eviction apart
 //	  index        the last snapshot of a manager that has closed
 //	  horizon      records up to its modification time are pruned

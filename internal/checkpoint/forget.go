@@ -42,7 +42,9 @@ func (m *Manager) dropJournal(ctx context.Context, w *workspace, session string)
 		}
 	}
 	// A closed manager's snapshot only saves time.
-	for file := range snapshot.Load(w.path("index")).Files.All() {
+	saved := snapshot.Load(w.path("index"))
+	defer saved.Close()
+	for file := range saved.Files.All() {
 		if gone.has(file.ID) {
 			err = os.RemoveAll(w.path("index"))
 			break

@@ -122,6 +122,7 @@ func (m *Manager) recoverLease(ctx context.Context, w *workspace, l *lease) (err
 		// The repository may be gone, so the batch says where it was.
 		seen = comparison{repo: batches[i].Repo, before: snapshot.Load(l.index.Path)}
 		seen.after = seen.before
+		defer seen.before.Close()
 	}
 	if seen.before.Files != nil {
 		scanner := m.newScanner(w, seen.repo)

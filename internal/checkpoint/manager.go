@@ -22,6 +22,8 @@ type Options struct {
 	Dir string
 	// Skip is true for what must never be opened or copied. It is called from several goroutines, and may be nil.
 	Skip func(realPath string) bool
+	// SkipsBelow is false for a directory in which Skip is true for nothing. It only saves time, and may be nil.
+	SkipsBelow func(realPath string) bool
 }
 
 type limits struct {
@@ -82,12 +84,15 @@ func New(opts Options) *Manager {
 		root, err1 := safefile.Resolve(opts.Workspace)
 		dir, err2 := safefile.Resolve(opts.Dir)
 		skip := func(path string) bool { return safefile.Within(path, dir) || opts.Skip != nil && opts.Skip(path) }
+		skipsBelow := func(path string) bool {
+			return safefile.Within(dir, path) || safefile.Within(path, dir) || opts.Skip != nil && (opts.SkipsBelow == nil || opts.SkipsBelow(path))
+		}
 		home, _ := os.UserHomeDir()
 		return &workspace{
 			storage: storage(filepath.Join(dir, snapshot.Key(root))),
 			root:    root,
 			home:    safefile.RealPath(home),
-			source:  snapshot.Source{Skip: skip, MaxFile: m.limits.file},
+			source:  snapshot.Source{Skip: skip, SkipsBelow: skipsBelow, MaxFile: m.limits.file},
 		}, errors.Join(err1, err2)
 	})
 	return m

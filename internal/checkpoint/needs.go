@@ -82,7 +82,9 @@ func (s storage) needs(ctx context.Context, budget int64, now time.Time, forgott
 		n.mirrors[mirror] = true
 	}
 	for _, index := range s.indexes() {
-		n.keepIndex(s, index, forgotten)
+		if err := n.keepIndex(s, index, forgotten); err != nil {
+			return n, err
+		}
 	}
 	for _, b := range s.openBatches() {
 		for _, t := range b.Targets {
@@ -114,8 +116,9 @@ func (s storage) needs(ctx context.Context, budget int64, now time.Time, forgott
 	return n, setTime(s.path(prunedUntilFile), time.Unix(0, prunedUntil))
 }
 
-func (n needs) keepIndex(s storage, index string, forgotten *forgotten) {
+func (n needs) keepIndex(s storage, index string, forgotten *forgotten) error {
 	saved, store := snapshot.Load(index), s.shared().store()
+	defer saved.Close()
 	isLeased := index != s.path("index")
 	// A snapshot that commands are running against is needed whole.
 	isIdle := len(readBatches(strings.TrimSuffix(index, indexSuffix)+batchesSuffix)) == 0
@@ -129,7 +132,7 @@ func (n needs) keepIndex(s storage, index string, forgotten *forgotten) {
 		}
 	}
 	if !isLeased {
-		return // the next manager reads the repository anew
+		return saved.Err() // the next manager reads the repository anew
 	}
 	for file := range saved.Git.All() {
 		n.keep(store, file.State)
@@ -139,6 +142,7 @@ func (n needs) keepIndex(s storage, index string, forgotten *forgotten) {
 			}
 		}
 	}
+	return saved.Err()
 }
 
 // allRecords returns the records of all sessions, newest first, and deletes the journals that have expired.

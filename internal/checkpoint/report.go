@@ -137,6 +137,7 @@ func (m *Manager) gapNotes(w *workspace, p *plan) (notes []string) {
 	latest := m.current
 	if latest.Files == nil {
 		latest = w.newestSnapshot()
+		defer latest.Close()
 	}
 	gaps := map[snapshot.Gap][]string{}
 	for file := range latest.Files.Gaps() {

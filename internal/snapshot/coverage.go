@@ -59,7 +59,7 @@ func (p *pass) exclusion(at *place, e *entry, seen stamp) Gap {
 		if e.name == attributesName {
 			e.flags |= attributes
 		}
-		if p.Skip != nil && p.Skip(at.path(e.name)) {
+		if !at.skipsNothing && p.skips(at.path(e.name)) {
 			e.flags |= private
 		} else if at.ignored || p.isProgramData(at, e.name) || at.rules.Ignores(rel()) {
 			e.flags |= ignored

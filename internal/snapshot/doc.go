@@ -10,5 +10,8 @@
 //  4. The other changed files are read, and copied to the [Store] unless it or the mirror has their content.
 //
 // The package reads and writes git's formats itself, so a snapshot starts no process, and no setting
-// of git's can touch the bytes or run anything. An [Index] keeps snapshots on disk.
+// of git's can touch the bytes or run anything.
+//
+// Snapshots lie in an [Index], a file to which each changed directory is appended (log.go). Only the
+// directories that a scan or a comparison is at are in memory.
 package snapshot

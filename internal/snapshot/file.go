@@ -18,6 +18,8 @@ import (
 type Source struct {
 	// Skip is true for the paths that must never be opened. It may be nil.
 	Skip func(realPath string) bool
+	// SkipsBelow is false for a directory in which Skip is true for nothing. It only saves time, and may be nil.
+	SkipsBelow func(realPath string) bool
 	// MaxFile is the size of the largest file that is read.
 	MaxFile int64
 }

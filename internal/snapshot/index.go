@@ -114,7 +114,7 @@ func renameOpen(from, to string) error {
 	return dir.Rename(filepath.Base(from), filepath.Base(to))
 }
 
-// Load returns the last whole snapshot in an index file, or an empty one. The file stays open while the snapshot is in use.
+// Load returns the last whole snapshot in an index file, or an empty one. Close it after use.
 func Load(path string) (s Snapshot) {
 	file, err := openMovable(path, os.O_RDONLY)
 	if err != nil {
@@ -150,5 +150,12 @@ func Load(path string) (s Snapshot) {
 			roots := decoder{log, string(body[1:])}
 			s = Snapshot{roots.tree(), roots.tree()}
 		}
+	}
+}
+
+// Close closes the file of a snapshot that [Load] returned. What a scan made of it does not need that file.
+func (s Snapshot) Close() {
+	if s.Files != nil {
+		_ = s.Files.log.file.Close()
 	}
 }

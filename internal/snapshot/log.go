@@ -17,7 +17,7 @@ import (
 // A record is a length, a checksum, and a body whose first byte is its kind.
 type treeLog struct {
 	mu sync.Mutex
-	// file is closed by the garbage collector if the last tree outlives its [Index].
+	// file is closed by the garbage collector if its [Index] has gone on to another.
 	file *os.File
 	// tail is what follows the written bytes.
 	written int64

@@ -93,16 +93,34 @@ func (p *pass) link(dir directory, at *place, e *entry, seen stamp, replaced boo
 		p.added.Add(seen.Size) // the last version of the index now takes room of its own
 	}
 	e.set(state, 0)
-	to := p.Mirror.Path(File{Path: at.rel + e.name, State: state})
-	err := dir.link(e.name, to)
-	if missing(err) && os.MkdirAll(filepath.Dir(to), 0o700) == nil {
-		err = dir.link(e.name, to)
+	name, err := e.name, at.openMirror(p.Mirror)
+	if !strings.HasPrefix(at.rel, "objects/") {
+		name = state.ID.String()
+	}
+	if err == nil {
+		err = dir.link(e.name, *at.mirror, name)
 	}
 	if missing(err) {
 		e.set(State{}, 0) // git has just removed it
 	} else if err != nil && !errors.Is(err, fs.ErrExist) {
 		e.flags |= unread
 	}
+}
+
+// openMirror opens the directory of the mirror that takes this one's files, unless it is open.
+func (at *place) openMirror(m Mirror) error {
+	if at.mirror != nil {
+		return nil
+	}
+	path := filepath.Dir(m.Path(File{Path: at.rel + "file"}))
+	dir, err := openDirectory(path)
+	if missing(err) && os.MkdirAll(path, 0o700) == nil {
+		dir, err = openDirectory(path)
+	}
+	if err == nil {
+		at.mirror = &dir
+	}
+	return err
 }
 
 // bytesDiffer is false if a file cannot be read.

@@ -48,6 +48,10 @@ type place struct {
 	rules walk.Rules
 	// git is true in the repository's own directory, and full where every entry must be looked at.
 	git, full, ignored bool
+	// skipsNothing spares asking about each path below.
+	skipsNothing bool
+	// mirror is where its files are linked to, from the first on.
+	mirror *directory
 
 	// self is the directory's entry in that of parent. Its tree is the old one until all subdirectories are finished.
 	parent *place
@@ -63,6 +67,9 @@ func (at *place) path(name string) string { return join(at.root, at.rel, name) }
 func (p *pass) enter(at *place) {
 	at.listing = at.self.tree.read()
 	subdirs, gap, found := p.files(at)
+	if at.mirror != nil {
+		at.mirror.close()
+	}
 	if gap != 0 {
 		at.self.set(State{Mode: fs.ModeDir, Gap: gap}, 0)
 	}
@@ -137,7 +144,7 @@ func (p *pass) files(at *place) (subdirs []*place, gap Gap, found bool) {
 		if e.mode.IsDir() && e.gap == 0 {
 			subdirs = append(subdirs, &place{
 				root: at.root, rel: at.rel + e.name + "/", rules: at.rules, parent: at, self: e,
-				git: at.git, full: at.full || named || e.tree == nil, ignored: e.has(ignored),
+				git: at.git, full: at.full || named || e.tree == nil, ignored: e.has(ignored), skipsNothing: at.skipsNothing,
 			})
 		}
 	}
@@ -202,6 +209,7 @@ func (p *pass) updateRules(dir directory, at *place) bool {
 		return false
 	}
 	at.rules = at.rules.Enter(dir.path, at.rel, at.hasGit && !p.isNested(at), at.hasIgnore)
+	at.skipsNothing = at.skipsNothing || p.SkipsBelow != nil && !p.SkipsBelow(dir.path)
 	hash := at.rules.Hash() ^ p.salt ^ bitIf(at.ignored, 1)
 	if hash == at.rulesHash {
 		return false

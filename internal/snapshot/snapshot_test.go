@@ -3,6 +3,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -136,8 +137,8 @@ func TestGitGetsNoKeysAndNoSettings(t *testing.T) {
 }
 
 func TestIndexAppendsWhatChangedAndATornEndLosesOnlyThat(t *testing.T) {
-	s, index := newScanner(t, filetest.Dir(t)), &Index{Path: filepath.Join(filetest.Dir(t), "index")}
-	s.Index = index
+	s := indexedScanner(t)
+	index := s.Index
 	filetest.Fill(t, s.Root, 400, 20, 10)
 	first := settled(t, s, Snapshot{})
 	must(t, index.Save(first))
@@ -179,5 +180,108 @@ func TestCopyThatIsCutShortIsContinued(t *testing.T) {
 	}
 	if stored == 0 || s.Added != stored+left {
 		t.Errorf("%d bytes were stored and %d left, and in the end %d are stored", stored, left, s.Added)
+	}
+}
+
+func indexedScanner(t *testing.T) *Scanner {
+	s := newScanner(t, filetest.Dir(t))
+	s.Index = &Index{Path: filepath.Join(filetest.Dir(t), "index")}
+	t.Cleanup(s.Index.Close)
+	return s
+}
+
+func TestIndexIsBegunAnewBeforeItOutgrowsItsSnapshot(t *testing.T) {
+	s := indexedScanner(t)
+	filetest.Fill(t, s.Root, 2000, 1900, 10)
+	first := scan(t, s, Snapshot{})
+	now := first
+	for n := range 30 {
+		filetest.Write(t, s.Root, "d0/f0.txt", strings.Repeat("x", n))
+		now = scan(t, s, now)
+		must(t, s.Index.Save(now))
+	}
+	if size := DiskUse(filepath.Dir(s.Index.Path)); size > 2<<20 {
+		t.Error("the index takes", size)
+	}
+	// The first snapshot is in a file that has been replaced, and d1 has come along unchanged.
+	if changes := Compare(s.Root, first.Files, Load(s.Index.Path).Files, 0); len(changes) != 1 || first.Err() != nil {
+		t.Error(changes, first.Err())
+	}
+}
+
+func TestDamagedIndexFailsTheScanAndShowsNoChanges(t *testing.T) {
+	s := indexedScanner(t)
+	filetest.Fill(t, s.Root, 10, 5, 10)
+	before := scan(t, s, Snapshot{})
+	must(t, s.Index.Save(before))
+	data, err := os.ReadFile(s.Index.Path)
+	must(t, err)
+	must(t, os.WriteFile(s.Index.Path, bytes.ReplaceAll(data, []byte("f7.txt"), []byte("f7.tmp")), 0o600))
+
+	if changes := Compare(s.Root, before.Files, scan(t, newScanner(t, s.Root), Snapshot{}).Files, 0); len(changes) > 0 {
+		t.Error(changes)
+	}
+	if _, err := s.Scan(t.Context(), before, Options{}); !errors.Is(err, errDamaged) || s.Index.Save(before) == nil || Load(s.Index.Path).Files != nil {
+		t.Error("the damage went unnoticed:", err)
+	}
+	must(t, s.Index.Save(scan(t, s, Snapshot{})))
+	if !Load(s.Index.Path).Files.At("d1/f7.txt").HasContent() {
+		t.Error("a new snapshot did not replace the damaged one")
+	}
+}
+
+func TestFailedScanLeavesNoIndex(t *testing.T) {
+	s := indexedScanner(t)
+	s.MaxEntries = 5
+	filetest.Fill(t, s.Root, 10, 5, 10)
+	if _, err := s.Scan(t.Context(), Snapshot{}, Options{}); !errors.Is(err, ErrTooLarge) || len(filetest.Read(t, filepath.Dir(s.Index.Path))) > 0 {
+		t.Error(err, filetest.Read(t, filepath.Dir(s.Index.Path)))
+	}
+}
+
+func TestAllThatGitHasIsBorrowedAndStaysOffTheHeap(t *testing.T) {
+	t.Setenv("HOME", filetest.Dir(t))
+	s := indexedScanner(t)
+	const count = 5000 // several batches
+	filetest.Fill(t, s.Root, count, 30, 10)
+	// Git orders a directory after the names that add a dot or a dash to its own. An index that is written later has no racy files.
+	shell(t, s.Root, "mkdir d1.d; echo 1 > d1-; echo 2 > d1.d/f; echo 3 > d1.txt; git init -q; git -c core.bigFileThreshold=1 add .; touch -t 209901010000 .git/index")
+	s.Repo, s.Mirror = gitrepo.At(s.Root), Mirror(filetest.Dir(t))
+	heap := func() int64 {
+		var memory runtime.MemStats
+		runtime.GC()
+		runtime.GC() // for the pools
+		runtime.ReadMemStats(&memory)
+		return int64(memory.HeapAlloc)
+	}
+	before := heap()
+	now := scan(t, s, Snapshot{})
+	if held := heap() - before; held > count*30 {
+		t.Error("the snapshot holds", held, "bytes")
+	}
+	lent := 0
+	for file := range now.Files.All() {
+		if file.Borrowed {
+			lent++
+		}
+	}
+	if lent != count+3 || s.Added > 100<<10 {
+		t.Error(lent, "files are borrowed, and", s.Added, "bytes stored")
+	}
+}
+
+func TestSkipIsAskedOnlyWhereItCanBeTrue(t *testing.T) {
+	s := newScanner(t, filetest.Dir(t))
+	shell(t, s.Root, "mkdir -p a/b open/below; touch a/b/secret a/b/other open/below/file")
+	secret := filepath.Join(s.Root, "a/b/secret")
+	s.SkipsBelow = func(dir string) bool { return strings.HasPrefix(secret, dir) }
+	s.Skip = func(path string) bool {
+		if strings.Contains(path, "/open/") {
+			t.Error("asked about", path)
+		}
+		return path == secret
+	}
+	if files := scan(t, s, Snapshot{}).Files; files.At("a/b/secret").Gap != Private || !files.At("a/b/other").HasContent() {
+		t.Error(slices.Collect(files.All()))
 	}
 }

@@ -42,4 +42,6 @@ func stampAt(dir directory, name string) (stamp, error) {
 	return stamp{Mode: mode, Size: info.Size(), Modified: modified, Changed: modified}, nil
 }
 
-func (d directory) link(name, to string) error { return os.Link(filepath.Join(d.path, name), to) }
+func (d directory) link(name string, to directory, as string) error {
+	return os.Link(filepath.Join(d.path, name), filepath.Join(to.path, as))
+}

@@ -82,4 +82,6 @@ func stampAt(dir directory, name string) (stamp, error) {
 	return stamp{mode, info.Size, info.Mtim.Nano(), info.Ctim.Nano(), info.Ino, uint64(info.Dev), Owner{info.Uid, info.Gid}, info.Nlink > 1 && !mode.IsDir()}, nil //nolint:unconvert // Dev has other types on other systems
 }
 
-func (d directory) link(name, to string) error { return unix.Linkat(d.fd, name, unix.AT_FDCWD, to, 0) }
+func (d directory) link(name string, to directory, as string) error {
+	return unix.Linkat(d.fd, name, to.fd, as, 0)
+}

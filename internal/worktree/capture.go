@@ -81,7 +81,9 @@ func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 	if err := cache.borrowFrom(scanner); err != nil {
 		return nil, err
 	}
-	now, err := scan(ctx, scanner, snapshot.Snapshot{Files: snapshot.Load(scanner.Index.Path).Files})
+	last := snapshot.Load(scanner.Index.Path)
+	defer last.Close()
+	now, err := scan(ctx, scanner, last)
 	if err == nil {
 		err = scanner.Index.Save(snapshot.Snapshot{Files: now.Files})
 	}
