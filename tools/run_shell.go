@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
 )
@@ -31,8 +34,11 @@ var (
 
 type runShellArgs struct {
 	Command        string `json:"command"`
-	TimeoutSeconds int    `json:"timeout_seconds,omitempty" jsonschema_description:"Default 120; the command is then killed"`
-	Background     bool   `json:"background,omitempty" jsonschema_description:"For servers and watchers: return a job id at once, no timeout"`
+	Workdir        string `json:"workdir,omitempty"`
+	TimeoutSeconds int    `json:"timeout_seconds,omitempty" jsonschema_description:"Kill it after this. Without it, it becomes a job after 120 s"`
+	Background     bool   `json:"background,omitempty" jsonschema_description:"For servers and watchers: start a job and return its first output"`
+	TTY            bool   `json:"tty,omitempty" jsonschema_description:"Start a job in a terminal, for prompts, REPLs and debuggers"`
+	Until          string `json:"until,omitempty" jsonschema_description:"Start a job and return when its output matches this regex"`
 	Concurrent     bool   `json:"concurrent,omitempty" jsonschema_description:"Do not wait for the other commands of this reply"`
 	OutsideSandbox bool   `json:"outside_sandbox,omitempty" jsonschema_description:"Only after a result says that the sandbox blocked it; asks the user"`
 }
@@ -42,19 +48,41 @@ func RunShell() Tool {
 	const description = "Run a bash command in the workspace. Returns stdout and stderr merged, and the exit status if not 0. " +
 		"Each call is a new shell: cd and variables do not carry over. There is no stdin or terminal, so use non-interactive flags. " +
 		"Long output keeps its start and end, and is saved to a file: do not pipe it to tail. Prefer the file tools to read, search and edit."
-	return Define("run_shell", description, Runs, func(_ string, args runShellArgs) (Call, error) {
+	return Define("run_shell", description, Runs, func(workspace string, args runShellArgs) (Call, error) {
 		if strings.TrimSpace(args.Command) == "" {
 			return Call{}, errors.New("command is empty: give the shell command to run")
 		}
 		if args.TimeoutSeconds < 0 {
 			return Call{}, errors.New("timeout_seconds is negative: leave it out, or set background for a command without a limit")
 		}
+		args.Command = inDirectory(workspace, args.Workdir, args.Command)
 		action := messages.Action{Doing: "Running", Done: "Ran", Subject: args.Command}
 		if args.Background {
 			action.Detail = "(in the background)"
 		}
 		return Call{Action: action, Command: args.Command, Unconfined: args.OutsideSandbox, Concurrent: args.Concurrent, Run: args.run}, nil
 	}).With(Traits{Kind: messages.ToolExecute, Portable: true})
+}
+
+// inDirectory puts a cd before a command. The result is what runs, so permission, grants and masking need not know of workdir.
+func inDirectory(workspace, dir, command string) string {
+	if dir == "" {
+		return command
+	}
+	dir, _ = safefile.ExpandHome(dir) // the cd reports a failure
+	dir = filepath.Clean(safefile.Under(workspace, dir))
+	if dir == filepath.Clean(workspace) {
+		return command
+	}
+	// CDPATH would lead a relative name elsewhere.
+	if inside, err := filepath.Rel(workspace, dir); err == nil && filepath.IsLocal(inside) && inside[0] != '-' && os.Getenv("CDPATH") == "" {
+		dir = inside
+	}
+	// No part of a list may run if the cd fails.
+	if strings.ContainsAny(strings.NewReplacer("&&", "", ">&", "", "||", ";").Replace(command), ";&\n") {
+		command = "{ " + command + "\n}"
+	}
+	return "cd " + bash.Quote(filepath.ToSlash(dir)) + " && " + command
 }
 
 func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {

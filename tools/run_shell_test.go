@@ -77,7 +77,7 @@ func TestRunShellDescribesItsCall(t *testing.T) {
 	for _, tool := range []Tool{RunShell(), ShellJob()} {
 		size += len(fmt.Sprintf(`{"name":%q,"description":%q,"parameters":%s}`, tool.Name, tool.Description, tool.Schema()))
 	}
-	if size > 1250 {
+	if size > 1700 {
 		t.Errorf("the shell tools take %d bytes of every request", size)
 	}
 }
@@ -154,4 +154,28 @@ func TestACancelDoesNotWaitForAnExitTrap(t *testing.T) {
 	}
 	// Only now can the trap end, and it has not been killed.
 	s.gives(RunShell(), runShellArgs{Command: "touch go; until [ -e cleaned ]; do sleep 0.01; done; echo done", TimeoutSeconds: 20}, "done\n")
+}
+
+func TestWorkdirIsACdBeforeTheCommand(t *testing.T) {
+	s, _ := newShellScratch(t)
+	s.put("a b/file", "inner\n")
+	s.put("-d/file", "dash\n")
+	s.put("file", "outer\n")
+	for _, c := range []struct{ dir, command, declared, text string }{
+		{".", "cat file", "cat file", "outer\n"},
+		{s.env.Workspace + "/", "cat file", "cat file", "outer\n"},
+		{s.path("a b"), "cat file 2>&1 | cat", "cd 'a b' && cat file 2>&1 | cat", "inner\n"},
+		{"a b", "true & cat file # why", "cd 'a b' && { true & cat file # why\n}", "inner\n"},
+		{"-d", "cat file", "cd " + s.path("-d") + " && cat file", "dash\n"},
+	} {
+		args := runShellArgs{Command: c.command, Workdir: c.dir}
+		if call, err := RunShell().Prepare(s.env.Workspace, []byte(asJSON(args))); err != nil || call.Command != c.declared {
+			t.Errorf("%+v declares %q, %v", args, call.Command, err)
+		}
+		s.gives(RunShell(), args, c.text)
+	}
+	for _, command := range []string{"true; rm file", "true || rm file", "true\nrm file"} {
+		s.fails(RunShell(), runShellArgs{Command: command, Workdir: "missing"}, "missing: No such file")
+	}
+	s.holds("file", "outer\n")
 }

@@ -12,8 +12,11 @@ import (
 var errJobKilled = errors.New("stopped with shell_job")
 
 type shellJobArgs struct {
-	ID     int    `json:"id"`
-	Action string `json:"action" jsonschema:"enum=output,enum=wait,enum=kill"`
+	ID             int    `json:"id"`
+	Action         string `json:"action" jsonschema:"enum=output,enum=wait,enum=write,enum=kill"`
+	Input          string `json:"input,omitempty"`
+	Until          string `json:"until,omitempty"`
+	TimeoutSeconds int    `json:"timeout_seconds,omitempty"`
 }
 
 // ShellJob returns the tool that follows and stops background commands.
