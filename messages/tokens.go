@@ -36,5 +36,5 @@ func (m *Message) Tokens() int {
 
 // Tokens estimates the tool's size in a request.
 func (t ToolSpec) Tokens() int {
-	return EstimateTokens(t.Name) + EstimateTokens(t.Description) + EstimateTokens(string(t.Schema))
+	return EstimateTokens(t.Name) + EstimateTokens(t.Description) + EstimateTokens(string(t.Schema)) + EstimateTokens(t.Grammar)
 }

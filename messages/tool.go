@@ -11,6 +11,9 @@ type ToolSpec struct {
 	Description string
 	// Schema is the JSON Schema of the arguments.
 	Schema json.RawMessage
+	// Grammar, in Lark's syntax, is set for a tool whose only argument is the text "input". Where an API
+	// has free-form tools, the model writes that text without JSON. The call's arguments are still an object.
+	Grammar string
 }
 
 // ToolCall is a model's request to run a tool.

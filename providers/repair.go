@@ -73,7 +73,7 @@ func (h *repairedHistory) addReply(reply *messages.Message, following []*message
 			reply.Parts[i].Call = call
 		}
 		if found := unclaimed[part.Call.ID]; len(found) > 0 {
-			results, unclaimed[part.Call.ID] = append(results, validResult(found[0], call.ID)), found[1:]
+			results, unclaimed[part.Call.ID] = append(results, validResult(found[0], call)), found[1:]
 		} else {
 			results = append(results, call.Failure(messages.Unanswered))
 		}
@@ -111,14 +111,14 @@ func (h *repairedHistory) validCall(call *messages.ToolCall) *messages.ToolCall 
 	return &valid
 }
 
-func validResult(message *messages.Message, callID string) *messages.Message {
+func validResult(message *messages.Message, call *messages.ToolCall) *messages.Message {
 	message = withoutBlanks(message)
 	if len(message.Parts) == 0 {
 		message = withParts(message, []messages.Part{messages.Text(noOutput)})
 	}
-	if message.Result.CallID != callID {
+	if message.Result.CallID != call.ID || message.Result.Name != call.Name {
 		result := *message.Result
-		result.CallID = callID
+		result.CallID, result.Name = call.ID, call.Name
 		message = withParts(message, message.Parts)
 		message.Result = &result
 	}

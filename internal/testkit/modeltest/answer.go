@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/segmentio/encoding/json"
+	"github.com/tidwall/gjson"
 
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers/scripted"
@@ -33,6 +34,8 @@ type answer struct {
 	w         http.ResponseWriter
 	gone      <-chan struct{}
 	lastDelta time.Time
+	// tools are those of the request.
+	tools []messages.ToolSpec
 }
 
 func (a *answer) send(event object) {
@@ -155,6 +158,12 @@ func (a *answer) responses() {
 			object{"content": []object{{"type": "output_text", "text": a.Text}}})
 	}
 	for _, call := range a.Calls {
+		if slices.ContainsFunc(a.tools, func(tool messages.ToolSpec) bool { return tool.Name == call.Name && tool.Grammar != "" }) {
+			input := gjson.GetBytes(call.Arguments, "input").String()
+			stream(object{"type": "custom_tool_call", "id": a.newID("ctc"), "call_id": cmp.Or(call.ID, a.newID("call")), "name": call.Name, "input": ""},
+				"custom_tool_call_input", a.deltas(input), object{"input": input})
+			continue
+		}
 		stream(object{"type": "function_call", "id": a.newID("fc"), "call_id": cmp.Or(call.ID, a.newID("call")), "name": call.Name, "arguments": ""},
 			"function_call_arguments", slices.Values([]string{string(call.Arguments)}), object{"arguments": string(call.Arguments)})
 	}

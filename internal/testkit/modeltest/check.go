@@ -2,6 +2,7 @@ package modeltest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -88,6 +89,30 @@ func checkCall(api string, call *messages.ToolCall) error {
 
 func isIdentifier(s string, longest int) bool {
 	return s != "" && len(s) <= longest && strings.Trim(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") == ""
+}
+
+// checkCustomTools wants a custom tool, its calls and their outputs each in its own shape.
+func (b *body) checkCustomTools(api string) error {
+	for _, t := range b.Tools {
+		wellFormed := api == Responses && t.Parameters == nil && t.Format.Type == "grammar" && t.Format.Syntax == "lark" && t.Format.Definition != ""
+		if t.Type == "custom" && !wellFormed {
+			return fmt.Errorf("the definition of %q is not valid", t.Name)
+		}
+	}
+	types := map[string]string{}
+	for _, entry := range b.Input {
+		prefix, isCall := map[string]string{"function_call": "fc", "custom_tool_call": "ctc"}[entry.Type]
+		answers, isOutput := strings.CutSuffix(entry.Type, "_output")
+		switch {
+		case isCall && entry.ID != "" && !strings.HasPrefix(entry.ID, prefix):
+			return fmt.Errorf("the id %q does not begin with %q", entry.ID, prefix)
+		case isCall:
+			types[entry.CallID] = entry.Type
+		case isOutput && cmp.Or(types[entry.CallID], answers) != answers:
+			return fmt.Errorf("the output for %q is of another type than its call", entry.CallID)
+		}
+	}
+	return nil
 }
 
 func (b *body) checkAnthropic(cacheMarks int) error {

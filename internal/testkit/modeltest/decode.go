@@ -44,7 +44,9 @@ type body struct {
 }
 
 type tool struct {
+	Type              string
 	Name, Description string
+	Format            struct{ Type, Syntax, Definition string }
 	Parameters        json.RawMessage
 	InputSchema       json.RawMessage `json:"input_schema"`
 	Function          *tool
@@ -108,6 +110,7 @@ func Decode(api string, data []byte) (providers.Request, error) {
 	if api == Anthropic {
 		d.fault(b.checkAnthropic(bytes.Count(data, []byte(`,"cache_control":{`))))
 	}
+	d.fault(b.checkCustomTools(api))
 	if b.Model == "" {
 		d.fault(errors.New("the model is missing"))
 	}
@@ -127,7 +130,8 @@ func (b *body) settings() providers.Request {
 	}
 	for _, t := range b.Tools {
 		t := cmp.Or(t.Function, &t)
-		request.Tools = append(request.Tools, messages.ToolSpec{Name: t.Name, Description: t.Description, Schema: append(t.Parameters, t.InputSchema...)})
+		request.Tools = append(request.Tools, messages.ToolSpec{Name: t.Name, Description: t.Description,
+			Schema: append(t.Parameters, t.InputSchema...), Grammar: t.Format.Definition})
 	}
 	return request
 }
@@ -157,7 +161,7 @@ func (d *decoder) add(position int, entry item) {
 		}
 	case "tool":
 		d.addResult(entry.ToolCallID, entry.Content, false)
-	case "function_call_output":
+	case "function_call_output", "custom_tool_call_output":
 		d.addResult(entry.CallID, entry.Output, false)
 	case "assistant":
 		var parts []messages.Part
@@ -207,6 +211,8 @@ func (d *decoder) parts(blocks content) []messages.Part {
 			call(block.ID, block.Name, block.Input)
 		case "function_call":
 			call(block.CallID, block.Name, []byte(block.Arguments))
+		case "custom_tool_call":
+			call(block.CallID, block.Name, fmt.Appendf(nil, `{"input":%s}`, block.Input))
 		case "function":
 			function := cmp.Or(block.Function, &item{})
 			call(block.ID, function.Name, []byte(function.Arguments))

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
@@ -179,7 +180,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, api string, writ
 		}
 	}()
 
-	a.Reply = s.reply(api, number, body)
+	a.Reply, a.tools = s.reply(api, number, body)
 	if failure, ok := errors.AsType[*providers.Error](a.Err); ok {
 		if a.Hold != nil {
 			await(a, a.Hold)
@@ -191,21 +192,22 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, api string, writ
 	write(a)
 }
 
-func (s *Server) reply(api string, number int, body *bytes.Buffer) scripted.Reply {
+// reply also returns the tools that the request offers.
+func (s *Server) reply(api string, number int, body *bytes.Buffer) (scripted.Reply, []messages.ToolSpec) {
 	if s.raw != nil {
 		reply := s.raw(number, body.Bytes())
 		body.Reset()
 		s.nextBody.Store(body)
-		return reply
+		return reply, nil
 	}
 	request, err := Decode(api, body.Bytes())
 	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.faults = append(s.faults, api+": "+err.Error())
-		return scripted.Reply{Err: &providers.Error{Kind: providers.KindBadRequest, Message: err.Error()}}
+		return scripted.Reply{Err: &providers.Error{Kind: providers.KindBadRequest, Message: err.Error()}}, nil
 	}
-	return s.script(request)
+	return s.script(request), request.Tools
 }
 
 // writeError words an error so that a client finds the same kind in it.

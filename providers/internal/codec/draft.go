@@ -29,6 +29,8 @@ type Block struct {
 	Kind         messages.PartKind
 	CallID, Name string
 	Replay       json.RawMessage
+	// FreeForm marks a call whose text is its argument "input", not JSON.
+	FreeForm bool
 
 	draft *Draft
 	text  strings.Builder
@@ -79,19 +81,28 @@ func (b *Block) Text() string { return b.text.String() }
 
 func (d *Draft) reply(origin string) providers.Reply {
 	message := &messages.Message{Role: messages.RoleAssistant, Origin: origin, Replay: d.Replay}
-	for _, block := range d.blocks {
+	for i, block := range d.blocks {
 		part := messages.Part{Kind: block.Kind, Replay: block.Replay}
 		switch {
 		case block.Text() == "" && block.Name == "" && block.CallID == "" && block.Replay == nil:
 			continue
 		case block.Kind == messages.PartCall:
 			part.Call = &messages.ToolCall{ID: strings.Clone(block.CallID), Name: strings.Clone(block.Name), Arguments: json.RawMessage(block.Text())}
+			// An input that the output limit has cut stays unusable, as cut JSON is.
+			if block.FreeForm && (d.Stop != messages.StopLength || i < len(d.blocks)-1) {
+				part.Call.Arguments = JSON(FreeFormArguments{Input: block.Text()})
+			}
 		default:
 			part.Text = block.Text()
 		}
 		message.Parts = append(message.Parts, part)
 	}
 	return providers.Reply{Message: message, Stop: cmp.Or(d.Stop, messages.StopDone), Usage: d.Usage}
+}
+
+// FreeFormArguments are the arguments of a tool that has a grammar.
+type FreeFormArguments struct {
+	Input string `json:"input"`
 }
 
 // Arguments are a call's arguments, or a piece of them. Most servers send a string, and some the object itself.

@@ -18,6 +18,7 @@ type event struct {
 	ItemID      string          `json:"item_id"`
 	Delta       string          `json:"delta"`
 	Arguments   codec.Arguments `json:"arguments"`
+	Input       string          `json:"input"`
 	Item        outputItem      `json:"item"`
 	Response    json.RawMessage `json:"response"`
 	Error       json.RawMessage `json:"error"`
@@ -33,6 +34,7 @@ type outputItem struct {
 	CallID    string          `json:"call_id"`
 	Name      string          `json:"name"`
 	Arguments codec.Arguments `json:"arguments"`
+	Input     codec.Arguments `json:"input"`
 }
 
 type response struct {
@@ -94,15 +96,17 @@ func (d *decoder) Event(data []byte) error {
 		if block := d.find(messages.PartReasoning); block.Text() != "" {
 			block.Write(summaryBreak)
 		}
-	case "function_call_arguments.delta":
+	case "function_call_arguments.delta", "custom_tool_call_input.delta":
 		d.find(messages.PartCall).Write(e.Delta)
 	case "function_call_arguments.done":
 		d.find(messages.PartCall).SetWhole(string(e.Arguments))
+	case "custom_tool_call_input.done":
+		d.find(messages.PartCall).SetWhole(e.Input)
 	case "output_item.added":
 		if kind := e.Item.kind(); kind != "" {
 			e.ItemID = cmp.Or(e.Item.ID, e.Item.CallID)
 			block := d.open(kind)
-			block.CallID, block.Name = e.Item.CallID, e.Item.Name
+			block.CallID, block.Name, block.FreeForm = e.Item.CallID, e.Item.Name, e.Item.Type == customCall
 		}
 	case "output_item.done":
 		if kind := e.Item.kind(); kind != "" {
@@ -144,6 +148,7 @@ func (d *decoder) setWhole(block *codec.Block, item outputItem) {
 	d.done[block] = true
 	d.draft.Progress(len(item.Encrypted))
 	block.CallID, block.Name = cmp.Or(item.CallID, block.CallID), cmp.Or(item.Name, block.Name)
+	block.FreeForm = item.Type == customCall
 	var content, summary []string
 	for _, p := range item.Content {
 		content = append(content, p.Text+p.Refusal)
@@ -153,7 +158,7 @@ func (d *decoder) setWhole(block *codec.Block, item outputItem) {
 		summary = append(summary, p.Text)
 	}
 	text := strings.Join(content, "")
-	block.SetWhole(cmp.Or(string(item.Arguments), text, strings.Join(summary, summaryBreak)))
+	block.SetWhole(cmp.Or(string(item.Arguments), string(item.Input), text, strings.Join(summary, summaryBreak)))
 
 	stored := replay{ID: item.ID, Phase: item.Phase, Encrypted: item.Encrypted, Verbatim: block.Kind == messages.PartReasoning && text != ""}
 	if stored != (replay{}) && (block.Kind != messages.PartReasoning || stored.Encrypted != "" || stored.Verbatim) {
@@ -200,7 +205,7 @@ func (item *outputItem) kind() messages.PartKind {
 		return messages.PartText
 	case "reasoning":
 		return messages.PartReasoning
-	case "function_call":
+	case functionCall, customCall:
 		return messages.PartCall
 	}
 	return ""

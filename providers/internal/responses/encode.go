@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/segmentio/encoding/json"
@@ -30,6 +31,7 @@ type inputItem struct {
 	CallID    string  `json:"call_id,omitempty"`
 	Name      string  `json:"name,omitempty"`
 	Arguments string  `json:"arguments,omitempty"`
+	Input     *string `json:"input,omitempty"`
 	// Output is a string or []part.
 	Output any `json:"output,omitempty"`
 }
@@ -43,10 +45,25 @@ type part struct {
 	Annotations json.RawMessage `json:"annotations,omitempty"`
 }
 
-const maxIdentifier = 64
+const (
+	maxIdentifier = 64
+
+	functionCall = "function_call"
+	customCall   = "custom_tool_call"
+)
 
 type encoder struct {
 	movesImages bool // llama.cpp: a call's output holds only text
+	// customTools has the names of the request's free-form tools, joined by spaces, since an encoder must be comparable.
+	customTools string
+}
+
+// callType goes by the request's tools, not by how a call first came: that may have been from another API or model.
+func (e encoder) callType(tool string) string {
+	if slices.Contains(strings.Fields(e.customTools), tool) {
+		return customCall
+	}
+	return functionCall
 }
 
 func (e encoder) Encode(turn []*messages.Message, _ messages.Role) (items []any, markable bool) {
@@ -60,9 +77,9 @@ func (e encoder) Encode(turn []*messages.Message, _ messages.Role) (items []any,
 	for _, m := range turn {
 		switch m.Role {
 		case messages.RoleAssistant:
-			items = replyItems(m)
+			items = e.replyItems(m)
 		case messages.RoleTool:
-			result := inputItem{Type: "function_call_output", CallID: codec.Identifier(m.Result.CallID, maxIdentifier), Output: codec.Lines(m)}
+			result := inputItem{Type: e.callType(m.Result.Name) + "_output", CallID: codec.Identifier(m.Result.CallID, maxIdentifier), Output: codec.Lines(m)}
 			if codec.HasImage(m) {
 				result.Output = inputParts(m)
 			}
@@ -87,7 +104,7 @@ func inputParts(m *messages.Message) []part {
 	return parts
 }
 
-func replyItems(m *messages.Message) (items []any) {
+func (e encoder) replyItems(m *messages.Message) (items []any) {
 	// An item's id ties it to the reasoning before it, and is refused without that.
 	tied := false
 	for _, p := range m.Parts {
@@ -106,11 +123,25 @@ func replyItems(m *messages.Message) (items []any) {
 			items = append(items, inputItem{Type: "message", ID: id("msg"), Role: "assistant", Status: "completed", Phase: stored.Phase,
 				Content: []part{{Type: "output_text", Text: p.Text, Annotations: json.RawMessage("[]")}}})
 		case p.Kind == messages.PartCall:
-			items = append(items, inputItem{Type: "function_call", ID: id("fc"), CallID: codec.Identifier(p.Call.ID, maxIdentifier),
-				Name: codec.Identifier(p.Call.Name, maxIdentifier), Arguments: string(p.Call.Arguments)})
+			item := inputItem{Type: e.callType(p.Call.Name), CallID: codec.Identifier(p.Call.ID, maxIdentifier), Name: codec.Identifier(p.Call.Name, maxIdentifier)}
+			if item.Type == customCall {
+				item.ID, item.Input = id("ctc"), new(freeFormInput(p.Call.Arguments))
+			} else {
+				item.ID, item.Arguments = id("fc"), string(p.Call.Arguments)
+			}
+			items = append(items, item)
 		}
 	}
 	return items
+}
+
+// freeFormInput falls back on the whole arguments, for a call that was made as a function with other fields.
+func freeFormInput(arguments json.RawMessage) string {
+	var known codec.FreeFormArguments
+	if json.Unmarshal(arguments, &known) != nil || known.Input == "" {
+		return string(arguments)
+	}
+	return known.Input
 }
 
 func reasoningItem(text string, stored replay) inputItem {

@@ -33,8 +33,8 @@ func prepare(p *codec.Params) codec.Encoder {
 	p.SetOptional("include", []string{"reasoning.encrypted_content"}, "encrypted content", "reasoning.encrypted_content")
 	setEffort(p)
 	p.SetOptional("store", false)
-	setTools(p)
-	return encoder{movesImages: !p.Try("images inside tool results", "output of tool call should be")}
+	movesImages := !p.Try("images inside tool results", "output of tool call should be")
+	return encoder{movesImages: movesImages, customTools: strings.Join(setTools(p), " ")}
 }
 
 func setEffort(p *codec.Params) {
@@ -50,20 +50,33 @@ func setEffort(p *codec.Params) {
 	}
 }
 
-func setTools(p *codec.Params) {
+// setTools returns the names of the tools that it offers as free-form. A server that rejects those gets functions.
+func setTools(p *codec.Params) (custom []string) {
+	type format struct {
+		Type       string `json:"type"`
+		Syntax     string `json:"syntax"`
+		Definition string `json:"definition"`
+	}
 	type tool struct {
 		Type        string          `json:"type"`
 		Name        string          `json:"name"`
 		Description string          `json:"description,omitempty"`
-		Parameters  json.RawMessage `json:"parameters"`
+		Parameters  json.RawMessage `json:"parameters,omitempty"`
 		// Strict is on unless it is sent, and makes optional arguments required.
-		Strict bool `json:"strict"`
+		Strict *bool   `json:"strict,omitempty"`
+		Format *format `json:"format,omitempty"`
 	}
 	var tools []tool
 	for _, spec := range p.Request.Tools {
-		tools = append(tools, tool{Type: "function", Name: spec.Name, Description: spec.Description, Parameters: codec.Schema(spec)})
+		if spec.Grammar != "" && p.Try("free-form tools", "custom", customCall, customCall+"_output", "grammar", "lark", "tool", "tools", "function") {
+			tools = append(tools, tool{Type: "custom", Name: spec.Name, Description: spec.Description, Format: &format{"grammar", "lark", spec.Grammar}})
+			custom = append(custom, spec.Name)
+		} else {
+			tools = append(tools, tool{Type: "function", Name: spec.Name, Description: spec.Description, Parameters: codec.Schema(spec), Strict: new(false)})
+		}
 	}
 	if tools != nil {
 		p.Set("tools", tools)
 	}
+	return custom
 }
