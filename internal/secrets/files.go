@@ -39,7 +39,10 @@ func (s *Set) Dotenvs() *Dotenvs {
 	if s == nil {
 		return nil
 	}
-	return &s.dotenvs
+	if s.dotenvs.Load() == nil {
+		s.dotenvs.CompareAndSwap(nil, &Dotenvs{set: s})
+	}
+	return s.dotenvs.Load()
 }
 
 // Refresh hides the secrets of the dotenv files among the paths and in those that are directories.
@@ -83,6 +86,9 @@ func (d *Dotenvs) Discover(workspace string) {
 	defer d.mu.Unlock()
 	if d.discovered[workspace] {
 		return
+	}
+	if d.discovered == nil {
+		d.discovered = map[string]bool{}
 	}
 	d.discovered[workspace] = true
 	for dir, top := workspace, gitrepo.ProjectRoot(workspace); len(dir) > len(top); {

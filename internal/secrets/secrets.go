@@ -17,7 +17,7 @@ const shortestKey = 12
 type Set struct {
 	adding  sync.Mutex
 	current atomic.Pointer[contents]
-	dotenvs Dotenvs
+	dotenvs atomic.Pointer[Dotenvs]
 }
 
 // contents is never changed, so readers need no lock.
@@ -31,17 +31,17 @@ type contents struct {
 // New returns a set of these keys.
 func New(keys ...string) *Set {
 	s := new(Set)
-	s.current.Store(new(contents))
-	s.dotenvs.set, s.dotenvs.discovered = s, map[string]bool{}
 	s.Add(keys...)
 	return s
 }
 
 func (s *Set) load() contents {
-	if s == nil {
-		return contents{}
+	if s != nil {
+		if current := s.current.Load(); current != nil {
+			return *current
+		}
 	}
-	return *s.current.Load()
+	return contents{}
 }
 
 func (s *Set) update(change func(*contents)) {
