@@ -77,6 +77,7 @@ linters:
             - github.com/zettcode/zettcode/messages
             - github.com/zettcode/zettcode/sandbox
             - github.com/zettcode/zettcode/internal/bash
+            - github.com/zettcode/zettcode/internal/egress
             - github.com/zettcode/zettcode/internal/plain
             - github.com/zettcode/zettcode/internal/gitrepo
             - github.com/zettcode/zettcode/internal/secrets

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/zettcode/zettcode/internal/egress"
 	"github.com/zettcode/zettcode/sandbox/internal/proxy"
 )
 
@@ -54,7 +55,7 @@ func (s *session) portSource() portSource {
 	return s.ports
 }
 
-func (s *session) gateAt(address string) proxy.Gate {
+func (s *session) gateAt(address string) egress.Gate {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, process := range slices.Backward(s.processes) {

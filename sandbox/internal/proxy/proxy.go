@@ -9,23 +9,16 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"net/url"
 	"sync"
 	"time"
-)
 
-// Gate decides for the connections of one command.
-type Gate interface {
-	// Allow returns why a host may not be reached, if so. It may wait for the user.
-	Allow(host string) error
-	// Refused is told of a host that the proxy never connects to.
-	Refused(host string, reason error)
-}
+	"github.com/zettcode/zettcode/internal/egress"
+)
 
 // Options are what a proxy works with.
 type Options struct {
 	// Gate returns the gate for connections that arrive at a local address.
-	Gate func(local string) Gate
+	Gate func(local string) egress.Gate
 	// Loopback connects to a port of the commands' own loopback. It is nil if they have none.
 	Loopback func(port uint16) (net.Conn, error)
 	// Getenv has the user's own proxy settings.
@@ -34,8 +27,8 @@ type Options struct {
 
 // Proxy serves plain HTTP requests and CONNECT.
 type Proxy struct {
-	gate      func(local string) Gate
-	dialer    *dialer
+	gate      func(local string) egress.Gate
+	dialer    *egress.Dialer
 	server    *http.Server
 	transport *http.Transport
 	forwarder *httputil.ReverseProxy
@@ -47,18 +40,11 @@ type Proxy struct {
 func New(options Options) *Proxy {
 	lifetime, end := context.WithCancel(context.Background())
 	quiet := log.New(io.Discard, "", 0)
-	p := &Proxy{gate: options.Gate, dialer: newDialer(options), end: end}
+	p := &Proxy{gate: options.Gate, dialer: egress.NewDialer(options.Getenv), end: end}
 	p.server = &http.Server{Handler: http.HandlerFunc(p.serve), ErrorLog: quiet, BaseContext: func(net.Listener) context.Context { return lifetime }}
-	p.transport = &http.Transport{
-		Proxy: func(r *http.Request) (*url.URL, error) { return routeOf(r.Context()).upstream, nil },
-		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-			if route := routeOf(ctx); route.upstream == nil {
-				return p.dialer.dial(ctx, route)
-			}
-			return p.dialer.connect(ctx, "tcp", address)
-		},
-		DisableCompression: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: 30 * time.Second,
-	}
+	p.dialer.Loopback = options.Loopback
+	p.transport = p.dialer.Transport()
+	p.transport.DisableCompression, p.transport.MaxIdleConnsPerHost, p.transport.IdleConnTimeout = true, 16, 30*time.Second
 	p.forwarder = &httputil.ReverseProxy{
 		// The query goes on as it came, even if Go cannot parse it.
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
@@ -81,25 +67,21 @@ func (p *Proxy) Close() {
 	p.transport.CloseIdleConnections()
 }
 
-type routeKey struct{}
-
-func routeOf(ctx context.Context) route { return ctx.Value(routeKey{}).(route) }
-
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	local := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
-	route, err := p.dialer.route(r.URL, p.gate(local.String()))
+	route, err := p.dialer.Route(r.URL, p.gate(local.String()))
 	switch {
 	case err != nil:
 		fail(w, err)
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r, route)
 	default:
-		p.forwarder.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), routeKey{}, route)))
+		p.forwarder.ServeHTTP(w, r.WithContext(egress.WithRoute(r.Context(), route)))
 	}
 }
 
-func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, route route) {
-	remote, err := p.dialer.dial(r.Context(), route)
+func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, route egress.Route) {
+	remote, err := p.dialer.Dial(r.Context(), route)
 	if err != nil {
 		fail(w, err)
 		return
@@ -115,13 +97,10 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, route route) {
 	Join(r.Context(), client, remote)
 }
 
-// refusal is an error that trying again does not cure.
-type refusal struct{ error }
-
 // fail answers a refusal with 403, which package managers do not retry.
 func fail(w http.ResponseWriter, err error) {
 	status := http.StatusBadGateway
-	if _, refused := errors.AsType[refusal](err); refused {
+	if _, refused := errors.AsType[egress.Refusal](err); refused {
 		status = http.StatusForbidden
 	}
 	http.Error(w, "zettcode's sandbox: "+err.Error(), status)

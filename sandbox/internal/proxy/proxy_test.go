@@ -16,6 +16,8 @@ import (
 	"testing"
 
 	"go.uber.org/goleak"
+
+	"github.com/zettcode/zettcode/internal/egress"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -49,52 +51,6 @@ func (r *recorder) Allow(host string) error {
 
 func (r *recorder) Refused(host string, _ error) { r.note("refuse", host) }
 
-func TestHostsHaveOneSpelling(t *testing.T) {
-	for host, want := range map[string]string{
-		"Registry.Example.": "registry.example", "::ffff:192.0.2.1": "192.0.2.1", "2001:DB8::0:1": "2001:db8::1", "a_b.3com": "a_b.3com",
-		"": "", "a..b": "", "2130706433": "", "0x7f.1": "", "127.1": "", "1.0x1": "", "fe80::1%eth0": "", "a b": "", "a)*.b": "", "bücher.example": "", "a\x1b.b": "",
-	} {
-		if got, err := canonicalHost(host); got != want || (err == nil) != (want != "") {
-			t.Errorf("%q: got %q, %v", host, got, err)
-		}
-	}
-}
-
-func TestWhereAddressesLead(t *testing.T) {
-	own := []net.Addr{&net.IPNet{IP: net.ParseIP("203.0.113.7")}}
-	for want, addresses := range map[reach]string{
-		public:   "203.0.113.8 2001:db8::1 64:ff9b::203.0.113.8",
-		private:  "10.1.2.3 172.16.0.1 192.168.1.1 100.64.0.1 fd12::1 ::ffff:10.0.0.1 64:ff9b::10.0.0.1 203.0.113.7",
-		loopback: "127.0.0.1 127.9.9.9 ::1 0.0.0.0 :: ::ffff:127.0.0.1",
-		closed:   "169.254.169.254 fe80::1 fd00:ec2::254 100.100.100.200 224.0.0.1 255.255.255.255 0.1.2.3 64:ff9b::127.0.0.1 64:ff9b::169.254.169.254",
-	} {
-		for address := range strings.FieldsSeq(addresses) {
-			if got := reachOf(netip.MustParseAddr(address), own); got != want {
-				t.Errorf("%s: got %d, want %d", address, got, want)
-			}
-		}
-	}
-}
-
-func TestAnAllowedNameOpensOnlyPublicAddresses(t *testing.T) {
-	for _, c := range []struct{ found, used, events string }{
-		{"10.0.0.1 127.0.0.1 203.0.113.8", "[203.0.113.8]", ""},
-		{"127.0.0.1 169.254.169.254", "[]", "refuse a.test"},
-		{"10.0.0.1", "[]", "ask 10.0.0.1, refuse a.test"},
-		{"10.0.0.9 10.0.0.2", "[10.0.0.2]", "ask 10.0.0.2"},
-	} {
-		var found []netip.Addr
-		for address := range strings.FieldsSeq(c.found) {
-			found = append(found, netip.MustParseAddr(address))
-		}
-		gate := &recorder{allowed: []string{"10.0.0.2", "127.0.0.1", "169.254.169.254"}}
-		used, err := route{host: "a.test", gate: gate}.permitted(found)
-		if fmt.Sprint(used) != c.used || gate.String() != c.events || (err != nil) != (used == nil) {
-			t.Errorf("%s: used %v after %q: %v", c.found, used, gate, err)
-		}
-	}
-}
-
 // fixture is a proxy for which every name leads to one server of the test's.
 type fixture struct {
 	recorder
@@ -107,13 +63,13 @@ func newFixture(t *testing.T, settings map[string]string, own ...string) *fixtur
 		fmt.Fprint(w, "origin ", r.Host, r.RequestURI, r.Header.Get("Proxy-Authorization"))
 	}))
 	t.Cleanup(origin.Close)
-	p := New(Options{Gate: func(string) Gate { return f }, Getenv: func(name string) string { return settings[name] }})
+	p := New(Options{Gate: func(string) egress.Gate { return f }, Getenv: func(name string) string { return settings[name] }})
 	t.Cleanup(p.Close)
-	p.dialer.lookup = func(_ context.Context, _, host string) ([]netip.Addr, error) {
+	p.dialer.Lookup = func(_ context.Context, _, host string) ([]netip.Addr, error) {
 		f.note("lookup", host)
 		return []netip.Addr{netip.MustParseAddr("203.0.113.1"), netip.MustParseAddr("203.0.113.2")}, nil
 	}
-	p.dialer.connect = func(_ context.Context, _, address string) (net.Conn, error) {
+	p.dialer.Connect = func(_ context.Context, _, address string) (net.Conn, error) {
 		switch {
 		case slices.Contains(own, address):
 			return net.Dial("tcp", address)

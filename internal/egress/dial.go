@@ -1,4 +1,6 @@
-package proxy
+// Package egress connects to the hosts that the user allows, for the sandbox's proxy and for tools.
+// It judges the address that is really dialled, and honours the user's own proxy.
+package egress
 
 import (
 	"cmp"
@@ -16,8 +18,19 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// route is the way to a host that its gate has allowed.
-type route struct {
+// Gate decides for the connections of one command or call.
+type Gate interface {
+	// Allow returns why a host may not be reached, if so. It may wait for the user.
+	Allow(host string) error
+	// Refused is told of a host that is never connected to.
+	Refused(host string, reason error)
+}
+
+// Refusal is an error that trying again does not cure.
+type Refusal struct{ error }
+
+// Route is the way to a host that its gate has allowed.
+type Route struct {
 	host string
 	port uint16
 	gate Gate
@@ -25,63 +38,68 @@ type route struct {
 	upstream *url.URL
 }
 
-func (r route) address() string { return net.JoinHostPort(r.host, strconv.Itoa(int(r.port))) }
+func (r Route) address() string { return net.JoinHostPort(r.host, strconv.Itoa(int(r.port))) }
 
-// dialer makes the proxy's outward connections.
-type dialer struct {
+// Dialer makes outward connections.
+type Dialer struct {
+	// Loopback connects to a port of a sandbox's own loopback, which needs no yes. It may be nil.
+	Loopback func(port uint16) (net.Conn, error)
+	// Lookup and Connect are the network.
+	Lookup  func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	Connect func(ctx context.Context, network, address string) (net.Conn, error)
+
 	upstream func(*url.URL) (*url.URL, error)
-	loopback func(port uint16) (net.Conn, error)
-	lookup   func(ctx context.Context, network, host string) ([]netip.Addr, error)
-	connect  func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 const connectTimeout = 30 * time.Second
 
-func newDialer(options Options) *dialer {
-	setting := func(name string) string { return cmp.Or(options.Getenv(name), options.Getenv(strings.ToLower(name))) }
+// NewDialer takes the user's proxy settings from getenv.
+func NewDialer(getenv func(name string) string) *Dialer {
+	setting := func(name string) string { return cmp.Or(getenv(name), getenv(strings.ToLower(name))) }
 	all := setting("ALL_PROXY")
 	settings := httpproxy.Config{HTTPProxy: cmp.Or(setting("HTTP_PROXY"), all), HTTPSProxy: cmp.Or(setting("HTTPS_PROXY"), all), NoProxy: setting("NO_PROXY")}
-	return &dialer{settings.ProxyFunc(), options.Loopback, net.DefaultResolver.LookupNetIP, (&net.Dialer{Timeout: connectTimeout}).DialContext}
+	return &Dialer{Lookup: net.DefaultResolver.LookupNetIP, Connect: (&net.Dialer{Timeout: connectTimeout}).DialContext, upstream: settings.ProxyFunc()}
 }
 
-// route asks the gate before any lookup, since a name can itself carry data out.
-func (d *dialer) route(target *url.URL, gate Gate) (route, error) {
-	host, err := canonicalHost(target.Hostname())
+// Route asks the gate before any lookup, since a name can itself carry data out.
+func (d *Dialer) Route(target *url.URL, gate Gate) (Route, error) {
+	host, err := CanonicalHost(target.Hostname())
 	if err != nil {
-		return route{}, refusal{err}
+		return Route{}, Refusal{err}
 	}
 	scheme := cmp.Or(target.Scheme, "https") // CONNECT has none
 	port, err := strconv.ParseUint(cmp.Or(target.Port(), map[string]string{"http": "80", "https": "443"}[scheme]), 10, 16)
 	if err != nil {
-		return route{}, refusal{fmt.Errorf("the request for %s has no valid port", host)}
+		return Route{}, Refusal{fmt.Errorf("the request for %s has no valid port", host)}
 	}
-	r := route{host: host, port: uint16(port), gate: gate}
+	r := Route{host: host, port: uint16(port), gate: gate}
 	switch reach := reachOfHost(host); {
-	case reach == loopback && d.loopback != nil:
+	case reach == loopback && d.Loopback != nil:
 		return r, nil
 	case reach == loopback, reach == closed:
-		return route{}, r.refuse(errors.New("it is a loopback, link-local or metadata address"))
+		return Route{}, r.refuse(errors.New("it is a loopback, link-local or metadata address"))
 	}
 	if err := gate.Allow(host); err != nil {
-		return route{}, refusal{err}
+		return Route{}, Refusal{err}
 	}
 	r.upstream, err = d.upstream(&url.URL{Scheme: scheme, Host: r.address()})
 	return r, err
 }
 
-func (r route) refuse(reason error) error {
+func (r Route) refuse(reason error) error {
 	r.gate.Refused(r.host, reason)
-	return refusal{fmt.Errorf("%s is closed: %w", r.host, reason)}
+	return Refusal{fmt.Errorf("%s is closed: %w", r.host, reason)}
 }
 
-func (d *dialer) dial(ctx context.Context, r route) (net.Conn, error) {
+// Dial connects along a route.
+func (d *Dialer) Dial(ctx context.Context, r Route) (net.Conn, error) {
 	switch {
 	case r.upstream != nil:
 		return d.dialUpstream(ctx, r)
 	case reachOfHost(r.host) == loopback:
-		return d.loopback(r.port)
+		return d.Loopback(r.port)
 	}
-	addresses, err := d.lookup(ctx, "ip", r.host)
+	addresses, err := d.Lookup(ctx, "ip", r.host)
 	if err == nil {
 		addresses, err = r.permitted(addresses)
 	}
@@ -92,7 +110,7 @@ func (d *dialer) dial(ctx context.Context, r route) (net.Conn, error) {
 }
 
 // permitted picks the addresses to use. The yes to a name covers only public ones: a private one needs its own.
-func (r route) permitted(addresses []netip.Addr) ([]netip.Addr, error) {
+func (r Route) permitted(addresses []netip.Addr) ([]netip.Addr, error) {
 	own, _ := net.InterfaceAddrs()
 	found := map[reach][]netip.Addr{}
 	for _, address := range addresses {
@@ -116,7 +134,7 @@ func (r route) permitted(addresses []netip.Addr) ([]netip.Addr, error) {
 }
 
 // dialAny connects to the addresses that were checked, never to the name again. One that hangs delays the next only briefly.
-func (d *dialer) dialAny(ctx context.Context, addresses []netip.Addr, port uint16) (net.Conn, error) {
+func (d *Dialer) dialAny(ctx context.Context, addresses []netip.Addr, port uint16) (net.Conn, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type attempt struct {
@@ -125,7 +143,7 @@ func (d *dialer) dialAny(ctx context.Context, addresses []netip.Addr, port uint1
 	}
 	attempts := make(chan attempt)
 	try := func(address netip.Addr) {
-		conn, err := d.connect(ctx, "tcp", netip.AddrPortFrom(address, port).String())
+		conn, err := d.Connect(ctx, "tcp", netip.AddrPortFrom(address, port).String())
 		select {
 		case attempts <- attempt{conn, err}:
 		case <-ctx.Done():

@@ -1,4 +1,4 @@
-package proxy
+package egress
 
 import (
 	"fmt"
@@ -20,8 +20,8 @@ const (
 	closed
 )
 
-// canonicalHost returns the one spelling of a host that rules are matched against.
-func canonicalHost(host string) (string, error) {
+// CanonicalHost returns the one spelling of a host that rules are matched against.
+func CanonicalHost(host string) (string, error) {
 	if address, err := netip.ParseAddr(host); err == nil && address.Zone() == "" {
 		return address.Unmap().String(), nil
 	}

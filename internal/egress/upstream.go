@@ -1,4 +1,4 @@
-package proxy
+package egress
 
 import (
 	"bufio"
@@ -17,7 +17,7 @@ import (
 )
 
 // dialUpstream opens a tunnel through the user's own proxy, which also looks the name up.
-func (d *dialer) dialUpstream(ctx context.Context, r route) (conn net.Conn, err error) {
+func (d *Dialer) dialUpstream(ctx context.Context, r Route) (conn net.Conn, err error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	if strings.HasPrefix(r.upstream.Scheme, "socks") {
@@ -31,7 +31,7 @@ func (d *dialer) dialUpstream(ctx context.Context, r route) (conn net.Conn, err 
 	return conn, nil
 }
 
-func dialSOCKS(ctx context.Context, r route) (net.Conn, error) {
+func dialSOCKS(ctx context.Context, r Route) (net.Conn, error) {
 	through, err := socks.FromURL(r.upstream, socks.Direct)
 	if err != nil {
 		return nil, err
@@ -39,12 +39,12 @@ func dialSOCKS(ctx context.Context, r route) (net.Conn, error) {
 	return through.(socks.ContextDialer).DialContext(ctx, "tcp", r.address())
 }
 
-func (d *dialer) dialHTTP(ctx context.Context, r route) (net.Conn, error) {
+func (d *Dialer) dialHTTP(ctx context.Context, r Route) (net.Conn, error) {
 	secure, port := r.upstream.Scheme == "https", "80"
 	if secure {
 		port = "443"
 	}
-	plain, err := d.connect(ctx, "tcp", net.JoinHostPort(r.upstream.Hostname(), cmp.Or(r.upstream.Port(), port)))
+	plain, err := d.Connect(ctx, "tcp", net.JoinHostPort(r.upstream.Hostname(), cmp.Or(r.upstream.Port(), port)))
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (d *dialer) dialHTTP(ctx context.Context, r route) (net.Conn, error) {
 	return conn, nil
 }
 
-func requestTunnel(conn net.Conn, r route) error {
+func requestTunnel(conn net.Conn, r Route) error {
 	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: r.address()}, Host: r.address(), Header: http.Header{}}
 	if user := r.upstream.User; user != nil {
 		password, _ := user.Password()
