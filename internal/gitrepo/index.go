@@ -151,7 +151,7 @@ func (r Repo) MayFilter(attributes []string) bool {
 	withoutLFS := strings.NewReplacer(`[filter "lfs"]`, "", "filter=lfs ", "", "filter=lfs\n", "")
 	for _, file := range files {
 		text := withoutLFS.Replace(readLower(file))
-		for _, word := range []string{"[filter", "filter=", "working-tree-encoding", "attributesfile"} {
+		for _, word := range []string{"[filter", "filter=", "working-tree-encoding=", "attributesfile"} {
 			if strings.Contains(text, word) {
 				return true
 			}

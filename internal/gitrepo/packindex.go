@@ -78,9 +78,9 @@ func (p *pack) name(n int) []byte {
 	return p.window[end-p.idSize : end]
 }
 
-// load fills the window from name number first on.
-func (p *pack) load(first int64) bool {
-	count := min(windowSize, p.fanout[256]-first)
+// load fills the window with count names from number first on, as far as there are any and they fit.
+func (p *pack) load(first, count int64) bool {
+	count = min(count, windowSize, p.fanout[256]-first)
 	read := func(buffer []byte, size, at int64) []byte {
 		buffer = append(buffer[:0], make([]byte, size)...)
 		if _, err := p.index.ReadAt(buffer, at); err != nil {
@@ -108,8 +108,16 @@ func (p *pack) find(id []byte) int64 {
 	last := p.loaded() - 1
 	covered := last >= 0 && (p.first <= low || bytes.Compare(p.name(0), id) <= 0) &&
 		(p.first+int64(last) >= high-1 || bytes.Compare(id, p.name(last)) <= 0)
-	if !covered && !p.load(p.narrow(id, low, high)) {
-		return 0
+	if !covered {
+		first := p.narrow(id, low, high)
+		count := high - first
+		// Reading ahead pays only for names that come in order.
+		if end := p.first + int64(last); p.fanout[256] <= windowSize || last >= 0 && p.first <= first && first <= end+count {
+			count = windowSize
+		}
+		if !p.load(first, count) {
+			return 0
+		}
 	}
 	n, found := sort.Find(p.loaded(), func(n int) int { return bytes.Compare(id, p.name(n)) })
 	if !found {
@@ -153,7 +161,7 @@ func PackIDs(name string, idSize int, visit func(id []byte)) error {
 	}
 	defer p.close()
 	for first := int64(0); first < p.fanout[256]; first += windowSize {
-		if !p.load(first) {
+		if !p.load(first, windowSize) {
 			return ErrNoObject
 		}
 		for n := range p.loaded() {

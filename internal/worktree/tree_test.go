@@ -20,6 +20,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/snapshot"
 	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
@@ -113,6 +114,13 @@ func TestWhatGitHasIsNeitherCopiedNorLostWithTheRepository(t *testing.T) {
 	must(t, err)
 	if size := snapshot.DiskUse(filepath.Join(opts.Dir, "git", "objects")); size > 400_000 || !strings.Contains(string(patch), "+more") {
 		t.Errorf("%d bytes are stored for the patch %.300s", size, patch)
+	}
+}
+
+func TestCheckoutsOwnAttributesDoNotStopBorrowing(t *testing.T) {
+	tree := create(t, options(repository(t, "echo one > file")))
+	if gitrepo.At(tree.Dir()).MayFilter(nil) {
+		t.Error("a patch would read every file of the checkout")
 	}
 }
 
