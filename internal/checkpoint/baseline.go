@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,8 +135,15 @@ func (m *Manager) takeBaseline(w *workspace, base *baseline, wanted <-chan struc
 		}
 		err = m.lifetime.Err()
 	}
+	// The command's own scan follows, and can copy a little. Without a watcher, each scan looks at every file.
+	if err == nil && !now.IsNearlyComplete() {
+		now, err = m.scanAndSave(w, scanner, now, snapshot.Options{Hold: true})
+	}
 	if err == nil {
-		_, err = m.scanAndSave(w, scanner, now, snapshot.Options{Hold: true})
+		err = m.whileLeased(scanner.Index, func() error {
+			m.current, m.scanner = now, scanner
+			return nil
+		})
 	}
 	if err != nil {
 		scanner.Close()
@@ -185,18 +193,17 @@ func (m *Manager) scanAndSave(w *workspace, scanner *snapshot.Scanner, old snaps
 	if err != nil && now == old {
 		return old, err
 	}
+	return now, cmp.Or(err, m.whileLeased(scanner.Index, func() error { return scanner.Index.Save(now) }))
+}
+
+// whileLeased does work under m.busy, unless the lease of the index has ended.
+func (m *Manager) whileLeased(index *snapshot.Index, work func() error) error {
 	m.busy <- struct{}{}
 	defer func() { <-m.busy }()
-	if m.lease == nil || m.lease.index != scanner.Index {
-		return old, errors.New("the checkpoints' directory cannot be written")
+	if m.lease == nil || m.lease.index != index {
+		return errors.New("the checkpoints' directory cannot be written")
 	}
-	if failure := m.lease.index.Save(now); err == nil {
-		err = failure
-	}
-	if err == nil && !opts.Survey {
-		m.current, m.scanner = now, scanner
-	}
-	return now, err
+	return work()
 }
 
 // awaitBaseline returns a note for the journal if commands cannot be covered now, and an error if the user must be told.

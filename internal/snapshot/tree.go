@@ -21,6 +21,13 @@ func (s Snapshot) Err() error { return cmp.Or(s.Files.err(), s.Git.err()) }
 // Pending returns how many bytes a survey has left for the next scan to read.
 func (s Snapshot) Pending() int64 { return s.Files.sum().unreadBytes + s.Git.sum().unreadBytes }
 
+// IsNearlyComplete reports whether a survey has left so little that the next scan will hardly take longer for it.
+func (s Snapshot) IsNearlyComplete() bool {
+	const mostFiles, mostBytes = 500, 8 << 20
+	allLinked := s.Git.visit("", unread, func(_ string, e *entry) bool { return e.gap != Linked })
+	return allLinked && s.Files.sum().unread+s.Git.sum().unread <= mostFiles && s.Pending() <= mostBytes
+}
+
 // Tree is a directory at one time. It never changes, and shares what stayed the same with the next one.
 // It only points to its listing, which is read when it is needed, so a large tree takes no memory.
 type Tree struct {
