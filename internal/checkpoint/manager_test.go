@@ -246,3 +246,17 @@ func TestPruningStartsAutomatically(t *testing.T) {
 	}
 	p.rewind("s", 1, "delete a")
 }
+
+func TestAnotherSessionsChangeBeforeALateRecordIsLeftAlone(t *testing.T) {
+	p := newProject(t, "echo old > a")
+	end, err := p.Begin(t.Context(), "late", 1, Scope{Commands: true})
+	must(t, err)
+	p.busy <- struct{}{} // delays the record
+	end()
+	openProject(t, p.dir).run(1, "rm a", "a")
+	<-p.busy
+	done, err := p.Rewind(t.Context(), "late", 1, Choice{})
+	if err != nil || len(done.Changed) > 0 {
+		t.Error(summary(done), err)
+	}
+}

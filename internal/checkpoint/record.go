@@ -58,12 +58,14 @@ func (m *Manager) recordChanges(ctx context.Context, w *workspace, scan bool) (e
 	}
 	for _, group := range bySession(m.batches) {
 		r, failure := w.changesOf(context.WithoutCancel(ctx), group, seen)
-		r.endAt(group, ended)
+		end := r.markLate(group, ended)
+		// Until now, another session's change could have been taken for this one's. File times are too coarse to tell.
+		r.To = time.Now().UnixNano()
 		if len(r.Changes) > 0 || r.Git != nil {
 			failure = errors.Join(failure, w.append(r))
 		}
 		if hasCommands(group) && m.scanner.Watches() {
-			m.spans = append(m.spans, span{r.turnID, r.From, r.To})
+			m.spans = append(m.spans, span{r.turnID, r.From, end})
 		}
 		err = errors.Join(err, failure)
 	}
@@ -147,20 +149,20 @@ func (w *workspace) changesOf(ctx context.Context, group []*batch, seen comparis
 	return r, err
 }
 
-// endAt sets the record's end to when its last batch ended, if all have. Recording happens after
+// markLate returns when the group's last batch ended, or the present if one has not. Recording happens after
 // that, so a file that changed later is marked as possibly the user's.
-func (r *record) endAt(group []*batch, ended map[*batch]int64) {
+func (r *record) markLate(group []*batch, ended map[*batch]int64) (end int64) {
 	for _, b := range group {
 		if ended[b] == 0 {
-			r.To = time.Now().UnixNano()
-			return
+			return time.Now().UnixNano()
 		}
-		r.To = max(r.To, ended[b])
+		end = max(end, ended[b])
 	}
 	for i, c := range r.Changes {
 		// A time in the future comes from a file server's clock.
-		if at := snapshot.ChangedAt(string(c.Path)); c.After.HasContent() && at > r.To && at <= time.Now().UnixNano() {
+		if at := snapshot.ChangedAt(string(c.Path)); c.After.HasContent() && at > end && at <= time.Now().UnixNano() {
 			r.Changes[i].Risk = riskLate
 		}
 	}
+	return end
 }
