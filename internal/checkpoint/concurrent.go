@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // concurrentChanges is what all sessions changed in the workspace during some time. Snapshots do not
@@ -31,7 +33,7 @@ func (w *workspace) concurrentChanges(records []record) concurrentChanges {
 	// File times are coarse.
 	start := time.Unix(0, records[first].From).Add(-2 * time.Second)
 	for _, journal := range w.list("sessions", journalSuffix) {
-		if modified(journal).Before(start) {
+		if safefile.Modified(journal).Before(start) {
 			continue
 		}
 		others, _ := readJournal(journal)

@@ -11,8 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/snapshot"
@@ -220,10 +219,9 @@ func refName(value string) string {
 	return plain.Visible(strings.TrimPrefix(strings.TrimPrefix(name, "refs/heads/"), "refs/"))
 }
 
-// shellWord quotes text from the repository for a command that the user may paste.
+// shellWord quotes text from the repository for a command that the user may paste. It cannot pass for an option or a line of its own.
 func shellWord(text string) string {
-	word, _ := syntax.Quote(strings.TrimLeft(text, "-"), syntax.LangBash)
-	return word
+	return bash.Quote(strings.ReplaceAll(plain.Visible(strings.TrimLeft(text, "-")), "\n", " "))
 }
 
 // apply goes on after a failure, since each file is worth having.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
@@ -148,7 +149,7 @@ func (n needs) keepIndex(s storage, index string, forgotten *forgotten) error {
 // allRecords returns the records of all sessions, newest first, and deletes the journals that have expired.
 func (s storage) allRecords(ctx context.Context, now time.Time) (all []record, err error) {
 	for _, journal := range s.list("sessions", journalSuffix) {
-		if age := now.Sub(modified(journal)); age > maxJournalAge {
+		if age := now.Sub(safefile.Modified(journal)); age > maxJournalAge {
 			_ = os.Remove(journal)
 		} else if age <= maxAge {
 			records, err := readJournal(journal)

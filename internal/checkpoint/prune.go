@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/internal/filelock"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
@@ -37,7 +38,7 @@ func (m *Manager) schedulePruning(w *workspace) {
 }
 
 func (d sharedDir) pruneIfDue(ctx context.Context, limits limits, now time.Time) {
-	if last := modified(d.path("pruned")); last.Unix() == 0 {
+	if last := safefile.Modified(d.path("pruned")); last.Unix() == 0 {
 		_ = setTime(d.path("pruned"), now)
 	} else if now.Sub(last) >= pruneEvery {
 		d.prune(ctx, limits, now)
@@ -103,7 +104,7 @@ func (d sharedDir) storages() (all []storage) {
 
 // used is when a lease was last added or removed, or a journal made.
 func (s storage) used() time.Time {
-	return slices.MaxFunc([]time.Time{modified(s.path(leasesDir)), modified(s.path("sessions"))}, time.Time.Compare)
+	return slices.MaxFunc([]time.Time{safefile.Modified(s.path(leasesDir)), safefile.Modified(s.path("sessions"))}, time.Time.Compare)
 }
 
 func setTime(path string, to time.Time) error {

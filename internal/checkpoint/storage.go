@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/zettcode/zettcode/internal/gitrepo"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
@@ -84,23 +84,14 @@ func (s storage) indexes() []string { return append(s.list(leasesDir, indexSuffi
 func (s storage) newestSnapshot() snapshot.Snapshot {
 	newest := ""
 	for _, index := range s.indexes() {
-		if modified(index).After(modified(newest)) {
+		if safefile.Modified(index).After(safefile.Modified(newest)) {
 			newest = index
 		}
 	}
 	return snapshot.Load(newest)
 }
 
-func (s storage) prunedUntil() int64 { return modified(s.path(prunedUntilFile)).UnixNano() }
-
-// modified returns the start of Unix time for a missing file.
-func modified(path string) time.Time {
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Unix(0, 0)
-	}
-	return info.ModTime()
-}
+func (s storage) prunedUntil() int64 { return safefile.Modified(s.path(prunedUntilFile)).UnixNano() }
 
 // workspace is a directory whose changes are recorded, with its storage.
 type workspace struct {

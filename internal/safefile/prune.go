@@ -19,3 +19,12 @@ func RemoveOlder(dir, prefix string, age time.Duration) {
 		}
 	}
 }
+
+// Modified returns when a file was last written, or the start of Unix time if it is missing.
+func Modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Unix(0, 0)
+	}
+	return info.ModTime()
+}

@@ -56,7 +56,7 @@ func (c *Cache) markUsed(ctx context.Context) error {
 
 func checkID(id string) error { return new(snapshot.ID).UnmarshalText([]byte(id)) }
 
-func (c *Cache) has(id string) bool { return checkID(id) == nil && !modified(c.ref(id)).IsZero() }
+func (c *Cache) has(id string) bool { return checkID(id) == nil && safefile.Exists(c.ref(id)) }
 
 func (c *Cache) addRef(id string) error {
 	// Git would take a temporary file among its refs for a broken one.
@@ -65,14 +65,6 @@ func (c *Cache) addRef(id string) error {
 		return err
 	}
 	return os.Rename(temporary, c.ref(id))
-}
-
-func modified(path string) time.Time {
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
 }
 
 // IDs returns the snapshots that were used last. They stay for an hour at least.
@@ -85,7 +77,7 @@ func (c *Cache) IDs(ctx context.Context) ([]string, error) {
 	var ids []string
 	used := map[string]time.Time{}
 	for _, ref := range refs {
-		ids, used[ref.Name()] = append(ids, ref.Name()), modified(c.ref(ref.Name()))
+		ids, used[ref.Name()] = append(ids, ref.Name()), safefile.Modified(c.ref(ref.Name()))
 	}
 	slices.SortFunc(ids, func(a, b string) int { return used[b].Compare(used[a]) })
 	return ids[:min(len(ids), most)], err
@@ -149,8 +141,8 @@ func (c *Cache) removeStale() {
 		}
 	}
 	expired := func() bool {
-		used := modified(c.file("used"))
-		return !used.IsZero() && time.Since(used) > idle && (time.Since(used) > maxAge || snapshot.DiskUse(string(c.store)) > maxSize)
+		used := safefile.Modified(c.file("used"))
+		return used.Unix() != 0 && time.Since(used) > idle && (time.Since(used) > maxAge || snapshot.DiskUse(string(c.store)) > maxSize)
 	}
 	if inUse || !expired() {
 		return
