@@ -74,9 +74,13 @@ func replace(path string, data []byte, perm fs.FileMode, finish func(*os.File) e
 	return nil
 }
 
+func temporaryName(dir, suffix string) string {
+	return filepath.Join(dir, ".zettcode-"+rand.Text()[:12]+suffix)
+}
+
 // create writes a file with a new name to the disk, or leaves nothing. finish may be nil.
 func create(dir, suffix string, data []byte, perm fs.FileMode, finish func(*os.File) error) (string, error) {
-	path := filepath.Join(dir, ".zettcode-"+rand.Text()[:12]+suffix)
+	path := temporaryName(dir, suffix)
 	file, name := openUnnamed(dir, perm)
 	if file == nil {
 		var err error
