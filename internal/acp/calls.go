@@ -81,7 +81,7 @@ func (t *transcript) finishCall(result messages.ToolFinished) {
 	switch display := result.Display; {
 	case display.Diff != "" && call.path != "":
 		var locations []protocol.ToolCallLocation
-		content, locations = diffContent(call.path, display.Diff)
+		content, locations = t.diffContent(call.path, display.Diff)
 		update.Locations = protocol.PatchSet(locations)
 	case display.Diff != "":
 		content = textContent(fenced(display.Diff))

@@ -53,7 +53,7 @@ func (t *transcript) approvalContent(approval messages.Approval, subject string)
 	if len(approval.Rules) > 0 {
 		markdown += "\n\nAlways allow saves:\n" + fenced(strings.Join(describeRules(approval), "\n"))
 	}
-	changes, _ := diffContent(t.absolute(approval.Path), approval.Diff)
+	changes, _ := t.diffContent(t.absolute(approval.Path), approval.Diff)
 	return append(textContent(markdown), changes...)
 }
 

@@ -23,7 +23,7 @@ func FuzzDiff(f *testing.F) {
 		if strings.HasSuffix(unified, diff.Cut) {
 			return
 		}
-		content, places := diffContent("/a", unified)
+		content, places := new(transcript).diffContent("/a", unified)
 		got := before
 		for i, item := range content {
 			lines := strings.SplitAfterN(got, "\n", int(*places[i].Line))
@@ -43,7 +43,7 @@ func FuzzDiff(f *testing.F) {
 }
 
 func TestCutDiffSaysSo(t *testing.T) {
-	content, _ := diffContent("/a", "--- a\n+++ a\n@@ -1,9 +1,9 @@\n-x\n+y\n"+diff.Cut)
+	content, _ := new(transcript).diffContent("/a", "--- a\n+++ a\n@@ -1,9 +1,9 @@\n-x\n+y\n"+diff.Cut)
 	if len(content) != 2 || content[0].Diff.NewText != "y\n" || !strings.Contains(content[1].Content.Content.Text.Text, "too long") {
 		t.Errorf("got %+v", content)
 	}

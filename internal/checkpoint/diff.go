@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/diff"
@@ -61,8 +60,8 @@ func coalesce(records []record) (all []change) {
 
 func (w *workspace) fileDiff(ctx context.Context, contents *snapshot.Reader, c change) (string, error) {
 	name := strings.TrimPrefix(w.displayPath(c.Path), "/")
-	labels := [2]string{quote("a/" + name), quote("b/" + name)}
-	head := fmt.Sprintf("diff --git %s %s\n", labels[0], labels[1])
+	labels := [2]string{diff.Quote("a/" + name), diff.Quote("b/" + name)}
+	head := diff.File{Path: name}.Header()
 	states := [2]snapshot.State{c.Before, c.After}
 	var texts [2][]byte
 	for i, state := range states {
@@ -103,12 +102,4 @@ func octal(mode fs.FileMode) string {
 		return "120000"
 	}
 	return fmt.Sprintf("100%03o", uint32(mode.Perm()))
-}
-
-// quote keeps an odd name on one line.
-func quote(name string) string {
-	if quoted := strconv.Quote(name); len(quoted) != len(name)+2 {
-		return quoted
-	}
-	return name
 }

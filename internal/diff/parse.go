@@ -10,6 +10,7 @@ type File struct {
 	// Path is empty if the diff has no "diff --git" line.
 	Path             string
 	Created, Deleted bool
+	MovedFrom        string
 	// Notes are the lines that belong to no hunk, such as "Binary files a and b differ".
 	Notes []string
 	Hunks []Hunk
@@ -56,11 +57,49 @@ func Parse(unified string) (files []File) {
 
 // newPath reads `a/PATH b/PATH`. The labels are equally long, so the path may hold spaces.
 func newPath(labels string) string {
-	path := labels[min(len(labels)/2+1, len(labels)):]
-	if unquoted, err := strconv.Unquote(path); err == nil {
-		path = unquoted
+	return strings.TrimPrefix(unquote(labels[min(len(labels)/2+1, len(labels)):]), "b/")
+}
+
+// Header returns the lines that start the file's part of a diff, as [Parse] reads them.
+func (f File) Header() string {
+	header := "diff --git " + Quote("a/"+f.Path) + " " + Quote("b/"+f.Path) + "\n"
+	switch {
+	case f.Created:
+		header += "new file\n"
+	case f.Deleted:
+		header += "deleted file\n"
+	case f.MovedFrom != "":
+		header += "rename from " + Quote(f.MovedFrom) + "\n"
 	}
-	return strings.TrimPrefix(path, "b/")
+	return header
+}
+
+// Quote keeps an odd name on one line.
+func Quote(name string) string {
+	if quoted := strconv.Quote(name); len(quoted) != len(name)+2 {
+		return quoted
+	}
+	return name
+}
+
+func unquote(name string) string {
+	if unquoted, err := strconv.Unquote(name); err == nil {
+		return unquoted
+	}
+	return name
+}
+
+// Fate says what became of the file itself, or nothing if it only changed.
+func (f File) Fate() string {
+	switch {
+	case f.Created:
+		return "new"
+	case f.Deleted:
+		return "deleted"
+	case f.MovedFrom != "":
+		return "moved from " + f.MovedFrom
+	}
+	return ""
 }
 
 func (f *File) parseLine(line string) {
@@ -79,10 +118,12 @@ func (f *File) parseLine(line string) {
 		last.Text = strings.TrimSuffix(last.Text, "\n")
 	case line == Cut:
 		f.Truncated = true
-	case strings.HasPrefix(line, "new file mode "):
+	case strings.HasPrefix(line, "new file"):
 		f.Created = true
-	case strings.HasPrefix(line, "deleted file mode "):
+	case strings.HasPrefix(line, "deleted file"):
 		f.Deleted = true
+	case strings.HasPrefix(line, "rename from "):
+		f.MovedFrom = unquote(text[len("rename from "):])
 	case text != "" && op != Add && op != Remove: // which leaves out the "---" and "+++" labels
 		f.Notes = append(f.Notes, text)
 	}

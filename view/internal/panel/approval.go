@@ -20,6 +20,8 @@ func NewApproval(request messages.Approval, respond func(messages.Response)) *Co
 		c.Title = "Connect to this host?"
 	case request.Command != "":
 		c.Title = "Run this command?"
+	case preview.Files > 1:
+		c.Title = fmt.Sprintf("Change these %d files? +%d -%d", preview.Files, preview.Added, preview.Removed)
 	case request.Diff != "":
 		c.Title = fmt.Sprintf("Change this file? +%d -%d", preview.Added, preview.Removed)
 	}

@@ -1,11 +1,8 @@
 package transcript
 
 import (
-	"fmt"
-
 	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/view/internal/text"
-	"github.com/zettcode/zettcode/view/internal/theme"
 )
 
 // Changes is a diff of several files, which scrolls as a transcript does.
@@ -28,7 +25,7 @@ func NewChanges(unified string) *Changes {
 
 // File returns the number, from 1, and the path of the file at the top of the view.
 func (c *Changes) File() (int, string) {
-	return c.top.entry + 1, c.slots[c.top.entry].entry.(*changedFile).path
+	return c.top.entry + 1, c.slots[c.top.entry].entry.(*changedFile).file.Path
 }
 
 // Skip moves the view on by files, or back if they are negative.
@@ -41,16 +38,12 @@ func (c *Changes) Skip(files int) {
 
 type changedFile struct {
 	*diffView
-	fate string
+	file diff.File
 }
 
 func newChangedFile(file diff.File) *changedFile {
-	f := &changedFile{diffView: newDiffView(file.Path, file)}
-	if file.Created {
-		f.fate = " · new"
-	} else if file.Deleted {
-		f.fate = " · deleted"
-	}
+	f := &changedFile{&diffView{}, file}
+	f.addFile(&f.file)
 	return f
 }
 
@@ -60,12 +53,5 @@ func (f *changedFile) layout(part, width int) []text.Line {
 	if part > 0 {
 		return f.diffView.layout(part-1, width)
 	}
-	heading := text.Line{text.Fg(theme.ToolSubject).With(text.Bold).Span(f.path), text.Muted.Span(f.fate)}
-	if f.Added > 0 {
-		heading = append(heading, text.Fg(theme.Added).Span(fmt.Sprintf(" +%d", f.Added)))
-	}
-	if f.Removed > 0 {
-		heading = append(heading, text.Fg(theme.Removed).Span(fmt.Sprintf(" -%d", f.Removed)))
-	}
-	return heading.Wrap(width)
+	return fileHeading(&f.file).Wrap(width)
 }

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -19,41 +20,55 @@ const (
 
 // diffView is a unified diff, with line numbers and the colours of its language.
 type diffView struct {
-	path   string
 	rows   []diffRow
 	digits int
+	// uncoloured leaves out the colours of the language.
+	uncoloured bool
 
-	Added, Removed int
+	Files, Added, Removed int
 }
 
 type diffRow struct {
-	// sign is '+', '-' or ' ', or '@' between hunks and for a remark.
+	file *diff.File
+	// sign is '+', '-' or ' ', '@' between hunks and for a remark, or [headingSign].
 	sign   byte
 	number int
 	code   string
 }
 
+// headingSign marks the row that names a file.
+const headingSign = 'F'
+
+// newDiffView gives a heading to each file that the diff names. One that it does not name is that of the path.
 func newDiffView(path string, files ...diff.File) *diffView {
-	d := &diffView{path: path}
+	d := &diffView{}
 	for _, file := range files {
-		d.Added, d.Removed = d.Added+file.Count(diff.Add), d.Removed+file.Count(diff.Remove)
-		for _, note := range file.Notes {
-			d.add('@', 0, note)
+		if file.Path != "" {
+			d.add(&file, headingSign, 0, "")
 		}
-		for i, hunk := range file.Hunks {
-			if i > 0 {
-				d.add('@', 0, "")
-			}
-			d.addHunk(hunk)
-		}
-		if file.Truncated {
-			d.add('@', 0, strings.TrimPrefix(diff.Cut, `\ `))
-		}
+		file.Path = cmp.Or(file.Path, path)
+		d.addFile(&file)
 	}
 	return d
 }
 
-func (d *diffView) addHunk(hunk diff.Hunk) {
+func (d *diffView) addFile(file *diff.File) {
+	d.Files, d.Added, d.Removed = d.Files+1, d.Added+file.Count(diff.Add), d.Removed+file.Count(diff.Remove)
+	for _, note := range file.Notes {
+		d.add(file, '@', 0, note)
+	}
+	for i, hunk := range file.Hunks {
+		if i > 0 {
+			d.add(file, '@', 0, "")
+		}
+		d.addHunk(file, hunk)
+	}
+	if file.Truncated {
+		d.add(file, '@', 0, strings.TrimPrefix(diff.Cut, `\ `))
+	}
+}
+
+func (d *diffView) addHunk(file *diff.File, hunk diff.Hunk) {
 	before, after := hunk.OldStart, hunk.NewStart
 	for _, line := range hunk.Lines {
 		number := before
@@ -63,17 +78,17 @@ func (d *diffView) addHunk(hunk diff.Hunk) {
 		if line.Op != diff.Add {
 			before++
 		}
-		d.add(byte(line.Op), number, line.Text)
+		d.add(file, byte(line.Op), number, line.Text)
 	}
 	d.digits = max(d.digits, len(strconv.Itoa(max(before, after))))
 }
 
-func (d *diffView) add(sign byte, number int, code string) {
+func (d *diffView) add(file *diff.File, sign byte, number int, code string) {
 	code = strings.TrimRight(code, "\r\n")
 	if head := plain.Head(code, text.PageBytes); head != code {
 		code = head + "… " + plain.Count(len(code)-len(head), "more byte")
 	}
-	d.rows = append(d.rows, diffRow{sign, number, code})
+	d.rows = append(d.rows, diffRow{file, sign, number, code})
 }
 
 func (d *diffView) parts() int { return (len(d.rows) + diffRowsPerPart - 1) / diffRowsPerPart }
@@ -88,16 +103,62 @@ func (d *diffView) preview(width int) []text.Line {
 	if len(d.rows) <= diffPreviewRows+1 {
 		return d.draw(d.rows, width, cut)
 	}
-	return append(d.draw(d.rows[:diffPreviewRows], width, cut), expandHint(len(d.rows)-diffPreviewRows, "line").Fit(width))
+	// Each file gets a share, so that a long one does not hide the others.
+	share, left := max(diffPreviewRows/d.Files, 1), 0
+	var shown []diffRow
+	for i, row := range d.rows {
+		if i == 0 || row.file != d.rows[i-1].file {
+			left = share
+		}
+		if left > 0 && len(shown) < diffPreviewRows && (d.Files == 1 || row.sign != ' ' && row.sign != '@') {
+			shown, left = append(shown, row), left-1
+		}
+	}
+	return append(d.draw(shown, width, cut), expandHint(len(d.rows)-len(shown), "line").Fit(width))
 }
 
-func (d *diffView) draw(rows []diffRow, width int, fit func(text.Line, int) []text.Line) []text.Line {
+func (d *diffView) draw(rows []diffRow, width int, fit func(text.Line, int) []text.Line) (lines []text.Line) {
+	for len(rows) > 0 {
+		end := 1
+		if rows[0].sign == headingSign {
+			lines = append(lines, fit(fileHeading(rows[0].file), width)...)
+		} else {
+			for end < len(rows) && rows[end].file == rows[0].file {
+				end++
+			}
+			lines = append(lines, d.drawCode(rows[:end], width, fit)...)
+		}
+		rows = rows[end:]
+	}
+	return lines
+}
+
+func fileHeading(file *diff.File) text.Line {
+	heading := text.Line{text.Fg(theme.ToolSubject).With(text.Bold).Span(file.Path)}
+	if fate := file.Fate(); fate != "" {
+		heading = append(heading, text.Muted.Span(" · "+fate))
+	}
+	if added := file.Count(diff.Add); added > 0 && !file.Truncated {
+		heading = append(heading, text.Fg(theme.Added).Span(fmt.Sprintf(" +%d", added)))
+	}
+	if removed := file.Count(diff.Remove); removed > 0 && !file.Truncated {
+		heading = append(heading, text.Fg(theme.Removed).Span(fmt.Sprintf(" -%d", removed)))
+	}
+	return heading
+}
+
+// drawCode takes rows of one file.
+func (d *diffView) drawCode(rows []diffRow, width int, fit func(text.Line, int) []text.Line) []text.Line {
+	path := rows[0].file.Path
+	if d.uncoloured {
+		path = ""
+	}
 	code := make([]string, len(rows))
 	for i, row := range rows {
 		code[i] = row.code
 	}
 	var lines []text.Line
-	for i, coloured := range highlight.Lines(d.path, code) {
+	for i, coloured := range highlight.Lines(path, code) {
 		row, tone, fill := rows[i], theme.Muted, theme.SurfaceCode
 		margin := fmt.Sprintf(" %*d %c ", d.digits, row.number, row.sign)
 		switch row.sign {

@@ -16,7 +16,7 @@ type Preview struct {
 	coloured []bool
 }
 
-// NewPreview reads the unified diff of a file.
+// NewPreview reads the unified diff of a file, or one that names its files.
 func NewPreview(path, unified string) *Preview {
 	return &Preview{diffView: newDiffView(path, diff.Parse(unified)...)}
 }
@@ -24,11 +24,11 @@ func NewPreview(path, unified string) *Preview {
 // Lines lays the diff out without the colours of its language.
 func (p *Preview) Lines(width int) []text.Line {
 	var lines []text.Line
-	uncoloured := *p.diffView
-	uncoloured.path = ""
+	plain := *p.diffView
+	plain.uncoloured = true
 	p.width, p.starts, p.coloured = width, []int{0}, make([]bool, p.parts())
 	for part := range p.coloured {
-		lines = append(lines, uncoloured.layout(part, width)...)
+		lines = append(lines, plain.layout(part, width)...)
 		p.starts = append(p.starts, len(lines))
 	}
 	return lines

@@ -233,3 +233,14 @@ func FuzzChanges(f *testing.F) {
 		}
 	})
 }
+
+func TestADiffOfSeveralFilesNamesEachOne(t *testing.T) {
+	const small = "diff --git a/b.go b/b.go\nrename from a.go\n@@ -1,2 +1,2 @@\n same\n-old\n+new\ndiff --git a/c d b/c d\ndeleted file\n"
+	const shown = "  b.go · moved from a.go +1 -1\n   1   same\n   2 - old\n   2 + new\n  c d · deleted"
+	expect(t, show(of(started("a"), finished("a", "", messages.Display{Diff: small})), 60, 40), "● Ran a\n"+shown)
+
+	long := "diff --git a/long b/long\nnew file\n@@ -0,0 +1,50 @@\n" + strings.Repeat("+x\n", 50)
+	expect(t, show(of(started("a"), finished("a", "", messages.Display{Diff: long + small})), 60, 40), "● Ran a\n"+
+		"  long · new +50\n    1 + x\n    2 + x\n    3 + x\n    4 + x\n"+
+		"  b.go · moved from a.go +1 -1\n    2 - old\n    2 + new\n  c d · deleted\n  … 47 more lines · click to expand")
+}
