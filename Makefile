@@ -37,7 +37,7 @@ demo:
 	go run ./internal/dev/demo/play
 
 test:
-	CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) ./...
+	ZETTCODE_NO_LSP=1 CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) ./...
 
 # The long forms of the tests that kill the program and that look for leaks.
 test-long:
@@ -46,7 +46,7 @@ test-long:
 
 # Needs the outside programs and recordings that docs/development.md lists.
 test-real:
-	go test -tags real -run '^TestReal' $$(git grep -l '^func TestReal' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
+	ZETTCODE_NO_LSP=1 go test -tags real -run '^TestReal' $$(git grep -l '^func TestReal' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 lint:
 	golangci-lint run

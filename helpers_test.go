@@ -15,17 +15,20 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/testkit/lsptest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
 func TestMain(m *testing.M) {
+	lsptest.Main()
 	home, err := os.MkdirTemp("", "zettcode-home")
 	if err != nil {
 		panic(err)
 	}
 	os.Setenv("HOME", home)
+	os.Setenv("ZETTCODE_NO_LSP", "1")
 	for _, name := range []string{"XDG_CACHE_HOME", "ZETTCODE_CONFIG", "OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"} {
 		os.Unsetenv(name)
 	}

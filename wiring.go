@@ -51,6 +51,9 @@ func wire(o *options, live *settings.Live, pool *models.Pool) parts {
 			p.workspace.Notify(fmt.Sprintf("The rule was not saved, so you will be asked again: %v", err))
 		}
 	}
+	workspace.LSP, workspace.TrustsServer = start.LSP, func(ctx context.Context, name, command string) bool {
+		return p.builder.Plugins.Trusts(ctx, registry.Item{Kind: registry.KindLanguageServer, Name: name, Source: start.Workspace, Runs: []string{command}})
+	}
 	p.workspace = actors.StartWorkspace(logContext(context.Background(), o.logger, live), workspace)
 	p.mentions = mention.New(start.Workspace, p.workspace.Hidden)
 

@@ -29,6 +29,7 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 	case verdict.Outcome == permission.Deny:
 		return c.Failure(b.options.Secrets.Clean(verdict.Reason))
 	}
+	defer b.watch(c)() // until after the hooks, which may format the files
 	began := time.Now()
 	call := c.Call
 	call.Connect = func(ctx context.Context, host string) error {

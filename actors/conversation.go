@@ -3,6 +3,7 @@ package actors
 import (
 	"fmt"
 
+	"github.com/zettcode/zettcode/internal/diagnostics"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
@@ -19,11 +20,14 @@ type conversation struct {
 	machine *turn.Machine
 	cache   *providers.Cache
 	seen    *tools.Seen
+
+	problems *diagnostics.Tracker
 }
 
 // rebuild starts over from what is stored.
 func (c *conversation) rebuild(state stored) {
 	c.stored, c.machine, c.cache = state, turn.New(state.recent, state.info.LastSeq), new(providers.Cache)
+	c.problems = new(diagnostics.Tracker)
 	c.rebuildSeen()
 }
 

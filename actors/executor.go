@@ -3,8 +3,10 @@ package actors
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/diagnostics"
 	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
@@ -34,6 +36,9 @@ type batch struct {
 	recorder      recorder
 	checkpoint    *sharedCheckpoint
 	report        func(stepOutput)
+	problems      *diagnostics.Tracker
+	// writers counts the calls that name files to change, and have not ended.
+	writers atomic.Int32
 }
 
 func (b *batch) publish(event messages.Event) { b.report(streamed{event}) }
@@ -74,6 +79,9 @@ func spawnExecutor(ctx context.Context, above parent, b *batch) {
 				calls[i] = b.toolbox.Prepare(ctx, b.guard.env.Location().Dir, b.originals.restore(call))
 				command := calls[i].Access.Command
 				calls[i].owner, calls[i].onlyReads = b.owner, command != "" && sandbox.ReadOnly(command, b.home.Policy)
+				if len(calls[i].Access.Writes) > 0 {
+					b.writers.Add(1)
+				}
 			}
 			return callsPrepared{schedule(calls)}
 		}, func(error) executorMessage { return callsPrepared{} })
@@ -122,7 +130,9 @@ func (e *executor) start(call *scheduledCall, earlier []*scheduledCall) {
 		}
 	}
 	e.work(func() executorMessage {
-		return callReturned{call, e.execute(e.ctx, call, ahead)}
+		result := e.execute(e.ctx, call, ahead)
+		e.reportProblems(e.ctx, call, result)
+		return callReturned{call, result}
 	}, func(err error) executorMessage {
 		return callReturned{call, call.Failure(fmt.Sprintf("The tool crashed (%v). Whether it had any effect is unknown.", err))}
 	})

@@ -245,7 +245,7 @@ func (r *run) runTools(e turn.RunTools) {
 		services: r.services, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: r.conversation.seen,
 		owner: owner{r.conversation.info.ID, r.conversation.info.Parent}, subagentSlots: r.subagentSlots, recorder: r.recorder,
 		guard:  guard{options: r.options, env: r.env, session: r.actor.ref, parent: r.parent, trusted: r.Spec.Trusted},
-		report: r.nextStep(), originals: r.originals,
+		report: r.nextStep(), originals: r.originals, problems: r.conversation.problems,
 	}
 	if r.parent != nil {
 		b.guard.agent = r.parent.description

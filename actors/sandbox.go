@@ -161,7 +161,7 @@ func (a *sandboxActor) start(m startProcess) {
 		a.jobs = slices.Delete(a.jobs, oldest, oldest+1)
 	}
 	a.work(func() sandboxMessage {
-		m.command.Env, m.command.Spill = sandbox.Environment(a.secrets.Withheld()), a.spill
+		m.command.Env, m.command.Spill = append(sandbox.Environment(a.secrets.Withheld()), m.command.Env...), a.spill
 		m.command.Secrets = a.secrets
 		process, err := a.runner.Start(m.command)
 		return processStarted{m, process, err}

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -8,7 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/checkpoint"
+	"github.com/zettcode/zettcode/internal/lsp"
 	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/internal/safefile"
@@ -35,6 +38,9 @@ type Options struct {
 	// Rules returns the user's permission rules as they are now, and SaveRules adds some that allow. A worker needs neither.
 	Rules     func() rules.Set
 	SaveRules func([]string)
+	// LSP says which language servers check edits, and TrustsServer whether one may run without a sandbox. A worker needs neither.
+	LSP          config.LSP
+	TrustsServer func(ctx context.Context, name, command string) bool
 	// Subagents is how many of one session run at once.
 	Subagents int
 	Workers   Workers
@@ -50,6 +56,8 @@ type services struct {
 	sandbox     *ref[sandboxMessage]
 	home        *localEnv
 	checkpoints *checkpoint.Manager
+	// servers is nil if they are off.
+	servers *lsp.Pool
 	// storeFile is the real path of the database. Closing any descriptor of it, or of the files beside it, would drop SQLite's locks.
 	storeFile func() string
 }
@@ -59,11 +67,14 @@ const spillPrefix = "zettcode-output-"
 // NewSpill names a directory for [Options].Spill.
 func NewSpill() string { return filepath.Join(os.TempDir(), spillPrefix+newID()) }
 
-func startServices(above parent, options *Options) *services {
+func startServices(above parent, options *Options, notify func(text string)) *services {
 	s := &services{options: options}
 	s.storeFile = sync.OnceValue(func() string { return safefile.RealPath(options.Store.Path()) })
 	s.sandbox, s.home = spawnSandbox(above, options.Secrets, s.options.Spill), s.newLocalEnv(options.Dir)
 	s.checkpoints = checkpoint.New(checkpoint.Options{Workspace: options.Dir, Dir: options.Checkpoints, Skip: s.home.Policy.IsCredential, SkipsBelow: s.home.Policy.HoldsCredential})
+	if options.LSP.Enabled {
+		s.servers = lsp.NewPool(above.life, options.Dir, options.LSP, serverHost{s, notify}, above.goroutines.Go)
+	}
 	return s
 }
 

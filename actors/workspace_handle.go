@@ -29,7 +29,7 @@ func StartWorkspace(ctx context.Context, options Options) *Workspace {
 	root := parent{spawner: system().Root, life: context.WithoutCancel(ctx), goroutines: &w.goroutines}
 	w.ref = spawn(root, role[workspaceMessage]{name: "workspace", start: func(s *self[workspaceMessage]) behaviour[workspaceMessage] {
 		defer close(started)
-		w.services = startServices(s.parent, &options)
+		w.services = startServices(s.parent, &options, func(text string) { s.post(broadcast{text}) })
 		return &workspace{self: s, services: w.services, sessions: map[string]*Session{}}
 	}})
 	<-started

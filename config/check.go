@@ -44,6 +44,7 @@ func (c *Config) normalize(base string) error {
 		require(x >= 0 && x <= 1 && y >= 0 && y <= 1, "ui.pet_position", "must be two numbers from 0 to 1"),
 		c.normalizeModels(),
 		c.checkWorkers(),
+		c.LSP.normalize(),
 	)
 }
 

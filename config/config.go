@@ -43,6 +43,7 @@ type Config struct {
 	AgentsMD    AgentsMD    `toml:"agents_md"`
 	Skills      Skills      `toml:"skills"`
 	MCP         MCP         `toml:"mcp"`
+	LSP         LSP         `toml:"lsp"`
 	Plugins     Plugins     `toml:"plugins"`
 	Update      Update      `toml:"update"`
 }
@@ -176,6 +177,7 @@ func Default() Config {
 		AgentsMD:   AgentsMD{Enabled: true},
 		Skills:     Skills{Enabled: true, Scope: ScopeBoth},
 		MCP:        MCP{Enabled: true, Config: Home + "/mcp.json", Scope: ScopeBoth},
+		LSP:        LSP{Enabled: true, MaxMemoryMB: 4096, TimeoutSeconds: 120},
 		Plugins:    Plugins{Enabled: true},
 	}
 }
@@ -201,7 +203,7 @@ func (c Config) Clone() Config {
 	for i, model := range c.Models {
 		c.Models[i] = model.clone()
 	}
-	c.Workers = slices.Clone(c.Workers)
+	c.Workers, c.LSP = slices.Clone(c.Workers), c.LSP.clone()
 	for _, list := range c.Permissions.lists() {
 		*list.texts = slices.Clone(*list.texts)
 	}

@@ -87,6 +87,8 @@ type Display struct {
 	Todos *[]Todo `json:"todos,omitempty"`
 	// Subagent is the id of the session that did the work, for a task.
 	Subagent string `json:"subagent,omitempty"`
+	// Problems lists the errors that changes to files have introduced. It is also the end of the result's text.
+	Problems string `json:"problems,omitempty"`
 	// Quiet means that the result's text says nothing that the row does not.
 	Quiet bool `json:"quiet,omitempty"`
 }

@@ -18,7 +18,7 @@ import (
 
 // cacheVariables move what builds write outside the project, each to a directory of this name.
 var cacheVariables = [][2]string{
-	{"GOCACHE", "go-build"}, {"GOLANGCI_LINT_CACHE", "golangci-lint"}, {"STATICCHECK_CACHE", "staticcheck"},
+	{"GOCACHE", "go-build"}, {"GOLANGCI_LINT_CACHE", "golangci-lint"}, {"STATICCHECK_CACHE", "staticcheck"}, {"GOPLSCACHE", "gopls"},
 	{"npm_config_cache", "npm"}, {"NPM_CONFIG_CACHE", "npm"}, {"PIP_CACHE_DIR", "pip"}, {"UV_CACHE_DIR", "uv"}, {"CCACHE_DIR", "ccache"},
 	{"YARN_GLOBAL_FOLDER", "yarn"}, {"pnpm_config_store_dir", "pnpm"}, {"BUN_INSTALL_CACHE_DIR", "bun"}, {"GRADLE_USER_HOME", "gradle"},
 }

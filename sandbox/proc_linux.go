@@ -76,3 +76,14 @@ func awaitExit(pid int) {
 		})
 	}
 }
+
+func (g group) memory() (bytes int64) {
+	all, _ := procfs.AllProcs()
+	for _, process := range all {
+		if id, _ := unix.Getpgid(process.PID); id == int(g) {
+			stat, _ := process.Stat()
+			bytes += int64(stat.ResidentMemory())
+		}
+	}
+	return bytes
+}

@@ -10,3 +10,5 @@ func (group) liveMember(int) int { return -1 }
 type namespaces struct{}
 
 func (*namespaces) close() {}
+
+func (group) memory() int64 { return 0 }

@@ -42,6 +42,8 @@ type Command struct {
 	Connect func(ctx context.Context, host string) error
 	// Background means that nobody waits for the command.
 	Background bool
+	// Stdout takes the standard output of a program that speaks a protocol there, and on [Process.Stdin].
+	Stdout *os.File
 }
 
 // Runner starts processes and owns them. It is safe for concurrent use.
@@ -71,6 +73,9 @@ func NewRunner() *Runner {
 func (r *Runner) Start(command Command) (*Process, error) {
 	if strings.ContainsRune(command.Script, 0) {
 		return nil, errors.New(`a shell command cannot hold a NUL character: write it as printf '\0'`)
+	}
+	if command.Stdout != nil {
+		return r.startStdio(command)
 	}
 	var next *Process
 	err := r.whileOpen(func(sh shell) (err error) {
@@ -118,6 +123,9 @@ func (r *Runner) start(sh shell, command Command) (*Process, error) {
 		defer process.session.starting.Unlock()
 	}
 	cmd := sh.command()
+	if command.Stdout != nil {
+		cmd = sh.stdioCommand(command.Script)
+	}
 	pipe, err := r.launchShell(cmd, process)
 	if err != nil {
 		kill(nil)
@@ -152,7 +160,7 @@ func (r *Runner) launchShell(cmd *exec.Cmd, process *Process) (pipe *os.File, er
 	}
 	defer sink.Close()
 	command, start := process.command, (*exec.Cmd).Start
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Dir, command.Env, source, sink, sink
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Dir, command.Env, source, cmp.Or(command.Stdout, sink), sink
 	if command.Jail != nil {
 		start = func(cmd *exec.Cmd) error { return command.Jail.confine(cmd, process) }
 	}

@@ -5,6 +5,9 @@ import (
 	"os/exec"
 )
 
+// enterDir starts every script. See changeDirLater.
+const enterDir = `[ $# = 0 ] || { exec 3<&- 4<&- 5<&- 6<&- 7<&-; cd -- "$1" || exit; shift; }; `
+
 // shell is the program that runs scripts.
 type shell struct {
 	path string
@@ -14,14 +17,12 @@ type shell struct {
 // command returns a shell that waits for its script on standard input. A script that is not
 // an argument can have any length, and `pkill -f` in it does not match its own shell.
 func (s shell) command() *exec.Cmd {
-	// See changeDirLater.
-	const settle = `[ $# = 0 ] || { exec 3<&- 4<&- 5<&- 6<&- 7<&-; cd -- "$1" || exit; shift; }; `
 	if !s.bash {
-		return exec.Command(s.path, "-c", settle+`eval "$(command -p cat)" </dev/null`, "sh")
+		return exec.Command(s.path, "-c", enterDir+`eval "$(command -p cat)" </dev/null`, "sh")
 	}
 	const script = `IFS= read -rd '' BASH_EXECUTION_STRING || exit; exec </dev/null; SECONDS=0; eval -- "$BASH_EXECUTION_STRING"`
 	// Without --norc, bash reads ~/.bashrc when it believes that sshd started it.
-	return exec.Command(s.path, "--norc", "-c", settle+script, "bash")
+	return exec.Command(s.path, "--norc", "-c", enterDir+script, "bash")
 }
 
 // changeDirLater has a shell go to its directory, and close its extra files, by itself. That suits a program in front of it that does neither.

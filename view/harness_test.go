@@ -49,7 +49,7 @@ func TestMain(m *testing.M) {
 	os.Clearenv()
 	// The clipboard of whoever runs the tests is not theirs to use.
 	for name, value := range map[string]string{
-		"HOME": home, "PATH": home + ":" + path, "TERM": "xterm-256color", "COLORTERM": "truecolor", "WAYLAND_DISPLAY": "test",
+		"HOME": home, "PATH": home + ":" + path, "TERM": "xterm-256color", "COLORTERM": "truecolor", "WAYLAND_DISPLAY": "test", "ZETTCODE_NO_LSP": "1",
 	} {
 		_ = os.Setenv(name, value)
 	}

@@ -9,7 +9,9 @@ import (
 	"sync"
 
 	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/internal/diagnostics"
 	"github.com/zettcode/zettcode/internal/permission"
+	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/internal/worktree"
 	"github.com/zettcode/zettcode/messages"
@@ -136,7 +138,13 @@ func (t *task) call(ctx context.Context, r *request, progress func(string)) (rep
 	case verdict.Outcome == permission.Ask && !r.Approved:
 		return reply{Result: tools.Result{Text: "It needs approval, and did not run.", IsError: true}}, nil
 	}
-	return reply{Result: env.Execute(ctx, call, verdict, &tools.Env{Secrets: hidden, Seen: &t.seen, Progress: progress})}, nil
+	var problems diagnostics.Tracker
+	scope, _ := actors.ScopeOf(env, func() rules.Set { return authority.Rules })
+	done := problems.Watch(scope, call.Access.Writes)
+	result := env.Execute(ctx, call, verdict, &tools.Env{Secrets: hidden, Seen: &t.seen, Progress: progress})
+	done()
+	actors.AddProblems(&result.Text, &result.Display, problems.Report(ctx, scope))
+	return reply{Result: result}, nil
 }
 
 func (t *task) cleanUp() {

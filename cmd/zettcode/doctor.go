@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func resultOf(name, detail string, err error) checkResult {
 }
 
 func doctorCommand(f *flags) *cobra.Command {
-	command := &cobra.Command{Use: "doctor", Short: "Check the settings, the models, the sandbox, workers, MCP servers, plugins and the store", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "doctor", Short: "Check the settings, the models, the sandbox, language servers, workers, MCP servers, plugins and the store", Args: cobra.NoArgs}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		results, settingsErr := runChecks(command.Context(), f)
@@ -82,6 +83,7 @@ func runChecks(ctx context.Context, f *flags) ([]checkResult, error) {
 	// Having no sandbox is no fault: the level safe then asks.
 	sandbox, _ := client.Sandbox()
 	results = append(results, checkResult{Name: "sandbox", OK: true, Detail: sandbox.Why, Warnings: sandbox.Gaps})
+	results = append(results, checkLanguageServers(client.LanguageServers(), sandbox))
 	workers, _ := client.CheckWorkers(ctx)
 	for _, check := range workers {
 		results = append(results, checkResult{Name: "worker " + check.Worker, OK: check.OK, Detail: check.Detail})
@@ -110,6 +112,30 @@ func checkModels(ctx context.Context, models []config.Model) []checkResult {
 	}
 	all.Wait()
 	return results
+}
+
+// checkLanguageServers never fails: edits work without them.
+func checkLanguageServers(servers []zettcode.LanguageServer, sandbox zettcode.SandboxInfo) checkResult {
+	var found, missing, sentences []string
+	for _, server := range servers {
+		if server.Program == "" {
+			missing = append(missing, server.Name)
+		} else {
+			found = append(found, server.Name+" ("+server.Program+")")
+		}
+	}
+	result := checkResult{Name: "language servers", OK: true}
+	if len(found) > 0 {
+		sentences = append(sentences, "Found: "+plain.List(found)+".")
+		if sandbox.Backend == "none" {
+			result.Warnings = []string{"With no sandbox, each starts only once you trust it, with /trust or --trust."}
+		}
+	}
+	if len(missing) > 0 {
+		sentences = append(sentences, "Not on PATH: "+plain.List(missing)+".")
+	}
+	result.Detail = cmp.Or(strings.Join(sentences, " "), "turned off")
+	return result
 }
 
 func checkExtensions(ctx context.Context, client *zettcode.Client) (results []checkResult) {

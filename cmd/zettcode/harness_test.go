@@ -89,7 +89,7 @@ func (u user) script(replies ...scripted.Reply) *scripted.Model {
 }
 
 func (u user) environment() []string {
-	return []string{"HOME=" + u.home, "TMPDIR=" + built, "PATH=" + os.Getenv("PATH"), "GOCACHE=" + goCache(), "LANG=C.UTF-8"}
+	return []string{"HOME=" + u.home, "TMPDIR=" + built, "PATH=" + os.Getenv("PATH"), "GOCACHE=" + goCache(), "LANG=C.UTF-8", "ZETTCODE_NO_LSP=1"}
 }
 
 // process is a run of the program, with what it has printed.

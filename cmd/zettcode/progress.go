@@ -32,6 +32,9 @@ func (p progress) report(event zettcode.Event) error {
 			why := cmp.Or(event.Display.Summary, event.Text)
 			notef("✗ %s: %s", plain.Line(p[event.CallID].Line(false), 80), plain.Line(why, 160))
 		}
+		if event.Display.Problems != "" {
+			notef("%s", event.Display.Problems)
+		}
 		delete(p, event.CallID)
 	case messages.Retrying:
 		notef("%s\nRetrying in %v (%d of %d).", event.Reason, event.Wait.Round(100*time.Millisecond), event.Attempt, event.MaxAttempts)

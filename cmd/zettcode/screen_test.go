@@ -48,7 +48,7 @@ func (r *screenRig) command(words ...string) *exec.Cmd {
 	command.Dir = r.home
 	// The display is made up, so that no copy reaches the clipboard of whoever runs the tests.
 	command.Env = append([]string{
-		"HOME=" + r.home, "ZETTCODE_CONFIG=" + filepath.Join(r.home, "config.toml"), "PATH=/usr/bin:/bin",
+		"HOME=" + r.home, "ZETTCODE_CONFIG=" + filepath.Join(r.home, "config.toml"), "PATH=/usr/bin:/bin", "ZETTCODE_NO_LSP=1",
 		"TERM=xterm-256color", "WAYLAND_DISPLAY=" + filepath.Join(r.home, "none"),
 	}, r.env...)
 	return command

@@ -3,6 +3,7 @@ package acp
 import (
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	protocol "github.com/coder/acp-go-sdk"
 
@@ -88,7 +89,10 @@ func (t *transcript) finishCall(result messages.ToolFinished) {
 	case display.Subagent != "":
 		content = textContent(result.Text)
 	case result.IsError || !display.Quiet && display.Todos == nil:
-		content = textContent(fenced(result.Text))
+		content = textContent(fenced(strings.TrimSuffix(result.Text, display.Problems)))
+	}
+	if problems := result.Display.Problems; problems != "" {
+		content = append(content, textContent(fenced(problems))...)
 	}
 	update.Content = protocol.PatchSet(content)
 	t.send(protocol.SessionUpdate{ToolCallUpdate: update})

@@ -35,6 +35,7 @@ func TestMain(m *testing.M) {
 	}
 	home := must(os.MkdirTemp("", "zettcode-home"))
 	os.Setenv("HOME", home)
+	os.Setenv("ZETTCODE_NO_LSP", "1")
 	os.Unsetenv("XDG_CACHE_HOME")
 	goleak.VerifyTestMain(m, goleak.Cleanup(func(code int) {
 		os.RemoveAll(home)

@@ -122,6 +122,12 @@ func (i Inspector) Hidden(authority Authority, approved ...string) func(realPath
 	return func(realPath string) bool { return guarded(realPath) || closed().Forbid(rules.Use{}, realPath) != "" }
 }
 
+// Unreadable returns the existing files and directories whose reading a rule denies or asks about.
+func (i Inspector) Unreadable(set rules.Set) []string {
+	hidden, _ := i.Finder.Existing(i.forbidding(slices.Concat(set.Deny, set.Ask), set).ForReading(), i.Dir)
+	return hidden
+}
+
 func (n *inspection) matched(deny, ask string) {
 	n.Facts.DenyRule, n.Facts.AskRule = cmp.Or(n.Facts.DenyRule, deny), cmp.Or(n.Facts.AskRule, ask)
 }

@@ -46,7 +46,7 @@ func (s *Set) RedactMessage(stored *messages.Message) *messages.Message {
 
 // CleanDisplay is [Set.Clean] for each text of a display.
 func (s *Set) CleanDisplay(display messages.Display) messages.Display {
-	display.Summary, display.Diff = s.Clean(display.Summary), s.Clean(display.Diff)
+	display.Summary, display.Diff, display.Problems = s.Clean(display.Summary), s.Clean(display.Diff), s.Clean(display.Problems)
 	if display.Todos != nil {
 		todos := slices.Clone(*display.Todos)
 		for i := range todos {

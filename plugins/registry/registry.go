@@ -185,6 +185,22 @@ func (r *Registry) Trust(ctx context.Context) error {
 	return nil
 }
 
+// Trusts reports whether the user trusts a language server in this workspace. If not, Untrusted returns it from now on.
+func (r *Registry) Trusts(ctx context.Context, server Item) bool {
+	if _, err := r.wait(ctx); err != nil {
+		return false
+	}
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	if r.trust == nil {
+		return false
+	}
+	trusted, next := r.trust.request(server), *r.current.Load()
+	_, next.untrusted = r.trust.split()
+	r.current.Store(&next)
+	return trusted
+}
+
 // Servers returns the state of each MCP server, without waiting for those that are starting.
 func (r *Registry) Servers(ctx context.Context) []mcp.Status {
 	current, _ := r.wait(ctx)

@@ -19,6 +19,8 @@ import (
 const (
 	KindServer = "MCP server"
 	KindPlugin = "plugin"
+	// KindLanguageServer needs trust only where there is no sandbox for it.
+	KindLanguageServer = "language server"
 )
 
 // Item is something of the workspace's own that runs only once the user has trusted it.
@@ -31,10 +33,14 @@ type Item struct {
 	Runs []string `json:"runs"`
 }
 
+// digest is stored, so neither this format nor an item's words may change.
+func (i Item) digest() string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", i))) }
+
 // trustGate holds a workspace's extensions back until the user has trusted them. The user's own always pass.
 type trustGate struct {
-	host    *plugins.Host
-	entries []trustEntry
+	host     *plugins.Host
+	trustAll bool
+	entries  []trustEntry
 }
 
 type trustEntry struct {
@@ -47,7 +53,7 @@ type trustEntry struct {
 
 // newTrustGate trusts what the workspace's trust file lists. With trustAll it trusts everything, but gives it no model key.
 func newTrustGate(host *plugins.Host, found []extension, trustAll bool) (g *trustGate, problems []error) {
-	g = &trustGate{host: host}
+	g = &trustGate{host: host, trustAll: trustAll}
 	var saved []string
 	if !trustAll && slices.ContainsFunc(found, func(e extension) bool { return e.dir.InWorkspace() }) {
 		saved = readTrustFile(host.Config.Workspace).Digests
@@ -67,13 +73,25 @@ func newTrustGate(host *plugins.Host, found []extension, trustAll bool) (g *trus
 				problems = append(problems, fmt.Errorf("%s %s: %w", item.Kind, item.Name, err))
 				continue
 			}
-			// The digests are stored, so neither this format nor the item's words may change.
-			entry.digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", item)))
+			entry.digest = item.digest()
 			entry.item, entry.trusted = g.printable(item), slices.Contains(saved, entry.digest)
 		}
 		g.entries = append(g.entries, entry)
 	}
 	return g, problems
+}
+
+// request reports whether an item that is no extension is trusted. From then on it is one of those to review.
+func (g *trustGate) request(item Item) bool {
+	digest := item.digest()
+	if i := slices.IndexFunc(g.entries, func(e trustEntry) bool { return e.digest == digest }); i >= 0 {
+		return g.entries[i].trusted
+	}
+	if g.trustAll || slices.Contains(readTrustFile(g.host.Config.Workspace).Digests, digest) {
+		return true
+	}
+	g.entries = append(g.entries, trustEntry{item: g.printable(item), digest: digest})
+	return false
 }
 
 // describe also pins a folder to the files that it describes.
@@ -99,10 +117,10 @@ func (g *trustGate) printable(item Item) Item {
 // split returns the extensions that may run, and the items of those that may not.
 func (g *trustGate) split() (trusted []extension, untrusted []Item) {
 	for _, entry := range g.entries {
-		if entry.trusted {
-			trusted = append(trusted, entry.extension)
-		} else {
+		if !entry.trusted {
 			untrusted = append(untrusted, entry.item)
+		} else if entry.item.Kind != KindLanguageServer {
+			trusted = append(trusted, entry.extension)
 		}
 	}
 	return trusted, untrusted

@@ -124,7 +124,7 @@ func (tr *trial) environment() []string {
 	if node, err := exec.LookPath("node"); err == nil {
 		path += ":" + filepath.Dir(node)
 	}
-	return append([]string{"HOME=" + tr.home, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color", "COLORTERM=truecolor"}, tr.env...)
+	return append([]string{"HOME=" + tr.home, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color", "COLORTERM=truecolor", "ZETTCODE_NO_LSP=1"}, tr.env...)
 }
 
 func (tr *trial) command(arguments []string) *exec.Cmd {

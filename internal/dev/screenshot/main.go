@@ -94,7 +94,7 @@ func play(background color.Color) (*termtest.Screen, error) {
 		return nil, err
 	}
 	command := exec.Command(binary, "--config", settings, "--workspace", project, "--effort", "high")
-	command.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GOCACHE=" + strings.TrimSpace(string(cache)), "TERM=xterm-256color", "COLORTERM=truecolor"}
+	command.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GOCACHE=" + strings.TrimSpace(string(cache)), "ZETTCODE_NO_LSP=1", "TERM=xterm-256color", "COLORTERM=truecolor"}
 	return converse(command, background)
 }
 

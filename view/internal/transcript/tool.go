@@ -3,6 +3,7 @@ package transcript
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/diff"
@@ -67,7 +68,7 @@ type body interface {
 }
 
 func (r *toolRow) finish(event messages.ToolFinished) {
-	r.result, r.output = event.ToolResult, strings.Trim(event.Text, "\n")
+	r.result, r.output = event.ToolResult, strings.Trim(strings.TrimSuffix(event.Text, event.Display.Problems), "\n")
 	if event.Display.Quiet {
 		r.output = ""
 	}
@@ -76,13 +77,16 @@ func (r *toolRow) finish(event messages.ToolFinished) {
 func (r *toolRow) busy() bool { return r.result == nil }
 
 func (r *toolRow) headingOnly() bool {
-	return r.output == "" && (r.result == nil || r.result.Display.Diff == "" && r.result.Display.Todos == nil)
+	return r.output == "" && (r.result == nil || r.result.Display.Diff == "" && r.result.Display.Todos == nil && r.result.Display.Problems == "")
 }
 
 // content waits until the row is seen, which most rows of a resumed session never are.
 func (r *toolRow) content() body {
-	switch display := r.result.Display; {
-	case r.body != nil:
+	if r.body != nil {
+		return r.body
+	}
+	display := r.result.Display
+	switch {
 	case display.Diff != "":
 		r.body = newDiffView(r.action.Subject, diff.Parse(display.Diff)...)
 	case display.Todos != nil:
@@ -90,7 +94,30 @@ func (r *toolRow) content() body {
 	default:
 		r.body = newOutput(r.output, r.result.IsError)
 	}
+	switch {
+	case display.Problems == "":
+	case display.Diff == "" && display.Todos == nil && r.output == "":
+		r.body = newOutput(display.Problems, true)
+	default:
+		r.body = stacked{r.body, newOutput(display.Problems, true)}
+	}
 	return r.body
+}
+
+// stacked is one body above another.
+type stacked struct{ above, below body }
+
+func (s stacked) parts() int { return s.above.parts() + s.below.parts() }
+
+func (s stacked) layout(part, width int) []text.Line {
+	if part < s.above.parts() {
+		return s.above.layout(part, width)
+	}
+	return s.below.layout(part-s.above.parts(), width)
+}
+
+func (s stacked) preview(width int) []text.Line {
+	return slices.Concat(s.above.preview(width), s.below.preview(width))
 }
 
 func (r *toolRow) parts() int {
