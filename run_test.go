@@ -89,7 +89,7 @@ func TestCallsRunAtOnceAndKeepTheirOrder(t *testing.T) {
 		And("delete_file", `{"path":"f"}`), scripted.Say("ok"))
 	must(p.open(with(model)).Prompt(t.Context(), "go"))
 	results := texts(lastRequest(model), messages.RoleTool)
-	for i, want := range map[int]string{0: "first", 1: "second", 4: "f:1", 5: "three"} {
+	for i, want := range map[int]string{0: "first", 1: "second", 4: "f\n1:three", 5: "three"} {
 		holds(t, results[i], want)
 	}
 	equal(t, "f", p.read("f"), "")

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/zettcode/zettcode/internal/walk"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -29,27 +31,68 @@ func Glob() Tool {
 		if err != nil {
 			return Call{}, err
 		}
-		s := search{root: named, limit: 500, noun: "file", inspect: func(_ context.Context, _ *Env, _ walk.Entry, name string) ([]string, error) {
-			return []string{name}, nil
-		}}
-		action, glob := s.action("Listing", "Listed", args.Pattern), args.Pattern
-		if strings.HasSuffix(glob, "/") {
-			glob += "**"
-		}
-		// The directories that start the pattern may lead anywhere, so they become the path that permissions judge.
-		if dir, rest := doublestar.SplitPattern(glob); strings.Contains(glob, "/") {
-			if !filepath.IsAbs(dir) && !strings.HasPrefix(glob, "~/") {
-				dir = filepath.Join(named.path, dir)
-			}
-			s.root, err = locate(workspace, dir)
-			if err != nil {
-				return Call{}, err
-			}
-			glob = "/" + rest
-		}
-		if err := s.filter.add("pattern", glob); err != nil {
+		s, err := globSearch(workspace, named, args.Pattern)
+		if err != nil {
 			return Call{}, err
 		}
-		return Call{Action: action, Path: s.root.path, Run: s.run}, nil
+		run := func(ctx context.Context, env *Env) (Result, error) {
+			found, err := s.run(ctx, env)
+			switch {
+			case err != nil:
+				return Result{}, err
+			case len(found.files) == 0:
+				return found.result(fmt.Sprintf("No matches below %s/. %s\n", s.root.name, globRules), "0 files"), nil
+			}
+			return found.names(), nil
+		}
+		return Call{Action: named.searchAction("Listing", "Listed", args.Pattern), Path: s.root.path, Run: run}, nil
 	}).With(Traits{Kind: messages.ToolSearch, Portable: true})
+}
+
+const globRules = "A glob must fit a file's whole name or path, in its case, and only ** crosses directories."
+
+// globSearch starts at the directory that the globs share. It may lie anywhere, so it is the path that permissions judge.
+func globSearch(workspace string, named toolPath, list string) (*search, error) {
+	globs, err := splitGlobs("pattern", list)
+	if err != nil {
+		return nil, err
+	}
+	s, dirs, root := &search{}, map[string]string{}, ""
+	for _, glob := range globs {
+		if strings.HasPrefix(glob, "!") {
+			continue
+		}
+		dir, _ := doublestar.SplitPattern(glob)
+		if !filepath.IsAbs(dir) && !strings.HasPrefix(glob, "~/") {
+			dir = filepath.Join(named.path, dir)
+		}
+		start, err := locate(workspace, dir)
+		if err != nil {
+			return nil, err
+		}
+		dirs[glob], root = start.path, cmp.Or(root, start.path)
+		for !safefile.Within(start.path, root) && root != filepath.Dir(root) {
+			root = filepath.Dir(root)
+		}
+	}
+	root = cmp.Or(root, named.path)
+	for _, glob := range globs {
+		pattern, excludes := strings.CutPrefix(glob, "!")
+		if !excludes && (strings.Contains(glob, "/") || root != dirs[glob]) {
+			_, rest := doublestar.SplitPattern(glob)
+			if !strings.Contains(glob, "/") {
+				rest = "**/" + rest
+			}
+			below, _ := filepath.Rel(root, dirs[glob])
+			pattern = path.Join("/", filepath.ToSlash(below), cmp.Or(rest, "**"))
+			if strings.HasSuffix(rest, "/") {
+				pattern += "/"
+			}
+		}
+		if err := s.filter.add("pattern", pattern, excludes); err != nil {
+			return nil, err
+		}
+	}
+	s.root, err = locate(workspace, root)
+	return s, err
 }

@@ -3,35 +3,51 @@ package tools
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"math"
 	"strings"
 
-	"github.com/zettcode/zettcode/internal/walk"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
 
 type grepArgs struct {
-	Pattern    string `json:"pattern"`
-	Path       string `json:"path,omitempty" jsonschema_description:"File or directory; default: the workspace"`
-	Glob       string `json:"glob,omitempty" jsonschema_description:"Only files like *.{c,h}, or with a leading ! all others"`
-	IgnoreCase bool   `json:"ignore_case,omitempty"`
-	Context    int    `json:"context,omitempty" jsonschema_description:"Lines to show around each match"`
+	Pattern    string     `json:"pattern"`
+	Path       string     `json:"path,omitempty" jsonschema_description:"File or directory; default: the workspace"`
+	Glob       string     `json:"glob,omitempty" jsonschema_description:"Only files like *.{c,h}, or with a leading ! all others"`
+	Output     grepOutput `json:"output,omitempty" jsonschema:"enum=content,enum=files,enum=count"`
+	IgnoreCase bool       `json:"ignore_case,omitempty"`
+	Context    int        `json:"context,omitempty" jsonschema_description:"Lines to show around each match"`
+	Before     int        `json:"before,omitempty"`
+	After      int        `json:"after,omitempty"`
+	Multiline  bool       `json:"multiline,omitempty" jsonschema_description:"Match across lines, also with ."`
 }
+
+// grepOutput is what a search returns. Any other value means the matching lines.
+type grepOutput string
+
+const (
+	outputFiles grepOutput = "files"
+	outputCount grepOutput = "count"
+)
 
 const (
 	maxMatches = 200
-	maxContext = 40
+	maxContext = 200
+	// maxCounted is where the search of a file stops, unless its count is asked for.
+	maxCounted = 10_000
 )
 
 // Grep returns the tool that finds lines by a regular expression.
 func Grep() Tool {
-	const description = "Search file contents, line by line, with an RE2 regular expression: escape ( [ { . to match them literally. " +
-		"Gives path:line:text, at most 200. Skips binary files and what git ignores. Prefer it to grep or rg in the shell."
+	const description = "Search file contents with an RE2 regular expression: escape ( [ { . to match them literally. " +
+		"Gives up to 200 numbered lines, and the body of a lone definition. Skips binary files and what git ignores. Prefer it to grep or rg in the shell."
 	return Define("grep", description, Reads, func(workspace string, args grepArgs) (Call, error) {
 		root, err := locate(workspace, cmp.Or(args.Path, "."))
 		if err != nil {
 			return Call{}, err
 		}
-		pattern, err := compileLinePattern(args.Pattern, args.IgnoreCase)
+		readings, err := args.readings()
 		if err != nil {
 			return Call{}, err
 		}
@@ -39,37 +55,101 @@ func Grep() Tool {
 		if err != nil {
 			return Call{}, err
 		}
-		s := search{root: root, filter: filter, limit: maxMatches, noun: "result"}
-		s.inspect = func(ctx context.Context, env *Env, file walk.Entry, name string) ([]string, error) {
-			if !file.Type.IsRegular() {
-				return nil, nil
-			}
-			env.noteDotenv(file.Path)
-			scan := fileScan{env: env, pattern: pattern, context: min(max(args.Context, 0), maxContext), name: name}
-			err := scan.file(ctx, file)
-			return scan.results, err
+		run := func(ctx context.Context, env *Env) (Result, error) {
+			return args.run(ctx, env, search{root: root, filter: filter}, readings)
 		}
-		return Call{Action: s.action("Searching", "Searched", args.Pattern), Path: root.path, Run: s.run}, nil
+		return Call{Action: root.searchAction("Searching", "Searched", args.Pattern), Path: root.path, Run: run}, nil
 	}).With(Traits{Kind: messages.ToolSearch, Portable: true})
 }
 
+// run searches with each reading of the pattern until one matches.
+func (args grepArgs) run(ctx context.Context, env *Env, s search, readings []reading) (Result, error) {
+	var found *findings
+	var others []string
+	for _, r := range readings {
+		var err error
+		s.scan = args.scanner(r.pattern)
+		if found, err = s.run(ctx, env); err != nil {
+			return Result{}, err
+		}
+		if len(found.files) > 0 {
+			result := args.report(env, found)
+			if r.source != args.Pattern {
+				result.Text = fmt.Sprintf("[The pattern does not work as RE2 here, so it was read as %s]\n%s", r.source, result.Text)
+			}
+			return result, nil
+		}
+		if r.source != args.Pattern {
+			others = append(others, r.source)
+		}
+	}
+	text := "No matches in " + plain.Count(int(found.admitted.Load()), "file") + "."
+	switch {
+	case found.admitted.Load() == 0 && args.Glob != "":
+		text = fmt.Sprintf("No matches: no file below %s/ fits glob. %s", s.root.name, globRules)
+	case len(others) > 0:
+		text += " The pattern was also read as " + strings.Join(others, " and as ")
+	case !args.IgnoreCase:
+		text += " The search was case-sensitive."
+	}
+	return found.result(text+"\n", "0 results"), nil
+}
+
+func (args grepArgs) scanner(pattern *linePattern) func(context.Context, *Env, string, int) (fileMatches, error) {
+	before, after := args.contextLines()
+	return func(ctx context.Context, env *Env, path string, found int) (fileMatches, error) {
+		env.noteDotenv(path)
+		scan := fileScan{env: env, pattern: pattern, before: before, after: after}
+		switch args.Output {
+		case outputFiles:
+			scan.most = 1
+		case outputCount:
+			scan.most = math.MaxInt
+		default: // Each other file gets a line before this one gets more.
+			scan.most, scan.keep = maxCounted+1, maxMatches-found
+		}
+		err := scan.file(ctx, path)
+		return scan.fileMatches, err
+	}
+}
+
+func (args grepArgs) contextLines() (before, after int) {
+	bounded := func(lines int) int { return min(max(cmp.Or(lines, args.Context), 0), maxContext) }
+	return bounded(args.Before), bounded(args.After)
+}
+
+func (args grepArgs) report(env *Env, found *findings) Result {
+	switch args.Output {
+	case outputFiles:
+		return found.names()
+	case outputCount:
+		return reportCounts(found)
+	}
+	if before, after := args.contextLines(); before+after == 0 {
+		showDefinition(env, found.files)
+	}
+	return reportLines(found)
+}
+
 // grepFilter takes a glob with a slash from the searched directory or from the workspace, since models write both.
-func grepFilter(glob string, root toolPath) (filter fileFilter, err error) {
-	glob, filter.excludes = strings.CutPrefix(glob, "!")
-	if glob == "" {
-		return fileFilter{}, nil
+func grepFilter(list string, root toolPath) (filter fileFilter, err error) {
+	globs, err := splitGlobs("glob", list)
+	if err != nil {
+		return filter, err
 	}
-	if strings.HasSuffix(glob, "/") {
-		glob += "**"
-	}
-	if rest, ok := strings.CutPrefix(glob, "./"); ok {
-		glob = "/" + rest
-	}
-	if rest, ok := strings.CutPrefix(glob, root.name+"/"); ok {
-		if err := filter.add("glob", "/"+rest); err != nil {
+	for _, glob := range globs {
+		glob, excludes := strings.CutPrefix(glob, "!")
+		if glob == "" {
+			continue
+		}
+		for _, start := range []string{"./", root.name + "/", root.path + "/"} {
+			if rest, ok := strings.CutPrefix(glob, start); ok {
+				_ = filter.add("glob", "/"+rest, excludes) // the whole is checked below
+			}
+		}
+		if err := filter.add("glob", glob, excludes); err != nil {
 			return filter, err
 		}
 	}
-	err = filter.add("glob", glob)
-	return filter, err
+	return filter, nil
 }

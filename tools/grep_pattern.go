@@ -3,7 +3,6 @@ package tools
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -12,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-// linePattern is a regular expression for single lines.
+// linePattern is a regular expression that finds lines.
 type linePattern struct {
 	expression *regexp.Regexp
 	// ascii means the same on lines of ASCII, and is faster there.
@@ -24,25 +23,28 @@ type linePattern struct {
 	prefilter prefilter
 	// seesCR means that the pattern asks about carriage returns, which are otherwise part of the line ending.
 	seesCR bool
+	// spansLines means that it is matched against whole files.
+	spansLines bool
 }
 
-func compileLinePattern(source string, ignoreCase bool) (*linePattern, error) {
-	const longestPattern = 10_000
-	if source == "" || len(source) > longestPattern {
-		return nil, fmt.Errorf("pattern must have 1 to %d bytes. To find files by name, use glob", longestPattern)
-	}
+// compileLinePattern with multiline lets a dot match a newline. A pattern that spells one spans lines anyway.
+func compileLinePattern(source string, ignoreCase, multiline bool) (*linePattern, error) {
 	// The pattern is first parsed as it was written, so that an error quotes the model's own text.
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
 		return nil, fmt.Errorf("%w. Put a backslash before ( ) [ { * + ? to match them literally. Lookaround and backreferences are not supported", err)
 	}
-	if needsNewline(tree) {
-		return nil, errors.New("pattern holds a newline, but each line is searched on its own: search for one line, and set context to see its neighbours")
+	spansLines := multiline || needsNewline(tree)
+	if multiline {
+		source = "(?s)" + source
+	}
+	if spansLines {
+		source = "(?m)" + source
 	}
 	if ignoreCase {
 		source = "(?i)" + source
 	}
-	p := &linePattern{seesCR: strings.Contains(source, `\r`) || strings.Contains(source, "\r")}
+	p := &linePattern{spansLines: spansLines, seesCR: strings.Contains(source, `\r`) || strings.Contains(source, "\r")}
 	p.expression, err = regexp.Compile(withUnicodeClasses(source))
 	if err != nil {
 		return nil, err
@@ -63,7 +65,7 @@ func needsNewline(tree *syntax.Regexp) bool {
 	switch tree.Op {
 	case syntax.OpLiteral:
 		return strings.Contains(string(tree.Rune), "\n")
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus, syntax.OpAlternate, syntax.OpRepeat:
 		return slices.ContainsFunc(tree.Sub, needsNewline)
 	}
 	return false
@@ -109,23 +111,37 @@ func withUnicodeClasses(source string) string {
 	return expanded.String()
 }
 
-// find returns where the first match in a line starts, or -1.
-func (p *linePattern) find(ctx context.Context, line []byte) int {
-	var match []int
+// find returns the start and end of the first match in a line, or nil.
+func (p *linePattern) find(ctx context.Context, line []byte) []int {
 	switch {
 	case !p.prefilter.mayMatch(line):
+		return nil
 	case len(line) > scanBytes:
-		match = p.expression.FindReaderIndex(runesUntilDone{ctx, bytes.NewReader(line)})
+		return p.expression.FindReaderIndex(runesUntilDone{ctx, bytes.NewReader(line)})
 	case !containsInOrder(line, p.sequence):
+		return nil
 	case slices.ContainsFunc(line, func(b byte) bool { return b >= utf8.RuneSelf || b == '\v' }):
-		match = p.expression.FindIndex(line)
-	default:
-		match = p.ascii.FindIndex(line)
+		return p.expression.FindIndex(line)
 	}
-	if match == nil {
-		return -1
+	return p.ascii.FindIndex(line)
+}
+
+// findAcrossLines returns the offsets of the matches in a whole file. Each search starts at a line, so that anchors hold.
+func (p *linePattern) findAcrossLines(ctx context.Context, text []byte, most int) (matches []span) {
+	if !containsInOrder(text, p.sequence) || p.literals != nil && !containsInOrder(text, [][]literal{p.literals}) {
+		return nil
 	}
-	return match[0]
+	for at := 0; at < len(text) && len(matches) < most; {
+		found := p.expression.FindReaderIndex(runesUntilDone{ctx, bytes.NewReader(text[at:])})
+		if found == nil || ctx.Err() != nil {
+			break
+		}
+		match := span{at + found[0], at + max(found[1], found[0]+1)}
+		matches = append(matches, match)
+		firstLine, _, _ := bytes.Cut(text[match.start:], []byte{'\n'})
+		at = max(match.start+len(firstLine)+1, bytes.LastIndexByte(text[:at+found[1]], '\n')+1)
+	}
+	return matches
 }
 
 // runesUntilDone lets a cancel stop the search of one enormous line.

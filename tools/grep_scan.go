@@ -8,8 +8,6 @@ import (
 	"io"
 	"slices"
 	"sync"
-
-	"github.com/zettcode/zettcode/internal/walk"
 )
 
 const (
@@ -17,6 +15,8 @@ const (
 	scanBytes = 64 << 10
 	// maxScanBytes bounds a line and its context.
 	maxScanBytes = 64 << 20
+	// maxMultilineBytes bounds a file that is searched as a whole.
+	maxMultilineBytes = 8 << 20
 	// matchBytes is how much of a line a result shows.
 	matchBytes = 400
 )
@@ -25,38 +25,33 @@ var scanBuffers = sync.Pool{New: func() any { return new([scanBytes]byte) }}
 
 // fileScan searches one file in pieces.
 type fileScan struct {
-	env     *Env
-	pattern *linePattern
-	context int
-	name    string
+	env           *Env
+	pattern       *linePattern
+	before, after int
+	// keep is the most matching lines to return, and most the number at which counting stops.
+	keep, most int
 
-	// results has an element for each matching line, with the context that no earlier one shows.
-	results []string
+	fileMatches
 	// passed counts the lines before the current position, and shown is the number of the last one in the results.
 	passed, shown int
 	// owed is the number of lines of context that the last match still gets.
 	owed int
+	// size is the bytes of all that is kept.
+	size int
 }
 
-func (s *fileScan) file(ctx context.Context, entry walk.Entry) error {
-	file, err := openToScan(entry.Path)
+func (s *fileScan) file(ctx context.Context, path string) error {
+	file, err := openToScan(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	buffer := scanBuffers.Get().(*[scanBytes]byte)
 	defer scanBuffers.Put(buffer)
-	err = s.stream(ctx, file, buffer[:0])
-	if !errors.Is(err, errBinary) {
-		return err
-	}
-	if entry.Rel == "" { // it was asked for by name
-		return fmt.Errorf("%s %w, which grep skips", s.name, err)
-	}
-	return nil
+	return s.stream(ctx, file, buffer[:0])
 }
 
-var errBinary = errors.New("is a binary file")
+var errBinary = errors.New("is a binary file, which grep skips: use grep -a or strings in the shell")
 
 // stream keeps in the buffer the last lines searched, as context, and then what is still to be searched.
 func (s *fileScan) stream(ctx context.Context, source io.Reader, buffer []byte) error {
@@ -73,25 +68,29 @@ func (s *fileScan) stream(ctx context.Context, source io.Reader, buffer []byte) 
 		case err != nil && !ended:
 			return err
 		case bytes.IndexByte(buffer[checked:], 0) >= 0:
-			if len(s.results) > 0 {
-				return nil
-			}
 			return errBinary
+		case ended && s.pattern.spansLines:
+			s.whole(ctx, buffer)
+			return ctx.Err()
 		case ended:
 			s.lines(ctx, buffer, from)
 			return ctx.Err()
 		}
-		end := max(bytes.LastIndexByte(buffer, '\n')+1, from)
-		counted := s.lines(ctx, buffer[:end], from)
-		if len(s.results) > maxMatches || ctx.Err() != nil {
-			return ctx.Err()
+		if !s.pattern.spansLines {
+			end := max(bytes.LastIndexByte(buffer, '\n')+1, from)
+			counted := s.lines(ctx, buffer[:end], from)
+			s.passed += bytes.Count(buffer[counted:end], []byte{'\n'})
+			keep := linesBack(buffer, end, s.before)
+			buffer, from = buffer[:copy(buffer, buffer[keep:])], end-keep
 		}
-		s.passed += bytes.Count(buffer[counted:end], []byte{'\n'})
-		keep := linesBack(buffer, end, s.context)
-		buffer = buffer[:copy(buffer, buffer[keep:])]
-		from, checked = end-keep, len(buffer)
-		if len(buffer) > maxScanBytes {
-			return fmt.Errorf("%s has a line of over %d MB: use a shell command", s.name, maxScanBytes>>20)
+		checked = len(buffer)
+		switch {
+		case s.count == s.most || ctx.Err() != nil:
+			return ctx.Err()
+		case s.pattern.spansLines && len(buffer) > maxMultilineBytes:
+			return fmt.Errorf("is over %d MB, which is too much for a search across lines", maxMultilineBytes>>20)
+		case len(buffer) > maxScanBytes:
+			return fmt.Errorf("has a line of over %d MB: use a shell command", maxScanBytes>>20)
 		}
 		buffer, err = refill(source, slices.Grow(buffer, max(len(buffer), 1)))
 	}
@@ -109,7 +108,7 @@ func refill(source io.Reader, buffer []byte) ([]byte, error) {
 // lines searches whole lines from an offset. It returns how far it has counted them.
 func (s *fileScan) lines(ctx context.Context, text []byte, at int) int {
 	var next [maxLiterals]int // where each literal is found next, plus 1
-	for at < len(text) && len(s.results) <= maxMatches && ctx.Err() == nil {
+	for at < len(text) && s.count < s.most && ctx.Err() == nil {
 		if s.owed == 0 && s.pattern.literals != nil {
 			found := len(text)
 			for i := range s.pattern.literals {
@@ -127,41 +126,75 @@ func (s *fileScan) lines(ctx context.Context, text []byte, at int) int {
 		}
 		line, _, _ := bytes.Cut(text[at:], []byte{'\n'})
 		s.passed++
-		s.line(ctx, text[:at], line)
+		start := at
 		at = min(at+len(line)+1, len(text))
+		if !s.pattern.seesCR {
+			line = bytes.TrimSuffix(line, []byte{'\r'})
+		}
+		if found := s.pattern.find(ctx, line); found != nil {
+			s.addMatch(text[:start], line, span{found[0], found[1]})
+		} else {
+			s.addContext(line)
+		}
 	}
 	return at
 }
 
-// line adds the current line to the results if it matches or is owed as context.
-func (s *fileScan) line(ctx context.Context, before, line []byte) {
-	if !s.pattern.seesCR {
-		line = bytes.TrimSuffix(line, []byte{'\r'})
+// whole searches a file for a pattern that spans lines. Each line that a match touches counts.
+func (s *fileScan) whole(ctx context.Context, text []byte) {
+	if !s.pattern.seesCR && bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}
-	column := s.pattern.find(ctx, line)
-	if column < 0 {
-		if s.owed > 0 {
-			s.results[len(s.results)-1] += "\n" + s.format('-', s.passed, line, 0)
-			s.owed--
+	matches, at := s.pattern.findAcrossLines(ctx, text, s.most), 0
+	for line := range bytes.Lines(text) {
+		for len(matches) > 0 && matches[0].end <= at {
+			matches = matches[1:]
 		}
+		if len(matches) == 0 && s.owed == 0 || s.count == s.most {
+			return
+		}
+		s.passed++
+		if len(matches) > 0 && matches[0].start < at+len(line) {
+			s.addMatch(text[:at], line, span{max(matches[0].start-at, 0), matches[0].end - at})
+		} else {
+			s.addContext(line)
+		}
+		at += len(line)
+	}
+}
+
+// addContext adds the current line to the last match, if that is owed it.
+func (s *fileScan) addContext(line []byte) {
+	if s.owed > 0 {
+		s.kept[len(s.kept)-1].text += s.format('-', s.passed, line, 0)
+		s.owed--
+	}
+}
+
+// addMatch counts the current line, and keeps it while there is room.
+func (s *fileScan) addMatch(earlier, line []byte, found span) {
+	s.count++
+	s.owed = 0
+	if s.count > s.keep || s.size > pageBytes {
 		return
 	}
-	result := ""
-	number := max(s.passed-s.context, s.shown+1)
-	if s.context > 0 && s.shown > 0 && number > s.shown+1 {
-		result = "--\n"
+	text := ""
+	number := max(s.passed-s.before, s.shown+1)
+	if s.before+s.after > 0 && s.shown > 0 && number > s.shown+1 {
+		text = "--\n"
 	}
-	for earlier := range bytes.Lines(before[linesBack(before, len(before), s.passed-number):]) {
-		result += s.format('-', number, earlier, 0) + "\n"
+	for context := range bytes.Lines(earlier[linesBack(earlier, len(earlier), s.passed-number):]) {
+		text += s.format('-', number, context, 0)
 		number++
 	}
-	s.results, s.owed = append(s.results, result+s.format(':', s.passed, line, column)), s.context
+	text += s.format(':', s.passed, line, found.start)
+	s.kept, s.owed = append(s.kept, match{s.passed, text, s.count <= fewMatches && defines(line, found)}), s.after
 }
 
 func (s *fileScan) format(separator rune, number int, line []byte, column int) string {
-	s.shown = number
-	text := s.env.excerpt(string(bytes.TrimRight(line, "\r\n")), column, matchBytes)
-	return fmt.Sprintf("%s%c%d%c%s", s.name, separator, number, separator, text)
+	text := fmt.Sprintf("%d%c%s\n", number, separator, s.env.excerpt(string(bytes.TrimRight(line, "\r\n")), column, matchBytes))
+	s.shown, s.size = number, s.size+len(text)
+	return text
 }
 
 // linesBack returns the start of the line that is count lines before the one at offset.

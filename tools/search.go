@@ -2,7 +2,9 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,162 +14,192 @@ import (
 	"sync/atomic"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/walk"
 	"github.com/zettcode/zettcode/messages"
 )
 
-// search is what glob and grep share: it visits the files below a path, and keeps the results
-// that come first by path, however the goroutines are scheduled.
+// maxFiles is the most files that a search names.
+const maxFiles = 500
+
+// search is what glob and grep share: it visits the files below a path.
 type search struct {
 	root   toolPath
 	filter fileFilter
-	// limit is the most results to show, and noun names one.
-	limit int
-	noun  string
-	// inspect returns the results of one file, which is called name in them. It need not return more than limit+1.
-	inspect func(ctx context.Context, env *Env, file walk.Entry, name string) ([]string, error)
+	// scan looks into a regular file, given how many files are known to match. Without it, each file that the filter admits matches.
+	scan func(ctx context.Context, env *Env, path string, found int) (fileMatches, error)
+}
 
-	mu       sync.Mutex
-	findings []fileResults
-	count    int
-	skipped  int
-	// last is set once there are too many results: no later path can be shown.
+// fileMatches is what a search found in one file.
+type fileMatches struct {
+	toolPath
+	count int
+	// kept are the first matches.
+	kept []match
+}
+
+// match is a matching line. Its text has the context that no earlier one shows.
+type match struct {
+	line int
+	text string
+	// defines means that the line starts a definition of what was searched for.
+	defines bool
+}
+
+// findings are the matching files that come first by name, however the goroutines are scheduled.
+type findings struct {
+	// oneFile means that the search was of a file, not of a directory.
+	oneFile bool
+	// admitted counts the files that passed the filter.
+	admitted atomic.Int64
+	skipped  skipped
+
+	mu    sync.Mutex
+	files []fileMatches
+	// count is the length of files.
+	count atomic.Int64
+	// last is set once there are too many files: no later name can be shown.
 	last atomic.Pointer[string]
 }
 
-type fileResults struct {
-	rel     string
-	results []string
-}
-
-func (s *search) run(ctx context.Context, env *Env) (Result, error) {
-	hidden := func(path string) bool { return env.Hidden != nil && env.Hidden(path) }
+func (s *search) run(ctx context.Context, env *Env) (*findings, error) {
 	root, err := filepath.EvalSymlinks(s.root.path)
 	if err != nil {
-		return Result{}, s.root.explain(err)
+		return nil, s.root.explain(err)
 	}
 	info, err := os.Stat(root)
 	switch {
 	case err != nil:
-		return Result{}, s.root.explain(err)
-	case hidden(root):
-		return Result{}, fmt.Errorf("%s holds credentials or is closed by a rule, so searches skip it", s.root.name)
-	case info.Mode().IsRegular():
-		env.noteDotenv(s.root.path)
-		results, err := s.inspect(ctx, env, walk.Entry{Path: root}, s.root.name)
-		if err != nil {
-			return Result{}, s.root.explain(err)
-		}
-		s.add("", results, nil)
-		return s.report(), nil
-	case !info.IsDir():
-		return Result{}, s.root.notRegularError()
+		return nil, s.root.explain(err)
+	case env.hides(root):
+		return nil, fmt.Errorf("%s holds credentials or is closed by a rule, so searches skip it", s.root.name)
+	case info.IsDir():
+		return s.tree(ctx, env, root)
+	case !info.Mode().IsRegular():
+		return nil, s.root.notRegularError()
 	}
-	unreadable, err := walk.Tree(ctx, root, func(entry walk.Entry) bool {
-		if last := s.last.Load(); last != nil && entry.Rel > *last || !s.filter.matches(entry.Rel) || hidden(entry.Path) {
+	env.noteDotenv(s.root.path)
+	found := &findings{oneFile: true}
+	err = s.inspect(ctx, env, walk.Entry{Path: root}, found)
+	if _, failed := errors.AsType[*fs.PathError](err); failed {
+		return nil, s.root.explain(err)
+	} else if err != nil && len(found.files) == 0 {
+		return nil, fmt.Errorf("%s %w", s.root.name, err)
+	}
+	return found, ctx.Err()
+}
+
+// tree searches root, which is the search's own without symlinks.
+func (s *search) tree(ctx context.Context, env *Env, root string) (*findings, error) {
+	found := &findings{}
+	visit := func(entry walk.Entry) bool {
+		if last := found.last.Load(); last != nil && s.name(entry) > *last {
 			return false
 		}
-		if !entry.Type.IsDir() {
-			results, err := s.inspect(ctx, env, entry, path.Join(s.root.name, entry.Rel))
-			s.add(entry.Rel, results, err)
+		if entry.Type == fs.ModeSymlink && s.missesTarget(env, root, entry) {
+			found.skipped.add(skippedLink, s.name(entry))
+		}
+		if entry.Type.IsDir() && s.filter.namesDirectory(entry.Rel) && !env.hides(entry.Path) {
+			found.skipped.add(skippedDirectory, s.name(entry))
+		}
+		if !s.filter.matches(entry.Rel) || env.hides(entry.Path) {
+			return false
+		}
+		if entry.Type.IsRegular() || s.scan == nil && !entry.Type.IsDir() {
+			_ = s.inspect(ctx, env, entry, found) // which notes the failure
 		}
 		return true
+	}
+	unreadable, err := walk.TreeAndIgnored(ctx, root, visit, func(entry walk.Entry) {
+		if found.count.Load() == 0 && s.filter.matches(entry.Rel) && !env.hides(entry.Path) {
+			found.skipped.add(skippedIgnored, s.name(entry))
+		}
 	})
-	if err != nil {
-		return Result{}, s.root.explain(err)
-	}
-	s.skipped += unreadable
-	return s.report(), nil
+	found.skipped.unreadableDirectories = unreadable
+	return found, s.root.explain(err)
 }
 
-func (s *search) add(rel string, results []string, err error) {
-	if len(results) == 0 && err == nil {
-		return
+func (s *search) inspect(ctx context.Context, env *Env, entry walk.Entry, found *findings) (err error) {
+	found.admitted.Add(1)
+	file := fileMatches{count: 1}
+	if s.scan != nil {
+		file, err = s.scan(ctx, env, entry.Path, int(found.count.Load()))
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err != nil {
-		s.skipped++
+	switch {
+	case errors.Is(err, errBinary) && file.count == 0:
+		found.skipped.add(skippedBinary, s.name(entry))
+	case err != nil:
+		found.skipped.add(skippedRest, s.name(entry))
 	}
-	at, _ := slices.BinarySearchFunc(s.findings, rel, func(f fileResults, rel string) int { return strings.Compare(f.rel, rel) })
-	s.findings = slices.Insert(s.findings, at, fileResults{rel, results})
-	for s.count += len(results); s.count > s.limit; {
-		last := s.findings[len(s.findings)-1]
-		if s.count-len(last.results) <= s.limit {
-			s.last.Store(&last.rel)
-			return
-		}
-		s.findings, s.count = s.findings[:len(s.findings)-1], s.count-len(last.results)
+	if file.count > 0 {
+		file.path, file.name = entry.Path, s.name(entry)
+		found.add(file)
 	}
+	return err
 }
 
-func (s *search) report() Result {
-	var text strings.Builder
-	shown, lines := 0, 0
-fill:
-	for _, f := range s.findings {
-		for _, result := range f.results {
-			lines += strings.Count(result, "\n") + 1
-			if shown == s.limit || shown > 0 && (text.Len()+len(result) > pageBytes || lines > pageLines) {
-				break fill
-			}
-			text.WriteString(result + "\n")
-			shown++
-		}
+// missesTarget reports whether a symlink leads out of root, to something that the search would have looked into.
+func (s *search) missesTarget(env *Env, root string, link walk.Entry) bool {
+	asDirectory, asFile := s.filter.matches(link.Rel+"/"), s.scan != nil && s.filter.matches(link.Rel)
+	info, err := os.Stat(link.Path)
+	if err != nil || info.IsDir() && !asDirectory || !info.IsDir() && !asFile {
+		return false
 	}
-	summary := plain.Count(shown, s.noun)
-	if shown < s.count {
-		fmt.Fprintf(&text, "[There are more: these are the first %s by path. Narrow the pattern or the path.]", summary)
-		return Result{Text: text.String(), Display: messages.Display{Summary: "over " + summary}}
-	}
-	if shown == 0 {
-		text.WriteString("No matches. What git ignores is skipped, unless path names it.\n")
-	}
-	if s.skipped > 0 {
-		fmt.Fprintf(&text, "[%s could not be read in full.]\n", plain.Count(s.skipped, "path"))
-	}
-	return Result{Text: text.String(), Display: messages.Display{Summary: summary, Quiet: shown == 0 && s.skipped == 0}}
+	target := safefile.RealPath(link.Path)
+	return !safefile.Within(target, root) && !env.hides(link.Path) && !env.hides(target)
 }
 
-// action reads "Searched TODO in src".
-func (s *search) action(doing, done, pattern string) messages.Action {
+// name ends with a slash for a directory.
+func (s *search) name(entry walk.Entry) string {
+	if entry.Type.IsDir() {
+		return path.Join(s.root.name, entry.Rel) + "/"
+	}
+	return path.Join(s.root.name, entry.Rel)
+}
+
+// searchAction reads "Searched TODO in src".
+func (p toolPath) searchAction(doing, done, pattern string) messages.Action {
 	action := messages.Action{Doing: doing, Done: done, Subject: plain.Line(pattern, subjectBytes)}
-	if s.root.name != "." {
-		action.Detail = "in " + s.root.name
+	if p.name != "." {
+		action.Detail = "in " + p.name
 	}
 	return action
 }
 
-// fileFilter selects paths by a glob. Its zero value admits all.
-type fileFilter struct {
-	// patterns are the ways to read the glob; one must match.
-	patterns []walk.Pattern
-	excludes bool
+func (f *findings) add(file fileMatches) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	at, _ := slices.BinarySearchFunc(f.files, file.name, func(f fileMatches, name string) int { return strings.Compare(f.name, name) })
+	f.files = slices.Insert(f.files, at, file)
+	if len(f.files) > maxFiles {
+		f.files = f.files[:maxFiles]
+		f.last.Store(new(f.files[maxFiles-1].name))
+	}
+	f.count.Store(int64(len(f.files)))
 }
 
-func (f *fileFilter) add(field, glob string) error {
-	const longestGlob, mostAlternatives = 1000, 8
-	if len(glob) > longestGlob || strings.Count(glob, "{") > mostAlternatives {
-		return fmt.Errorf("%s is too long or has too many {a,b} groups: split the search", field)
-	}
-	pattern, err := walk.Compile(glob)
-	if err != nil {
-		return fmt.Errorf("%s is not a valid glob: close each [ and {, or put a backslash before it", field)
-	}
-	f.patterns = append(f.patterns, pattern)
-	return nil
-}
-
-func (f *fileFilter) matches(rel string) bool {
-	name, isDir := strings.CutSuffix(rel, "/")
-	for i := range f.patterns {
-		if p := &f.patterns[i]; isDir && !f.excludes {
-			if p.MayMatchBelow(rel) {
-				return true
-			}
-		} else if p.Match(name) {
-			return !f.excludes
+// list returns a line for each file.
+func (f *findings) list(line func(fileMatches) string) Result {
+	var text strings.Builder
+	for i, file := range f.files {
+		if text.Len()+len(file.name) > pageBytes {
+			f.files = f.files[:i]
+			f.last.Store(&file.name)
+			break
 		}
+		text.WriteString(line(file) + "\n")
 	}
-	return f.excludes || len(f.patterns) == 0
+	return f.result(text.String(), plain.Count(len(f.files), "file"))
+}
+
+func (f *findings) names() Result { return f.list(func(file fileMatches) string { return file.name }) }
+
+// result ends a text with what the search left out.
+func (f *findings) result(text, summary string) Result {
+	if f.last.Load() != nil {
+		text += fmt.Sprintf("[There are more: these are the first %s by path. Narrow the pattern or the path.]", plain.Count(len(f.files), "file"))
+		return Result{Text: text, Display: messages.Display{Summary: "over " + summary}}
+	}
+	notes := f.skipped.describe(len(f.files) == 0)
+	return Result{Text: text + notes, Display: messages.Display{Summary: summary, Quiet: len(f.files) == 0 && notes == ""}}
 }

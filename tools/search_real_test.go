@@ -3,7 +3,6 @@
 package tools
 
 import (
-	"cmp"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -62,24 +61,19 @@ func realSearches() []grepArgs {
 func TestRealGrepFindsWhatRipgrepFinds(t *testing.T) {
 	for _, s := range []scratch{goTree(t, "GOROOT", "src"), goTree(t, "GOMODCACHE", "golang.org")} {
 		for _, args := range append(realSearches(), grepArgs{Pattern: "TODO"}) {
-			var want, got [][2]string
-			for line := range strings.Lines(s.ripgrep(ripgrepArgs(args)...)) {
-				if path, rest, ok := strings.Cut(line, "\x00"); ok && rest[0] != ' ' {
-					number, _, _ := strings.Cut(rest, ":")
-					want = append(want, [2]string{strings.TrimPrefix(path, "./"), number})
+			var want, got []string
+			for line := range strings.Lines(s.ripgrep(append(ripgrepArgs(args), "--count")...)) {
+				want = append(want, strings.TrimPrefix(line, "./"))
+			}
+			slices.Sort(want)
+			args.Output = outputCount
+			for line := range strings.Lines(s.succeeds(Grep(), args).Text) {
+				if !strings.HasPrefix(line, "[") && !strings.HasPrefix(line, "No matches") {
+					got = append(got, strings.Replace(line, ":", "\x00", 1))
 				}
 			}
-			slices.SortStableFunc(want, func(a, b [2]string) int { return cmp.Compare(a[0], b[0]) })
-			text := s.succeeds(Grep(), args).Text
-			for line := range strings.Lines(text) {
-				if parts := strings.SplitN(line, ":", 3); len(parts) == 3 {
-					got = append(got, [2]string(parts))
-				}
-			}
-			if strings.Contains(text, "[There are more") && len(want) > len(got) {
-				want = want[:len(got)]
-			}
-			t.Log(len(got), "matches of", args.Pattern)
+			want = want[:min(len(want), maxFiles)]
+			t.Log(len(got), "files match", args.Pattern)
 			if !slices.Equal(got, want) {
 				t.Errorf("%s in %s:\n got %v\nwant %v", args.Pattern, s.env.Workspace, got, want)
 			}

@@ -11,7 +11,7 @@ import (
 
 func TestGlob(t *testing.T) {
 	s := newScratch(t, ".gitignore", "out/", "a.go", "", "src/b.go", "", "src/c.ts", "", "src/x/d.go", "", "out/e.go", "", ".github/f.go", "", ".git/g.go", "", "app/[id]/p.ts", "")
-	s.must(os.Symlink(s.env.Workspace, s.path("src/loop")))
+	s.must(os.Symlink(".", s.path("src/loop")))
 	for args, want := range map[globArgs]string{
 		{"*.go", ""}:               ".github/f.go a.go src/b.go src/x/d.go",
 		{"./*.go", ""}:             "a.go",
@@ -22,6 +22,12 @@ func TestGlob(t *testing.T) {
 		{s.path("src/*.ts"), "no"}: "src/c.ts",
 		{"out/**", ""}:             "out/e.go",
 		{`app/\[id\]/*`, ""}:       "app/[id]/p.ts",
+		{"app/[id]/**", ""}:        "app/[id]/p.ts",
+		{"a.go,*.ts", ""}:          "a.go app/[id]/p.ts src/c.ts",
+		{"*.ts d.*", "src"}:        "src/c.ts src/x/d.go",
+		{"src/*.@(go|ts)", ""}:     "src/b.go src/c.ts",
+		{"src/*.ts, app/", ""}:     "app/[id]/p.ts src/c.ts",
+		{"src/**,!*.go", ""}:       "src/c.ts src/loop",
 		{"*.ts", "app/[id]"}:       "app/[id]/p.ts",
 	} {
 		s.gives(Glob(), args, strings.ReplaceAll(want, " ", "\n")+"\n")
@@ -32,35 +38,131 @@ func TestGlob(t *testing.T) {
 }
 
 func TestGrep(t *testing.T) {
-	s := newScratch(t, "a.go", "one\r\nTwo\r\n", "src/b.txt", "\uFEFFone 变量\n", "src/c.go", inUTF16("\xff\xfe", "one"), "bin", "one\x00", "latin", "\xe9 three")
+	s := newScratch(t, "a.go", "one\r\nTwo\r\n", "src/b.txt", "\uFEFFone 变量\n", "src/c.go", inUTF16("\xff\xfe", "one"), "bin", "one\x00", "latin", "\xe9 three",
+		"n", "1\n2\n3\n4\n5\n6\n7\n", "app/[id]/p.ts", "four")
 	for args, want := range map[grepArgs]string{
-		{Pattern: "^one"}:                                  "a.go:1:one\nsrc/b.txt:1:one 变量\nsrc/c.go:1:one\n",
-		{Pattern: "two$", IgnoreCase: true}:                "a.go:2:Two\n",
-		{Pattern: `o\r`}:                                   "a.go:2:Two\n",
-		{Pattern: `e\s[\w]\w$`}:                            "src/b.txt:1:one 变量\n",
-		{Pattern: "three|Two"}:                             "a.go:2:Two\nlatin:1:\uFFFD three\n",
-		{Pattern: "one", Glob: "*.go"}:                     "a.go:1:one\nsrc/c.go:1:one\n",
-		{Pattern: "one", Glob: "!src"}:                     "a.go:1:one\n",
-		{Pattern: "one", Glob: "src/*.go", Path: "src"}:    "src/c.go:1:one\n",
-		{Pattern: "one", Path: s.path("a.go"), Context: 1}: "a.go:1:one\na.go-2-Two\n",
+		{Pattern: "^one"}:                                  "a.go\n1:one\nsrc/b.txt\n1:one 变量\nsrc/c.go\n1:one\n",
+		{Pattern: "two$", IgnoreCase: true}:                "a.go\n2:Two\n",
+		{Pattern: `o\r`}:                                   "a.go\n2:Two\n",
+		{Pattern: `e\s[\w]\w$`}:                            "src/b.txt\n1:one 变量\n",
+		{Pattern: "three|Two"}:                             "a.go\n2:Two\nlatin\n1:\uFFFD three\n",
+		{Pattern: "one", Glob: "*.go"}:                     "a.go\n1:one\nsrc/c.go\n1:one\n",
+		{Pattern: "one", Glob: "!src"}:                     "a.go\n1:one\n",
+		{Pattern: "one", Glob: "src/*.go", Path: "src"}:    "src/c.go\n1:one\n",
+		{Pattern: "one", Glob: "./*.go, *.txt"}:            "a.go\n1:one\nsrc/b.txt\n1:one 变量\n",
+		{Pattern: "one", Glob: "*.go,!c.*"}:                "a.go\n1:one\n",
+		{Pattern: "o", Glob: "app/[id]/**"}:                "app/[id]/p.ts\n1:four\n",
+		{Pattern: "one", Path: s.path("a.go"), Context: 1}: "1:one\n2-Two\n",
+		{Pattern: "2|6", Path: "n", Before: 1}:             "1-1\n2:2\n--\n5-5\n6:6\n",
+		{Pattern: "3", Path: "n", Context: 1, After: 2}:    "2-2\n3:3\n4-4\n5-5\n",
+		{Pattern: "one|Two", Output: "files"}:              "a.go\nsrc/b.txt\nsrc/c.go\n",
+		{Pattern: "one$|Two", Output: "count"}:             "a.go:2\nsrc/c.go:1\n[3 matching lines in 2 files.]\n",
+		{Pattern: ".", Path: "n", Output: "count"}:         "7 matching lines.\n",
+		{Pattern: `^one$\n.*`}:                             "a.go\n1:one\n2:Two\n",
+		{Pattern: `2\n.*\n`, Path: "n"}:                    "2:2\n3:3\n",
+		{Pattern: "^2.*?4", Multiline: true, After: 1}:     "n\n2:2\n3:3\n4:4\n5-5\n",
 	} {
 		s.gives(Grep(), args, want)
 	}
-	s.fails(Grep(), grepArgs{Pattern: "f("}, "missing closing )", "backslash")
-	s.fails(Grep(), grepArgs{Pattern: `a\nb`}, "newline")
+	s.fails(Grep(), grepArgs{Pattern: "f(?!x)"}, "Lookaround")
 	s.fails(Grep(), grepArgs{Pattern: "one", Path: "bin"}, "bin is a binary file")
+}
+
+func TestGrepAcrossLinesTakesFilesUpToItsLimit(t *testing.T) {
+	s := newScratch(t, "f", strings.Repeat("x\n", scanBytes)+"a\nb a\nb\n", "huge", strings.Repeat("x\n", maxMultilineBytes+1))
+	s.succeeds(Grep(), grepArgs{Pattern: `a\nb`}, "f\n65537:a\n65538:b a\n65539:b\n[Not searched to the end", ": huge]")
+	s.fails(Grep(), grepArgs{Pattern: `a\nb`, Path: "huge"}, "huge is over 8 MB")
+}
+
+func TestGrepReadsOtherDialects(t *testing.T) {
+	s := newScratch(t, "f", "cat\ndog(x)\nif a || b\nm[i] = $v\n(s *T) Go\nc++\ncaf\xe9\nnai\u0308ve\nx|y\n")
+	for pattern, want := range map[string]string{
+		`cat\|dog`:      "cat|dog]\n1:cat\n2:dog(x)\n",
+		`\(cat\|cow\)$`: "(cat|cow)$]\n1:cat\n",
+		`dog(\|cow(`:    `dog\(|cow\(]` + "\n2:dog(x)\n",
+		`dog\(\|cow\(`:  `dog\(|cow\(]` + "\n2:dog(x)\n",
+		`dog(|cow(`:     `dog\(|cow\(]` + "\n2:dog(x)\n",
+		`\<cat\>`:       `\bcat\b]` + "\n1:cat\n",
+		`^[a-t]\{3\}$`:  "^[a-t]{3}$]\n1:cat\n",
+		`dog(x)`:        `dog\(x\)]` + "\n2:dog(x)\n",
+		`a || b`:        `a \|\| b]` + "\n3:if a || b\n",
+		`m[i] = $v`:     `m\[i\] = \$v]` + "\n4:m[i] = $v\n",
+		`(s \*T) G.`:    `\(s \*T\) G.]` + "\n5:(s *T) Go\n",
+		`(s *T) Go`:     `\(s \*T\) Go]` + "\n5:(s *T) Go\n",
+		`c++`:           `c\+\+]` + "\n6:c++\n",
+		"café":          "caf\uFFFD]\n7:caf\uFFFD\n",
+		"naïve":         "nai\u0308ve]\n8:nai\u0308ve\n",
+	} {
+		s.gives(Grep(), grepArgs{Pattern: pattern, Path: "f"}, "[The pattern does not work as RE2 here, so it was read as "+want)
+	}
+	s.gives(Grep(), grepArgs{Pattern: `x\|y`, Path: "f"}, "9:x|y\n")
+	s.gives(Grep(), grepArgs{Pattern: `cow\|hen`}, "No matches in 1 file. The pattern was also read as cow|hen\n")
+}
+
+func TestPlainRegularExpressionsCostOneSearch(t *testing.T) {
+	for _, pattern := range []string{"some text", "a.b", `func \w+\(\w+\) \{\d`, "(todo|fixme).*race", "[A-Z]{30}", "^a|b$", "(?i)x", "你好"} {
+		if readings, err := (grepArgs{Pattern: pattern}).readings(); len(readings) != 1 {
+			t.Errorf("%s: %v, %v", pattern, readings, err)
+		}
+	}
+}
+
+func TestSearchesSayWhatTheySkipped(t *testing.T) {
+	elsewhere := newScratch(t, "lib/x.go", "needle")
+	s := newScratch(t, ".gitignore", "out/\n*.log", "out/a.go", "needle", "b.log", "needle", "bin", "needle\x00", "src/c.go", "hay")
+	s.must(os.Symlink(elsewhere.path("lib"), s.path("linked")), os.Symlink("src", s.path("inside")))
+	const link = "[Symlinks, searched only if given as path: linked]\n"
+	s.gives(Grep(), grepArgs{Pattern: "needle"}, "No matches in 3 files. The search was case-sensitive.\n"+link+
+		"[Ignored by git, searched only if given as path: b.log, out/]\n[Binary, not searched: bin]\n")
+	s.gives(Grep(), grepArgs{Pattern: "hay"}, "src/c.go\n1:hay\n"+link)
+	s.gives(Grep(), grepArgs{Pattern: "needle", Path: "linked"}, "linked/x.go\n1:needle\n")
+	s.succeeds(Grep(), grepArgs{Pattern: "hay", Glob: "go"}, "no file below ./ fits glob")
+	s.succeeds(Glob(), globArgs{Pattern: "*.log"}, "No matches", link, "as path: b.log, out/]")
+	s.succeeds(Glob(), globArgs{Pattern: "src"}, "add /** for their files: src/]")
+	s.put("late", "hay\n"+strings.Repeat("\n", scanBytes)+"\x00hay")
+	s.succeeds(Grep(), grepArgs{Pattern: "hay"}, "late\n1:hay\n", "partly binary): late]")
+
+	s.env.Hidden = func(path string) bool { return path == s.path("b.log") || path == elsewhere.path("lib") }
+	if text := s.succeeds(Grep(), grepArgs{Pattern: "needle"}, "out/").Text; containsOneOf(text, "b.log", "linked") {
+		t.Errorf("a hidden path is named:\n%s", text)
+	}
+}
+
+func TestGrepShowsALoneDefinition(t *testing.T) {
+	s := newScratch(t, "a.go", "func (t *T) Walk(\n\tn int,\n) {\n\tt.Walk(n)\n\n\treturn\n}\n\nfunc Walker() {\n\tx()\n}\n",
+		"b.py", "class B:\n    def fly(self):\n        pass\n\n    def twice(): pass\ndef twice():\n    pass\ndef long():\n"+strings.Repeat("  x\n", 99),
+		"c.ts", "export function used() {\n  x\n}\n"+strings.Repeat("used()\n", fewMatches))
+	for args, want := range map[grepArgs]string{
+		{Pattern: `Walk\(`}:           "a.go\n1:func (t *T) Walk(\n2-\tn int,\n3-) {\n4:\tt.Walk(n)\n5-\n6-\treturn\n7-}\n",
+		{Pattern: "def fly"}:          "b.py\n2:    def fly(self):\n3-        pass\n",
+		{Pattern: "function used"}:    "c.ts\n1:export function used() {\n2-  x\n3-}\n",
+		{Pattern: "alker"}:            "a.go\n9:func Walker() {\n",
+		{Pattern: "twice"}:            "b.py\n5:    def twice(): pass\n6:def twice():\n",
+		{Pattern: "Walker", After: 1}: "a.go\n9:func Walker() {\n10-\tx()\n",
+	} {
+		s.gives(Grep(), args, want)
+	}
+	s.succeeds(Grep(), grepArgs{Pattern: "long"}, "68-  x\n[The definition goes on at line 69.]")
+	s.succeeds(Grep(), grepArgs{Pattern: "used"}, "{\n4:used()")
+}
+
+func TestGrepNamesEveryMatchingFile(t *testing.T) {
+	s := newScratch(t, "a", strings.Repeat("x\n", 900), "b", "x\nx\n", "c", strings.Repeat("x\n", 2*maxCounted))
+	s.succeeds(Grep(), grepArgs{Pattern: "x"}, "a (99 of 900)\n1:x\n", "\n99:x\nb\n1:x\n2:x\nc (99 of over 10000)\n", "Not all lines")
+	s.succeeds(Grep(), grepArgs{Pattern: "x", Path: "a"}, "[The first 200 of 900 matching lines:]\n1:x\n")
+	s.succeeds(Grep(), grepArgs{Pattern: "x", Output: "count"}, "c:20000\n")
 }
 
 func TestGrepShowsTheMatchInALongLine(t *testing.T) {
 	filler := strings.Repeat("文", 50_000)
-	newScratch(t, "f", filler+"needle"+filler+"\nneedle").succeeds(Grep(), grepArgs{Pattern: "needle"}, "f:1:…文", "文needle文", "\nf:2:needle")
+	newScratch(t, "f", filler+"needle"+filler+"\nneedle").succeeds(Grep(), grepArgs{Pattern: "needle"}, "f\n1:…文", "文needle文", "\n2:needle")
 }
 
 func TestSearchesSkipHiddenPaths(t *testing.T) {
 	s := newScratch(t, "keys/id", "x", "token", "x", "plain", "x")
 	s.env.Hidden = func(path string) bool { return path == s.path("keys") || path == s.path("token") }
 	s.must(os.Symlink("keys", s.path("keys-link")), os.Symlink("token", s.path("token-link")))
-	s.gives(Grep(), grepArgs{Pattern: "x"}, "plain:1:x\n")
+	s.gives(Grep(), grepArgs{Pattern: "x"}, "plain\n1:x\n")
 	s.gives(Glob(), globArgs{Pattern: "{id,token,plain}"}, "plain\n")
 	s.fails(Grep(), grepArgs{Pattern: "x", Path: "token-link"}, "credentials")
 	s.fails(Glob(), globArgs{Pattern: "keys-link/*"}, "credentials")
@@ -71,17 +173,17 @@ func TestCapKeepsTheFirstPathsAndSaysSo(t *testing.T) {
 	for i := range 600 {
 		name := fmt.Sprintf("d%02d/f%03d", i/25, i)
 		s.put(name, "x")
-		paths, matches = append(paths, name), append(matches, name+":1:x")
+		paths, matches = append(paths, name), append(matches, name+":1")
 	}
 	for range 3 {
 		s.succeeds(Glob(), globArgs{Pattern: "**/*"}, strings.Join(paths[:500], "\n")+"\n[There are more: these are the first 500 files")
-		s.succeeds(Grep(), grepArgs{Pattern: "x"}, strings.Join(matches[:200], "\n")+"\n[There are more")
+		s.succeeds(Grep(), grepArgs{Pattern: "x"}, strings.Join(matches[:500], "\n")+"\n[There are more")
 	}
-	if text := s.succeeds(Grep(), grepArgs{Pattern: "x", Glob: "f0*"}).Text + s.succeeds(Grep(), grepArgs{Pattern: "x", Glob: "f[01]*"}).Text; strings.Contains(text, "more") {
+	if text := s.succeeds(Grep(), grepArgs{Pattern: "x", Glob: "f0*"}).Text + s.succeeds(Grep(), grepArgs{Pattern: "x", Glob: "f[01]*"}).Text; strings.Contains(text, "[") {
 		t.Error("a result that fits was called cut")
 	}
 	s.put("wide", strings.Repeat(strings.Repeat("y", 390)+"\n", 150))
-	if text := s.succeeds(Grep(), grepArgs{Pattern: "y"}, "There are more").Text; strings.Contains(text, "cut here") {
+	if text := s.succeeds(Grep(), grepArgs{Pattern: "y"}, "of 150)").Text; strings.Contains(text, "cut here") {
 		t.Error("the result passed the general bound")
 	}
 }
@@ -102,20 +204,25 @@ func TestSearchStopsAtItsCap(t *testing.T) {
 
 // FuzzGrep compares the search, in tiny pieces and with its shortcuts, to matching each line.
 func FuzzGrep(f *testing.F) {
-	f.Add("a\nb\nfoo\nc\nd\ne\nf\nfoo\nfoo\r\ng", "foo", false, uint8(1))
+	f.Add("a\nb\nfoo\nc\nd\ne\nf\nfoo\nfoo\r\ng", "foo", false, uint8(5))
 	f.Add("\u212Aey\nKEY\nſet\nПривет\nⅧ", "key|set|приВ|ⅷ", true, uint8(0))
 	f.Add("ab\n\xff\n\n]", `(a|\x{FFFD})+b?|^$|[]\w[:digit:]]`, false, uint8(2))
 	f.Add("a 1 b\nb 1 a\na\v文b", `a\s\w.*(b|c)`, true, uint8(0))
 	f.Add("ABC\nAB C\nxÄBC\nx1\n", `\b\p{Lu}{3}$|^[w-z]\d`, false, uint8(0))
 	f.Add("abbabababbbbc\nbbbbbbbbbbbbc", `[ax].{11}[cd]`, true, uint8(0))
 	f.Fuzz(func(t *testing.T, text, source string, ignoreCase bool, context uint8) {
-		pattern, err := compileLinePattern(source, ignoreCase)
+		pattern, err := compileLinePattern(source, ignoreCase, false)
+		_, _ = grepArgs{Pattern: source}.readings()
+		_, _ = grepFilter(source, toolPath{})
 		if err != nil || len(text) > maxMatches || strings.Contains(text, "\x00") || encodingOf([]byte(text)).mark != "" {
 			return
 		}
-		scan := fileScan{env: &Env{}, pattern: pattern, context: int(context % 4), name: "f"}
+		scan := fileScan{env: &Env{}, pattern: pattern, before: int(context % 4), after: int(context / 4 % 4), keep: maxMatches, most: maxCounted}
 		if err := scan.stream(t.Context(), strings.NewReader(text), make([]byte, 0, 4)); err != nil {
 			t.Fatal(err)
+		}
+		if pattern.spansLines {
+			return
 		}
 		var lines [][]byte
 		signs := map[int]rune{}
@@ -126,7 +233,7 @@ func FuzzGrep(f *testing.F) {
 			}
 			lines = append(lines, line)
 			if pattern.expression.Match(line) {
-				for n := len(lines) - scan.context; n <= len(lines)+scan.context; n++ {
+				for n := len(lines) - scan.before; n <= len(lines)+scan.after; n++ {
 					signs[n] = max(signs[n], '-')
 				}
 				signs[len(lines)] = ':'
@@ -137,12 +244,16 @@ func FuzzGrep(f *testing.F) {
 			if signs[i+1] == 0 {
 				continue
 			}
-			if scan.context > 0 && len(want) > 0 && signs[i] == 0 {
-				want = append(want, "--")
+			if scan.before+scan.after > 0 && len(want) > 0 && signs[i] == 0 {
+				want = append(want, "--\n")
 			}
 			want = append(want, scan.format(signs[i+1], i+1, line, 0))
 		}
-		if got, want := strings.Join(scan.results, "\n"), strings.Join(want, "\n"); got != want {
+		var got []string
+		for _, match := range scan.kept {
+			got = append(got, match.text)
+		}
+		if got, want := strings.Join(got, ""), strings.Join(want, ""); got != want {
 			t.Errorf("got:\n%s\nwant:\n%s", got, want)
 		}
 	})

@@ -125,6 +125,8 @@ type Env struct {
 	dryRun bool
 }
 
+func (e *Env) hides(realPath string) bool { return e.Hidden != nil && e.Hidden(realPath) }
+
 // Shell starts commands for a session and keeps its background jobs.
 type Shell interface {
 	// Start runs a command in the workspace. A background one gets a job id, counted from 1.

@@ -29,8 +29,13 @@ type Entry struct {
 // Calls come from several goroutines, roughly in the order of Rel, and are over when Tree returns.
 // It returns the number of directories that could not be read, or fails if root is one.
 func Tree(ctx context.Context, root string, visit func(Entry) bool) (unreadable int, err error) {
+	return TreeAndIgnored(ctx, root, visit, func(Entry) {})
+}
+
+// TreeAndIgnored is [Tree], and calls ignored for each file or whole directory that it leaves out for git.
+func TreeAndIgnored(ctx context.Context, root string, visit func(Entry) bool, ignored func(Entry)) (unreadable int, err error) {
 	rules := RulesAbove(root, UserExcludes())
-	w := &walker{visit: visit}
+	w := &walker{visit: visit, ignored: ignored}
 	w.changed.L = &w.mu
 	w.stack, err = w.list(ctx, task{Entry{Path: root}, &rules})
 	if err != nil {
@@ -50,7 +55,8 @@ type task struct {
 }
 
 type walker struct {
-	visit func(Entry) bool
+	visit   func(Entry) bool
+	ignored func(Entry)
 
 	mu         sync.Mutex
 	changed    sync.Cond
@@ -86,7 +92,11 @@ func (w *walker) work(ctx context.Context) {
 }
 
 func (w *walker) do(ctx context.Context, t task) ([]task, error) {
-	if t.rules.Ignores(t.Rel) || !w.visit(t.Entry) || !t.Type.IsDir() {
+	if t.rules.Ignores(t.Rel) {
+		w.ignored(t.Entry)
+		return nil, nil
+	}
+	if !w.visit(t.Entry) || !t.Type.IsDir() {
 		return nil, nil
 	}
 	return w.list(ctx, t)

@@ -1,0 +1,109 @@
+package tools
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// reading is one thing that a pattern may mean, in RE2's syntax.
+type reading struct {
+	source  string
+	pattern *linePattern
+}
+
+// readings returns the valid ones, the likeliest first. Each costs a search if those before it find nothing.
+func (args grepArgs) readings() (readings []reading, err error) {
+	const longestPattern = 10_000
+	if args.Pattern == "" || len(args.Pattern) > longestPattern {
+		return nil, fmt.Errorf("pattern must have 1 to %d bytes. To find files by name, use glob", longestPattern)
+	}
+	written, err := compileLinePattern(args.Pattern, args.IgnoreCase, args.Multiline)
+	if err != nil && containsOneOf(args.Pattern, "(?=", "(?!", "(?<", "(?>", `\1`) {
+		return nil, err
+	}
+	// In RE2, a || b matches every line.
+	valid := err == nil && !strings.Contains(strings.ReplaceAll(args.Pattern, `\|`, "x"), "||")
+	if valid {
+		readings = append(readings, reading{args.Pattern, written})
+	}
+	for _, source := range otherSources(args.Pattern, valid) {
+		if source == args.Pattern || slices.ContainsFunc(readings, func(r reading) bool { return r.source == source }) {
+			continue
+		}
+		if pattern, err := compileLinePattern(source, args.IgnoreCase, args.Multiline); err == nil {
+			readings = append(readings, reading{source, pattern})
+		}
+	}
+	switch {
+	case len(readings) > 0:
+		return readings, nil
+	case err != nil:
+		return nil, err
+	}
+	return []reading{{args.Pattern, written}}, nil
+}
+
+// otherSources translates a pattern from the dialects of which it shows signs.
+func otherSources(source string, valid bool) (others []string) {
+	// What is not escaped tells a regular expression from code that is meant literally.
+	bare := rewrite(source, `\(`, "", `\)`, "", `\|`, "", `\.`, "")
+	hasCall := strings.ContainsAny(bare, "()") && !containsOneOf(bare, "(?", ")?", ")*", ")+")
+	if hasCall && !strings.Contains(bare, "|") || containsOneOf(source, `\|`, `\<`, `\>`, `\+`, `\?`, `\{1`, `\{2`, `\{3`, `\{4`) {
+		// The basic syntax of grep and sed, in which operators take a backslash.
+		others = append(others, rewrite(source, `\|`, `|`, `|`, `\|`, `\(`, `(`, `(`, `\(`, `\)`, `)`, `)`, `\)`,
+			`\{`, `{`, `{`, `\{`, `\}`, `}`, `}`, `\}`, `\+`, `+`, `+`, `\+`, `\?`, `?`, `?`, `\?`, `\<`, `\b`, `\>`, `\b`))
+	}
+	// Mixtures of the two.
+	others = append(others, rewrite(source, `\|`, `|`, `\<`, `\b`, `\>`, `\b`))
+	if !valid {
+		others = append(others, rewrite(source, `(`, `\(`, `)`, `\)`))
+		others = slices.DeleteFunc(others, func(other string) bool { return strings.Contains(other, "||") })
+	}
+	looksLikeCode := strings.ContainsAny(strings.TrimSuffix(source, "$"), "([$?+*") && !containsOneOf(bare, `\`, "|", ".*", ".+", "a-z", "A-Z", "0-9", "(?")
+	if !valid || looksLikeCode {
+		others = append(others, regexp.QuoteMeta(source))
+	}
+	if !valid {
+		return others
+	}
+	// Accents that are stored apart from their letters, or as Latin-1.
+	others = append(others, norm.NFC.String(source), norm.NFD.String(source))
+	if strings.ContainsFunc(source, func(r rune) bool { return 'a' <= r && r <= 'z' }) {
+		others = append(others, strings.Map(func(r rune) rune {
+			if unicode.MaxASCII < r && r <= unicode.MaxLatin1 {
+				return unicode.ReplacementChar
+			}
+			return r
+		}, source))
+	}
+	return others
+}
+
+func containsOneOf(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// rewrite takes pairs of an old and a new token. A token is a byte, or a backslash with the byte that it escapes.
+func rewrite(pattern string, pairs ...string) string {
+	var rewritten strings.Builder
+	for pattern != "" {
+		token := pattern[:1]
+		if token == `\` {
+			token = pattern[:min(2, len(pattern))]
+		}
+		pattern = pattern[len(token):]
+		for pair := range slices.Chunk(pairs, 2) {
+			if pair[0] == token {
+				token = pair[1]
+				break
+			}
+		}
+		rewritten.WriteString(token)
+	}
+	return rewritten.String()
+}
