@@ -96,6 +96,8 @@ linters:
             - github.com/zettcode/zettcode/internal/logging
             - github.com/zettcode/zettcode/internal/images
             - github.com/zettcode/zettcode/internal/safefile
+            - github.com/zettcode/zettcode/internal/egress
+            - github.com/zettcode/zettcode/internal/fetch
             - github.com/zettcode/zettcode/internal/walk
             - github.com/zettcode/zettcode/internal/diff
         plugins:

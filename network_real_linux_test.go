@@ -195,3 +195,20 @@ func TestRealCancelWithdrawsAQuestionAboutAHost(t *testing.T) {
 	must(client.Prompt(t.Context(), "again"))
 	holds(t, texts(lastRequest(model), messages.RoleTool)[1], "v1.0.0")
 }
+
+func TestRealFetchReachesTheSessionsOwnServerUnasked(t *testing.T) {
+	// The user's own server has the same port, so the sandbox's is offered on another.
+	taken, requests := ownSite(t)
+	other, _ := ownSite(t)
+	for rule, want := range map[string]string{"Network(a.test)": "from the sandbox", "Network(localhost)": "denies this"} {
+		p := newProject(t)
+		p.write("page.txt", "from the sandbox")
+		client := p.open(zettcode.WithPermission(zettcode.Safe), zettcode.WithDeny(rule), with(cast(map[string][]scripted.Reply{"go": {
+			scripted.Call("run_shell", `{"command": "python3 -m http.server -b 127.0.0.1 `+taken[1:]+`", "background": true}`),
+			shell("until curl -so /dev/null localhost" + taken + "; do sleep 0.05; done"),
+			webFetch("localhost" + taken + "/page.txt"), webFetch("127.0.0.1" + other),
+		}})))
+		holds(t, must(client.Prompt(t.Context(), "go")).Text, want, "127.0.0.1 needs approval")
+	}
+	equal(t, "requests to the user's server", requests.Load(), 0)
+}

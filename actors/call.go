@@ -59,6 +59,9 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 func (b *batch) authorize(ctx context.Context, c *scheduledCall, use plugins.ToolUse, ahead []chan struct{}) permission.Verdict {
 	defer close(c.authorized)
 	err := cmp.Or(c.Err, refuseMarker(c.Call))
+	if err == nil && c.prepared.Check != nil {
+		err = c.prepared.Check(use.Env)
+	}
 	if err == nil && b.hooks.BeforeTool != nil {
 		err = b.hooks.BeforeTool(ctx, use)
 	}
@@ -75,7 +78,7 @@ func (b *batch) toolEnv(c *scheduledCall) *tools.Env {
 		workspace = at.Dir
 	}
 	return &tools.Env{
-		Workspace: workspace, Secrets: b.options.Secrets, Seen: b.seen,
+		Workspace: workspace, Session: b.owner.session, Secrets: b.options.Secrets, Seen: b.seen,
 		Progress: func(tail string) { b.publish(messages.ToolProgress{CallID: c.ID, Tail: tail}) },
 		Sender: func(ctx context.Context) (messages.Sender, error) {
 			now, err := b.guard.authority(ctx)
@@ -85,6 +88,9 @@ func (b *batch) toolEnv(c *scheduledCall) *tools.Env {
 			question.ID, question.CallID, question.Number, question.Total = newID(), c.ID, max(c.question, 1), max(c.questions, 1)
 			resolved, err := b.guard.askUser(ctx, &userRequest{question: &question})
 			return resolved.Answer, err
+		},
+		Permit: func(ctx context.Context, access messages.Access) error {
+			return b.guard.permit(ctx, c.ToolCall, access)
 		},
 		Delegate: func(ctx context.Context, work tools.Assignment) (tools.Result, error) {
 			return (&task{batch: b, call: c, Assignment: work}).run(ctx)

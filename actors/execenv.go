@@ -62,12 +62,13 @@ func (e *localEnv) Decide(ctx context.Context, call Call, authority permission.A
 func (e *localEnv) Execute(ctx context.Context, call Call, verdict permission.Verdict, env *tools.Env) tools.Result {
 	shell := callShell{env: e, owner: call.owner, declared: call.Access.Command != "" || call.Access.Undeclared}
 	if verdict.Confined {
-		shell.confined = sandbox.Command{Jail: e.Jail(), Limits: verdict.Limits, Session: cmp.Or(call.owner.parent, call.owner.session), Connect: call.Connect}
+		shell.confined = sandbox.Command{Jail: e.Jail(), Limits: verdict.Limits, Session: call.owner.network(), Connect: call.Connect}
 	}
 	if e.mayChangeProtected(call.Access, verdict) {
 		defer e.Policy.Approve()()
 	}
 	env.Workspace, env.Shell, env.Spill, env.Hidden = e.Dir, shell, e.options.Spill, e.Hidden(verdict.Authority, call.Access.Reads...)
+	env.Ports = shell.ports
 	return call.prepared.Execute(ctx, env)
 }
 
@@ -79,6 +80,9 @@ func (e *localEnv) mayChangeProtected(access messages.Access, verdict permission
 
 // owner is the session that a call belongs to, and its parent if it is a subagent.
 type owner struct{ session, parent string }
+
+// network names the private network that a session shares with its subagents.
+func (o owner) network() string { return cmp.Or(o.parent, o.session) }
 
 // callShell is the [tools.Shell] of one call.
 type callShell struct {
@@ -115,4 +119,14 @@ func (s callShell) Job(ctx context.Context, id int) (*sandbox.Process, error) {
 		return nil, err
 	}
 	return findJob(slices.DeleteFunc(jobs, func(j job) bool { return j.Session != s.owner.session && j.parent != s.owner.session }), id)
+}
+
+func (s callShell) ports(ctx context.Context) (ports []messages.Port) {
+	jobs, _ := s.env.jobs(ctx) // a sandbox that has crashed has no servers
+	for _, j := range jobs {
+		if (owner{j.Session, j.parent}).network() == s.owner.network() && j.running() {
+			ports = append(ports, j.process.ScanPorts()...)
+		}
+	}
+	return ports
 }

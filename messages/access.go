@@ -11,6 +11,10 @@ type Access struct {
 	Unconfined bool   `json:"unconfined,omitempty"`
 	// Hosts are those that the call itself connects to.
 	Hosts []string `json:"hosts,omitempty"`
+	// URL is what it fetches there, for the user to see.
+	URL string `json:"url,omitempty"`
+	// OwnServer means that the hosts stand for a server in the session's own sandbox, which only a rule keeps it from.
+	OwnServer bool `json:"own_server,omitempty"`
 	// SideEffects means that the call may change something that it cannot name, as an MCP tool or a Go function may.
 	SideEffects bool `json:"side_effects,omitempty"`
 	// Destructive means that the tool says of itself that it may destroy data.

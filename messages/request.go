@@ -20,6 +20,8 @@ type Approval struct {
 	Diff string `json:"diff,omitempty"`
 	// Host is where the call, or the command that is running, wants to connect. An answer holds for the session's later connections too.
 	Host string `json:"host,omitempty"`
+	// URL is what the call wants to fetch there. Host is the private address that it leads to, if that is the question.
+	URL string `json:"url,omitempty"`
 	// Agent describes the subagent that asks, if one does.
 	Agent string `json:"agent,omitempty"`
 	// Reason says why the call needs approval, or what it can reach.

@@ -49,6 +49,7 @@ const (
 	ToolDelete  ToolKind = "delete"
 	ToolSearch  ToolKind = "search"
 	ToolExecute ToolKind = "execute"
+	ToolFetch   ToolKind = "fetch"
 	// ToolThink organises the model's own work, as a todo list does.
 	ToolThink    ToolKind = "think"
 	ToolSubagent ToolKind = "subagent"

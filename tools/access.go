@@ -8,7 +8,7 @@ import (
 // Access returns all that a call of the tool declares.
 func (t Tool) Access(workspace string, call Call) messages.Access {
 	access := messages.Access{
-		Reads: absolute(workspace, call.Reads), Writes: absolute(workspace, call.Writes), Hosts: call.Hosts,
+		Reads: absolute(workspace, call.Reads), Writes: absolute(workspace, call.Writes), Hosts: call.Hosts, URL: call.URL,
 		Command: call.Command, Unconfined: call.Unconfined, SideEffects: call.SideEffects, Destructive: call.Destructive,
 	}
 	if path := absolute(workspace, []string{call.Path}); t.Effect == Writes {

@@ -32,6 +32,8 @@ type Traits struct {
 	ParentOnly bool
 	// Portable means that workers have the same tool. Only built-in tools can be.
 	Portable bool
+	// Replaceable lets a tool of the same name that is loaded later take its place.
+	Replaceable bool
 }
 
 // With returns the tool with these traits.
@@ -67,8 +69,9 @@ type Call struct {
 	Path string
 	// Reads and Writes are more paths. All are absolute, or relative to the workspace.
 	Reads, Writes []string
-	// Hosts are those that the call connects to.
+	// Hosts are those that the call connects to, and URL is what it fetches there.
 	Hosts []string
+	URL   string
 	// Command is the shell command that the call runs. Without one, [Env.Shell] starts nothing.
 	Command string
 	// Unconfined means that the model asks to run the command outside the sandbox.
@@ -79,6 +82,8 @@ type Call struct {
 	Destructive bool
 	// Concurrent lets the command run at the same time as the other commands of its reply.
 	Concurrent bool
+	// Check refuses the call before hooks see it or the user is asked. It may be nil.
+	Check func(env *Env) error
 	// Preview returns the call's change to a file as a unified diff, for its approval, and changes nothing. It may be nil.
 	Preview func(ctx context.Context, env *Env) string
 	// Run does the work, and returns soon after ctx ends. Its error goes to the model.
@@ -103,6 +108,8 @@ type Result struct {
 type Env struct {
 	// Workspace is the absolute path that relative ones start from.
 	Workspace string
+	// Session is the id of the session that makes the call.
+	Session string
 	// Spill is a private directory, made on first use, for output that is too long for a result.
 	Spill string
 	// Secrets must not stand in a result. [Call.Execute] hides them, so a tool needs them only before it cuts text.
@@ -116,6 +123,10 @@ type Env struct {
 	Progress func(tail string)
 	// Ask waits for the user's answer. The question's CallID, Number and Total are filled in.
 	Ask func(ctx context.Context, question messages.Question) (messages.Answer, error)
+	// Permit returns nil if the call may have access that it could not declare, such as to the host of a redirect. It may wait for the user.
+	Permit func(ctx context.Context, access messages.Access) error
+	// Ports returns those that the jobs in the session's sandbox listen on.
+	Ports func(ctx context.Context) []messages.Port
 	// Delegate runs a subagent to its end.
 	Delegate func(ctx context.Context, work Assignment) (Result, error)
 	// Sender returns the session with its present rights, and the hops of the mail that its run has read.

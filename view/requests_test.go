@@ -102,6 +102,16 @@ func TestAnApprovalForAHostNamesTheCommandThatWantsIt(t *testing.T) {
 	}
 }
 
+func TestAnApprovalForAFetchShowsItsAddress(t *testing.T) {
+	ui := newTestUI()
+	r := requests{ui: ui, ask: ui.ask}
+	r.apply(messages.ApprovalRequested{Approval: messages.Approval{Host: "10.0.0.5", URL: "https://wiki.example/a?b=c"}})
+	box, _ := ui.draw(80, 20)
+	if screen := (&termtest.Screen{Text: plainText(box...)}); !screen.Shows("→ 10.0.0.5", "https://wiki.example/a?b=c") {
+		t.Errorf("the address is missing in:\n%s", screen.Text)
+	}
+}
+
 func TestAnApprovalForAFileShowsItsDiff(t *testing.T) {
 	u := start(t, stillScreen, scripted.Call("write_file", `{"path":".zettcode/x.py","content":"def f():\n    return '\u001b[8m'\n"}`), scripted.Say("done"))
 	screen := u.press("go", enter).see("Change this file? +2 -0", "│   .zettcode/x.py", "1 + def f():", "␛[8m")

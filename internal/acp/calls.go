@@ -24,7 +24,7 @@ func kindOf(action messages.Action) (kind protocol.ToolKind, onFile bool) {
 	switch action.Kind {
 	case messages.ToolRead, messages.ToolEdit, messages.ToolDelete:
 		return protocol.ToolKind(action.Kind), true
-	case messages.ToolSearch, messages.ToolExecute, messages.ToolThink:
+	case messages.ToolSearch, messages.ToolExecute, messages.ToolFetch, messages.ToolThink:
 		return protocol.ToolKind(action.Kind), false
 	case messages.ToolSubagent:
 		return protocol.ToolKindThink, false

@@ -59,14 +59,14 @@ func (t *transcript) approvalContent(approval messages.Approval, subject string)
 
 // ask does not wait for the answer, since other calls go on meanwhile.
 func (t *transcript) ask(event messages.ApprovalRequested) {
-	subject := cmp.Or(event.Host, event.Command, event.Path, event.Tool)
+	subject := cmp.Or(event.URL, event.Host, event.Command, event.Path, event.Tool)
 	call, shown := t.calls[event.CallID]
 	line, allowed := call.action.Line(false), protocol.ToolCallStatusInProgress
 	if event.Agent != "" || event.Host != "" || !shown {
 		// A subagent's calls are not shown, and a command goes on without its host. So the request gets a row that ends with the answer.
 		line = cmp.Or(event.Agent, "zettcode") + " asks: " + subject
 		if event.Host != "" {
-			line = "Connect to " + event.Host + " for " + cmp.Or(event.Agent, call.action.Subject, "a background command")
+			line = "Connect to " + event.Host + " for " + cmp.Or(event.Agent, event.URL, call.action.Subject, "a background command")
 		}
 		call.id, allowed = protocol.ToolCallId("approval-"+rand.Text()), protocol.ToolCallStatusCompleted
 		kind := protocol.ToolKindOther

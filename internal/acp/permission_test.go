@@ -104,13 +104,13 @@ func TestAHostAsksInARowOfItsOwn(t *testing.T) {
 	type arguments struct{}
 	fetch := tools.Define("fetch", "Fetch.", tools.Reads, func(string, arguments) (tools.Call, error) {
 		// It connects to nothing.
-		return tools.Call{Hosts: []string{"docs.example"}, Run: func(context.Context, *tools.Env) (tools.Result, error) { return tools.Result{Text: "ok"}, nil }}, nil
+		return tools.Call{Hosts: []string{"docs.example"}, URL: "https://docs.example/a?b", Run: func(context.Context, *tools.Env) (tools.Result, error) { return tools.Result{Text: "ok"}, nil }}, nil
 	})
 	s := newProject(t).connect(asking, zettcode.WithTools(fetch), script(scripted.Call("fetch", `{}`), scripted.Say("Done."))).open()
 	stop := s.begin("go")
 	request := <-s.asked
 	equal(t, request.Options[0].Name, "Allow this host for the session")
-	s.holds(asJSON(request), "Connect to docs.example for", "Network(docs.example)")
+	s.holds(asJSON(request), "Connect to docs.example for https://docs.example/a?b", "Network(docs.example)")
 	s.pick("once")
 	equal(t, <-stop, protocol.StopReasonEndTurn)
 	calls := s.view().calls

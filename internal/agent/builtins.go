@@ -29,6 +29,8 @@ func builtins(c *config.Config, custom []tools.Tool) []builtin {
 		{name: "compaction", on: c.Compaction.Self, tools: []tools.Tool{tools.CompactContext()}},
 		{name: "subagent", on: c.Harness.Subagent, features: func(b *Builder, _ *Messaging) plugins.Features { return b.taskFeatures() }},
 		{name: "sessions", on: messagingEnabled(c) || c.Harness.SubagentMessaging, features: func(_ *Builder, m *Messaging) plugins.Features { return m.features() }},
+		// A client without commands or without extensions was closed on purpose, and must not gain the network.
+		{name: "web", on: c.Plugins.Enabled && !c.Plugins.Disabled("shell"), tools: []tools.Tool{tools.WebFetch()}},
 		{name: customTools, on: len(custom) > 0, tools: custom},
 	}, func(b builtin) bool { return !b.on || c.Plugins.Disabled(b.name) })
 }
@@ -62,7 +64,9 @@ func CheckTools(c *config.Config, custom []tools.Tool) error {
 			if err != nil {
 				return &config.Error{Message: fmt.Sprintf("The tool %q %v", tool.Name, err)}
 			}
-			taken = append(taken, tool.Name)
+			if !tool.Replaceable {
+				taken = append(taken, tool.Name)
+			}
 		}
 	}
 	return nil

@@ -16,6 +16,7 @@ const (
 	// private addresses belong to the user's network, or to this machine.
 	private
 	loopback
+	linkLocal
 	// closed addresses are never connected to. A cloud's credentials are served at such.
 	closed
 )
@@ -35,6 +36,19 @@ func CanonicalHost(host string) (string, error) {
 		return "", fmt.Errorf("%.80q is not a host name or an address", host)
 	}
 	return strings.ToLower(strings.Join(labels, ".")), nil
+}
+
+// IsLoopback reports whether a canonical host spells this machine's loopback.
+func IsLoopback(host string) bool { return reachOfHost(host) == loopback }
+
+// IsPublic is false for a canonical host that spells an address of this machine or of the user's network.
+func IsPublic(host string) bool {
+	address, err := netip.ParseAddr(host)
+	if err != nil {
+		return !IsLoopback(host)
+	}
+	own, _ := net.InterfaceAddrs()
+	return reachOf(address, own) == public
 }
 
 // reachOfHost goes by the spelling of a canonical host, without a lookup.
@@ -62,10 +76,12 @@ func reachOf(address netip.Addr, own []net.Addr) reach {
 	case address.IsLoopback(), address.IsUnspecified():
 		return loopback
 	case in("64:ff9b::/96"): // NAT64 leads to the IPv4 address in the last four bytes
-		if inner := reachOf(netip.AddrFrom4([4]byte(address.AsSlice()[12:])), own); inner != loopback {
+		if inner := reachOf(netip.AddrFrom4([4]byte(address.AsSlice()[12:])), own); inner != loopback && inner != linkLocal {
 			return inner
 		}
 		return closed
+	case address.IsLinkLocalUnicast() && !in("169.254.169.0/24", "169.254.170.0/24", "169.254.0.0/24", "169.254.42.42/32", "fe80::a9fe:a9fe/128"):
+		return linkLocal
 	case !address.IsGlobalUnicast(), in("0.0.0.0/8", "100.100.100.200/32", "168.63.129.16/32", "fd00:ec2::/32", "fd20:ce::254/128"):
 		return closed
 	case address.IsPrivate(), in("100.64.0.0/10", "192.0.0.0/24", "64:ff9b:1::/48", "fec0::/10"), slices.ContainsFunc(own, isOwn):

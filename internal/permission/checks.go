@@ -69,7 +69,8 @@ var checks = []check{
 		return when(in.Access.Destructive && !in.Facts.ToolAllowed, "The tool says that it can destroy data.")
 	}},
 	{name: "network", outcome: Ask, offer: offerHosts, objection: func(in Input) string {
-		return when(len(in.Facts.Hosts) > 0, "It connects to "+strings.Join(in.Facts.Hosts, ", ")+".")
+		return when(len(in.Facts.Hosts) > 0 && !in.Access.OwnServer,
+			"It connects to "+strings.Join(in.Facts.Hosts, ", ")+when(in.Facts.PrivateHost, ", on this machine or your own network")+".")
 	}},
 	{name: "command", outcome: Ask, repeatable: true, offer: offerCommands, objection: func(in Input) string {
 		return when(in.runsAt(messages.PermissionAsk) && !in.Facts.CommandAllowed, "It runs with your rights, outside any sandbox.")

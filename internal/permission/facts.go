@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/zettcode/zettcode/internal/egress"
 	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
@@ -21,11 +22,14 @@ type Facts struct {
 	Store bool
 	// Sensitive are the paths that no rule allows and that hold credentials or, for writing, are protected or outside the workspace.
 	Sensitive []SensitivePath
-	// Hosts are those that no rule allows.
-	Hosts []string
+	// Hosts are those that no rule allows, and PrivateHost means that one of them is not public.
+	Hosts       []string
+	PrivateHost bool
 
 	// DenyRule and AskRule are the first of the user's rules that match, and DoubtfulRule one of either kind that cannot be ruled out.
 	DenyRule, AskRule, DoubtfulRule string
+	// ToolAsked means that an ask rule names the tool.
+	ToolAsked bool
 	// ToolAllowed and CommandAllowed mean that allow rules cover the tool, and every part of the command.
 	ToolAllowed, CommandAllowed bool
 	// CommandOffer is rules that would make CommandAllowed true.
@@ -74,6 +78,7 @@ func (i Inspector) Inspect(in Input) Input {
 		n.Facts.MissingWorkspace = i.Dir
 	}
 	n.matched(in.Rules.Deny.MatchTool(in.Tool), in.Rules.Ask.MatchTool(in.Tool))
+	n.Facts.ToolAsked = n.Facts.AskRule != ""
 	n.Facts.ToolAllowed = in.Rules.Allow.MatchTool(in.Tool) != ""
 	for _, path := range in.Access.Writes {
 		n.file(path, rules.Use{Tool: in.Tool, Writes: true})
@@ -83,8 +88,9 @@ func (i Inspector) Inspect(in Input) Input {
 	}
 	for _, host := range in.Access.Hosts {
 		n.matched(in.Rules.Deny.MatchHost(host), in.Rules.Ask.MatchHost(host))
-		if in.Rules.Allow.MatchHost(host) == "" {
-			n.Facts.Hosts = append(n.Facts.Hosts, host)
+		// A rule for all hosts opens only the public ones.
+		if public := egress.IsPublic(host); !in.Rules.Allow.NamesHost(host) && (!public || in.Rules.Allow.MatchHost(host) == "") {
+			n.Facts.Hosts, n.Facts.PrivateHost = append(n.Facts.Hosts, host), n.Facts.PrivateHost || !public
 		}
 	}
 	if in.Access.Command != "" || in.Access.Undeclared {

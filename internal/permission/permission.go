@@ -49,6 +49,8 @@ type Verdict struct {
 	// Path is the first path that needs approval, and Repeatable means that a grant can stand in for the approval.
 	Path       string
 	Repeatable bool
+	// EachCall means that the question is about the call, whichever host it names.
+	EachCall bool
 	// WithoutUndo means that the user is told that commands cannot be undone.
 	WithoutUndo bool
 	// Offer is rules that would allow the call from now on.
@@ -66,9 +68,9 @@ func Refuse(reason string) Verdict { return Verdict{Outcome: Deny, Reason: reaso
 
 // Approval returns what the user is asked about a call with this verdict.
 func (v Verdict) Approval(access messages.Access) messages.Approval {
-	approval := messages.Approval{Command: access.Command, Path: v.Path, Reason: v.Reason, Repeatable: v.Repeatable, WithoutUndo: v.WithoutUndo, Rules: v.Offer}
+	approval := messages.Approval{Command: access.Command, URL: access.URL, Path: v.Path, Reason: v.Reason, Repeatable: v.Repeatable, WithoutUndo: v.WithoutUndo, Rules: v.Offer}
 	// A yes to a host must not come to cover anything else.
-	if len(access.Hosts) == 1 && !access.Changes() && len(access.Reads) == 0 {
+	if len(access.Hosts) == 1 && !access.Changes() && len(access.Reads) == 0 && !v.EachCall {
 		approval.Host = access.Hosts[0]
 	}
 	return approval
@@ -111,6 +113,7 @@ func decideAtLevel(checks []check, in Input) Verdict {
 	}
 	verdict.Outcome, verdict.Check, verdict.Reason = Ask, asking[0].name, strings.Join(reasons, " ")
 	verdict.Repeatable, verdict.Offer = !slices.ContainsFunc(asking, func(c check) bool { return !c.repeatable }), offer(asking, in)
+	verdict.EachCall = in.Facts.ToolAsked
 	verdict.WithoutUndo = slices.ContainsFunc(asking, func(c check) bool { return c.name == checkNoUndo })
 	if paths := slices.Concat(in.Access.Writes, in.Access.Reads); len(paths) > 0 && in.Facts.AskRule != "" {
 		verdict.Path = paths[0]

@@ -165,8 +165,16 @@ func (l List) MatchTool(name string) string {
 
 // MatchHost takes a name or an address, without a port.
 func (l List) MatchHost(host string) string {
-	host = strings.TrimSuffix(strings.ToLower(host), ".")
-	return l.first(kindHost, func(r Rule) bool { return r.pattern == "" || wildcard(r.pattern, host) })
+	return l.first(kindHost, func(r Rule) bool { return r.pattern == "" || r.namesHost(host) })
+}
+
+// NamesHost is [List.MatchHost] without the rules for all hosts.
+func (l List) NamesHost(host string) bool {
+	return l.first(kindHost, func(r Rule) bool { return r.namesHost(host) }) != ""
+}
+
+func (r Rule) namesHost(host string) bool {
+	return wildcard(r.pattern, strings.TrimSuffix(strings.ToLower(host), "."))
 }
 
 func parseHostPattern(pattern string) (string, error) {

@@ -44,6 +44,9 @@ func (t *toolset) join(ctx context.Context, all []*loaded) []tools.Tool {
 	var joined []tools.Tool
 	for i, p := range all {
 		for _, tool := range parts[i] {
+			if tool.Replaceable && slices.ContainsFunc(slices.Concat(parts[i+1:]...), func(later tools.Tool) bool { return later.Name == tool.Name }) {
+				continue
+			}
 			if err := p.call(func() error { return t.check(&tool) }); err != nil {
 				t.failures.add(err)
 				continue

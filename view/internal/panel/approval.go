@@ -43,6 +43,8 @@ func approvalSubject(request messages.Approval, width int) (lines []text.Line) {
 		lines = append(lines, Verbatim(request.Host, "→ ", width)...)
 	}
 	switch {
+	case request.URL != "":
+		lines = append(lines, Verbatim(request.URL, "  ", width)...)
 	case request.Command != "":
 		lines = append(lines, Verbatim(request.Command, "$ ", width)...)
 	case request.Path != "" || request.Host == "":
