@@ -72,10 +72,19 @@ type ToolResult struct {
 	Display Display `json:"display"`
 	// Seen is the file content that the call showed to the model or wrote for it.
 	Seen []FileStamp `json:"seen,omitempty"`
+	// Reread is set if the result leaves out lines that an earlier one shows.
+	Reread *Reread `json:"reread,omitempty"`
 	// Compact asks for the conversation to be compacted before the next request.
 	Compact bool `json:"compact,omitempty"`
 	// Command is the user's command, on messages of [KindShell].
 	Command *ToolCall `json:"command,omitempty"`
+}
+
+// Reread points to the message that already has the lines from First to Last of a file.
+type Reread struct {
+	Seq   int `json:"seq"`
+	First int `json:"first"`
+	Last  int `json:"last"`
 }
 
 // Display is the part of a result that is for people.

@@ -32,6 +32,10 @@ func (m *Machine) accept(result *messages.Message) *messages.Message {
 		b.failed = map[string]bool{}
 	}
 	b.failed[result.Result.CallID] = result.Result.IsError
+	// A side question keeps no track of its reads, and a compaction that is near would drop the earlier one.
+	if r := m.run; r.Compacts && m.history.tokens(r.Limits.Overhead)+result.Tokens() < min(r.Limits.CompactAt, m.window()*9/10) {
+		m.history.shortenReread(result)
+	}
 	most := max(b.allowance-leastPerResult*(len(b.calls)-len(b.failed)), leastPerResult)
 	if text := result.Text(); messages.EstimateTokens(text) > most {
 		result.Parts[0] = messages.Text(shorten(text, most, "cut to fit the context window; ask for less at a time"))

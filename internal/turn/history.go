@@ -15,6 +15,7 @@ type history struct {
 	// open is the calls of the last reply that have no result.
 	open    []*messages.ToolCall
 	todos   []messages.Todo
+	reads   reads
 	lastSeq int
 	lastRun string
 
@@ -29,6 +30,7 @@ func (h *history) add(message *messages.Message) {
 	case messages.RoleAssistant:
 		h.open = message.Calls()
 	case messages.RoleTool:
+		h.noteRead(message)
 		h.open = slices.DeleteFunc(h.open, func(call *messages.ToolCall) bool { return call.ID == message.Result.CallID })
 	}
 	if !message.Aside || message.IsRequest() {
@@ -56,9 +58,10 @@ func (h *history) replaceOlder(summary *messages.Message) {
 	visible := []*messages.Message{summary}
 	for _, message := range h.visible {
 		if message.Seq >= summary.Compaction.KeepFrom && message.Kind != messages.KindSummary {
-			visible = append(visible, message)
+			visible = append(visible, withoutLostReference(message, summary.Compaction.KeepFrom))
 		}
 	}
+	h.reads.forget(summary.Compaction.KeepFrom)
 	h.visible, h.todos = visible, summary.Compaction.Todos
 	h.estimate, h.counted = size(visible), 0
 }
