@@ -30,7 +30,7 @@ func (c Call) Execute(ctx context.Context, env *Env) Result {
 	result, err := c.Run(ctx, env)
 	env.Secrets.Dotenvs().Refresh()
 	if err != nil {
-		reason := err.Error()
+		reason := env.explainFailure(ctx, err)
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 			reason = "Cancelled before it finished."
 		}

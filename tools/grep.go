@@ -56,7 +56,7 @@ func Grep() Tool {
 			return Call{}, err
 		}
 		run := func(ctx context.Context, env *Env) (Result, error) {
-			return args.run(ctx, env, search{root: root, filter: filter}, readings)
+			return root.noteLookalike(args.run(ctx, env, search{root: root, filter: filter}, readings))
 		}
 		return Call{Action: root.searchAction("Searching", "Searched", args.Pattern), Path: root.path, Run: run}, nil
 	}).With(Traits{Kind: messages.ToolSearch, Portable: true})

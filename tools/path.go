@@ -10,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -21,8 +20,11 @@ type toolPath struct {
 	path string
 	// name is for models and people: relative if it is in the workspace.
 	name string
+	// lookalike means that the model named a missing path that looks like this one.
+	lookalike bool
 }
 
+// locate settles which file a call is about, before permissions judge it.
 func locate(workspace, path string) (toolPath, error) {
 	const longestPath = 4096
 	switch {
@@ -39,10 +41,16 @@ func locate(workspace, path string) (toolPath, error) {
 		path = filepath.Join(workspace, path)
 	}
 	path = filepath.Clean(path)
+	found := named(workspace, findLookalike(path))
+	found.lookalike = found.path != path
+	return found, nil
+}
+
+func named(workspace, path string) toolPath {
 	if rel, err := filepath.Rel(workspace, path); err == nil && filepath.IsLocal(rel) {
-		return toolPath{path, filepath.ToSlash(rel)}, nil
+		return toolPath{path: path, name: filepath.ToSlash(rel)}
 	}
-	return toolPath{path, filepath.ToSlash(path)}, nil
+	return toolPath{path: path, name: filepath.ToSlash(path)}
 }
 
 // fileCall is a call on one file. The action gets the file's name as its subject.
@@ -55,7 +63,7 @@ func fileCall(workspace, path string, action messages.Action, run func(ctx conte
 	return Call{
 		Action: action,
 		Path:   file.path,
-		Run:    func(ctx context.Context, env *Env) (Result, error) { return run(ctx, env, file) },
+		Run:    func(ctx context.Context, env *Env) (Result, error) { return file.noteLookalike(run(ctx, env, file)) },
 	}, nil
 }
 
@@ -100,25 +108,10 @@ var (
 // explain puts a failure of the file system in the model's terms.
 func (p toolPath) explain(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s %w. %s", p.name, errMissing, p.suggest())
+		return missingError{p}
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("%s: %w", p.name, failure.Err)
 	}
 	return err
-}
-
-// suggest looks for a similar name in the same directory.
-func (p toolPath) suggest() string {
-	const fallback = "Use glob to find the right path."
-	dir, err := os.OpenFile(filepath.Dir(p.path), readFlags, 0)
-	if err != nil {
-		return fallback
-	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(maxLines)
-	if hint := plain.Suggest(filepath.Base(p.path), names); strings.HasPrefix(hint, "Did you mean") {
-		return hint
-	}
-	return fallback
 }

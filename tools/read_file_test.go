@@ -26,8 +26,8 @@ func TestReadRanges(t *testing.T) {
 	s.gives(ReadFile(), pathArgs{"src"}, "src is a directory with 2 items.\nlib/\nmain.go")
 	s.fails(ReadFile(), readFileArgs{"f", 5, 0}, "f has 4 lines")
 	s.fails(ReadFile(), readFileArgs{"f", 1, -1}, "negative")
-	s.fails(ReadFile(), pathArgs{"src/mian.go"}, "src/mian.go does not exist. Did you mean main.go?")
-	s.fails(ReadFile(), pathArgs{"no/where"}, "Use glob")
+	s.fails(ReadFile(), pathArgs{"src/mian.go"}, "src/mian.go does not exist. Did you mean src/main.go?")
+	s.fails(ReadFile(), pathArgs{"no/where"}, "Nothing else in the workspace has that name")
 	s.fails(ReadFile(), pathArgs{"bin"}, "binary file (2 bytes)")
 }
 

@@ -19,7 +19,7 @@ type Tool struct {
 	// Effect is what the tool's calls do. Each [Call] says what to.
 	Effect Effect
 	Traits
-	// Prepare checks the arguments and describes the call. It does no I/O. Its error goes to the model.
+	// Prepare checks the arguments and describes the call. It changes nothing and returns at once. Its error goes to the model.
 	Prepare func(workspace string, arguments json.RawMessage) (Call, error)
 }
 
