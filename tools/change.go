@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/zettcode/zettcode/internal/notebook"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/secrets"
@@ -29,6 +30,8 @@ type document struct {
 	missing error
 	stamp   messages.FileStamp
 	stored  encoding
+	// cells is set for a notebook, whose text is then that of its cells.
+	cells *notebook.Notebook
 	// text has the file's own line endings.
 	text string
 	// masked is the text as the model sees it, to which its changes refer.
@@ -48,6 +51,7 @@ func change(env *Env, p toolPath, work func(doc *document) (Result, error)) (Res
 	} else if err != nil {
 		return Result{}, err
 	}
+	doc.openCells()
 	doc.noteSecrets(env, doc.text)
 	doc.masked = env.Secrets.Mask(doc.text)
 	return work(doc)
@@ -110,7 +114,10 @@ func (d *document) save(ctx context.Context, env *Env, masked, report string, kn
 	if env.dryRun {
 		return result, nil
 	}
-	data := d.stored.encode(text)
+	data, err := d.encode(text)
+	if err != nil {
+		return Result{}, fmt.Errorf("nothing was written: %w", err)
+	}
 	if err := d.write(data); err != nil {
 		return Result{}, fmt.Errorf("could not write %w", d.explain(err))
 	}

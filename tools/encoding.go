@@ -68,10 +68,14 @@ func isLegacy(text string) bool {
 	return balance > 0
 }
 
-// sniffBytes is how much of a file decides whether it is binary: it is if that part holds a NUL.
+// sniffBytes is how much of a file decides whether it is binary: it is if that part holds a NUL, or starts a PDF.
 const sniffBytes = 8000
 
-func isBinary(text []byte) bool { return bytes.IndexByte(text[:min(len(text), sniffBytes)], 0) >= 0 }
+func isBinary(text []byte) bool {
+	return bytes.IndexByte(text[:min(len(text), sniffBytes)], 0) >= 0 || isPDF(text)
+}
+
+func isPDF(start []byte) bool { return bytes.HasPrefix(start, []byte("%PDF-")) }
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 

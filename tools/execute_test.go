@@ -73,5 +73,5 @@ func TestCancelledCallsChangeNothing(t *testing.T) {
 			t.Error(result.Text)
 		}
 	}
-	s.gives(Grep(), grepArgs{Pattern: "^"}, "f:1:a\n")
+	s.gives(Grep(), grepArgs{Pattern: "^"}, "f\n1:a\n")
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/zettcode/zettcode/internal/notebook"
 )
 
 // A search for a name is mostly followed by a read of its definition. A narrow search shows that at once.
@@ -41,7 +43,7 @@ func showDefinition(env *Env, files []fileMatches) {
 			}
 		}
 	}
-	if total > fewMatches || definitions != 1 {
+	if total > fewMatches || definitions != 1 || notebook.Named(file.path) {
 		return
 	}
 	number := file.kept[at].line

@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"sync"
+
+	"github.com/zettcode/zettcode/internal/notebook"
 )
 
 const (
@@ -48,14 +50,23 @@ func (s *fileScan) file(ctx context.Context, path string) error {
 	defer file.Close()
 	buffer := scanBuffers.Get().(*[scanBytes]byte)
 	defer scanBuffers.Put(buffer)
-	return s.stream(ctx, file, buffer[:0])
+	source := io.Reader(file)
+	if notebook.Named(path) {
+		if source, _, err = asCells(file); err != nil {
+			return err
+		}
+	}
+	return s.stream(ctx, source, buffer[:0])
 }
 
-var errBinary = errors.New("is a binary file, which grep skips: use grep -a or strings in the shell")
+var errBinary = errors.New("is a binary file, which grep skips: use grep -a, strings or pdftotext in the shell")
 
 // stream keeps in the buffer the last lines searched, as context, and then what is still to be searched.
 func (s *fileScan) stream(ctx context.Context, source io.Reader, buffer []byte) error {
 	buffer, err := refill(source, buffer)
+	if isPDF(buffer) {
+		return errBinary
+	}
 	stored := encodingOf(buffer)
 	buffer = slices.Delete(buffer, 0, len(stored.mark))
 	if stored.utf16 != nil {

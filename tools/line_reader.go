@@ -35,6 +35,8 @@ func newLineReader(name string, source io.Reader, size int64) (*lineReader, erro
 	switch {
 	case !isBinary(start):
 		return &lineReader{Reader: text}, nil
+	case isPDF(start):
+		return nil, fmt.Errorf("%s is a PDF (%d bytes): get its text with a shell command such as pdftotext -layout FILE -", name, size)
 	case isImage:
 		return nil, fmt.Errorf("%s is an image (%d bytes): use view_image, if you have that tool", name, size)
 	}

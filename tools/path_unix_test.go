@@ -19,5 +19,5 @@ func TestPipesAndDevicesNeverBlock(t *testing.T) {
 	s.fails(EditFile(), replacing("pipe", "a", "b"), "not a regular file")
 	s.fails(WriteFile(), writeFileArgs{"pipe", "a"}, "not a regular file")
 	s.fails(ReadFile(), pathArgs{"pipe/below"}, "not a directory")
-	s.gives(Grep(), grepArgs{Pattern: "a"}, "f:1:a\n")
+	s.gives(Grep(), grepArgs{Pattern: "a"}, "f\n1:a\n")
 }

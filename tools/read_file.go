@@ -9,7 +9,9 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/zettcode/zettcode/internal/notebook"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -59,12 +61,16 @@ func (args readFileArgs) read(env *Env, name string, file openFile) (Result, err
 	if whole {
 		source = io.TeeReader(file, sum)
 	}
+	source, cells, err := file.text(source)
+	if err != nil {
+		return Result{}, err
+	}
 	lines, err := newLineReader(name, source, file.size)
 	if err != nil {
 		return Result{}, err
 	}
 	lines.skip(first - 1)
-	shown := readPage(env, lines, min(cmp.Or(args.LineCount, pageLines), pageLines))
+	shown := readPage(env, lines, min(cmp.Or(args.LineCount, pageLines), pageLines), cells)
 	if whole {
 		lines.skipAll()
 	}
@@ -92,12 +98,24 @@ func (args readFileArgs) firstLine(name string, file openFile) (int, error) {
 	if args.StartLine >= 0 {
 		return max(args.StartLine, 1), nil
 	}
-	lines, err := newLineReader(name, io.NewSectionReader(file, 0, file.size), file.size)
+	source, _, err := file.text(io.NewSectionReader(file, 0, file.size))
+	if err != nil {
+		return 0, err
+	}
+	lines, err := newLineReader(name, source, file.size)
 	if err != nil {
 		return 0, err
 	}
 	lines.skipAll()
 	return max(lines.count+1+args.StartLine, 1), lines.err
+}
+
+// text returns the file's content as the model sees it, and the notebook if it is one.
+func (f openFile) text(content io.Reader) (io.Reader, *notebook.Notebook, error) {
+	if !notebook.Named(f.resolved) || f.size > maxChangeBytes {
+		return content, nil, nil
+	}
+	return asCells(content)
 }
 
 // page is the part of a file that one call shows.
@@ -108,23 +126,38 @@ type page struct {
 	uncut []span
 	// cut means that a line is not, but more of it could be.
 	cut bool
+	// garbled is the first line that is not UTF-8.
+	garbled    string
+	isNotebook bool
 }
 
-func readPage(env *Env, lines *lineReader, count int) *page {
+// readPage shows the outputs of cells, which may be nil, below their source.
+func readPage(env *Env, lines *lineReader, count int, cells *notebook.Notebook) *page {
 	lineBytes := 4000
 	if count == 1 {
 		lineBytes = pageBytes - 100
 	}
-	p := &page{}
+	p, room := &page{isNotebook: cells != nil}, pageLines
+	var outputs map[int]string
+	if cells != nil {
+		outputs = cells.Outputs()
+	}
 	for p.count < count && lines.more() {
 		line, length := lines.next(lineBytes + secretBytes)
+		if p.garbled == "" && len(line) == length && !utf8.ValidString(line) {
+			p.garbled = line
+		}
 		line = env.Secrets.Clean(line)
 		cut := length > lineBytes+secretBytes || len(line) > lineBytes
 		if cut {
 			line = fmt.Sprintf("%s… [line cut: %d bytes in all]", plain.Head(line, lineBytes), length)
 		}
 		line = fmt.Sprintf("%d\t%s\n", lines.count, line)
-		if p.text.Len()+len(line) > pageBytes {
+		if output := outputs[lines.count]; output != "" && len(line) < pageBytes/2 {
+			line += quoteOutput(env, output)
+		}
+		room -= strings.Count(line, "\n")
+		if p.text.Len()+len(line) > pageBytes || room < 0 {
 			break
 		}
 		p.text.WriteString(line)
@@ -145,6 +178,8 @@ func readPage(env *Env, lines *lineReader, count int) *page {
 func (p *page) footer(first, counted int, ended bool) string {
 	var note string
 	switch last := first + p.count - 1; {
+	case p.count == 0 && p.isNotebook:
+		return "(The notebook has no cells. To add some, use write_file, and start each with the line " + notebook.NewHeader + ")"
 	case p.count == 0:
 		return "(The file is empty.)"
 	case !ended:
@@ -155,7 +190,30 @@ func (p *page) footer(first, counted int, ended bool) string {
 	if p.cut {
 		note += "[To see more of a cut line, read it alone with line_count=1.]\n"
 	}
+	if p.garbled != "" {
+		note += encodingNote(p.garbled)
+	}
+	if p.isNotebook {
+		note += notebookNote
+	}
 	return note
+}
+
+// encodingNote guesses from a line: the letters of Western languages mostly stand alone among those of ASCII.
+func encodingNote(line string) string {
+	alone, paired := 0, 0
+	for i := range len(line) {
+		if line[i] >= utf8.RuneSelf && i+1 < len(line) && line[i+1] >= utf8.RuneSelf {
+			paired++
+		} else if line[i] >= utf8.RuneSelf {
+			alone++
+		}
+	}
+	guess := "probably Latin-1 or Windows-1252"
+	if paired >= alone {
+		guess = "perhaps GBK, Shift JIS or Windows-1251"
+	}
+	return "[The file is not UTF-8 (" + guess + "). \uFFFD stands for its other bytes, which edits keep: match the text around them. iconv can show them.]\n"
 }
 
 func listDirectory(p toolPath) (Result, error) {

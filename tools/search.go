@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/zettcode/zettcode/internal/notebook"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/walk"
@@ -130,6 +131,8 @@ func (s *search) inspect(ctx context.Context, env *Env, entry walk.Entry, found 
 		found.skipped.add(skippedBinary, s.name(entry))
 	case err != nil:
 		found.skipped.add(skippedRest, s.name(entry))
+	case notebook.Named(entry.Path):
+		found.skipped.add(skippedOutputs, s.name(entry))
 	}
 	if file.count > 0 {
 		file.path, file.name = entry.Path, s.name(entry)

@@ -19,6 +19,7 @@ const (
 	// The reasons from here on are usual, and are told only if nothing was found.
 	skippedIgnored
 	skippedBinary
+	skippedOutputs
 	skippedDirectory
 	skipReasons
 )
@@ -29,6 +30,7 @@ func (r skipReason) String() string {
 		skippedLink:      "Symlinks, searched only if given as path",
 		skippedIgnored:   "Ignored by git, searched only if given as path",
 		skippedBinary:    "Binary, not searched",
+		skippedOutputs:   "Notebooks, searched without their outputs and metadata",
 		skippedDirectory: "The glob fits directories; add /** for their files",
 	}[r]
 }
