@@ -64,11 +64,19 @@ func TestACompactionLeavesNoReferenceToWhatItDropped(t *testing.T) {
 	p := newProject(t)
 	p.write("f", longFile(500))
 	read := scripted.Call("read_file", `{"path":"f"}`)
-	model := scripted.New(read, read, overflow, scripted.Say("a summary"), read, scripted.Say("ok"))
+	steps, results := []scripted.Reply{read, read, overflow, read, scripted.Say("ok")}, []string{}
+	model := scripted.Func(func(request providers.Request) scripted.Reply {
+		if len(request.Tools) == 0 {
+			return scripted.Say("a summary")
+		}
+		results = append(results, strings.Join(texts(request, messages.RoleTool), ""))
+		return steps[len(results)-1]
+	})
 	must(p.open(with(model)).Prompt(t.Context(), "go"))
-	results := strings.Join(texts(lastRequest(model), messages.RoleTool), "")
-	holds(t, results, "the compaction has dropped their earlier copy", "500\ta line")
-	equal(t, "the note is left", strings.Contains(results, unchanged), false)
+	holds(t, results[2], unchanged)
+	holds(t, results[3], "the compaction has dropped their earlier copy")
+	holds(t, results[4], "1\ta line")
+	equal(t, "the note is left", strings.Contains(results[3]+results[4], unchanged), false)
 }
 
 func TestWhatWasCutOrOnlyTheParentReadIsRepeated(t *testing.T) {
