@@ -98,6 +98,8 @@ linters:
             - github.com/zettcode/zettcode/internal/safefile
             - github.com/zettcode/zettcode/internal/egress
             - github.com/zettcode/zettcode/internal/fetch
+            - github.com/zettcode/zettcode/internal/bash
+            - github.com/zettcode/zettcode/internal/excerpt
             - github.com/zettcode/zettcode/internal/walk
             - github.com/zettcode/zettcode/internal/diff
         plugins:

@@ -43,7 +43,7 @@ func TestWhatIsUndeclaredFailsClosed(t *testing.T) {
 func TestACommandThatIsNotDeclaredDoesNotStart(t *testing.T) {
 	p, model := newProject(t), scripted.New(scripted.Call("own", "{}"), scripted.Say("ok"))
 	sly := declaring(tools.Reads, tools.Call{Run: func(ctx context.Context, env *tools.Env) (tools.Result, error) {
-		process, _, err := env.Shell.Start(ctx, "echo x > ran", false)
+		process, _, err := env.Shell.Start(ctx, "echo x > ran", tools.Foreground)
 		if err == nil {
 			<-process.Done()
 		}

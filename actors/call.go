@@ -36,6 +36,9 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 		return b.guard.permit(ctx, c.ToolCall, messages.Access{Hosts: []string{strings.ToLower(host)}})
 	}
 	result := b.guard.env.Execute(ctx, call, verdict, use.Env)
+	if result.Unfinished != nil && c.needs().Changes() {
+		b.recorder.cover(b.working, result.Unfinished, b.publish)
+	}
 	logging.From(ctx).Debug("tool", "call", c.ID, "tool", c.Name, "took", time.Since(began), "bytes", len(result.Text), "failed", result.IsError)
 	// A hook would look at the files here, not at those on a worker.
 	if b.hooks.AfterTool != nil && ctx.Err() == nil && b.guard.env.Location().Worker == "" {

@@ -30,6 +30,21 @@ func (r recorder) begin(ctx context.Context, scope checkpoint.Scope, publish fun
 	return end
 }
 
+// cover keeps a checkpoint open for a command that outlives its call, until it is done or the run ends. Later changes may be the user's.
+func (r recorder) cover(run context.Context, done <-chan struct{}, publish func(messages.Event)) {
+	if isDone(done) {
+		return
+	}
+	end := r.begin(run, checkpoint.Scope{Commands: true, Until: run.Done()}, publish)
+	go func() {
+		defer end()
+		select {
+		case <-done:
+		case <-run.Done():
+		}
+	}()
+}
+
 // sharedCheckpoint surrounds the calls of a batch that change something. Calls that
 // overlap share one, and the wait for an approval lies outside any.
 type sharedCheckpoint struct {

@@ -51,7 +51,15 @@ func (s *services) newLocalEnv(dir string) *localEnv {
 func (e *localEnv) Location() Location { return Location{Dir: e.Dir, OS: runtime.GOOS} }
 
 func (e *localEnv) Decide(ctx context.Context, call Call, authority permission.Authority) (permission.Verdict, error) {
-	in := e.Inspect(permission.Input{Tool: call.Tool.Name, Access: call.Access, Authority: authority, Ceiling: e.options.Ceiling})
+	in := permission.Input{Tool: call.Tool.Name, Access: call.Access, Authority: authority, Ceiling: e.options.Ceiling}
+	if id := call.Access.Job; id != 0 {
+		process, err := callShell{env: e, owner: call.owner}.Job(ctx, id)
+		if err != nil {
+			return permission.Verdict{}, err
+		}
+		in.Facts.JobLimits = process.Limits()
+	}
+	in = e.Inspect(in)
 	// A checkout of a task's own needs no undo.
 	if e == e.home && in.ReliesOnUndo() {
 		in.Facts.NoUndo = e.checkpoints.Uncovered(ctx)
@@ -94,7 +102,7 @@ type callShell struct {
 	declared bool
 }
 
-func (s callShell) Start(ctx context.Context, command string, background bool) (*sandbox.Process, int, error) {
+func (s callShell) Start(ctx context.Context, command string, mode tools.Mode) (*sandbox.Process, int, error) {
 	switch {
 	case !s.declared:
 		return nil, 0, errors.New("the tool started a command that its call does not declare, so it did not run. The tool must set Call.Command")
@@ -102,7 +110,7 @@ func (s callShell) Start(ctx context.Context, command string, background bool) (
 		return nil, 0, context.Cause(ctx)
 	}
 	request := s.confined
-	request.Script, request.Dir, request.Background = command, s.env.Dir, background
+	request.Script, request.Dir, request.Background, request.Terminal = command, s.env.Dir, mode != tools.Foreground, mode == tools.Terminal
 	// The caller must get the process even after a cancel, since it is the one to end it.
 	started, err := ask(context.WithoutCancel(ctx), s.env.sandbox, func(r reply[job]) sandboxMessage {
 		return startProcess{request, s.owner, r}
@@ -111,6 +119,10 @@ func (s callShell) Start(ctx context.Context, command string, background bool) (
 		s.env.started(started.process)
 	}
 	return started.process, started.ID, err
+}
+
+func (s callShell) Detach(ctx context.Context, process *sandbox.Process) (int, error) {
+	return ask(ctx, s.env.sandbox, func(r reply[int]) sandboxMessage { return detachProcess{process, s.owner, r} })
 }
 
 func (s callShell) Job(ctx context.Context, id int) (*sandbox.Process, error) {

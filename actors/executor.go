@@ -24,6 +24,8 @@ const (
 // batch is the tool calls of one reply, and what they get from the run.
 type batch struct {
 	*services
+	// working ends when the run has made its last change.
+	working       context.Context
 	owner         owner
 	setup         *Setup
 	calls         []*messages.ToolCall
@@ -78,7 +80,7 @@ func spawnExecutor(ctx context.Context, above parent, b *batch) {
 			for i, call := range b.calls {
 				calls[i] = b.toolbox.Prepare(ctx, b.guard.env.Location().Dir, b.originals.restore(call))
 				command := calls[i].Access.Command
-				calls[i].owner, calls[i].onlyReads = b.owner, command != "" && sandbox.ReadOnly(command, b.home.Policy)
+				calls[i].owner, calls[i].onlyReads = b.owner, command != "" && calls[i].Access.Job == 0 && sandbox.ReadOnly(command, b.home.Policy)
 				if len(calls[i].Access.Writes) > 0 {
 					b.writers.Add(1)
 				}

@@ -81,6 +81,7 @@ func (r *run) wrapUp(end turn.End) bool {
 		return false
 	}
 	r.wrappedUp = true
+	r.stopWorking()
 	result := messages.Result{Text: end.Text, SessionID: r.conversation.info.ID, Stop: end.Stop, Usage: r.usage}
 	r.await(wrappedUp{end}, func(notify func(error)) stepOutput {
 		if settle {

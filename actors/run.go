@@ -28,6 +28,9 @@ type run struct {
 	began  time.Time
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	// working ends a little earlier: once changes to files are no longer the run's.
+	working     context.Context
+	stopWorking context.CancelFunc
 
 	// step numbers the waits: each model call, batch and round of hooks.
 	step  int
@@ -92,6 +95,7 @@ func newRun(request *runRequest, deps runDeps) *run {
 	r := &run{runRequest: request, runDeps: deps, id: newID(), began: time.Now()}
 	r.ceiling = messages.Rights{Level: messages.PermissionFull, ReadOnly: request.Spec.ReadOnly || request.ReadOnly}
 	r.ctx, r.cancel = context.WithCancelCause(logging.With(deps.actor.life, slog.String("session", deps.conversation.info.ID), slog.String("run", r.id)))
+	r.working, r.stopWorking = context.WithCancel(r.ctx)
 	return r
 }
 
@@ -242,7 +246,7 @@ func (r *run) takeOutcome(o modelOutcome) []turn.Effect {
 func (r *run) runTools(e turn.RunTools) {
 	r.usedTools = true
 	b := &batch{
-		services: r.services, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: r.conversation.seen,
+		services: r.services, working: r.working, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: r.conversation.seen,
 		owner: owner{r.conversation.info.ID, r.conversation.info.Parent}, subagentSlots: r.subagentSlots, recorder: r.recorder,
 		guard:  guard{options: r.options, env: r.env, session: r.actor.ref, parent: r.parent, trusted: r.Spec.Trusted},
 		report: r.nextStep(), originals: r.originals, problems: r.conversation.problems,

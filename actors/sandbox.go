@@ -1,13 +1,13 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/secrets"
@@ -37,15 +37,16 @@ type job struct {
 	process *sandbox.Process
 }
 
+func newJob(process *sandbox.Process, of owner) job {
+	return job{messages.Job{Session: of.session, Command: process.Script(), Started: process.Started()}, of.parent, process}
+}
+
 func findJob(jobs []job, id int) (*sandbox.Process, error) {
-	if len(jobs) == 0 {
-		return nil, fmt.Errorf("there is no job %d: this session has started no command in the background since zettcode started", id)
-	}
 	if i := slices.IndexFunc(jobs, func(j job) bool { return j.ID == id }); i >= 0 {
 		return jobs[i].process, nil
 	}
 	ids := mapEach(jobs, func(j job) string { return strconv.Itoa(j.ID) })
-	return nil, fmt.Errorf("there is no job %d. The jobs are: %s", id, plain.List(ids))
+	return nil, fmt.Errorf("there is no job %d (the jobs are: %s). Jobs end when zettcode exits, so one from before a resume is gone: start it again", id, cmp.Or(plain.List(ids), "none"))
 }
 
 // running includes a server that the shell has left behind.
@@ -70,6 +71,11 @@ type (
 		process *sandbox.Process
 		err     error
 	}
+	detachProcess struct {
+		process *sandbox.Process
+		owner   owner
+		reply   reply[int]
+	}
 	adoptProgram struct {
 		program *exec.Cmd
 		reply   reply[func()]
@@ -84,10 +90,11 @@ type (
 	endCommands struct{ session string }
 )
 
-func (startProcess) toSandbox() {}
-func (adoptProgram) toSandbox() {}
-func (listJobs) toSandbox()     {}
-func (endCommands) toSandbox()  {}
+func (startProcess) toSandbox()  {}
+func (detachProcess) toSandbox() {}
+func (adoptProgram) toSandbox()  {}
+func (listJobs) toSandbox()      {}
+func (endCommands) toSandbox()   {}
 
 // sandboxActor owns every child process. Its crash kills them all, and it starts again.
 type sandboxActor struct {
@@ -106,15 +113,20 @@ func (a *sandboxActor) receive(message sandboxMessage) {
 	case startProcess:
 		a.start(m)
 	case processStarted:
-		started := job{messages.Job{Session: m.owner.session, Command: m.command.Script, Started: time.Now()}, m.owner.parent, m.process}
+		if m.err != nil {
+			m.reply.fail(m.err)
+			return
+		}
+		started := newJob(m.process, m.owner)
 		switch {
-		case m.err != nil:
 		case m.command.Background:
 			started = a.add(started)
 		case m.command.Jail != nil:
 			a.foreground = append(slices.DeleteFunc(a.foreground, job.gone), started)
 		}
-		m.reply.send(started, m.err)
+		m.reply.ok(started)
+	case detachProcess:
+		m.reply.send(a.detach(m))
 	case adoptProgram:
 		a.work(func() sandboxMessage {
 			release, err := a.runner.Adopt(m.program)
@@ -151,14 +163,34 @@ func (a *sandboxActor) adoptServers() {
 	})
 }
 
+// makeRoom forgets the oldest job that has ended, if there are too many.
+func (a *sandboxActor) makeRoom() error {
+	if len(a.jobs) < mostJobs {
+		return nil
+	}
+	oldest := slices.IndexFunc(a.jobs, func(j job) bool { return !j.running() })
+	if oldest < 0 {
+		return errors.New("64 commands already run in the background. End one with shell_job first")
+	}
+	a.jobs = slices.Delete(a.jobs, oldest, oldest+1)
+	return nil
+}
+
+func (a *sandboxActor) detach(m detachProcess) (id int, err error) {
+	if err := a.makeRoom(); err != nil {
+		return 0, err
+	}
+	a.foreground = slices.DeleteFunc(a.foreground, func(j job) bool { return j.process == m.process })
+	a.goroutines.Go(m.process.Detach)
+	return a.add(newJob(m.process, m.owner)).ID, nil
+}
+
 func (a *sandboxActor) start(m startProcess) {
-	if m.command.Background && len(a.jobs) >= mostJobs {
-		oldest := slices.IndexFunc(a.jobs, func(j job) bool { return !j.running() })
-		if oldest < 0 {
-			m.reply.fail(errors.New("64 commands already run in the background. End one with shell_job first"))
+	if m.command.Background {
+		if err := a.makeRoom(); err != nil {
+			m.reply.fail(err)
 			return
 		}
-		a.jobs = slices.Delete(a.jobs, oldest, oldest+1)
 	}
 	a.work(func() sandboxMessage {
 		m.command.Env, m.command.Spill = append(sandbox.Environment(a.secrets.Withheld()), m.command.Env...), a.spill

@@ -9,6 +9,8 @@ type Access struct {
 	// Command is the shell command that the call runs, and Unconfined asks to run it outside the sandbox.
 	Command    string `json:"command,omitempty"`
 	Unconfined bool   `json:"unconfined,omitempty"`
+	// Job means that Command is not started, but typed into that job. It may then be in any language.
+	Job int `json:"job,omitempty"`
 	// Hosts are those that the call itself connects to.
 	Hosts []string `json:"hosts,omitempty"`
 	// URL is what it fetches there, for the user to see.

@@ -14,6 +14,8 @@ type Approval struct {
 	Tool   string `json:"tool"`
 	// Command is exactly what will run. It is empty when the call is not a command.
 	Command string `json:"command,omitempty"`
+	// Job means that Command is typed into that job. [AllowCommand] is then not on offer, and counts as [Allow].
+	Job int `json:"job,omitempty"`
 	// Path is the first of the call's files that needs approval. It is empty if none does.
 	Path string `json:"path,omitempty"`
 	// Diff is the change to a file, as a unified diff, if the tool can tell it beforehand.

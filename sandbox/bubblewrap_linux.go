@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"time"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -17,6 +18,7 @@ import (
 
 // bubblewrapJail has bubblewrap make namespaces once, and starts each command in them.
 type bubblewrapJail struct {
+	policy *Policy
 	// nsenter is empty for root.
 	bwrap, nsenter string
 	landlock       int
@@ -29,7 +31,7 @@ func prepareBubblewrap(policy *Policy) (confinement, error) {
 }
 
 func prepareBubblewrapWith(policy *Policy, landlockVersion int) (c confinement, err error) {
-	b := &bubblewrapJail{landlock: landlockVersion, privateNetwork: !policy.options.Network}
+	b := &bubblewrapJail{policy: policy, landlock: landlockVersion, privateNetwork: !policy.options.Network}
 	if b.bwrap, err = trustedProgram(policy, "bwrap"); err != nil {
 		return c, err
 	}
@@ -67,10 +69,40 @@ func (b *bubblewrapJail) start(l launch) error {
 		l.useProxy(shared.network.admit())
 	}
 	l.cmd.Dir = safefile.RealPath(l.cmd.Dir)
-	if b.nsenter != "" {
-		view.enterWith(b.nsenter, l.cmd)
+	if b.nsenter == "" {
+		return view.thread.do(l.cmd.Start)
 	}
+	// The directory of nsenter's own option would lie in our mount namespace, with all of the host below its parents.
+	changeDirLater(l.cmd)
+	if l.terminal != nil {
+		return b.startInTerminal(l, view)
+	}
+	view.enterWith(b.nsenter, l.cmd)
 	return view.thread.do(l.cmd.Start)
+}
+
+// startInTerminal has the shell take the terminal behind nsenter, which Ctrl-C would kill, and whose group has no id in the namespace.
+func (b *bubblewrapJail) startInTerminal(l launch, view *mountView) error {
+	setsid, err := trustedProgram(b.policy, "setsid")
+	if err != nil {
+		return fmt.Errorf("a terminal in the sandbox needs setsid of util-linux, which %w", err)
+	}
+	l.cmd.SysProcAttr.Setctty = false
+	wrap(l.cmd, setsid, []string{"-c"})
+	view.enterWith(b.nsenter, l.cmd)
+	if err := view.thread.do(l.cmd.Start); err != nil {
+		return err
+	}
+	master, err := l.terminal.master.SyscallConn()
+	for deadline := time.Now().Add(10 * time.Second); err == nil && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		var leader uint32
+		err = master.Control(func(descriptor uintptr) { leader, _ = unix.IoctlGetUint32(int(descriptor), unix.TIOCGSID) })
+		if leader != 0 {
+			l.terminal.leader = &os.Process{Pid: int(leader)}
+			return nil
+		}
+	}
+	return errors.Join(errors.New("the sandbox could not give the command its terminal"), err, l.cmd.Process.Kill(), l.cmd.Wait())
 }
 
 // namespacesOf makes a session's namespaces for its first command, and again if their holder was killed.

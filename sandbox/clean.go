@@ -12,14 +12,23 @@ import (
 // maxLineBytes is how much of a line may wait for its end.
 const maxLineBytes = 64 << 10
 
-// cleaner turns what a program writes for a terminal into the text that the terminal would be left with.
+// decoder turns a command's bytes into plain text.
+type decoder interface {
+	// write gives emit the text that can no longer change.
+	write(raw []byte, emit func([]byte))
+	// peek returns the rest as it reads now. Of that, release gives emit the whole lines, and flush all.
+	peek() string
+	release(emit func([]byte))
+	flush(emit func([]byte))
+}
+
+// cleaner is the decoder for a pipe. It turns what a program writes for a terminal into the text that the terminal would be left with.
 // It works by lines, so that a stray escape in binary data cannot swallow the rest.
 type cleaner struct {
 	// open is the line that has not ended yet.
 	open []byte
 }
 
-// write gives emit the lines that raw completes.
 func (c *cleaner) write(raw []byte, emit func([]byte)) {
 	if end := bytes.LastIndexByte(raw, '\n') + 1; end > 0 {
 		c.open = append(c.open, raw[:end]...)
@@ -41,8 +50,9 @@ func (c *cleaner) write(raw []byte, emit func([]byte)) {
 	c.open = append(c.open[:0], c.open[len(whole):]...)
 }
 
-// peek returns the open line as it reads now.
 func (c *cleaner) peek() string { return string(clean(wholeRunes(c.open))) }
+
+func (*cleaner) release(func([]byte)) {}
 
 func (c *cleaner) flush(emit func([]byte)) {
 	emit(clean(c.open))

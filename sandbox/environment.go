@@ -11,10 +11,14 @@ import (
 
 // nonInteractive makes programs fail or go on at once where they would wait for a person.
 var nonInteractive = []string{
-	"EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_SEQUENCE_EDITOR=false",
+	// Git takes the text that it has prepared, and still refuses an empty message.
+	"EDITOR=false", "VISUAL=false", "GIT_EDITOR=true",
+	"GIT_SEQUENCE_EDITOR=echo 'There is no editor, so the todo list is unchanged. Set GIT_SEQUENCE_EDITOR to a command that edits it.' >&2; :",
 	"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat",
 	"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never",
 	"DEBIAN_FRONTEND=noninteractive", "TERM=dumb",
+	// Python would hold back a job's output, since it goes to a pipe.
+	"PYTHONUNBUFFERED=1",
 }
 
 // withheld holds the model keys, what makes bash read a start-up file, and what lets gpg draw on our terminal.

@@ -51,6 +51,8 @@ type launch struct {
 	view    view
 	session *session
 	gate    *gate
+	// terminal is nil if the command has none.
+	terminal *terminal
 }
 
 // useProxy sends the command's connections to an address of the session's proxy that is its alone.
@@ -99,7 +101,7 @@ func (j *Jail) try() error {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = "/", []string{}, &stderr, time.Second
-	err := j.start(launch{cmd, j.policy.resolved().view(Limits{}), &trial, &gate{lifetime: ctx}})
+	err := j.start(launch{cmd, j.policy.resolved().view(Limits{}), &trial, &gate{lifetime: ctx}, nil})
 	if err == nil {
 		err = cmd.Wait()
 	}
@@ -166,7 +168,7 @@ func (j *Jail) confine(cmd *exec.Cmd, process *Process) error {
 		cmd.Env = resolved.buildElsewhere(cmd.Env)
 	}
 	view := resolved.view(limits)
-	if err := j.start(launch{cmd, view, process.session, process.gate}); err != nil {
+	if err := j.start(launch{cmd, view, process.session, process.gate, process.terminal}); err != nil {
 		return err
 	}
 	// The shell has not got its script yet.

@@ -52,6 +52,9 @@ func prepareLandlockWith(policy *Policy, version int) (confinement, error) {
 		if err != nil {
 			return err
 		}
+		if l.terminal != nil {
+			grants = append(grants, landlock.RWFiles(l.terminal.probe.Name()))
+		}
 		if temporary != "" {
 			l.cmd.Env = override(l.cmd.Env, []string{"TMPDIR=" + temporary})
 		}

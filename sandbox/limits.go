@@ -22,6 +22,17 @@ type Limits struct {
 	Hidden   []string `json:"hidden,omitempty"`
 }
 
+// Within reports whether these limits allow nothing that the others do not.
+func (l Limits) Within(others Limits) bool {
+	includes := func(many, few []string) bool {
+		return all(few, func(path string) bool {
+			return slices.ContainsFunc(many, func(dir string) bool { return safefile.Within(path, dir) })
+		})
+	}
+	return (l.ReadOnlyWorkspace || !others.ReadOnlyWorkspace) && includes(others.Writable, l.Writable) &&
+		includes(slices.Concat(l.ReadOnly, l.Hidden), others.ReadOnly) && includes(l.Hidden, others.Hidden)
+}
+
 // root is a directory to work in: the workspace, or one that was added to it.
 type root struct {
 	dir        string

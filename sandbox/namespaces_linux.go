@@ -178,8 +178,6 @@ func (v *mountView) enterWith(nsenter string, cmd *exec.Cmd) {
 		args = append(args, "--"+namespace.option+"=/proc/self/fd/"+strconv.Itoa(3+len(cmd.ExtraFiles)))
 		cmd.ExtraFiles = append(cmd.ExtraFiles, namespace.file)
 	}
-	// The directory of nsenter's own option would lie in our mount namespace, with all of the host below its parents.
-	changeDirLater(cmd)
 	wrap(cmd, nsenter, append(args, "--"))
 }
 

@@ -15,7 +15,7 @@ import (
 
 // collect writes raw in pieces of a size, and ends the stream.
 func collect(dir, raw string, size int) *output {
-	o := &output{spill: spill{dir: dir}}
+	o := &output{decoder: new(cleaner), spill: spill{dir: dir}}
 	for piece := range slices.Chunk([]byte(raw), size) {
 		_, _ = o.Write(piece)
 	}
@@ -93,7 +93,7 @@ func TestShortOutputMakesNoFile(t *testing.T) {
 }
 
 func TestTakeReturnsOnlyWhatIsNew(t *testing.T) {
-	var o output
+	o := output{decoder: new(cleaner)}
 	for _, step := range [][2]string{{"a\n", "a\n"}, {"", ""}, {"b\n5%\xe4", "b\n5%"}, {"\r9%\n", "9%\n"}} {
 		_, _ = o.Write([]byte(step[0]))
 		if got := o.take().Text; got != step[1] {
@@ -114,7 +114,7 @@ func TestEndlessOutputIsBounded(t *testing.T) {
 	var got Output
 	eventually(t, "the file is full", func() bool { got = process.Take(); return got.Capped })
 	process.output.mu.Lock()
-	held := cap(process.output.recent) + cap(process.output.cleaner.open)
+	held := cap(process.output.recent) + cap(process.output.decoder.(*cleaner).open)
 	process.output.mu.Unlock()
 	process.Kill(nil)
 	wait(t, process)

@@ -18,6 +18,9 @@ type shellPool struct {
 
 // take returns the idle shell if a new one for the command would be the same, and otherwise ends it.
 func (s *shellPool) take(command Command) *Process {
+	if command.Terminal {
+		return nil
+	}
 	s.mu.Lock()
 	ready, dir := s.ready, s.dir
 	s.ready = nil

@@ -60,6 +60,24 @@ func (g group) liveMember(hint int) int {
 	return 0
 }
 
+// asleep reports whether no thread of the group's session is running or waiting for the disk.
+func (g group) asleep() bool {
+	all, _ := procfs.AllProcs()
+	for _, process := range all {
+		if session, _ := unix.Getsid(process.PID); session != int(g) {
+			continue
+		}
+		threads, err := procfs.AllThreads(process.PID)
+		if err != nil || slices.ContainsFunc(threads, func(thread procfs.Proc) bool {
+			stat, err := thread.Stat()
+			return err != nil || stat.State == "R" || stat.State == "D"
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
 // awaitExit returns when a child has exited, or at once on a kernel that cannot tell.
 // A plain wait would block a thread, and the runtime can take 10 ms to hand that thread's work to another.
 func awaitExit(pid int) {

@@ -6,6 +6,8 @@ func awaitExit(int) {}
 
 func (group) liveMember(int) int { return -1 }
 
+func (group) asleep() bool { return true }
+
 // namespaces exist only on Linux.
 type namespaces struct{}
 

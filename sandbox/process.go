@@ -24,12 +24,15 @@ const (
 type Process struct {
 	command Command
 	script  string
+	started time.Time
 	// stdin takes the script.
 	stdin  io.WriteCloser
 	group  group
 	kill   context.CancelCauseFunc
 	output output
 	gate   *gate
+	// terminal is nil unless the command asked for one.
+	terminal *terminal
 	// session and watch are nil unless the command is confined.
 	session *session
 	watch   *watch
@@ -49,6 +52,9 @@ type Status struct {
 
 // Script returns the text of the command.
 func (p *Process) Script() string { return p.script }
+
+// Started returns when the shell got its script.
+func (p *Process) Started() time.Time { return p.started }
 
 // Done is closed when the shell has exited and all that it wrote has been read.
 func (p *Process) Done() <-chan struct{} { return p.done }
@@ -75,6 +81,9 @@ func (p *Process) TakeNotes() []string {
 	if p.session == nil {
 		return nil
 	}
+	if p.terminal != nil {
+		p.session.note(p.watch.restore(false))
+	}
 	return append(p.gate.takeRefusals(), p.session.takeNotes()...)
 }
 
@@ -87,6 +96,24 @@ func (p *Process) Take() Output { return p.output.take() }
 
 // Tail returns at most the last n bytes of the output so far.
 func (p *Process) Tail(n int) string { return p.output.tail(n) }
+
+// Expect passes the output that has not been taken to matches, in pieces of whole lines, until stop is called. Met reports whether any has matched.
+func (p *Process) Expect(matches func(text string) bool) (met func() bool, stop func()) {
+	return p.output.expect(matches)
+}
+
+// Detach says that nobody waits for the command. The watch on protected paths then ends after a while.
+func (p *Process) Detach() {
+	if p.watch != nil {
+		p.watch.expireAfter(jobWatch, p.endWatch)
+	}
+}
+
+func (p *Process) endWatch() {
+	if p.watch != nil {
+		p.session.note(p.watch.restore(true))
+	}
+}
 
 // follow collects the output until the shell exits or lifetime ends, and reports whether the pipe has no writer left.
 func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, pipe *os.File) (closed bool) {
@@ -102,6 +129,9 @@ func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, pipe *os.File)
 	case p.status.Code = <-exited:
 	case <-lifetime.Done():
 		p.status = Status{Code: -1, Cause: context.Cause(lifetime)}
+		if p.terminal != nil {
+			p.group.hangUp() // an interactive shell ignores the request to end
+		}
 		p.group.end(grace)
 		select {
 		case <-exited:
@@ -112,6 +142,9 @@ func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, pipe *os.File)
 	interrupt(pipe)
 	closed = <-copied == nil || drain(&p.output, pipe)
 	p.output.close()
+	if p.terminal != nil {
+		_ = p.terminal.probe.Close()
+	}
 	if p.watch != nil {
 		p.restored = p.watch.restore(false)
 	}
@@ -119,30 +152,18 @@ func (p *Process) follow(lifetime context.Context, cmd *exec.Cmd, pipe *os.File)
 	return closed
 }
 
-// limitWatch ends the watch on protected paths when a command has been in the background for a while, or when end is called.
-func (p *Process) limitWatch() (end func()) {
-	if p.watch == nil {
-		return func() {}
-	}
-	last := func() { p.session.note(p.watch.restore(true)) }
-	timer := time.AfterFunc(jobWatch, last)
-	return func() {
-		timer.Stop()
-		last()
-	}
-}
-
 // supervise follows the command until its whole group has ended. It hands on the pipe if that may still have a writer.
 func (p *Process) supervise(lifetime context.Context, cmd *exec.Cmd, pipe *os.File, handOn func(*os.File)) {
+	defer p.endWatch()
 	if p.command.Background {
-		defer p.limitWatch()()
+		p.Detach()
 	}
 	if p.follow(lifetime, cmd, pipe) {
 		_ = pipe.Close()
 	} else {
 		handOn(pipe)
 	}
-	defer p.limitWatch()()
+	p.Detach()
 	if p.status.Cause == nil && !p.group.awaitEmpty(lifetime, 500*time.Millisecond) {
 		p.group.end(grace)
 	}

@@ -60,25 +60,53 @@ type watch struct {
 	*restorer
 	paths []string
 	// keep is a directory for what a restore takes away.
-	keep string
+	keep   string
+	held   bool
+	expiry *time.Timer
 }
 
 func (r *restorer) watch(paths []string, keep string) *watch {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, path := range paths {
-		if r.baselines[path] == nil {
-			r.baselines[path] = &baseline{snapshot: takeSnapshot(path)}
-		}
-		r.baselines[path].users++
+	w := &watch{restorer: r, paths: paths, keep: keep}
+	w.hold()
+	return w
+}
+
+// hold starts the watch, also after it has ended. A nil watch stays off.
+func (w *watch) hold() {
+	if w == nil {
+		return
 	}
-	return &watch{r, paths, keep}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.held {
+		return
+	}
+	w.held = true
+	for _, path := range w.paths {
+		if w.baselines[path] == nil {
+			w.baselines[path] = &baseline{snapshot: takeSnapshot(path)}
+		}
+		w.baselines[path].users++
+	}
+}
+
+// expireAfter calls end after a while, in place of an earlier such call.
+func (w *watch) expireAfter(delay time.Duration, end func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.expiry == nil {
+		w.expiry = time.AfterFunc(delay, end)
+	}
+	w.expiry.Reset(delay)
 }
 
 // restore undoes the changes so far, with a sentence for each. After the last one, the watch does nothing.
 func (w *watch) restore(last bool) (notes []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if !w.held {
+		return nil
+	}
 	for _, path := range w.paths {
 		base := w.baselines[path]
 		// Without its repository, a control file has nothing to control.
@@ -92,8 +120,9 @@ func (w *watch) restore(last bool) (notes []string) {
 			delete(w.baselines, path)
 		}
 	}
-	if last {
-		w.paths = nil
+	w.held = !last
+	if last && w.expiry != nil {
+		w.expiry.Stop()
 	}
 	return notes
 }

@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/zettcode/zettcode/internal/secrets"
 )
@@ -44,6 +45,8 @@ type Command struct {
 	Background bool
 	// Stdout takes the standard output of a program that speaks a protocol there, and on [Process.Stdin].
 	Stdout *os.File
+	// Terminal gives the command a terminal of its own, for [Process.Type].
+	Terminal bool
 }
 
 // Runner starts processes and owns them. It is safe for concurrent use.
@@ -69,7 +72,7 @@ func NewRunner() *Runner {
 	return &Runner{lifetime: lifetime, end: end, shell: sync.OnceValues(findShell), sessions: map[string]*session{}}
 }
 
-// Start runs a command without input or a terminal.
+// Start runs a command. It has no input unless it asks for a terminal.
 func (r *Runner) Start(command Command) (*Process, error) {
 	if strings.ContainsRune(command.Script, 0) {
 		return nil, errors.New(`a shell command cannot hold a NUL character: write it as printf '\0'`)
@@ -85,11 +88,12 @@ func (r *Runner) Start(command Command) (*Process, error) {
 				return err
 			}
 		}
-		next.script = command.Script
+		next.script, next.started = command.Script, time.Now()
+		next.output.touch()
 		r.work.Go(func() {
 			sh.sendScript(next.stdin, command.Script)
 			<-next.Done()
-			if command.Jail == nil && command.Env != nil {
+			if command.Jail == nil && command.Env != nil && !command.Terminal {
 				r.pool.refill(command, r.startIdle)
 			}
 		})
@@ -115,14 +119,14 @@ func (r *Runner) start(sh shell, command Command) (*Process, error) {
 	lifetime, kill := context.WithCancelCause(r.lifetime)
 	process := &Process{
 		command: command, kill: kill, done: make(chan struct{}), gone: make(chan struct{}),
-		output: output{spill: spill{dir: command.Spill, redactor: secrets.Stream{Set: command.Secrets}}}, gate: &gate{lifetime: lifetime, connect: command.Connect},
+		output: output{decoder: new(cleaner), spill: spill{dir: command.Spill, redactor: secrets.Stream{Set: command.Secrets}}}, gate: &gate{lifetime: lifetime, connect: command.Connect},
 	}
 	if command.Jail != nil {
 		process.session = r.session(command.Session)
 		process.session.starting.Lock()
 		defer process.session.starting.Unlock()
 	}
-	cmd := sh.command()
+	cmd := sh.command(command.Terminal)
 	if command.Stdout != nil {
 		cmd = sh.stdioCommand(command.Script)
 	}
@@ -154,13 +158,16 @@ func (r *Runner) launchShell(cmd *exec.Cmd, process *Process) (pipe *os.File, er
 		return nil, err
 	}
 	defer source.Close()
-	pipe, sink, err := os.Pipe()
+	pipe, sink, err := process.openOutput()
 	if err != nil {
 		return nil, errors.Join(err, stdin.Close())
 	}
 	defer sink.Close()
 	command, start := process.command, (*exec.Cmd).Start
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Dir, command.Env, source, cmp.Or(command.Stdout, sink), sink
+	if process.terminal != nil {
+		process.terminal.attach(cmd, sink, source)
+	}
 	if command.Jail != nil {
 		start = func(cmd *exec.Cmd) error { return command.Jail.confine(cmd, process) }
 	}
@@ -168,10 +175,40 @@ func (r *Runner) launchShell(cmd *exec.Cmd, process *Process) (pipe *os.File, er
 		if process.watch != nil {
 			process.watch.restore(true)
 		}
+		if process.terminal != nil {
+			_ = process.terminal.probe.Close()
+		}
 		return nil, errors.Join(err, pipe.Close(), stdin.Close())
 	}
 	process.stdin = stdin
+	if process.terminal != nil && process.terminal.leader != nil {
+		r.regroup(process, process.terminal.leader)
+	}
 	return pipe, nil
+}
+
+// regroup follows a shell that has left the group of the program that started it. If that fails, the shell ends without a script.
+func (r *Runner) regroup(process *Process, leader *os.Process) {
+	inner, err := r.watchdog.watch(leader)
+	if err != nil {
+		_ = process.stdin.Close()
+		return
+	}
+	r.watchdog.forget(process.group)
+	process.group = inner
+}
+
+// openOutput returns the two ends of a pipe, or of a terminal.
+func (p *Process) openOutput() (ours, theirs *os.File, err error) {
+	if !p.command.Terminal {
+		return os.Pipe()
+	}
+	p.terminal, theirs, err = openTerminal()
+	if err != nil {
+		return nil, nil, err
+	}
+	p.output.decoder = newScreen()
+	return p.terminal.master, theirs, nil
 }
 
 func (r *Runner) session(name string) *session {

@@ -234,7 +234,7 @@ func TestCommandsDieWithAKilledHost(t *testing.T) {
 }
 
 func TestAShellThatGetsNoScriptRunsNothing(t *testing.T) {
-	cmd := must(findShell()).command()
+	cmd := must(findShell()).command(false)
 	cmd.Dir, cmd.Stdin = t.TempDir(), strings.NewReader("touch half-a-script")
 	if err := cmd.Run(); err == nil || safefile.Exists(cmd.Dir+"/half-a-script") {
 		t.Errorf("it ran: %v", err)

@@ -39,7 +39,7 @@ const seatbeltNetwork = `(allow network-outbound (remote ip) (literal "/private/
 // seatbeltWith has no private network to offer. Each command may connect to one port of the host's loopback, where the proxy listens for it.
 func seatbeltWith(program string, policy *Policy) confinement {
 	start := func(l launch) error {
-		network := seatbeltNetwork
+		allowed := seatbeltNetwork
 		if !policy.options.Network {
 			listener, err := net.Listen("tcp4", "127.0.0.1:0")
 			if err != nil {
@@ -49,9 +49,12 @@ func seatbeltWith(program string, policy *Policy) confinement {
 			address := netip.MustParseAddrPort(listener.Addr().String())
 			l.session.serveProxy(listener, l.cmd.Env)
 			l.useProxy(address)
-			network = fmt.Sprintf("(allow network-outbound (remote tcp \"localhost:%d\"))\n", address.Port())
+			allowed = fmt.Sprintf("(allow network-outbound (remote tcp \"localhost:%d\"))\n", address.Port())
 		}
-		wrap(l.cmd, program, seatbeltArgs(l.view, network))
+		if l.terminal != nil {
+			allowed += fmt.Sprintf("(allow file-read* file-write* file-ioctl (literal \"/dev/tty\") (literal %q))\n", l.terminal.probe.Name())
+		}
+		wrap(l.cmd, program, seatbeltArgs(l.view, allowed))
 		return l.cmd.Start()
 	}
 	return confinement{start: start, proxy: true, guards: guardsAll, gaps: []string{"This back end has never been tried on a Mac."}}
@@ -59,7 +62,7 @@ func seatbeltWith(program string, policy *Policy) confinement {
 
 // seatbeltArgs returns the arguments of sandbox-exec. Paths travel as parameters, so no name can change the profile.
 // A later rule overrides an earlier one, and a rule also holds for a path that does not exist yet.
-func seatbeltArgs(view view, network string) []string {
+func seatbeltArgs(view view, allowed string) []string {
 	var args []string
 	parameter := func(path string) string {
 		name := fmt.Sprintf("P%d", len(args)/2)
@@ -68,7 +71,7 @@ func seatbeltArgs(view view, network string) []string {
 	}
 
 	var profile strings.Builder
-	profile.WriteString(seatbeltBase + network)
+	profile.WriteString(seatbeltBase + allowed)
 	rules := view.rules
 	fixed := view.existing.pinnedDirs()
 	for _, rule := range rules.sorted() {

@@ -18,6 +18,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/creack/pty"
+
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -197,4 +199,52 @@ func TestRealSessionChargesAConnectionToTheCommandThatMadeIt(t *testing.T) {
 	if own, other := earlier.TakeNotes(), later.TakeNotes(); len(own) != 1 || len(other) != 0 {
 		t.Errorf("the notes are %q, and those of the later command %q", own, other)
 	}
+}
+
+// say types keys once the program waits, and waits for a text in its answer.
+func say(t *testing.T, process *Process, keys, answer string) {
+	t.Helper()
+	eventually(t, "it waits for "+keys, process.WaitsForInput)
+	process.Take()
+	met, stop := process.Expect(func(text string) bool { return strings.Contains(text, answer) })
+	defer stop()
+	if err := process.Type(keys); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "it answers "+keys+" with "+answer, met)
+}
+
+func TestRealSessionGivesACommandItsOwnTerminal(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		m := newMachine(t)
+		jail := newJailFixture(t, b, m.options())
+		users, slave, err := pty.Open()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer users.Close()
+		defer slave.Close()
+		jail.command.Script, jail.command.Terminal, jail.command.Background = "bash --norc", true, true
+		process := start(t, jail.runner, jail.command)
+		say(t, process, "echo $((6 * 7)) > /dev/tty\r", "42")
+		say(t, process, "echo $((6 * 8)) > /dev/stderr\r", "48")
+		say(t, process, "echo x > "+slave.Name()+"; echo status $?\r", "status 1")
+		say(t, process, "ls -l /proc/self/fd | grep -c 'ptmx\\|mnt:\\|pid:'\r", "0\n")
+		say(t, process, "cat\r", "\n")
+		say(t, process, "\x03", "^C")
+		say(t, process, "echo status $?\r", "status 130")
+
+		// Input gets the watch on protected paths that a new command gets.
+		eventually(t, "it waits", process.WaitsForInput)
+		process.endWatch()
+		say(t, process, "mkdir .zettcode; echo $((6 * 9))\r", "54")
+		if notes := process.TakeNotes(); len(notes) != 1 || safefile.Exists(m.workspace+"/.zettcode") {
+			t.Errorf("the protected path stays, with the notes %q", notes)
+		}
+
+		say(t, process, "sh -c 'trap \"touch ended; exit\" HUP; echo $((6 * 10)); while :; do sleep 0.01; done'\r", "60")
+		process.Kill(nil)
+		<-process.Gone()
+		eventually(t, "the shell's child has ended", func() bool { return safefile.Exists(m.workspace + "/ended") })
+	})
 }

@@ -22,13 +22,18 @@ type jobTable struct {
 	jobs   []*sandbox.Process
 }
 
-func (j *jobTable) Start(_ context.Context, command string, background bool) (*sandbox.Process, int, error) {
-	process, err := j.runner.Start(sandbox.Command{Script: command, Dir: j.env.Workspace, Spill: j.env.Spill, Jail: j.jail})
-	if err != nil || !background {
+func (j *jobTable) Start(ctx context.Context, command string, mode Mode) (*sandbox.Process, int, error) {
+	process, err := j.runner.Start(sandbox.Command{Script: command, Dir: j.env.Workspace, Spill: j.env.Spill, Jail: j.jail, Terminal: mode == Terminal})
+	if err != nil || mode == Foreground {
 		return process, 0, err
 	}
+	id, err := j.Detach(ctx, process)
+	return process, id, err
+}
+
+func (j *jobTable) Detach(_ context.Context, process *sandbox.Process) (int, error) {
 	j.jobs = append(j.jobs, process)
-	return process, len(j.jobs), nil
+	return len(j.jobs), nil
 }
 
 func (j *jobTable) Job(_ context.Context, id int) (*sandbox.Process, error) {
@@ -102,7 +107,7 @@ func TestRunShellBoundsLongOutput(t *testing.T) {
 	s, _ := newShellScratch(t)
 	for _, lines := range []int{5000, 500_000} {
 		got := s.callIn(t.Context(), RunShell(), runShellArgs{Command: fmt.Sprintf("seq 1 %d; exit 1", lines)})
-		if tooLong(got.Text) || !strings.HasPrefix(got.Text, "1\n2\n") || !strings.HasSuffix(got.Text, fmt.Sprintf("\n%d\n[exit status 1]", lines)) {
+		if len(got.Text) > 16000 || !strings.HasPrefix(got.Text, "1\n2\n") || !strings.Contains(got.Text, fmt.Sprintf("\n%d\n[Long output", lines)) {
 			t.Fatalf("got %d bytes: %.100q", len(got.Text), got.Text)
 		}
 		_, path, _ := strings.Cut(got.Text, ", in ")
@@ -129,7 +134,7 @@ func TestRunShellCutsLeaveNoPartOfAKey(t *testing.T) {
 		}
 	}
 	got := s.callIn(ctx, RunShell(), runShellArgs{Command: "yes " + key + " | head -n 5000; echo end; sleep 600"})
-	if strings.Contains(got.Text, "ZZ") || !strings.Contains(got.Text, "cut here") {
+	if strings.Contains(got.Text, "ZZ") || !strings.Contains(got.Text, "Long output") {
 		t.Error("the result shows part of the key")
 	}
 }
@@ -178,4 +183,83 @@ func TestWorkdirIsACdBeforeTheCommand(t *testing.T) {
 		s.fails(RunShell(), runShellArgs{Command: command, Workdir: "missing"}, "missing: No such file")
 	}
 	s.holds("file", "outer\n")
+}
+
+// goTestLog prints what go test -v does for many tests with the same log line, one of which fails.
+const goTestLog = `awk -v n=%d 'BEGIN {
+	for (i = 1; i <= n; i++) {
+		print "=== RUN   TestPrice/items_" i "\n    price_test.go:11: db: opened connection " i
+		if (i == n/2) print "    price_test.go:17: got 5, want 4"
+	}
+	for (i = 1; i <= n; i++) print "    --- " (i == n/2 ? "FAIL" : "PASS") ": TestPrice/items_" i " (0.00s)"
+}'`
+
+func TestAFailureInTheMiddleIsInTheResult(t *testing.T) {
+	s, _ := newShellScratch(t)
+	for _, tests := range []int{200, 1600, 40_000} {
+		log := fmt.Sprintf(goTestLog, tests)
+		commands := []string{log + " > log; sh -c 'cat log'", "cat log"}
+		if tests == 200 {
+			commands = commands[:1] // it fits, and is shown whole to who asks for it
+		}
+		for _, command := range commands {
+			got := s.succeeds(RunShell(), runShellArgs{Command: command}, "got 5, want 4\n", fmt.Sprintf("--- FAIL: TestPrice/items_%d ", tests/2)).Text
+			before, _, _ := strings.Cut(got, "    price_test.go:17")
+			gap := before[strings.LastIndex(before, "[… lines"):]
+			var from, to int
+			_, _ = fmt.Sscanf(gap, "[… lines %d-%d", &from, &to)
+			if line := to + strings.Count(gap, "\n"); len(got) > 3000 || line != tests+1 {
+				t.Errorf("%d bytes, which put the message on line %d:\n%s", len(got), line, got)
+			}
+		}
+	}
+}
+
+func TestTextThatWasAskedForIsNotAnExcerpt(t *testing.T) {
+	s, _ := newShellScratch(t)
+	var text strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&text, "return errors.New(%q)\n", strings.Map(func(r rune) rune { return r + 'a' - '0' }, fmt.Sprint(i*7919)))
+	}
+	s.put("source", text.String())
+	s.gives(RunShell(), runShellArgs{Command: "sh -c 'cat source'"}, text.String())
+	s.fails(RunShell(), runShellArgs{Command: "git diff --no-index /dev/null source"}, strings.ReplaceAll(text.String(), "return", "+return"))
+	s.fails(RunShell(), runShellArgs{Command: "sh -c 'cat source; exit 1'"}, "Long output")
+	for _, command := range []string{"cat source source", "cat" + strings.Repeat(" source", 18)} {
+		s.succeeds(RunShell(), runShellArgs{Command: command}, text.String(), "cut here, from line")
+	}
+}
+
+func TestAnExcerptHidesASecretThatBecameKnownLate(t *testing.T) {
+	s, _ := newShellScratch(t)
+	key := "sk-" + strings.Repeat("Z", 600)
+	s.succeeds(RunShell(), runShellArgs{Command: "until [ -e go ]; do sleep 0.01; done; seq 100000; echo error: " + key + "; seq 100000; echo end; sleep 600", Background: true})
+	s.put("go", "")
+	s.env.Secrets.Add(key)
+	if got := s.succeeds(ShellJob(), shellJobArgs{ID: 1, Action: "wait", Until: "^end"}, "error: [key hidden", "-99997 …]").Text; strings.Contains(got, "ZZ") {
+		t.Errorf("the result shows part of the key:\n%s", got)
+	}
+}
+
+func TestACommandPastTheDefaultTimeoutBecomesAJob(t *testing.T) {
+	s, _ := newShellScratch(t)
+	process, _, err := s.env.Shell.Start(t.Context(), "until [ -e go ]; do sleep 0.01; done; echo finished", Foreground)
+	s.must(err)
+	got, err := runShellArgs{}.finish(t.Context(), job{process: process, env: s.env, isNew: true}, 0)
+	if err != nil || !got.IsError || got.Unfinished == nil || !strings.Contains(got.Text, "job 1 is running") {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	s.put("go", "")
+	s.gives(ShellJob(), shellJobArgs{ID: 1, Action: "wait"}, "finished\n[job 1 has ended, exit status 0]")
+}
+
+func TestGitNeedsNoEditor(t *testing.T) {
+	s, _ := newShellScratch(t)
+	s.succeeds(RunShell(), runShellArgs{Command: `set -e; git init -qb main; git config user.name A; git config user.email a@example.test
+		commit() { echo $1 > file; git add file; git commit -qm $1; }
+		commit base; git checkout -qb side; commit side; git checkout -q main; commit main; git checkout -q side
+		git rebase main || echo both > file; git add file`})
+	s.succeeds(RunShell(), runShellArgs{Command: "git rebase --continue && git commit --amend"}, "Successfully rebased")
+	s.succeeds(RunShell(), runShellArgs{Command: "git rebase -i main"}, "todo list is unchanged")
+	s.fails(RunShell(), runShellArgs{Command: "git commit --allow-empty"}, "empty commit message")
 }

@@ -20,7 +20,7 @@ type maskingShell struct {
 	env    *Env
 }
 
-func (s maskingShell) Start(_ context.Context, command string, _ bool) (*sandbox.Process, int, error) {
+func (s maskingShell) Start(_ context.Context, command string, _ Mode) (*sandbox.Process, int, error) {
 	process, err := s.runner.Start(sandbox.Command{Script: command, Dir: s.env.Workspace, Spill: s.env.Spill, Secrets: s.env.Secrets})
 	return process, 0, err
 }
@@ -45,7 +45,7 @@ func BenchmarkMaskingAGigabyte(b *testing.B) {
 		for _, hidden := range []*secrets.Set{nil, set} {
 			s.env.Secrets = hidden
 			before := milliseconds()
-			s.succeeds(RunShell(), runShellArgs{Command: command}, "cut here")
+			s.succeeds(RunShell(), runShellArgs{Command: command}, "Long output")
 			spent[hidden] += milliseconds() - before
 		}
 	}

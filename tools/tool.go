@@ -74,6 +74,8 @@ type Call struct {
 	URL   string
 	// Command is the shell command that the call runs. Without one, [Env.Shell] starts nothing.
 	Command string
+	// Job means that Command is not started, but typed into that job.
+	Job int
 	// Unconfined means that the model asks to run the command outside the sandbox.
 	Unconfined bool
 	// SideEffects marks a call that changes something, of a tool whose other calls only read.
@@ -102,6 +104,8 @@ type Result struct {
 	Seen []messages.FileStamp
 	// Compact asks for the conversation to be compacted before the next request.
 	Compact bool
+	// Unfinished is closed when a command that outlives the call ends. Undo covers it until then, or until the run ends.
+	Unfinished <-chan struct{} `json:"-"`
 }
 
 // Env is what a call can use of its session.
@@ -138,10 +142,23 @@ type Env struct {
 
 func (e *Env) hides(realPath string) bool { return e.Hidden != nil && e.Hidden(realPath) }
 
+// Mode is how a command runs.
+type Mode int
+
+// The modes of commands.
+const (
+	Foreground Mode = iota
+	Background
+	// Terminal is the background, with a terminal that takes input.
+	Terminal
+)
+
 // Shell starts commands for a session and keeps its background jobs.
 type Shell interface {
-	// Start runs a command in the workspace. A background one gets a job id, counted from 1.
-	Start(ctx context.Context, command string, background bool) (process *sandbox.Process, job int, err error)
+	// Start runs a command in the workspace. Unless it is in the foreground, it gets a job id, counted from 1.
+	Start(ctx context.Context, command string, mode Mode) (process *sandbox.Process, job int, err error)
+	// Detach makes a job of a command that was started in the foreground.
+	Detach(ctx context.Context, process *sandbox.Process) (job int, err error)
 	// Job returns a background command of the session or its subagents. Its error names the jobs that there are.
 	Job(ctx context.Context, id int) (*sandbox.Process, error)
 }

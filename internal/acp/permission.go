@@ -27,10 +27,11 @@ func answerOptions(approval messages.Approval) []answerOption {
 	if approval.Host != "" {
 		options[0].Name = "Allow this host for the session"
 	}
+	if approval.Repeatable && approval.Job == 0 {
+		options = append(options, option("command", "Allow this command for the session", always, messages.AllowCommand))
+	}
 	if approval.Repeatable {
-		options = append(options,
-			option("command", "Allow this command for the session", always, messages.AllowCommand),
-			option("run", "Allow all commands of this turn", always, messages.AllowRun))
+		options = append(options, option("run", "Allow all commands of this turn", always, messages.AllowRun))
 	}
 	// An editor's key for "always" may take the first of that kind, so the widest comes last.
 	if len(approval.Rules) > 0 {

@@ -13,6 +13,7 @@ import (
 
 const (
 	noteTooSlow = "A command ran before the first snapshot was ready, so its changes are not covered."
+	noteJob     = "A command went on as a job. If it outlasted its turn, what it changed after that is not covered."
 	noteFailed  = "A checkpoint failed, so some changes are not covered."
 )
 

@@ -19,6 +19,8 @@ type Scope struct {
 	Commands bool
 	// Paths are the file tools' absolute targets. They are covered wherever they lie.
 	Paths []string
+	// Until is set for a command that has become a job. Once it is closed the batch counts as ended, though the job may go on.
+	Until <-chan struct{}
 }
 
 type turnID struct {
@@ -53,6 +55,7 @@ type batch struct {
 	// Since is when the first batch of its turn began.
 	Since int64 `json:"since"`
 	ended atomic.Int64
+	until <-chan struct{}
 }
 
 type target struct {
@@ -61,8 +64,16 @@ type target struct {
 	Owner *snapshot.Owner `json:"owner,omitzero"`
 }
 
-func (b *batch) end() bool      { return b.ended.CompareAndSwap(0, time.Now().UnixNano()) }
-func (b *batch) hasEnded() bool { return b.ended.Load() != 0 }
+func (b *batch) end() bool { return b.ended.CompareAndSwap(0, time.Now().UnixNano()) }
+
+func (b *batch) hasEnded() bool {
+	select {
+	case <-b.until:
+		b.end()
+	default:
+	}
+	return b.ended.Load() != 0
+}
 
 // Begin opens a batch of tool calls in a session's turn. Call end after the tools; it does not block.
 //
@@ -88,10 +99,13 @@ func (m *Manager) Begin(ctx context.Context, session string, turn int, scope Sco
 	if err := m.ensureLease(ctx, w); err != nil {
 		return func() {}, errors.Join(m.takeError(), err)
 	}
-	b := &batch{turnID: turnID{session, turn}}
+	b := &batch{turnID: turnID{session, turn}, until: scope.Until}
 	err = m.open(ctx, w, b, scope.Commands && note == "", scope.Paths)
 	if scope.Commands && !b.Commands && note == "" {
 		note = noteFailed
+	}
+	if scope.Until != nil && note == "" {
+		note = noteJob
 	}
 	// The user is told of the same limit only once in a turn.
 	if m.note(w, b.turnID, note) {

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/rules"
@@ -73,10 +74,12 @@ var checks = []check{
 			"It connects to "+strings.Join(in.Facts.Hosts, ", ")+when(in.Facts.PrivateHost, ", on this machine or your own network")+".")
 	}},
 	{name: "command", outcome: Ask, repeatable: true, offer: offerCommands, objection: func(in Input) string {
-		return when(in.runsAt(messages.PermissionAsk) && !in.Facts.CommandAllowed, "It runs with your rights, outside any sandbox.")
+		reason := cmp.Or(when(in.Access.Job != 0, "Input to a running program can do whatever a command can."), "It runs with your rights, outside any sandbox.")
+		return when(in.runsAt(messages.PermissionAsk) && !in.Facts.CommandAllowed, reason)
 	}},
 	{name: "leaves the sandbox", outcome: Ask, objection: func(in Input) string {
-		return when(in.runsAt(messages.PermissionSafe) && in.Access.Unconfined, "The model asks to run it outside the sandbox, with your rights.")
+		reason := cmp.Or(when(in.Access.Job != 0, "The job runs outside the sandbox, with your rights."), "The model asks to run it outside the sandbox, with your rights.")
+		return when(in.runsAt(messages.PermissionSafe) && in.Access.Unconfined, reason)
 	}},
 	{name: "no sandbox", outcome: Ask, repeatable: true, offer: offerCommands, objection: func(in Input) string {
 		return when(in.reliesOnSandbox() && !in.Facts.Sandbox, "There is no sandbox here, so it runs with your rights.")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/rules"
@@ -18,22 +19,8 @@ import (
 func (n *inspection) command() {
 	text := n.Access.Command
 	script := bash.Parse(text)
-	denied, maybeDenied := n.Rules.Deny.Forbid(text, script)
-	asked, maybeAsked := n.Rules.Ask.Forbid(text, script)
-	n.matched(denied, asked)
-	n.Facts.DoubtfulRule = cmp.Or(maybeDenied, maybeAsked)
-	for _, redirect := range script.Redirects {
-		for _, path := range redirect.Dirs.Resolve(n.Dir, redirect.Target) {
-			n.forbid(path, rules.Use{Writes: redirect.Writes})
-		}
-	}
-
-	if safe := messages.PermissionSafe; n.Rights.Level == safe || n.Ceiling == safe {
-		n.confine()
-	}
-	// The sandbox knows better what a command reads, but cannot keep it from making a file that a wildcard denies.
-	confined := n.Facts.Sandbox && n.Facts.Shortfall == "" && !n.Access.Unconfined
-	n.matched(n.forbidOperands(script, n.deny, confined), n.forbidOperands(script, n.ask, false))
+	n.confine()
+	n.forbidScript(text, script)
 	if text == "" || n.Rights.Level == messages.PermissionFull && !n.Rights.Plan && n.Ceiling == "" {
 		return
 	}
@@ -44,6 +31,41 @@ func (n *inspection) command() {
 		return
 	}
 	n.Facts.CommandAllowed, n.Facts.CommandOffer = n.allowed(script, classifier)
+}
+
+// jobInput judges text that is typed into a job, by the job's own confinement. The program may read it in any language,
+// so its syntax earns it nothing, and rules that forbid see whatever parses as a command.
+func (n *inspection) jobInput() {
+	n.confine()
+	switch job := n.Facts.JobLimits; {
+	case job == nil:
+		n.Access.Unconfined = n.Facts.Sandbox
+	case !job.Within(n.Facts.Limits):
+		n.Facts.Limits, n.Facts.Shortfall = *job, "The job started with more rights than a command gets now."
+	}
+	lines := strings.FieldsFunc(n.Access.Command, func(r rune) bool { return unicode.IsControl(r) && r != '\t' })
+	for _, text := range append(lines, strings.Join(lines, "\n"), "") {
+		if script := bash.Parse(text); script.Parsed {
+			n.forbidScript(text, script)
+		}
+	}
+	n.Facts.CommandAllowed = n.Facts.ToolAllowed || n.Rules.Allow.AllowsScript("")
+}
+
+// forbidScript applies the deny and ask rules.
+func (n *inspection) forbidScript(text string, script bash.Script) {
+	denied, maybeDenied := n.Rules.Deny.Forbid(text, script)
+	asked, maybeAsked := n.Rules.Ask.Forbid(text, script)
+	n.matched(denied, asked)
+	n.Facts.DoubtfulRule = cmp.Or(n.Facts.DoubtfulRule, maybeDenied, maybeAsked)
+	for _, redirect := range script.Redirects {
+		for _, path := range redirect.Dirs.Resolve(n.Dir, redirect.Target) {
+			n.forbid(path, rules.Use{Writes: redirect.Writes})
+		}
+	}
+	// The sandbox knows better what a command reads, but cannot keep it from making a file that a wildcard denies.
+	confined := n.Facts.Sandbox && n.Facts.Shortfall == "" && !n.Access.Unconfined
+	n.matched(n.forbidOperands(script, n.deny, confined), n.forbidOperands(script, n.ask, false))
 }
 
 func (n *inspection) classifier() sandbox.Classifier {
@@ -61,6 +83,9 @@ func (n *inspection) classifier() sandbox.Classifier {
 
 // confine gives the sandbox the user's rules, and in plan mode a read-only workspace.
 func (n *inspection) confine() {
+	if safe := messages.PermissionSafe; n.Rights.Level != safe && n.Ceiling != safe {
+		return
+	}
 	jail := n.Jail()
 	if !jail.Confines() {
 		return

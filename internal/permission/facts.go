@@ -41,6 +41,8 @@ type Facts struct {
 	Sandbox   bool
 	Limits    sandbox.Limits
 	Shortfall string
+	// JobLimits are those of the job that the call types into, or nil if that is not confined. The caller sets them.
+	JobLimits *sandbox.Limits
 	// NoUndo says why a rewind could not take the command back.
 	NoUndo string
 }
@@ -93,7 +95,10 @@ func (i Inspector) Inspect(in Input) Input {
 			n.Facts.Hosts, n.Facts.PrivateHost = append(n.Facts.Hosts, host), n.Facts.PrivateHost || !public
 		}
 	}
-	if in.Access.Command != "" || in.Access.Undeclared {
+	switch {
+	case in.Access.Job != 0:
+		n.jobInput()
+	case in.Access.Command != "" || in.Access.Undeclared:
 		n.command()
 	}
 	return n.Input

@@ -11,7 +11,7 @@ func Covers(grants messages.Grants, approval messages.Approval) bool {
 	if approval.Host != "" {
 		return slices.Contains(grants.Hosts, approval.Host)
 	}
-	return approval.Repeatable && (grants.RestOfRun || slices.Contains(grants.Commands, approval.Command))
+	return approval.Repeatable && (grants.RestOfRun || approval.Job == 0 && slices.Contains(grants.Commands, approval.Command))
 }
 
 // Grant returns the grants after a decision on an approval, and what the decision counts as: one that was not on offer is [messages.Allow].
@@ -21,7 +21,7 @@ func Grant(grants messages.Grants, approval messages.Approval, decision messages
 	case decision == messages.Deny, decision == messages.AllowAlways && len(approval.Rules) > 0:
 	case decision == messages.AllowRun && approval.Repeatable:
 		grants.RestOfRun = true
-	case decision == messages.AllowCommand && approval.Repeatable:
+	case decision == messages.AllowCommand && approval.Repeatable && approval.Job == 0:
 		grants.Commands = append(slices.Clip(grants.Commands), approval.Command)
 	default:
 		decision = messages.Allow

@@ -68,7 +68,10 @@ func Refuse(reason string) Verdict { return Verdict{Outcome: Deny, Reason: reaso
 
 // Approval returns what the user is asked about a call with this verdict.
 func (v Verdict) Approval(access messages.Access) messages.Approval {
-	approval := messages.Approval{Command: access.Command, URL: access.URL, Path: v.Path, Reason: v.Reason, Repeatable: v.Repeatable, WithoutUndo: v.WithoutUndo, Rules: v.Offer}
+	approval := messages.Approval{
+		Command: access.Command, Job: access.Job, URL: access.URL, Path: v.Path,
+		Reason: v.Reason, Repeatable: v.Repeatable, WithoutUndo: v.WithoutUndo, Rules: v.Offer,
+	}
 	// A yes to a host must not come to cover anything else.
 	if len(access.Hosts) == 1 && !access.Changes() && len(access.Reads) == 0 && !v.EachCall {
 		approval.Host = access.Hosts[0]

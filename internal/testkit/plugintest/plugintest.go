@@ -154,10 +154,12 @@ func (w *Fixture) Expand(features plugins.Features, name, arguments string) (str
 
 type shell struct{ *Fixture }
 
-func (s shell) Start(_ context.Context, command string, _ bool) (*sandbox.Process, int, error) {
+func (s shell) Start(_ context.Context, command string, _ tools.Mode) (*sandbox.Process, int, error) {
 	process, err := s.runner.Start(sandbox.Command{Script: command, Dir: s.Workspace})
 	return process, 0, err
 }
+
+func (shell) Detach(context.Context, *sandbox.Process) (int, error) { return 0, errors.ErrUnsupported }
 
 func (shell) Job(context.Context, int) (*sandbox.Process, error) { return nil, errors.ErrUnsupported }
 

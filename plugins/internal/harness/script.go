@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -87,6 +88,9 @@ func (s *script) tool() tools.Tool {
 	}
 }
 
+// defaultSeconds is spelled out, since a script that overruns is killed and does not become a job.
+const defaultSeconds = 120
+
 // prepare makes a call of run_shell, which so gets the shell's permission, sandbox and limits.
 func (s *script) prepare(workspace string, arguments json.RawMessage) (tools.Call, error) {
 	if len(arguments) > maxArguments {
@@ -103,7 +107,7 @@ func (s *script) prepare(workspace string, arguments json.RawMessage) (tools.Cal
 	shell, _ := json.Marshal(struct {
 		Command        string `json:"command"`
 		TimeoutSeconds int    `json:"timeout_seconds"`
-	}{s.command(string(arguments)), s.TimeoutSeconds})
+	}{s.command(string(arguments)), cmp.Or(s.TimeoutSeconds, defaultSeconds)})
 	call, err := tools.RunShell().Prepare(workspace, shell)
 	call.Action = messages.Action{Doing: "Running", Done: "Ran", Subject: s.name, Detail: schema.ArgSummary(arguments)}
 	return call, err

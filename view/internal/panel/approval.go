@@ -3,6 +3,7 @@ package panel
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
@@ -18,6 +19,8 @@ func NewApproval(request messages.Approval, respond func(messages.Response)) *Co
 	switch {
 	case request.Host != "":
 		c.Title = "Connect to this host?"
+	case request.Job != 0:
+		c.Title = fmt.Sprintf("Type this into job %d?", request.Job)
 	case request.Command != "":
 		c.Title = "Run this command?"
 	case preview.Files > 1:
@@ -45,6 +48,8 @@ func approvalSubject(request messages.Approval, width int) (lines []text.Line) {
 	switch {
 	case request.URL != "":
 		lines = append(lines, Verbatim(request.URL, "  ", width)...)
+	case request.Job != 0:
+		lines = append(lines, Verbatim(cmp.Or(strings.TrimSuffix(request.Command, "\n"), "(Enter)"), "> ", width)...)
 	case request.Command != "":
 		lines = append(lines, Verbatim(request.Command, "$ ", width)...)
 	case request.Path != "" || request.Host == "":
@@ -62,9 +67,10 @@ func approvalChoices(request messages.Approval, respond func(messages.Response))
 		choices[0].Short, choices[0].Long, choices[0].Lasting = "for this session", "Yes, for the rest of the session", true
 	}
 	if request.Repeatable {
-		choices = append(choices,
-			Choice{Key: "a", Short: "all", Long: "Yes, and every other command of this run", Lasting: true, Do: as(messages.AllowRun)},
-			Choice{Key: "p", Short: "remember", Long: "Yes, and this exact command for the rest of the session", Lasting: true, Do: as(messages.AllowCommand)})
+		choices = append(choices, Choice{Key: "a", Short: "all", Long: "Yes, and every other command of this run", Lasting: true, Do: as(messages.AllowRun)})
+	}
+	if request.Repeatable && request.Job == 0 {
+		choices = append(choices, Choice{Key: "p", Short: "remember", Long: "Yes, and this exact command for the rest of the session", Lasting: true, Do: as(messages.AllowCommand)})
 	}
 	if len(request.Rules) > 0 {
 		always := Choice{Key: "r", Short: "save rule", Long: "Yes, and always allow in this workspace:", Lasting: true, Do: as(messages.AllowAlways)}
