@@ -70,6 +70,7 @@ func TestPagesThatGrowAreCut(t *testing.T) {
 
 func FuzzConvert(f *testing.F) {
 	f.Add("<title>t</title><main><ol start=2><li id=a><blockquote><pre>a\n\nb</pre></ol><table><tr><td rowspan=2><a href='x&amp;'>b</a><td><img alt=a src=b/></table>")
+	f.Add("<a\x00>")
 	f.Fuzz(func(t *testing.T, page string) {
 		got := convert(t, page, "a", 10_000)
 		if got.Anchor > len(got.Markdown) || utf8.ValidString(page) && !utf8.ValidString(got.Markdown) {

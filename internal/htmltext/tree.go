@@ -65,7 +65,8 @@ func (p *parser) parse(ctx context.Context, page string) (root *node, whole bool
 			unseen = tag
 		case kind == nethtml.StartTagToken, kind == nethtml.SelfClosingTagToken:
 			tokens.NextIsNotRawText()
-			p.start(&node{tag: tag, source: source[1+len(tag) : len(source)-1]}, kind == nethtml.SelfClosingTagToken)
+			_, attributes := cutBefore(strings.TrimSuffix(source, ">"), spaces+"/")
+			p.start(&node{tag: tag, source: attributes}, kind == nethtml.SelfClosingTagToken)
 		}
 	}
 	return root, false
