@@ -69,6 +69,9 @@ func TestWhatAFetchTells(t *testing.T) {
 			http.Redirect(w, r, "/long", http.StatusMovedPermanently)
 		case "/long":
 			fmt.Fprint(w, "<html>", strings.Repeat("<p>A paragraph of some length.", 1500), "<h2 id=end>End</h2>last")
+		case "/sections":
+			words := strings.Repeat("word ", 1300)
+			fmt.Fprint(w, "<html>", strings.Repeat(words, 5), "<h2 id=a>A</h2>", words, "<h3>Part</h3>of A<h2>B</h2>", words)
 		case "/app":
 			fmt.Fprint(w, "<html><title>App</title><div id=root></div><script>start()</script>")
 		case "/empty":
@@ -78,10 +81,11 @@ func TestWhatAFetchTells(t *testing.T) {
 		}
 	})
 	for path, want := range map[string]string{
-		"/old#end": " Redirected to " + address + "/long#end]\n## End\n\nlast\n[Page 3 of 3. Use read_file",
-		"/app":     "# App\n[The page has no text.",
-		"/empty":   "HTTP 204, with no content.",
-		"/gone":    "HTTP 404 Not Found from " + address + "/gone\n[" + untrusted + "]\ntry /v2",
+		"/old#end":    " Redirected to " + address + "/long#end]\n## End\n\nlast\n[Page 3 of 3. Use read_file",
+		"/sections#a": "### Part\n\nof A\n[Page 3 of 4.",
+		"/app":        "# App\n[The page has no text.",
+		"/empty":      "HTTP 204, with no content.",
+		"/gone":       "HTTP 404 Not Found from " + address + "/gone\n[" + untrusted + "]\ntry /v2",
 	} {
 		if got := s.callIn(t.Context(), WebFetch(), webFetchArgs{URL: address + path}); !strings.Contains(got.Text, want) || got.IsError != (path == "/gone") {
 			t.Errorf("%s: got %.300q, want %q", path, got.Text, want)

@@ -34,10 +34,27 @@ type pagedDocument struct {
 func paginate(document fetch.Document, requested string) *pagedDocument {
 	d := &pagedDocument{Document: document, redirected: document.URL != requested, pages: splitPages(document.Text), first: 1}
 	if len(d.pages) > 1 && d.Anchor < len(d.Text) {
-		before := splitPages(d.Text[:d.Anchor])
-		d.pages, d.first = append(before, splitPages(d.Text[d.Anchor:])...), len(before)+1
+		before, rest := splitPages(d.Text[:d.Anchor]), d.Text[d.Anchor:]
+		end := len(rest)
+		if d.Anchor > 0 {
+			end = sectionEnd(rest)
+		}
+		d.pages, d.first = slices.Concat(before, splitPages(rest[:end]), splitPages(rest[end:])), len(before)+1
 	}
 	return d
+}
+
+// sectionEnd returns where the next heading of the first line's rank, or a higher one, starts.
+// It looks only beyond the first few KB, since references give a type and its methods the same rank.
+func sectionEnd(text string) int {
+	const least = 6000
+	end := len(text)
+	for marks := "#"; strings.HasPrefix(text, marks) && len(marks) <= 6 && end > least; marks += "#" {
+		if i := strings.Index(text[least:end], "\n\n"+marks+" "); i >= 0 {
+			end = least + i + len("\n\n")
+		}
+	}
+	return end
 }
 
 // splitPages ends a page with a paragraph, if one ends near.
