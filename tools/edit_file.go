@@ -14,6 +14,8 @@ import (
 type editFileArgs struct {
 	Path  string `json:"path"`
 	Edits []edit `json:"edits" jsonschema:"minItems=1"`
+	// Verbatim has no description, since the error that calls for it explains it.
+	Verbatim bool `json:"verbatim,omitempty"`
 }
 
 type edit struct {
@@ -60,7 +62,13 @@ func (args editFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 			}
 			edited, outcome, err := e.apply(env, text, doc.masked.Hides())
 			if err != nil {
+				if text != doc.masked.Text {
+					err = e.explainOnDisk(env, doc, err)
+				}
 				return Result{}, args.failure(i, err)
+			}
+			if err := refuseArtifacts(p.name, e.OldText, e.NewText); err != nil && !args.Verbatim {
+				return Result{}, args.failure(i, fmt.Errorf("new_text %w%s", err, insist))
 			}
 			text, report = edited, append(report, args.label(i)+outcome)
 		}
@@ -70,6 +78,21 @@ func (args editFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 		known, _ := env.Seen.knows(doc.stamp)
 		return doc.save(ctx, env, text, strings.Join(report, "\n"), known)
 	})
+}
+
+// explainOnDisk restates the failure of an edit for the file as it stays, since the earlier edits have moved its lines.
+func (e edit) explainOnDisk(env *Env, doc *document, failure error) error {
+	_, _, err := e.apply(env, doc.masked.Text, doc.masked.Hides())
+	_, ambiguousOnDisk := errors.AsType[ambiguousError](err)
+	switch several, ambiguous := errors.AsType[ambiguousError](failure); {
+	case errors.Is(failure, errTooLarge):
+		return failure
+	case ambiguous && !ambiguousOnDisk:
+		return fmt.Errorf("old_text matches %d times once the earlier edits are made. Add neighbouring lines to make it unique, or set replace_all", several.count)
+	case err == nil, ambiguousOnDisk && !ambiguous:
+		return errors.New("old_text is in the file, but an earlier edit of this call changes it. Join the two edits, or match what the earlier one leaves")
+	}
+	return err
 }
 
 func (e edit) addsNonASCII() bool {

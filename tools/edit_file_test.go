@@ -83,7 +83,7 @@ func TestFailedEditWritesNothingAndSaysWhy(t *testing.T) {
 		"hidden key":        {"k=other", []string{"k=" + secrets.Marker, "x"}, "stands for a secret that is not in this file"},
 		"writes the marker": {"k=" + madeUpKey, []string{"k=", "j=" + secrets.Marker}, "not clear which one"},
 		"mixed encodings":   {"caf\xe9\nb", []string{"b", "é"}, "would be garbled"},
-		"combining accent":  {"one cafe\u0301", []string{"one caf\u00e9", "x"}, `"one cafe\u0301"`},
+		"combining accent":  {"one cafe\u0301 two", []string{"one cafe two", "x"}, `"one cafe\u0301 two"`},
 		"empty file":        {"", []string{"a", "b"}, "use write_file"},
 		"unreadable byte":   {"caf\xe9", []string{"caf\uFFFD", "x"}, "not UTF-8"},
 		"broken UTF-16":     {"\xff\xfea\x00\x00\xd8", []string{"a", "b"}, "not valid UTF-16"},
@@ -99,13 +99,13 @@ func TestFailedEditWritesNothingAndSaysWhy(t *testing.T) {
 
 func TestEditsApplyInOrder(t *testing.T) {
 	s := newScratch(t, "f", "a\r\na\nb\n")
-	result := s.succeeds(EditFile(), editFileArgs{"f", []edit{{"a", "x\ny", true}, {"y\nb", "z", false}}}, "edits[0]: Replaced 2 occurrences, at lines 1, 2.")
+	result := s.succeeds(EditFile(), editFileArgs{Path: "f", Edits: []edit{{"a", "x\ny", true}, {"y\nb", "z", false}}}, "edits[0]: Replaced 2 occurrences, at lines 1, 2.")
 	s.holds("f", "x\r\ny\r\nx\nz\n")
 	if want := "--- f\n+++ f\n@@ -1,3 +1,4 @@\n-a\n-a\n-b\n+x\n+y\n+x\n+z\n"; result.Display.Diff != want || result.Display.Summary != "+4 -3" {
 		t.Errorf("%+v", result.Display)
 	}
 	s.put("f", strings.Repeat("a", 10_000))
-	s.fails(EditFile(), editFileArgs{"f", []edit{{"a", strings.Repeat("b", 10_000), true}}}, "would grow past")
+	s.fails(EditFile(), editFileArgs{Path: "f", Edits: []edit{{"a", strings.Repeat("b", 10_000), true}}}, "would grow past")
 }
 
 func TestConcurrentEditsAllLandThroughAnyName(t *testing.T) {
@@ -203,7 +203,7 @@ func BenchmarkEditWithDiff(b *testing.B) {
 					b.StopTimer()
 					s.put("f", text)
 					b.StartTimer()
-					s.succeeds(EditFile(), editFileArgs{"f", []edit{e}})
+					s.succeeds(EditFile(), editFileArgs{Path: "f", Edits: []edit{e}})
 				}
 			})
 		}

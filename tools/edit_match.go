@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -26,26 +27,78 @@ func (e edit) apply(env *Env, text string, masked bool) (edited, outcome string,
 		}
 	}
 	starts := occurrences(view, old, 0, markers)
-	switch {
-	case len(starts) == 0:
-		loose, err := matchLoosely(env, view, old, replacement)
+	if len(starts) == 0 {
+		near, err := matchNearly(env, view, old, replacement, markers)
 		if err != nil {
 			return "", "", err
 		}
-		starts, old, replacement = []int{loose.start}, view[loose.start:loose.end], loose.replacement
-		outcome = " old_text matched only with different whitespace, so new_text was re-indented to fit the file."
-	case !e.ReplaceAll && len(occurrences(view, old, starts[0]+1, markers)) > 0: // also a second match that overlaps the first
-		return "", "", fmt.Errorf("old_text matches %d times, from %s. Add neighbouring lines to make it unique, or set replace_all",
-			max(len(starts), 2), lineList(view, starts))
+		starts, old, replacement, outcome = near.starts, near.old, near.replacement, near.note
+	} else if len(starts) == 1 && !e.ReplaceAll && len(occurrences(view, old, starts[0]+1, markers)) > 0 { // a second match that overlaps the first
+		return "", "", ambiguousError{2, lineList(view, starts)}
+	}
+	if len(starts) > 1 && !e.ReplaceAll {
+		return "", "", ambiguousError{len(starts), lineList(view, starts)}
 	}
 	if len(text)+len(starts)*(len(replacement)-len(old)) > maxChangeBytes {
-		return "", "", fmt.Errorf("the file would grow past %d MB: use a shell command", maxChangeBytes>>20)
+		return "", "", fmt.Errorf("%w past %d MB: use a shell command", errTooLarge, maxChangeBytes>>20)
 	}
 	outcome = fmt.Sprintf("Replaced %s, at %s.%s", plain.Count(len(starts), "occurrence"), lineList(view, starts), outcome)
 	if verbatim {
 		return strings.ReplaceAll(text, old, replacement), outcome, nil
 	}
 	return splice(text, starts, old, replacement), outcome, nil
+}
+
+var errTooLarge = errors.New("the file would grow")
+
+// ambiguousError is an old_text with several matches.
+type ambiguousError struct {
+	count int
+	lines string
+}
+
+func (e ambiguousError) Error() string {
+	return fmt.Sprintf("old_text matches %d times, from %s. Add neighbouring lines to make it unique, or set replace_all", e.count, e.lines)
+}
+
+// nearMatch is an edit in the file's own spelling.
+type nearMatch struct {
+	starts           []int
+	old, replacement string
+	// note tells the model how its text differed.
+	note string
+}
+
+// matchNearly finds an old_text that differs from the file in look-alike characters, in whitespace, or in both.
+func matchNearly(env *Env, text, old, replacement string, markers []span) (nearMatch, error) {
+	if found := lookAlikes(text, old); len(found) > 0 {
+		spelled := text[found[0].start:found[0].end]
+		if slices.ContainsFunc(found, func(s span) bool { return text[s.start:s.end] != spelled }) {
+			lines := splitLines(text)
+			first := strings.Count(text[:found[0].start], "\n")
+			return nearMatch{}, fmt.Errorf("old_text is not in the file as written, and %d places look like it, with different quotes, dashes or spaces. "+
+				"Copy it exactly, with neighbouring lines that make it unique. The first:\n%s", len(found), quoteLines(env, lines, first, first+countLines(old)))
+		}
+		if starts := occurrences(text, spelled, found[0].start, markers); len(starts) > 0 {
+			replacement, note := respell(spelled, old, replacement)
+			return nearMatch{starts, spelled, replacement, note}, nil
+		}
+	}
+	const reindented = " old_text matched only with different whitespace, so new_text was re-indented to fit the file."
+	loose, err := matchLoosely(env, text, old, replacement)
+	if err == nil {
+		return nearMatch{[]int{loose.start}, text[loose.start:loose.end], loose.replacement, reindented}, nil
+	}
+	if folded := foldLookAlikes(text); folded != text || foldLookAlikes(old) != old {
+		if loose, err := matchLoosely(env, folded, foldLookAlikes(old), replacement); err == nil {
+			if found := unfold(text, []span{loose.span}); len(found) == 1 {
+				spelled := text[found[0].start:found[0].end]
+				replacement, note := respell(spelled, folded[loose.start:loose.end], loose.replacement)
+				return nearMatch{[]int{found[0].start}, spelled, replacement, reindented + note}, nil
+			}
+		}
+	}
+	return nearMatch{}, err
 }
 
 // occurrences leaves out those that would split a marker: the name in one is no part of the file.

@@ -66,7 +66,7 @@ func TestCancelledCallsChangeNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, result := range []Result{
-		s.callIn(ctx, EditFile(), replacing("f", "a", "b")), s.callIn(ctx, DeleteFile(), pathArgs{"f"}), s.callIn(ctx, WriteFile(), writeFileArgs{"g", ""}),
+		s.callIn(ctx, EditFile(), replacing("f", "a", "b")), s.callIn(ctx, DeleteFile(), pathArgs{"f"}), s.callIn(ctx, WriteFile(), writeFileArgs{Path: "g", Content: ""}),
 		s.callIn(ctx, Grep(), grepArgs{Pattern: "a"}), s.callIn(ctx, Grep(), grepArgs{Pattern: "a", Path: "f"}), s.callIn(ctx, Glob(), globArgs{Pattern: "**/*"}),
 	} {
 		if !result.IsError || !strings.HasPrefix(result.Text, "Cancelled") {

@@ -17,7 +17,7 @@ func TestPipesAndDevicesNeverBlock(t *testing.T) {
 		s.fails(Grep(), grepArgs{Pattern: "a", Path: path}, cause)
 	}
 	s.fails(EditFile(), replacing("pipe", "a", "b"), "not a regular file")
-	s.fails(WriteFile(), writeFileArgs{"pipe", "a"}, "not a regular file")
+	s.fails(WriteFile(), writeFileArgs{Path: "pipe", Content: "a"}, "not a regular file")
 	s.fails(ReadFile(), pathArgs{"pipe/below"}, "not a directory")
 	s.gives(Grep(), grepArgs{Pattern: "a"}, "f\n1:a\n")
 }

@@ -22,7 +22,7 @@ func TestFileToolsHideADotenvFileThatTheyMeetFirst(t *testing.T) {
 		"typo": func(s scratch) Result {
 			return s.callIn(t.Context(), EditFile(), replacing(path, "API_TOKEN=made", "x"))
 		},
-		"write": func(s scratch) Result { return s.succeeds(WriteFile(), writeFileArgs{"c/.env", dotenv}) },
+		"write": func(s scratch) Result { return s.succeeds(WriteFile(), writeFileArgs{Path: "c/.env", Content: dotenv}) },
 	} {
 		result := call(newScratch(t, path, dotenv))
 		if shown := result.Text + result.Display.Diff; strings.Contains(shown, "made-up") || !strings.Contains(shown, "API_TOKEN="+tokenMarker) {
@@ -37,7 +37,7 @@ func TestChangesKeepTheValuesBehindMarkers(t *testing.T) {
 	s.succeeds(EditFile(), replacing(".env", "API_TOKEN="+tokenMarker+"\n", "NEW=1\nGITHUB="+tokenMarker+"\n", "DB_PASSWORD", "PG_PASSWORD"))
 	s.holds(".env", "\uFEFFPORT=3000\r\nexport PG_PASSWORD=\"made-up-pw-01\"\r\nNEW=1\r\nGITHUB=made-up-token-02\r\n")
 	s.succeeds(ReadFile(), pathArgs{".env"})
-	s.succeeds(WriteFile(), writeFileArgs{".env", "B=" + tokenMarker + "\nA=" + passwordMarker + "\n"})
+	s.succeeds(WriteFile(), writeFileArgs{Path: ".env", Content: "B=" + tokenMarker + "\nA=" + passwordMarker + "\n"})
 	s.holds(".env", "\uFEFFB=made-up-token-02\r\nA=made-up-pw-01\r\n")
 	s.fails(EditFile(), replacing(".env", "made-up-t", "x"), "old_text is not in the file")
 	s.succeeds(EditFile(), replacing(".env", "B=made-up-token-02", "B="))
@@ -49,7 +49,7 @@ func TestKeysThatShareAMarkerKeepTheirPlaces(t *testing.T) {
 	s := newScratch(t, "f", "A="+madeUpKey+"\nB="+other+"\n")
 	s.env.Secrets.Add(other)
 	s.succeeds(ReadFile(), pathArgs{"f"})
-	s.succeeds(WriteFile(), writeFileArgs{"f", "B=" + secrets.Marker + " # note\nA=" + secrets.Marker + "\n"})
+	s.succeeds(WriteFile(), writeFileArgs{Path: "f", Content: "B=" + secrets.Marker + " # note\nA=" + secrets.Marker + "\n"})
 	s.fails(EditFile(), replacing("f", "A=", "C="), "not clear which one")
 	s.holds("f", "B="+other+" # note\nA="+madeUpKey+"\n")
 }
@@ -57,7 +57,7 @@ func TestKeysThatShareAMarkerKeepTheirPlaces(t *testing.T) {
 func TestAMarkerNeitherCopiesASecretNorIsWritten(t *testing.T) {
 	s := newScratch(t, ".env", dotenv, "other", "a", "has-one", "made-up-pw-01")
 	for _, marker := range []string{tokenMarker, secrets.Marker, "[GONE hidden by zettcode]"} {
-		s.fails(WriteFile(), writeFileArgs{"new/.env", "A=" + marker}, "not in this file")
+		s.fails(WriteFile(), writeFileArgs{Path: "new/.env", Content: "A=" + marker}, "not in this file")
 		s.fails(EditFile(), replacing("other", "a", marker), "not in this file")
 		s.fails(EditFile(), replacing("has-one", passwordMarker, marker), "not in this file")
 		s.fails(RunShell(), runShellArgs{Command: "echo 'A=" + marker + "' > .env"}, "did not run", "$NAME")

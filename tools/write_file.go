@@ -12,6 +12,8 @@ import (
 type writeFileArgs struct {
 	Path    string `json:"path"`
 	Content string `json:"content"`
+	// Verbatim is as for edit_file.
+	Verbatim bool `json:"verbatim,omitempty"`
 }
 
 // WriteFile returns the tool that creates a file, or replaces one that the session has seen.
@@ -37,6 +39,9 @@ func (args writeFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result
 		}
 		if known, unseen := env.Seen.knows(doc.stamp); !known && doc.text != "" {
 			return Result{}, unseenError(p.name, unseen)
+		}
+		if err := refuseArtifacts(p.name, doc.masked.Text, text); err != nil && !args.Verbatim {
+			return Result{}, fmt.Errorf("nothing was written: content %w%s", err, insist)
 		}
 		verb := "Replaced"
 		if doc.missing != nil {

@@ -11,23 +11,23 @@ import (
 
 func TestWriteCreatesFilesAndDirectories(t *testing.T) {
 	s := newScratch(t, "empty", "")
-	if result := s.succeeds(WriteFile(), writeFileArgs{"a/b/c", "x\n"}, "Created a/b/c (1 line)"); !strings.HasSuffix(result.Display.Diff, "@@ -0,0 +1 @@\n+x\n") {
+	if result := s.succeeds(WriteFile(), writeFileArgs{Path: "a/b/c", Content: "x\n"}, "Created a/b/c (1 line)"); !strings.HasSuffix(result.Display.Diff, "@@ -0,0 +1 @@\n+x\n") {
 		t.Error(result.Display.Diff)
 	}
-	s.succeeds(WriteFile(), writeFileArgs{"a/b/c", "y"}, "Replaced")
-	s.succeeds(WriteFile(), writeFileArgs{"a/b/c", "y"}, "already")
-	s.succeeds(WriteFile(), writeFileArgs{"empty", "x"})
-	s.succeeds(WriteFile(), writeFileArgs{"nothing", ""}, "Created")
-	s.fails(WriteFile(), writeFileArgs{"a", "x"}, "is a directory")
-	s.fails(WriteFile(), writeFileArgs{"new/", "x"}, "names a directory")
-	s.fails(WriteFile(), writeFileArgs{"a/b/c/d", "x"}, "not a directory")
+	s.succeeds(WriteFile(), writeFileArgs{Path: "a/b/c", Content: "y"}, "Replaced")
+	s.succeeds(WriteFile(), writeFileArgs{Path: "a/b/c", Content: "y"}, "already")
+	s.succeeds(WriteFile(), writeFileArgs{Path: "empty", Content: "x"})
+	s.succeeds(WriteFile(), writeFileArgs{Path: "nothing", Content: ""}, "Created")
+	s.fails(WriteFile(), writeFileArgs{Path: "a", Content: "x"}, "is a directory")
+	s.fails(WriteFile(), writeFileArgs{Path: "new/", Content: "x"}, "names a directory")
+	s.fails(WriteFile(), writeFileArgs{Path: "a/b/c/d", Content: "x"}, "not a directory")
 	s.must(os.Chmod(s.path("a/b/c"), 0o444))
-	s.fails(WriteFile(), writeFileArgs{"a/b/c", "z"}, "could not write a/b/c: the file is read-only")
+	s.fails(WriteFile(), writeFileArgs{Path: "a/b/c", Content: "z"}, "could not write a/b/c: the file is read-only")
 	s.holds("a/b/c", "y")
 }
 
 func TestWriteReplacesOnlyWhatWasSeen(t *testing.T) {
-	s, overwrite := newScratch(t, "f", "one"), writeFileArgs{"f", "mine"}
+	s, overwrite := newScratch(t, "f", "one"), writeFileArgs{Path: "f", Content: "mine"}
 	s.fails(WriteFile(), overwrite, "have not read it")
 	s.succeeds(EditFile(), replacing("f", "one", "two"))
 	s.fails(WriteFile(), overwrite, "have not read it")
@@ -48,7 +48,7 @@ func TestWriteReplacesOnlyWhatWasSeen(t *testing.T) {
 }
 
 func TestPagesAddUpToASeenFile(t *testing.T) {
-	s, overwrite := newScratch(t, "f", "a\nb\n"+strings.Repeat("c", 5000)+"\nd"), writeFileArgs{"f", "mine"}
+	s, overwrite := newScratch(t, "f", "a\nb\n"+strings.Repeat("c", 5000)+"\nd"), writeFileArgs{Path: "f", Content: "mine"}
 	s.succeeds(ReadFile(), readFileArgs{"f", 2, 0})
 	s.fails(WriteFile(), overwrite, "have not read it")
 	s.succeeds(ReadFile(), readFileArgs{"f", 1, 1})
@@ -72,10 +72,10 @@ func TestWriteKeepsWhatTheModelCannotSee(t *testing.T) {
 		s := newScratch(t, "f", c.before)
 		s.succeeds(ReadFile(), pathArgs{"f"})
 		if c.after == "" {
-			s.fails(WriteFile(), writeFileArgs{"f", c.content}, "would destroy")
+			s.fails(WriteFile(), writeFileArgs{Path: "f", Content: c.content}, "would destroy")
 			s.holds("f", c.before)
 		} else {
-			s.succeeds(WriteFile(), writeFileArgs{"f", c.content})
+			s.succeeds(WriteFile(), writeFileArgs{Path: "f", Content: c.content})
 			s.holds("f", c.after)
 		}
 	}
