@@ -88,7 +88,7 @@ func BenchmarkALongSession(b *testing.B) {
 			if steps++; steps >= size/2 || len(request.Tools) == 0 {
 				return scripted.Say("the end")
 			}
-			reply := scripted.Call("fill", `{"bytes":4000}`)
+			reply := scripted.Call("fill", fmt.Sprintf(`{"bytes":%d}`, 4000+steps%20))
 			reply.Text = strings.Repeat("Some **words** 分页 of an answer. ", 10)
 			return reply
 		}))

@@ -105,7 +105,7 @@ func TestARunGoesOnWhenTheWindowIsSmallerThanConfigured(t *testing.T) {
 				if step++; step > 30 {
 					return scripted.Say("finished")
 				}
-				return scripted.Call("fill", `{"bytes":6000}`)
+				return scripted.Call("fill", fmt.Sprintf(`{"bytes":%d}`, 6000+step))
 			})
 			equal(t, "answer", must(newProject(t).open(with(model), fill()).Prompt(t.Context(), "the request")).Text, "finished")
 		})

@@ -104,7 +104,7 @@ func TestSequentialCallsNeverOverlap(t *testing.T) {
 
 func TestBadCallsGoBackToTheModel(t *testing.T) {
 	crash := tools.Func("crash", "Panics.", func(context.Context, struct{}) (string, error) { panic("boom") })
-	bad := scripted.Call("raed_file", `{}`).And("read_file", `{"file":"a"}`).And("write_file", `{"path":"a`).And("crash", "")
+	bad := scripted.Call("raed_file", `{}`).And("read_file", `{"which":"a"}`).And("write_file", `{"path":"a`).And("crash", "")
 	again := scripted.Call("read_file", `{"path":"missing"}`)
 	model := scripted.New(bad, again, again, again, scripted.Say("ok"))
 	must(newProject(t).open(with(model), zettcode.WithTools(crash)).Prompt(t.Context(), "go"))
@@ -113,7 +113,7 @@ func TestBadCallsGoBackToTheModel(t *testing.T) {
 		holds(t, results[i], want)
 	}
 	equal(t, "warnings after two failures", len(texts(model.Requests()[3], messages.RoleUser)), 1)
-	holds(t, texts(lastRequest(model), messages.RoleUser)[1], "three times in a row")
+	holds(t, texts(lastRequest(model), messages.RoleUser)[1], "the same calls three times")
 }
 
 func TestSteeringIsCappedAndReadInOrder(t *testing.T) {

@@ -165,10 +165,14 @@ func BenchmarkManyTasksOnAWorker(b *testing.B) {
 	const tasks, calls = 200, 50
 	p := newProject(b)
 	p.repository("f", strings.Repeat("a line of text\n", 270))
+	var reads []scripted.Reply
+	for i := range calls {
+		reads = append(reads, scripted.Call("read_file", fmt.Sprintf(`{"path":"f","start_line":%d}`, calls-i)))
+	}
 	client := p.open(using(startWorker(b, "w", zettcode.Full).Worker), zettcode.Configure(func(c *config.Config) { c.Harness.SubagentConcurrency = tasks }),
 		with(cast(map[string][]scripted.Reply{
 			"go":    {delegate(`,"worker":"w"`, slices.Repeat([]string{"child"}, tasks)...)},
-			"child": append(slices.Repeat([]scripted.Reply{scripted.Call("read_file", `{"path":"f"}`)}, calls), scripted.Say("done")),
+			"child": append(reads, scripted.Say("done")),
 		})))
 	for b.Loop() {
 		equal(b, "tasks", strings.Count(must(must(client.NewSession()).Prompt(b.Context(), "go")).Text, "changed no file"), tasks)

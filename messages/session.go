@@ -39,6 +39,8 @@ const (
 	StopDone          Stop = "done"
 	StopCancelled     Stop = "cancelled"
 	StopMaxIterations Stop = "max_iterations"
+	// StopLoop means that the model kept making the same calls with the same results.
+	StopLoop Stop = "loop"
 	// StopLength means that the answer hit the model's output limit.
 	StopLength Stop = "length"
 	// StopRefused means that the provider withheld the answer.

@@ -76,6 +76,8 @@ type ToolResult struct {
 	Reread *Reread `json:"reread,omitempty"`
 	// Compact asks for the conversation to be compacted before the next request.
 	Compact bool `json:"compact,omitempty"`
+	// Waited marks a call that waited for something, which is no loop however often it is repeated.
+	Waited bool `json:"waited,omitempty"`
 	// Command is the user's command, on messages of [KindShell].
 	Command *ToolCall `json:"command,omitempty"`
 }

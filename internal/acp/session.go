@@ -149,7 +149,7 @@ func outcome(end messages.Finished, cancelled bool) (protocol.PromptResponse, er
 		response.StopReason = protocol.StopReasonEndTurn
 	case end.Stop == messages.StopLength:
 		response.StopReason = protocol.StopReasonMaxTokens
-	case end.Stop == messages.StopMaxIterations:
+	case end.Stop == messages.StopMaxIterations, end.Stop == messages.StopLoop:
 		response.StopReason = protocol.StopReasonMaxTurnRequests
 	case end.Stop == messages.StopRefused:
 		response.StopReason = protocol.StopReasonRefusal

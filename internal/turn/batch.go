@@ -1,8 +1,8 @@
 package turn
 
 import (
-	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/zettcode/zettcode/messages"
 )
@@ -15,6 +15,8 @@ type batch struct {
 	calls []*messages.ToolCall
 	// failed has an entry for each call with a result.
 	failed map[string]bool
+	// exchanges has the results before they are shortened.
+	exchanges []exchange
 	// allowance is how many tokens the remaining results may take. It lets
 	// the model see every batch whole, however near the window's end it comes.
 	allowance int
@@ -32,6 +34,9 @@ func (m *Machine) accept(result *messages.Message) *messages.Message {
 		b.failed = map[string]bool{}
 	}
 	b.failed[result.Result.CallID] = result.Result.IsError
+	if i := slices.IndexFunc(b.calls, func(call *messages.ToolCall) bool { return call.ID == result.Result.CallID }); i >= 0 {
+		b.exchanges = append(b.exchanges, exchange{call: b.calls[i], parts: slices.Clone(result.Parts), waited: result.Result.Waited})
+	}
 	// A side question keeps no track of its reads, and a compaction that is near would drop the earlier one.
 	if r := m.run; r.Compacts && m.history.tokens(r.Limits.Overhead)+result.Tokens() < min(r.Limits.CompactAt, m.window()*9/10) {
 		m.history.shortenReread(result)
@@ -54,38 +59,16 @@ func (m *Machine) accept(result *messages.Message) *messages.Message {
 func (m *Machine) BatchEnded(missing string) []Effect {
 	r := m.run
 	var added []*messages.Message
-	warn := false
 	for _, call := range r.batch.calls {
 		if _, answered := r.batch.failed[call.ID]; !answered {
 			added = append(added, m.accept(call.Failure(missing)))
 		}
-		warn = r.repeats.observe(call, r.batch.failed[call.ID]) || warn
 	}
-	if warn && !r.cancelled {
-		added = append(added, note(
-			"[Note from zettcode: the same call has now failed three times in a row. Do not repeat it. Read the error and change your approach, or tell the user what blocks you.]"))
+	if !r.cancelled && r.loop.observe(r.batch.exchanges) {
+		added = append(added, note(loopNote))
 	}
 	if len(added) == 0 {
 		return m.next()
 	}
 	return append([]Effect{m.record(messages.Usage{}, added...)}, m.next()...)
-}
-
-// repeats counts identical failing calls in a row.
-type repeats struct {
-	last  *messages.ToolCall
-	count int
-}
-
-// observe reports whether the call is the third, sixth, ... of its kind.
-func (r *repeats) observe(call *messages.ToolCall, failed bool) bool {
-	if !failed {
-		*r = repeats{}
-		return false
-	}
-	if r.last == nil || r.last.Name != call.Name || !bytes.Equal(r.last.Arguments, call.Arguments) {
-		*r = repeats{last: call}
-	}
-	r.count++
-	return r.count%3 == 0
 }

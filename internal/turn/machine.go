@@ -47,7 +47,7 @@ type run struct {
 	iterations int
 	text       string
 	batch      batch
-	repeats    repeats
+	loop       loop
 	compaction compaction
 	cancelled  bool
 	ended      bool
@@ -87,7 +87,7 @@ func (m *Machine) Start(start Start) []Effect {
 
 // take stores new requests, before anything is done about them.
 func (m *Machine) take(requests []*messages.Message) []Effect {
-	m.run.requests = append(m.run.requests, requests...)
+	m.run.requests, m.run.loop = append(m.run.requests, requests...), loop{}
 	unread := append(m.history.unreadMail(), requests...)
 	return []Effect{m.record(messages.Usage{}, requests...), Attach{unread}}
 }
@@ -208,6 +208,8 @@ func (m *Machine) next() []Effect {
 			message.Kind = messages.KindSteering
 		}
 		return append([]Effect{Publish{messages.SteeringTaken{Count: len(taken)}}}, m.take(taken)...)
+	case r.loop.stuck():
+		return m.end(messages.StopLoop, errLoop)
 	}
 	if compact := m.compactIfDue(); compact != nil {
 		return compact
