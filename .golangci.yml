@@ -112,6 +112,7 @@ linters:
             - github.com/zettcode/zettcode/sandbox
             - github.com/zettcode/zettcode/tools
             - github.com/zettcode/zettcode/plugins
+            - github.com/zettcode/zettcode/internal/alias
             - github.com/zettcode/zettcode/internal/bash
             - github.com/zettcode/zettcode/internal/plain
             - github.com/zettcode/zettcode/internal/secrets

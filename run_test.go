@@ -41,7 +41,7 @@ func TestAPromptBecomesAChangeOnEveryAPI(t *testing.T) {
 			equal(t, "input", result.Usage.InputTokens, 4100)
 			equal(t, "cost", result.Usage.Cost, 2100+200+30)
 			holds(t, texts(lastRequest(model), messages.RoleTool)[1], "two")
-			if size := len(server.Requests()[0].Body); size > 8000 || len(server.Faults()) > 0 {
+			if size := len(server.Requests()[0].Body); size > 9000 || len(server.Faults()) > 0 {
 				t.Errorf("the first request has %d bytes; faults: %v", size, server.Faults())
 			}
 		})

@@ -38,7 +38,7 @@ func weather(steps *atomic.Int64) func(providers.Request) scripted.Reply {
 		case roll < 40:
 			return shell(fmt.Sprintf("seq 500; echo %d > f", step))
 		default:
-			return scripted.Call("fill", `{"bytes":3000}`).And("read_file", `{"path":"f"}`)
+			return scripted.Call("fill", fmt.Sprintf(`{"bytes":%d}`, 3000+step%100)).And("read_file", `{"path":"f"}`)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package zettcode_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func TestASummaryIsWrittenInPiecesOrWithoutAModel(t *testing.T) {
 			if step++; step > 300 {
 				return scripted.Say("finished")
 			}
-			return scripted.Call("fill", `{"bytes":400}`)
+			return scripted.Call("fill", fmt.Sprintf(`{"bytes":%d}`, 390+step%20))
 		})
 		client := newProject(t).open(window(30_000, model), fill())
 		must(client.Prompt(t.Context(), "go"))

@@ -39,6 +39,10 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 	if result.Unfinished != nil && c.needs().Changes() {
 		b.recorder.cover(b.working, result.Unfinished, b.publish)
 	}
+	c.succeeded = !result.IsError
+	if note := c.ignoredNote(); note != "" {
+		result.Text = strings.TrimSuffix(result.Text, "\n") + b.options.Secrets.Clean(note)
+	}
 	logging.From(ctx).Debug("tool", "call", c.ID, "tool", c.Name, "took", time.Since(began), "bytes", len(result.Text), "failed", result.IsError)
 	// A hook would look at the files here, not at those on a worker.
 	if b.hooks.AfterTool != nil && ctx.Err() == nil && b.guard.env.Location().Worker == "" {
@@ -50,7 +54,7 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 	message := &messages.Message{
 		Role:   messages.RoleTool,
 		Parts:  []messages.Part{messages.Text(result.Text)},
-		Result: &messages.ToolResult{CallID: c.ID, Name: c.Name, IsError: result.IsError, Display: result.Display, Seen: result.Seen, Compact: result.Compact},
+		Result: &messages.ToolResult{CallID: c.ID, Name: c.Name, IsError: result.IsError, Display: result.Display, Seen: result.Seen, Compact: result.Compact, Waited: result.Waited},
 	}
 	for _, image := range result.Images {
 		message.Parts = append(message.Parts, messages.Part{Kind: messages.PartImage, Image: &image})
@@ -64,6 +68,13 @@ func (b *batch) authorize(ctx context.Context, c *scheduledCall, use plugins.Too
 	err := cmp.Or(c.Err, refuseMarker(c.Call))
 	if err == nil && c.prepared.Check != nil {
 		err = c.prepared.Check(use.Env)
+	}
+	if err == nil && c.skipped != nil {
+		// A command that is denied anyway should not be sent again.
+		if verdict := b.guard.decide(ctx, c.Call); verdict.Outcome == permission.Deny {
+			return verdict
+		}
+		err = c.skipped
 	}
 	if err == nil && b.hooks.BeforeTool != nil {
 		err = b.hooks.BeforeTool(ctx, use)

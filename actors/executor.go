@@ -122,7 +122,7 @@ func (e *executor) advance() {
 }
 
 func (e *executor) start(call *scheduledCall, earlier []*scheduledCall) {
-	call.state = running
+	call.state, call.skipped = running, call.failedPremise(earlier)
 	e.running++
 	// Approvals are asked for in call order.
 	var ahead []chan struct{}

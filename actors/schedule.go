@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,10 @@ import (
 type scheduledCall struct {
 	Call
 	state callState
+	// succeeded is set by the time that the call has finished.
+	succeeded bool
+	// skipped is why a call that is in order does not run.
+	skipped error
 	// reads and writes are its paths with symlinks resolved and case folded, so that two names of a file compare equal.
 	reads, writes []string
 	// question is the call's number among the batch's questions.
@@ -82,6 +87,20 @@ func (c *scheduledCall) waitsFor(earlier *scheduledCall) bool {
 		return true
 	}
 	return overlap(c.writes, earlier.reads) || overlap(c.writes, earlier.writes) || overlap(c.reads, earlier.writes)
+}
+
+// failedPremise returns an error for a command that may rely on an earlier file change that did not happen.
+func (c *scheduledCall) failedPremise(earlier []*scheduledCall) error {
+	if !c.runsAlone() {
+		return nil
+	}
+	for i, other := range earlier {
+		if other.isChange && (other.Err != nil || other.state == finished && !other.succeeded) {
+			return fmt.Errorf("call %d of this reply (%s) failed to change its files, and the command may rely on that change. "+
+				"Send the command again, after the corrected change if it needs that", i+1, other.Name)
+		}
+	}
+	return nil
 }
 
 func (c *scheduledCall) runsAlone() bool { return c.needs().Command != "" }

@@ -1,11 +1,15 @@
 package actors
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
+	"github.com/zettcode/zettcode/internal/alias"
 	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
@@ -15,12 +19,14 @@ import (
 // Toolbox is the tools that a request offers. It does not change.
 type Toolbox struct {
 	tools []tools.Tool
-	specs func() []messages.ToolSpec
+	// withheld tools cannot be called, but keep their names from being taken for aliases.
+	withheld []tools.Tool
+	specs    func() []messages.ToolSpec
 }
 
 // NewToolbox returns a toolbox that makes the tools' schemas once, when they are first needed.
-func NewToolbox(offered []tools.Tool) *Toolbox {
-	return &Toolbox{offered, sync.OnceValue(func() []messages.ToolSpec { return mapEach(offered, tools.Tool.Spec) })}
+func NewToolbox(offered []tools.Tool, withheld ...tools.Tool) *Toolbox {
+	return &Toolbox{offered, withheld, sync.OnceValue(func() []messages.ToolSpec { return mapEach(offered, tools.Tool.Spec) })}
 }
 
 func (t *Toolbox) tokens() (total int) {
@@ -30,7 +36,8 @@ func (t *Toolbox) tokens() (total int) {
 	return total
 }
 
-// Call is a model's call of a tool, checked against that tool.
+// Call is a model's call of a tool, checked against that tool. Its name and arguments are ours, whatever
+// the model wrote. The conversation keeps what it wrote, since a provider may have signed that.
 type Call struct {
 	*messages.ToolCall
 	// Err is why the call cannot run. Tool and Access are then empty.
@@ -41,6 +48,10 @@ type Call struct {
 	Connect func(ctx context.Context, host string) error
 
 	prepared tools.Call
+	// ignored names the arguments that were dropped.
+	ignored []string
+	// isChange marks a call that is meant to change files, even if it cannot run.
+	isChange bool
 	// onlyReads marks a command whose syntax shows that it changes nothing.
 	onlyReads bool
 	owner     owner
@@ -61,8 +72,27 @@ func (c Call) WithRun(run func(context.Context, *tools.Env) (tools.Result, error
 	return c
 }
 
-// Prepare checks a call against its tool.
+// Prepare checks a call against its tool. One that does not fit is tried as another agent's form.
 func (t *Toolbox) Prepare(ctx context.Context, workspace string, call *messages.ToolCall) Call {
+	checked := t.check(ctx, workspace, call)
+	if checked.Err == nil {
+		return checked
+	}
+	all := slices.Concat(t.tools, t.withheld)
+	meant := alias.Translate(alias.Call{Name: call.Name, Arguments: call.Arguments}, mapEach(all, func(tool tools.Tool) alias.Target {
+		return alias.Target{Name: tool.Name, BuiltIn: tool.BuiltIn, Schema: tool.Schema}
+	}))
+	if meant.Name != call.Name || !bytes.Equal(meant.Arguments, call.Arguments) {
+		call = new(*call)
+		call.Name, call.Arguments = meant.Name, meant.Arguments
+		checked = t.check(ctx, workspace, call)
+	}
+	checked.ignored = meant.Ignored
+	checked.isChange = checked.isChange || slices.ContainsFunc(all, func(tool tools.Tool) bool { return tool.Name == call.Name && tool.Effect == tools.Writes })
+	return checked
+}
+
+func (t *Toolbox) check(ctx context.Context, workspace string, call *messages.ToolCall) Call {
 	tool, err := t.find(call.Name)
 	var prepared tools.Call
 	switch {
@@ -78,7 +108,16 @@ func (t *Toolbox) Prepare(ctx context.Context, workspace string, call *messages.
 	if err != nil {
 		return Call{ToolCall: call, Err: err}
 	}
-	return Call{ToolCall: call, Tool: tool, Access: tool.Access(workspace, prepared), prepared: prepared}
+	access := tool.Access(workspace, prepared)
+	return Call{ToolCall: call, Tool: tool, Access: access, prepared: prepared, isChange: tool.Effect == tools.Writes || len(access.Writes) > 0}
+}
+
+// ignoredNote tells the model which of its arguments had no effect.
+func (c Call) ignoredNote() string {
+	if len(c.ignored) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\n[Ignored, since %s has no such field: %s]", c.Name, plain.Line(strings.Join(c.ignored, ", "), 200))
 }
 
 func (t *Toolbox) find(name string) (tools.Tool, error) {

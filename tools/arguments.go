@@ -61,8 +61,12 @@ func decodeStrictly[Args any](arguments json.RawMessage, schema *jsonschema.Sche
 	if err := json.Unmarshal(arguments, &value); err != nil {
 		return args, fmt.Errorf("they are not valid JSON: %w", err)
 	}
-	if err := check("", value, schema); err != nil {
-		return args, err
+	if found := check("", value, schema); found != nil {
+		const most = 10
+		if len(found) > most {
+			found = append(found[:most], fmt.Sprintf("and %d more", len(found)-most))
+		}
+		return args, fmt.Errorf("%s\nThe shape is %s", strings.Join(found, "; "), shapeOf(schema))
 	}
 	err = json.Unmarshal(arguments, &args)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -71,93 +75,94 @@ func decodeStrictly[Args any](arguments json.RawMessage, schema *jsonschema.Sche
 	return args, err
 }
 
-// check finds the first way in which the value of a field, such as "edits[0].old_text", breaks its schema.
-func check(field string, value any, schema *jsonschema.Schema) error {
+// check returns the ways in which the value of a field, such as "edits[0].old_text", breaks its schema.
+func check(field string, value any, schema *jsonschema.Schema) (problems []string) {
 	if schema == nil {
 		return nil
 	}
 	if got, want := jsonType(value), schema.Type; want != "" && got != want && (got != "integer" || want != "number") {
-		return fmt.Errorf("%s must be of type %s, not %s", cmp.Or(field, "they"), want, got)
+		return []string{fmt.Sprintf("%s must be of type %s, not %s", cmp.Or(field, "they"), want, got)}
 	}
-	if err := checkChoice(field, value, schema.Enum); err != nil {
-		return err
+	if choices := choicesOf(schema); len(choices) > 0 && !slices.Contains(choices, fmt.Sprint(value)) {
+		return []string{fmt.Sprintf("%s must be one of: %s", field, plain.List(choices))}
 	}
 	switch value := value.(type) {
 	case map[string]any:
 		return checkObject(field, value, schema)
 	case []any:
 		for i, item := range value {
-			if err := check(fmt.Sprintf("%s[%d]", field, i), item, schema.Items); err != nil {
-				return err
-			}
+			problems = append(problems, check(fmt.Sprintf("%s[%d]", field, i), item, schema.Items)...)
 		}
-		return checkLength(field, len(value), schema.MinItems, "item")
+		return append(problems, checkLength(field, len(value), schema.MinItems, "item")...)
 	case string:
 		return checkLength(field, utf8.RuneCountInString(value), schema.MinLength, "character")
 	case float64:
 		if least, err := schema.Minimum.Float64(); err == nil && value < least {
-			return fmt.Errorf("%s must be at least %s", field, schema.Minimum)
+			return []string{fmt.Sprintf("%s must be at least %s", field, schema.Minimum)}
 		}
 		if most, err := schema.Maximum.Float64(); err == nil && value > most {
-			return fmt.Errorf("%s must be at most %s", field, schema.Maximum)
+			return []string{fmt.Sprintf("%s must be at most %s", field, schema.Maximum)}
 		}
 	}
 	return nil
 }
 
-func checkObject(field string, object map[string]any, schema *jsonschema.Schema) error {
+func checkObject(field string, object map[string]any, schema *jsonschema.Schema) (problems []string) {
 	if schema.Properties == nil {
 		return nil
 	}
 	if field != "" {
 		field += "."
 	}
-	known := slices.Collect(schema.Properties.KeysFromOldest())
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		property, ok := schema.Properties.Get(name)
-		switch {
-		case !ok && len(known) == 0:
-			return fmt.Errorf("unknown field %s%s: there are no fields", field, plain.Line(name, subjectBytes))
-		case !ok:
-			return fmt.Errorf("unknown field %s%s. %s", field, plain.Line(name, subjectBytes), suggestField(name, known))
-		case object[name] != nil: // some models fill unused fields with null
-			if err := check(field+name, object[name], property); err != nil {
-				return err
-			}
+		if property, known := schema.Properties.Get(name); !known {
+			problems = append(problems, "unknown field "+field+plain.Line(name, subjectBytes))
+		} else if object[name] != nil { // some models fill unused fields with null
+			problems = append(problems, check(field+name, object[name], property)...)
 		}
 	}
 	for _, name := range schema.Required {
 		if object[name] == nil {
-			return fmt.Errorf("the required field %s%s is missing", field, name)
+			problems = append(problems, fmt.Sprintf("the required field %s%s is missing", field, name))
 		}
 	}
-	return nil
+	return problems
 }
 
-// suggestField also knows "file_path" for "path", which is far by spelling.
-func suggestField(name string, known []string) string {
-	if i := slices.IndexFunc(known, func(field string) bool { return strings.HasSuffix(name, "_"+field) }); i >= 0 {
-		name = known[i]
-	}
-	return plain.Suggest(name, known)
-}
-
-func checkChoice(field string, value any, enum []any) error {
-	choices := make([]string, len(enum))
-	for i, choice := range enum {
-		choices[i] = fmt.Sprint(choice)
-	}
-	if len(choices) > 0 && !slices.Contains(choices, fmt.Sprint(value)) {
-		return fmt.Errorf("%s must be one of: %s", field, plain.List(choices))
-	}
-	return nil
-}
-
-func checkLength(field string, length int, least *uint64, unit string) error {
+func checkLength(field string, length int, least *uint64, unit string) []string {
 	if least != nil && uint64(length) < *least {
-		return fmt.Errorf("%s must have at least %s", field, plain.Count(int(*least), unit))
+		return []string{fmt.Sprintf("%s must have at least %s", field, plain.Count(int(*least), unit))}
 	}
 	return nil
+}
+
+func choicesOf(schema *jsonschema.Schema) (choices []string) {
+	for _, choice := range schema.Enum {
+		choices = append(choices, fmt.Sprint(choice))
+	}
+	return choices
+}
+
+// shapeOf writes a schema in short: {path: string, lines?: [integer]}.
+func shapeOf(schema *jsonschema.Schema) string {
+	switch {
+	case schema == nil:
+		return "any"
+	case len(schema.Enum) > 0:
+		return strings.Join(choicesOf(schema), "|")
+	case schema.Type == "array":
+		return "[" + shapeOf(schema.Items) + "]"
+	case schema.Properties == nil:
+		return cmp.Or(schema.Type, "any")
+	}
+	var fields []string
+	for name, property := range schema.Properties.FromOldest() {
+		if !slices.Contains(schema.Required, name) {
+			name += "?"
+		}
+		fields = append(fields, name+": "+shapeOf(property))
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
 }
 
 func jsonType(value any) string {

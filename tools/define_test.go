@@ -39,17 +39,17 @@ func TestBadArgumentsNameTheFieldAndTheFix(t *testing.T) {
 		{ReadFile(), `[]`, "must be of type object, not array"},
 		{ReadFile(), `{"path":" "}`, "path is empty"},
 		{ReadFile(), `{"path":"a\u0000"}`, "NUL"},
-		{ReadFile(), `{"file_path":"a"}`, "unknown field file_path. Did you mean path?"},
-		{ReadFile(), `{"path":"a","offset":1}`, "path, start_line, line_count"},
+		{ReadFile(), `{"file_path":"a"}`, "unknown field file_path; the required field path is missing"},
+		{ReadFile(), `{"path":"a","offset":1}`, "The shape is {path: string, start_line?: integer, line_count?: integer"},
 		{ReadFile(), `{"path":"a","start_line":"three"}`, "start_line must be of type integer, not string"},
 		{ReadFile(), `{"path":"a","start_line":1e30}`, "start_line must be a plain int"},
 		{WriteFile(), `{"path":"a"}`, "content is missing"},
 		{EditFile(), `{"path":"a","edits":[]}`, "edits must have at least 1 item"},
 		{EditFile(), `{"path":"a","edits":"[{"}`, "edits must be of type array, not string"},
 		{EditFile(), `{"path":"a","edits":[{"old_text":"a"}]}`, "edits[0].new_text is missing"},
-		{EditFile(), `{"path":"a","edits":[{"oldText":"a"}]}`, "edits[0].oldText. Did you mean old_text?"},
+		{EditFile(), `{"path":"a","edits":[{"oldText":"a"}]}`, "unknown field edits[0].oldText; the required field edits[0].old_text is missing; the required field edits[0].new_text is missing"},
 		{TodoWrite(), `{"todos":[{"content":"a","status":"done"}]}`, "todos[0].status must be one of: pending, in_progress, completed"},
-		{CompactContext(), `{"now":true}`, "there are no fields"},
+		{CompactContext(), `{"now":true}`, "unknown field now\nThe shape is {}"},
 	} {
 		s.fails(c.tool, json.RawMessage(c.arguments), c.want)
 	}

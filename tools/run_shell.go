@@ -149,6 +149,7 @@ func (a runShellArgs) finish(ctx context.Context, j job, defaultSeconds int) (Re
 	return Result{
 		Text:    withNotes(output, append([]string{note}, sandboxNotes(process)...)...),
 		IsError: status.Code != 0,
+		Waited:  sleeps(a.Command),
 		Display: messages.Display{Summary: summary, Quiet: output == ""},
 	}, nil
 }

@@ -130,10 +130,13 @@ func (j job) follow(ctx context.Context, seconds int, ready func() bool, input s
 		}
 	}
 	// A wait that ends early leaves the job running, as the result then says.
-	if errors.Is(j.env.await(ctx, j.process, time.Until(deadline), ready), errTimedOut) && j.until != "" {
-		return j.report(fmt.Sprintf("no new output matched until in %d s; ", seconds)), nil
+	timedOut, remark := errors.Is(j.env.await(ctx, j.process, time.Until(deadline), ready), errTimedOut), ""
+	if timedOut && j.until != "" {
+		remark = fmt.Sprintf("no new output matched until in %d s; ", seconds)
 	}
-	return j.report(""), nil
+	result := j.report(remark)
+	result.Waited = result.Waited || timedOut && input == ""
+	return result, nil
 }
 
 // report returns the job's new output and its status, which follows the remark.
@@ -161,6 +164,7 @@ func (j job) report(remark string) Result {
 	return Result{
 		Text:    withNotes(output, append([]string{remark + note}, sandboxNotes(j.process)...)...),
 		IsError: status.Code != 0 && !errors.Is(status.Cause, errJobKilled),
+		Waited:  !done && output != "" && !j.process.WaitsForInput(),
 		Display: messages.Display{Summary: summary, Quiet: output == ""},
 	}
 }

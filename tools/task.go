@@ -37,7 +37,7 @@ func Task(choices TaskChoices) Tool {
 	if len(choices.Models) > 1 {
 		description += "\nModels: " + plain.List(choices.Models)
 	}
-	traits := Traits{Kind: messages.ToolSubagent, ParentOnly: true}
+	traits := Traits{Kind: messages.ToolSubagent, ParentOnly: true, BuiltIn: true}
 	if len(choices.Workers) == 0 {
 		return Define("task", description, Delegates, prepareTask).With(traits)
 	}

@@ -34,6 +34,8 @@ type Traits struct {
 	Portable bool
 	// Replaceable lets a tool of the same name that is loaded later take its place.
 	Replaceable bool
+	// BuiltIn has the names and arguments of other agents' tools translated to this one's. It is not for your own tools.
+	BuiltIn bool
 }
 
 // With returns the tool with these traits.
@@ -106,6 +108,8 @@ type Result struct {
 	Compact bool
 	// Unfinished is closed when a command that outlives the call ends. Undo covers it until then, or until the run ends.
 	Unfinished <-chan struct{} `json:"-"`
+	// Waited marks a call that waited for something. Repeating it with the same result does not count as a loop.
+	Waited bool
 }
 
 // Env is what a call can use of its session.

@@ -124,7 +124,7 @@ func (e *remoteEnv) Execute(ctx context.Context, call actors.Call, verdict permi
 			return tools.Result{}, fmt.Errorf("the worker gave no result (%w). Whether the call had any effect is unknown", err)
 		}
 		shown := done.Result.Display
-		result := tools.Result{Text: done.Result.Text, IsError: done.Result.IsError, Display: messages.Display{Summary: shown.Summary, Diff: shown.Diff, Problems: plain.Head(shown.Problems, 16<<10), Quiet: shown.Quiet}}
+		result := tools.Result{Text: done.Result.Text, IsError: done.Result.IsError, Waited: done.Result.Waited, Display: messages.Display{Summary: shown.Summary, Diff: shown.Diff, Problems: plain.Head(shown.Problems, 16<<10), Quiet: shown.Quiet}}
 		for _, sent := range done.Result.Images {
 			image, err := images.Prepare(sent.Data)
 			if err != nil {

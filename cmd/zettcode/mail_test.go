@@ -35,7 +35,8 @@ func TestTwoProcessesExchangeMessagesAndOutliveEachOther(t *testing.T) {
 				case last.Role == messages.RoleTool && strings.Contains(last.Text(), "no other session is live"):
 					return scripted.Say("alone now")
 				case handle == "" || strings.Contains(history, "Delivered") && !strings.Contains(history, "greetings from"):
-					return scripted.Call("list_sessions", "{}")
+					// Equal calls would be stopped as a loop.
+					return scripted.Call("list_sessions", fmt.Sprintf(`{"note":%d}`, len(request.Messages)))
 				case strings.Contains(history, "Delivered"):
 					exchanged.Add(1)
 					reply.Hold = killed

@@ -108,14 +108,16 @@ func (b *Builder) setup(p profile) (*actors.Setup, error) {
 			return b.Settings.Secrets.Clean(prompts.System(p.instructions, at.Dir, at.OS, p.created))
 		},
 		Tools: func(ctx context.Context) *actors.Toolbox {
-			var offered []tools.Tool
+			var offered, withheld []tools.Tool
 			for _, tool := range b.Features().Tools(ctx) {
 				if p.offers(tool, model) {
 					tool.Description = b.Settings.Secrets.Clean(tool.Description)
 					offered = append(offered, tool)
+				} else {
+					withheld = append(withheld, tool)
 				}
 			}
-			return actors.NewToolbox(offered)
+			return actors.NewToolbox(offered, withheld...)
 		},
 	}, nil
 }

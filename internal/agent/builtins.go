@@ -44,7 +44,11 @@ func Plugins(builder *Builder, messaging *Messaging, custom []tools.Tool) (all [
 			if b.features != nil {
 				return b.features(builder, messaging), nil
 			}
-			return plugins.Features{Tools: plugins.Offer(b.tools...)}, nil
+			offered := slices.Clone(b.tools)
+			for i := range offered {
+				offered[i].BuiltIn = b.name != customTools
+			}
+			return plugins.Features{Tools: plugins.Offer(offered...)}, nil
 		}))
 	}
 	return all

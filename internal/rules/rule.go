@@ -2,7 +2,6 @@
 package rules
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -10,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/zettcode/zettcode/internal/alias"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -40,12 +40,22 @@ type Rule struct {
 	pattern string
 }
 
-// kinds has the names that take a pattern, in lower case.
-var kinds = map[string]kind{
-	"bash": kindCommand, "shell": kindCommand, "run_shell": kindCommand,
-	"read": kindRead, "read_file": kindRead, "view_image": kindRead, "grep": kindRead, "glob": kindRead,
-	"edit": kindEdit, "write": kindEdit, "multiedit": kindEdit, "edit_file": kindEdit, "write_file": kindEdit, "delete_file": kindEdit,
-	"network": kindHost, "webfetch": kindHost,
+// kindOf returns the kind of a name in lower case. All kinds but kindTool take a pattern.
+func kindOf(name string) kind {
+	if meant := alias.Tools(name); meant != nil {
+		name = meant[0]
+	}
+	switch name {
+	case "run_shell":
+		return kindCommand
+	case "read_file", "view_image", "grep", "glob":
+		return kindRead
+	case "edit_file", "write_file", "delete_file":
+		return kindEdit
+	case "network", "web_fetch":
+		return kindHost
+	}
+	return kindTool
 }
 
 // Parse returns an error that names the fix.
@@ -64,7 +74,8 @@ func parse(text string) (Rule, error) {
 	pattern, closed := strings.CutSuffix(pattern, ")")
 	written, pattern = strings.TrimSpace(written), strings.TrimSpace(pattern)
 	name := strings.ToLower(written)
-	kind, takesPattern := kinds[name]
+	kind := kindOf(name)
+	takesPattern := kind != kindTool
 	switch {
 	case len(text) > maxLength || strings.ContainsFunc(text, unicode.IsControl):
 		return Rule{}, fmt.Errorf("must be one line of at most %d bytes", maxLength)
@@ -74,7 +85,7 @@ func parse(text string) (Rule, error) {
 		return Rule{}, fmt.Errorf("has nothing in its brackets. To match every call, write %s", written)
 	case hasPattern && !takesPattern:
 		return Rule{}, errors.New("has a pattern, which only Bash, Read, Edit and Network take. " + patternHint(written))
-	case !takesPattern || !hasPattern && kind == kindRead && name != "read":
+	case !takesPattern || !hasPattern && (kind == kindRead && name != "read" || name == "web_fetch"):
 		return parseTool(written)
 	}
 	rule := Rule{kind: kind}
@@ -128,15 +139,10 @@ func parseTool(written string) (Rule, error) {
 		}
 		return '_'
 	}, name)
-	return Rule{kind: kindTool, tool: cmp.Or(toolAliases[name], name)}, nil
+	return Rule{kind: kindTool, tool: name}, nil
 }
 
-// toolAliases are other agents' names of our tools.
-var toolAliases = map[string]string{"agent": "task", "todowrite": "todo_write", "skill": "read_skill", "askuserquestion": "ask_user"}
-
-func isCapitalisedTool(name string) bool {
-	return toolAliases[name] != "" || name == "task" || name == "grep" || name == "glob"
-}
+func isCapitalisedTool(name string) bool { return alias.Tools(name) != nil || name == "task" }
 
 // List is rules of one action. Each Match method returns the text of the first rule that matches, or nothing.
 type List []Rule
@@ -158,9 +164,15 @@ func (l List) Texts() (texts []string) {
 	return texts
 }
 
-// MatchTool matches rules that name a whole tool.
+// MatchTool matches rules that name a whole tool. A rule such as Bash also matches a tool that really has that name.
 func (l List) MatchTool(name string) string {
-	return l.first(kindTool, func(r Rule) bool { return name != "" && wildcard(r.tool, strings.ToLower(name)) })
+	name = strings.ToLower(name)
+	for _, r := range l {
+		if name != "" && r.kind == kindTool && (wildcard(r.tool, name) || alias.Covers(r.tool, name)) || strings.EqualFold(r.Text, name) && alias.Tools(name) != nil {
+			return r.Text
+		}
+	}
+	return ""
 }
 
 // MatchHost takes a name or an address, without a port.

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/zettcode/zettcode/internal/alias"
 )
 
 // toolList is "Read, Grep", a list of names, or a table of names with true or false.
@@ -66,15 +68,7 @@ func translateList(list string) (names []string) {
 }
 
 func translate(name string) []string {
-	edit, shell, glob := []string{"edit_file"}, []string{"run_shell", "shell_job"}, []string{"glob"}
-	ours := map[string][]string{
-		"read": {"read_file", "view_image"}, "write": {"write_file", "delete_file"},
-		"edit": edit, "multiedit": edit, "patch": edit,
-		"bash": shell, "shell": shell,
-		"grep": {"grep"}, "glob": glob, "ls": glob, "list": glob,
-		"todowrite": {"todo_write"}, "skill": {"read_skill"},
-	}
-	if names, known := ours[strings.ToLower(name)]; known {
+	if names := alias.Tools(name); names != nil {
 		return names
 	}
 	return []string{strings.TrimPrefix(name, "mcp__")}

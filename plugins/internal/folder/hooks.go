@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/alias"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
@@ -64,7 +65,7 @@ func (h *hook) check() (key string, err error) {
 func (h hook) matches(in *input) bool {
 	return h.Event == in.Event && (len(h.Tools) == 0 || slices.ContainsFunc(h.Tools, func(pattern string) bool {
 		matches, _ := path.Match(pattern, strings.ToLower(in.Tool))
-		return matches
+		return matches || alias.Covers(pattern, in.Tool)
 	}))
 }
 

@@ -172,7 +172,7 @@ func (l skillList) tool() tools.Tool {
 				return tools.Result{Text: text, Display: messages.Display{Quiet: err == nil}}, err
 			},
 		}, nil
-	})
+	}).With(tools.Traits{BuiltIn: true})
 }
 
 func (l skillList) mentions(query string) (found []messages.Mention) {
