@@ -75,7 +75,7 @@ func (args grepArgs) run(ctx context.Context, env *Env, s search, readings []rea
 		if len(found.files) > 0 {
 			result := args.report(env, found)
 			if r.source != args.Pattern {
-				result.Text = fmt.Sprintf("[The pattern does not work as RE2 here, so it was read as %s]\n%s", r.source, result.Text)
+				result.Text = fmt.Sprintf("[The pattern fails as written, so it was read as %s]\n%s", r.source, result.Text)
 			}
 			return result, nil
 		}
@@ -89,10 +89,25 @@ func (args grepArgs) run(ctx context.Context, env *Env, s search, readings []rea
 		text = fmt.Sprintf("No matches: no file below %s/ fits glob. %s", s.root.name, globRules)
 	case len(others) > 0:
 		text += " The pattern was also read as " + strings.Join(others, " and as ")
-	case !args.IgnoreCase:
-		text += " The search was case-sensitive."
 	}
-	return found.result(text+"\n", "0 results"), nil
+	return found.result(text+"\n"+args.otherCase(ctx, env, s, readings[0], found), "0 results"), nil
+}
+
+// otherCase tells what ignore_case would find, after a search that was small enough to repeat.
+func (args grepArgs) otherCase(ctx context.Context, env *Env, s search, r reading, first *findings) string {
+	const mostFiles = 2000
+	if args.IgnoreCase || strings.ToLower(r.source) == strings.ToUpper(r.source) {
+		return ""
+	}
+	pattern, err := compileLinePattern(r.source, true, args.Multiline)
+	if err != nil || first.admitted.Load() > mostFiles {
+		return "[Case mattered: ignore_case was not set.]\n"
+	}
+	s.scan = grepArgs{Output: outputFiles}.scanner(pattern)
+	if found, err := s.run(ctx, env); err == nil && len(found.files) > 0 {
+		return fmt.Sprintf("[With ignore_case, it matches in %s, such as %s.]\n", plain.Count(len(found.files), "file"), found.files[0].name)
+	}
+	return ""
 }
 
 func (args grepArgs) scanner(pattern *linePattern) func(context.Context, *Env, string, int) (fileMatches, error) {

@@ -35,7 +35,8 @@ func (args grepArgs) readings() (readings []reading, err error) {
 		if source == args.Pattern || slices.ContainsFunc(readings, func(r reading) bool { return r.source == source }) {
 			continue
 		}
-		if pattern, err := compileLinePattern(source, args.IgnoreCase, args.Multiline); err == nil {
+		// A reading that matches every line is a wrong one.
+		if pattern, err := compileLinePattern(source, args.IgnoreCase, args.Multiline); err == nil && !pattern.ascii.MatchString("") {
 			readings = append(readings, reading{source, pattern})
 		}
 	}
@@ -53,7 +54,7 @@ func otherSources(source string, valid bool) (others []string) {
 	// What is not escaped tells a regular expression from code that is meant literally.
 	bare := rewrite(source, `\(`, "", `\)`, "", `\|`, "", `\.`, "")
 	hasCall := strings.ContainsAny(bare, "()") && !containsOneOf(bare, "(?", ")?", ")*", ")+")
-	if hasCall && !strings.Contains(bare, "|") || containsOneOf(source, `\|`, `\<`, `\>`, `\+`, `\?`, `\{1`, `\{2`, `\{3`, `\{4`) {
+	if hasCall && !strings.Contains(bare, "|") || containsOneOf(source, `\|`, `\<`, `\>`, `]\+`, `\w\+`, `\s\+`, `\{1`, `\{2`, `\{3`, `\{4`) {
 		// The basic syntax of grep and sed, in which operators take a backslash.
 		others = append(others, rewrite(source, `\|`, `|`, `|`, `\|`, `\(`, `(`, `(`, `\(`, `\)`, `)`, `)`, `\)`,
 			`\{`, `{`, `{`, `\{`, `\}`, `}`, `}`, `\}`, `\+`, `+`, `+`, `\+`, `\?`, `?`, `?`, `\?`, `\<`, `\b`, `\>`, `\b`))
@@ -62,11 +63,14 @@ func otherSources(source string, valid bool) (others []string) {
 	others = append(others, rewrite(source, `\|`, `|`, `\<`, `\b`, `\>`, `\b`))
 	if !valid {
 		others = append(others, rewrite(source, `(`, `\(`, `)`, `\)`))
-		others = slices.DeleteFunc(others, func(other string) bool { return strings.Contains(other, "||") })
 	}
 	looksLikeCode := strings.ContainsAny(strings.TrimSuffix(source, "$"), "([$?+*") && !containsOneOf(bare, `\`, "|", ".*", ".+", "a-z", "A-Z", "0-9", "(?")
 	if !valid || looksLikeCode {
 		others = append(others, regexp.QuoteMeta(source))
+	}
+	// What is looked for as a Go function may be a method.
+	if name, ok := strings.CutPrefix(strings.TrimPrefix(source, "^"), "func "); ok && !strings.ContainsAny(name, " |") {
+		others = append(others, `func \(.*\) `+rewrite(name, `(`, `\(`))
 	}
 	if !valid {
 		return others

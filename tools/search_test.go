@@ -93,9 +93,11 @@ func TestGrepReadsOtherDialects(t *testing.T) {
 		"café":          "caf\uFFFD]\n7:caf\uFFFD\n",
 		"naïve":         "nai\u0308ve]\n8:nai\u0308ve\n",
 	} {
-		s.gives(Grep(), grepArgs{Pattern: pattern, Path: "f"}, "[The pattern does not work as RE2 here, so it was read as "+want)
+		s.gives(Grep(), grepArgs{Pattern: pattern, Path: "f"}, "[The pattern fails as written, so it was read as "+want)
 	}
 	s.gives(Grep(), grepArgs{Pattern: `x\|y`, Path: "f"}, "9:x|y\n")
+	s.gives(Grep(), grepArgs{Pattern: `p \|\| q`}, "No matches in 1 file.\n")
+	s.gives(Grep(), grepArgs{Pattern: "DOG"}, "No matches in 1 file.\n[With ignore_case, it matches in 1 file, such as f.]\n")
 	s.gives(Grep(), grepArgs{Pattern: `cow\|hen`}, "No matches in 1 file. The pattern was also read as cow|hen\n")
 }
 
@@ -112,7 +114,7 @@ func TestSearchesSayWhatTheySkipped(t *testing.T) {
 	s := newScratch(t, ".gitignore", "out/\n*.log", "out/a.go", "needle", "b.log", "needle", "bin", "needle\x00", "src/c.go", "hay")
 	s.must(os.Symlink(elsewhere.path("lib"), s.path("linked")), os.Symlink("src", s.path("inside")))
 	const link = "[Symlinks, searched only if given as path: linked]\n"
-	s.gives(Grep(), grepArgs{Pattern: "needle"}, "No matches in 3 files. The search was case-sensitive.\n"+link+
+	s.gives(Grep(), grepArgs{Pattern: "needle"}, "No matches in 3 files.\n"+link+
 		"[Ignored by git, searched only if given as path: b.log, out/]\n[Binary, not searched: bin]\n")
 	s.gives(Grep(), grepArgs{Pattern: "hay"}, "src/c.go\n1:hay\n"+link)
 	s.gives(Grep(), grepArgs{Pattern: "needle", Path: "linked"}, "linked/x.go\n1:needle\n")
@@ -142,6 +144,7 @@ func TestGrepShowsALoneDefinition(t *testing.T) {
 	} {
 		s.gives(Grep(), args, want)
 	}
+	s.succeeds(Grep(), grepArgs{Pattern: "func Walk("}, `read as func \(.*\) Walk\(]`, "7-}")
 	s.succeeds(Grep(), grepArgs{Pattern: "long"}, "68-  x\n[The definition goes on at line 69.]")
 	s.succeeds(Grep(), grepArgs{Pattern: "used"}, "{\n4:used()")
 }
