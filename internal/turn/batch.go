@@ -38,7 +38,7 @@ func (m *Machine) accept(result *messages.Message) *messages.Message {
 		b.exchanges = append(b.exchanges, exchange{call: b.calls[i], parts: slices.Clone(result.Parts), waited: result.Result.Waited})
 	}
 	// A side question keeps no track of its reads, and a compaction that is near would drop the earlier one.
-	if r := m.run; r.Compacts && m.history.tokens(r.Limits.Overhead)+result.Tokens() < min(r.Limits.CompactAt, m.window()*9/10) {
+	if r := m.run; r.Compacts && m.history.tokens(r.Limits.Overhead) < min(r.Limits.CompactAt, m.window()*9/10) {
 		m.history.shortenReread(result)
 	}
 	most := max(b.allowance-leastPerResult*(len(b.calls)-len(b.failed)), leastPerResult)
