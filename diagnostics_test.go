@@ -204,8 +204,8 @@ func TestAServerIsConfinedAtEveryLevel(t *testing.T) {
 		t.Skip("only bubblewrap closes a path inside the workspace")
 	}
 	got := e.problems(editStep("a.toy", "def x", "cat "+home+"/.ssh/id\ncat closed/b.toy\nenv OPENAI_API_KEY\nenv PATH\ntouch made"))
-	holds(t, got, `a.toy:1: read ""`, `a.toy:2: read ""`, `a.toy:3: found ""`, `a.toy:4: found "/usr/bin:/bin"`, "a.toy:5: cannot write")
-	equal(t, "the problems", strings.Count(got, "\n    "), 5)
+	holds(t, got, `a.toy:1: read "" (also at line 2)`, `a.toy:3: found ""`, `a.toy:4: found "/usr/bin:/bin"`, "a.toy:5: cannot write")
+	equal(t, "the problems", strings.Count(got, "\n    "), 4)
 }
 
 func TestAServerInTheWorkspaceIsNotFound(t *testing.T) {
@@ -257,4 +257,17 @@ func TestOnlyFourServersRunAtOnce(t *testing.T) {
 		holds(t, e.problems(writeStep(fmt.Sprintf("%d.t%d", i, i%5), fmt.Sprint("use n", i))), fmt.Sprint("undefined: n", i))
 	}
 	eventually(t, "four servers", func() bool { return p.toyServers() == 4 })
+}
+
+func TestACopyOfTheWorkspaceGetsSyntaxChecksAndNoServer(t *testing.T) {
+	for _, place := range []string{`,"isolate":true`, `,"worker":"w"`} {
+		p := newProject(t)
+		p.repository("f", "text")
+		client := p.open(append(p.toy(t, nil), using(startWorker(t, "w", zettcode.Full).Worker), with(cast(map[string][]scripted.Reply{
+			"go":    {delegate(place, "child")},
+			"child": {scripted.Call("write_file", `{"path":"a.toy","content":"use x"}`), scripted.Call("write_file", `{"path":"a.json","content":"{"}`)},
+		})))...)
+		holds(t, must(client.Prompt(t.Context(), "go")).Text, "New problems:\na.json:1: invalid JSON")
+		equal(t, "servers", p.toyServers(), 0)
+	}
 }

@@ -167,3 +167,22 @@ func TestANoBreakSpaceIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestErrorsOfLanguageServersNameTheFix(t *testing.T) {
+	const zls = "[lsp.servers.zls]\n"
+	for text, want := range map[string]string{
+		"[lsp]\ndisable = ['gopl']":                           `:2: lsp.disable: there is no server "gopl"`,
+		"[lsp]\ntimeout_seconds = 0":                          ":2: lsp.timeout_seconds: must be from 1",
+		zls + "extensions = ['.zig']":                         ":1: lsp.servers.zls: needs a command",
+		zls + "command = ['zls']":                             ":1: lsp.servers.zls: needs the endings",
+		zls + "command = 'zls'":                               ":2: lsp.servers.zls.command: must be a list",
+		zls + "command = ['zls --stdio']\nextensions = ['z']": ":2: lsp.servers.zls.command: must start with",
+		zls + "command = ['bin/zls']\nextensions = ['z']":     ":2: lsp.servers.zls.command: must start with",
+		zls + "command = ['zls']\nextensions = ['.a, .b']":    ":3: lsp.servers.zls.extensions: must each be",
+	} {
+		path := file(t, text)
+		if _, err := config.Load(path); err == nil || !strings.HasPrefix(err.Error(), path+want) {
+			t.Errorf("%q:\n got %v\nwant %s", text, err, want)
+		}
+	}
+}

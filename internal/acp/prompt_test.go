@@ -161,3 +161,9 @@ func TestSlashCommandIsOfferedAndExpanded(t *testing.T) {
 	s.holds(lastRequest(model).Messages[0].Text(), "AGENTS.md")
 	equal(t, strings.Count(s.view().json, "available_commands_update"), 1)
 }
+
+func TestNewProblemsFollowTheDiff(t *testing.T) {
+	s := newProject(t).connect(script(scripted.Call("write_file", `{"path":"a.json","content":"{"}`), scripted.Say("Done."))).open()
+	s.prompt("edit")
+	s.holds(s.view().calls[0].Content[1].Content.Content.Text.Text, "a.json:1: invalid JSON")
+}

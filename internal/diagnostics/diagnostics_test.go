@@ -88,7 +88,7 @@ func (*stubServers) Handles(string) bool { return true }
 
 func (s *stubServers) Check(changes []Change) []*Check {
 	s.got = append(s.got, changes...)
-	check := &Check{Done: make(chan struct{}), OK: true, All: s.problems, Introduced: s.problems}
+	check := &Check{Done: make(chan struct{}), Findings: Findings{Introduced: s.problems}}
 	close(check.Done)
 	return []*Check{check}
 }
@@ -165,5 +165,14 @@ func TestAReportIsBounded(t *testing.T) {
 	}
 	if got := f.edit("a.toy", "x"); len(got) > 10_000 || !strings.HasSuffix(got, "… and 180 more.") {
 		t.Error(len(got), got[len(got)-50:])
+	}
+}
+
+func TestARepeatedMessageIsListedOnce(t *testing.T) {
+	f := newFixture(t)
+	path := filepath.Join(f.Dir, "a.toy")
+	f.problems = []Problem{{path, 3, "no x", "g(x)"}, {path, 1, "no x", "f(x)"}, {path, 1, "no x", "f(x)"}, {path, 2, "no x", "f(x)"}}
+	if got := f.edit("a.toy", "f(x)\nf(x)\ng(x)"); got != "New problems:\na.toy:1: no x (also at line 2, 3)\n    f(x)" {
+		t.Error(got)
 	}
 }

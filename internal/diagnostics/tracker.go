@@ -17,7 +17,7 @@ const patience = 900 * time.Millisecond
 type Servers interface {
 	// Handles reports at once whether a server would check the file.
 	Handles(path string) bool
-	// Check returns at once, with a check for each server that the changes concern.
+	// Check returns at once, with the checks of the servers that the changes concern.
 	Check(changes []Change) []*Check
 }
 
@@ -26,22 +26,29 @@ type Check struct {
 	Server string
 	// Busy means that the server has been at an earlier check for long, so that there is no point in waiting.
 	Busy bool
-	// Done is closed once the fields below are set.
+	// Done is closed once the findings are set.
 	Done chan struct{}
-	// OK means that the server answered. All is then every problem that it knows after the changes.
-	OK              bool
+	Findings
+}
+
+// Findings are the outcome of a check. The zero value says nothing.
+type Findings struct {
+	// Covers reports whether All has every problem that a file has after the changes.
+	Covers          func(path string) bool
 	All, Introduced []Problem
 }
 
-func finished(checks []*Check) bool {
-	for _, check := range checks {
-		select {
-		case <-check.Done:
-		default:
-			return false
-		}
+func (c *Check) isDone() bool {
+	select {
+	case <-c.Done:
+		return true
+	default:
+		return false
 	}
-	return true
+}
+
+func allDone(checks []*Check) bool {
+	return !slices.ContainsFunc(checks, func(c *Check) bool { return !c.isDone() })
 }
 
 // Scope is where a session's tools run.
@@ -61,8 +68,8 @@ type Tracker struct {
 	mu sync.Mutex
 	// unparsed await the check of their syntax, and unsent a server.
 	unparsed, unsent []Change
-	// checks have not been reported yet. The oldest is first.
-	checks []*Check
+	// latest are the checks of the last changes that were sent, and earlier the ones before. None has been reported.
+	earlier, latest []*Check
 }
 
 // Watch notes what happens to the files until done is called.
@@ -112,26 +119,25 @@ func (t *Tracker) Report(ctx context.Context, scope Scope) string {
 	}
 	t.unparsed = nil
 
-	earlier, checks := t.checks, t.send(scope.Servers)
-	wasFinished := finished(earlier)
-	t.checks = slices.Concat(earlier, checks)
-	await(ctx, checks, deadline)
-	switch {
-	case finished(t.checks):
-		return scope.report(append(problems, remaining(checks)...), t.takeFinished())
-	case wasFinished:
-		// A run of edits must not silence a slow server.
-		t.checks = checks
-		return scope.report(problems, remaining(earlier))
+	checks := t.send(scope.Servers)
+	if len(checks) == 0 {
+		earlier, latest := t.takeDone(false)
+		return scope.report(problems, append(earlier, latest...))
 	}
-	return scope.report(problems, nil)
+	t.earlier, t.latest = append(t.earlier, t.latest...), checks
+	// What was ready goes out even if the new checks are late: a run of edits must not silence a slow server.
+	ready := allDone(t.earlier)
+	await(ctx, checks, deadline)
+	earlier, latest := t.takeDone(ready)
+	return scope.report(append(problems, latest...), earlier)
 }
 
 // Late lists what servers have found since the last report. It does not wait.
 func (t *Tracker) Late(scope Scope) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return scope.report(nil, t.takeFinished())
+	earlier, latest := t.takeDone(false)
+	return scope.report(nil, append(earlier, latest...))
 }
 
 // send holds back a file whose syntax was broken. A server would only repeat that, and
@@ -165,26 +171,41 @@ func await(ctx context.Context, checks []*Check, deadline time.Time) {
 	}
 }
 
-// takeFinished takes nothing while a check is under way, whose change may have mended what earlier ones found.
-func (t *Tracker) takeFinished() []Problem {
-	if !finished(t.checks) {
-		return nil
+// takeDone returns what the checks that are done have found. Unless forced, it takes no
+// earlier one before the latest are done, whose changes may have mended what earlier ones found.
+func (t *Tracker) takeDone(force bool) (earlier, latest []Problem) {
+	var done, open []*Check
+	for _, check := range t.latest {
+		if check.isDone() {
+			done = append(done, check)
+		} else {
+			open = append(open, check)
+		}
 	}
-	problems := remaining(t.checks)
-	t.checks = nil
-	return problems
+	if allDone(t.earlier) && (len(open) == 0 || force) {
+		for i, check := range t.earlier {
+			earlier = append(earlier, remaining(check, slices.Concat(t.earlier[i+1:], done))...)
+		}
+		t.earlier = nil
+	}
+	if len(t.earlier) == 0 {
+		for _, check := range done {
+			latest = append(latest, check.Introduced...)
+		}
+		t.latest = open
+	}
+	return earlier, latest
 }
 
-// remaining returns what the checks introduced, less what a later one no longer found.
-func remaining(checks []*Check) (problems []Problem) {
-	for i, check := range checks {
-		introduced := check.Introduced
-		for _, later := range checks[i+1:] {
-			if later.OK && later.Server == check.Server {
-				introduced, _ = Compare(introduced, later.All)
-			}
+// remaining returns what a check found new, less what a later one no longer found.
+func remaining(check *Check, later []*Check) []Problem {
+	problems := check.Introduced
+	for _, next := range later {
+		if next.Covers != nil && next.Server == check.Server {
+			kept, _ := Compare(problems, next.All)
+			kept = slices.DeleteFunc(kept, func(p Problem) bool { return !next.Covers(p.Path) })
+			problems = append(kept, slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return next.Covers(p.Path) })...)
 		}
-		problems = append(problems, introduced...)
 	}
 	return problems
 }

@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/zettcode/zettcode/internal/diagnostics"
@@ -18,7 +17,8 @@ const (
 // the changed files as they were and then as they became. So whatever else has changed is in both, and is blamed on no edit.
 type checker struct {
 	*client
-	root string
+	root   string
+	hidden func(realPath string) bool
 	// disk is what the server has been told of.
 	disk snapshot
 	// problems are those of the last diagnosis. They are current unless the server has had news since.
@@ -26,13 +26,9 @@ type checker struct {
 	current  bool
 }
 
-// check takes a fresh snapshot. Earlier has the files whose problems the check must still see.
-func (c *checker) check(changes []diagnostics.Change, now snapshot, earlier []string, hidden func(string) bool) (all, introduced []diagnostics.Problem, err error) {
-	changes = changes[:min(len(changes), mostChanged)]
-	var paths []string
-	for _, change := range changes {
-		paths = append(paths, change.Path)
-	}
+// checkChanged checks the changed files, and all others that the server checks unasked. It takes a fresh snapshot.
+func (c *checker) checkChanged(changes []diagnostics.Change, now snapshot) (diagnostics.Findings, error) {
+	paths := pathsOf(changes)
 	var own, others []fileEvent
 	for _, event := range now.eventsSince(c.disk) {
 		if slices.Contains(paths, event.path) {
@@ -42,60 +38,96 @@ func (c *checker) check(changes []diagnostics.Change, now snapshot, earlier []st
 		}
 	}
 	c.disk = now
-
-	beside := earlier
-	if !c.server.wholeProject {
-		beside = slices.Concat(earlier, now.importers(paths, mostImporters))
+	c.follow(others)
+	c.keepOpen(paths)
+	c.showBefore(changes)
+	before, err := c.currentProblems()
+	if err != nil {
+		return diagnostics.Findings{}, err
 	}
-	c.follow(others, paths, beside, hidden)
+	c.showAfter(changes)
+	c.announce(own)
+	c.current = false
+	all, err := c.currentProblems()
+	// A server that has just started has found the new files on disk.
+	before = slices.DeleteFunc(slices.Clone(before), func(p diagnostics.Problem) bool {
+		return slices.ContainsFunc(changes, func(change diagnostics.Change) bool { return change.Path == p.Path && !change.Before.Exists })
+	})
+	_, introduced := diagnostics.Compare(before, all)
+	covers := func(path string) bool { return c.server.wholeProject || slices.Contains(paths, path) }
+	return diagnostics.Findings{Covers: covers, All: all, Introduced: introduced}, err
+}
+
+// checkOthers follows checkChanged, and checks more files. As they are mostly sound, it looks at the past only if they are not.
+func (c *checker) checkOthers(changes []diagnostics.Change, others []string, now snapshot) (diagnostics.Findings, error) {
+	paths := pathsOf(changes)
+	defer c.keepOpen(paths)
+	c.follow(now.eventsSince(c.disk))
+	c.disk = now
+	c.showAfter(changes)
+	for _, path := range others {
+		c.reread(path)
+	}
+	all, err := c.currentProblems()
+	found := diagnostics.Findings{Covers: func(path string) bool { return slices.Contains(others, path) }}
+	found.All = slices.DeleteFunc(slices.Clone(all), func(p diagnostics.Problem) bool { return !found.Covers(p.Path) })
+	if err != nil || len(found.All) == 0 {
+		return found, err
+	}
+	faulty := slices.Clone(paths)
+	for _, problem := range found.All {
+		faulty = append(faulty, problem.Path)
+	}
+	c.keepOpen(faulty)
+	c.showBefore(changes)
+	defer c.showAfter(changes)
+	before, err := c.currentProblems()
+	_, found.Introduced = diagnostics.Compare(before, found.All)
+	return found, err
+}
+
+func pathsOf(changes []diagnostics.Change) (paths []string) {
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	return paths
+}
+
+func (c *checker) showBefore(changes []diagnostics.Change) {
 	for _, change := range changes {
 		c.put(change.Path, change.Before)
 	}
-	before, err := c.currentProblems(hidden)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, change := range changes {
-		if !change.Before.Exists {
-			// A server that has just started has found the file on disk.
-			before = slices.DeleteFunc(slices.Clone(before), func(p diagnostics.Problem) bool { return p.Path == change.Path })
-		}
-		c.put(change.Path, change.After)
-	}
-	c.announce(own)
-	for _, change := range changes {
-		if change.After.Exists && c.server.diagnose == nil {
-			c.notify("textDocument/didSave", object{"textDocument": document(change.Path)})
-		}
-	}
-	c.current = false
-	all, err = c.currentProblems(hidden)
-	_, introduced = diagnostics.Compare(before, all)
-	return all, introduced, err
 }
 
-// follow brings the server up to date with the disk, but for the changed files, and leaves only those beside them open.
-func (c *checker) follow(events []fileEvent, changed, beside []string, hidden func(string) bool) {
+func (c *checker) showAfter(changes []diagnostics.Change) {
+	for _, change := range changes {
+		c.put(change.Path, change.After)
+	}
+}
+
+// follow tells the server what has changed on disk.
+func (c *checker) follow(events []fileEvent) {
 	c.announce(events)
 	c.current = c.current && len(events) == 0
-	var paths []string
 	if c.server.watchesFiles {
 		// It may notice too late, but reads a file again when that is closed.
 		for _, event := range events {
-			paths = append(paths, event.path)
+			c.reread(event.path)
 		}
 	}
-	for _, path := range slices.Concat(paths, beside) {
-		if !slices.Contains(changed, path) {
-			var file diagnostics.File
-			if !hidden(safefile.RealPath(path)) {
-				file, _ = diagnostics.Read(path)
-			}
-			c.put(path, file)
-		}
+}
+
+func (c *checker) reread(path string) {
+	if !c.hidden(safefile.RealPath(path)) {
+		file, _ := diagnostics.Read(path)
+		c.put(path, file)
 	}
-	for _, path := range slices.Collect(maps.Keys(c.open)) {
-		if !slices.Contains(changed, path) && !slices.Contains(beside, path) {
+}
+
+// keepOpen closes all other documents, so that the server takes their text from the disk.
+func (c *checker) keepOpen(paths []string) {
+	for path := range c.open {
+		if !slices.Contains(paths, path) {
 			c.put(path, diagnostics.File{})
 		}
 	}
@@ -108,14 +140,14 @@ func (c *checker) put(path string, file diagnostics.File) {
 }
 
 // currentProblems leaves out what lies outside the workspace, and what lies in a hidden file or refers to one.
-func (c *checker) currentProblems(hidden func(string) bool) ([]diagnostics.Problem, error) {
+func (c *checker) currentProblems() ([]diagnostics.Problem, error) {
 	if c.current {
 		return c.problems, nil
 	}
 	found, err := c.diagnose()
 	c.problems, c.current = nil, err == nil
 	for path, list := range found {
-		if !safefile.Within(path, c.root) || hidden(safefile.RealPath(path)) {
+		if !safefile.Within(path, c.root) || c.hidden(safefile.RealPath(path)) {
 			continue
 		}
 		text, isOpen := c.open[path]
@@ -125,7 +157,7 @@ func (c *checker) currentProblems(hidden func(string) bool) ([]diagnostics.Probl
 		}
 		lines := diagnostics.SplitLines(text)
 		for _, d := range list {
-			if !slices.ContainsFunc(d.Related, func(r related) bool { return hidden(safefile.RealPath(pathOf(r.Location.URI))) }) {
+			if !slices.ContainsFunc(d.Related, func(r related) bool { return c.hidden(safefile.RealPath(pathOf(r.Location.URI))) }) {
 				c.problems = append(c.problems, lines.Problem(path, d.Range.Start.Line+1, d.Message))
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/zettcode/zettcode/internal/diagnostics"
@@ -18,14 +19,15 @@ type client struct {
 	open map[string]string
 	// version is the last that any document got, so that none repeats after a close.
 	version int
-	// pulls means that the server is asked for diagnostics, and opened that a document is new since the last ones.
-	pulls, opened bool
-	initialized   bool
+	// pulls means that the server is asked for diagnostics, and saves that it wants to hear of saved files.
+	pulls, saves bool
+	// opened means that a document is new since the last diagnostics.
+	opened bool
 }
 
 func (c *client) initialize(root string) error {
 	var result struct {
-		Capabilities struct{ DiagnosticProvider json.RawMessage }
+		Capabilities struct{ DiagnosticProvider, TextDocumentSync json.RawMessage }
 	}
 	dynamic := object{"dynamicRegistration": true}
 	err := c.call("initialize", object{
@@ -33,7 +35,7 @@ func (c *client) initialize(root string) error {
 		"processId": nil, "clientInfo": object{"name": "zettcode"}, "initializationOptions": c.server.Options,
 		"rootUri": uriOf(root), "workspaceFolders": []object{{"uri": uriOf(root), "name": filepath.Base(root)}},
 		"capabilities": object{
-			"window":    object{"workDoneProgress": true},
+			"window":    object{"workDoneProgress": !c.server.endlessProgress},
 			"workspace": object{"configuration": c.settings != nil, "didChangeWatchedFiles": dynamic},
 			"textDocument": object{
 				"synchronization": object{"didSave": true}, "diagnostic": dynamic,
@@ -44,11 +46,16 @@ func (c *client) initialize(root string) error {
 	if err != nil {
 		return err
 	}
-	provider := string(result.Capabilities.DiagnosticProvider)
-	c.pulls = provider != "" && provider != "null" && provider != "false"
-	c.initialized = true
+	var sync struct{ Save json.RawMessage }
+	_ = json.Unmarshal(result.Capabilities.TextDocumentSync, &sync) // it may be a number
+	c.pulls, c.saves = isOffered(result.Capabilities.DiagnosticProvider), isOffered(sync.Save)
 	c.notify("initialized", object{})
 	return nil
+}
+
+// isOffered takes a capability, which is a boolean or its options.
+func isOffered(capability json.RawMessage) bool {
+	return !slices.Contains([]string{"", "null", "false"}, string(capability))
 }
 
 func document(path string) object { return object{"uri": uriOf(path)} }
@@ -74,6 +81,9 @@ func (c *client) show(path string, file diagnostics.File) bool {
 	} else {
 		c.opened, id["languageId"], id["text"] = true, c.server.languageOf(path), file.Text
 		c.notify("textDocument/didOpen", object{"textDocument": id})
+	}
+	if isOpen && c.saves && c.server.diagnose == nil {
+		c.notify("textDocument/didSave", object{"textDocument": document(path)}) // some check a file's users only then
 	}
 	return true
 }
@@ -140,6 +150,9 @@ func (c *client) awaitPublished() (published, error) {
 		case <-c.ctx.Done():
 			return nil, context.Cause(c.ctx)
 		case <-time.After(pause):
+			if c.pulls || state.pulls {
+				return c.pull()
+			}
 			if pause == quiet {
 				return c.take(), nil
 			}

@@ -131,6 +131,7 @@ func (b *inbox) take() published {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	clear(b.awaited)
+	clear(b.working)
 	return maps.Clone(b.diagnostics)
 }
 

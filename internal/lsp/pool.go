@@ -98,7 +98,7 @@ func (p *Pool) Check(changes []diagnostics.Change) (checks []*diagnostics.Check)
 		}
 	}
 	for w, part := range parts {
-		checks = append(checks, w.submit(part))
+		checks = append(checks, w.submit(part)...)
 	}
 	return checks
 }

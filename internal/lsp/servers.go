@@ -24,6 +24,8 @@ type Server struct {
 	diagnose func(*client) (published, error)
 	// wholeProject means that it also checks files that are not open, and watchesFiles that it ignores our word on those.
 	wholeProject, watchesFiles bool
+	// endlessProgress means that it reports the start of its work, and not always the end.
+	endlessProgress bool
 	// settings returns the answers to workspace/configuration, by section.
 	settings func(root string) map[string]any
 }
@@ -33,11 +35,17 @@ func builtIn() []Server {
 		return config.LanguageServer{Command: strings.Fields(command), Extensions: strings.Fields(extensions), Options: options}
 	}
 	return []Server{{
-		Name:           "gopls",
-		LanguageServer: row("gopls", ".go", map[string]any{"diagnosticsDelay": "0s", "verboseWorkDoneProgress": true, "staticcheck": false}),
-		Project:        []string{"go.mod", "go.sum", "go.work"},
-		diagnose:       (*client).awaitProgress,
-		wholeProject:   true,
+		Name: "gopls",
+		LanguageServer: row("gopls", ".go", object{
+			"diagnosticsDelay": "0s", "verboseWorkDoneProgress": true, "staticcheck": false,
+			// These only warn, and would first analyse every dependency.
+			"analyses": object{
+				"deprecated": false, "inline": false, "lostcancel": false, "newexpr": false, "nilness": false, "printf": false, "unusedwrite": false, "yield": false,
+			},
+		}),
+		Project:      []string{"go.mod", "go.sum", "go.work"},
+		diagnose:     (*client).awaitProgress,
+		wholeProject: true,
 	}, {
 		Name: "typescript-language-server",
 		LanguageServer: row("typescript-language-server --stdio", ".ts .tsx .mts .cts .js .jsx .mjs .cjs",
@@ -46,17 +54,18 @@ func builtIn() []Server {
 		diagnose:     (*client).askTSServer,
 		watchesFiles: true,
 	}, {
-		Name:           "pyright",
-		LanguageServer: row("pyright-langserver --stdio", ".py .pyi", nil),
-		Project:        []string{"pyproject.toml", "pyrightconfig.json", "./*venv/lib/*/site-packages"},
-		settings:       pythonSettings,
+		Name:            "pyright",
+		LanguageServer:  row("pyright-langserver --stdio", ".py .pyi", nil),
+		Project:         []string{"pyproject.toml", "pyrightconfig.json", "./*venv/lib/*/site-packages"},
+		settings:        pythonSettings,
+		endlessProgress: true,
 	}, {
 		Name:           "rust-analyzer",
 		LanguageServer: row("rust-analyzer", ".rs", map[string]any{"checkOnSave": false}),
 		Project:        []string{"Cargo.toml"},
 	}, {
 		Name:           "clangd",
-		LanguageServer: row("clangd --background-index=false --log=error", ".c .h .cc .cpp .cxx .hh .hpp", nil),
+		LanguageServer: row("clangd --background-index=false --use-dirty-headers --log=error", ".c .h .cc .cpp .cxx .hh .hpp", nil),
 		Project:        []string{"compile_commands.json", "compile_flags.txt", ".clangd"},
 	}}
 }

@@ -29,9 +29,17 @@ const (
 	mostEvents  = 500
 )
 
+// job is some changes, with a check of the changed files and one of the files around them.
 type job struct {
-	*diagnostics.Check
 	changes []diagnostics.Change
+	// open are the checks that are not done.
+	open []*diagnostics.Check
+}
+
+func (j *job) finishNext(found diagnostics.Findings) {
+	j.open[0].Findings = found
+	close(j.open[0].Done)
+	j.open = j.open[1:]
 }
 
 // worker does the checks of one server in order, on a goroutine that starts and stops the server as needed.
@@ -40,7 +48,7 @@ type worker struct {
 	server  Server
 	program func() string
 	begin   func()
-	jobs    chan job
+	jobs    chan *job
 	evicted chan struct{}
 	// failed is for good. busySince is when the worker last had nothing to do, or nil if it has nothing now.
 	failed    atomic.Bool
@@ -49,7 +57,9 @@ type worker struct {
 	// The rest belongs to the goroutine. The checker is nil while no server runs.
 	checker *checker
 	terms   string
-	end     context.CancelCauseFunc
+	// disk is the latest scan.
+	disk snapshot
+	end  context.CancelCauseFunc
 	// refusal is the last reason not to start that the user was told.
 	refusal string
 	// troubled has the files in which recent checks found new problems.
@@ -57,22 +67,26 @@ type worker struct {
 }
 
 func newWorker(pool *Pool, server Server, workspace string) *worker {
-	w := &worker{pool: pool, server: server, jobs: make(chan job, mostWaiting), evicted: make(chan struct{}, 1)}
+	w := &worker{pool: pool, server: server, jobs: make(chan *job, mostWaiting), evicted: make(chan struct{}, 1)}
 	w.program = sync.OnceValue(func() string { return server.Find(workspace) })
 	w.begin = sync.OnceFunc(func() { pool.spawn(w.run) })
 	return w
 }
 
-func (w *worker) submit(changes []diagnostics.Change) *diagnostics.Check {
+func (w *worker) submit(changes []diagnostics.Change) []*diagnostics.Check {
 	w.begin()
 	since := w.busySince.Load()
-	check := &diagnostics.Check{Server: w.server.Name, Busy: since != nil && time.Since(*since) > busyTime, Done: make(chan struct{})}
-	select {
-	case w.jobs <- job{check, changes}:
-	default:
-		close(check.Done)
+	j := &job{changes: changes[:min(len(changes), mostChanged)]}
+	for range 2 {
+		j.open = append(j.open, &diagnostics.Check{Server: w.server.Name, Busy: since != nil && time.Since(*since) > busyTime, Done: make(chan struct{})})
 	}
-	return check
+	checks := j.open
+	select {
+	case w.jobs <- j:
+		return checks
+	default:
+		return nil
+	}
 }
 
 func (w *worker) run() {
@@ -100,48 +114,100 @@ func (w *worker) run() {
 			if len(w.jobs) == 0 {
 				w.busySince.Store(nil)
 			}
-			close(j.Done)
+			for len(j.open) > 0 {
+				j.finishNext(diagnostics.Findings{})
+			}
 		}
 	}
 }
 
-func (w *worker) do(j job) error {
+func (w *worker) do(j *job) error {
 	terms, permitted := w.permit()
 	if !permitted {
 		w.stop()
 		return nil
 	}
 	w.pool.noteUse(w)
-	hidden, now := w.pool.host.Hidden(), scan(w.pool.root(), w.server)
-	// What changes during a check might be taken for the edit's doing, so that check is repeated.
-	for range 3 {
-		all, introduced, err := w.check(j.changes, terms, now, hidden)
-		if isRefusal(err) && w.checker != nil && w.checker.initialized {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if before := now; len(introduced) > 0 {
-			now = scan(w.pool.root(), w.server)
-			if !maps.Equal(now.sources, before.sources) || !maps.Equal(now.project, before.project) {
-				continue
-			}
-		}
-		j.OK, j.All, j.Introduced = true, all, introduced
-		w.noteTroubled(all, introduced)
-		break
+	if err := w.prepare(terms, scan(w.pool.root(), w.server)); err != nil {
+		return err
 	}
-	return nil
+	return w.check(j)
 }
 
-// noteTroubled keeps files open while they have problems, so that a later check shows whether those are still there.
+// prepare starts the server, or starts it afresh if too much has changed for it to follow.
+func (w *worker) prepare(terms Terms, now snapshot) error {
+	w.disk = now
+	if c := w.checker; c != nil {
+		if terms.Key == w.terms && maps.Equal(now.project, c.disk.project) && len(now.eventsSince(c.disk)) <= mostEvents {
+			return nil
+		}
+		w.end(nil)
+		w.checker = nil
+	}
+	if err := w.start(terms, now); err != nil {
+		return err
+	}
+	defer w.limitTime()()
+	return w.checker.initialize(w.pool.root())
+}
+
+// check does a job's two checks. The first is the quicker, and so the likelier to be in time for the edit's own result.
+func (w *worker) check(j *job) error {
+	w.checker.hidden = w.pool.host.Hidden()
+	changed, err := w.steadily(func() (diagnostics.Findings, error) { return w.checker.checkChanged(j.changes, w.disk) })
+	j.finishNext(changed)
+	if err != nil || changed.Covers == nil || w.server.wholeProject {
+		return err
+	}
+	paths := pathsOf(j.changes)
+	others := slices.DeleteFunc(slices.Concat(w.troubled, w.disk.importers(paths, mostImporters)), func(path string) bool { return slices.Contains(paths, path) })
+	found, err := w.steadily(func() (diagnostics.Findings, error) { return w.checker.checkOthers(j.changes, others, w.disk) })
+	_, found.Introduced = diagnostics.Compare(changed.Introduced, found.Introduced)
+	j.finishNext(found)
+	w.noteTroubled(slices.Concat(changed.All, found.All), slices.Concat(changed.Introduced, found.Introduced))
+	return err
+}
+
+// steadily repeats a check that finds something while files change, which might be their doing and not the edit's.
+// It finds nothing if they keep changing, or if the server refuses.
+func (w *worker) steadily(check func() (diagnostics.Findings, error)) (diagnostics.Findings, error) {
+	for range 3 {
+		began, inTime := time.Now(), w.limitTime()
+		found, err := check()
+		inTime()
+		logging.From(w.pool.ctx).Debug("language server", "name", w.server.Name, "took", time.Since(began), "new", len(found.Introduced), "error", err)
+		switch {
+		case isRefusal(err):
+			return diagnostics.Findings{}, nil
+		case err != nil:
+			return diagnostics.Findings{}, err
+		case len(found.Introduced) == 0:
+			return found, nil
+		}
+		sources := scan(w.pool.root(), w.server).sources
+		if maps.Equal(sources, w.disk.sources) {
+			return found, nil
+		}
+		w.disk.sources = sources
+	}
+	return diagnostics.Findings{}, nil
+}
+
+// limitTime ends the server unless done is called in time.
+func (w *worker) limitTime() (done func() bool) {
+	end, seconds := w.end, w.pool.settings.TimeoutSeconds
+	return time.AfterFunc(time.Duration(seconds)*time.Second, func() {
+		end(fmt.Errorf("it gave no answer in %d s, which is timeout_seconds in [lsp]", seconds))
+	}).Stop
+}
+
+// noteTroubled notes the files with new problems, so that later checks show whether those are still there.
 func (w *worker) noteTroubled(all, introduced []diagnostics.Problem) {
 	w.troubled = slices.DeleteFunc(w.troubled, func(path string) bool {
 		return !slices.ContainsFunc(all, func(p diagnostics.Problem) bool { return p.Path == path })
 	})
 	for _, problem := range introduced {
-		if !slices.Contains(w.troubled, problem.Path) && !w.server.wholeProject {
+		if !slices.Contains(w.troubled, problem.Path) {
 			w.troubled = append(w.troubled, problem.Path)
 		}
 	}
@@ -159,28 +225,6 @@ func (w *worker) permit() (Terms, bool) {
 		w.pool.host.Notify(fmt.Sprintf("The language server %s does not check edits: %v.", w.server.Name, err))
 	}
 	return terms, err == nil
-}
-
-func (w *worker) check(changes []diagnostics.Change, terms Terms, now snapshot, hidden func(string) bool) (all, introduced []diagnostics.Problem, err error) {
-	if c := w.checker; c != nil && (terms.Key != w.terms || !maps.Equal(now.project, c.disk.project) || len(now.eventsSince(c.disk)) > mostEvents) {
-		w.end(nil)
-		w.checker = nil
-	}
-	if w.checker == nil {
-		if err := w.start(terms, now); err != nil {
-			return nil, nil, err
-		}
-	}
-	end, seconds := w.end, w.pool.settings.TimeoutSeconds
-	defer time.AfterFunc(time.Duration(seconds)*time.Second, func() {
-		end(fmt.Errorf("it gave no answer in %d s, which is timeout_seconds in [lsp]", seconds))
-	}).Stop()
-	if !w.checker.initialized {
-		if err := w.checker.initialize(w.pool.root()); err != nil {
-			return nil, nil, err
-		}
-	}
-	return w.checker.check(changes, now, w.troubled, hidden)
 }
 
 func (w *worker) start(terms Terms, now snapshot) error {

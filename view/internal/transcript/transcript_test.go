@@ -244,3 +244,15 @@ func TestADiffOfSeveralFilesNamesEachOne(t *testing.T) {
 		"  long · new +50\n    1 + x\n    2 + x\n    3 + x\n    4 + x\n"+
 		"  b.go · moved from a.go +1 -1\n    2 - old\n    2 + new\n  c d · deleted\n  … 47 more lines · click to expand")
 }
+
+func TestProblemsStandUnderAnyBodyOnce(t *testing.T) {
+	const problems = "New problems:\na.go:1: no x"
+	const shown = "  │ New problems:\n  │ a.go:1: no x"
+	for want, display := range map[string]messages.Display{"   1 + x\n": {Diff: "@@ -0,0 +1 @@\n+x\n", Quiet: true}, "": {Quiet: true}, "  │ ok\n": {}} {
+		display.Problems = problems
+		tr := of(started("a"), finished("a", "ok\n\n"+problems, display))
+		expect(t, show(tr, 40, 20), "● Ran a\n"+want+shown)
+		tr.ToggleOutput()
+		expect(t, show(tr, 40, 20), "● Ran a\n"+want+shown)
+	}
+}
