@@ -42,6 +42,7 @@ func (p *Process) Type(keys string) error {
 	p.watch.hold()
 	p.Detach()
 	p.output.touch()
+	p.typed.Store(new(strings.TrimSuffix(keys, "\r") + "\n"))
 	return p.terminal.write(keys)
 }
 
@@ -65,7 +66,9 @@ func (p *Process) WaitsForInput() bool {
 		// The terminal is looked at again, as the program may have moved on before it fell asleep.
 		return p.Idle(15*time.Millisecond) && p.terminal.inputState() == state
 	case state.byKey:
-		return p.Idle(250 * time.Millisecond)
+		// A menu may leave the cursor on an empty line, but so does the echo of input that is still being worked on.
+		typed := p.typed.Load()
+		return (typed == nil || p.Tail(len(*typed)) != *typed || *typed == "\n") && p.Idle(250*time.Millisecond)
 	}
 	return prompts && p.Idle(time.Second)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,6 +34,8 @@ type Process struct {
 	gate   *gate
 	// terminal is nil unless the command asked for one.
 	terminal *terminal
+	// typed is the last input, as its echo reads.
+	typed atomic.Pointer[string]
 	// session and watch are nil unless the command is confined.
 	session *session
 	watch   *watch

@@ -33,3 +33,10 @@ func TestRealPythonInATerminal(t *testing.T) {
 	s.succeeds(ShellJob(), typing("twice(50)"), "100\n"+waits)
 	s.succeeds(ShellJob(), typing("\x04"), "has ended, exit status 0")
 }
+
+// Node keeps its terminal in raw mode while it waits for something else.
+func TestRealNodeInATerminal(t *testing.T) {
+	s, _ := newJailedScratch(t)
+	s.succeeds(RunShell(), runShellArgs{Command: "NODE_REPL_HISTORY= node", TTY: true}, "waits for input")
+	s.succeeds(ShellJob(), typing("await new Promise(done => setTimeout(done, 600, 6 * 7))"), "42\n> \n[job 1 waits for input]")
+}

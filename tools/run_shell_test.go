@@ -82,7 +82,7 @@ func TestRunShellDescribesItsCall(t *testing.T) {
 	for _, tool := range []Tool{RunShell(), ShellJob()} {
 		size += len(fmt.Sprintf(`{"name":%q,"description":%q,"parameters":%s}`, tool.Name, tool.Description, tool.Schema()))
 	}
-	if size > 1700 {
+	if size > 1650 {
 		t.Errorf("the shell tools take %d bytes of every request", size)
 	}
 }
