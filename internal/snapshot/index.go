@@ -68,12 +68,13 @@ func (x *Index) Save(s Snapshot) error {
 	return nil
 }
 
-// dropUnsaved frees the room that failed scans have taken.
-func (x *Index) dropUnsaved() {
+// dropUnused frees the room that a failed scan from s has taken, if that began the log.
+func (x *Index) dropUnused(s Snapshot) {
 	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.saved == nil {
-		x.dropLog()
+	isUsed := x.saved != nil || s.Files != nil && s.Files.log == x.log
+	x.mu.Unlock()
+	if !isUsed {
+		x.Close()
 	}
 }
 
@@ -84,7 +85,7 @@ func (x *Index) dropLog() {
 	}
 }
 
-// Close ends the use of the trees in the index.
+// Close ends the use of the trees in the index. A later scan begins it anew.
 func (x *Index) Close() {
 	x.mu.Lock()
 	defer x.mu.Unlock()

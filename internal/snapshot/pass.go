@@ -116,7 +116,7 @@ func (p *pass) files(at *place) (subdirs []*place, gap Gap, found bool) {
 	}
 	defer dir.close()
 	at.full = at.full || isNew || p.changed[path]
-	if err := p.list(dir, at); err != nil {
+	if err := p.list(dir, at, isNew); err != nil {
 		return nil, Unreadable, true
 	}
 	if wasCovered := at.self.tree.Len() > 0; at.hasGit && p.isNested(at) && (!p.Hold || !wasCovered) {
@@ -157,7 +157,11 @@ func (p *pass) files(at *place) (subdirs []*place, gap Gap, found bool) {
 }
 
 // list reads the names in dir, unless its stamp shows that they are the same.
-func (p *pass) list(dir directory, at *place) error {
+func (p *pass) list(dir directory, at *place, newWatch bool) error {
+	// The stamp that its parent took will do, unless a change since then would go unreported.
+	if !newWatch && at.self.fingerprint^p.salt == at.fingerprint {
+		return nil
+	}
 	seen, err := stampAt(dir, ".")
 	if err != nil {
 		return err
@@ -245,6 +249,7 @@ func (p *pass) look(dir directory, at *place, e *entry, named bool) {
 	switch {
 	case seen.Mode.IsDir():
 		e.set(State{Mode: seen.Mode}, 0)
+		e.fingerprint = seen.fingerprint()
 	case at.git && isLinked(at.rel, e.name):
 		p.link(dir, at, e, seen, replaced)
 	case named || e.has(unread|racy) || e.gap == Unreadable || e.gap == Ignored || e.fingerprint != seen.fingerprint() || e.mode != seen.Mode:

@@ -94,7 +94,7 @@ func (s *Scanner) Scan(ctx context.Context, old Snapshot, opts Options) (Snapsho
 			s.last = next
 			return next, nil
 		case next == old:
-			s.Index.dropUnsaved()
+			s.Index.dropUnused(old)
 			return old, err
 		default:
 			return next, err
