@@ -126,7 +126,7 @@ func TestFileToolsAskBeyondTheWorkspace(t *testing.T) {
 			And("write_file", `{"path":".git/hooks/pre-commit","content":""}`).And("write_file", `{"path":".zettcode/mcp.json","content":""}`).
 			And("delete_file", `{"path":"~/link"}`).
 			And("write_file", `{"path":"fine","content":"x"}`).And("grep", `{"pattern":"credential","path":"~"}`).
-			And("read_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(p.store, "sessions.db-shm"))), scripted.Say("ok"))
+			And("read_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(p.store, "sessions.db-shm"))), scripted.Say("ok"), scripted.Say("reminded"))
 		asked, ran := 0, 0
 		must(p.open(with(model), zettcode.WithPermission(level), zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
 			asked++

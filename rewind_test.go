@@ -64,12 +64,12 @@ func TestRewindAndRedo(t *testing.T) {
 	equal(t, "after a resume and two redos", state(), "2 1 by hand 8")
 
 	must(session.Rewind(ctx, zettcode.RewindOptions{KeepFiles: true}))
-	equal(t, "what the model sees", must(session.Prompt(ctx, "true")).Text, "echo 1 > a; echo 1 > b;true")
+	equal(t, "what the model sees", must(session.Prompt(ctx, "true")).Text, "echo 1 > a; echo 1 > b;true;[Note from zettcode:\nUncommitted: modified: a; untracked: b c]")
 	if _, err := session.Redo(ctx); !errors.Is(err, zettcode.ErrNothingToRedo) {
 		t.Error(err)
 	}
 	must(session.Rewind(ctx, zettcode.RewindOptions{Before: must(session.Turns(ctx))[0].Seq, KeepConversation: true}))
-	equal(t, "only the files", state(), "0 by hand 8")
+	equal(t, "only the files", state(), "0 by hand 9")
 	holds(t, must(session.Prompt(ctx, "true")).Text, "put files back")
 	equal(t, "the user's repository", p.git("status", "--porcelain")+p.git("stash", "list"), "?? c\n")
 }

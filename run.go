@@ -29,6 +29,11 @@ type Request struct {
 	Instructions string
 	// MaxIterations is the most model calls. For a limit on time, give the context a deadline.
 	MaxIterations int
+	// Check replaces the command of [Session.UseCheck].
+	Check string
+	// Unattended tells the model that the loop over the run's events answers no approval, so that it does not try what needs one.
+	// A handler, or a reader of [Session.Events], still counts as someone who can.
+	Unattended bool
 }
 
 // Run starts a run and yields its events. The last is [messages.Finished], which comes with the run's error;
@@ -39,7 +44,7 @@ type Request struct {
 func (s *Session) Run(ctx context.Context, r Request) iter.Seq2[Event, error] {
 	options := agent.Options{
 		Model: r.Model, Effort: r.Effort, Tools: slices.Clone(r.Tools), WithoutTools: slices.Clone(r.WithoutTools),
-		Instructions: r.Instructions, MaxIterations: r.MaxIterations,
+		Instructions: r.Instructions, MaxIterations: r.MaxIterations, Check: r.Check, Unattended: r.Unattended,
 	}
 	return s.run(ctx, func() (actors.Request, error) {
 		if err := s.client.builder.Check(ctx, options); err != nil {
@@ -68,7 +73,7 @@ func (s *Session) Stream(ctx context.Context, text string, more ...messages.Part
 
 // Prompt is [Session.Stream] and [Wait]: it returns when the run has ended.
 func (s *Session) Prompt(ctx context.Context, text string, more ...messages.Part) (Result, error) {
-	return Wait(s.Stream(ctx, text, more...))
+	return Wait(s.Run(ctx, Request{Prompt: text, Parts: more, Unattended: true}))
 }
 
 // Send starts a run or, if one is under way, steers it. It returns at once: follow [Session.Events].

@@ -32,6 +32,13 @@ func TestRealSafeConfinesAndAsksOnlyToLeave(t *testing.T) {
 		`2 ["x\n" "x\n" "" "" "x\nx\n"]`)
 }
 
+func TestRealSafeConfinesTheCheck(t *testing.T) {
+	home, p := project{TB: t, dir: outsideTemp(t)}, newProject(t)
+	client := p.open(zettcode.WithPermission(zettcode.Safe), with(scripted.New(scripted.Say("Done."))))
+	must(zettcode.Wait(client.Session().Run(t.Context(), zettcode.Request{Prompt: "go", Check: "echo x > ~/blocked; echo x > inside"})))
+	equal(t, "files", home.read("blocked")+"|"+p.read("inside"), "|x\n")
+}
+
 func TestRealSafeKeepsTheRules(t *testing.T) {
 	home, p := project{TB: t, dir: outsideTemp(t)}, newProject(t)
 	p.write("vault/key", "classified")

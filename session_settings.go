@@ -3,6 +3,7 @@ package zettcode
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
@@ -65,6 +66,13 @@ func (s *Session) change(choose func(own messages.Settings) (messages.Settings, 
 // UsePlan switches plan mode, in which every change is refused and the model
 // is asked for a plan. It applies from the next tool call, and lasts through a resume.
 func (s *Session) UsePlan(on bool) error { return s.client.explain(s.actor.SetPlan(on)) }
+
+// UseCheck sets the command that must succeed before a run is done, from the next run. An empty one means no check.
+// It runs whenever the model would stop. A failure goes back to the model up to 3 times, and then ends the run with [messages.StopCheckFailed].
+func (s *Session) UseCheck(command string) error {
+	s.actor.SetCheck(strings.TrimSpace(command))
+	return s.check()
+}
 
 // Handlers say who answers a session's approvals and questions.
 type Handlers struct {

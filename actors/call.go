@@ -36,6 +36,7 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 		return b.guard.permit(ctx, c.ToolCall, messages.Access{Hosts: []string{strings.ToLower(host)}})
 	}
 	result := b.guard.env.Execute(ctx, call, verdict, use.Env)
+	c.activity = cmp.Or(c.activity, activityOf(c.Call, b.guard.env.Location().Dir, result.IsError))
 	if result.Unfinished != nil && c.needs().Changes() {
 		b.recorder.cover(b.working, result.Unfinished, b.publish)
 	}

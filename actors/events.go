@@ -61,6 +61,9 @@ func (b *eventBus) redact(event messages.Event) messages.Event {
 	case messages.RequestResolved:
 		e.Reason, e.Answer = b.secrets.Redact(e.Reason), mapEach(e.Answer, b.secrets.Redact)
 		return e
+	case messages.SettingsChanged:
+		e.Check = b.secrets.RedactWords(e.Check)
+		return e
 	case messages.Retrying:
 		e.Reason = b.secrets.Redact(e.Reason)
 		return e

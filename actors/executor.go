@@ -41,6 +41,8 @@ type batch struct {
 	problems      *diagnostics.Tracker
 	// writers counts the calls that name files to change, and have not ended.
 	writers atomic.Int32
+	// unattended is passed on to subagents.
+	unattended bool
 }
 
 func (b *batch) publish(event messages.Event) { b.report(streamed{event}) }
@@ -99,7 +101,7 @@ func (e *executor) receive(message executorMessage) {
 	case callReturned:
 		m.call.state = finished
 		e.running--
-		e.report(toolAnswered{m.result})
+		e.report(toolAnswered{m.result, m.call.activity})
 		e.advance()
 	case graceOver:
 		e.quit()
@@ -148,7 +150,7 @@ func (e *executor) stop(cause error) {
 	e.release()
 	for _, call := range e.scheduled {
 		if call.state == waiting {
-			e.report(toolAnswered{call.Failure(turn.NotRun)})
+			e.report(toolAnswered{result: call.Failure(turn.NotRun)})
 		}
 	}
 	e.report(batchEnded{missing})

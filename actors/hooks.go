@@ -29,15 +29,10 @@ func (r *run) attach(e turn.Attach) {
 			typed = append(typed, request.Text())
 		}
 	}
-	if !r.Spec.PromptHooks {
-		r.apply(r.conversation.machine.Attached(""))
-		return
-	}
 	notes, greet := r.takeReminders()
 	hooks, session := r.Hooks, r.conversation.info.ID
-	if hooks.Prompt == nil && (!greet || hooks.SessionStart == nil) {
-		r.apply(r.conversation.machine.Attached(strings.Join(notes, "\n\n")))
-		return
+	if !r.Spec.PromptHooks {
+		typed = nil
 	}
 	r.await(notesGathered{}, func(notify func(error)) stepOutput {
 		add := func(text string, err error) {
@@ -54,6 +49,7 @@ func (r *run) attach(e turn.Attach) {
 				add(hooks.Prompt(r.ctx, session, prompt))
 			}
 		}
+		<-r.lookout.ready.Done()
 		return notesGathered{strings.Join(notes, "\n\n")}
 	})
 }

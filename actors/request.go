@@ -26,6 +26,10 @@ type Request struct {
 	// Command is the call of a shell run, and Focus what a compaction should keep.
 	Command *messages.ToolCall
 	Focus   string
+	// Check is the call of the command that must succeed before the run is done. It may be nil.
+	Check *messages.ToolCall
+	// Unattended means that the run's reader answers no approval.
+	Unattended bool
 }
 
 // BusyPolicy says what a request does when a run is under way.
@@ -57,6 +61,8 @@ type Setup struct {
 	MaxIterations int
 	// Sequential runs the calls of a reply one after another.
 	Sequential bool
+	// Reminds tells a model that would stop without having run anything after its changes, once.
+	Reminds bool
 	// ReadOnly refuses every change and every command, whatever the kind of run.
 	ReadOnly bool
 }

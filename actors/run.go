@@ -13,6 +13,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/models"
+	"github.com/zettcode/zettcode/internal/prompts"
 	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
@@ -43,6 +44,7 @@ type run struct {
 	unstored []*messages.Message
 	// originals is for the calls that run next.
 	originals originalArguments
+	lookout   lookout
 	// storeErr voids the machine's further effects.
 	storeErr             error
 	usedTools, wrappedUp bool
@@ -59,6 +61,8 @@ type runDeps struct {
 	reminders    *reminders
 	// subagentSlots has room for as many subagents as may run at once.
 	subagentSlots chan struct{}
+	// rights returns those of the session, lowered to the run's ceiling.
+	rights func() messages.Rights
 	// answered is told of each stored reply, and ended once of the run's end.
 	answered func(*run)
 	ended    func(turn.End)
@@ -75,7 +79,10 @@ type stepOutput interface{ toRun() }
 
 type (
 	streamed     struct{ event messages.Event }
-	toolAnswered struct{ result *messages.Message }
+	toolAnswered struct {
+		result   *messages.Message
+		activity turn.Activity
+	}
 	// batchEnded has the result for the calls that gave none.
 	batchEnded    struct{ missing string }
 	notesGathered struct{ text string }
@@ -104,11 +111,11 @@ func (r *run) start() {
 		r.checkpoints.Warm()
 	}
 	r.events.startRun(r.id, r.Spec.Kind, r.reader)
-	command, focus := r.options.Secrets.RedactCall(r.Command), r.options.Secrets.Redact(r.Focus)
-	if command != nil {
-		r.originals = originalArguments{command: r.Command.Arguments}
-	}
-	r.apply(r.conversation.machine.Start(turn.Start{Spec: r.Spec, ID: r.id, Limits: r.limits, Prompts: r.Prompts, Command: command, Focus: focus}))
+	r.lookAround()
+	r.apply(r.conversation.machine.Start(turn.Start{
+		Spec: r.Spec, ID: r.id, Limits: r.limits, Prompts: r.Prompts, Command: r.options.Secrets.RedactCall(r.Command), Focus: r.options.Secrets.Redact(r.Focus),
+		Check: r.check(), Reminds: r.Reminds && r.mayRunCommands(),
+	}))
 }
 
 // nextStep returns the function by which the step's goroutines report.
@@ -128,13 +135,16 @@ func (r *run) receive(id stepID, output stepOutput) {
 		r.events.publish(o.event)
 		return
 	case toolAnswered:
+		machine.Did(o.activity)
 		r.apply(machine.Resulted(o.result))
 		return
 	case modelOutcome:
 		r.apply(r.takeOutcome(o))
 	case batchEnded:
+		machine.Observe(r.bearings())
 		r.apply(machine.BatchEnded(o.missing))
 	case notesGathered:
+		machine.Observe(r.bearings())
 		r.apply(machine.Attached(o.text))
 	case wrappedUp:
 		r.apply([]turn.Effect{o.end})
@@ -201,7 +211,8 @@ func (r *run) record(e turn.Record) {
 }
 
 func (r *run) callModel(e turn.CallModel) {
-	request := providers.Request{SessionID: r.conversation.info.ID, System: r.system, Messages: e.Messages, Effort: r.Effort, Sequential: r.Sequential}
+	system := prompts.WithBearings(r.system, e.Bearings)
+	request := providers.Request{SessionID: r.conversation.info.ID, System: system, Messages: e.Messages, Effort: r.Effort, Sequential: r.Sequential}
 	if !r.Spec.Aside {
 		request.Cache = r.conversation.cache
 	}
@@ -248,14 +259,15 @@ func (r *run) runTools(e turn.RunTools) {
 	b := &batch{
 		services: r.services, working: r.working, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, seen: r.conversation.seen,
 		owner: owner{r.conversation.info.ID, r.conversation.info.Parent}, subagentSlots: r.subagentSlots, recorder: r.recorder,
-		guard:  guard{options: r.options, env: r.env, session: r.actor.ref, parent: r.parent, trusted: r.Spec.Trusted},
-		report: r.nextStep(), originals: r.originals, problems: r.conversation.problems,
+		guard:  guard{options: r.options, env: r.env, session: r.actor.ref, parent: r.parent},
+		report: r.nextStep(), originals: r.originals, unattended: r.unattended(), problems: r.conversation.problems,
 	}
 	if r.parent != nil {
 		b.guard.agent = r.parent.description
 	}
-	if r.Spec.Trusted {
-		b.hooks = plugins.Hooks{}
+	if e.Own {
+		b.toolbox, b.hooks, b.guard.trusted = ownCommands(), plugins.Hooks{}, r.Spec.Trusted || r.trustsCheck()
+		b.originals = originalArguments{e.Calls[0]: cmp.Or(r.Command, r.Check).Arguments}
 	}
 	if r.Spec.Aside {
 		b.seen = new(tools.Seen)
@@ -285,6 +297,7 @@ func (r *run) finished(end turn.End) messages.Finished {
 	logging.From(r.ctx).Debug("run", "kind", r.Spec.Kind, "model", r.Model.Name(), "stop", end.Stop, "error", end.Err, "took", time.Since(r.began), "usage", r.usage)
 	result := messages.Result{
 		Text: cmp.Or(r.events.run.text.String(), end.Text), SessionID: r.conversation.info.ID, Stop: end.Stop, Usage: r.usage, Unread: r.unstored,
+		Unverified: r.conversation.machine.Unverified(),
 	}
 	switch end.Stop {
 	case messages.StopDone:

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/tools"
 )
 
@@ -18,6 +19,8 @@ type scheduledCall struct {
 	succeeded bool
 	// skipped is why a call that is in order does not run.
 	skipped error
+	// activity is set once the call has run.
+	activity turn.Activity
 	// reads and writes are its paths with symlinks resolved and case folded, so that two names of a file compare equal.
 	reads, writes []string
 	// question is the call's number among the batch's questions.

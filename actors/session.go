@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/zettcode/zettcode/internal/prompts"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
@@ -139,7 +140,7 @@ func (s *session) handle(message sessionMessage) {
 	case inspect:
 		m.reply.ok(snapshot{s.conversation.snapshot(), s.settings, s.run != nil, maps.Clone(s.subagents.running)})
 	case measure:
-		total, shares := s.conversation.machine.Breakdown(m.system, m.tools)
+		total, shares := s.conversation.machine.Breakdown(m.system+messages.EstimateTokens(prompts.Bearings(s.conversation.machine.Bearings())), m.tools)
 		m.reply.ok(messages.ContextBreakdown{Tokens: total, Shares: shares})
 	case rename:
 		s.conversation.setTitle(m.title, true, m.reply.fail)
@@ -151,6 +152,9 @@ func (s *session) handle(message sessionMessage) {
 		s.conversation.setPlan(m.on, m.reply.fail)
 	case changeSettings:
 		s.changeSettings(m.Settings)
+	case setCheck:
+		s.settings.Check = m.command
+		s.events.publish(messages.SettingsChanged{Settings: s.settings})
 	case setHandlers:
 		s.handlers = m.Handlers
 	case pause:
@@ -209,6 +213,7 @@ func (s *session) startRun(request *runRequest) {
 	s.run = newRun(request, runDeps{
 		services: s.services, actor: s.self, parent: s.link, conversation: &s.conversation, events: &s.events, requests: &s.requests,
 		reminders: &s.reminders, subagentSlots: s.subagents.slots, answered: s.suggestTitle,
+		rights: func() messages.Rights { return s.authority().Rights },
 		ended: func(end turn.End) {
 			if next := s.inbox.next(s.endRun(end)); next != nil {
 				s.startRun(next)
@@ -300,7 +305,7 @@ func (s *session) replayTo(reader *subscription) {
 	if state.info.Plan {
 		reader.send("", messages.PlanChanged{On: true})
 	}
-	reader.send("", messages.SettingsChanged{Settings: s.settings}, s.conversation.usageEvent(), messages.Replayed{})
+	reader.send("", s.events.redact(messages.SettingsChanged{Settings: s.settings}), s.conversation.usageEvent(), messages.Replayed{})
 }
 
 func (s *session) pause(m pause) {

@@ -42,7 +42,11 @@ func (s *Session) Submit(request Request) error { return s.submit(prepare(reques
 
 func (s *Session) submit(request *runRequest) error {
 	if request.Command != nil {
-		request.toolbox.describe(s.ref.ctx(), "", request.Command)
+		ownCommands().describe(s.ref.ctx(), "", request.Command)
+	}
+	if check := request.Check; check != nil {
+		ownCommands().describe(s.ref.ctx(), "", check)
+		check.Action.Doing, check.Action.Done = "Checking with", "Checked with"
 	}
 	for _, prompt := range request.Prompts {
 		if err := request.limits.Fit(prompt); err != nil {
@@ -118,6 +122,9 @@ func (s *Session) Settings() (messages.Settings, error) {
 
 // ChangeSettings takes the fields that are not empty. The effort moves to the nearest that the model accepts.
 func (s *Session) ChangeSettings(change messages.Settings) { s.ref.tell(changeSettings{change}) }
+
+// SetCheck applies from the next run. An empty command means no check.
+func (s *Session) SetCheck(command string) { s.ref.tell(setCheck{command}) }
 
 // SetPlan switches plan mode, from the next call.
 func (s *Session) SetPlan(on bool) error {

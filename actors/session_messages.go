@@ -44,6 +44,7 @@ type (
 	// changeSettings leaves alone the fields that are empty.
 	changeSettings struct{ messages.Settings }
 	setHandlers    struct{ Handlers }
+	setCheck       struct{ command string }
 	// pause stops an idle session from taking messages, so that the sender can change what is stored. Resume must follow.
 	pause  struct{ reply reply[messages.SessionInfo] }
 	resume struct {
@@ -93,6 +94,7 @@ func (rename) toSession()          {}
 func (setPlan) toSession()         {}
 func (changeSettings) toSession()  {}
 func (setHandlers) toSession()     {}
+func (setCheck) toSession()        {}
 func (pause) toSession()           {}
 func (resume) toSession()          {}
 func (notify) toSession()          {}

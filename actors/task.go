@@ -55,9 +55,13 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 		defer isolated.Remove()
 		env, checkpoints = isolated, recorder{}
 	}
-	request := prepare(Request{Spec: turn.Subagent, Setup: setup, Prompts: []*messages.Message{messages.User(messages.Text(t.Prompt))}}, env)
+	request := prepare(Request{Spec: turn.Subagent, Setup: setup, Unattended: t.unattended, Prompts: []*messages.Message{messages.User(messages.Text(t.Prompt))}}, env)
 	request.recorder, t.status.Worker = checkpoints, env.Location().Worker
-	result := t.result(t.follow(child.run(ctx, request)))
+	finished := t.follow(child.run(ctx, request))
+	if finished.Unverified {
+		t.call.activity = turn.ChangedCode
+	}
+	result := t.result(finished)
 	if isolated != nil {
 		t.mergeBack(ctx, isolated, child.ID, &result)
 	}

@@ -25,6 +25,8 @@ type Config struct {
 	ShellApproval    messages.Permission `toml:"shell_approval" doc:"The permission level to start with."`
 	ParallelToolCall bool                `toml:"parallel_tool_call" doc:"Run the tool calls of one reply at the same time."`
 	MaxIterations    int                 `toml:"max_iterations" doc:"The most model calls in one run."`
+	Check            string              `toml:"check" doc:"A command that must succeed before a run is done."`
+	VerifyReminder   bool                `toml:"verify_reminder" doc:"Without a check, remind a model that changed code and ran nothing afterwards, once."`
 	ReducedMotion    bool                `toml:"reduced_motion" doc:"No animation. Setting ZETTCODE_REDUCED_MOTION does the same."`
 	ThemesDir        string              `toml:"themes_dir" doc:"The directory of your own themes."`
 	ThemeFile        string              `toml:"theme_file" doc:"A palette that is laid over the current theme."`
@@ -162,6 +164,7 @@ func Default() Config {
 		ReasoningEffort:  messages.EffortMedium,
 		ShellApproval:    messages.PermissionAsk,
 		ParallelToolCall: true,
+		VerifyReminder:   true,
 		MaxIterations:    360,
 		ThemesDir:        Home + "/themes",
 		ThemeFile:        Home + "/theme.toml",

@@ -66,6 +66,8 @@ type Message struct {
 	Result *ToolResult `json:"result,omitempty"`
 	// Compaction is set on messages of [KindSummary].
 	Compaction *Compaction `json:"compaction,omitempty"`
+	// Bearings are all that the model has been told from here on: with the first reply, a summary or a note of a change.
+	Bearings *Bearings `json:"bearings,omitempty"`
 }
 
 // Compaction says what a summary replaces.

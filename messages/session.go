@@ -45,7 +45,9 @@ const (
 	StopLength Stop = "length"
 	// StopRefused means that the provider withheld the answer.
 	StopRefused Stop = "refused"
-	StopError   Stop = "error"
+	// StopCheckFailed means that the user's check still failed after the model's last try.
+	StopCheckFailed Stop = "check_failed"
+	StopError       Stop = "error"
 )
 
 // Result is the outcome of a run.
@@ -55,6 +57,8 @@ type Result struct {
 	SessionID string `json:"session_id"`
 	Stop      Stop   `json:"stop"`
 	Usage     Usage  `json:"usage"`
+	// Unverified means that the run changed code with the file tools, and ran no command or check after its last change.
+	Unverified bool `json:"unverified"`
 	// Unread is what the user sent and the conversation did not take, such as steering at a cancel.
 	Unread []*Message `json:"unread,omitempty"`
 }

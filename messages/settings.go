@@ -85,4 +85,6 @@ type Settings struct {
 	Model      ModelInfo  `json:"model"`
 	Effort     Effort     `json:"effort"`
 	Permission Permission `json:"permission"`
+	// Check is the command that must succeed before a run is done, if any.
+	Check string `json:"check,omitempty"`
 }

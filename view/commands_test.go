@@ -174,3 +174,11 @@ func TestHelpAndTheManualListEveryCommandAndKey(t *testing.T) {
 		}
 	}
 }
+
+func TestACheckRunsBeforeTheRunIsDone(t *testing.T) {
+	u := start(t, stillScreen, scripted.Say("all done"), create("b.py"), scripted.Say("really done"), create("c.py"), scripted.Say("so far"), scripted.Say("unchecked"))
+	u.press("/check test -e b.py", enter).see("check: test -e b.py")
+	u.press("go", enter).see("Checked with test -e b.py · exit 1", "really done", "ready")
+	u.press("/check off", enter).see("check: none")
+	u.press("more", enter).see("unchecked", "Nothing was run after the last change")
+}

@@ -2,6 +2,7 @@ package view
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,19 @@ type conversationCommands struct {
 }
 
 func (c *conversationCommands) rename(title string) error { return c.chat.session.Rename(title) }
+
+func (c *conversationCommands) setCheck(command string) error {
+	switch command {
+	case "":
+		c.ui.flash("check: " + cmp.Or(c.chat.Settings.Check, "none; set one with /check COMMAND"))
+		return nil
+	case "off":
+		c.ui.flash("check: none")
+		return c.chat.session.UseCheck("")
+	}
+	c.ui.flash("check: " + command)
+	return c.chat.session.UseCheck(command)
+}
 
 func (c *conversationCommands) askAside(question string) error {
 	return c.chat.session.SendAside(question)

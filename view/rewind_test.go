@@ -22,7 +22,7 @@ func create(paths ...string) (reply scripted.Reply) {
 
 // twoTurns edits app.py, and then makes two files.
 func twoTurns(t *testing.T) *user {
-	u := start(t, stillScreen, scripted.Call("edit_file", `{"path":"app.py","edits":[{"old_text":"ALL","new_text":"PAGE"}]}`), scripted.Say("edited"),
+	u := start(t, "verify_reminder = false\n"+stillScreen, scripted.Call("edit_file", `{"path":"app.py","edits":[{"old_text":"ALL","new_text":"PAGE"}]}`), scripted.Say("edited"),
 		create("a.py", "b.py"), scripted.Say("made them"))
 	u.press("/title Two", enter, "edit", enter).see("edited", "ready")
 	u.press("make", enter).see("made them", "ready")

@@ -14,9 +14,9 @@ import (
 
 // flags are those that all commands share.
 type flags struct {
-	workspace, model, effort, permission, config, resume, debug string
-	latest, trust                                               bool
-	allow, deny, directories                                    []string
+	workspace, model, effort, permission, config, resume, debug, check string
+	latest, trust                                                      bool
+	allow, deny, directories                                           []string
 	// given reports whether a flag is on the command line.
 	given func(name string) bool
 	log   *debugLog
@@ -33,6 +33,7 @@ func (f *flags) register(root *cobra.Command) {
 	set.StringArrayVar(&f.allow, "allow", nil, "a `rule` for what runs without asking, such as 'Bash(go test *)'; can be repeated")
 	set.StringArrayVar(&f.deny, "deny", nil, "a `rule` for what never runs, such as 'Read(./vault/**)'; can be repeated")
 	set.StringArrayVar(&f.directories, "add-dir", nil, "another `directory` that counts as the workspace; can be repeated")
+	set.StringVar(&f.check, "check", "", "a `command` that must succeed before a run is done; a failure goes back to the model")
 	set.StringVar(&f.config, "config", "", "the settings `file` (default: $ZETTCODE_CONFIG, or ~/.zettcode/config.toml)")
 	set.StringVarP(&f.resume, "resume", "r", "", "resume the session whose `id` starts with this")
 	set.BoolVarP(&f.latest, "continue", "c", false, "resume this workspace's latest session")
@@ -70,6 +71,9 @@ func (f *flags) open(extra ...zettcode.Option) (*zettcode.Client, error) {
 		if _, err := os.Stat(path); err != nil {
 			return nil, usagef("--add-dir needs a directory that exists: %w", err)
 		}
+	}
+	if f.given("check") {
+		options = append(options, zettcode.Configure(func(c *config.Config) { c.Check = f.check }))
 	}
 	if f.trust {
 		options = append(options, zettcode.WithTrust())

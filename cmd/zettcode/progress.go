@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,7 +44,10 @@ func (p progress) report(event zettcode.Event) error {
 	case messages.Notice:
 		notef("%s", event.Text)
 	case messages.Finished:
-		if event.Text != "" && (event.Stop == messages.StopDone || event.Stop == messages.StopLength) {
+		if event.Unverified {
+			notef("Nothing was run after the last change to the code.")
+		}
+		if event.Text != "" && slices.Contains([]messages.Stop{messages.StopDone, messages.StopLength, messages.StopCheckFailed}, event.Stop) {
 			return printAnswer(event.Text)
 		}
 	}

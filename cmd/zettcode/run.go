@@ -53,7 +53,7 @@ func runCommand(f *flags) *cobra.Command {
 }
 
 func run(ctx context.Context, client *zettcode.Client, prompt string, report func(zettcode.Event) error) (err error) {
-	for event, failure := range client.Stream(ctx, prompt) {
+	for event, failure := range client.Session().Run(ctx, zettcode.Request{Prompt: prompt, Unattended: true}) {
 		if err = failure; event == nil {
 			event = messages.Finished{Result: messages.Result{SessionID: client.Session().ID(), Stop: messages.StopError}, Err: err}
 		}

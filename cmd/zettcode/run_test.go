@@ -33,6 +33,17 @@ func TestRunFixesAFailingTest(t *testing.T) {
 	}
 }
 
+func TestRunExitsWithOneWhileItsCheckFails(t *testing.T) {
+	u := newUser(t)
+	done := scripted.Say("Done.")
+	u.script(done, done, done, done, scripted.Call("write_file", `{"path":"a.go","content":""}`), done)
+	answer := u.command("run", "--check", "test -e a.go", "go").expect(1, "Checking with test -e a.go", "the check still fails: test -e a.go")
+	if answer != "Done.\n" {
+		t.Errorf("stdout is %q", answer)
+	}
+	u.command("run", "--check", "test -e a.go", "go").expect(0, "Done.")
+}
+
 func TestRunPrintsEventsAsJSON(t *testing.T) {
 	u := newUser(t)
 	u.script(scripted.Call("run_shell", `{"command":"touch ran"}`),
@@ -153,7 +164,7 @@ func TestASignalEndsTheCommandAndTheSessionResumes(t *testing.T) {
 			p.expect(status)
 			u.eventually("the command's end", func() bool { return !proctest.Alive(u.read("pid")) })
 
-			u.command("run", "-c", "again").expect(0, "back")
+			u.command("run", "--permission", "full", "-c", "again").expect(0, "back")
 			if sent := model.Requests()[1].Messages; len(sent) != 4 || sent[0].Text() != "precious" || signal == syscall.SIGKILL && sent[2].Text() != messages.Unanswered {
 				t.Errorf("resumed with %d messages", len(sent))
 			}

@@ -37,6 +37,8 @@ type Options struct {
 	Tools, WithoutTools []string
 	Instructions        string
 	MaxIterations       int
+	Check               string
+	Unattended          bool
 }
 
 func (o Options) filter() toolFilter { return toolFilter{only: o.Tools, without: o.WithoutTools} }
@@ -76,7 +78,11 @@ func (b *Builder) Request(session *actors.Session, spec turn.Spec, options Optio
 		return actors.Request{}, err
 	}
 	setup.Subagent = func(work tools.Assignment) (*actors.Setup, error) { return b.subagent(p, work) }
-	return actors.Request{Spec: spec, Setup: setup}, nil
+	request := actors.Request{Spec: spec, Setup: setup, Unattended: options.Unattended}
+	if check := strings.TrimSpace(cmp.Or(options.Check, own.Check)); check != "" && spec.UserTurn {
+		request.Check = b.ownCommand(check)
+	}
+	return request, nil
 }
 
 // profile is all that differs between the setups of two runs.
@@ -103,7 +109,7 @@ func (b *Builder) setup(p profile) (*actors.Setup, error) {
 	}
 	return &actors.Setup{
 		Model: model, Effort: p.effort.Nearest(model.ReasoningEfforts), Hooks: b.Features().Hooks,
-		MaxIterations: p.maxIterations, Sequential: !now.ParallelToolCall, ReadOnly: p.readOnly,
+		MaxIterations: p.maxIterations, Sequential: !now.ParallelToolCall, ReadOnly: p.readOnly, Reminds: now.VerifyReminder,
 		System: func(at actors.Location) string {
 			return b.Settings.Secrets.Clean(prompts.System(p.instructions, at.Dir, at.OS, p.created))
 		},

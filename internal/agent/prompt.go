@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -70,14 +69,17 @@ func (b *Builder) Command(session *actors.Session, command string) (actors.Reque
 	if strings.TrimSpace(command) == "" {
 		return request, errors.New("the command is empty")
 	}
-	b.Settings.Secrets.Dotenvs().RefreshFor(b.Settings.Get().Workspace, command, "")
-	shell := tools.RunShell()
-	request.Tools = func(context.Context) *actors.Toolbox { return actors.NewToolbox([]tools.Tool{shell}) }
+	request.Command = b.ownCommand(command)
+	return request, nil
+}
+
+// ownCommand returns the call that runs a command of the user's.
+func (b *Builder) ownCommand(command string) *messages.ToolCall {
 	const anHour = 3600
-	arguments, err := json.Marshal(struct {
+	b.Settings.Secrets.Dotenvs().RefreshFor(b.Settings.Get().Workspace, command, "")
+	arguments, _ := json.Marshal(struct { // plain data
 		Command string `json:"command"`
 		Timeout int    `json:"timeout_seconds"`
 	}{command, anHour})
-	request.Command = &messages.ToolCall{ID: "user_" + rand.Text()[:8], Name: shell.Name, Arguments: arguments}
-	return request, err
+	return &messages.ToolCall{ID: "user_" + rand.Text()[:8], Name: tools.RunShell().Name, Arguments: arguments}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -21,7 +22,7 @@ type IndexEntry struct {
 	Changed, Modified int64
 	Inode, Size       uint32
 	// Ordinary is false in a conflict, and for assume-unchanged, skip-worktree and intent-to-add.
-	Ordinary bool
+	Ordinary, Conflicted bool
 }
 
 // IndexReader reads the entries of an index file in versions 2 to 4, one at a time.
@@ -78,10 +79,7 @@ func IndexIsDamaged(path string, idSize int) bool {
 		return false
 	}
 	defer file.Close()
-	hash, stated := sha1.New(), make([]byte, idSize)
-	if idSize == sha256.Size {
-		hash = sha256.New()
-	}
+	hash, stated := newHash(idSize), make([]byte, idSize)
 	_, _ = io.CopyN(hash, file, size-int64(idSize)) // a short read fails the next one too
 	if _, err := io.ReadFull(file, stated); err != nil {
 		return true
@@ -89,9 +87,16 @@ func IndexIsDamaged(path string, idSize int) bool {
 	return !bytes.Equal(stated, hash.Sum(nil)) && !bytes.Equal(stated, make([]byte, idSize))
 }
 
+func newHash(idSize int) hash.Hash {
+	if idSize == sha256.Size {
+		return sha256.New()
+	}
+	return sha1.New()
+}
+
 // parse reads the entry after e, and returns its size, or 0.
 func (e *IndexEntry) parse(data []byte, idSize int, shortened bool) (at int) {
-	const statSize, extended, lengthMask = 40, 0x4000, 0xfff
+	const statSize, extended, stage, lengthMask = 40, 0x4000, 0x3000, 0xfff
 	at = statSize + idSize + 2
 	if len(data) < at+4 {
 		return 0
@@ -123,6 +128,7 @@ func (e *IndexEntry) parse(data []byte, idSize int, shortened bool) (at int) {
 	field := func(n int) uint32 { return binary.BigEndian.Uint32(data[4*n:]) }
 	e.Changed, e.Modified = int64(field(0))*1e9+int64(field(1)), int64(field(2))*1e9+int64(field(3))
 	e.Inode, e.Size, e.ID, e.Ordinary = field(5), field(9), data[statSize:statSize+idSize], flags&^lengthMask == 0
+	e.Conflicted = flags&stage != 0
 	return at
 }
 

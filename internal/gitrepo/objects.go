@@ -91,7 +91,7 @@ func (o *Objects) Sizes(count int, name func(i int) []byte, found func(i int, si
 	}
 }
 
-// Read returns a blob of up to limit bytes. The caller checks it against its name.
+// Read returns an object of up to limit bytes. The caller checks it against its name.
 func (o *Objects) Read(id []byte, limit int64) (data []byte, err error) {
 	err = o.readLoose(id, func(size int64, content io.Reader) error {
 		data, err = readExactly(content, size, limit)
@@ -145,7 +145,7 @@ func (o *Objects) readLoose(id []byte, use func(size int64, content io.Reader) e
 	n, _ := io.ReadFull(z, start)
 	header, content, _ := bytes.Cut(start[:n], []byte{0})
 	var size int64
-	if _, err := fmt.Sscanf(string(header), "blob %d", &size); err != nil {
+	if _, err := fmt.Sscanf(string(header), "%s %d", new(string), &size); err != nil {
 		return ErrNoObject
 	}
 	return use(size, io.MultiReader(bytes.NewReader(content), z))

@@ -7,8 +7,10 @@ import (
 	"slices"
 )
 
-// The kinds of packed objects that a blob can be.
+// The kinds of packed objects, but for tags.
 const (
+	kindCommit      = 1
+	kindTree        = 2
 	kindBlob        = 3
 	kindOffsetDelta = 6
 	kindNameDelta   = 7
@@ -22,6 +24,8 @@ type packed struct {
 	// base is the offset of the object that a delta changes.
 	base int64
 }
+
+func (h packed) isDelta() bool { return h.kind >= kindOffsetDelta }
 
 const readAhead = 64 << 10
 
@@ -56,7 +60,7 @@ func (p *pack) header(offset int64) (h packed, err error) {
 		h.size, at = h.size|int64(high)<<4, 1+n
 	}
 	switch h.kind {
-	case kindBlob:
+	case kindCommit, kindTree, kindBlob:
 	case kindNameDelta:
 		h.base, at = p.find(buffer[at:][:p.idSize]), at+int(p.idSize)
 	case kindOffsetDelta:
@@ -78,7 +82,7 @@ func (o *Objects) inflateAt(p *pack, offset int64) (io.Reader, error) {
 
 func (o *Objects) packedSize(p *pack, offset int64) (int64, error) {
 	h, err := p.header(offset)
-	if err != nil || h.kind == kindBlob {
+	if err != nil || !h.isDelta() {
 		return h.size, err
 	}
 	z, err := o.inflateAt(p, h.dataAt)
@@ -93,7 +97,7 @@ func (o *Objects) packedSize(p *pack, offset int64) (int64, error) {
 func (o *Objects) readPacked(p *pack, offset, limit int64) (data []byte, err error) {
 	const deepest = 4095 // as in git
 	var chain []packed
-	for len(chain) == 0 || chain[len(chain)-1].kind != kindBlob {
+	for len(chain) == 0 || chain[len(chain)-1].isDelta() {
 		h, err := p.header(offset)
 		if err != nil || len(chain) > deepest {
 			return nil, ErrNoObject
@@ -106,7 +110,7 @@ func (o *Objects) readPacked(p *pack, offset, limit int64) (data []byte, err err
 			return nil, err
 		}
 		next, err := readExactly(z, h.size, limit)
-		if err == nil && h.kind != kindBlob {
+		if err == nil && h.isDelta() {
 			next, err = applyDelta(data, next, limit)
 		}
 		if err != nil {

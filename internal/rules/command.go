@@ -133,6 +133,11 @@ func (l List) AllowsScript(text string) bool {
 	return l.first(kindCommand, func(r Rule) bool { return r.pattern == "" || r.pattern == wholeScript+strings.TrimSpace(text) }) != ""
 }
 
+// AllowsSomeCommand reports whether a rule allows a command that does more than read.
+func (l List) AllowsSomeCommand() bool {
+	return l.first(kindCommand, func(r Rule) bool { return r.pattern != readOnlyPattern }) != ""
+}
+
 // AllowsReadOnly reports whether the list has [ReadOnly].
 func (l List) AllowsReadOnly() bool {
 	return l.first(kindCommand, func(r Rule) bool { return r.pattern == readOnlyPattern }) != ""

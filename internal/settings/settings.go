@@ -27,7 +27,7 @@ type Snapshot struct {
 
 // Defaults returns what a new session starts with.
 func (s *Snapshot) Defaults() messages.Settings {
-	return messages.Settings{Model: models.Info(s.Models[s.Active], true), Effort: s.ReasoningEffort, Permission: s.ShellApproval}
+	return messages.Settings{Model: models.Info(s.Models[s.Active], true), Effort: s.ReasoningEffort, Permission: s.ShellApproval, Check: s.Check}
 }
 
 // Model returns the entry that is shown under a name or, failing that, has it as its id.

@@ -13,6 +13,8 @@ const NotRun = "Cancelled before it started. It had no effect."
 // batch is the calls of one reply.
 type batch struct {
 	calls []*messages.ToolCall
+	// own marks a batch whose one call is the user's command or check.
+	own bool
 	// failed has an entry for each call with a result.
 	failed map[string]bool
 	// exchanges has the results before they are shortened.
@@ -20,6 +22,12 @@ type batch struct {
 	// allowance is how many tokens the remaining results may take. It lets
 	// the model see every batch whole, however near the window's end it comes.
 	allowance int
+}
+
+// runCommand starts a command of the user's.
+func (m *Machine) runCommand(call *messages.ToolCall) []Effect {
+	m.run.batch = batch{calls: []*messages.ToolCall{call}, own: true, allowance: m.room() / 2}
+	return []Effect{Publish{messages.ToolStarted{Call: call}}, RunTools{Calls: m.run.batch.calls, Own: true}}
 }
 
 // Resulted takes the result of one call.
@@ -47,9 +55,13 @@ func (m *Machine) accept(result *messages.Message) *messages.Message {
 		result.Result.Seen = nil
 	}
 	b.allowance -= result.Tokens()
-	if command := m.run.Command; command != nil {
+	if b.own {
+		command := b.calls[0]
 		result.Role, result.Kind, result.Result.Command = messages.RoleUser, messages.KindShell, command
 		told := fmt.Sprintf("[I ran a command myself, with the arguments %s. Its output:]\n", command.Arguments)
+		if m.run.Check != nil {
+			told = checkLabel(command, result.Result.IsError)
+		}
 		result.Parts = append([]messages.Part{messages.Text(told)}, result.Parts...)
 	}
 	return result
@@ -64,11 +76,15 @@ func (m *Machine) BatchEnded(missing string) []Effect {
 			added = append(added, m.accept(call.Failure(missing)))
 		}
 	}
-	if !r.cancelled && r.loop.observe(r.batch.exchanges) {
+	if !r.cancelled && !r.batch.own && r.loop.observe(r.batch.exchanges) {
 		added = append(added, note(loopNote))
 	}
-	if len(added) == 0 {
-		return m.next()
+	var effects []Effect
+	if len(added) > 0 {
+		effects = append(effects, m.record(messages.Usage{}, added...))
 	}
-	return append([]Effect{m.record(messages.Usage{}, added...)}, m.next()...)
+	if r.batch.own && r.Check != nil {
+		return append(effects, m.checked(r.batch.failed[r.batch.calls[0].ID])...)
+	}
+	return append(effects, m.next()...)
 }

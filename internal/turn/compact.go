@@ -132,7 +132,7 @@ func (m *Machine) Summarised(summary string, usage messages.Usage) []Effect {
 		TokensBefore: m.history.tokens(r.Limits.Overhead),
 	}
 	message := messages.User(messages.Text(describe(compaction)))
-	message.Kind, message.Compaction = messages.KindSummary, compaction
+	message.Kind, message.Compaction, message.Bearings = messages.KindSummary, compaction, m.history.bearings.latest
 	for _, request := range current {
 		for _, part := range request.Parts {
 			if part.Kind == messages.PartImage {

@@ -24,10 +24,18 @@ type Publish struct{ Event messages.Event }
 type Attach struct{ Requests []*messages.Message }
 
 // CallModel asks for a reply. [Machine.Replied] or [Machine.Failed] follows.
-type CallModel struct{ Messages []*messages.Message }
+type CallModel struct {
+	Messages []*messages.Message
+	// Bearings end the system prompt. They may be nil.
+	Bearings *messages.Bearings
+}
 
 // RunTools runs a batch. [Machine.Resulted] follows for each call that finishes, and then [Machine.BatchEnded].
-type RunTools struct{ Calls []*messages.ToolCall }
+type RunTools struct {
+	Calls []*messages.ToolCall
+	// Own marks the user's command or check, which no model asked for.
+	Own bool
+}
 
 // Summarise asks for an account of messages. [Machine.Summarised] or [Machine.Failed] follows.
 type Summarise struct {

@@ -13,11 +13,12 @@ type history struct {
 	// aside is the messages of the side question that came last, if one did.
 	aside []*messages.Message
 	// open is the calls of the last reply that have no result.
-	open    []*messages.ToolCall
-	todos   []messages.Todo
-	reads   reads
-	lastSeq int
-	lastRun string
+	open     []*messages.ToolCall
+	todos    []messages.Todo
+	lastSeq  int
+	lastRun  string
+	bearings bearings
+	reads    reads
 
 	// estimate is the size of visible. Counted is the provider's figure for
 	// the request of the last reply, of which estimateThen was visible.
@@ -49,6 +50,7 @@ func (h *history) add(message *messages.Message) {
 		if message.Result != nil && message.Result.Display.Todos != nil {
 			h.todos = *message.Result.Display.Todos
 		}
+		h.bearings.add(message.Bearings)
 		h.visible = append(h.visible, message)
 		h.estimate += message.Tokens()
 	}
@@ -64,6 +66,7 @@ func (h *history) replaceOlder(summary *messages.Message) {
 	h.reads.forget(summary.Compaction.KeepFrom)
 	h.visible, h.todos = visible, summary.Compaction.Todos
 	h.estimate, h.counted = size(visible), 0
+	h.bearings = bearings{summary.Bearings, summary.Bearings}
 }
 
 func size(list []*messages.Message) (tokens int) {

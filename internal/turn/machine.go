@@ -31,6 +31,9 @@ type Start struct {
 	Command *messages.ToolCall
 	// Focus is what a compaction run should keep in mind.
 	Focus string
+	// Check must succeed before the run is done. Without one, Reminds has a model that ran nothing after its changes told so, once.
+	Check   *messages.ToolCall
+	Reminds bool
 }
 
 // Machine is a conversation and its one run.
@@ -43,14 +46,18 @@ type Machine struct {
 type run struct {
 	Start
 	// requests is what the user has said in this run.
-	requests   []*messages.Message
-	iterations int
-	text       string
-	batch      batch
-	loop       loop
-	compaction compaction
-	cancelled  bool
-	ended      bool
+	requests     []*messages.Message
+	iterations   int
+	text         string
+	batch        batch
+	loop         loop
+	compaction   compaction
+	verification verification
+	// firstBearings are in the system prompt of a conversation's first request, and are stored with its reply.
+	bearings      messages.Bearings
+	firstBearings *messages.Bearings
+	cancelled     bool
+	ended         bool
 }
 
 // New returns an idle machine. Stored is the session's messages from the
@@ -75,8 +82,7 @@ func (m *Machine) Start(start Start) []Effect {
 	case len(start.Prompts) > 0:
 		return append(effects, m.take(start.Prompts)...)
 	case start.Command != nil:
-		m.run.batch = batch{calls: []*messages.ToolCall{start.Command}, allowance: m.room() / 2}
-		return append(effects, Publish{messages.ToolStarted{Call: start.Command}}, RunTools{m.run.batch.calls})
+		return append(effects, m.runCommand(start.Command)...)
 	default:
 		if compact := m.compact(true); compact != nil {
 			return append(effects, compact...)
@@ -135,6 +141,7 @@ func (m *Machine) Replied(reply *messages.Message, stop messages.Stop) []Effect 
 		}
 	}
 	r.text, r.compaction.overflows = reply.Text(), 0
+	reply.Bearings, r.firstBearings = r.firstBearings, nil
 	effects := []Effect{m.record(*reply.Usage, reply)}
 	calls := reply.Calls()
 	switch {
@@ -143,7 +150,7 @@ func (m *Machine) Replied(reply *messages.Message, stop messages.Stop) []Effect 
 		return append(effects, m.BatchEnded(NotRun)...)
 	case len(calls) > 0:
 		r.batch = batch{calls: calls, allowance: m.room() / 2}
-		return append(effects, RunTools{calls})
+		return append(effects, RunTools{Calls: calls})
 	case stop == messages.StopLength:
 		return append(effects, m.end(stop, errors.New(`the reply hit the model's output limit. Say "continue", lower the effort, or raise max_output_tokens`))...)
 	case stop == messages.StopRefused:
@@ -151,7 +158,7 @@ func (m *Machine) Replied(reply *messages.Message, stop messages.Stop) []Effect 
 	case len(m.steering) > 0 && r.Steerable || r.cancelled:
 		return append(effects, m.next()...)
 	default:
-		return append(effects, m.end(messages.StopDone, nil)...)
+		return append(effects, m.finish()...)
 	}
 }
 
@@ -215,10 +222,11 @@ func (m *Machine) next() []Effect {
 		return compact
 	}
 	r.compaction.fresh = false
+	bearings, effects := m.tellBearings()
 	if r.Aside {
-		return []Effect{CallModel{m.history.withAside()}}
+		return []Effect{CallModel{m.history.withAside(), bearings}}
 	}
-	return []Effect{CallModel{m.history.request()}}
+	return append(effects, CallModel{m.history.request(), bearings})
 }
 
 func (m *Machine) end(stop messages.Stop, err error) []Effect {

@@ -15,6 +15,8 @@ type Spec struct {
 	PromptHooks bool
 	// UserTurn gets notes, the hooks at the start and the stop, checkpoints of its own and a title.
 	UserTurn bool
+	// Verifies gives the model its bearings, and has its changes checked before the run ends.
+	Verifies bool
 	// Aside keeps the run's messages, and what it has read, out of later requests.
 	Aside bool
 	// ReadOnly refuses every change and every command.
@@ -25,8 +27,8 @@ type Spec struct {
 
 // The kinds of runs.
 var (
-	Prompt     = Spec{Kind: messages.RunPrompt, CallsModel: true, Steerable: true, Compacts: true, PromptHooks: true, UserTurn: true}
-	Subagent   = Spec{Kind: messages.RunPrompt, CallsModel: true, Steerable: true, Compacts: true}
+	Prompt     = Spec{Kind: messages.RunPrompt, CallsModel: true, Steerable: true, Compacts: true, PromptHooks: true, UserTurn: true, Verifies: true}
+	Subagent   = Spec{Kind: messages.RunPrompt, CallsModel: true, Steerable: true, Compacts: true, Verifies: true}
 	Aside      = Spec{Kind: messages.RunAside, CallsModel: true, PromptHooks: true, Aside: true, ReadOnly: true}
 	Shell      = Spec{Kind: messages.RunShell, Trusted: true}
 	Compaction = Spec{Kind: messages.RunCompaction}

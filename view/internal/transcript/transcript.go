@@ -145,6 +145,8 @@ func (t *Transcript) Apply(event messages.Event) {
 			t.Notice("Stopped.")
 		} else if event.Err != nil {
 			t.Fail(event.Err)
+		} else if event.Unverified {
+			t.Notice("Nothing was run after the last change to the code.")
 		}
 	case messages.ToolStarted:
 		t.calls[event.Call.ID] = t.addCall(event.Call)

@@ -1,0 +1,59 @@
+package actors
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/turn"
+	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/tools"
+)
+
+// proseExtensions are those of files that no build or test would check.
+var proseExtensions = []string{".md", ".markdown", ".txt", ".rst", ".adoc", ".org", ".csv", ".log", ".svg", ".gitignore"}
+
+func isCode(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
+	if extension := filepath.Ext(name); extension != "" {
+		return name == "cmakelists.txt" || !slices.Contains(proseExtensions, extension)
+	}
+	return slices.Contains([]string{"makefile", "dockerfile", "justfile", "gemfile", "rakefile", "build"}, name)
+}
+
+// activityOf says what a call that ran did to the workspace in dir. A tool of unknown effect may well run tests.
+func activityOf(call Call, dir string, failed bool) turn.Activity {
+	switch {
+	case call.needs().Command != "" || call.Tool.Effect == tools.Acts:
+		return turn.RanCommand
+	case !failed && slices.ContainsFunc(call.Access.Writes, func(path string) bool { return safefile.Within(path, dir) && isCode(path) }):
+		return turn.ChangedCode
+	}
+	return 0
+}
+
+// ownCommands runs the user's commands and checks, also where the model has no shell.
+var ownCommands = sync.OnceValue(func() *Toolbox { return NewToolbox([]tools.Tool{tools.RunShell()}) })
+
+// check returns the call of the run's check, or nil. A plan changes nothing, so there is nothing to check.
+func (r *run) check() *messages.ToolCall {
+	if r.rights().Plan {
+		return nil
+	}
+	return r.options.Secrets.RedactCall(r.Check)
+}
+
+// trustsCheck reports whether the check runs as the user's own command does. It runs what the model wrote,
+// so it stays in the sandbox at the level safe, and within the rights of a session whose mail the run has read.
+func (r *run) trustsCheck() bool { return r.hops == 0 && r.rights().Level != messages.PermissionSafe }
+
+// mayRunCommands reports whether it is any use to ask the model to.
+func (r *run) mayRunCommands() bool {
+	rights := r.rights()
+	if !r.hasShell() || rights.Plan || rights.Level == messages.PermissionDeny {
+		return false
+	}
+	return rights.Level != messages.PermissionAsk || !r.unattended() || r.options.Rules().Allow.AllowsSomeCommand()
+}

@@ -1,0 +1,119 @@
+// Package bearings describes a workspace to a model, so that it need not spend its first steps on a look around.
+// It reads a few small files, and runs nothing.
+package bearings
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zettcode/zettcode/internal/gitrepo"
+	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/messages"
+)
+
+const (
+	// mostEntries is how many entries of the top directory are read.
+	mostEntries = 1000
+	// Every request pays for these.
+	filesBytes, changesBytes, tasksBytes, nameBytes = 700, 300, 160, 100
+)
+
+// Workspace is a directory, less the real paths that Hidden reports.
+type Workspace struct {
+	Dir    string
+	Hidden func(realPath string) bool
+}
+
+// Describe returns the branch, the top of the tree and the project's kind.
+func (w Workspace) Describe() messages.Bearings {
+	names, whole := w.top()
+	files := list(names, filesBytes)
+	switch {
+	case !whole:
+		files = "over " + strconv.Itoa(mostEntries) + ", such as " + list(names[:min(len(names), 5)], filesBytes)
+	case len(names) == 0:
+		files = "none"
+	}
+	return messages.Bearings{Branch: w.branch(), Files: files, Project: w.project(names)}
+}
+
+// top returns directories first, with a slash, and dotfiles last, so that a cut takes what matters least.
+func (w Workspace) top() (names []string, whole bool) {
+	dir, err := os.Open(w.Dir)
+	if err != nil {
+		return nil, true
+	}
+	defer dir.Close()
+	entries, _ := dir.ReadDir(mostEntries + 1)
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case name == ".git" || w.Hidden(filepath.Join(w.Dir, name)):
+		case entry.IsDir():
+			names = append(names, name+"/")
+		default:
+			names = append(names, name)
+		}
+	}
+	rank := func(name string) int {
+		switch {
+		case name[0] == '.':
+			return 2
+		case strings.HasSuffix(name, "/"):
+			return 0
+		}
+		return 1
+	}
+	slices.Sort(names)
+	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
+	return names, len(entries) <= mostEntries
+}
+
+// operations are the files by which git marks work that it has stopped in.
+var operations = [][2]string{
+	{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
+}
+
+func (w Workspace) branch() string {
+	repo := w.repo()
+	branch := repo.Branch()
+	if branch == "" {
+		return "none, this is no repository"
+	}
+	branch = plain.Line(branch, nameBytes)
+	for _, operation := range operations {
+		if _, err := os.Lstat(filepath.Join(repo.GitDir, operation[0])); err == nil {
+			return branch + ", with a " + operation[1] + " in progress"
+		}
+	}
+	return branch
+}
+
+// read returns nothing for a file that is hidden, or is a symlink out of the workspace.
+func (w Workspace) read(name string) []byte {
+	path := safefile.RealPath(filepath.Join(w.Dir, name))
+	if !safefile.Within(path, w.Dir) || w.Hidden(path) {
+		return nil
+	}
+	return gitrepo.ReadFile(path)
+}
+
+// list joins as many names as fit. One that could be mistaken for several, or for our own words, is quoted.
+func list(names []string, size int) string {
+	var b strings.Builder
+	for i, name := range names {
+		if name = plain.Head(name, nameBytes); strings.Contains(name, " ") || strconv.Quote(name) != `"`+name+`"` {
+			name = strconv.Quote(name)
+		}
+		if b.Len()+len(name) > size {
+			fmt.Fprintf(&b, "and %d more", len(names)-i)
+			break
+		}
+		b.WriteString(name + " ")
+	}
+	return strings.TrimSpace(b.String())
+}

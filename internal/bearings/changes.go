@@ -1,0 +1,77 @@
+package bearings
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zettcode/zettcode/internal/gitrepo"
+	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/walk"
+)
+
+// Finding the changes takes a look at every file, so it depends on the size of git's index: about 1,500 and 20,000 files.
+const smallIndex, largestIndex = 128 << 10, 2 << 20
+
+const untracked gitrepo.Change = "untracked"
+
+func (w Workspace) repo() gitrepo.Repo { return gitrepo.At(gitrepo.ProjectRoot(w.Dir)) }
+
+// IsSmall reports whether [Workspace.Changes] takes no more than a few milliseconds.
+func (w Workspace) IsSmall() bool { return w.repo().IndexSize() <= smallIndex }
+
+// Changes describes what is not committed in the workspace. It is empty outside a repository.
+func (w Workspace) Changes(ctx context.Context) string {
+	const unknown = "not looked at; see git status"
+	repo := w.repo()
+	if repo.Branch() == "" {
+		return ""
+	}
+	if repo.IndexSize() > largestIndex {
+		return unknown
+	}
+	changes, err := repo.Changes(ctx)
+	if err != nil {
+		return unknown
+	}
+	names := map[gitrepo.Change][]string{untracked: w.untracked(ctx)}
+	for name, change := range changes {
+		path := filepath.Join(repo.Root, name)
+		if rel, err := filepath.Rel(w.Dir, path); err == nil && safefile.Within(path, w.Dir) && !w.Hidden(path) {
+			names[change] = append(names[change], filepath.ToSlash(rel))
+		}
+	}
+	var groups []string
+	for _, change := range []gitrepo.Change{gitrepo.Conflicted, gitrepo.Modified, gitrepo.Added, gitrepo.Deleted, untracked} {
+		if group := names[change]; len(group) > 0 {
+			slices.Sort(group)
+			groups = append(groups, string(change)+": "+list(group, changesBytes))
+		}
+	}
+	if len(groups) == 0 {
+		return "nothing"
+	}
+	return strings.Join(groups, "; ")
+}
+
+// untracked names a directory without a tracked file instead of its content, as git does.
+func (w Workspace) untracked(ctx context.Context) (names []string) {
+	var mu sync.Mutex
+	tracked := walk.TrackedBelow(w.Dir)
+	_, _ = walk.Tree(ctx, w.Dir, func(entry walk.Entry) bool {
+		if tracked.Holds(entry.Rel) {
+			// A submodule is tracked, and what it holds is its own affair.
+			_, isSubmodule := slices.BinarySearch(tracked, strings.TrimSuffix(entry.Rel, "/"))
+			return !isSubmodule
+		}
+		if !w.Hidden(entry.Path) {
+			mu.Lock()
+			defer mu.Unlock()
+			names = append(names, entry.Rel)
+		}
+		return false
+	})
+	return names
+}

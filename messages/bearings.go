@@ -1,0 +1,13 @@
+package messages
+
+// Bearings are what a model is told of its workspace and its rights. Each field is text for the model, and may be empty.
+type Bearings struct {
+	// Branch and Changes are git's. Changes is empty while they are not known.
+	Branch  string `json:"branch,omitempty"`
+	Changes string `json:"changes,omitempty"`
+	// Files is the top of the tree, and Project what its manifests say.
+	Files   string `json:"files,omitempty"`
+	Project string `json:"project,omitempty"`
+	// Rights is what the permission level allows, and whether anyone can approve more.
+	Rights string `json:"rights,omitempty"`
+}
