@@ -3,6 +3,7 @@ package fetch
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -34,7 +35,7 @@ func read(ctx context.Context, response *http.Response, address *url.URL, known 
 	document := Document{URL: address.String(), Status: response.StatusCode}
 	body := bufio.NewReader(io.LimitReader(response.Body, MaxBytes+1))
 	start, err := body.Peek(1024)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return Document{}, fmt.Errorf("the answer broke off: %w", err)
 	}
 	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
