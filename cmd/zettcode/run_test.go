@@ -67,6 +67,14 @@ func TestRunPrintsEventsAsJSON(t *testing.T) {
 	}
 }
 
+func TestALoopExitsWithOne(t *testing.T) {
+	u := newUser(t)
+	u.serve(modeltest.Chat, func(providers.Request) scripted.Reply { return scripted.Call("LS", `{}`) })
+	if events := u.command("run", "--json", "go").expect(1); !strings.Contains(events, `"stop":"loop"`) {
+		t.Error(events)
+	}
+}
+
 func TestRulesOnTheCommandLine(t *testing.T) {
 	u := newUser(t)
 	shell := func(command string) scripted.Reply {

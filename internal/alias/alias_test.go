@@ -11,7 +11,7 @@ import (
 )
 
 func targets() (all []alias.Target) {
-	others := []tools.Tool{tools.TodoWrite(), tools.AskUser(), tools.Task(tools.TaskChoices{})}
+	others := []tools.Tool{tools.TodoWrite(), tools.AskUser(), tools.WebFetch(), tools.Task(tools.TaskChoices{})}
 	for _, tool := range slices.Concat(tools.FileTools(), tools.ShellTools(), others) {
 		all = append(all, alias.Target{Name: tool.Name, BuiltIn: true, Schema: tool.Schema})
 	}
@@ -55,6 +55,7 @@ func TestTranslate(t *testing.T) {
 		{`Grep {"pattern":"a","-C":2,"-c":true,"-n":true,"type":"rust"}`, `grep {"context":2,"glob":"*.rs","pattern":"a"} -c`},
 		{`grep {"pattern":"a(","literal":true,"ignoreCase":true,"include":["*.c","*.h"]}`, `grep {"glob":"{*.c,*.h}","ignore_case":true,"pattern":"a\\("}`},
 		{`grep_search {"query":"a","case_sensitive":false,"exclude_pattern":"*.md"}`, `grep {"glob":"!*.md","ignore_case":true,"pattern":"a"}`},
+		{`Grep {"pattern":"a","-A":1,"-B":2,"output_mode":"files_with_matches","multiline":true}`, `grep {"after":1,"before":2,"multiline":true,"output":"files","pattern":"a"}`},
 		{`functions.GLOB:0 {"glob_pattern":"*","target_directory":"a"}`, `glob {"path":"a","pattern":"*"}`},
 		{`glob<|channel|>commentary {"pattern":"*"}`, `glob {"pattern":"*"}`},
 
@@ -63,6 +64,8 @@ func TestTranslate(t *testing.T) {
 		{`todo_write {"todos":[],"merge":true}`, `todo_write {"merge":true,"todos":[]}`},
 		{`Agent {"description":"a","prompt":"b","subagent_type":"Explore","isolation":"worktree"}`, `task {"agent":"Explore","description":"a","isolate":true,"prompt":"b"}`},
 		{`AskUserQuestion {"questions":[{"question":"a","header":"b","multiSelect":true,"options":[{"label":"c","description":"d"},{"label":"e"}]}]}`, `ask_user {"allow_multiple":true,"options":["c: d","e"],"question":"a"}`},
+		{`WebFetch {"url":"https://a.test","prompt":"b","method":"POST"}`, `web_fetch {"method":"POST","url":"https://a.test"}`},
+		{`web_fetch {"prompt":"Sum up https://a.test/b."}`, `web_fetch {"url":"https://a.test/b"}`},
 		{`mcp__github__search {"Query":"a"}`, `github__search {"Query":"a"}`},
 		{`WebSearch {"query":"a"}`, `WebSearch {"query":"a"}`},
 	} {

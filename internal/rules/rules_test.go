@@ -38,8 +38,8 @@ func TestARuleThatDoesNotParseSaysWhy(t *testing.T) {
 }
 
 func TestToolsAndHosts(t *testing.T) {
-	all := list(t, "mcp__Git.Hub__delete", "mcp__notes", " Agent ", "weather*", "Grep", "WebSearch", "Network(*.a.test)", "WebFetch(domain:B.test)", "Network([::1])")
-	for name, want := range map[string]bool{"Git_Hub__delete": true, "Git_Hub__list": false, "notes__x": true, "notes2__x": false, "task": true, "weather_now": true, "grep": true, "read_file": false, "": false} {
+	all := list(t, "mcp__Git.Hub__delete", "mcp__notes", " Agent ", "weather*", "Grep", "WebSearch", "Network(*.a.test)", "WebFetch(domain:B.test)", "Network([::1])", "LS", "Patch")
+	for name, want := range map[string]bool{"Git_Hub__delete": true, "Git_Hub__list": false, "notes__x": true, "notes2__x": false, "task": true, "weather_now": true, "grep": true, "read_file": false, "glob": true, "ls": true, "patch": true, "": false} {
 		if got := all.MatchTool(name) != ""; got != want {
 			t.Errorf("the tool %q: %v", name, got)
 		}

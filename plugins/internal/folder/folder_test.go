@@ -77,7 +77,7 @@ func TestABadManifestNamesLineAndFix(t *testing.T) {
 func TestHooksReadTheirEventAndSettings(t *testing.T) {
 	w := New(t)
 	w.Config.Plugins.Settings = map[string]map[string]any{"demo": {"level": 2}, "other": {"secret": 1}}
-	w.Write(manifest, hook("session_start", "cat")+hook("Prompt", "cat; env")+hook("after_tool", "cat")+"tools = ['*_file']\n"+hook("stop", "cat >stopped"))
+	w.Write(manifest, hook("session_start", "cat")+hook("Prompt", "cat; env")+hook("after_tool", "cat")+"tools = ['*_file', 'Bash']\n"+hook("stop", "cat >stopped"))
 	hooks := load(t, w).Hooks
 
 	text, err := hooks.SessionStart(t.Context(), "s1")
@@ -93,6 +93,9 @@ func TestHooksReadTheirEventAndSettings(t *testing.T) {
 	Is(t, result.Text, "done")
 	filetest.Must(t, hooks.AfterTool(t.Context(), w.Use("edit_file", "x"), &result))
 	Contains(t, result.Text, "done\n\n", `"tool":"edit_file","arguments":{"path":"x"}`, w.Path("x"), `"text":"done"`)
+
+	filetest.Must(t, hooks.AfterTool(t.Context(), w.Use("run_shell", ""), &result))
+	Contains(t, result.Text, `"tool":"run_shell"`)
 
 	filetest.Must(t, hooks.Stop(t.Context(), messages.Result{Text: "bye", Stop: messages.StopDone}))
 	Contains(t, w.Read("stopped"), `"text":"bye","stop":"done"`)
