@@ -11,6 +11,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/alias"
 	"github.com/zettcode/zettcode/internal/logging"
+	"github.com/zettcode/zettcode/internal/patch"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
@@ -26,7 +27,9 @@ type Toolbox struct {
 
 // NewToolbox returns a toolbox that makes the tools' schemas once, when they are first needed.
 func NewToolbox(offered []tools.Tool, withheld ...tools.Tool) *Toolbox {
-	return &Toolbox{offered, withheld, sync.OnceValue(func() []messages.ToolSpec { return mapEach(offered, tools.Tool.Spec) })}
+	return &Toolbox{offered, withheld, sync.OnceValue(func() []messages.ToolSpec {
+		return mapEach(slices.DeleteFunc(slices.Clone(offered), func(tool tools.Tool) bool { return tool.Unlisted }), tools.Tool.Spec)
+	})}
 }
 
 func (t *Toolbox) tokens() (total int) {
@@ -72,8 +75,24 @@ func (c Call) WithRun(run func(context.Context, *tools.Env) (tools.Result, error
 	return c
 }
 
-// Prepare checks a call against its tool. One that does not fit is tried as another agent's form.
+// Prepare checks a call against its tool. A command that only runs apply_patch becomes a call of that tool.
 func (t *Toolbox) Prepare(ctx context.Context, workspace string, call *messages.ToolCall) Call {
+	checked := t.translate(ctx, workspace, call)
+	input, err := patch.FromCommand(checked.Access.Command)
+	isPatchTool := func(tool tools.Tool) bool { return tool.Name == "apply_patch" && tool.Portable }
+	if input == "" && err == nil || !checked.Tool.Portable || !slices.ContainsFunc(slices.Concat(t.tools, t.withheld), isPatchTool) {
+		return checked
+	}
+	if err != nil {
+		return Call{ToolCall: call, Err: err, isChange: true}
+	}
+	call = new(*call)
+	call.Name, call.Arguments = "apply_patch", alias.Object("input", input)
+	return t.translate(ctx, workspace, call)
+}
+
+// translate tries a call that does not fit its tool as another agent's form.
+func (t *Toolbox) translate(ctx context.Context, workspace string, call *messages.ToolCall) Call {
 	checked := t.check(ctx, workspace, call)
 	if checked.Err == nil {
 		return checked

@@ -6,6 +6,8 @@ type Access struct {
 	// Reads and Writes are absolute paths, whose symlinks are not resolved. A directory stands for all that is in it.
 	Reads  []string `json:"reads,omitempty"`
 	Writes []string `json:"writes,omitempty"`
+	// StandsFor has the calls of the simple file tools that a patch amounts to. Rules and hooks for those tools apply to it.
+	StandsFor []FileCall `json:"stands_for,omitempty"`
 	// Command is the shell command that the call runs, and Unconfined asks to run it outside the sandbox.
 	Command    string `json:"command,omitempty"`
 	Unconfined bool   `json:"unconfined,omitempty"`
@@ -23,6 +25,12 @@ type Access struct {
 	Destructive bool `json:"destructive,omitempty"`
 	// Undeclared means that the tool writes files or runs a command, and the call does not say which. The worst is assumed.
 	Undeclared bool `json:"undeclared,omitempty"`
+}
+
+// FileCall is a call of a tool on one file, whose path is absolute.
+type FileCall struct {
+	Tool string `json:"tool"`
+	Path string `json:"path"`
 }
 
 // Changes reports whether the call may change anything.

@@ -46,15 +46,23 @@ func change(env *Env, p toolPath, work func(doc *document) (Result, error)) (Res
 	}
 	defer safefile.Lock(resolved)()
 	doc := &document{toolPath: p, resolved: resolved}
-	if err := doc.load(); errors.Is(err, errMissing) {
-		doc.missing = err
-	} else if err != nil {
+	if err := doc.read(env); err != nil {
 		return Result{}, err
 	}
-	doc.openCells()
-	doc.noteSecrets(env, doc.text)
-	doc.masked = env.Secrets.Mask(doc.text)
 	return work(doc)
+}
+
+// read loads the file, which may be missing, and masks its secrets.
+func (d *document) read(env *Env) error {
+	if err := d.load(); errors.Is(err, errMissing) {
+		d.missing = err
+	} else if err != nil {
+		return err
+	}
+	d.openCells()
+	d.noteSecrets(env, d.text)
+	d.masked = env.Secrets.Mask(d.text)
+	return nil
 }
 
 func (d *document) noteSecrets(env *Env, text string) {
@@ -149,14 +157,19 @@ func (d *document) restore(masked string) (string, error) {
 	return text, nil
 }
 
-// changeCall is [fileCall] for a tool that ends in [document.save]. Its preview is the call without the write.
+// changeCall is [fileCall] for a tool that ends in [document.save].
 func changeCall(workspace, path string, action messages.Action, run func(context.Context, *Env, toolPath) (Result, error)) (Call, error) {
 	call, err := fileCall(workspace, path, action, run)
+	return withPreview(call), err
+}
+
+// withPreview gives a call itself, without the write, as its preview.
+func withPreview(call Call) Call {
 	call.Preview = func(ctx context.Context, env *Env) string {
 		dry := *env
 		dry.dryRun = true
 		result, _ := call.Run(ctx, &dry)
 		return env.CleanDisplay(result.Display).Diff
 	}
-	return call, err
+	return call
 }

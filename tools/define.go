@@ -57,7 +57,7 @@ func Func[Args any](name, description string, run func(ctx context.Context, args
 
 // Spec describes the tool to a model.
 func (t Tool) Spec() messages.ToolSpec {
-	return messages.ToolSpec{Name: t.Name, Description: t.Description, Schema: t.Schema()}
+	return messages.ToolSpec{Name: t.Name, Description: t.Description, Schema: t.Schema(), Grammar: t.Grammar}
 }
 
 // subjectBytes bounds free text in an action.

@@ -53,9 +53,8 @@ func (args editFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 			if err := ctx.Err(); err != nil {
 				return Result{}, err
 			}
-			if e.addsNonASCII() && isLegacy(doc.text) {
-				return Result{}, args.failure(i, fmt.Errorf("%s is not UTF-8, so the characters outside ASCII in new_text would be garbled in it. "+
-					"Use ASCII or escapes, or find its encoding and change it with a shell command such as iconv", p.name))
+			if err := e.checkEncoding(doc); err != nil {
+				return Result{}, args.failure(i, err)
 			}
 			if !strings.Contains(text, e.OldText) { // The model may know a value, having written it.
 				e.OldText = env.Secrets.Redact(e.OldText)
@@ -95,10 +94,15 @@ func (e edit) explainOnDisk(env *Env, doc *document, failure error) error {
 	return err
 }
 
-func (e edit) addsNonASCII() bool {
-	return strings.ContainsFunc(e.NewText, func(r rune) bool {
+func (e edit) checkEncoding(doc *document) error {
+	addsNonASCII := strings.ContainsFunc(e.NewText, func(r rune) bool {
 		return r >= utf8.RuneSelf && r != utf8.RuneError && !strings.ContainsRune(e.OldText, r)
 	})
+	if addsNonASCII && isLegacy(doc.text) {
+		return fmt.Errorf("%s is not UTF-8, so the new characters outside ASCII would be garbled in it. "+
+			"Use ASCII or escapes, or find its encoding and change it with a shell command such as iconv", doc.name)
+	}
+	return nil
 }
 
 func (args editFileArgs) label(i int) string {

@@ -28,8 +28,7 @@ func matchLoosely(env *Env, text, old, replacement string) (looseMatch, error) {
 			max(strings.Count(have, want[:len(want)-1]), 2), quoteLines(env, lines, first, first+len(wanted)))
 	}
 	found := lines[first : first+len(wanted)]
-	const nearby = 100
-	fitted, ok := reindent(splitLines(replacement), wanted, found, lines[max(first-nearby, 0):min(first+nearby, len(lines))])
+	fitted, ok := reindent(splitLines(replacement), wanted, found, nearbyLines(lines, first))
 	if !ok {
 		return looseMatch{}, fmt.Errorf("old_text is indented differently from the file. Copy these lines exactly:\n%s",
 			quoteLines(env, lines, first, first+len(wanted)))
@@ -47,6 +46,12 @@ func matchLoosely(env *Env, text, old, replacement string) (looseMatch, error) {
 		match.replacement += "\n"
 	}
 	return match, nil
+}
+
+// nearbyLines are enough to show how a file is indented around a line.
+func nearbyLines(lines []string, at int) []string {
+	const distance = 100
+	return lines[max(at-distance, 0):min(at+distance, len(lines))]
 }
 
 func splitLines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }

@@ -124,12 +124,16 @@ func occurrences(text, part string, from int, markers []span) []int {
 
 // lineList names the lines of the first few offsets: "lines 3, 17".
 func lineList(text string, offsets []int) string {
+	return nameLines(len(offsets), func(i int) int { return 1 + strings.Count(text[:offsets[i]], "\n") })
+}
+
+func nameLines(count int, number func(i int) int) string {
 	const most = 8
 	var numbers []string
-	for _, offset := range offsets[:min(len(offsets), most)] {
-		numbers = append(numbers, strconv.Itoa(1+strings.Count(text[:offset], "\n")))
+	for i := range min(count, most) {
+		numbers = append(numbers, strconv.Itoa(number(i)))
 	}
-	if len(offsets) > most {
+	if count > most {
 		numbers = append(numbers, "…")
 	}
 	if len(numbers) == 1 {

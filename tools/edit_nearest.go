@@ -18,9 +18,17 @@ func notFound(env *Env, text, old, replacement string) error {
 	if text == "" {
 		return errors.New("the file is empty: use write_file")
 	}
-	message := "old_text is not in the file." + likelyCause(text, old, replacement)
+	return quoteNearest(env, "old_text is not in the file."+likelyCause(text, old, replacement, "new_text"), text, old, 0)
+}
+
+// quoteNearest adds to a message the part of text that is most like old, from a line on if any there is.
+func quoteNearest(env *Env, message, text, old string, from int) error {
 	lines, wanted := splitLines(text), splitLines(old)
-	start, ok := nearest(lines, wanted)
+	start, ok := nearest(lines[from:], wanted)
+	start += from
+	if !ok && from > 0 {
+		start, ok = nearest(lines, wanted)
+	}
 	if !ok {
 		return errors.New(message + " Nothing in it is similar: check the path, and read the file again")
 	}
@@ -38,7 +46,7 @@ func notFound(env *Env, text, old, replacement string) error {
 
 func isEasyToMiss(r rune) bool { return unicode.In(r, unicode.Cf, unicode.Inherited) }
 
-func likelyCause(text, old, replacement string) string {
+func likelyCause(text, old, replacement, replacementName string) string {
 	number, _, hasTab := strings.Cut(strings.TrimLeft(old, " "), "\t")
 	switch {
 	case !strings.Contains(text, secrets.FirstMarker(old)):
@@ -48,7 +56,7 @@ func likelyCause(text, old, replacement string) string {
 	case hasTab && number != "" && strings.Trim(number, "0123456789") == "":
 		return " Leave out the line numbers that read_file adds."
 	case len(strings.TrimSpace(replacement)) > 10 && !strings.Contains(old, replacement) && strings.Contains(text, replacement):
-		return " new_text is, so the edit may have been made already."
+		return " " + replacementName + " is, so the edit may have been made already."
 	}
 	return ""
 }

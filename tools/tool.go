@@ -16,6 +16,8 @@ type Tool struct {
 	Description string
 	// Schema returns the JSON Schema of the arguments. It is a function so that start-up does not pay for it.
 	Schema func() json.RawMessage
+	// Grammar is that of [messages.ToolSpec].
+	Grammar string
 	// Effect is what the tool's calls do. Each [Call] says what to.
 	Effect Effect
 	Traits
@@ -30,6 +32,8 @@ type Traits struct {
 	NeedsImages bool
 	// ParentOnly keeps the tool from subagents.
 	ParentOnly bool
+	// Unlisted leaves the tool out of requests. A model that knows it can still call it.
+	Unlisted bool
 	// Portable means that workers have the same tool. Only built-in tools can be.
 	Portable bool
 	// Replaceable lets a tool of the same name that is loaded later take its place.
@@ -92,6 +96,8 @@ type Call struct {
 	Preview func(ctx context.Context, env *Env) string
 	// Run does the work, and returns soon after ctx ends. Its error goes to the model.
 	Run func(ctx context.Context, env *Env) (Result, error)
+
+	standsFor []messages.FileCall
 }
 
 // Result is what a call found or did.

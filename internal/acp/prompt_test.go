@@ -167,3 +167,23 @@ func TestNewProblemsFollowTheDiff(t *testing.T) {
 	s.prompt("edit")
 	s.holds(s.view().calls[0].Content[1].Content.Content.Text.Text, "a.json:1: invalid JSON")
 }
+
+func TestEachFileOfAPatchHasItsOwnPath(t *testing.T) {
+	p := newProject(t)
+	p.write("a", "1\n")
+	p.write("b", "2\n")
+	const input = `*** Begin Patch\n*** Update File: a\n*** Move to: sub/c\n-1\n+3\n*** Delete File: b\n*** Add File: d\n+4\n*** End Patch`
+	s := p.connect(script(scripted.Call("apply_patch", `{"input":"`+input+`"}`), scripted.Say("Done."))).open()
+	s.prompt("patch")
+	call := s.view().calls[0]
+	var shown []string
+	for _, content := range call.Content {
+		if content.Diff != nil {
+			shown = append(shown, filepath.ToSlash(strings.TrimPrefix(content.Diff.Path, p.dir))+"="+content.Diff.NewText)
+		} else {
+			shown = append(shown, content.Content.Content.Text.Text)
+		}
+	}
+	equal(t, fmt.Sprint(call.Title, " ", call.Kind, " ", len(call.Locations)), "Edited sub/c and 2 more files · +2 -2 edit 3")
+	equal(t, strings.ReplaceAll(strings.Join(shown, "|"), `\`, ""), "sub/c: moved from a|/sub/c=3\n|b: deleted|/b=|/d=4\n")
+}

@@ -123,6 +123,7 @@ func (b *Builder) setup(p profile) (*actors.Setup, error) {
 					withheld = append(withheld, tool)
 				}
 			}
+			listPatching(offered, model.Model.Model)
 			return actors.NewToolbox(offered, withheld...)
 		},
 	}, nil

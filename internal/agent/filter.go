@@ -18,7 +18,11 @@ type toolFilter struct {
 	only, without []string
 }
 
+// admits keeps apply_patch out with any tool whose work it can do, unless it is asked for by name.
 func (f toolFilter) admits(name string) bool {
+	if name == applyPatch && !slices.Contains(f.only, name) && slices.ContainsFunc(replacedByPatch(), func(other string) bool { return !f.admits(other) }) {
+		return false
+	}
 	matches := func(pattern string) bool {
 		ok, _ := path.Match(pattern, name)
 		return ok

@@ -50,6 +50,9 @@ func fill[T any](o object, key string, value T) {
 	}
 }
 
+// Object returns arguments that have one field.
+func Object(key, value string) json.RawMessage { return encode(object{key: encode(value)}) }
+
 // encode leaves <, > and & as they are, since hooks search commands for them.
 func encode[T any](value T) json.RawMessage {
 	var encoded bytes.Buffer

@@ -83,6 +83,8 @@ func (p *htmlDocument) folded(f fold) {
 			fmt.Fprintf(p.out, "<ins>%s</ins>", escape(line))
 		case f.isDiff && line[0] == '-':
 			fmt.Fprintf(p.out, "<del>%s</del>", escape(line))
+		case f.isDiff && strings.HasPrefix(line, "diff --git "):
+			fmt.Fprintf(p.out, "<b>%s</b>", escape(line))
 		default:
 			fmt.Fprint(p.out, escape(line))
 		}

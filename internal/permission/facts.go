@@ -83,7 +83,13 @@ func (i Inspector) Inspect(in Input) Input {
 	n.Facts.ToolAsked = n.Facts.AskRule != ""
 	n.Facts.ToolAllowed = in.Rules.Allow.MatchTool(in.Tool) != ""
 	for _, path := range in.Access.Writes {
-		n.file(path, rules.Use{Tool: in.Tool, Writes: true})
+		if !slices.ContainsFunc(in.Access.StandsFor, func(call messages.FileCall) bool { return call.Path == path }) {
+			n.file(path, rules.Use{Tool: in.Tool, Writes: true})
+		}
+	}
+	for _, call := range in.Access.StandsFor {
+		n.matched(in.Rules.Deny.MatchTool(call.Tool), in.Rules.Ask.MatchTool(call.Tool))
+		n.file(call.Path, rules.Use{Tool: in.Tool, StandsFor: call.Tool, Writes: true})
 	}
 	for _, path := range in.Access.Reads {
 		n.file(path, rules.Use{Tool: in.Tool})

@@ -132,14 +132,20 @@ func (all Paths) ForReading() Paths {
 // Use is what a tool does to a path.
 type Use struct {
 	// Tool is empty for a command.
-	Tool   string
-	Writes bool
+	Tool string
+	// StandsFor is another tool whose rules apply too, or empty.
+	StandsFor string
+	Writes    bool
+}
+
+func (p pathPattern) isFor(use Use) bool {
+	return p.tool == "" || p.tool == use.Tool || p.tool == use.StandsFor
 }
 
 // Forbid returns the first rule that matches one of a path's forms. A rule against reading also forbids edits, which show the file.
 func (all Paths) Forbid(use Use, forms ...string) string {
 	for _, p := range all {
-		if (p.kind == kindRead || use.Writes) && (p.tool == "" || p.tool == use.Tool) && slices.ContainsFunc(forms, p.matches) {
+		if (p.kind == kindRead || use.Writes) && p.isFor(use) && slices.ContainsFunc(forms, p.matches) {
 			return p.Text
 		}
 	}
@@ -149,7 +155,7 @@ func (all Paths) Forbid(use Use, forms ...string) string {
 // Allow returns the place where a rule that matches a real path starts. A rule for edits also allows reading.
 func (all Paths) Allow(use Use, realPath string) (bases []string) {
 	for _, p := range all {
-		if p.named && (p.kind == kindEdit || !use.Writes) && (p.tool == "" || p.tool == use.Tool) && p.matches(realPath) {
+		if p.named && (p.kind == kindEdit || !use.Writes) && p.isFor(use) && p.matches(realPath) {
 			bases = append(bases, p.base)
 		}
 	}

@@ -50,7 +50,7 @@ func kindOf(name string) kind {
 		return kindCommand
 	case "read_file", "view_image", "grep", "glob":
 		return kindRead
-	case "edit_file", "write_file", "delete_file":
+	case "edit_file", "write_file", "delete_file", "apply_patch":
 		return kindEdit
 	case "network", "web_fetch":
 		return kindHost
@@ -89,7 +89,7 @@ func parse(text string) (Rule, error) {
 		return parseTool(written)
 	}
 	rule := Rule{kind: kind}
-	if kind == kindEdit && strings.HasSuffix(name, "_file") {
+	if kind == kindEdit && (strings.HasSuffix(name, "_file") || name == "apply_patch") {
 		rule.tool = name
 	}
 	var err error

@@ -120,7 +120,7 @@ func TestPathsAreMatchedAsInGitignore(t *testing.T) {
 		t.Error("a rule for the workspace allows the root")
 	}
 	deletes := list(t, "delete_file(src/**)").Forbidding("/w")
-	if deletes.Forbid(Use{"edit_file", true}, "/w/src/f") != "" || deletes.Forbid(Use{"delete_file", true}, "/w/src/f") == "" {
+	if deletes.Forbid(Use{Tool: "edit_file", Writes: true}, "/w/src/f") != "" || deletes.Forbid(Use{Tool: "delete_file", Writes: true}, "/w/src/f") == "" {
 		t.Error("a rule that names one tool is not limited to it")
 	}
 }

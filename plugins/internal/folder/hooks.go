@@ -62,11 +62,27 @@ func (h *hook) check() (key string, err error) {
 	return "", nil
 }
 
-func (h hook) matches(in *input) bool {
-	return h.Event == in.Event && (len(h.Tools) == 0 || slices.ContainsFunc(h.Tools, func(pattern string) bool {
-		matches, _ := path.Match(pattern, strings.ToLower(in.Tool))
-		return matches || alias.Covers(pattern, in.Tool)
-	}))
+func (h hook) isFor(tool string) bool {
+	return len(h.Tools) == 0 || slices.ContainsFunc(h.Tools, func(pattern string) bool {
+		matches, _ := path.Match(pattern, strings.ToLower(tool))
+		return matches || alias.Covers(pattern, tool)
+	})
+}
+
+// paths has an entry for each run of the hook. For a patch, it runs once for each file that concerns it.
+func (h hook) paths(in *input) (paths []string) {
+	if h.Event != in.Event {
+		return nil
+	}
+	if len(in.standsFor) == 0 && h.isFor(in.Tool) {
+		return []string{in.Path}
+	}
+	for _, call := range in.standsFor {
+		if (h.isFor(in.Tool) || h.isFor(call.Tool)) && !slices.Contains(paths, call.Path) {
+			paths = append(paths, call.Path)
+		}
+	}
+	return paths
 }
 
 // input is what a hook reads.
@@ -83,10 +99,15 @@ type input struct {
 	Text    string        `json:"text,omitempty"`
 	IsError bool          `json:"is_error,omitempty"`
 	Stop    messages.Stop `json:"stop,omitempty"`
+
+	standsFor []messages.FileCall
 }
 
 func toolInput(event string, use plugins.ToolUse) *input {
-	return &input{Event: event, Session: use.Session, Workspace: use.Env.Workspace, Tool: use.Call.Name, Arguments: use.Call.Arguments, Path: use.Path}
+	return &input{
+		Event: event, Session: use.Session, Workspace: use.Env.Workspace, Tool: use.Call.Name, Arguments: use.Call.Arguments,
+		Path: use.Path, standsFor: use.Access.StandsFor,
+	}
 }
 
 // hooks has a function for each event that the manifest names.
@@ -133,17 +154,18 @@ func (r *runner) runHooks(ctx context.Context, in *input) (string, error) {
 	var texts []string
 	var failures []error
 	for _, h := range r.folder.manifest.Hooks {
-		if !h.matches(in) {
-			continue
-		}
-		switch text, err := r.run(ctx, h, in); {
-		case err != nil && in.Event == beforeTool:
-			return "", fmt.Errorf("a hook blocked the call: %w", err)
-		case err != nil:
-			failures = append(failures, fmt.Errorf("its %s hook failed: %w", h.Event, err))
-		case text != "":
-			texts = append(texts, fmt.Sprintf("<hook plugin=%q>\n%s\n</hook>", r.folder.Name(), text))
+		for _, path := range h.paths(in) {
+			one := *in
+			one.Path = path
+			switch text, err := r.run(ctx, h, &one); {
+			case err != nil && in.Event == beforeTool:
+				return "", fmt.Errorf("a hook blocked the call: %w", err)
+			case err != nil:
+				failures = append(failures, fmt.Errorf("its %s hook failed: %w", h.Event, err))
+			case text != "":
+				texts = append(texts, fmt.Sprintf("<hook plugin=%q>\n%s\n</hook>", r.folder.Name(), text))
+			}
 		}
 	}
-	return strings.Join(texts, "\n"), errors.Join(failures...)
+	return strings.Join(slices.Compact(texts), "\n"), errors.Join(failures...)
 }

@@ -30,7 +30,7 @@ func NewApproval(request messages.Approval, respond func(messages.Response)) *Co
 	}
 	above := 0
 	c.Body = func(width int) []text.Line {
-		lines := approvalSubject(request, width)
+		lines := approvalSubject(request, preview.Files > 1, width)
 		above = len(lines)
 		return append(lines, preview.Lines(width)...)
 	}
@@ -38,7 +38,8 @@ func NewApproval(request messages.Approval, respond func(messages.Response)) *Co
 	return c
 }
 
-func approvalSubject(request messages.Approval, width int) (lines []text.Line) {
+// approvalSubject leaves out the path if the diff names several.
+func approvalSubject(request messages.Approval, severalFiles bool, width int) (lines []text.Line) {
 	if request.Agent != "" {
 		lines = append(lines, text.Line{text.Muted.Span("From subagent "), text.Fg(theme.Link).With(text.Bold).Span(request.Agent)}.Fit(width))
 	}
@@ -52,6 +53,7 @@ func approvalSubject(request messages.Approval, width int) (lines []text.Line) {
 		lines = append(lines, Verbatim(cmp.Or(strings.TrimSuffix(request.Command, "\n"), "(Enter)"), "> ", width)...)
 	case request.Command != "":
 		lines = append(lines, Verbatim(request.Command, "$ ", width)...)
+	case severalFiles:
 	case request.Path != "" || request.Host == "":
 		lines = append(lines, Verbatim(cmp.Or(request.Path, request.Tool), "  ", width)...)
 	}
