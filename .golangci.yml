@@ -101,6 +101,7 @@ linters:
             - github.com/zettcode/zettcode/internal/bash
             - github.com/zettcode/zettcode/internal/excerpt
             - github.com/zettcode/zettcode/internal/walk
+            - github.com/zettcode/zettcode/internal/notebook
             - github.com/zettcode/zettcode/internal/diff
         plugins:
           list-mode: lax

@@ -227,37 +227,41 @@ func FuzzGrep(f *testing.F) {
 		if pattern.spansLines {
 			return
 		}
-		var lines [][]byte
-		signs := map[int]rune{}
-		for line := range bytes.Lines([]byte(text)) {
-			line = bytes.TrimSuffix(line, []byte("\n"))
-			if !pattern.seesCR {
-				line = bytes.TrimSuffix(line, []byte("\r"))
-			}
-			lines = append(lines, line)
-			if pattern.expression.Match(line) {
-				for n := len(lines) - scan.before; n <= len(lines)+scan.after; n++ {
-					signs[n] = max(signs[n], '-')
-				}
-				signs[len(lines)] = ':'
-			}
-		}
-		var want []string
-		for i, line := range lines {
-			if signs[i+1] == 0 {
-				continue
-			}
-			if scan.before+scan.after > 0 && len(want) > 0 && signs[i] == 0 {
-				want = append(want, "--\n")
-			}
-			want = append(want, scan.format(signs[i+1], i+1, line, 0))
-		}
 		var got []string
 		for _, match := range scan.kept {
 			got = append(got, match.text)
 		}
-		if got, want := strings.Join(got, ""), strings.Join(want, ""); got != want {
+		if got, want := strings.Join(got, ""), matchEachLine(&scan, text); got != want {
 			t.Errorf("got:\n%s\nwant:\n%s", got, want)
 		}
 	})
+}
+
+func matchEachLine(scan *fileScan, text string) string {
+	var lines [][]byte
+	signs := map[int]rune{}
+	for line := range bytes.Lines([]byte(text)) {
+		line = bytes.TrimSuffix(line, []byte("\n"))
+		if !scan.pattern.seesCR {
+			line = bytes.TrimSuffix(line, []byte("\r"))
+		}
+		lines = append(lines, line)
+		if scan.pattern.expression.Match(line) {
+			for n := len(lines) - scan.before; n <= len(lines)+scan.after; n++ {
+				signs[n] = max(signs[n], '-')
+			}
+			signs[len(lines)] = ':'
+		}
+	}
+	var want []string
+	for i, line := range lines {
+		if signs[i+1] == 0 {
+			continue
+		}
+		if scan.before+scan.after > 0 && len(want) > 0 && signs[i] == 0 {
+			want = append(want, "--\n")
+		}
+		want = append(want, scan.format(signs[i+1], i+1, line, 0))
+	}
+	return strings.Join(want, "")
 }
