@@ -151,13 +151,13 @@ func (o *output) tail(n int) string {
 
 // spill is a size-capped file for output that does not fit in memory.
 type spill struct {
-	dir      string
-	file     *os.File
-	path     string
-	size     int64
-	capped   bool
-	redactor secrets.Stream
-	known    int
+	dir         string
+	file        *os.File
+	path        string
+	size, limit int64
+	capped      bool
+	redactor    secrets.Stream
+	known       int
 }
 
 // begin makes the file from the output so far. Only the first call counts: later ones no longer have the start.
@@ -183,7 +183,7 @@ func (s *spill) write(text []byte) {
 }
 
 func (s *spill) save(text string) {
-	s.capped = s.capped || s.size+int64(len(text)) > spillBytes
+	s.capped = s.capped || s.size+int64(len(text)) > s.limit
 	if !s.capped {
 		n, err := s.file.WriteString(text)
 		s.size, s.capped = s.size+int64(n), err != nil

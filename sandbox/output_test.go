@@ -15,7 +15,7 @@ import (
 
 // collect writes raw in pieces of a size, and ends the stream.
 func collect(dir, raw string, size int) *output {
-	o := &output{decoder: new(cleaner), spill: spill{dir: dir}}
+	o := &output{decoder: new(cleaner), spill: spill{dir: dir, limit: spillBytes}}
 	for piece := range slices.Chunk([]byte(raw), size) {
 		_, _ = o.Write(piece)
 	}
@@ -110,7 +110,10 @@ func TestTakeReturnsOnlyWhatIsNew(t *testing.T) {
 }
 
 func TestEndlessOutputIsBounded(t *testing.T) {
-	process := start(t, newRunner(t), Command{Script: "yes", Spill: t.TempDir()})
+	const limit = 4 << 20
+	runner := newRunner(t)
+	runner.spillBytes = limit
+	process := start(t, runner, Command{Script: "yes", Spill: t.TempDir()})
 	var got Output
 	eventually(t, "the file is full", func() bool { got = process.Take(); return got.Capped })
 	process.output.mu.Lock()
@@ -118,7 +121,7 @@ func TestEndlessOutputIsBounded(t *testing.T) {
 	process.output.mu.Unlock()
 	process.Kill(nil)
 	wait(t, process)
-	if size := must(os.Stat(got.File)).Size(); size != got.Saved || size > spillBytes || held > 1<<20 {
+	if size := must(os.Stat(got.File)).Size(); size != got.Saved || size > limit || held > 1<<20 {
 		t.Errorf("%d bytes on disk, %d in memory", size, held)
 	}
 }

@@ -52,9 +52,10 @@ type Command struct {
 // Runner starts processes and owns them. It is safe for concurrent use.
 type Runner struct {
 	// lifetime is cancelled by Close. Every process's context derives from it.
-	lifetime context.Context
-	end      context.CancelCauseFunc
-	shell    func() (shell, error)
+	lifetime   context.Context
+	end        context.CancelCauseFunc
+	shell      func() (shell, error)
+	spillBytes int64
 
 	// closeLock orders Close after every start that it did not refuse.
 	closeLock sync.RWMutex
@@ -69,7 +70,7 @@ type Runner struct {
 // NewRunner returns a runner. It does no I/O.
 func NewRunner() *Runner {
 	lifetime, end := context.WithCancelCause(context.Background())
-	return &Runner{lifetime: lifetime, end: end, shell: sync.OnceValues(findShell), sessions: map[string]*session{}}
+	return &Runner{lifetime: lifetime, end: end, shell: sync.OnceValues(findShell), spillBytes: spillBytes, sessions: map[string]*session{}}
 }
 
 // Start runs a command. It has no input unless it asks for a terminal.
@@ -119,7 +120,7 @@ func (r *Runner) start(sh shell, command Command) (*Process, error) {
 	lifetime, kill := context.WithCancelCause(r.lifetime)
 	process := &Process{
 		command: command, kill: kill, done: make(chan struct{}), gone: make(chan struct{}),
-		output: output{decoder: new(cleaner), spill: spill{dir: command.Spill, redactor: secrets.Stream{Set: command.Secrets}}}, gate: &gate{lifetime: lifetime, connect: command.Connect},
+		output: output{decoder: new(cleaner), spill: spill{dir: command.Spill, limit: r.spillBytes, redactor: secrets.Stream{Set: command.Secrets}}}, gate: &gate{lifetime: lifetime, connect: command.Connect},
 	}
 	if command.Jail != nil {
 		process.session = r.session(command.Session)
