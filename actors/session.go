@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/zettcode/zettcode/internal/prompts"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
@@ -140,7 +139,7 @@ func (s *session) handle(message sessionMessage) {
 	case inspect:
 		m.reply.ok(snapshot{s.conversation.snapshot(), s.settings, s.run != nil, maps.Clone(s.subagents.running)})
 	case measure:
-		total, shares := s.conversation.machine.Breakdown(m.system+messages.EstimateTokens(prompts.Bearings(s.conversation.machine.Bearings())), m.tools)
+		total, shares := s.conversation.machine.Breakdown(m.system+messages.EstimateTokens(s.conversation.machine.Bearings().Text()), m.tools)
 		m.reply.ok(messages.ContextBreakdown{Tokens: total, Shares: shares})
 	case rename:
 		s.conversation.setTitle(m.title, true, m.reply.fail)

@@ -1,5 +1,7 @@
 package messages
 
+import "strings"
+
 // Bearings are what a model is told of its workspace and its rights. Each field is text for the model, and may be empty.
 type Bearings struct {
 	// Branch and Changes are git's. Changes is empty while they are not known.
@@ -10,4 +12,18 @@ type Bearings struct {
 	Project string `json:"project,omitempty"`
 	// Rights is what the permission level allows, and whether anyone can approve more.
 	Rights string `json:"rights,omitempty"`
+}
+
+// Text returns a line for each field that is set. It takes nil.
+func (b *Bearings) Text() string {
+	if b == nil {
+		return ""
+	}
+	var lines []string
+	for _, line := range [][2]string{{"Permissions", b.Rights}, {"Git branch", b.Branch}, {"Uncommitted", b.Changes}, {"Project", b.Project}, {"Files", b.Files}} {
+		if line[1] != "" {
+			lines = append(lines, line[0]+": "+line[1])
+		}
+	}
+	return strings.Join(lines, "\n")
 }

@@ -6,23 +6,9 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-// Bearings returns a line for each field that is set. It takes nil.
-func Bearings(b *messages.Bearings) string {
-	if b == nil {
-		return ""
-	}
-	var lines []string
-	for _, line := range [][2]string{{"Permissions", b.Rights}, {"Git branch", b.Branch}, {"Uncommitted", b.Changes}, {"Project", b.Project}, {"Files", b.Files}} {
-		if line[1] != "" {
-			lines = append(lines, line[0]+": "+line[1])
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
 // WithBearings returns the system prompt with the first bearings at its end.
 func WithBearings(system string, b *messages.Bearings) string {
-	if text := Bearings(b); text != "" {
+	if text := b.Text(); text != "" {
 		return system + " At that time:\n" + text
 	}
 	return system

@@ -3,7 +3,6 @@ package turn
 import (
 	"cmp"
 
-	"github.com/zettcode/zettcode/internal/prompts"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -43,7 +42,7 @@ func (m *Machine) tellBearings() (first *messages.Bearings, effects []Effect) {
 	update(&latest.Changes, &news.Changes, r.bearings.Changes)
 	update(&latest.Rights, &news.Rights, r.bearings.Rights)
 	if latest != *told {
-		message := note("[Note from zettcode:\n" + prompts.Bearings(&news) + "]")
+		message := note("[Note from zettcode:\n" + news.Text() + "]")
 		message.Bearings = &latest
 		effects = append(effects, m.record(messages.Usage{}, message))
 	}
