@@ -115,7 +115,7 @@ func hasLine(text, trimmed string) bool {
 // readsAsElision is sure of "// ... existing code ..." and "# rest of the file unchanged", and finds "// ..." possible.
 func readsAsElision(line string) (sure, possible bool) {
 	const longest = 120
-	if line == "" || len(line) > longest || !strings.Contains("/#-;%<{[(.…", line[:1]) {
+	if line == "" || len(line) > longest || !strings.ContainsRune("/#-;%<{[(.", rune(line[0])) && !strings.HasPrefix(line, "…") {
 		return false, false
 	}
 	body := strings.Trim(line, "/#-;%<>!{}[]()* \t")
@@ -128,6 +128,11 @@ func readsAsElision(line string) (sure, possible bool) {
 	if !isComment(line) && (line[0] == '-' || !strings.Contains(words, " ") || strings.ContainsAny(words, ",:;=({\"'")) {
 		return false, false
 	}
+	return wordsOfElision(words, dotted, strings.HasSuffix(body, "...") || strings.HasSuffix(body, "…"))
+}
+
+// wordsOfElision judges the words of a remark, which dots may lead and trail.
+func wordsOfElision(words string, dotted, trails bool) (sure, possible bool) {
 	said := strings.FieldsFunc(strings.ToLower(words), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	if len(said) > 10 {
 		return false, false
@@ -146,7 +151,6 @@ func readsAsElision(line string) (sure, possible bool) {
 	isOther := isRest || says(" rest of , existing , previous , original , other , more ,其他")
 	isCode := says(" code , file , implementation , lines , content , methods , functions , imports , tests , class ,代码")
 	isKept := says(" unchanged , unmodified , the same $, as before , same as above , as is $, omitted , for brevity ,不变,省略")
-	trails := strings.HasSuffix(body, "...") || strings.HasSuffix(body, "…")
 	sure = (dotted || trails) && (isKept || isOther && isCode) || isRest && isCode && isKept
 	return sure, sure || dotted && (isOther || trails) || isKept && (isOther || len(said) <= 2) || isRest && isCode
 }

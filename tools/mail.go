@@ -38,7 +38,7 @@ func ListSessions(mail Mail) Tool {
 			}
 			return Result{Text: text.String()}, err
 		}}, nil
-	})
+	}).With(Traits{BuiltIn: true})
 }
 
 type sendMessageArgs struct {
@@ -61,5 +61,5 @@ func SendMessage(mail Mail) Tool {
 			}
 			return Result{Text: "Delivered.", Display: messages.Display{Summary: plain.Line(env.Secrets.Clean(args.Message), subjectBytes), Quiet: true}}, nil
 		}}, nil
-	})
+	}).With(Traits{BuiltIn: true})
 }
