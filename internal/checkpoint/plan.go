@@ -181,6 +181,10 @@ func (p *plan) checkDirectories() {
 // makeDir makes sure that there is a directory for a file that comes back.
 func (p *plan) makeDir(dir path) {
 	s := cmp.Or(p.byPath[dir], &step{path: dir})
+	if s.have.Mode.IsDir() {
+		delete(p.byPath, dir) // it stays as it is
+		return
+	}
 	if !s.want.Mode.IsDir() || s.want.Gap != 0 {
 		s.want = snapshot.State{Mode: fs.ModeDir | 0o755}
 	}

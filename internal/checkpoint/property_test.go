@@ -115,7 +115,8 @@ func expectRewound(t *rapid.T, batches []observedBatch, was, now filetest.Files,
 	}
 	for _, path := range was.Differences(now) {
 		left, ok := last[path]
-		if madeForFile := was[path] == "" && strings.HasPrefix(now[path], "d"); forced && madeForFile {
+		isFree := was[path] == "" || ok && first[path] == "" && !strings.HasPrefix(was[path], "d")
+		if madeForFile := isFree && strings.HasPrefix(now[path], "d"); forced && madeForFile {
 			continue
 		}
 		if !ok || now[path] != first[path] || !forced && (left != was[path] || mixed[path]) {

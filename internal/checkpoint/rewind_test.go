@@ -233,3 +233,12 @@ func TestDiffShowsOnlyTheSessionsChanges(t *testing.T) {
 		t.Error(len(long))
 	}
 }
+
+func TestDirectoryThatStaysForAForcedFileKeepsItsMode(t *testing.T) {
+	p := newProject(t, "true")
+	p.run(1, "mkdir -m 700 d")
+	p.shell("echo mine > d/a")
+	p.run(1, "rm d/a")
+	p.rewindWith("s", 1, Choice{Force: []string{"d/a"}}, "create d/a")
+	wantContains(t, p.read()["d"], "drwx------")
+}
