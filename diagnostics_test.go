@@ -271,3 +271,10 @@ func TestACopyOfTheWorkspaceGetsSyntaxChecksAndNoServer(t *testing.T) {
 		equal(t, "servers", p.toyServers(), 0)
 	}
 }
+
+func TestAPatchIsCheckedLikeAnyChange(t *testing.T) {
+	p := newProject(t)
+	p.write("a.json", "{}\n")
+	patch := "*** Begin Patch\n*** Update File: a.json\n@@\n-{}\n+{\n*** Add File: b.yaml\n+a: b: c\n*** End Patch\n"
+	holds(t, p.editor().problems(editorStep{"apply_patch", map[string]any{"input": patch}}), "a.json:1: invalid JSON", "b.yaml:1: invalid YAML")
+}
