@@ -102,6 +102,7 @@ linters:
             - github.com/zettcode/zettcode/internal/excerpt
             - github.com/zettcode/zettcode/internal/walk
             - github.com/zettcode/zettcode/internal/notebook
+            - github.com/zettcode/zettcode/internal/patch
             - github.com/zettcode/zettcode/internal/diff
         plugins:
           list-mode: lax

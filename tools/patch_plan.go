@@ -169,10 +169,11 @@ func (p *patchPlan) open(path toolPath) (*plannedFile, error) {
 
 // replaceable refuses to lose content that the model has not seen, as write_file does.
 func (f *plannedFile) replaceable() error {
-	if f.missing != nil || f.discarded || f.notText == nil && (f.known || f.text == "") {
-		return nil
+	seen := f.notText == nil && (f.known || f.text == "")
+	if f.missing == nil && !f.discarded && !seen {
+		return fmt.Errorf("%s exists, and you have not read all of it or it has changed since. Update it, or to discard its content put *** Delete File: %[1]s first", f.name)
 	}
-	return fmt.Errorf("%s exists, and you have not read all of it or it has changed since. Update it, or to discard its content put *** Delete File: %[1]s first", f.name)
+	return nil
 }
 
 func (p *patchPlan) add(change filePatch) error {
