@@ -204,7 +204,7 @@ func remaining(check *Check, later []*Check) []Problem {
 		if next.Covers != nil && next.Server == check.Server {
 			kept, _ := Compare(problems, next.All)
 			kept = slices.DeleteFunc(kept, func(p Problem) bool { return !next.Covers(p.Path) })
-			problems = append(kept, slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return next.Covers(p.Path) })...)
+			problems = slices.Concat(kept, slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return next.Covers(p.Path) }))
 		}
 	}
 	return problems
