@@ -91,6 +91,13 @@ type observedBatch struct {
 	lostCommit    string
 }
 
+// isMadeForFile reports whether a directory has come where there was nothing, or a file that the rewind deletes.
+func isMadeForFile(path string, first, was, now filetest.Files) bool {
+	want, changed := first[path]
+	isFree := was[path] == "" || changed && want == "" && !strings.HasPrefix(was[path], "d")
+	return isFree && strings.HasPrefix(now[path], "d")
+}
+
 // expectRewound checks the files after a rewind of batches against those before it.
 func expectRewound(t *rapid.T, batches []observedBatch, was, now filetest.Files, done messages.FileRewind, forced bool) {
 	var unsure []string
@@ -115,8 +122,7 @@ func expectRewound(t *rapid.T, batches []observedBatch, was, now filetest.Files,
 	}
 	for _, path := range was.Differences(now) {
 		left, ok := last[path]
-		isFree := was[path] == "" || ok && first[path] == "" && !strings.HasPrefix(was[path], "d")
-		if madeForFile := isFree && strings.HasPrefix(now[path], "d"); forced && madeForFile {
+		if forced && isMadeForFile(path, first, was, now) {
 			continue
 		}
 		if !ok || now[path] != first[path] || !forced && (left != was[path] || mixed[path]) {
