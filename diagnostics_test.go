@@ -72,7 +72,11 @@ func (e *editor) reply(calls ...editorStep) []string {
 		check(e, err)
 		switch event := event.(type) {
 		case messages.Notice:
-			e.notices = append(e.notices, event.Text)
+			if strings.HasPrefix(event.Text, "New problems") {
+				results[len(calls)-1] += event.Text
+			} else {
+				e.notices = append(e.notices, event.Text)
+			}
 		case messages.ToolFinished:
 			if event.IsError || !strings.HasSuffix(event.Text, event.Display.Problems) {
 				e.Fatalf("%s: %s", event.Name, event.Text)
@@ -159,13 +163,28 @@ func TestAServerNamesOnlyWhatAnEditIntroduced(t *testing.T) {
 func TestLateProblemsRideOnTheNextResultUnlessMended(t *testing.T) {
 	p, gate := newProject(t), filepath.Join(t.TempDir(), "gate")
 	p.write("a.toy", "await "+gate+"\n")
-	e := p.editor(p.toy(t, nil)...)
-	equal(t, "too early", e.reply(writeStep("b.toy", "use x\nuse y\n"))[0]+e.reply(writeStep("c.toy", "def x\n"))[0], "")
+	e, tried := p.editor(p.toy(t, nil)...), shellStep("sh -c true")
+	equal(t, "too early", e.reply(writeStep("b.toy", "use x\nuse y\n"), tried)[1]+e.reply(writeStep("c.toy", "def x\n"), tried)[1], "")
 	check(t, os.WriteFile(gate, nil, 0o600))
 	var late string
 	eventually(t, "the problems", func() bool { late = e.poll(); return late != "" })
 	equal(t, "late", late, "New problems from earlier edits:\nb.toy:2: undefined: y\n    use y")
 	equal(t, "again", e.poll(), "")
+}
+
+func TestARunDoesNotEndOnProblemsThatCameLate(t *testing.T) {
+	p, gate := newProject(t), filepath.Join(t.TempDir(), "gate")
+	p.write("a.toy", "await "+gate+"\n")
+	model := scripted.New(scripted.Call("write_file", `{"path":"b.toy","content":"use x\n"}`), scripted.Say("Done."), scripted.Say("It is not."))
+	client := p.open(append(p.toy(t, nil), with(model), zettcode.WithPermission(zettcode.Deny))...)
+	for event, err := range client.Stream(t.Context(), "go") {
+		check(t, err)
+		if _, ok := event.(messages.ToolFinished); ok {
+			check(t, os.WriteFile(gate, nil, 0o600))
+		}
+	}
+	equal(t, "requests", len(model.Requests()), 3)
+	holds(t, strings.Join(texts(lastRequest(model), messages.RoleUser), ""), "b.toy:1: undefined: x")
 }
 
 func TestAFailedServerIsToldOnceAndNotStartedAgain(t *testing.T) {

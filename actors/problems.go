@@ -59,6 +59,17 @@ func (b *batch) reportProblems(ctx context.Context, c *scheduledCall, message *m
 	}
 }
 
+// awaitProblems gets a run that is about to end what no result can carry any more.
+func (r *run) awaitProblems() {
+	env, tracker := r.env, r.conversation.problems
+	r.await(problemsFound{}, func(func(error)) stepOutput {
+		if scope, ok := ScopeOf(env, r.options.Rules); ok {
+			return problemsFound{tracker.Final(r.ctx, scope)}
+		}
+		return problemsFound{}
+	})
+}
+
 // AddProblems puts a report, unless it is empty, into the text and the display of a result.
 func AddProblems(text *string, display *messages.Display, report string) {
 	if report != "" {

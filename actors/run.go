@@ -86,6 +86,7 @@ type (
 	// batchEnded has the result for the calls that gave none.
 	batchEnded    struct{ missing string }
 	notesGathered struct{ text string }
+	problemsFound struct{ report string }
 	wrappedUp     struct{ end turn.End }
 )
 
@@ -94,6 +95,7 @@ func (modelOutcome) toRun()  {}
 func (toolAnswered) toRun()  {}
 func (batchEnded) toRun()    {}
 func (notesGathered) toRun() {}
+func (problemsFound) toRun() {}
 func (wrappedUp) toRun()     {}
 
 func newID() string { return strings.ToLower(rand.Text()[:12]) }
@@ -146,6 +148,8 @@ func (r *run) receive(id stepID, output stepOutput) {
 	case notesGathered:
 		machine.Observe(r.bearings())
 		r.apply(machine.Attached(o.text))
+	case problemsFound:
+		r.apply(machine.ProblemsFound(o.report))
 	case wrappedUp:
 		r.apply([]turn.Effect{o.end})
 	}
@@ -183,6 +187,8 @@ func (r *run) perform(effect turn.Effect) {
 		r.summarise(e)
 	case turn.RunTools:
 		r.runTools(e)
+	case turn.AwaitProblems:
+		r.awaitProblems()
 	case turn.End:
 		r.end(e)
 	}

@@ -10,8 +10,11 @@ import (
 	"github.com/zettcode/zettcode/internal/secrets"
 )
 
-// patience is how long a report waits for servers. It leaves an edit the rest of a second.
-const patience = 900 * time.Millisecond
+// How long a report waits for servers. An edit has the rest of a second, and the end of a run has no later report to count on.
+const (
+	editTimeout  = 900 * time.Millisecond
+	finalTimeout = 5 * time.Second
+)
 
 // Servers check changes in the background.
 type Servers interface {
@@ -110,7 +113,7 @@ func (t *Tracker) add(change Change, hasServer bool) {
 func (t *Tracker) Report(ctx context.Context, scope Scope) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(editTimeout)
 	var problems []Problem
 	for _, change := range t.unparsed {
 		if problem, found := checkSyntax(change); found {
@@ -127,7 +130,7 @@ func (t *Tracker) Report(ctx context.Context, scope Scope) string {
 	t.earlier, t.latest = append(t.earlier, t.latest...), checks
 	// What was ready goes out even if the new checks are late: a run of edits must not silence a slow server.
 	ready := allDone(t.earlier)
-	await(ctx, checks, deadline)
+	await(ctx, slices.DeleteFunc(slices.Clone(checks), func(c *Check) bool { return c.Busy }), deadline)
 	earlier, latest := t.takeDone(ready)
 	return scope.report(append(problems, latest...), earlier)
 }
@@ -138,6 +141,18 @@ func (t *Tracker) Late(scope Scope) string {
 	defer t.mu.Unlock()
 	earlier, latest := t.takeDone(false)
 	return scope.report(nil, append(earlier, latest...))
+}
+
+// Final is [Tracker.Late] for the end of a run, and waits for the checks that are under way.
+func (t *Tracker) Final(ctx context.Context, scope Scope) string {
+	t.mu.Lock()
+	checks := slices.Concat(t.earlier, t.latest)
+	t.mu.Unlock()
+	await(ctx, checks, time.Now().Add(finalTimeout))
+	if ctx.Err() != nil {
+		return ""
+	}
+	return t.Late(scope)
 }
 
 // send holds back a file whose syntax was broken. A server would only repeat that, and
@@ -162,11 +177,9 @@ func await(ctx context.Context, checks []*Check, deadline time.Time) {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	for _, check := range checks {
-		if !check.Busy {
-			select {
-			case <-check.Done:
-			case <-ctx.Done():
-			}
+		select {
+		case <-check.Done:
+		case <-ctx.Done():
 		}
 	}
 }

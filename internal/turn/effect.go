@@ -45,6 +45,9 @@ type Summarise struct {
 	Tokens, Window int
 }
 
+// AwaitProblems asks for what language servers have found since the last result. [Machine.ProblemsFound] follows.
+type AwaitProblems struct{}
+
 // End ends the run. [Machine.Reset] follows.
 type End struct {
 	Stop messages.Stop
@@ -54,10 +57,11 @@ type End struct {
 	Text string
 }
 
-func (Record) effect()    {}
-func (Publish) effect()   {}
-func (Attach) effect()    {}
-func (CallModel) effect() {}
-func (RunTools) effect()  {}
-func (Summarise) effect() {}
-func (End) effect()       {}
+func (Record) effect()        {}
+func (Publish) effect()       {}
+func (Attach) effect()        {}
+func (CallModel) effect()     {}
+func (RunTools) effect()      {}
+func (Summarise) effect()     {}
+func (AwaitProblems) effect() {}
+func (End) effect()           {}

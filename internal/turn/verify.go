@@ -43,10 +43,26 @@ func (m *Machine) finish() []Effect {
 		call := new(*r.Check)
 		call.ID = fmt.Sprintf("%s_%d", call.ID, v.checks)
 		return m.runCommand(call)
-	case r.Reminds && v.unverified && !v.reminded && r.iterations < r.Limits.MaxIterations:
+	case v.unverified && r.iterations < r.Limits.MaxIterations:
+		return []Effect{AwaitProblems{}}
+	}
+	return m.end(messages.StopDone, nil)
+}
+
+// ProblemsFound takes the list, which may be empty, of the problems that came too late for any result.
+func (m *Machine) ProblemsFound(problems string) []Effect {
+	r := m.run
+	const report = "Either way, end with your whole report, which replaces your last reply.]"
+	switch v := &r.verification; {
+	case problems != "":
 		v.reminded = true
-		reminder := note("[Note from zettcode: you have changed code and run nothing since. If a build or a test can check the change, run it now. " +
-			"Either way, end with your whole report, which replaces your last reply.]")
+		late := note("[Note from zettcode: a language server has checked your changes since. Mend what it found, or say why not. " + report + "\n" + problems)
+		return append([]Effect{Publish{messages.Notice{Text: problems}}, m.record(messages.Usage{}, late)}, m.next()...)
+	case r.cancelled, r.Steerable && len(m.steering) > 0:
+		return m.next()
+	case r.Reminds && !v.reminded:
+		v.reminded = true
+		reminder := note("[Note from zettcode: you have changed code and run nothing since. If a build or a test can check the change, run it now. " + report)
 		return append([]Effect{m.record(messages.Usage{}, reminder)}, m.next()...)
 	}
 	return m.end(messages.StopDone, nil)
