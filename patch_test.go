@@ -3,6 +3,7 @@ package zettcode_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,8 +12,10 @@ import (
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
+	"github.com/zettcode/zettcode/tools"
 )
 
 func patchOf(body string) string { return "*** Begin Patch\n" + body + "\n*** End Patch" }
@@ -97,6 +100,31 @@ func TestRulesForFileToolsApplyToPatches(t *testing.T) {
 	}))
 	equal(t, "outcomes", words, "denied denied denied denied denied denied denied asks runs")
 	equal(t, "files", p.read("new")+p.read("kept"), "x\ny\n")
+}
+
+func TestHooksSeeAPatchAsCallsOfTheSimpleTools(t *testing.T) {
+	p := newProject(t)
+	p.write("a", "1\n")
+	var before, after []string
+	must(p.open(with(scripted.New(
+		applying("*** Add File: b\n+<x\n*** Add File: api.pb.go\n+x"), applying("*** Update File: a\n*** Move to: c\n-1\n+2"), scripted.Say("ok"),
+	)), zettcode.WithPlugins(hooked{
+		BeforeTool: func(_ context.Context, use plugins.ToolUse) error {
+			before = append(before, use.Call.Name+string(use.Call.Arguments))
+			if use.Effect == tools.Writes && strings.HasSuffix(use.Path, ".pb.go") {
+				return errors.New("this file is generated")
+			}
+			return nil
+		},
+		AfterTool: func(_ context.Context, use plugins.ToolUse, _ *tools.Result) error {
+			after = append(after, use.PartOf+":"+use.Call.Name)
+			return nil
+		},
+	})).Prompt(t.Context(), "go"))
+	equal(t, "files", p.read("b")+p.read("api.pb.go")+p.read("c"), "2\n")
+	equal(t, "before", strings.Join(before, " "), `write_file{"path":"b","content":"<x\n"} write_file{"path":"api.pb.go","content":"x\n"} `+
+		`edit_file{"path":"a","edits":[{"old_text":"1\n","new_text":"2\n"}]} delete_file{"path":"a"} write_file{"path":"c","content":""}`)
+	equal(t, "after", strings.Join(after, " "), "apply_patch:delete_file apply_patch:write_file")
 }
 
 func TestAHereDocumentIsAPatchForApprovalAndUndo(t *testing.T) {

@@ -47,9 +47,7 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 	logging.From(ctx).Debug("tool", "call", c.ID, "tool", c.Name, "took", time.Since(began), "bytes", len(result.Text), "failed", result.IsError)
 	// A hook would look at the files here, not at those on a worker.
 	if b.hooks.AfterTool != nil && ctx.Err() == nil && b.guard.env.Location().Worker == "" {
-		if err := b.hooks.AfterTool(ctx, use, &result); err != nil {
-			b.publish(messages.Notice{Text: err.Error()})
-		}
+		b.afterTool(ctx, c.uses(use), &result)
 		result.Text, result.Display = b.options.Secrets.Clean(result.Text), use.Env.CleanDisplay(result.Display)
 	}
 	message := &messages.Message{
@@ -78,7 +76,7 @@ func (b *batch) authorize(ctx context.Context, c *scheduledCall, use plugins.Too
 		err = c.skipped
 	}
 	if err == nil && b.hooks.BeforeTool != nil {
-		err = b.hooks.BeforeTool(ctx, use)
+		err = b.beforeTool(ctx, c.uses(use))
 	}
 	if err != nil {
 		return permission.Refuse(fmt.Sprintf("It did not run: %v", err))

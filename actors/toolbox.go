@@ -87,7 +87,7 @@ func (t *Toolbox) Prepare(ctx context.Context, workspace string, call *messages.
 		return Call{ToolCall: call, Err: err, isChange: true}
 	}
 	call = new(*call)
-	call.Name, call.Arguments = "apply_patch", alias.Object("input", input)
+	call.Name, call.Arguments = "apply_patch", alias.Arguments(map[string]string{"input": input})
 	return t.translate(ctx, workspace, call)
 }
 

@@ -6,7 +6,7 @@ type Access struct {
 	// Reads and Writes are absolute paths, whose symlinks are not resolved. A directory stands for all that is in it.
 	Reads  []string `json:"reads,omitempty"`
 	Writes []string `json:"writes,omitempty"`
-	// StandsFor has the calls of the simple file tools that a patch amounts to. Rules and hooks for those tools apply to it.
+	// StandsFor has the calls of the simple file tools that a patch amounts to. Rules for those tools apply to it.
 	StandsFor []FileCall `json:"stands_for,omitempty"`
 	// Command is the shell command that the call runs, and Unconfined asks to run it outside the sandbox.
 	Command    string `json:"command,omitempty"`

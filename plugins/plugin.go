@@ -96,11 +96,13 @@ type Hooks struct {
 	Stop func(ctx context.Context, result messages.Result) error
 }
 
-// ToolUse is one call of a tool.
+// ToolUse is one call of a tool. Hooks see a patch as the calls of edit_file, write_file and delete_file that it amounts to.
 type ToolUse struct {
 	Session string
 	Call    *messages.ToolCall
-	Effect  tools.Effect
+	// PartOf is the name of the tool that the model called, if Call is only a part of that call.
+	PartOf string
+	Effect tools.Effect
 	// Path is the file or directory that the call is about, if any, and Access all that it declares.
 	Path   string
 	Access messages.Access

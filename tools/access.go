@@ -10,7 +10,9 @@ func (t Tool) Access(workspace string, call Call) messages.Access {
 	access := messages.Access{
 		Reads: absolute(workspace, call.Reads), Writes: absolute(workspace, call.Writes), Hosts: call.Hosts, URL: call.URL,
 		Command: call.Command, Job: call.Job, Unconfined: call.Unconfined, SideEffects: call.SideEffects, Destructive: call.Destructive,
-		StandsFor: call.standsFor,
+	}
+	for _, part := range call.parts {
+		access.StandsFor = append(access.StandsFor, part.FileCall)
 	}
 	if path := absolute(workspace, []string{call.Path}); t.Effect == Writes {
 		access.Writes = append(path, access.Writes...)

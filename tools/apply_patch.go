@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/alias"
 	"github.com/zettcode/zettcode/internal/patch"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
@@ -83,28 +84,27 @@ func (f filePatch) moves() bool { return f.from.path != f.to.path }
 
 // declare adds the file to what a call touches.
 func (f filePatch) declare(call *Call) {
-	as := func(tool string, file toolPath) {
+	as := func(tool string, file toolPath, args any) {
 		if !slices.Contains(call.Writes, file.path) {
 			call.Writes = append(call.Writes, file.path)
 		}
-		if same := (messages.FileCall{Tool: tool, Path: file.path}); !slices.Contains(call.standsFor, same) {
-			call.standsFor = append(call.standsFor, same)
-		}
+		call.parts = append(call.parts, Part{messages.FileCall{Tool: tool, Path: file.path}, alias.Arguments(args)})
 	}
-	switch {
-	case f.Op == patch.Add:
-		as("write_file", f.from)
-	case f.Op == patch.Delete:
-		as("delete_file", f.from)
-	case f.moves():
-		as("delete_file", f.from)
-		as("write_file", f.to)
-		call.Reads = append(call.Reads, f.from.path)
-		if len(f.Hunks) > 0 { // A move is no way round a rule against edits.
-			as("edit_file", f.from)
+	if f.Op == patch.Update && (len(f.Hunks) > 0 || !f.moves()) { // A move is no way round a rule against edits.
+		edits := make([]edit, len(f.Hunks))
+		for i, hunk := range f.Hunks {
+			edits[i] = asEdit(hunk)
 		}
-	default:
-		as("edit_file", f.from)
+		as("edit_file", f.from, editFileArgs{Path: f.from.name, Edits: edits})
+	}
+	if f.Op == patch.Delete || f.moves() {
+		as("delete_file", f.from, pathArgs{f.from.name})
+	}
+	if f.Op == patch.Add || f.moves() {
+		as("write_file", f.to, writeFileArgs{Path: f.to.name, Content: string(f.Content)})
+	}
+	if f.moves() {
+		call.Reads = append(call.Reads, f.from.path)
 	}
 }
 

@@ -97,8 +97,17 @@ type Call struct {
 	// Run does the work, and returns soon after ctx ends. Its error goes to the model.
 	Run func(ctx context.Context, env *Env) (Result, error)
 
-	standsFor []messages.FileCall
+	parts []Part
 }
+
+// Part is a call of a simple file tool that a patch amounts to.
+type Part struct {
+	messages.FileCall
+	Arguments json.RawMessage
+}
+
+// Parts returns those of a patch in order, and nothing for any other call.
+func (c Call) Parts() []Part { return c.parts }
 
 // Result is what a call found or did.
 type Result struct {

@@ -50,8 +50,8 @@ func fill[T any](o object, key string, value T) {
 	}
 }
 
-// Object returns arguments that have one field.
-func Object(key, value string) json.RawMessage { return encode(object{key: encode(value)}) }
+// Arguments returns the JSON of a call that stands for another.
+func Arguments(fields any) json.RawMessage { return encode(fields) }
 
 // encode leaves <, > and & as they are, since hooks search commands for them.
 func encode[T any](value T) json.RawMessage {

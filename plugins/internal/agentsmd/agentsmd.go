@@ -95,21 +95,13 @@ func section(file source.File) string {
 	return fmt.Sprintf("<instructions from=%q>\n%s\n</instructions>", file.Path, text)
 }
 
-// addNested adds the files between the workspace and the call's paths that the session has not seen.
+// addNested adds the files between the workspace and the call's path that the session has not seen.
 func addNested(_ context.Context, use plugins.ToolUse, result *tools.Result) error {
 	if use.Path == "" {
 		return nil
 	}
-	dirs := descend(source.Workspace(use.Env.Workspace), use.Path)
-	for _, call := range use.Access.StandsFor {
-		for _, dir := range descend(source.Workspace(use.Env.Workspace), call.Path) {
-			if !slices.ContainsFunc(dirs, func(known source.Dir) bool { return known.Path == dir.Path }) {
-				dirs = append(dirs, dir)
-			}
-		}
-	}
 	var problems []error
-	for _, dir := range dirs {
+	for _, dir := range descend(source.Workspace(use.Env.Workspace), use.Path) {
 		file, err := dir.Head(fileName, maxFile)
 		if err != nil {
 			if !source.IsMissing(err) {

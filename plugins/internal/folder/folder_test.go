@@ -163,14 +163,17 @@ func TestTheExampleReportsCompilerErrors(t *testing.T) {
 	Is(t, edit("a/a.go", "package a\n"), "Edited.")
 }
 
-func TestAHookRunsForEachFileOfAPatchThatConcernsIt(t *testing.T) {
+func TestAHookRunsForAPartOfAPatchThatConcernsIt(t *testing.T) {
 	w := New(t)
 	record := func(name, tools string) string {
-		return hook("before_tool", `basename "$ZETTCODE_PATH" >>`+name) + "tools = [" + tools + "]\n"
+		return hook("after_tool", `basename "$ZETTCODE_PATH" >>`+name+"; echo "+name) + "tools = [" + tools + "]\n"
 	}
-	w.Write(manifest, record("edits", "'Edit', 'write_file'")+record("patches", "'apply_patch'")+record("commands", "'run_shell'"))
-	use := w.Use("apply_patch", "a")
-	use.Access.StandsFor = []messages.FileCall{{Tool: "edit_file", Path: "/a"}, {Tool: "delete_file", Path: "/b"}, {Tool: "write_file", Path: "/c"}, {Tool: "edit_file", Path: "/c"}}
-	filetest.Must(t, load(t, w).Hooks.BeforeTool(t.Context(), use))
-	Is(t, w.Read("edits")+"|"+w.Read("patches")+"|"+w.Read("commands"), "a\nc\n|a\nb\nc\n|")
+	w.Write(manifest, record("edits", "'Edit'")+record("patches", "'apply_patch'")+record("commands", "'run_shell'"))
+	after, result := load(t, w).Hooks.AfterTool, tools.Result{}
+	for _, use := range []plugins.ToolUse{w.Use("edit_file", "a"), w.Use("edit_file", "b")} {
+		use.PartOf = "apply_patch"
+		filetest.Must(t, after(t.Context(), use, &result))
+	}
+	Is(t, w.Read("edits")+"|"+w.Read("patches")+"|"+w.Read("commands"), "a\nb\n|a\nb\n|")
+	Is(t, strings.Count(result.Text, "edits"), "1")
 }

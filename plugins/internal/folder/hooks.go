@@ -69,20 +69,8 @@ func (h hook) isFor(tool string) bool {
 	})
 }
 
-// paths has an entry for each run of the hook. For a patch, it runs once for each file that concerns it.
-func (h hook) paths(in *input) (paths []string) {
-	if h.Event != in.Event {
-		return nil
-	}
-	if len(in.standsFor) == 0 && h.isFor(in.Tool) {
-		return []string{in.Path}
-	}
-	for _, call := range in.standsFor {
-		if (h.isFor(in.Tool) || h.isFor(call.Tool)) && !slices.Contains(paths, call.Path) {
-			paths = append(paths, call.Path)
-		}
-	}
-	return paths
+func (h hook) runsFor(in *input) bool {
+	return h.Event == in.Event && (h.isFor(in.Tool) || in.PartOf != "" && h.isFor(in.PartOf))
 }
 
 // input is what a hook reads.
@@ -93,20 +81,19 @@ type input struct {
 	Settings  map[string]any  `json:"settings"`
 	Prompt    string          `json:"prompt,omitempty"`
 	Tool      string          `json:"tool,omitempty"`
+	PartOf    string          `json:"part_of,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Path      string          `json:"path,omitempty"`
 	// Text is a tool's result, or the run's answer.
 	Text    string        `json:"text,omitempty"`
 	IsError bool          `json:"is_error,omitempty"`
 	Stop    messages.Stop `json:"stop,omitempty"`
-
-	standsFor []messages.FileCall
 }
 
 func toolInput(event string, use plugins.ToolUse) *input {
 	return &input{
 		Event: event, Session: use.Session, Workspace: use.Env.Workspace, Tool: use.Call.Name, Arguments: use.Call.Arguments,
-		Path: use.Path, standsFor: use.Access.StandsFor,
+		Path: use.Path, PartOf: use.PartOf,
 	}
 }
 
@@ -143,7 +130,7 @@ func (r *runner) afterTool(ctx context.Context, use plugins.ToolUse, result *too
 	in := toolInput(afterTool, use)
 	in.Text, in.IsError = result.Text, result.IsError
 	text, err := r.runHooks(ctx, in)
-	if text != "" {
+	if text != "" && !strings.Contains(result.Text, text) { // It may say the same for each file of a patch.
 		result.Text += "\n\n" + text
 	}
 	return err
@@ -154,18 +141,17 @@ func (r *runner) runHooks(ctx context.Context, in *input) (string, error) {
 	var texts []string
 	var failures []error
 	for _, h := range r.folder.manifest.Hooks {
-		for _, path := range h.paths(in) {
-			one := *in
-			one.Path = path
-			switch text, err := r.run(ctx, h, &one); {
-			case err != nil && in.Event == beforeTool:
-				return "", fmt.Errorf("a hook blocked the call: %w", err)
-			case err != nil:
-				failures = append(failures, fmt.Errorf("its %s hook failed: %w", h.Event, err))
-			case text != "":
-				texts = append(texts, fmt.Sprintf("<hook plugin=%q>\n%s\n</hook>", r.folder.Name(), text))
-			}
+		if !h.runsFor(in) {
+			continue
+		}
+		switch text, err := r.run(ctx, h, in); {
+		case err != nil && in.Event == beforeTool:
+			return "", fmt.Errorf("a hook blocked the call: %w", err)
+		case err != nil:
+			failures = append(failures, fmt.Errorf("its %s hook failed: %w", h.Event, err))
+		case text != "":
+			texts = append(texts, fmt.Sprintf("<hook plugin=%q>\n%s\n</hook>", r.folder.Name(), text))
 		}
 	}
-	return strings.Join(slices.Compact(texts), "\n"), errors.Join(failures...)
+	return strings.Join(texts, "\n"), errors.Join(failures...)
 }
