@@ -1,12 +1,16 @@
 package zettcode_test
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
@@ -47,6 +51,72 @@ func TestACheckThatKeepsFailingEndsTheRun(t *testing.T) {
 	check(t, session.UseCheck(""))
 	must(client.Prompt(t.Context(), "go on"))
 	equal(t, "runs of the check", p.read("runs"), "\n\n\n\n")
+	equal(t, "promises to run it again", strings.Count(strings.Join(texts(lastRequest(model), messages.RoleUser), ""), "It runs again"), 3)
+}
+
+func TestAPassedCheckVerifiesAndLeavesLittleInTheContext(t *testing.T) {
+	p := newProject(t)
+	p.write("long", strings.Repeat("a line\n", 1500)+"the verdict\n")
+	model := scripted.New(create("a.go"), scripted.Say("Done."), scripted.Say("Hello."))
+	client := p.open(with(model))
+	result := must(zettcode.Wait(client.Session().Run(t.Context(), zettcode.Request{Prompt: "go", Check: "cat long"})))
+	equal(t, "unverified after a check that only reads", result.Unverified, false)
+	must(client.Prompt(t.Context(), "hello"))
+	told := texts(lastRequest(model), messages.RoleUser)[1]
+	holds(t, told, "passed", "the verdict")
+	equal(t, "short", len(told) < 1000, true)
+}
+
+func TestARefusedCheckDoesNotGoBackToTheModel(t *testing.T) {
+	model := scripted.New(create("a.go"), scripted.Say("Done."))
+	client := newProject(t).open(with(model), zettcode.WithPermission(zettcode.Safe), zettcode.WithDeny("Bash(make *)"))
+	result, err := zettcode.Wait(client.Session().Run(t.Context(), zettcode.Request{Prompt: "go", Check: "make test"}))
+	holds(t, fmt.Sprint(result.Stop, " ", result.Unverified, " ", err), "check_failed true", "not allowed to run: make test")
+	equal(t, "requests", len(model.Requests()), 2)
+}
+
+func TestSteeringGivesTheCheckItsRetriesAgain(t *testing.T) {
+	p := newProject(t)
+	var session *zettcode.Session
+	session = p.open(with(scripted.Func(func(request providers.Request) scripted.Reply {
+		if len(texts(request, messages.RoleAssistant)) == 3 {
+			check(t, session.Steer("try another way"))
+		}
+		return scripted.Say("Done.")
+	}))).Session()
+	result, _ := zettcode.Wait(session.Run(t.Context(), zettcode.Request{Prompt: "go", Check: "printf x >> runs; false"}))
+	equal(t, "the end", fmt.Sprint(result.Stop, " ", p.read("runs")), "check_failed xxxxxxx")
+}
+
+func TestTheCheckFollowsPlanModeDuringARun(t *testing.T) {
+	for plan, want := range map[bool]string{true: "", false: "x"} {
+		p := newProject(t)
+		var session *zettcode.Session
+		session = p.open(with(scripted.Func(func(providers.Request) scripted.Reply {
+			check(t, session.UsePlan(plan))
+			return scripted.Say("Done.")
+		}))).Session()
+		check(t, session.UsePlan(!plan))
+		must(zettcode.Wait(session.Run(t.Context(), zettcode.Request{Prompt: "go", Check: "printf x >> runs"})))
+		equal(t, "runs", p.read("runs"), want)
+	}
+}
+
+func TestACheckIsUndoneAndReplayedWithoutItsSecret(t *testing.T) {
+	const secret = "made-up-0123456789abcdef"
+	t.Setenv("SERVICE_TOKEN", secret)
+	p, model := newProject(t), scripted.New(scripted.Say("Done."))
+	client := p.open(with(model))
+	must(zettcode.Wait(client.Session().Run(t.Context(), zettcode.Request{Prompt: "go", Check: "echo " + secret + " | tee made"})))
+	equal(t, "what ran", p.read("made"), secret+"\n")
+	check(t, client.Close())
+
+	session := p.open(with(model), zettcode.WithContinue()).Session()
+	past := string(must(json.Marshal(watch(t, session).past)))
+	holds(t, past, "Checked with", "SERVICE_TOKEN hidden")
+	equal(t, "the secret is shown", strings.Contains(past, secret), false)
+	must(session.Rewind(t.Context(), zettcode.RewindOptions{}))
+	equal(t, "after undo", p.read("made"), "")
 }
 
 func TestACancelStopsTheCheck(t *testing.T) {
@@ -80,6 +150,9 @@ func TestAModelThatRanNothingAfterItsChangeIsRemindedOnce(t *testing.T) {
 		"commands are off":       {[]zettcode.Option{zettcode.WithPermission(zettcode.Deny)}, []scripted.Reply{create("a.go"), done}, false, true},
 		"nobody would approve":   {[]zettcode.Option{ask}, []scripted.Reply{create("a.go"), done}, false, true},
 		"a rule allows the test": {[]zettcode.Option{ask, zettcode.WithAllow("Bash(go test *)")}, []scripted.Reply{create("a.go"), done, done}, true, true},
+		"one model call is left": {
+			[]zettcode.Option{zettcode.Configure(func(c *config.Config) { c.MaxIterations = 3 })}, []scripted.Reply{create("a.go"), done}, false, true,
+		},
 		"its subagent ran nothing": {
 			nil, []scripted.Reply{scripted.Call("task", `{"description":"d","prompt":"p"}`), create("a.go"), done, done, done, done}, true, true,
 		},

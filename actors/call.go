@@ -27,6 +27,7 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 	case ctx.Err() != nil:
 		return c.Failure(turn.NotRun)
 	case verdict.Outcome == permission.Deny:
+		c.activity = turn.Refused
 		return c.Failure(b.options.Secrets.Clean(verdict.Reason))
 	}
 	defer b.watch(c)() // until after the hooks, which may format the files

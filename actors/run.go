@@ -116,7 +116,6 @@ func (r *run) start() {
 	r.lookAround()
 	r.apply(r.conversation.machine.Start(turn.Start{
 		Spec: r.Spec, ID: r.id, Limits: r.limits, Prompts: r.Prompts, Command: r.options.Secrets.RedactCall(r.Command), Focus: r.options.Secrets.Redact(r.Focus),
-		Check: r.check(), Reminds: r.Reminds && r.mayRunCommands(),
 	}))
 }
 
@@ -256,6 +255,8 @@ func (r *run) takeOutcome(o modelOutcome) []turn.Effect {
 	default:
 		r.toolbox, r.originals = o.toolbox, o.originals
 		r.events.publish(messages.Streamed{})
+		// The rights may have changed since the run began.
+		machine.VerifyWith(r.check(), r.Reminds && r.mayRunCommands())
 		return machine.Replied(o.reply.Message, o.reply.Stop)
 	}
 }

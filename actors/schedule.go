@@ -19,7 +19,7 @@ type scheduledCall struct {
 	succeeded bool
 	// skipped is why a call that is in order does not run.
 	skipped error
-	// activity is set once the call has run.
+	// activity is set once the call has run, or has been refused.
 	activity turn.Activity
 	// reads and writes are its paths with symlinks resolved and case folded, so that two names of a file compare equal.
 	reads, writes []string

@@ -59,8 +59,8 @@ func (m *Machine) accept(result *messages.Message) *messages.Message {
 		command := b.calls[0]
 		result.Role, result.Kind, result.Result.Command = messages.RoleUser, messages.KindShell, command
 		told := fmt.Sprintf("[I ran a command myself, with the arguments %s. Its output:]\n", command.Arguments)
-		if m.run.Check != nil {
-			told = checkLabel(command, result.Result.IsError)
+		if m.run.verification.check != nil {
+			told = m.takeCheck(result)
 		}
 		result.Parts = append([]messages.Part{messages.Text(told)}, result.Parts...)
 	}
@@ -83,7 +83,7 @@ func (m *Machine) BatchEnded(missing string) []Effect {
 	if len(added) > 0 {
 		effects = append(effects, m.record(messages.Usage{}, added...))
 	}
-	if r.batch.own && r.Check != nil {
+	if r.batch.own && r.verification.check != nil {
 		return append(effects, m.checked(r.batch.failed[r.batch.calls[0].ID])...)
 	}
 	return append(effects, m.next()...)

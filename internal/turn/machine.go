@@ -31,9 +31,6 @@ type Start struct {
 	Command *messages.ToolCall
 	// Focus is what a compaction run should keep in mind.
 	Focus string
-	// Check must succeed before the run is done. Without one, Reminds has a model that ran nothing after its changes told so, once.
-	Check   *messages.ToolCall
-	Reminds bool
 }
 
 // Machine is a conversation and its one run.
@@ -94,6 +91,7 @@ func (m *Machine) Start(start Start) []Effect {
 // take stores new requests, before anything is done about them.
 func (m *Machine) take(requests []*messages.Message) []Effect {
 	m.run.requests, m.run.loop = append(m.run.requests, requests...), loop{}
+	m.run.verification.failures = 0
 	unread := append(m.history.unreadMail(), requests...)
 	return []Effect{m.record(messages.Usage{}, requests...), Attach{unread}}
 }

@@ -62,7 +62,7 @@ func (w *world) apply(effects []Effect) {
 		case CallModel:
 			w.checkRequest(e.Messages)
 			w.await(e)
-		case Summarise, Attach:
+		case Summarise, Attach, AwaitProblems:
 			w.await(e)
 		case RunTools:
 			w.await(e)
@@ -155,13 +155,16 @@ func (w *world) answer() {
 		i := rapid.IntRange(0, len(w.unanswered)-1).Draw(w.t, "call")
 		result := w.unanswered[i].Failure(w.text("result", 6000))
 		result.Result.IsError, w.unanswered = w.oneIn(2, "fails"), slices.Delete(w.unanswered, i, i+1)
+		w.machine.Did(rapid.SampledFrom([]Activity{0, ChangedCode, RanCommand, Refused}).Draw(w.t, "activity"))
 		w.apply(w.machine.Resulted(result))
 		return
 	}
 	w.pending = nil
 	switch _, isBatch := pending.(RunTools); {
-	case isAttach(pending):
+	case isA[Attach](pending):
 		w.apply(w.machine.Attached(rapid.SampledFrom([]string{"", "a hook's text"}).Draw(w.t, "attached")))
+	case isA[AwaitProblems](pending):
+		w.apply(w.machine.ProblemsFound(rapid.SampledFrom([]string{"", "a problem"}).Draw(w.t, "problems")))
 	case isBatch:
 		w.apply(w.machine.BatchEnded(messages.Unanswered))
 	case w.oneIn(8, "model fails"):
@@ -175,8 +178,8 @@ func (w *world) answer() {
 	}
 }
 
-func isAttach(effect Effect) bool {
-	_, is := effect.(Attach)
+func isA[E Effect](effect Effect) bool {
+	_, is := effect.(E)
 	return is
 }
 
@@ -189,6 +192,11 @@ func (w *world) succeed(pending Effect) {
 	for range rapid.IntRange(0, 4).Draw(w.t, "calls") {
 		reply.Parts = append(reply.Parts, messages.Part{Kind: messages.PartCall, Call: &messages.ToolCall{ID: w.text("call", 0), Name: "t"}})
 	}
+	var check *messages.ToolCall
+	if w.machine.run.UserTurn && w.oneIn(2, "check") {
+		check = &messages.ToolCall{ID: "check"}
+	}
+	w.machine.VerifyWith(check, true)
 	w.apply(w.machine.Replied(reply, rapid.SampledFrom([]messages.Stop{messages.StopDone, messages.StopDone, messages.StopLength}).Draw(w.t, "stop")))
 }
 
