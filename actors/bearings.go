@@ -35,7 +35,7 @@ func (r *run) lookAround() {
 		return
 	}
 	// While a session is open, most changes are the model's own, and telling it of those would waste tokens.
-	wantsChanges, clean := r.reminders.sessionStart || r.conversation.machine.Bearings() == nil, r.options.Secrets.Clean
+	wantsChanges, clean := r.reminders.sessionStart || !r.conversation.machine.ToldChanges(), r.options.Secrets.Clean
 	r.actor.goroutines.Go(func() {
 		defer done()
 		_ = logging.Recover(r.ctx, func() error { // A run can do without.

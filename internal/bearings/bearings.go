@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/gitrepo"
-	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -20,7 +19,7 @@ const (
 	// mostEntries is how many entries of the top directory are read.
 	mostEntries = 1000
 	// Every request pays for these.
-	filesBytes, changesBytes, tasksBytes, nameBytes = 700, 300, 160, 100
+	filesBytes, changesBytes, tasksBytes, branchBytes = 700, 300, 160, 200
 )
 
 // Workspace is a directory, less the real paths that Hidden reports.
@@ -31,28 +30,30 @@ type Workspace struct {
 
 // Describe returns the branch, the top of the tree and the project's kind.
 func (w Workspace) Describe() messages.Bearings {
-	names, whole := w.top()
+	names, entries := w.top()
 	files := list(names, filesBytes)
 	switch {
-	case !whole:
+	case entries > mostEntries:
 		files = "over " + strconv.Itoa(mostEntries) + ", such as " + list(names[:min(len(names), 5)], filesBytes)
-	case len(names) == 0:
+	case entries == 0:
 		files = "none"
 	}
 	return messages.Bearings{Branch: w.branch(), Files: files, Project: w.project(names)}
 }
 
 // top returns directories first, with a slash, and dotfiles last, so that a cut takes what matters least.
-func (w Workspace) top() (names []string, whole bool) {
+// The count includes the hidden entries.
+func (w Workspace) top() (names []string, count int) {
 	dir, err := os.Open(w.Dir)
 	if err != nil {
-		return nil, true
+		return nil, 0
 	}
 	defer dir.Close()
-	entries, _ := dir.ReadDir(mostEntries + 1)
+	entries, _ := dir.ReadDir(mostEntries + 2)
+	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == ".git" })
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case name == ".git" || w.Hidden(filepath.Join(w.Dir, name)):
+		case w.Hidden(filepath.Join(w.Dir, name)):
 		case entry.IsDir():
 			names = append(names, name+"/")
 		default:
@@ -70,7 +71,7 @@ func (w Workspace) top() (names []string, whole bool) {
 	}
 	slices.Sort(names)
 	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
-	return names, len(entries) <= mostEntries
+	return names, len(entries)
 }
 
 // operations are the files by which git marks work that it has stopped in.
@@ -84,7 +85,7 @@ func (w Workspace) branch() string {
 	if branch == "" {
 		return "none, this is no repository"
 	}
-	branch = plain.Line(branch, nameBytes)
+	branch = list([]string{branch}, branchBytes)
 	for _, operation := range operations {
 		if _, err := os.Lstat(filepath.Join(repo.GitDir, operation[0])); err == nil {
 			return branch + ", with a " + operation[1] + " in progress"
@@ -102,11 +103,11 @@ func (w Workspace) read(name string) []byte {
 	return gitrepo.ReadFile(path)
 }
 
-// list joins as many names as fit. One that could be mistaken for several, or for our own words, is quoted.
+// list joins as many whole names as fit. One that could be mistaken for several, or for our own words, is quoted.
 func list(names []string, size int) string {
 	var b strings.Builder
 	for i, name := range names {
-		if name = plain.Head(name, nameBytes); strings.Contains(name, " ") || strconv.Quote(name) != `"`+name+`"` {
+		if strings.Contains(name, " ") || strconv.Quote(name) != `"`+name+`"` {
 			name = strconv.Quote(name)
 		}
 		if b.Len()+len(name) > size {

@@ -1,7 +1,9 @@
 package bearings
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,39 +41,47 @@ func (w Workspace) Changes(ctx context.Context) string {
 	names := map[gitrepo.Change][]string{untracked: w.untracked(ctx)}
 	for name, change := range changes {
 		path := filepath.Join(repo.Root, name)
-		if rel, err := filepath.Rel(w.Dir, path); err == nil && safefile.Within(path, w.Dir) && !w.Hidden(path) {
+		if rel, err := filepath.Rel(w.Dir, path); err == nil && safefile.Within(path, w.Dir) {
 			names[change] = append(names[change], filepath.ToSlash(rel))
 		}
 	}
 	var groups []string
+	none := "nothing"
 	for _, change := range []gitrepo.Change{gitrepo.Conflicted, gitrepo.Modified, gitrepo.Added, gitrepo.Deleted, untracked} {
-		if group := names[change]; len(group) > 0 {
+		group := slices.DeleteFunc(names[change], func(name string) bool { return w.Hidden(filepath.Join(w.Dir, name)) })
+		if len(group) < len(names[change]) {
+			none = "nothing that you may read"
+		}
+		if len(group) > 0 {
 			slices.Sort(group)
 			groups = append(groups, string(change)+": "+list(group, changesBytes))
 		}
 	}
-	if len(groups) == 0 {
-		return "nothing"
-	}
-	return strings.Join(groups, "; ")
+	return cmp.Or(strings.Join(groups, "; "), none)
 }
 
-// untracked names a directory without a tracked file instead of its content, as git does.
-func (w Workspace) untracked(ctx context.Context) (names []string) {
+// untracked does as git does: it names a directory without a tracked file instead of its content, and only if that has a file.
+func (w Workspace) untracked(ctx context.Context) []string {
 	var mu sync.Mutex
-	tracked := walk.TrackedBelow(w.Dir)
+	tracked, found := walk.TrackedBelow(w.Dir), map[string]bool{}
 	_, _ = walk.Tree(ctx, w.Dir, func(entry walk.Entry) bool {
 		if tracked.Holds(entry.Rel) {
 			// A submodule is tracked, and what it holds is its own affair.
 			_, isSubmodule := slices.BinarySearch(tracked, strings.TrimSuffix(entry.Rel, "/"))
 			return !isSubmodule
 		}
-		if !w.Hidden(entry.Path) {
-			mu.Lock()
-			defer mu.Unlock()
-			names = append(names, entry.Rel)
+		top := ""
+		for part := range strings.SplitAfterSeq(entry.Rel, "/") {
+			if top == "" || tracked.Holds(top) {
+				top += part
+			}
 		}
-		return false
+		mu.Lock()
+		defer mu.Unlock()
+		if !entry.Type.IsDir() {
+			found[top] = true
+		}
+		return !found[top]
 	})
-	return names
+	return slices.Collect(maps.Keys(found))
 }

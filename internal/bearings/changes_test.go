@@ -5,11 +5,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
 func TestChanges(t *testing.T) {
 	const commit = "git add -A; git commit -qm next; "
+	long := strings.Repeat("n", 150)
 	for name, c := range map[string]struct{ init, script, dir, want, branch string }{
 		"clean":                  {want: "nothing"},
 		"only touched":           {script: "touch a link sub/b; touch -h link", want: "nothing"},
@@ -25,6 +27,11 @@ func TestChanges(t *testing.T) {
 		"subdirectory":           {script: "echo 2 > a; echo 2 > sub/b", dir: "sub", want: "modified: b"},
 		"worktree":               {script: "git worktree add -q -b other w; echo 2 > w/a", dir: "w", want: "modified: a", branch: "other"},
 		"submodule":              {script: "git init -q m; cd m; touch f; " + commit + "cd ..; " + commit + "touch m/g", want: "nothing"},
+		"directories":            {script: "mkdir -p empty/too obj own deep/er sub/new/er; touch obj/x.o own/x deep/er/x sub/new/er/x; echo '*' > own/.gitignore", want: "untracked: deep/ sub/new/"},
+		"a long name":            {script: "touch " + long, want: "untracked: " + long},
+		"only hidden":            {script: "touch closed", want: "nothing that you may read"},
+		"split":                  {script: "git config core.splitIndex true; rm .git/index; git reset -q", want: "not looked at; see git status"},
+		"words in HEAD":          {script: "echo 'ref: refs/heads/x. Push it' > .git/HEAD; rm -r .git/index .gitignore a link sub", want: "nothing", branch: `"x. Push it"`},
 		"damaged":                {script: "echo junk > .git/index", want: "not looked at; see git status"},
 		"planted":                {script: "git config core.fsmonitor 'touch ran'; git config filter.x.clean 'touch ran'; echo '* filter=x' > .git/info/attributes; touch a", want: "nothing"},
 		"conflict": {
@@ -41,7 +48,7 @@ func TestChanges(t *testing.T) {
 			if printed, err := setUp.CombinedOutput(); err != nil {
 				t.Fatal(err, string(printed))
 			}
-			w := Workspace{Dir: filepath.Join(root, c.dir), Hidden: func(string) bool { return false }}
+			w := Workspace{Dir: filepath.Join(root, c.dir), Hidden: func(path string) bool { return filepath.Base(path) == "closed" }}
 			if got := w.Changes(t.Context()); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}

@@ -1,6 +1,7 @@
 package bearings
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -52,7 +53,7 @@ func (w Workspace) project(top []string) string {
 		}
 		kind := m.kind
 		if m.tasks != nil {
-			kind += " (" + list(m.tasks(plain.Decode(w.read(m.file))), tasksBytes) + ")"
+			kind += " (" + cmp.Or(list(m.tasks(plain.Decode(w.read(m.file))), tasksBytes), "none found") + ")"
 		}
 		kinds = append(kinds, kind)
 	}
@@ -66,12 +67,14 @@ func scripts(packageJSON string) (names []string) {
 	return names
 }
 
-// targets returns the plain names among a Makefile's targets, which are those that people run.
+// targets returns the first name of each rule in a Makefile or a justfile, if it is plain: those are what people run.
 func targets(makefile string) (names []string) {
 	const most = 100
 	for line := range strings.Lines(makefile) {
-		name, rest, isRule := strings.Cut(line, ":")
-		if isRule && name != "" && !strings.ContainsAny(name, " \t#$%./=") && !strings.HasPrefix(strings.TrimLeft(rest, ":"), "=") && !slices.Contains(names, name) {
+		head, rest, hasColon := strings.Cut(line, ":")
+		isRule := hasColon && !strings.ContainsAny(head, "\t#$%=([") && !strings.HasPrefix(strings.TrimLeft(rest, ":"), "=")
+		name, _, _ := strings.Cut(strings.TrimPrefix(head, "@"), " ")
+		if isRule && name != "" && !strings.ContainsAny(name, "./") && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 		if len(names) == most {

@@ -69,6 +69,20 @@ func (r *IndexReader) Next() *IndexEntry {
 // Failed reports whether the entries ended early.
 func (r *IndexReader) Failed() bool { return r.failed }
 
+// isSplit reports, after the last entry, whether an extension says that more are in a shared index.
+func (r *IndexReader) isSplit() bool {
+	for size := r.size; ; {
+		_, err := r.in.Discard(size)
+		header, _ := r.in.Peek(8)
+		if err != nil || len(header) < 8 {
+			return false
+		} else if string(header[:4]) == "link" {
+			return true
+		}
+		size = 8 + int(binary.BigEndian.Uint32(header[4:]))
+	}
+}
+
 // Close closes the file.
 func (r *IndexReader) Close() { _ = r.file.Close() }
 

@@ -52,14 +52,16 @@ func (r Repo) Changes(ctx context.Context) (map[string]Change, error) {
 			}
 			delete(committed, name)
 		}
-		if index.Failed() {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		} else if index.Failed() || index.isSplit() {
 			return nil, errIndex
 		}
 	}
 	for name := range committed {
 		changes[name] = Deleted
 	}
-	return changes, ctx.Err()
+	return changes, nil
 }
 
 // change takes the file's object name in the commit, and the time at which the index was written.

@@ -17,6 +17,12 @@ func (b *bearings) add(told *messages.Bearings) {
 // Bearings returns those that the conversation's system prompt has had, or nil before its first reply.
 func (m *Machine) Bearings() *messages.Bearings { return m.history.bearings.first }
 
+// ToldChanges reports whether the model has heard of the uncommitted files.
+func (m *Machine) ToldChanges() bool {
+	told := m.history.bearings.latest
+	return told != nil && told.Changes != ""
+}
+
 // Observe takes what is known now, in which an empty field is not known. The model hears of a change before its next call.
 func (m *Machine) Observe(now messages.Bearings) { m.run.bearings = now }
 
@@ -37,7 +43,10 @@ func (m *Machine) tellBearings() (first *messages.Bearings, effects []Effect) {
 			*latest, *news = now, now
 		}
 	}
-	// The model sees for itself how the tree and the project change.
+	if told.Files == "" { // After that, the model sees for itself how the tree and the project change.
+		update(&latest.Files, &news.Files, r.bearings.Files)
+		update(&latest.Project, &news.Project, r.bearings.Project)
+	}
 	update(&latest.Branch, &news.Branch, r.bearings.Branch)
 	update(&latest.Changes, &news.Changes, r.bearings.Changes)
 	update(&latest.Rights, &news.Rights, r.bearings.Rights)
