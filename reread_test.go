@@ -3,6 +3,7 @@ package zettcode_test
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/zettcode/zettcode"
@@ -58,6 +59,26 @@ func TestLinesThatTheModelStillSeesAreNotRepeated(t *testing.T) {
 	read("a changed part", 81, 20, true)
 	p.write("f", longFile(100))
 	read("a part that has changed back", 81, 20, true)
+	p.write("f", longFile(95))
+	read("a part that has lost its end", 81, 20, true)
+	read("a part before the end", 61, 20, false)
+	read("a new part", 76, 15, true)
+	p.write("f", longFile(90))
+	read("a part that has become the end", 76, 15, true)
+}
+
+func TestInsistingOnLinesIsNoLoop(t *testing.T) {
+	p := newProject(t)
+	p.write("f", longFile(100))
+	read := scripted.Call("read_file", `{"path":"f"}`)
+	model := scripted.New(read, read, read, scripted.Say("ok"))
+	must(p.open(with(model)).Prompt(t.Context(), "go"))
+	lacks(t, wholeText(lastRequest(model)), "the same calls")
+
+	var requests atomic.Int64
+	_, err := p.open(with(looping(&requests, read))).Prompt(t.Context(), "go")
+	holds(t, fmt.Sprint(err), "the same calls")
+	equal(t, "requests", requests.Load(), 11)
 }
 
 func TestACompactionLeavesNoReferenceToWhatItDropped(t *testing.T) {

@@ -17,7 +17,7 @@ type batch struct {
 	own bool
 	// failed has an entry for each call with a result.
 	failed map[string]bool
-	// exchanges has the results before they are shortened.
+	// exchanges has the results before they are cut to fit.
 	exchanges []exchange
 	// allowance is how many tokens the remaining results may take. It lets
 	// the model see every batch whole, however near the window's end it comes.
@@ -42,12 +42,12 @@ func (m *Machine) accept(result *messages.Message) *messages.Message {
 		b.failed = map[string]bool{}
 	}
 	b.failed[result.Result.CallID] = result.Result.IsError
-	if i := slices.IndexFunc(b.calls, func(call *messages.ToolCall) bool { return call.ID == result.Result.CallID }); i >= 0 {
-		b.exchanges = append(b.exchanges, exchange{call: b.calls[i], parts: slices.Clone(result.Parts), waited: result.Result.Waited})
-	}
 	// A side question keeps no track of its reads, and a compaction that is near would drop the earlier one.
 	if r := m.run; r.Compacts && m.history.tokens(r.Limits.Overhead) < min(r.Limits.CompactAt, m.window()*9/10) {
 		m.history.shortenReread(result)
+	}
+	if i := slices.IndexFunc(b.calls, func(call *messages.ToolCall) bool { return call.ID == result.Result.CallID }); i >= 0 {
+		b.exchanges = append(b.exchanges, exchange{call: b.calls[i], parts: slices.Clone(result.Parts), waited: result.Result.Waited})
 	}
 	most := max(b.allowance-leastPerResult*(len(b.calls)-len(b.failed)), leastPerResult)
 	if text := result.Text(); messages.EstimateTokens(text) > most {

@@ -64,7 +64,9 @@ func (h *history) shortenReread(result *messages.Message) {
 		if from > last || first > to {
 			continue
 		}
-		if strings.HasPrefix(shown, lines) || strings.Contains(shown, "\n"+lines) {
+		// A file that has lost its end has changed, although the lines that are left have not.
+		shrank := endsFile(text[len(lines):]) && (to > last || !endsFile(read.Parts[0].Text[len(shown):]))
+		if !shrank && (strings.HasPrefix(shown, lines) || strings.Contains(shown, "\n"+lines)) {
 			note := fmt.Sprintf("[Lines %d-%d are unchanged since you read them above. To have them repeated, make this call again.]\n", first, last)
 			result.Parts[0] = messages.Text(note + text[len(lines):])
 			result.Result.Reread = &messages.Reread{Seq: read.Seq, First: first, Last: last}
@@ -73,6 +75,9 @@ func (h *history) shortenReread(result *messages.Message) {
 		return
 	}
 }
+
+// endsFile takes what follows the numbered lines of a read, which says where to read on if there are more.
+func endsFile(footer string) bool { return !strings.Contains(footer, "start_line=") }
 
 // numberedLines returns text up to its last line that starts with a number and a tab, if its first line does.
 func numberedLines(text string) (lines string, first, last int) {
