@@ -31,7 +31,7 @@ func quoteOutput(env *Env, output string) string {
 		cut := countLines(output[len(start) : len(output)-len(end)])
 		output = fmt.Sprintf("%s\n[… %s cut; the file's JSON has them]\n%s", strings.TrimSuffix(start, "\n"), plain.Count(cut, "line"), end)
 	}
-	return "> " + strings.ReplaceAll(output, "\n", "\n> ") + "\n"
+	return notebook.OutputMark + strings.ReplaceAll(output, "\n", "\n"+notebook.OutputMark) + "\n"
 }
 
 // openCells has the changes to a notebook apply to the text of its cells, as read_file shows it.
@@ -49,7 +49,7 @@ func (d *document) openCells() {
 
 // encode returns the bytes of the file for a new text. That of a notebook is its cells, or its whole JSON.
 func (d *document) encode(text string) ([]byte, error) {
-	if d.cells == nil || strings.HasPrefix(strings.TrimSpace(text), "{") {
+	if d.cells == nil {
 		return d.stored.encode(text), nil
 	}
 	json, err := d.cells.With(text)

@@ -48,6 +48,16 @@ func TestANotebookIsMadeFromCells(t *testing.T) {
 	s.holds("broken.ipynb", "{\nx\n")
 }
 
+func TestASlipLeavesANotebookWhole(t *testing.T) {
+	const stored = `{"nbformat":4,"cells":[{"cell_type":"code","source":"{\"a\": 1}","outputs":[{"output_type":"stream","text":"  hello\n"}]}]}`
+	s := newScratch(t, "n.ipynb", stored)
+	s.succeeds(ReadFile(), pathArgs{"n.ipynb"}, ">   hello")
+	s.fails(EditFile(), replacing("n.ipynb", "# %% [cell 1: code]\n", ""), "each cell")
+	s.fails(WriteFile(), writeFileArgs{Path: "n.ipynb", Content: stored[:30]}, "valid JSON")
+	s.fails(WriteFile(), writeFileArgs{Path: "n.ipynb", Content: "# %% [cell 1: code]\nx\n>   hello\n"}, "cell 1 has its output in its source")
+	s.holds("n.ipynb", stored)
+}
+
 func TestLongOutputsOfCellsAreCutAndPaged(t *testing.T) {
 	cell := `{"cell_type":"code","source":"x","outputs":[{"output_type":"stream","text":"` + strings.Repeat(`y\n`, 500) + madeUpKey + `"}]}`
 	s := newScratch(t, "n.ipynb", `{"nbformat":4,"cells":[`+strings.Repeat(cell+",", 199)+cell+"]}")

@@ -90,7 +90,7 @@ func split(text string) (cells []cell, err error) {
 		offset += len(line)
 		if !isHeader(line) {
 			if len(cells) == 0 {
-				return nil, errors.New("each cell of a notebook, also the first, must start with a line such as " + NewHeader)
+				return nil, errors.New("each cell of a notebook, also the first, must start with a line such as " + NewHeader + ", unless the text is a notebook's valid JSON")
 			}
 			cells[len(cells)-1].source = strings.TrimSuffix(text[sourceStart:offset], "\n")
 			continue

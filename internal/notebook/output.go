@@ -15,15 +15,30 @@ func (n *Notebook) Outputs() map[int]string {
 		if c.source != "" {
 			line += strings.Count(c.source, "\n") + 1
 		}
-		var parts []string
-		for _, output := range c.stored.Get("outputs").Array() {
-			parts = append(parts, strings.TrimRight(ansi.Strip(describe(output)), "\n"))
-		}
-		if len(parts) > 0 {
-			outputs[line] = strings.Join(parts, "\n")
+		if output := c.output(); output != "" {
+			outputs[line] = output
 		}
 	}
 	return outputs
+}
+
+// OutputMark starts each line of an output that is shown among the text.
+const OutputMark = "> "
+
+func (c cell) output() string {
+	var parts []string
+	for _, output := range c.stored.Get("outputs").Array() {
+		parts = append(parts, strings.TrimRight(ansi.Strip(describe(output)), "\n"))
+	}
+	return strings.Join(parts, "\n")
+}
+
+// gainsOutput reports whether a new source has the start of the cell's output, as that was shown.
+func (c cell) gainsOutput(source string) bool {
+	first, _, _ := strings.Cut(strings.TrimLeft(c.output(), "\n"), "\n")
+	marked := "\n" + OutputMark + strings.TrimRight(first, " \r")
+	count := func(text string) int { return strings.Count("\n"+text, marked) }
+	return first != "" && count(source) > count(c.source)
 }
 
 func describe(output gjson.Result) string {

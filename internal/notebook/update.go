@@ -13,8 +13,11 @@ import (
 func isJSON(text string) bool { return json.Valid([]byte(text)) }
 
 // With returns the notebook's JSON with the cells of text. Only what has changed is written anew: a cell whose
-// source changes keeps its id, metadata and outputs.
+// source changes keeps its id, metadata and outputs. A text that is a notebook's JSON replaces the whole.
 func (n *Notebook) With(text string) (string, error) {
+	if isJSON(text) && (gjson.Get(text, "cells").IsArray() || gjson.Get(text, "nbformat").Exists()) {
+		return text, nil
+	}
 	cells, err := split(text)
 	if err != nil {
 		return "", err
@@ -26,6 +29,8 @@ func (n *Notebook) With(text string) (string, error) {
 			written[i] = style.newCell(c, gjson.Get(n.json, "nbformat_minor").Int() >= 5)
 		case old.source == c.source:
 			written[i] = old.stored.Raw
+		case old.gainsOutput(c.source):
+			return "", fmt.Errorf("cell %d has its output in its source: leave out the lines that start with %q", i+1, OutputMark)
 		default:
 			source := gjson.Get(old.stored.Raw, "source")
 			written[i] = replace(old.stored.Raw, source, style.source(c.source, source.Type == gjson.String))
