@@ -8,10 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // findLookalike returns the path with each missing name replaced by the only one that looks the same.
@@ -30,9 +27,9 @@ func findLookalike(path string) string {
 		return path
 	}
 	var alike []string
-	wanted := appearance(name)
+	wanted := foldLookAlikes(name)
 	for _, other := range someNames(dir) {
-		if appearance(other) == wanted {
+		if foldLookAlikes(other) == wanted {
 			alike = append(alike, other)
 		}
 	}
@@ -44,27 +41,6 @@ func findLookalike(path string) string {
 
 func mayHaveLookalike(name string) bool {
 	return strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf || r == ' ' || r == '\'' || r == '"' || r == '-' })
-}
-
-// appearance is the same for names that differ only in their kinds of spaces, quotes and dashes, or in how accents are stored.
-func appearance(name string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r < utf8.RuneSelf:
-			return r
-		case unicode.Is(unicode.Zs, r):
-			return ' '
-		case unicode.Is(unicode.Pd, r):
-			return '-'
-		case unicode.Is(unicode.Cf, r):
-			return -1
-		case strings.ContainsRune("‘’ʼ", r):
-			return '\''
-		case strings.ContainsRune("“”", r):
-			return '"'
-		}
-		return r
-	}, norm.NFC.String(name))
 }
 
 // someNames lists a directory, or the start of a huge one.

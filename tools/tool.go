@@ -21,7 +21,8 @@ type Tool struct {
 	// Effect is what the tool's calls do. Each [Call] says what to.
 	Effect Effect
 	Traits
-	// Prepare checks the arguments and describes the call. It changes nothing and returns at once. Its error goes to the model.
+	// Prepare checks the arguments and describes the call. It may look up names on the disk, but changes nothing and
+	// returns soon. It runs more than once for a call, and also at home for a call on a worker. Its error goes to the model.
 	Prepare func(workspace string, arguments json.RawMessage) (Call, error)
 }
 
