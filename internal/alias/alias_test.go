@@ -26,6 +26,7 @@ func TestTranslate(t *testing.T) {
 		{`bash {"command":"a","timeout":30}`, `run_shell {"command":"a","timeout_seconds":30}`},
 		{`bash {"command":"a","timeout":1800}`, `run_shell {"command":"a","timeout_seconds":1800}`},
 		{`Bash {"command":"a","dangerouslyDisableSandbox":true}`, `run_shell {"command":"a","outside_sandbox":true}`},
+		{`Bash {"command":"a","timeout":600000,"run_in_background":true}`, `run_shell {"background":true,"command":"a"}`},
 		{`container.exec {"cmd":["ls","a b"],"timeout_ms":1}`, `run_shell {"command":"ls 'a b'","timeout_seconds":1}`},
 		{`exec_command {"cmd":"a","shell":"/bin/bash","tty":true,"sandbox_permissions":"require_escalated","justification":"b"}`, `run_shell {"command":"a","outside_sandbox":true,"tty":true}`},
 		{`exec_command {"cmd":"a","shell":"fish","env":{"A":"b"},"stdin":""}`, `run_shell {"command":"a","env":{"A":"b"},"shell":"fish"}`},
@@ -39,6 +40,7 @@ func TestTranslate(t *testing.T) {
 		{`write_stdin {"session_id":1,"chars":""}`, `shell_job {"action":"wait","id":1,"timeout_seconds":5}`},
 
 		{`read {"filePath":"a","offset":10,"limit":5}`, `read_file {"line_count":5,"path":"a","start_line":10}`},
+		{`read {"path":"a","offset":10.0,"limit":-1}`, `read_file {"path":"a","start_line":10}`},
 		{`read_file {"absolute_path":"/a","offset":10}`, `read_file {"path":"/a","start_line":11}`},
 		{`read_file {"target_file":"a","start_line_one_indexed":3,"end_line_one_indexed_inclusive":4,"should_read_entire_file":false}`, `read_file {"line_count":2,"path":"a","start_line":3}`},
 		{`Read {"file_path":"a.PNG"}`, `view_image {"path":"a.PNG"}`},
@@ -53,9 +55,12 @@ func TestTranslate(t *testing.T) {
 		{`replace {"file_path":"a","old_string":"b","new_string":"c","instruction":"d","expected_replacements":2}`, `edit_file {"edits":[{"new_text":"c","old_text":"b"}],"expected_replacements":2,"path":"a"}`},
 
 		{`Grep {"pattern":"a","-C":2,"-c":true,"-n":true,"type":"rust"}`, `grep {"context":2,"glob":"*.rs","pattern":"a"} -c`},
-		{`grep {"pattern":"a(","literal":true,"ignoreCase":true,"include":["*.c","*.h"]}`, `grep {"glob":"{*.c,*.h}","ignore_case":true,"pattern":"a\\("}`},
+		{`grep {"pattern":"a(","literal":true,"ignoreCase":true,"include":["*.c","*.h"]}`, `grep {"glob":"*.c,*.h","ignore_case":true,"pattern":"a\\("}`},
 		{`grep_search {"query":"a","case_sensitive":false,"exclude_pattern":"*.md"}`, `grep {"glob":"!*.md","ignore_case":true,"pattern":"a"}`},
 		{`Grep {"pattern":"a","-A":1,"-B":2,"output_mode":"files_with_matches","multiline":true}`, `grep {"after":1,"before":2,"multiline":true,"output":"files","pattern":"a"}`},
+		{`grep_search {"query":"a","include_pattern":"src/**","exclude_pattern":"*.md, *.txt"}`, `grep {"glob":"src/**,!*.md,!*.txt","pattern":"a"}`},
+		{`grep {"pattern":"a","include":["*.go","!*_test.go"],"exclude":["*.{a,b}"],"output":""}`, `grep {"glob":"*.go,!*_test.go,!*.{a,b}","pattern":"a"}`},
+		{`glob {"pattern":"**/*","ignore":["*.md"]}`, `glob {"pattern":"**/*,!*.md"}`},
 		{`functions.GLOB:0 {"glob_pattern":"*","target_directory":"a"}`, `glob {"path":"a","pattern":"*"}`},
 		{`glob<|channel|>commentary {"pattern":"*"}`, `glob {"pattern":"*"}`},
 

@@ -58,7 +58,7 @@ func (f fields) rename(args object, known map[string]gjson.Result) {
 func (f fields) drop(args object, known map[string]gjson.Result) (ignored []string) {
 	for key, value := range args {
 		switch {
-		case known[key].Exists():
+		case known[key].Exists() && (string(value) != `""` || !known[key].Get("enum").Exists()):
 		case listed(`null "" [] {}`, string(value)), listed(fold(remarks+" "+f.harmless), fold(key)),
 			string(value) == "false" && listed(fold(offByDefault), fold(key)):
 			delete(args, key)

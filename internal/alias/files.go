@@ -37,6 +37,9 @@ func reshapeRead(name string, args object) {
 	if end, _ := take[int](args, "end_line"); start >= 0 && end >= max(start, 1) {
 		fill(args, "line_count", end-max(start, 1)+1)
 	}
+	if count, _ := get[int](args, "line_count"); count == -1 {
+		delete(args, "line_count")
+	}
 	if whole, _ := take[bool](args, "should_read_entire_file"); whole {
 		delete(args, "start_line")
 		delete(args, "line_count")
@@ -93,17 +96,37 @@ func reshapeGrep(name string, args object) {
 	if output, _ := get[string](args, "output"); output == "files_with_matches" || output == "" && (namesOnly || name == "grepfiles") {
 		args["output"] = encode("files")
 	}
-	if globs, _ := take[[]string](args, "glob"); len(globs) > 0 {
-		fill(args, "glob", "{"+strings.Join(globs, ",")+"}")
-	}
-	// There is room for one filter. The model is told of any that is left over.
+	// A list of globs cannot say that a file must fit two of them, so the model is told of a type beside a glob.
 	if kind, _ := get[string](args, "type"); kind != "" && !args.has("glob") {
 		delete(args, "type")
 		fill(args, "glob", globOfType(strings.ToLower(kind)))
 	}
-	if excluded, _ := get[string](args, "exclude"); excluded != "" && !args.has("glob") {
-		delete(args, "exclude")
-		fill(args, "glob", "!"+excluded)
+	joinGlobs(args, "glob")
+}
+
+func reshapeGlob(_ string, args object) { joinGlobs(args, "pattern") }
+
+// joinGlobs makes one list of the globs under key and of those to exclude.
+func joinGlobs(args object, key string) {
+	takeGlobs := func(key string) []string {
+		globs, _ := take[[]string](args, key)
+		if glob, _ := take[string](args, key); glob != "" {
+			return []string{glob}
+		}
+		return globs
+	}
+	globs := takeGlobs(key)
+	for _, excluded := range takeGlobs("exclude") {
+		if strings.Contains(excluded, "{") { // Its commas are its own.
+			globs = append(globs, "!"+excluded)
+			continue
+		}
+		for glob := range strings.SplitSeq(excluded, ",") {
+			globs = append(globs, "!"+strings.TrimSpace(glob))
+		}
+	}
+	if len(globs) > 0 {
+		fill(args, key, strings.Join(globs, ","))
 	}
 }
 

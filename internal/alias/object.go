@@ -20,12 +20,12 @@ func (o object) unwrapped() object {
 	return o
 }
 
-// get returns a value of the type, also if it is in quotes.
+// get returns a value of the type, also if it is in quotes, or is 3.0 for 3.
 func get[T any](o object, key string) (value T, ok bool) {
 	if !o.has(key) {
 		return value, false
 	}
-	if json.Unmarshal(o[key], &value) == nil {
+	if json.Unmarshal(bytes.TrimSuffix(o[key], []byte(".0")), &value) == nil {
 		return value, true
 	}
 	var quoted string

@@ -25,6 +25,11 @@ func reshapeShell(_ string, args object) {
 	if argv, ok := take[[]string](args, "command"); ok {
 		fill(args, "command", script(argv))
 	}
+	// Others' timeout limits the job's life. Ours would have the call wait that long for the job's first output.
+	if background, _ := get[bool](args, "background"); background {
+		delete(args, "timeout")
+		delete(args, "timeout_ms")
+	}
 	convertTimeout(args)
 	if shell, _ := get[string](args, "shell"); isShell(shell) {
 		delete(args, "shell")

@@ -100,7 +100,8 @@ var table = []row{
 	},
 	{
 		tool: "glob", settings: "glob ls list list_directory", calls: "find find_files glob_file_search",
-		fields: fields{renames: []string{"pattern glob glob_pattern", "path" + directoryKeys}, harmless: "limit", tolerates: anyKey},
+		fields:  fields{renames: []string{"pattern glob glob_pattern", "path" + directoryKeys, "exclude ignore"}, harmless: "limit", tolerates: anyKey},
+		reshape: reshapeGlob,
 	},
 	{
 		tool: "web_fetch", settings: "webfetch", calls: "fetch",
