@@ -14,21 +14,21 @@ import (
 	"github.com/zettcode/zettcode/tools"
 )
 
-// longestLook is how long a request waits for its bearings on a slow disk. They then come as a note.
-const longestLook = 250 * time.Millisecond
+// scanTimeout is how long a request waits for its bearings on a slow disk. They then come as a note.
+const scanTimeout = 250 * time.Millisecond
 
-// lookout gathers the bearings of a workspace while the run's prompt is being stored.
-type lookout struct {
+// bearingsScan gathers the bearings of a workspace while the run's prompt is being stored.
+type bearingsScan struct {
 	found atomic.Pointer[messages.Bearings]
 	// ready ends when all is found that a request should wait for.
 	ready context.Context
 }
 
-// lookAround tells a model that may not read the files nothing of them.
-func (r *run) lookAround() {
-	ready, done := context.WithTimeout(r.ctx, longestLook)
-	r.lookout.ready = ready
-	r.lookout.found.Store(new(messages.Bearings))
+// scanBearings tells a model that may not read the files nothing of them.
+func (r *run) scanBearings() {
+	ready, done := context.WithTimeout(r.ctx, scanTimeout)
+	r.scan.ready = ready
+	r.scan.found.Store(new(messages.Bearings))
 	env, local := r.env.(interface{ workspace() bearings.Workspace })
 	if !local || !r.Spec.Verifies || !r.toolbox.has(func(tool tools.Tool) bool { return tool.Kind == messages.ToolRead }) {
 		done()
@@ -42,7 +42,7 @@ func (r *run) lookAround() {
 			workspace := env.workspace()
 			found := workspace.Describe()
 			found = messages.Bearings{Branch: clean(found.Branch), Files: clean(found.Files), Project: clean(found.Project)}
-			r.lookout.found.Store(new(found))
+			r.scan.found.Store(new(found))
 			if !wantsChanges {
 				return nil
 			}
@@ -50,7 +50,7 @@ func (r *run) lookAround() {
 				done()
 			}
 			found.Changes = clean(workspace.Changes(r.ctx))
-			r.lookout.found.Store(&found)
+			r.scan.found.Store(&found)
 			return nil
 		})
 	})
@@ -62,7 +62,7 @@ func (e *localEnv) workspace() bearings.Workspace {
 
 // bearings returns all that is known by now.
 func (r *run) bearings() messages.Bearings {
-	now := *r.lookout.found.Load()
+	now := *r.scan.found.Load()
 	if r.hasShell() {
 		rules := r.options.Rules()
 		rights := prompts.Rights{Level: r.rights().Level, Network: r.options.Sandbox.Network, Directories: rules.Directories, Unattended: r.unattended()}

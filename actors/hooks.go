@@ -49,7 +49,7 @@ func (r *run) attach(e turn.Attach) {
 				add(hooks.Prompt(r.ctx, session, prompt))
 			}
 		}
-		<-r.lookout.ready.Done()
+		<-r.scan.ready.Done()
 		return notesGathered{strings.Join(notes, "\n\n")}
 	})
 }

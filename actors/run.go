@@ -44,7 +44,7 @@ type run struct {
 	unstored []*messages.Message
 	// originals is for the calls that run next.
 	originals originalArguments
-	lookout   lookout
+	scan      bearingsScan
 	// storeErr voids the machine's further effects.
 	storeErr             error
 	usedTools, wrappedUp bool
@@ -113,7 +113,7 @@ func (r *run) start() {
 		r.checkpoints.Warm()
 	}
 	r.events.startRun(r.id, r.Spec.Kind, r.reader)
-	r.lookAround()
+	r.scanBearings()
 	r.apply(r.conversation.machine.Start(turn.Start{
 		Spec: r.Spec, ID: r.id, Limits: r.limits, Prompts: r.Prompts, Command: r.options.Secrets.RedactCall(r.Command), Focus: r.options.Secrets.Redact(r.Focus),
 	}))
