@@ -194,9 +194,10 @@ func TestAFailedServerIsToldOnceAndNotStartedAgain(t *testing.T) {
 		t.Run(statement, func(t *testing.T) {
 			p := newProject(t)
 			e := p.editor(p.toy(t, func(c *config.Config) {
-				if statement == "grow" {
+				switch statement {
+				case "grow":
 					c.LSP.MaxMemoryMB = 150
-				} else if statement == "await /never" {
+				case "await /never":
 					c.LSP.TimeoutSeconds = 1
 				}
 			})...)

@@ -141,11 +141,12 @@ func (t *Transcript) Apply(event messages.Event) {
 		t.endReply()
 	case messages.Finished:
 		t.endReply()
-		if event.Stop == messages.StopCancelled {
+		switch {
+		case event.Stop == messages.StopCancelled:
 			t.Notice("Stopped.")
-		} else if event.Err != nil {
+		case event.Err != nil:
 			t.Fail(event.Err)
-		} else if event.Unverified {
+		case event.Unverified:
 			t.Notice("Nothing was run after the last change to the code.")
 		}
 	case messages.ToolStarted:
