@@ -187,6 +187,31 @@ func TestARunDoesNotEndOnProblemsThatCameLate(t *testing.T) {
 	holds(t, strings.Join(texts(lastRequest(model), messages.RoleUser), ""), "b.toy:1: undefined: x")
 }
 
+func TestAMoveIntroducesNoProblem(t *testing.T) {
+	p := newProject(t)
+	p.write("a.json", "{\n")
+	p.write("a.toy", "use old\n")
+	move := patchOf("*** Update File: a.json\n*** Move to: b.json\n*** Update File: a.toy\n*** Move to: b.toy\n+use new")
+	equal(t, "problems", p.editor(p.toy(t, nil)...).problems(editorStep{"apply_patch", map[string]any{"input": move}}), "b.toy:2: undefined: new\n    use new")
+}
+
+func TestAServerIsNotShownATextThatACommandHasReplaced(t *testing.T) {
+	p := newProject(t)
+	equal(t, "problems", p.editor(p.toy(t, nil)...).problems(writeStep("a.toy", "def x\n"), shellStep("echo def y > a.toy"), writeStep("b.toy", "use x\nuse y\n")),
+		"b.toy:1: undefined: x\n    use x")
+}
+
+func TestLateProblemsAreDroppedWhenTheProjectChanges(t *testing.T) {
+	p, gate := newProject(t), filepath.Join(t.TempDir(), "gate")
+	p.write("a.toy", "await "+gate+"\n")
+	e := p.editor(p.toy(t, func(c *config.Config) {
+		c.LSP.Disable, c.LSP.Servers = nil, map[string]config.LanguageServer{"clangd": c.LSP.Servers["toy"]}
+	})...)
+	e.reply(writeStep("b.toy", "use library\n"), shellStep("touch compile_flags.txt"))
+	check(t, os.WriteFile(gate, nil, 0o600))
+	equal(t, "problems", e.problems(writeStep("c.toy", "use c\n")), "c.toy:1: undefined: c\n    use c")
+}
+
 func TestAFailedServerIsToldOnceAndNotStartedAgain(t *testing.T) {
 	for statement, want := range map[string]string{
 		"crash": "exited with status 3 (out of luck)", "babble": "not the language server protocol", "await /never": "no answer in 1 s", "grow": "more than 150 MB",

@@ -4,6 +4,7 @@ package diagnostics
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -65,6 +66,20 @@ func Compare(before, now []Problem) (old, introduced []Problem) {
 		old, now = append(old, same...), rest
 	}
 	return old, now
+}
+
+// WithoutMoved leaves out the problems of created files that deleted ones had before, on a line of the same text.
+func WithoutMoved(introduced, before []Problem, changes []Change) []Problem {
+	created, deleted, had := map[string]bool{}, map[string]bool{}, map[Problem]bool{}
+	for _, change := range changes {
+		created[change.Path], deleted[change.Path] = !change.Before.Exists, !change.After.Exists
+	}
+	for _, p := range before {
+		if deleted[p.Path] {
+			had[Problem{Message: p.Message, Source: p.Source}] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(introduced), func(p Problem) bool { return created[p.Path] && had[Problem{Message: p.Message, Source: p.Source}] })
 }
 
 // intersect divides problems into those that others has too, counting repeats, and the rest.

@@ -47,6 +47,22 @@ func formatOf(path string) (format, bool) {
 	return format{}, false
 }
 
+// syntaxProblems returns the first syntax error that the changes introduced in each file.
+func syntaxProblems(changes []Change) []Problem {
+	var introduced, gone []Problem
+	for _, change := range changes {
+		if problem, found := checkSyntax(change); found {
+			introduced = append(introduced, problem)
+		}
+	}
+	for _, change := range changes {
+		if f, known := formatOf(change.Path); known && !change.After.Exists && len(introduced) > 0 {
+			gone = append(gone, f.problems(change.Path, change.Before.Text)...)
+		}
+	}
+	return WithoutMoved(introduced, gone, changes)
+}
+
 // checkSyntax returns the first syntax error that a change introduced.
 func checkSyntax(c Change) (Problem, bool) {
 	f, known := formatOf(c.Path)

@@ -39,6 +39,16 @@ type Findings struct {
 	// Covers reports whether All has every problem that a file has after the changes.
 	Covers          func(path string) bool
 	All, Introduced []Problem
+	// Outdated reports whether the project's settings or libraries have changed since. It may be nil.
+	Outdated func() bool
+}
+
+// news returns the problems that were introduced, unless the installation of a library, say, may have mended them.
+func (f Findings) news() []Problem {
+	if len(f.Introduced) > 0 && f.Outdated != nil && f.Outdated() {
+		return nil
+	}
+	return f.Introduced
 }
 
 func (c *Check) isDone() bool {
@@ -114,12 +124,7 @@ func (t *Tracker) Report(ctx context.Context, scope Scope) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	deadline := time.Now().Add(editTimeout)
-	var problems []Problem
-	for _, change := range t.unparsed {
-		if problem, found := checkSyntax(change); found {
-			problems = append(problems, problem)
-		}
-	}
+	problems := syntaxProblems(t.unparsed)
 	t.unparsed = nil
 
 	checks := t.send(scope.Servers)
@@ -160,6 +165,10 @@ func (t *Tracker) Final(ctx context.Context, scope Scope) string {
 func (t *Tracker) send(servers Servers) []*Check {
 	var sound, broken []Change
 	for _, change := range t.unsent {
+		// A command or an undo may have changed the file since, and a server must not be shown a text that is gone.
+		if now, _ := Read(change.Path); now != change.After {
+			continue
+		}
 		if _, found := checkSyntax(change); found {
 			broken = append(broken, change)
 		} else if change.Before != change.After {
@@ -203,7 +212,7 @@ func (t *Tracker) takeDone(force bool) (earlier, latest []Problem) {
 	}
 	if len(t.earlier) == 0 {
 		for _, check := range done {
-			latest = append(latest, check.Introduced...)
+			latest = append(latest, check.news()...)
 		}
 		t.latest = open
 	}
@@ -212,7 +221,7 @@ func (t *Tracker) takeDone(force bool) (earlier, latest []Problem) {
 
 // remaining returns what a check found new, less what a later one no longer found.
 func remaining(check *Check, later []*Check) []Problem {
-	problems := check.Introduced
+	problems := check.news()
 	for _, next := range later {
 		if next.Covers != nil && next.Server == check.Server {
 			kept, _ := Compare(problems, next.All)

@@ -45,6 +45,8 @@ func (c *checker) checkChanged(changes []diagnostics.Change, now snapshot) (diag
 	if err != nil {
 		return diagnostics.Findings{}, err
 	}
+	// A server that has yet to be shown any document may have said nothing of the others either.
+	unasked := c.version == 0
 	c.showAfter(changes)
 	c.announce(own)
 	c.current = false
@@ -55,6 +57,7 @@ func (c *checker) checkChanged(changes []diagnostics.Change, now snapshot) (diag
 	})
 	_, introduced := diagnostics.Compare(before, all)
 	covers := func(path string) bool { return c.server.wholeProject || slices.Contains(paths, path) }
+	introduced = slices.DeleteFunc(diagnostics.WithoutMoved(introduced, before, changes), func(p diagnostics.Problem) bool { return unasked && !covers(p.Path) })
 	return diagnostics.Findings{Covers: covers, All: all, Introduced: introduced}, err
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/diagnostics"
 	"github.com/zettcode/zettcode/internal/logging"
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 const (
@@ -34,6 +35,11 @@ type job struct {
 	changes []diagnostics.Change
 	// open are the checks that are not done.
 	open []*diagnostics.Check
+}
+
+// remaining leaves out the files that have gone since. Beside the file that one was moved to, it would declare everything twice.
+func (j *job) remaining() []diagnostics.Change {
+	return slices.DeleteFunc(slices.Clone(j.changes), func(c diagnostics.Change) bool { return c.After.Exists && !safefile.Exists(c.Path) })
 }
 
 func (j *job) finishNext(found diagnostics.Findings) {
@@ -154,14 +160,14 @@ func (w *worker) prepare(terms Terms, now snapshot) error {
 // check does a job's two checks. The first is the quicker, and so the likelier to be in time for the edit's own result.
 func (w *worker) check(j *job) error {
 	w.checker.hidden = w.pool.host.Hidden()
-	changed, err := w.steadily(func() (diagnostics.Findings, error) { return w.checker.checkChanged(j.changes, w.disk) })
+	changed, err := w.steadily(func() (diagnostics.Findings, error) { return w.checker.checkChanged(j.remaining(), w.disk) })
 	j.finishNext(changed)
 	if err != nil || changed.Covers == nil || w.server.wholeProject {
 		return err
 	}
 	paths := pathsOf(j.changes)
 	others := slices.DeleteFunc(slices.Concat(w.troubled, w.disk.importers(paths, mostImporters)), func(path string) bool { return slices.Contains(paths, path) })
-	found, err := w.steadily(func() (diagnostics.Findings, error) { return w.checker.checkOthers(j.changes, others, w.disk) })
+	found, err := w.steadily(func() (diagnostics.Findings, error) { return w.checker.checkOthers(j.remaining(), others, w.disk) })
 	_, found.Introduced = diagnostics.Compare(changed.Introduced, found.Introduced)
 	j.finishNext(found)
 	w.noteTroubled(slices.Concat(changed.All, found.All), slices.Concat(changed.Introduced, found.Introduced))
@@ -186,6 +192,8 @@ func (w *worker) steadily(check func() (diagnostics.Findings, error)) (diagnosti
 		}
 		sources := scan(w.pool.root(), w.server).sources
 		if maps.Equal(sources, w.disk.sources) {
+			project := w.disk.project
+			found.Outdated = func() bool { return !maps.Equal(project, scan(w.pool.root(), w.server).project) }
 			return found, nil
 		}
 		w.disk.sources = sources
