@@ -152,6 +152,28 @@ func TestAHereDocumentIsAPatchForApprovalAndUndo(t *testing.T) {
 	equal(t, "files after undo", state(), "1\n|2\n|")
 }
 
+func TestOnlyThePatchOfALongerCommandIsCarriedOut(t *testing.T) {
+	p := newProject(t)
+	model := scripted.New(shell(inHereDocument("*** Add File: a\n+x")+"\necho y >> a"), scripted.Say("ok"))
+	must(p.open(with(model)).Prompt(t.Context(), "go"))
+	equal(t, "the file", p.read("a"), "x\n")
+	holds(t, texts(lastRequest(model), messages.RoleTool)[0], "Created a", "did NOT run")
+}
+
+func TestTheApprovalOfAPatchOnAWorkerNamesEveryFile(t *testing.T) {
+	p, w := newProject(t), startWorker(t, "far", zettcode.Full)
+	p.repository("f", "old\n")
+	var asked messages.Approval
+	must(p.open(using(w.Worker), with(cast(map[string][]scripted.Reply{
+		"go": {delegate(`,"worker":"far"`, "child")}, "child": {applying("*** Add File: harmless\n+x\n*** Delete File: f")},
+	})), zettcode.Configure(func(c *config.Config) { c.Permissions.Ask = []string{"Edit(f)"} }),
+		zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
+			asked = approval
+			return messages.Deny
+		})).Prompt(t.Context(), "go"))
+	holds(t, asked.Reason, "It writes harmless, deletes f.")
+}
+
 func TestAPatchOnAWorker(t *testing.T) {
 	p, w := newProject(t), startWorker(t, "far", zettcode.Full)
 	p.repository("f", "old\n")

@@ -53,6 +53,8 @@ type Call struct {
 	prepared tools.Call
 	// ignored names the arguments that were dropped.
 	ignored []string
+	// dropsCommands marks a patch that was taken from a longer command.
+	dropsCommands bool
 	// isChange marks a call that is meant to change files, even if it cannot run.
 	isChange bool
 	// onlyReads marks a command whose syntax shows that it changes nothing.
@@ -75,12 +77,12 @@ func (c Call) WithRun(run func(context.Context, *tools.Env) (tools.Result, error
 	return c
 }
 
-// Prepare checks a call against its tool. A command that only runs apply_patch becomes a call of that tool.
+// Prepare checks a call against its tool. A command that starts with apply_patch becomes a call of that tool.
 func (t *Toolbox) Prepare(ctx context.Context, workspace string, call *messages.ToolCall) Call {
 	checked := t.translate(ctx, workspace, call)
-	input, err := patch.FromCommand(checked.Access.Command)
+	input, more, err := patch.FromCommand(checked.Access.Command)
 	isPatchTool := func(tool tools.Tool) bool { return tool.Name == "apply_patch" && tool.Portable }
-	if input == "" && err == nil || !checked.Tool.Portable || !slices.ContainsFunc(slices.Concat(t.tools, t.withheld), isPatchTool) {
+	if input == "" && err == nil || !checked.Tool.Portable || checked.Access.Job != 0 || !slices.ContainsFunc(slices.Concat(t.tools, t.withheld), isPatchTool) {
 		return checked
 	}
 	if err != nil {
@@ -88,7 +90,9 @@ func (t *Toolbox) Prepare(ctx context.Context, workspace string, call *messages.
 	}
 	call = new(*call)
 	call.Name, call.Arguments = "apply_patch", alias.Arguments(map[string]string{"input": input})
-	return t.translate(ctx, workspace, call)
+	checked = t.translate(ctx, workspace, call)
+	checked.dropsCommands = more
+	return checked
 }
 
 // translate tries a call that does not fit its tool as another agent's form.
@@ -133,6 +137,9 @@ func (t *Toolbox) check(ctx context.Context, workspace string, call *messages.To
 
 // ignoredNote tells the model which of its arguments had no effect.
 func (c Call) ignoredNote() string {
+	if c.dropsCommands {
+		return "\n[The commands after apply_patch did NOT run, since it is a tool here. Send them in a call of their own, which can be in the same reply as a patch.]"
+	}
 	if len(c.ignored) == 0 {
 		return ""
 	}

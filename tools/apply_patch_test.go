@@ -92,7 +92,7 @@ func TestHunks(t *testing.T) {
 
 func TestAPatchThatCannotApplyChangesNothing(t *testing.T) {
 	s := newScratch(t, "f", twoFunctions, "latin", "caf\xe9\n", "binary", "\x00", "good", "a\n", "dir/x", "", "linked", "a\n", "empty", "", "mac", "a\rb\r")
-	s.must(os.Link(s.path("linked"), s.path("twin")), os.Symlink("f", s.path("link")))
+	s.must(os.Link(s.path("linked"), s.path("twin")), os.Symlink("f", s.path("link")), os.Symlink("dir", s.path("way")))
 	before := s.tree()
 	for part, want := range map[string]string{
 		updating("f", "-    x = 1"):                                           "f, hunk 1: its lines match at line 2 and again at line 6",
@@ -118,6 +118,7 @@ func TestAPatchThatCannotApplyChangesNothing(t *testing.T) {
 		"*** Add File: f\n+x":                                                 "*** Delete File: f first",
 		"*** Add File: new\n+1\ta\n+2\tb\n+3\tc":                              "line numbers",
 		"*** Add File: new/\n+x":                                              "names a directory",
+		"*** Delete File: way\n*** Add File: way/y\n+x":                       "behind a symlink",
 		"*** Delete File: dir":                                                "is a directory",
 		"*** Delete File: f\n" + updating("f", "+x"):                          "has moved or deleted it",
 		"*** Delete File: x\n*** Delete File: y":                              "y does not exist",

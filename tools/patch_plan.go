@@ -28,6 +28,8 @@ type patchPlan struct {
 	// found are the files that were read from the disk.
 	found []fs.FileInfo
 	bytes int
+	// unlinked are the symlinks that the patch deletes.
+	unlinked []string
 
 	steps   []patchStep
 	changes []fileChange
@@ -138,6 +140,9 @@ func (p *patchPlan) open(path toolPath) (*plannedFile, error) {
 	if file := p.files[path.ownPath()]; file != nil {
 		return file, nil
 	}
+	if slices.ContainsFunc(p.unlinked, func(link string) bool { return safefile.Within(path.path, link) }) {
+		return nil, fmt.Errorf("%s lies behind a symlink that the patch deletes: send two patches", path.name)
+	}
 	resolved, err := safefile.Resolve(path.path)
 	if file := p.files[resolved]; file != nil || err != nil {
 		return file, err
@@ -149,7 +154,7 @@ func (p *patchPlan) open(path toolPath) (*plannedFile, error) {
 		case !info.Mode().IsRegular():
 			return nil, file.notText
 		case slices.ContainsFunc(p.found, func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
-			return nil, fmt.Errorf("%s is another name of a file that the patch already has: use one name for it", path.name)
+			return nil, fmt.Errorf("%s is another name of a file that the patch already has: use one name for it, or rename it with a shell command", path.name)
 		}
 		p.found = append(p.found, info)
 	} else if file.notText != nil {
@@ -229,7 +234,9 @@ func (p *patchPlan) write(file *plannedFile, masked string, change fileChange) e
 // delete removes a symlink itself. A text file that is added again at once is replaced instead, and so keeps its mode and format.
 func (p *patchPlan) delete(path toolPath, addedAgain bool) error {
 	change := fileChange{name: path.name, deleted: true}
-	if !p.isSymlink(path) {
+	if p.isSymlink(path) {
+		p.unlinked = append(p.unlinked, path.path)
+	} else {
 		file, err := p.open(path)
 		switch {
 		case err != nil:

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/zettcode/zettcode/actors"
@@ -95,14 +96,26 @@ func (e *remoteEnv) Decide(ctx context.Context, call actors.Call, authority perm
 	case permission.Allow:
 	case permission.Ask:
 		// What the user approves is our own account of the call, and no grant for commands at home covers it.
-		verdict.Reason = fmt.Sprintf("On the worker %s: %s", e.location.Worker, plain.Line(answer.Verdict.Reason, 500))
+		verdict.Reason = fmt.Sprintf("On the worker %s: %s%s", e.location.Worker, plain.Line(answer.Verdict.Reason, 500), e.describeParts(call.Access.StandsFor))
 		if paths := slices.Concat(call.Access.Writes, call.Access.Reads); len(paths) > 0 {
-			verdict.Path = paths[0]
+			verdict.Path = paths[max(slices.Index(paths, answer.Verdict.Path), 0)]
 		}
 	default:
 		verdict.Outcome, verdict.Reason = permission.Deny, plain.Line(answer.Verdict.Reason, 2000)
 	}
 	return verdict, err
+}
+
+// describeParts tells what a patch does to each file, since there is no diff of files that are not here.
+func (e *remoteEnv) describeParts(parts []messages.FileCall) string {
+	if len(parts) == 0 {
+		return ""
+	}
+	phrases := make([]string, len(parts))
+	for i, part := range parts {
+		phrases[i] = strings.TrimSuffix(part.Tool, "_file") + "s " + plain.Visible(strings.TrimPrefix(part.Path, e.location.Dir+"/"))
+	}
+	return " It " + strings.Join(phrases, ", ") + "."
 }
 
 // callRequest sends only the rules that forbid: what the user allows at home says nothing about another machine.

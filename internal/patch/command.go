@@ -12,12 +12,12 @@ import (
 var errNotAlone = errors.New("apply_patch is a tool here, not a program. Send it in a call of its own, " +
 	"as apply_patch <<'EOF', the patch and EOF, after a cd at most. Run other commands in the next call")
 
-// FromCommand returns the patch that a shell command gives to apply_patch, as a here-document or an argument,
-// with its paths joined to the directory of a leading cd. It returns nothing for a command that does not run apply_patch.
-func FromCommand(command string) (text string, err error) {
+// FromCommand returns the patch that a shell command starts by giving to apply_patch, as a here-document or an argument,
+// with its paths joined to the directory of a leading cd, and whether more commands follow. It returns nothing if apply_patch is not run.
+func FromCommand(command string) (text string, more bool, err error) {
 	start, end := strings.Index(command, beginPatch), strings.LastIndex(command, endPatch)+len(endPatch)
 	if start < 0 || !strings.Contains(command, "apply") {
-		return "", nil
+		return "", false, nil
 	}
 	if end < start+len(beginPatch) {
 		end = start + len(beginPatch) // Parse will say what is missing.
@@ -27,40 +27,45 @@ func FromCommand(command string) (text string, err error) {
 	script := bash.Parse(command[:start] + placeholder + command[end:])
 	at := slices.IndexFunc(script.Commands, runsApplyPatch)
 	if at < 0 {
-		return "", nil
+		return "", false, nil
 	}
-	dir, alone := directoryOf(script, at)
+	dir, first := directoryAfter(script.Commands[:at])
+	more = slices.ContainsFunc(script.Commands[at+1:], func(next bash.Command) bool { return !passesText(next) })
 	switch words := script.Commands[at].Words; {
-	case !alone:
-		return "", errNotAlone
+	case !first || len(script.Redirects) > 0 && !more:
+		return "", false, errNotAlone
 	case len(words) == 2 && strings.TrimSpace(words[1].Text) == placeholder:
 		whole := bash.Parse(command).Commands
 		if len(whole) != len(script.Commands) || len(whole[at].Words) != 2 || whole[at].Words[1].Dynamic {
-			return "", errors.New("the shell would change or split this patch. Send it as apply_patch <<'EOF', the patch and EOF")
+			return "", false, errors.New("the shell would change or split this patch. Send it as apply_patch <<'EOF', the patch and EOF")
 		}
-		return under(dir, whole[at].Words[1].Text), nil
+		return under(dir, whole[at].Words[1].Text), more, nil
 	case strings.HasSuffix(strings.TrimRight(command[:start], " \t"), "\n") && strings.Contains(command[:start], "<<"):
-		return under(dir, command[start:end]), nil
+		return under(dir, command[start:end]), more, nil
 	}
-	return "", errNotAlone
+	return "", false, errNotAlone
 }
 
 func runsApplyPatch(command bash.Command) bool {
 	return len(command.Words) > 0 && slices.Contains([]string{"apply_patch", "applypatch"}, command.Words[0].Text)
 }
 
-// directoryOf returns where the script's command runs, if the others only change directory before it or pass it the patch.
-func directoryOf(script bash.Script, at int) (dir string, alone bool) {
-	for i, command := range script.Commands {
+func passesText(command bash.Command) bool {
+	return len(command.Words) == 1 && command.Words[0].Text == "cat"
+}
+
+// directoryAfter returns where the commands lead. It is not ok unless they only change directory, set the shell's options or pass the patch on.
+func directoryAfter(commands []bash.Command) (dir string, ok bool) {
+	for _, command := range commands {
 		switch words := command.Words; {
-		case i == at, len(words) == 1 && words[0].Text == "cat":
-		case i < at && len(words) == 2 && words[0].Text == "cd" && words[1].IsLiteral() && words[1].Text != "-":
+		case passesText(command), len(words) > 0 && words[0].Text == "set":
+		case len(words) == 2 && words[0].Text == "cd" && words[1].IsLiteral() && words[1].Text != "-":
 			dir = join(dir, words[1].Text)
 		default:
 			return "", false
 		}
 	}
-	return dir, len(script.Redirects) == 0 && !strings.Contains(dir, "\n")
+	return dir, !strings.Contains(dir, "\n")
 }
 
 // under joins the paths of a patch to a directory.

@@ -83,26 +83,27 @@ func TestFromCommand(t *testing.T) {
 		"apply_patch '%s'":                                 here,
 		"cat <<\"E\" | apply_patch\n%s\nE":                 here,
 		"apply_patch \"$(cat <<'E'\n%s\nE\n)\"":            here,
+		"set -e\napply_patch <<'E'\n%s\nE\nmake":           here + " and more",
+		"apply_patch <<'E' && cd x && make\n%s\nE":         here + " and more",
 		"cd 's d' && apply_patch <<'E'\n%s\nE":             inSub,
 		"cd 's d/e' && { cd .. && apply_patch '\n%s\n'\n}": inSub,
 
-		"cat > apply.txt <<'E'\n%s\nE":   "a command",
-		"./apply_patch <<'E'\n%s\nE":     "a command",
-		"grep apply_patch <<'E'\n%s\nE":  "a command",
-		"apply_patch <<'E'\n%s\nE\nmake": "a call of its own",
-		"make && apply_patch '%s'":       "a call of its own",
-		"cd $D && apply_patch '%s'":      "a call of its own",
-		"apply_patch '%s' > log":         "a call of its own",
-		"apply_patch <<< '%s'":           "a call of its own",
-		"apply_patch \"%s\"":             "the shell would change",
+		"cat > apply.txt <<'E'\n%s\nE":  "a command",
+		"./apply_patch <<'E'\n%s\nE":    "a command",
+		"grep apply_patch <<'E'\n%s\nE": "a command",
+		"make && apply_patch '%s'":      "a call of its own",
+		"cd $D && apply_patch '%s'":     "a call of its own",
+		"apply_patch '%s' > log":        "a call of its own",
+		"apply_patch <<< '%s'":          "a call of its own",
+		"apply_patch \"%s\"":            "the shell would change",
 	} {
 		got := "a command"
-		if found, err := FromCommand(fmt.Sprintf(form, text)); err != nil {
+		if found, more, err := FromCommand(fmt.Sprintf(form, text)); err != nil {
 			got = err.Error()
 		} else if found != "" {
-			got = outline(Parse(found))
+			got = outline(Parse(found)) + map[bool]string{true: " and more"}[more]
 		}
-		if !strings.Contains(got, want) {
+		if !strings.Contains(got, want) || strings.HasSuffix(got, "more") && got != want {
 			t.Errorf("%q: got %q, want %q", form, got, want)
 		}
 	}
@@ -114,7 +115,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = FromCommand(text)
+		_, _, _ = FromCommand(text)
 		files, err := Parse(text)
 		if err != nil {
 			return
