@@ -28,8 +28,8 @@ type patchPlan struct {
 	// found are the files that were read from the disk.
 	found []fs.FileInfo
 	bytes int
-	// unlinked are the symlinks that the patch deletes.
-	unlinked []string
+	// vacated are the paths that the patch deletes or moves away. The disk cannot yet tell what lies under them.
+	vacated []string
 
 	steps   []patchStep
 	changes []fileChange
@@ -140,8 +140,8 @@ func (p *patchPlan) open(path toolPath) (*plannedFile, error) {
 	if file := p.files[path.ownPath()]; file != nil {
 		return file, nil
 	}
-	if slices.ContainsFunc(p.unlinked, func(link string) bool { return safefile.Within(path.path, link) }) {
-		return nil, fmt.Errorf("%s lies behind a symlink that the patch deletes: send two patches", path.name)
+	if slices.ContainsFunc(p.vacated, func(old string) bool { return strings.HasPrefix(path.path, old+string(filepath.Separator)) }) {
+		return nil, fmt.Errorf("%s lies under a file or symlink that the patch removes: send two patches", path.name)
 	}
 	resolved, err := safefile.Resolve(path.path)
 	if file := p.files[resolved]; file != nil || err != nil {
@@ -234,9 +234,7 @@ func (p *patchPlan) write(file *plannedFile, masked string, change fileChange) e
 // delete removes a symlink itself. A text file that is added again at once is replaced instead, and so keeps its mode and format.
 func (p *patchPlan) delete(path toolPath, addedAgain bool) error {
 	change := fileChange{name: path.name, deleted: true}
-	if p.isSymlink(path) {
-		p.unlinked = append(p.unlinked, path.path)
-	} else {
+	if !p.isSymlink(path) {
 		file, err := p.open(path)
 		switch {
 		case err != nil:
@@ -269,7 +267,7 @@ func (p *patchPlan) vacate(path toolPath) {
 	missing := fmt.Errorf("%s %w, since the patch has moved or deleted it", path.name, errMissing)
 	file := &plannedFile{document: document{toolPath: path, resolved: path.ownPath(), missing: missing}}
 	file.openCells()
-	p.files[file.resolved] = file
+	p.files[file.resolved], p.vacated = file, append(p.vacated, path.path)
 }
 
 func (p *patchPlan) update(ctx context.Context, change filePatch) error {

@@ -68,6 +68,15 @@ func (h Hunk) Without(op diff.Op) (texts []string) {
 	return texts
 }
 
+// isDiffHeader reports whether the hunk is only the "--- a/path" and "+++ b/path" of a unified diff.
+func (h Hunk) isDiffHeader() bool {
+	if len(h.Lines) != 2 || h.Lines[0].Op != diff.Remove {
+		return false
+	}
+	path, ok := strings.CutPrefix(h.Lines[0].Text, "-- a/")
+	return ok && h.Lines[1] == diff.Line{Op: diff.Add, Text: "++ b/" + path}
+}
+
 // Parse returns the files of a patch in order. Its error names the line and the fix.
 func Parse(text string) (files []File, err error) {
 	lines, err := body(text)
@@ -116,6 +125,9 @@ func body(text string) ([]string, error) {
 		return nil, errors.New("the patch must start with the line " + beginPatch + ", and end with " + endPatch + ". Between them, " + headerHint)
 	case strings.TrimSpace(lines[len(lines)-1]) != endPatch: // It may have been cut short.
 		return nil, errors.New("the patch must end with the line " + endPatch)
+	}
+	for lines[len(lines)-2] == endPatch { // Models sometimes repeat it.
+		lines = lines[:len(lines)-1]
 	}
 	return lines[1 : len(lines)-1], nil
 }
@@ -196,7 +208,9 @@ func (f *File) lastHunk() *Hunk {
 }
 
 func (f *File) parseAnchor(line string) {
-	if len(f.lastHunk().Lines) > 0 {
+	if last := f.lastHunk(); last.isDiffHeader() {
+		last.Lines = nil
+	} else if len(last.Lines) > 0 {
 		f.Hunks = append(f.Hunks, Hunk{})
 	}
 	anchor := strings.TrimPrefix(line[len("@@"):], " ")

@@ -44,6 +44,7 @@ var parses = map[string]string{
 	wrap("*** Update File: a\n@@ -1,2 +1,2 @@ f()\n-x\n@@ -9 +9 @@\n+y\n@@"):                     "U:a @f()|-x @|+y @",
 	wrap("*** Update File: a\n *** Delete File: b\n+x"):                                          "U:a @| *** Delete File: b|+x",
 	strings.ReplaceAll("\n "+wrap(" *** Update File: a \n-x")+" \n", "\n", "\r\n"):               "U:a @|-x",
+	wrap("*** Update File: a\n--- a/a\n+++ b/a\n@@\n--- x\n+++ y\n@@\n-z\n" + endPatch):          "U:a @|--- x|+++ y @|-z",
 	"```diff\n" + wrap("*** Delete File: a") + "\n```":                                           "D:a",
 	"apply_patch <<'EOF'\n" + wrap("*** Delete File: a") + "\nEOF\n":                             "D:a",
 }
