@@ -54,6 +54,7 @@ func (f *fileFilter) add(field, glob string, excludes bool) error {
 	if strings.HasSuffix(glob, "/") {
 		glob += "**"
 	}
+	glob = strings.ReplaceAll(glob, "/**.", "/**/*.") // as src/**.py is meant
 	patterns := &f.include
 	if excludes {
 		patterns = &f.exclude

@@ -265,3 +265,8 @@ func matchEachLine(scan *fileScan, text string) string {
 	}
 	return strings.Join(want, "")
 }
+
+func TestTwoStarsBeforeAnExtensionCrossDirectories(t *testing.T) {
+	s := newScratch(t, "src/a.py", "x", "src/deep/b.py", "x", "c.py", "x")
+	s.gives(Glob(), globArgs{Pattern: "src/**.py"}, "src/a.py\nsrc/deep/b.py\n")
+}
