@@ -54,6 +54,18 @@ func TestBearingsStayOutOfWhatTheModelMayNotRead(t *testing.T) {
 	lacks(t, lastRequest(model).System, "Makefile", "Permissions")
 }
 
+func TestBearingsHoldNoSecret(t *testing.T) {
+	const secret = "made-up-4f9c2b7e1d8a6350"
+	t.Setenv("MADE_UP_TOKEN", secret)
+	p := newProject(t)
+	p.repository("Makefile", secret+":\n")
+	p.git("checkout", "-qb", secret)
+	p.write(secret, "")
+	model := scripted.New(scripted.Say("Hi."))
+	must(p.open(with(model)).Prompt(t.Context(), "hi"))
+	equal(t, "markers", strings.Count(lastRequest(model).System, "[MADE_UP_TOKEN hidden by zettcode]"), 4)
+}
+
 func TestAWorkspaceThatRulesCloseIsNotCalledEmpty(t *testing.T) {
 	p := newProject(t)
 	p.repository("a.go", "package a\n")

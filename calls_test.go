@@ -134,10 +134,11 @@ func TestACommandIsSkippedAfterAFailedChange(t *testing.T) {
 			p.write("a", "text\n")
 			reply := shell("echo 1 > before").And(change[0], change[1]).And("run_shell", commandJSON("echo 1 > after")).
 				And("run_shell", `{"command":"echo 1 > after","concurrent":true}`).And("run_shell", commandJSON("cat a")).
-				And("write_file", `{"path":"other","content":"1"}`)
-			results := p.resultsOf(reply, zettcode.Configure(func(c *config.Config) { c.Permissions.Deny = []string{"Edit(./vault)"} }))
+				And("write_file", `{"path":"other","content":"1"}`).And("run_shell", commandJSON("touch vault"))
+			results := p.resultsOf(reply, zettcode.Configure(func(c *config.Config) { c.Permissions.Deny = []string{"Edit(./vault)", "Bash(touch *)"} }))
 			holds(t, results[2], "did not run: call 2 of this reply")
 			holds(t, results[4], "text")
+			holds(t, results[6], "Bash(touch *)")
 			equal(t, "the files", p.read("before")+p.read("after")+p.read("other"), "1\n1")
 		})
 	}

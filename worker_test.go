@@ -84,6 +84,16 @@ func TestATaskOnAWorkerIsLikeOneAtHome(t *testing.T) {
 	holds(t, <-w.log+<-w.log, "began", "ended")
 }
 
+func TestAWorkerTakesAliasesAndLookAlikesAndRepeatsNoLines(t *testing.T) {
+	p := newProject(t)
+	p.repository("a\u202fb", longFile(100))
+	read := scripted.Call("Read", `{"file_path":"a b"}`)
+	model := cast(map[string][]scripted.Reply{"go": {delegate(`,"worker":"any"`, "child")}, "child": {read, read}})
+	answer := must(p.open(using(startWorker(t, "w", zettcode.Full).Worker), with(model)).Prompt(t.Context(), "go")).Text
+	equal(t, "copies", strings.Count(answer, "100\ta line"), 1)
+	holds(t, answer, unchanged, "look-alike")
+}
+
 func TestAWorkersLevelIsACeiling(t *testing.T) {
 	home := project{TB: t, dir: outsideTemp(t)}
 	for level, want := range map[zettcode.Permission]string{zettcode.Deny: "switched off", zettcode.Ask: "nobody is there", "": "only what its sandbox does"} {
