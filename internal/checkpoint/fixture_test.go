@@ -40,11 +40,11 @@ func TestReleasedCheckpointsStillRewind(t *testing.T) {
 	}
 }
 
-// testdata/format-2.tar.gz is never changed. Turn 1 deleted the repository, a file that was borrowed from it and one
-// that is stored in parts. In turn 2 a command deleted a file, and then the process was killed.
+// testdata/format-3.tar.gz is never changed. Turn 1 deleted the repository, a file that was borrowed from it and one
+// that is stored in parts. In turn 2 a command deleted the rest, and then the process was killed.
 func TestCheckpointsWithASharedStoreStillRewind(t *testing.T) {
 	const workspace = "/tmp/project"
-	archive, err := filepath.Abs("testdata/format-2.tar.gz")
+	archive, err := filepath.Abs("testdata/format-3.tar.gz")
 	must(t, err)
 	p := newProject(t, "true")
 	p.limits.pruneDelay = time.Hour
@@ -57,8 +57,8 @@ func TestCheckpointsWithASharedStoreStillRewind(t *testing.T) {
 		must(t, err)
 		must(t, os.WriteFile(file, bytes.ReplaceAll(data, []byte(workspace), []byte(p.dir)), 0o600))
 	}
-	p.rewind("s", 1, "create borrowed; create large; create untracked; create .git/")
-	if got := p.shell("git fsck; git status -s; cat untracked; wc -c < large | tr -d ' '"); got != "?? large\n?? untracked\nold\n1100000\n" {
+	p.rewind("s", 1, "create borrowed; create dir/below/untracked; create large; create link; create .git/; missing secret: it is private, and never copied")
+	if got := p.shell("git fsck; git status -s; cat link; wc -c < large | tr -d ' '"); got != "?? dir/\n?? large\n?? link\nold\n1100000\n" {
 		t.Errorf("%q", got)
 	}
 }

@@ -127,11 +127,12 @@ func Load(path string) (s Snapshot) {
 		}
 	}()
 	in := bufio.NewReaderSize(file, 32<<10)
-	if format, _ := in.ReadString('\n'); format != indexFormat {
-		return loadOlder(format, in)
+	format, _ := in.ReadString('\n')
+	if format == releasedFormat {
+		return Snapshot{Files: loadReleased(in)}
 	}
 	info, err := file.Stat()
-	if err != nil {
+	if err != nil || format != indexFormat {
 		return s
 	}
 	log := &treeLog{file: file, written: math.MaxInt64}
