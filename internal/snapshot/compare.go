@@ -68,7 +68,7 @@ func (c *comparison) entries(dir string, old, now *entry) {
 	case before.Gap == Nested && after.Mode.IsDir() && after.Gap == 0 && !now.tree.At(".git").Exists():
 		c.changes = append(c.changes, Change{Path: dir + now.name + "/.git", Before: before})
 		return
-	case before.Mode.IsDir() && after.Mode.IsDir() && (before.Gap != 0 || after.Gap != 0):
+	case mayBeDir(before) && mayBeDir(after) && (before.Gap != 0 || after.Gap != 0):
 		return
 	case before.Exists() && after.Exists() && before.Mode.IsDir() == after.Mode.IsDir() && (before.Gap == Ignored || after.Gap == Ignored) && !stampsDiffer(old, now):
 		return
@@ -82,6 +82,9 @@ func (c *comparison) entries(dir string, old, now *entry) {
 	}
 	c.trees(dir+now.name+"/", old.tree, now.tree)
 }
+
+// mayBeDir is also true where stat has failed.
+func mayBeDir(s State) bool { return s.Mode.IsDir() || s == State{Gap: Unreadable} }
 
 // stampsDiffer is false where a stamp was not taken.
 func stampsDiffer(old, now *entry) bool {

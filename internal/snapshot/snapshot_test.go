@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -283,5 +284,50 @@ func TestSkipIsAskedOnlyWhereItCanBeTrue(t *testing.T) {
 	}
 	if files := scan(t, s, Snapshot{}).Files; files.At("a/b/secret").Gap != Private || !files.At("a/b/other").HasContent() {
 		t.Error(slices.Collect(files.All()))
+	}
+}
+
+func TestCredentialThatVanishesInMidScanIsSkippedWhenItIsBack(t *testing.T) {
+	s := newScanner(t, filetest.Dir(t))
+	shell(t, s.Root, "touch first secret")
+	secret := filepath.Join(s.Root, "secret")
+	vanish := sync.OnceFunc(func() { must(t, os.Remove(secret)) })
+	s.Skip = func(path string) bool { vanish(); return path == secret }
+	before := scan(t, s, Snapshot{})
+	filetest.Write(t, s.Root, "secret", "key")
+	if was, is := before.Files.At("secret"), scan(t, s, before).Files.At("secret"); was.Exists() || is.Gap != Private {
+		t.Error(was, is)
+	}
+}
+
+func TestDirectoryThatStatFailedOnIsNeitherCreatedNorDeleted(t *testing.T) {
+	s := newScanner(t, filetest.Dir(t))
+	shell(t, s.Root, "mkdir dir; touch dir/file")
+	whole := scan(t, s, Snapshot{}).Files
+	failed := whole.log.write(listing{entries: []entry{{name: "dir", gap: Unreadable}}})
+	if changes := append(Compare(s.Root, failed, whole, 0), Compare(s.Root, whole, failed, 0)...); len(changes) > 0 {
+		t.Error(changes)
+	}
+}
+
+func TestIndexThatCannotBeWrittenLosesNoChange(t *testing.T) {
+	s := indexedScanner(t)
+	shell(t, s.Root, "mkdir dir; touch dir/old")
+	before := scan(t, s, Snapshot{})
+	must(t, s.Index.Save(before))
+	readOnly, err := os.Open(s.Index.Path)
+	must(t, errors.Join(err, s.Index.log.file.Close()))
+	s.Index.log.file = readOnly
+
+	filetest.Fill(t, s.Root, 1000, 500, 1) // more than one write
+	after := scan(t, s, before)
+	if s.Index.Save(after) == nil || len(Compare(s.Root, before.Files, Load(s.Index.Path).Files, 0)) > 0 {
+		t.Error("the failure went unnoticed, or spoiled the last snapshot")
+	}
+	must(t, s.Index.Save(scan(t, s, after)))
+	for _, tree := range []*Tree{after.Files, Load(s.Index.Path).Files} {
+		if changes := Compare(s.Root, before.Files, tree, 0); len(changes) != 1002 {
+			t.Error(len(changes), "changes")
+		}
 	}
 }
