@@ -208,13 +208,29 @@ func (m *Manager) whileLeased(index *snapshot.Index, work func() error) error {
 }
 
 // awaitBaseline returns a note for the journal if commands cannot be covered now, and an error if the user must be told.
-func (m *Manager) awaitBaseline(ctx context.Context, w *workspace) (note string, err error) {
-	base := m.startBaseline(w, false)
+func (m *Manager) awaitBaseline(ctx context.Context, w *workspace, scope Scope) (note string, err error) {
+	m.resetIfLost(ctx)
+	base, timeout := m.startBaseline(w, false), m.limits.baselineTimeout
+	if scope.Until != nil {
+		timeout = 0 // the job is running already
+	}
 	base.want()
-	if err := base.copy.wait(ctx, m.limits.baselineTimeout); err != nil {
+	if err := base.copy.wait(ctx, timeout); err != nil {
 		return m.describeScanError(err)
 	}
 	return "", nil
+}
+
+// resetIfLost forgets a snapshot whose index is deleted or damaged, since its contents may be gone too. A command
+// that is running has no other to be compared with.
+func (m *Manager) resetIfLost(ctx context.Context) {
+	if _, err := m.lock(ctx); err != nil {
+		return
+	}
+	defer m.unlock()
+	if m.scanner != nil && !hasCommands(m.batches) && (m.current.Err() != nil || m.scanner.Index.IsLost()) {
+		m.resetBaseline()
+	}
 }
 
 // describeScanError turns the failure of a scan into a note and an error.
@@ -241,6 +257,7 @@ func (l limits) describe() string {
 func (m *Manager) resetBaseline() {
 	if m.scanner != nil {
 		m.scanner.Close()
+		m.scanner.Index.Close()
 		m.mu.Lock()
 		m.baseline = nil
 		m.mu.Unlock()

@@ -89,7 +89,7 @@ func (m *Manager) Begin(ctx context.Context, session string, turn int, scope Sco
 		uncovered error
 	)
 	if scope.Commands {
-		note, uncovered = m.awaitBaseline(ctx, w)
+		note, uncovered = m.awaitBaseline(ctx, w, scope)
 	}
 	_ = os.MkdirAll(string(w.shared()), 0o700) // for the lock; the lease reports a failure
 	if _, err := m.lock(ctx); err != nil {

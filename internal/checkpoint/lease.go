@@ -126,7 +126,7 @@ func (m *Manager) recoverLease(ctx context.Context, w *workspace, l *lease) (err
 	}
 	if seen.before.Files != nil {
 		scanner := m.newScanner(w, seen.repo)
-		scanner.MaxEntries = max(m.limits.entries, m.limits.watched)
+		scanner.Index, scanner.MaxEntries = l.index, max(m.limits.entries, m.limits.watched)
 		var after snapshot.Snapshot
 		after, err = scanner.Scan(ctx, seen.before, snapshot.Options{Hold: true, Partial: true})
 		if ctx.Err() != nil {
@@ -135,9 +135,14 @@ func (m *Manager) recoverLease(ctx context.Context, w *workspace, l *lease) (err
 			seen.after = after
 		}
 	}
+	const stopped = "The program stopped in the middle of a tool call. "
+	isCompared := seen.before.Files != nil && err == nil
 	for _, group := range bySession(batches) {
 		r, failure := w.changesOf(ctx, group, seen)
-		r.To, r.Note = r.From, "The program stopped in the middle of a tool call. Files that went missing since then are put back; other changes since then are left alone, unless you force them."
+		r.To, r.Note = r.From, stopped+"Files that went missing since then are put back; other changes since then are left alone, unless you force them."
+		if hasCommands(group) && !isCompared {
+			r.Note = stopped + noteFailed
+		}
 		for i, c := range r.Changes {
 			if c.After.Exists() {
 				r.Changes[i].Risk = riskInterrupted

@@ -124,6 +124,30 @@ func TestSlowBaselineLetsTheCommandRun(t *testing.T) {
 	wantContains(t, p.rewind("s", 1, "delete late"), noteTooSlow)
 }
 
+func TestJobIsCoveredUntilItsTurnEnds(t *testing.T) {
+	p := newProject(t, "echo old > a")
+	turnEnded, endCall := make(chan struct{}), p.begin("s", 1)
+	_, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true, Until: turnEnded})
+	must(t, err)
+	endCall()
+	p.shell("rm a")
+	p.run(1, "echo 1 > edit", "edit")
+	p.shell("echo 1 > late")
+	close(turnEnded)
+	must(t, p.Settle(t.Context()))
+	p.shell("echo 1 > hand")
+	wantContains(t, p.rewind("s", 1, "create a; delete edit; delete late"), noteJob)
+}
+
+func TestJobDoesNotWaitForASlowBaseline(t *testing.T) {
+	p, _, release := stalled(t)
+	defer release()
+	p.limits.baselineTimeout = time.Hour
+	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true, Until: t.Context().Done()})
+	wantContains(t, fmt.Sprint(err), "not ready")
+	end()
+}
+
 func TestCloseCancelsWarming(t *testing.T) {
 	p, reached, release := stalled(t)
 	p.Warm()

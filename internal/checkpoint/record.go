@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -70,8 +71,10 @@ func (m *Manager) recordChanges(ctx context.Context, w *workspace, scan bool) (e
 		err = errors.Join(err, failure)
 	}
 	m.current = seen.after
-	if m.scanner != nil && m.lease != nil {
-		err = errors.Join(err, m.lease.index.Save(m.current))
+	// Damage can have hidden changes from the comparison.
+	err = cmp.Or(err, seen.before.Err())
+	if err == nil && m.scanner != nil && m.lease != nil {
+		err = m.lease.index.Save(m.current)
 	}
 	m.schedulePruning(w)
 	if err != nil {

@@ -53,7 +53,7 @@ func (x *Index) Save(s Snapshot) error {
 	if x.saved != nil && *x.saved == s {
 		return s.Err()
 	}
-	if x.log == nil || x.saved != nil && ChangedAt(x.Path) == 0 {
+	if x.log == nil {
 		x.beginLog()
 	}
 	err := x.log.commit(s)
@@ -66,6 +66,14 @@ func (x *Index) Save(s Snapshot) error {
 	}
 	x.saved = &s
 	return nil
+}
+
+// IsLost reports whether someone has deleted the file, or cut it short, since a snapshot was saved in it.
+func (x *Index) IsLost() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	seen, _ := stampAt(directory{}, x.Path)
+	return x.saved != nil && seen.Size < x.log.fileSize()
 }
 
 // dropUnused frees the room that a failed scan from s has taken, if that began the log.

@@ -126,6 +126,12 @@ func (l *treeLog) body(offset, size int64) string {
 	return ""
 }
 
+func (l *treeLog) fileSize() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.written
+}
+
 func (l *treeLog) readError() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
