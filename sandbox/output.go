@@ -89,8 +89,7 @@ func (o *output) expect(matches func(string) bool) (met func() bool, stop func()
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		open := o.decoder.peek()
-		e.met = e.met || open != "" && matches(open)
-		return e.met
+		return e.met || open != "" && matches(open)
 	}
 	return met, func() {
 		o.mu.Lock()

@@ -100,7 +100,8 @@ func (p *Process) Take() Output { return p.output.take() }
 // Tail returns at most the last n bytes of the output so far.
 func (p *Process) Tail(n int) string { return p.output.tail(n) }
 
-// Expect passes the output that has not been taken to matches, in pieces of whole lines, until stop is called. Met reports whether any has matched.
+// Expect passes the output that has not been taken to matches, in pieces of whole lines, until stop is called. Met reports whether any has matched,
+// or the text that may still change does so now.
 func (p *Process) Expect(matches func(text string) bool) (met func() bool, stop func()) {
 	return p.output.expect(matches)
 }

@@ -75,3 +75,25 @@ func TestUntilIgnoresTheEchoOfInput(t *testing.T) {
 	s.succeeds(RunShell(), runShellArgs{Command: "read -p '> '; sleep 600", TTY: true})
 	s.succeeds(ShellJob(), shellJobArgs{ID: 1, Action: "write", Input: "echo done", Until: "done", TimeoutSeconds: 1}, "no new output matched")
 }
+
+func TestUntilWaitsForTheNextPrompt(t *testing.T) {
+	s, _ := newShellScratch(t)
+	s.succeeds(RunShell(), runShellArgs{Command: "while read -p '> '; do sleep 0.4; echo answered; done", TTY: true, Until: "> "})
+	for _, input := range []string{"work", ""} {
+		s.succeeds(ShellJob(), shellJobArgs{ID: 1, Action: "write", Input: input, Until: ">"}, "answered\n> ")
+	}
+}
+
+func TestOnlyTheEchoIsLeftOut(t *testing.T) {
+	for _, c := range [][3]string{
+		{"(gdb) b\nbreak\n(gdb) ", "b", "break\n(gdb) "},
+		{"Sure?\nready\n", "y", "Sure?\nready\n"},
+		{"PIN:\n> ls\nls\n", "1234\nls\n", "PIN:\nls\n"},
+		{"> a\n1\n>\n> b\n> ", "a\n\nb", "1\n> "},
+		{">\nanswer\n> ", "\n", "answer\n> "},
+	} {
+		if got := withoutEcho(c[0], c[1], "> "); got != c[2] {
+			t.Errorf("%q after typing %q: got %q", c[0], c[1], got)
+		}
+	}
+}

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/zettcode/zettcode/sandbox"
 )
@@ -67,24 +70,52 @@ func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Du
 }
 
 // expect returns the condition that new output has the pattern, as a regular expression or as it stands, and that what comes with it has arrived.
-// The echo of typed text does not count.
 func expect(process *sandbox.Process, pattern, typed string) (ready func() bool, stop func()) {
 	expression, err := regexp.Compile("(?m)" + pattern)
+	last := process.Tail(progressBytes)
+	prompt := last[strings.LastIndexByte(last, '\n')+1:]
 	met, stop := process.Expect(func(text string) bool {
-		for line := range strings.Lines(typed) {
-			if line = strings.TrimSpace(line); line != "" {
-				text = strings.Replace(text, line, "", 1)
-			}
-		}
+		text = withoutEcho(text, typed, prompt)
 		return strings.Contains(text, pattern) || err == nil && expression.MatchString(text)
 	})
 	var since time.Time
 	return func() bool {
-		if since.IsZero() && met() {
+		// An old prompt matches until the echo arrives.
+		if !met() {
+			since = time.Time{}
+		} else if since.IsZero() {
 			since = time.Now()
 		}
 		return !since.IsZero() && (process.Idle(30*time.Millisecond) || time.Since(since) > 200*time.Millisecond)
 	}, stop
+}
+
+// withoutEcho leaves out the lines that show typed text, with the prompts that it was typed at.
+func withoutEcho(text, typed, prompt string) string {
+	if typed == "" {
+		return text
+	}
+	var rest strings.Builder
+	awaited := slices.Collect(strings.Lines(typed))
+	for line := range strings.Lines(text) {
+		// A password has no echo, so any of the typed lines may come next.
+		if i := slices.IndexFunc(awaited, func(typed string) bool { return isEcho(line, typed, prompt) }); i >= 0 {
+			awaited = awaited[i+1:]
+		} else {
+			rest.WriteString(line)
+		}
+	}
+	return rest.String()
+}
+
+func isEcho(line, typed, prompt string) bool {
+	line, typed = strings.TrimSpace(line), strings.TrimSpace(typed)
+	if typed == "" {
+		return line == strings.TrimSpace(prompt)
+	}
+	before, found := strings.CutSuffix(line, typed)
+	last, _ := utf8.DecodeLastRuneInString(before)
+	return found && !unicode.IsLetter(last) // "ready" is no echo of "y"
 }
 
 // started returns the condition that a new job has said what it has to say at its start.
