@@ -102,3 +102,20 @@ func TestUndoCoversAJobThatOutlivesItsCallUntilTheRunEnds(t *testing.T) {
 	equal(t, "files", p.read("late")+","+p.read("mine"), ",the user's")
 	holds(t, fmt.Sprint(rewound), "went on as a job")
 }
+
+func TestOnlyTheModelsCommandIsTakenForAPatch(t *testing.T) {
+	const command = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: added\n+x\n*** End Patch\nEOF"
+	p := newProject(t)
+	session := p.open(obedient()).Session()
+	must(session.Prompt(t.Context(), `run_shell {"command":"cat > typed","tty":true}`))
+	must(session.Prompt(t.Context(), typeInto(1, command)))
+	eventually(t, "the job has the input", func() bool { return p.read("typed") == command+"\n" })
+
+	const own = "apply_patch() { cat >> given; }; " + command
+	events := watch(t, session)
+	check(t, session.SendCommand(own))
+	until[messages.Finished](events)
+	must(zettcode.Wait(session.Run(t.Context(), zettcode.Request{Prompt: `shell_job {"id":1,"action":"kill"}`, Check: own})))
+	equal(t, "patches that the user's function got", strings.Count(p.read("given"), "Begin Patch"), 2)
+	equal(t, "added", p.read("added"), "")
+}
