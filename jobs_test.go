@@ -119,3 +119,24 @@ func TestOnlyTheModelsCommandIsTakenForAPatch(t *testing.T) {
 	equal(t, "patches that the user's function got", strings.Count(p.read("given"), "Begin Patch"), 2)
 	equal(t, "added", p.read("added"), "")
 }
+
+func TestAnOldIDNamesNoNewJobAfterAResume(t *testing.T) {
+	const start = `run_shell {"command":"echo up; sleep 600","until":"up"}`
+	p, ctx := newProject(t), t.Context()
+	client := p.open(obedient())
+	holds(t, must(client.Prompt(ctx, start)).Text, "job 1 is running")
+	check(t, client.Close())
+
+	client = p.open(obedient(), zettcode.WithContinue())
+	holds(t, must(client.Prompt(ctx, start)).Text, "job 2 is running")
+	holds(t, must(client.Prompt(ctx, `shell_job {"id":1,"action":"kill"}`)).Text, "there is no job 1", "before a resume")
+	for range 4 {
+		must(client.Prompt(ctx, `run_shell {"command":"seq 300"}`))
+	}
+	check(t, client.Close())
+	client = p.open(with(scripted.New(scripted.Say("A summary."))), zettcode.WithContinue())
+	check(t, client.Session().Compact(ctx, ""))
+	check(t, client.Close())
+
+	holds(t, must(p.open(obedient(), zettcode.WithContinue()).Prompt(ctx, start)).Text, "job 3 is running")
+}

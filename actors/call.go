@@ -54,7 +54,7 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 	message := &messages.Message{
 		Role:   messages.RoleTool,
 		Parts:  []messages.Part{messages.Text(result.Text)},
-		Result: &messages.ToolResult{CallID: c.ID, Name: c.Name, IsError: result.IsError, Display: result.Display, Seen: result.Seen, Compact: result.Compact, Waited: result.Waited},
+		Result: &messages.ToolResult{CallID: c.ID, Name: c.Name, IsError: result.IsError, Display: result.Display, Seen: result.Seen, Compact: result.Compact, Waited: result.Waited, Job: result.Job},
 	}
 	for _, image := range result.Images {
 		message.Parts = append(message.Parts, messages.Part{Kind: messages.PartImage, Image: &image})

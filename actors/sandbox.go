@@ -86,6 +86,8 @@ type (
 		err     error
 	}
 	listJobs struct{ reply reply[[]job] }
+	// skipJobIDs keeps the ids that a resumed conversation knows from naming new jobs.
+	skipJobIDs struct{ last int }
 	// endCommands ends the confined commands of a session.
 	endCommands struct{ session string }
 )
@@ -94,6 +96,7 @@ func (startProcess) toSandbox()  {}
 func (detachProcess) toSandbox() {}
 func (adoptProgram) toSandbox()  {}
 func (listJobs) toSandbox()      {}
+func (skipJobIDs) toSandbox()    {}
 func (endCommands) toSandbox()   {}
 
 // sandboxActor owns every child process. Its crash kills them all, and it starts again.
@@ -137,6 +140,8 @@ func (a *sandboxActor) receive(message sandboxMessage) {
 	case listJobs:
 		a.adoptServers()
 		m.reply.ok(slices.Clone(a.jobs))
+	case skipJobIDs:
+		*a.lastID = max(*a.lastID, m.last)
 	case endCommands:
 		a.runner.EndSession(m.session)
 	default:

@@ -62,6 +62,7 @@ func spawnSession(above parent, state *persistentState, loaded stored, stopped f
 		if first != nil {
 			s.conversation.rebuild(*first)
 			first = nil
+			s.sandbox.tell(skipJobIDs{s.conversation.machine.LastJob()})
 		} else {
 			s.paused = &paused{}
 			s.reload(info)

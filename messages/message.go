@@ -79,6 +79,8 @@ type Compaction struct {
 	// Requests are the user's words among the replaced messages, oldest first.
 	Requests []string `json:"requests,omitempty"`
 	Todos    []Todo   `json:"todos,omitempty"`
+	// LastJob is the highest id of a job that the conversation has named.
+	LastJob int `json:"last_job,omitempty"`
 	// TokensBefore and TokensAfter estimate the size of a request.
 	TokensBefore int `json:"tokens_before"`
 	TokensAfter  int `json:"tokens_after"`

@@ -78,6 +78,8 @@ type ToolResult struct {
 	Compact bool `json:"compact,omitempty"`
 	// Waited marks a call that waited for something, which is no loop however often it is repeated.
 	Waited bool `json:"waited,omitempty"`
+	// Job is the id of the job that the result names, if any.
+	Job int `json:"job,omitempty"`
 	// Command is the user's command, on messages of [KindShell].
 	Command *ToolCall `json:"command,omitempty"`
 }

@@ -164,6 +164,7 @@ func (j job) report(remark string) Result {
 	return Result{
 		Text:    withNotes(output, append([]string{remark + note}, sandboxNotes(j.process)...)...),
 		IsError: status.Code != 0 && !errors.Is(status.Cause, errJobKilled),
+		Job:     j.id,
 		Waited:  !done && output != "" && !j.process.WaitsForInput(),
 		Display: messages.Display{Summary: summary, Quiet: output == ""},
 	}

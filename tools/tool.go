@@ -124,6 +124,8 @@ type Result struct {
 	Compact bool
 	// Unfinished is closed when a command that outlives the call ends. Undo covers it until then, or until the run ends.
 	Unfinished <-chan struct{} `json:"-"`
+	// Job is the id of the job that the result names, if any.
+	Job int
 	// Waited marks a call that waited for something. Repeating it with the same result does not count as a loop.
 	Waited bool
 }

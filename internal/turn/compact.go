@@ -129,6 +129,7 @@ func (m *Machine) Summarised(summary string, usage messages.Usage) []Effect {
 		Summary:      shorten(strings.TrimSpace(summary), cut.budget, "cut"),
 		Requests:     keptRequests(cut, len(current)),
 		Todos:        m.history.todos,
+		LastJob:      m.history.lastJob,
 		TokensBefore: m.history.tokens(r.Limits.Overhead),
 	}
 	message := messages.User(messages.Text(describe(compaction)))

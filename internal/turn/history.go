@@ -17,6 +17,7 @@ type history struct {
 	todos    []messages.Todo
 	lastSeq  int
 	lastRun  string
+	lastJob  int
 	bearings bearings
 	reads    reads
 
@@ -32,6 +33,7 @@ func (h *history) add(message *messages.Message) {
 		h.open = message.Calls()
 	case messages.RoleTool:
 		h.noteRead(message)
+		h.lastJob = max(h.lastJob, message.Result.Job)
 		h.open = slices.DeleteFunc(h.open, func(call *messages.ToolCall) bool { return call.ID == message.Result.CallID })
 	}
 	if !message.Aside || message.IsRequest() {
@@ -64,7 +66,7 @@ func (h *history) replaceOlder(summary *messages.Message) {
 		}
 	}
 	h.reads.forget(summary.Compaction.KeepFrom)
-	h.visible, h.todos = visible, summary.Compaction.Todos
+	h.visible, h.todos, h.lastJob = visible, summary.Compaction.Todos, max(h.lastJob, summary.Compaction.LastJob)
 	h.estimate, h.counted = size(visible), 0
 	h.bearings = bearings{summary.Bearings, summary.Bearings}
 }
@@ -106,6 +108,9 @@ func (h *history) tokens(overhead int) int {
 
 // Counted returns the provider's count for the conversation's latest request, or zero.
 func (m *Machine) Counted() int { return m.history.counted }
+
+// LastJob returns the highest id of a job that the conversation has named, or zero.
+func (m *Machine) LastJob() int { return m.history.lastJob }
 
 // Breakdown says what fills the window. System and tools are their sizes in tokens.
 func (m *Machine) Breakdown(system, tools int) (total int, shares []messages.ContextShare) {
