@@ -46,9 +46,10 @@ var cases = map[string]struct{ noise, finding string }{
 		"a.c:NUMBER:5: warning: unused variable 'NAME'\n  NUMBER | int NAME;\n      |     ^~~~",
 		"a.c: In function 'sum':\na.c:7:9: error: 'b' undeclared\n    7 | return b;\n      |        ^\n",
 	},
-	"a rare line":       {"12:00:NUMBER GET /item/NUMBER took NUMBER ms", "12:00:07 the pool is exhausted\n"},
-	"a rare origin":     {"INFO loaded NAME", "NOTICE the pool is exhausted\n"},
-	"errors that recur": {"ERROR connection NUMBER refused, retrying", "panic: nil map\n\ngoroutine 1 [running]:\nmain.sum()\n"},
+	"a failure that names a pass": {"ok NUMBER - NAME", "not ok 7 - a review is PASSED on\n"},
+	"a rare line":                 {"12:00:NUMBER GET /item/NUMBER took NUMBER ms", "12:00:07 the pool is exhausted\n"},
+	"a rare origin":               {"INFO loaded NAME", "NOTICE the pool is exhausted\n"},
+	"errors that recur":           {"ERROR connection NUMBER refused, retrying", "panic: nil map\n\ngoroutine 1 [running]:\nmain.sum()\n"},
 }
 
 func TestAFindingIsShownWithItsContext(t *testing.T) {
@@ -102,4 +103,11 @@ func FuzzExcerpt(f *testing.F) {
 			t.Errorf("%d bytes cover %d of %d lines", len(got), next-1, len(log))
 		}
 	})
+}
+
+func TestAnExpectationIsShownAmongLinesThatAreAllRare(t *testing.T) {
+	const finding = "expected 3 to equal 4\n"
+	if noise := many("NAME loaded", 2000); !strings.Contains(excerptOf(noise+finding+noise), finding) {
+		t.Error("it is left out")
+	}
 }

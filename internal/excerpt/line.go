@@ -34,17 +34,21 @@ func classify(raw []byte) kind {
 	}
 	switch {
 	case starts("=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- PASS", "--- SKIP", "ok ", "ok\t", "?  ", "PASS", "✓", "✔", "√", "○", "# Subtest",
-		"Compiling ", "Checking ", "Downloading ", "Downloaded ", "Collecting ", "Requirement already", "go: downloading"),
-		has(" PASSED", " SKIPPED", "... ok", "... ignored", "%] Building "):
+		"Compiling ", "Checking ", "Downloading ", "Downloaded ", "Collecting ", "Requirement already", "go: downloading"):
 		return routine
 	case starts("--- FAIL", "FAIL", "not ok", "✕", "✗", "✖", "×", "E  ", "panic:", "fatal error:", "error:", "error[", "Traceback (", "WARNING: DATA RACE"),
 		starts("● ") && !starts("● Console"), starts("___") && strings.HasSuffix(line, "___") && has(" "),
-		has(" FAILED", ": error", ": fatal error", " error TS", "panicked at", "AssertionError", "undefined reference", ": *** ", "Segmentation fault"):
+		has(" FAILED"):
+		return failure
+	case has(" PASSED", " SKIPPED", "... ok", "... ignored", "%] Building "):
+		return routine
+	// These may be in the name of a test that passes.
+	case has(": error", ": fatal error", " error TS", "panicked at", "AssertionError", "undefined reference", ": *** ", "Segmentation fault"):
 		return failure
 	}
 	line = strings.ToLower(line)
 	switch {
-	case has("error", "fail", "exception", "fatal", "panic", "timed out"):
+	case has("error", "fail", "exception", "fatal", "panic", "timed out", "expected", "assert"):
 		return trouble
 	case has("warn"):
 		return warning
