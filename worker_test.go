@@ -190,3 +190,23 @@ func BenchmarkManyTasksOnAWorker(b *testing.B) {
 	b.ReportMetric(float64(b.N*tasks*calls)/b.Elapsed().Seconds(), "calls/s")
 	b.ReportMetric(megabytes(), "MB")
 }
+
+func TestAWorkersJobTakesInputAndItsFetchRunsAtHome(t *testing.T) {
+	p, w := newProject(t), startWorker(t, "far", zettcode.Full)
+	p.repository("f", "text")
+	port, _ := ownSite(t)
+	var asked []string
+	client := p.open(using(w.Worker), zettcode.WithPermission(zettcode.Ask), with(cast(map[string][]scripted.Reply{
+		"go": {delegate(`,"worker":"far"`, "child")},
+		"child": {
+			scripted.Call("run_shell", `{"command":"read -p 'Name: ' name; echo $name > made","tty":true}`),
+			scripted.Call("shell_job", `{"id":1,"action":"write","input":"typed"}`), webFetch("127.0.0.1" + port),
+		},
+	})), zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
+		asked = append(asked, fmt.Sprintf("%d %s %v", approval.Job, approval.Host, strings.HasPrefix(approval.Reason, "On the worker")))
+		return messages.Allow
+	}))
+	holds(t, must(client.Prompt(t.Context(), "go")).Text, "job 1 waits for input", "job 1 has ended", "# Own site")
+	equal(t, "made", p.read("made"), "typed\n")
+	equal(t, "asked", strings.Join(asked, ", "), "0  true, 1  true, 0 127.0.0.1 false")
+}

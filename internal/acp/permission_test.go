@@ -10,6 +10,7 @@ import (
 	protocol "github.com/coder/acp-go-sdk"
 
 	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/providers/scripted"
 	"github.com/zettcode/zettcode/tools"
 )
@@ -116,4 +117,20 @@ func TestAHostAsksInARowOfItsOwn(t *testing.T) {
 	calls := s.view().calls
 	equal(t, request.ToolCall.ToolCallId, calls[1].ToolCallId)
 	equal(t, calls[0].Status+calls[1].Status, "completedcompleted")
+}
+
+func TestInputToAJobAsksAndTheCheckHasARow(t *testing.T) {
+	s := newProject(t).connect(asking, zettcode.Configure(func(c *config.Config) { c.Check = "grep typed made" }), script(
+		scripted.Call("run_shell", `{"command":"read -p 'Name: ' name; echo $name > made","tty":true}`),
+		scripted.Call("shell_job", `{"id":1,"action":"write","input":"typed"}`), scripted.Say("Done."),
+	)).open()
+	stop := s.begin("go")
+	<-s.asked
+	s.pick("once")
+	request := <-s.asked
+	equal(t, optionIDs(request), "once run reject ")
+	s.holds(asJSON(request), "Typing into job 1", "```\\ntyped", "Input to a running program")
+	s.pick("once")
+	equal(t, <-stop, protocol.StopReasonEndTurn)
+	s.holds(asJSON(s.view().calls[2]), "Checked with grep typed made", "completed")
 }
