@@ -15,7 +15,7 @@ const (
 	// kept is how much output can always be had whole. Of more, half of this remains of each end.
 	kept = 128 << 10
 	// spillBytes bounds the file with a command's output.
-	spillBytes = 128 << 20
+	spillBytes = 16 << 20
 )
 
 // Output is what a command wrote to standard output and standard error, as plain text.

@@ -79,7 +79,7 @@ func (e *Env) savedOutput(process *sandbox.Process, output sandbox.Output, done 
 	}
 	if output.Capped {
 		saved = fmt.Sprintf("Of %d MB, only the end and the first %d MB were kept. Use read_file or grep on those, in %s", output.Size>>20, output.Saved>>20, output.File)
-		missing = "\n" + tail(long.end, excerptBytes, pageLines)
+		missing = "\n" + tail(long.end, pageBytes, pageLines)
 	}
 	long.save = func() string { return saved }
 	long.open = func() io.Reader {
