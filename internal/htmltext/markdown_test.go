@@ -22,6 +22,8 @@ func TestMarkdown(t *testing.T) {
 		{"links", `<a class=x HREF = '../b c?x=1&copy=2&amp;y'>b</a> <a href="javascript:f()">f</a> <a href=#top>top</a> <a href=/e></a>`,
 			"[b](https://a.test/b%20c?x=1&copy=2&y) f top"},
 		{"base", `<base href="//b.test/x/"><img src=i.png alt=Plot><img src=j.png><img alt=d src="data:image/png;base64,AA">`, "![Plot](https://b.test/x/i.png)"},
+		{"refresh", `<meta name=viewport content="width=1"><meta http-equiv=refresh content=30><meta http-equiv=Refresh content="0; URL='new?a=1&amp;b'">`,
+			"[The page redirects here](https://a.test/docs/new?a=1&b)"},
 		{"repeated link", "<a href=t>T</a> <a href=t>T</a>", "[T](https://a.test/docs/t) T"},
 		{"card", "<a href=/c><h2>Card</h2><p>about</a>", "[Card about](https://a.test/c)"},
 		{"code", "<pre><code class='hl language-go'>\nif a &lt; b {\n\n\n\t<a href=f>f</a>(\"```\")\n}\n</code></pre>", "````go\nif a < b {\n\n\n\tf(\"```\")\n}\n````"},

@@ -80,7 +80,10 @@ func (p *parser) add(n *node) {
 // start first ends the elements whose end tags a page may leave out.
 func (p *parser) start(n *node, empty bool) {
 	switch n.tag {
-	case "html", "head", "body", "thead", "tbody", "tfoot", "meta", "link", "col", "source", "track", "wbr", "area", "embed", "param":
+	case "html", "head", "body", "thead", "tbody", "tfoot", "link", "col", "source", "track", "wbr", "area", "embed", "param":
+		return
+	case "meta":
+		p.addRedirect(n)
 		return
 	case "base":
 		p.base = n.attribute("href")
@@ -105,6 +108,15 @@ func (p *parser) start(n *node, empty bool) {
 	p.add(n)
 	if !empty && len(p.open) < maxDepth {
 		p.open = append(p.open, n)
+	}
+}
+
+// addRedirect shows where a refresh leads, which is how static sites move a page.
+func (p *parser) addRedirect(meta *node) {
+	_, target, _ := strings.Cut(meta.attribute("content"), "=")
+	if target = strings.Trim(target, spaces+`"'`); target != "" && strings.EqualFold(meta.attribute("http-equiv"), "refresh") {
+		link := &node{tag: "a", source: ` href="` + html.EscapeString(target) + `"`, children: []*node{{source: "The page redirects here"}}}
+		p.add(&node{tag: "p", children: []*node{link}})
 	}
 }
 
