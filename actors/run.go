@@ -252,6 +252,8 @@ func (r *run) takeOutcome(o modelOutcome) []turn.Effect {
 		return machine.Failed(turn.Failure{Err: o.err, Overflow: models.IsOverflow(o.err), Partial: r.events.run.text.String(), Usage: o.reply.Usage})
 	case o.toolbox == nil:
 		return machine.Summarised(o.reply.Message.Text(), o.reply.Usage)
+	case o.reply.Stop == messages.StopRefused:
+		return machine.Refused(o.reply.Message.Text(), o.reply.Refusal, o.reply.Usage)
 	default:
 		r.toolbox, r.originals = o.toolbox, o.originals
 		r.events.publish(messages.Streamed{})

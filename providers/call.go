@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/zettcode/zettcode/internal/logging"
@@ -15,7 +16,7 @@ import (
 
 const (
 	maxAttempts = 6
-	// fewAttempts is for failures that seldom clear: an empty reply, a server that is not there.
+	// fewAttempts is for failures that seldom clear: an empty or unusable reply, a server that is not there.
 	fewAttempts = 3
 
 	firstWait = 500 * time.Millisecond
@@ -43,12 +44,18 @@ func Call(ctx context.Context, p Provider, request Request, emit func(messages.E
 	for attempt := 1; ; attempt++ {
 		reply, err := p.Stream(ctx, request, emit)
 		reply = clean(reply, hasCall)
-		if err == nil && !reply.isEmpty() {
+		if err == nil {
+			err = reply.check(request)
+		}
+		if err == nil {
 			warnOfLostPrompt(request, tokens, reply.Usage.InputTokens, emit)
 			return reply, nil
 		}
 		if ctx.Err() != nil {
 			return reply, ctx.Err()
+		}
+		if failure, ok := errors.AsType[*Error](err); ok && failure.note != "" {
+			request.Messages = append(slices.Clip(history), messages.User(messages.Text(failure.note)))
 		}
 		retry, err := nextAttempt(attempt, err)
 		if err != nil {
@@ -64,10 +71,10 @@ func Call(ctx context.Context, p Provider, request Request, emit func(messages.E
 	}
 }
 
-// nextAttempt plans the retry after an error, or after an empty reply if err is nil. Its error ends the call.
+// nextAttempt plans the retry after an error. Its error ends the call.
 func nextAttempt(attempt int, err error) (messages.Retrying, error) {
-	failure := &Error{Kind: KindTransient, Message: "The model gave an empty reply. Rephrase the request, or try another model.", attempts: fewAttempts}
-	if err != nil && (!errors.As(err, &failure) || !failure.Retryable()) {
+	failure, ok := errors.AsType[*Error](err)
+	if !ok || !failure.Retryable() {
 		return messages.Retrying{}, err
 	}
 	limit, final := cmp.Or(failure.attempts, maxAttempts), *failure

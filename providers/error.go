@@ -30,6 +30,15 @@ type Error struct {
 
 	// attempts lowers the number of attempts for a failure that seldom clears.
 	attempts int
+	// note tells the model, at the next attempt, what was wrong with its reply.
+	note string
+}
+
+// Unusable returns the error for a reply that arrived but must not be acted on. [Call] asks again
+// twice. The cause is a sentence for the user, and the advice tells the model what to do better.
+func Unusable(cause, advice string) *Error {
+	return &Error{Kind: KindTransient, Message: cause + " If it goes on, try another model.", attempts: fewAttempts,
+		note: "[Note from zettcode: your last reply was discarded, because " + advice + "]"}
 }
 
 func (e *Error) Error() string { return e.Message }

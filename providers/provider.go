@@ -40,6 +40,8 @@ type Reply struct {
 	Message *messages.Message
 	// Stop is StopDone, StopLength or StopRefused. Whether tools run is decided by the content.
 	Stop messages.Stop
+	// Refusal is the server's reason for StopRefused, if it gave one.
+	Refusal string
 	// Usage holds the four token counts, which are zero if the provider sent none.
 	Usage messages.Usage
 }

@@ -27,6 +27,9 @@ func clean(reply Reply, hasCall func(id string) bool) Reply {
 	message.Role = messages.RoleAssistant
 	message.Parts = slices.DeleteFunc(slices.Clone(message.Parts), isBlank)
 	reply.Message, reply.Stop = &message, cmp.Or(reply.Stop, messages.StopDone)
+	if reply.Stop == messages.StopRefused {
+		message.Parts = slices.DeleteFunc(message.Parts, func(part messages.Part) bool { return part.Kind == messages.PartCall })
+	}
 
 	used := map[string]bool{}
 	for i, part := range message.Parts {
@@ -87,7 +90,15 @@ func canonicalObject(raw []byte) (json.RawMessage, error) {
 	return object, nil
 }
 
-// isEmpty reports whether a cleaned reply ended normally with neither text nor a call.
-func (r Reply) isEmpty() bool {
-	return r.Stop == messages.StopDone && len(withoutBlanks(r.Message).Parts) == 0
+// check returns an error for a cleaned reply that ended normally, and yet is neither an answer nor a call.
+func (r Reply) check(request Request) error {
+	switch {
+	case r.Stop != messages.StopDone:
+	case len(withoutBlanks(r.Message).Parts) == 0:
+		return &Error{Kind: KindTransient, Message: "The model gave an empty reply. Rephrase the request, or try another model.", attempts: fewAttempts}
+	case len(request.Tools) > 0 && r.Message.Calls() == nil && endsInUnparsedCall(r.Message.Text(), request):
+		return Unusable("The model wrote a tool call as text. Check that the server's tool call parser is on and fits the model.",
+			"it had a tool call as text, where it does nothing. Make a real tool call, or put markup that you only quote in a code block.")
+	}
+	return nil
 }

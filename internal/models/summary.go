@@ -45,7 +45,7 @@ func (m Model) Summarise(ctx context.Context, job turn.Summarise, emit func(mess
 			overflows++
 		case err != nil:
 			return providers.Reply{Usage: spent}, err
-		case strings.TrimSpace(reply.Message.Text()) == "":
+		case reply.Stop == messages.StopRefused || strings.TrimSpace(reply.Message.Text()) == "":
 			return providers.Reply{Usage: spent}, errors.New("the model wrote no summary")
 		default:
 			summary, rest = reply, rest[taken:]

@@ -151,13 +151,20 @@ func (m *Machine) Replied(reply *messages.Message, stop messages.Stop) []Effect 
 		return append(effects, RunTools{Calls: calls})
 	case stop == messages.StopLength:
 		return append(effects, m.end(stop, errors.New(`the reply hit the model's output limit. Say "continue", lower the effort, or raise max_output_tokens`))...)
-	case stop == messages.StopRefused:
-		return append(effects, m.end(stop, errors.New("the provider withheld the reply. Put the request in other words, or try another model"))...)
 	case len(m.steering) > 0 && r.Steerable || r.cancelled:
 		return append(effects, m.next()...)
 	default:
 		return append(effects, m.finish()...)
 	}
+}
+
+// Refused takes a reply that the provider withheld, and its reason, which may be empty. Models never see what had arrived.
+func (m *Machine) Refused(text, reason string, usage messages.Usage) []Effect {
+	if reason != "" {
+		reason = " (" + reason + ")"
+	}
+	err := fmt.Errorf("the provider withheld the reply%s. Put the request in other words, or try another model", reason)
+	return append([]Effect{m.recordPartial(text, usage)}, m.end(messages.StopRefused, err)...)
 }
 
 // Failure is a model call that gave no reply.
@@ -173,12 +180,7 @@ type Failure struct {
 // Failed takes the failure of a model call or of a summary.
 func (m *Machine) Failed(failure Failure) []Effect {
 	r := m.run
-	var shown []*messages.Message
-	if strings.TrimSpace(failure.Partial) != "" {
-		r.text = failure.Partial
-		shown = append(shown, aborted(r.text))
-	}
-	effects := []Effect{m.record(failure.Usage, shown...)}
+	effects := []Effect{m.recordPartial(failure.Partial, failure.Usage)}
 	switch {
 	case r.cancelled:
 		return append(effects, m.end(messages.StopCancelled, nil)...)
@@ -191,6 +193,15 @@ func (m *Machine) Failed(failure Failure) []Effect {
 		}
 	}
 	return append(effects, m.end(messages.StopError, failure.Err)...)
+}
+
+// recordPartial keeps for people the text of a reply that does not count.
+func (m *Machine) recordPartial(text string, usage messages.Usage) Effect {
+	if strings.TrimSpace(text) == "" {
+		return m.record(usage)
+	}
+	m.run.text = text
+	return m.record(usage, aborted(text))
 }
 
 func aborted(text string) *messages.Message {

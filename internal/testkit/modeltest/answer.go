@@ -94,13 +94,15 @@ func (a *answer) newID(prefix string) string {
 	return fmt.Sprintf("%s_%d", prefix, a.server.lastID.Add(1))
 }
 
-// reason picks an API's word for why the reply ends.
+// reason picks an API's word for why the reply ends. A Stop that is none of the three is sent as it is.
 func (a *answer) reason(done, calls, length, refused string) string {
 	switch {
 	case a.Stop == messages.StopLength:
 		return length
 	case a.Stop == messages.StopRefused:
 		return refused
+	case a.Stop != "" && a.Stop != messages.StopDone:
+		return string(a.Stop)
 	case len(a.Calls) > 0:
 		return calls
 	}
@@ -168,10 +170,13 @@ func (a *answer) responses() {
 			"function_call_arguments", slices.Values([]string{string(call.Arguments)}), object{"arguments": string(call.Arguments)})
 	}
 	a.beforeEnd()
-	status := a.reason("completed", "completed", "incomplete", "incomplete")
+	status, reason := "completed", a.reason("", "", "max_output_tokens", "content_filter")
+	if reason != "" {
+		status = "incomplete"
+	}
 	response := object{"id": id, "status": status, "output": output, "usage": object{"total_tokens": a.Usage.InputTokens + a.Usage.OutputTokens,
 		"input_tokens": a.Usage.InputTokens, "output_tokens": a.Usage.OutputTokens, "input_tokens_details": a.cacheDetails()}}
-	if reason := a.reason("", "", "max_output_tokens", "content_filter"); reason != "" {
+	if reason != "" {
 		response["incomplete_details"] = object{"reason": reason}
 	}
 	a.send(object{"type": "response." + status, "response": response})
@@ -213,7 +218,10 @@ func (a *answer) anthropic() {
 		stop()
 	}
 	a.beforeEnd()
-	a.send(object{"type": "message_delta", "delta": object{"stop_reason": a.reason("end_turn", "tool_use", "max_tokens", "refusal")},
-		"usage": object{"output_tokens": u.OutputTokens}})
+	end := object{"stop_reason": a.reason("end_turn", "tool_use", "max_tokens", "refusal")}
+	if a.Stop == messages.StopRefused {
+		end["stop_details"] = object{"type": "refusal", "category": "cyber", "explanation": "The script declines."}
+	}
+	a.send(object{"type": "message_delta", "delta": end, "usage": object{"output_tokens": u.OutputTokens}})
 	a.send(object{"type": "message_stop"})
 }

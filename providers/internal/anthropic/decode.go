@@ -3,6 +3,7 @@ package anthropic
 import (
 	"cmp"
 	"io"
+	"strings"
 
 	"github.com/segmentio/encoding/json"
 
@@ -32,12 +33,19 @@ type piece struct {
 	Input       json.RawMessage `json:"input"`
 	PartialJSON string          `json:"partial_json"`
 	StopReason  string          `json:"stop_reason"`
+	StopDetails *stopDetails    `json:"stop_details"`
+}
+
+type stopDetails struct {
+	Category    string `json:"category"`
+	Explanation string `json:"explanation"`
 }
 
 type reply struct {
-	Content    []piece `json:"content"`
-	StopReason string  `json:"stop_reason"`
-	Usage      usage   `json:"usage"`
+	Content     []piece      `json:"content"`
+	StopReason  string       `json:"stop_reason"`
+	StopDetails *stopDetails `json:"stop_details"`
+	Usage       usage        `json:"usage"`
 }
 
 type usage struct {
@@ -85,7 +93,7 @@ func (d *decoder) Event(data []byte) error {
 		d.add(e.Index, e.Delta)
 	case "message_delta":
 		d.count(e.Usage)
-		return d.stop(e.Delta.StopReason)
+		d.stop(e.Delta.StopReason, e.Delta.StopDetails)
 	case "message_stop":
 		return io.EOF
 	}
@@ -104,7 +112,8 @@ func (d *decoder) Whole(data []byte) error {
 		d.start(i, content)
 	}
 	d.count(whole.Usage)
-	return d.stop(whole.StopReason)
+	d.stop(whole.StopReason, whole.StopDetails)
+	return nil
 }
 
 func (d *decoder) start(index int, content piece) {
@@ -144,19 +153,11 @@ func (d *decoder) count(later usage) {
 	d.draft.Usage = messages.Usage{InputTokens: u.Input + u.Read + u.Written, CacheReadTokens: u.Read, CacheWriteTokens: u.Written, OutputTokens: u.Output}
 }
 
-func (d *decoder) stop(reason string) error {
-	switch reason {
-	case "":
-	case "max_tokens":
-		d.draft.Stop = messages.StopLength
-	case "refusal":
-		d.draft.Stop = messages.StopRefused
-	case "model_context_window_exceeded":
-		return codec.APIError("the reply ended with " + reason)
-	default:
-		d.draft.Stop = messages.StopDone
+func (d *decoder) stop(reason string, details *stopDetails) {
+	if reason == "refusal" && details != nil {
+		d.draft.Refuse(strings.Trim(details.Category+": "+details.Explanation, ": "))
 	}
-	return nil
+	d.draft.End(reason)
 }
 
 func (d *decoder) Finish() {

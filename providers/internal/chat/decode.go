@@ -26,6 +26,7 @@ type choice struct {
 	Delta        *delta          `json:"delta"`
 	Message      *delta          `json:"message"`
 	FinishReason string          `json:"finish_reason"`
+	NativeReason string          `json:"native_finish_reason"`
 	Error        json.RawMessage `json:"error"`
 }
 
@@ -74,7 +75,6 @@ type usage struct {
 type decoder struct {
 	draft           *codec.Draft
 	reasoning, text *codec.Block
-	refused         bool
 	field           string
 	details         []*growingDetail
 	calls           map[callKey]*codec.Block
@@ -138,21 +138,11 @@ func (d *decoder) Event(data []byte) error {
 	if codec.IsSet(first.Error) {
 		return codec.APIError(first.Error)
 	}
-	return d.stop(first.FinishReason)
-}
-
-func (d *decoder) stop(reason string) error {
-	switch reason {
-	case "", "null":
-	case "length", "model_length", "max_tokens":
-		d.draft.Stop = messages.StopLength
-	case "content_filter", "sensitive", "refusal":
-		d.draft.Stop = messages.StopRefused
-	case "error", "abort", "network_error", "insufficient_system_resource", "model_context_window_exceeded":
-		return codec.APIError("the reply ended with " + reason)
-	default:
-		d.draft.Stop = cmp.Or(d.draft.Stop, messages.StopDone)
+	// OpenRouter reports Gemini's malformed calls as a normal end.
+	if strings.HasPrefix(first.NativeReason, "MALFORMED") {
+		d.draft.End(first.NativeReason)
 	}
+	d.draft.End(first.FinishReason)
 	return nil
 }
 
@@ -182,7 +172,9 @@ func (d *decoder) add(piece *delta) {
 	d.reasoning.Write(cmp.Or(piece.ReasoningContent, piece.Reasoning, strings.Join(detailed, ""), piece.Content.thinking))
 	d.text.Write(piece.Content.text)
 	d.text.Write(piece.Refusal)
-	d.refused = d.refused || piece.Refusal != ""
+	if piece.Refusal != "" {
+		d.draft.Refuse("refusal")
+	}
 	for _, call := range piece.ToolCalls {
 		d.addCall(call)
 	}
@@ -255,8 +247,8 @@ func index(i *int) int {
 }
 
 func (d *decoder) Finish() {
-	if d.refused {
-		d.draft.Stop = messages.StopRefused
+	if d.text.HasThinkTags() {
+		d.field = "content"
 	}
 	stored := replay{Field: d.field}
 	for _, entry := range d.details {

@@ -116,6 +116,8 @@ func (e encoder) reply(m *messages.Message) message {
 	stored, reasoning := codec.Replay[replay](m.Replay), m.Reasoning()
 	out := message{Role: "assistant", Content: m.Text(), ReasoningDetails: stored.Details}
 	switch {
+	case stored.Field == "content": // Models such as MiniMax need it back, and the others' templates take it out.
+		out.Content = codec.ThinkOpen + reasoning + codec.ThinkClose + "\n\n" + m.Text()
 	case !e.echoesReasoning:
 	case stored.Field == "reasoning_content" || e.alwaysReasons:
 		out.ReasoningContent = &reasoning

@@ -22,6 +22,13 @@ type Draft struct {
 	size  int
 	emit  func(messages.Event)
 	begin func()
+	// event is the JSON that is being decoded.
+	event []byte
+
+	refusal, unknownEnd string
+	serverError         APIError
+	// spoke is set by the first text or reasoning, and repeats once either has gone into a loop.
+	spoke, repeats bool
 }
 
 // Block is a part of a [Draft]: text, reasoning, or a call with its arguments.
@@ -34,6 +41,11 @@ type Block struct {
 
 	draft *Draft
 	text  strings.Builder
+	think thinkSplitter
+	// highSurrogate is the half of a character that ended the last delta, or zero.
+	highSurrogate rune
+	// checked is how much of the text has been checked for repetition.
+	checked int
 }
 
 // Open adds a block. One that stays empty is left out of the reply.
@@ -57,17 +69,50 @@ func (b *Block) Write(text string) {
 		return
 	}
 	b.draft.Progress(len(text))
+	b.add(b.joinSurrogates(text))
+}
+
+func (b *Block) add(text string) {
+	d := b.draft
 	b.text.WriteString(text)
-	switch b.Kind {
-	case messages.PartText:
-		b.draft.emit(messages.TextDelta{Text: text})
-	case messages.PartReasoning:
-		b.draft.emit(messages.ReasoningDelta{Text: text})
+	switch {
+	case text == "" || b.Kind == messages.PartCall:
+		return
+	case b.Kind == messages.PartReasoning:
+		d.emit(messages.ReasoningDelta{Text: text})
+	default:
+		if !d.spoke {
+			b.think.state = beforeThink
+		}
+		b.think.advance(b.Text(), false, d.emit)
+	}
+	d.spoke = true
+	for !d.repeats && b.checked+repetitionStep <= b.text.Len() {
+		b.checked += repetitionStep
+		d.repeats = endsInRepetition(b.Text()[:b.checked])
 	}
 }
 
+// flush releases what the blocks held back for a delta that did not come.
+func (d *Draft) flush() {
+	for _, b := range d.blocks {
+		if b.highSurrogate != 0 {
+			b.add(replacement)
+		}
+		if b.Kind == messages.PartText {
+			b.think.advance(b.Text(), true, d.emit)
+		}
+	}
+}
+
+// HasThinkTags reports whether the block's text began with reasoning in tags.
+func (b *Block) HasThinkTags() bool { return b.think.reasoningStart > 0 }
+
 // SetWhole takes the block's whole content, from a server that repeats it at the end or sent no deltas.
 func (b *Block) SetWhole(whole string) {
+	if whole != "" {
+		b.highSurrogate = 0
+	}
 	if rest, ok := strings.CutPrefix(whole, b.Text()); ok {
 		b.Write(rest)
 	} else if whole != "" && b.Kind == messages.PartCall {
@@ -92,6 +137,10 @@ func (d *Draft) reply(origin string) providers.Reply {
 			if block.FreeForm && (d.Stop != messages.StopLength || i < len(d.blocks)-1) {
 				part.Call.Arguments = JSON(FreeFormArguments{Input: block.Text()})
 			}
+		case block.HasThinkTags():
+			reasoning := messages.Part{Kind: messages.PartReasoning}
+			reasoning.Text, part.Text = block.think.split(block.Text())
+			message.Parts = append(message.Parts, reasoning)
 		default:
 			part.Text = block.Text()
 		}

@@ -90,10 +90,18 @@ func (p *provider) Stream(ctx context.Context, request providers.Request, emit f
 			accepted()
 		}
 		if failure == nil || failure.Kind != providers.KindBadRequest || draft.size > 0 || !fallback.dropRejected(failure.Detail, params, history) {
-			return draft.reply(p.origin), err
+			return p.reply(draft), err
 		}
 		logging.From(ctx).Warn("model option dropped", "option", fallback.dropped[len(fallback.dropped)-1].name, "reason", failure.Detail)
 	}
+}
+
+func (p *provider) reply(draft *Draft) providers.Reply {
+	reply := draft.reply(p.origin)
+	if draft.refusal != "" {
+		reply.Stop, reply.Refusal = messages.StopRefused, p.quote(draft.refusal)
+	}
+	return reply
 }
 
 // logRequest logs the shape of a request, never its text, and returns the function that logs its end.

@@ -86,10 +86,17 @@ func (p *provider) roundTrip(ctx context.Context, body [][]byte, draft *Draft) e
 		s.body = response.Body
 		err = s.read()
 		s.decoder.Finish()
+		draft.flush()
 	}
 	idle := errors.Is(context.Cause(requestCtx), errIdle)
-	s.release(err == nil, abort)
+	s.release(err == nil && !draft.repeats, abort)
 
+	if draft.repeats {
+		return providers.Unusable("The model kept repeating the same words.", "it repeated the same words without end. Say each thing once, and go on with the task.")
+	}
+	if err == nil {
+		err = p.endFailure(draft)
+	}
 	if err == nil {
 		return nil
 	}
@@ -181,7 +188,7 @@ func (s *stream) readEvents(reader io.Reader) error {
 	for events.Next() {
 		size, stop := s.draft.size, s.draft.Stop
 		switch err := s.handleEvent(events.Event()); {
-		case errors.Is(err, io.EOF):
+		case errors.Is(err, io.EOF), s.draft.repeats:
 			return nil
 		case err != nil:
 			return hideParseError(err)
@@ -212,6 +219,7 @@ func (s *stream) handleEvent(event ssestream.Event) error {
 		s.draft.Stop != "" && !stdjson.Valid(data): // A cut after the reply's end loses only its usage.
 		return nil
 	}
+	s.draft.event = data
 	return s.decoder.Event(data)
 }
 

@@ -67,7 +67,6 @@ type decoder struct {
 	byIndex map[int]*codec.Block
 	latest  map[messages.PartKind]*codec.Block
 	done    map[*codec.Block]bool
-	refused bool
 }
 
 func newDecoder(draft *codec.Draft) codec.Decoder {
@@ -88,7 +87,7 @@ func (d *decoder) Event(data []byte) error {
 	case "output_text.delta":
 		d.find(messages.PartText).Write(e.Delta)
 	case "refusal.delta":
-		d.refused = true
+		d.draft.Refuse("refusal")
 		d.find(messages.PartText).Write(e.Delta)
 	case "reasoning_text.delta", "reasoning_summary_text.delta":
 		d.find(messages.PartReasoning).Write(e.Delta)
@@ -152,7 +151,9 @@ func (d *decoder) setWhole(block *codec.Block, item outputItem) {
 	var content, summary []string
 	for _, p := range item.Content {
 		content = append(content, p.Text+p.Refusal)
-		d.refused = d.refused || p.Refusal != ""
+		if p.Refusal != "" {
+			d.draft.Refuse("refusal")
+		}
 	}
 	for _, p := range item.Summary {
 		summary = append(summary, p.Text)
@@ -184,20 +185,13 @@ func (d *decoder) Whole(data []byte) error {
 			d.setWhole(d.draft.Open(kind), item)
 		}
 	}
-	switch {
-	case whole.Incomplete.Reason == "content_filter":
-		d.refused = true
-	case whole.Status == "incomplete" || whole.Incomplete.Reason != "":
-		d.draft.Stop = messages.StopLength
+	if whole.Status == "incomplete" || whole.Incomplete.Reason != "" {
+		d.draft.End(cmp.Or(whole.Incomplete.Reason, "max_output_tokens"))
 	}
 	return nil
 }
 
-func (d *decoder) Finish() {
-	if d.refused {
-		d.draft.Stop = messages.StopRefused
-	}
-}
+func (*decoder) Finish() {}
 
 func (item *outputItem) kind() messages.PartKind {
 	switch item.Type {
