@@ -228,3 +228,22 @@ func TestWaitingAndPollingAreNoLoop(t *testing.T) {
 		})
 	}
 }
+
+func TestAMoveThatWentWrongKeepsTheOldFile(t *testing.T) {
+	const old = "a\u202fb.txt"
+	for name, c := range map[string]struct{ to, want string }{
+		"the write fails":           {"file/new.txt", "text\n"},
+		"both names are one file":   {"a b.txt", "text\n"},
+		"the write goes as planned": {"new.txt", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			p.write(old, "text\n")
+			p.write("file", "")
+			model := scripted.New(scripted.Call("read_file", `{"path":"`+old+`"}`),
+				scripted.Call("write_file", `{"path":"`+c.to+`","content":"text\n"}`).And("delete_file", `{"path":"`+old+`"}`), scripted.Say("Moved."))
+			must(p.open(with(model)).Prompt(t.Context(), "move it"))
+			equal(t, "the old file", p.read(old), c.want)
+		})
+	}
+}

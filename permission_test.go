@@ -122,9 +122,9 @@ func TestFileToolsAskBeyondTheWorkspace(t *testing.T) {
 		check(t, os.Symlink(home.dir, filepath.Join(p.dir, "out")))
 		check(t, os.Symlink(filepath.Join(p.dir, "inside"), filepath.Join(home.dir, "link")))
 		model := scripted.New(scripted.Call("read_file", `{"path":"key"}`).And("read_file", `{"path":"~/.zettcode/config.toml"}`).
+			And("delete_file", `{"path":"~/link"}`).
 			And("write_file", `{"path":"out/new","content":""}`).And("write_file", `{"path":"~/.bashrc","content":""}`).
 			And("write_file", `{"path":".git/hooks/pre-commit","content":""}`).And("write_file", `{"path":".zettcode/mcp.json","content":""}`).
-			And("delete_file", `{"path":"~/link"}`).
 			And("write_file", `{"path":"fine","content":"x"}`).And("grep", `{"pattern":"credential","path":"~"}`).
 			And("read_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(p.store, "sessions.db-shm"))), scripted.Say("ok"), scripted.Say("reminded"))
 		asked, ran := 0, 0

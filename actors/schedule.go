@@ -6,8 +6,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/turn"
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
 )
 
@@ -84,6 +87,8 @@ func (c *scheduledCall) waitsFor(earlier *scheduledCall) bool {
 		return c.question > 0 && earlier.question > 0
 	case (c.runsAlone() || earlier.runsAlone()) && !c.prepared.Concurrent && !earlier.prepared.Concurrent:
 		return true
+	case c.deletes() && earlier.changesFiles() && !earlier.deletes():
+		return true
 	case !c.changesFiles():
 		return earlier.changesFiles()
 	case !c.namesAllItsFiles() || !earlier.namesAllItsFiles():
@@ -92,21 +97,31 @@ func (c *scheduledCall) waitsFor(earlier *scheduledCall) bool {
 	return overlap(c.writes, earlier.reads) || overlap(c.writes, earlier.writes) || overlap(c.reads, earlier.writes)
 }
 
-// failedPremise returns an error for a command that may rely on an earlier file change that did not happen.
+// failedPremise returns an error for a command or a deletion that may rely on an earlier file change that did not happen.
+// Models move a file by writing the new one and deleting the old one.
 func (c *scheduledCall) failedPremise(earlier []*scheduledCall) error {
-	if !c.runsAlone() {
+	if !c.runsAlone() && !c.deletes() {
 		return nil
 	}
 	for i, other := range earlier {
-		if other.isChange && (other.Err != nil || other.state == finished && !other.succeeded) {
-			return fmt.Errorf("call %d of this reply (%s) failed to change its files, and the command may rely on that change. "+
-				"Send the command again, after the corrected change if it needs that", i+1, other.Name)
+		switch {
+		case !other.isChange || c.deletes() && other.deletes():
+		case other.Err != nil || other.state == finished && !other.succeeded:
+			return fmt.Errorf("call %d of this reply (%s) failed to change its files, and this call may rely on that change. "+
+				"Send it again, after the corrected change if it needs that", i+1, other.Name)
+		// Two names can lead to one file, by a link or as look-alikes.
+		case c.deletes() && overlap(c.writes, other.writes) && c.pathAsWritten() != other.pathAsWritten():
+			return fmt.Errorf("call %d of this reply (%s) has just written this same file under another name. To rename it, use mv; to delete it, send this call again", i+1, other.Name)
 		}
 	}
 	return nil
 }
 
 func (c *scheduledCall) runsAlone() bool { return c.needs().Command != "" }
+
+func (c *scheduledCall) deletes() bool { return c.Tool.Kind == messages.ToolDelete }
+
+func (c *scheduledCall) pathAsWritten() string { return gjson.GetBytes(c.Arguments, "path").Str }
 
 func (c *scheduledCall) changesFiles() bool { return len(c.writes) > 0 || c.Access.Undeclared }
 
