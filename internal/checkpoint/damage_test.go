@@ -20,7 +20,9 @@ func TestCommandIsCoveredAfterTheIndexWasLost(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, "mkdir dir; echo old > dir/a")
+			p.limits.pruneDelay = 0
 			p.run(1, "true")
+			p.background.Wait()
 			p.shell(strings.ReplaceAll(damage, "INDEX", p.lease.index.Path))
 			p.storage().shared().prune(t.Context(), p.limits, time.Now())
 			p.current.Files.At("dir/a") // as a turn's audit would
