@@ -48,10 +48,7 @@ func New(workspace string, opts ...Option) (*Client, error) {
 		if err := s.LoadRules(o.fileRules); err != nil {
 			return err
 		}
-		if err := activate(s, pool, cmp.Or(o.model, s.Models[0].Name())); err != nil || o.effort == "" {
-			return err
-		}
-		return setEffort(s, o.effort)
+		return o.setDefaults(s, pool)
 	})
 	if err = cmp.Or(err, agent.CheckTools(&start, o.tools)); err != nil {
 		return nil, err
@@ -69,14 +66,28 @@ func New(workspace string, opts ...Option) (*Client, error) {
 	return c, nil
 }
 
+// setDefaults sets the model and the effort of new sessions.
+func (o *options) setDefaults(s *settings.Snapshot, pool *models.Pool) error {
+	if o.model == "" && (o.resume != "" || o.latest) {
+		// The session has a model of its own, so the first one need not have its key, or accept the effort.
+		effort, err := config.ParseEffort(cmp.Or(o.effort, s.ReasoningEffort))
+		s.ReasoningEffort = effort.Nearest(s.Models[0].ReasoningEfforts)
+		return err
+	}
+	if err := activate(s, pool, cmp.Or(o.model, s.Models[0].Name())); err != nil || o.effort == "" {
+		return err
+	}
+	return setEffort(s, o.effort)
+}
+
 func (c *Client) firstSession(o *options) (*Session, error) {
-	ctx := context.Background()
+	ctx, named := context.Background(), *cmp.Or(o.resumeWith, &ResumeOptions{o.model, o.effort})
 	if err := c.archive.store.Open(ctx); err != nil {
 		return nil, err
 	}
 	switch {
 	case o.resume != "":
-		return c.OpenSession(ctx, o.resume)
+		return c.OpenSessionWith(ctx, o.resume, named)
 	case !o.latest:
 		return c.NewSession()
 	}
@@ -87,7 +98,7 @@ func (c *Client) firstSession(o *options) (*Session, error) {
 	if len(latest) == 0 {
 		return nil, fmt.Errorf("%w: %s has none to continue. Start one without --continue", ErrSessionNotFound, c.archive.workspace)
 	}
-	return c.OpenSession(ctx, latest[0].ID)
+	return c.OpenSessionWith(ctx, latest[0].ID, named)
 }
 
 // Close stops the runs, ends child processes and frees locks. It can be

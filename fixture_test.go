@@ -37,7 +37,7 @@ func TestEveryReleasedStoreOpensWhole(t *testing.T) {
 		defer server.Close()
 		client := p.open(zettcode.WithModels(server.Model(modeltest.Anthropic)))
 		found := must(client.Sessions(ctx, zettcode.SessionFilter{All: true, Query: "分页"}))
-		session := must(client.OpenSession(ctx, found[0].ID))
+		session := must(client.OpenSessionWith(ctx, found[0].ID, zettcode.ResumeOptions{Model: "scripted-anthropic"}))
 		equal(t, "title, usage and subagents", fmt.Sprint(found[0].Title, " ", must(session.Usage()).InputTokens, len(must(session.Subagents(ctx)))), "Fixture 24000 1")
 		equal(t, "a rewound turn", must(session.Redo(ctx)).Messages, 2)
 

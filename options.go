@@ -36,6 +36,8 @@ type options struct {
 	effort Effort
 	resume string
 	latest bool
+	// resumeWith is nil if model and effort also hold for the resumed session.
+	resumeWith *ResumeOptions
 
 	tools    []tools.Tool
 	handlers actors.Handlers
@@ -87,9 +89,14 @@ func WithPermission(level Permission) Option {
 }
 
 // WithResume starts in the stored session whose id has this unique prefix.
+// It keeps its model and effort, unless [WithModel] or [WithEffort] names others.
 func WithResume(id string) Option { return func(o *options) { o.resume = id } }
 
-// WithContinue starts in the workspace's latest session.
+// WithResumeOptions says what the session of [WithResume] or [WithContinue] goes on with.
+// [WithModel] and [WithEffort] then hold only for new sessions.
+func WithResumeOptions(named ResumeOptions) Option { return func(o *options) { o.resumeWith = &named } }
+
+// WithContinue is [WithResume] for the workspace's latest session.
 func WithContinue() Option { return func(o *options) { o.latest = true } }
 
 // WithTools offers your own tools to the model. See [tools.Func] and [tools.Define].

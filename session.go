@@ -77,30 +77,26 @@ func (s *Session) Rename(title string) error {
 
 // Fork opens a copy of the session as it is stored now, with its model, effort and level.
 func (s *Session) Fork(ctx context.Context) (*Session, error) {
-	fork, err := s.openCopy(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// Settings that were read before the copy would undo what the client has set since.
-	if err := fork.change(func(messages.Settings) (messages.Settings, error) { return s.Settings() }); err != nil {
-		fork.Close()
-		return nil, err
-	}
-	return fork, nil
-}
-
-func (s *Session) openCopy(ctx context.Context) (*Session, error) {
 	info, history, err := s.actor.History(ctx)
 	if err != nil {
 		return nil, s.client.explain(err)
 	}
-	if len(history) == 0 {
-		return s.client.NewSession()
+	if len(history) > 0 {
+		if info, err = s.client.archive.copy(ctx, info, history); err != nil {
+			return nil, err
+		}
 	}
-	if info, err = s.client.archive.copy(ctx, info, history); err != nil {
-		return nil, err
-	}
-	return s.client.OpenSession(ctx, info.ID)
+	return s.client.open(func(messages.Settings) (*actors.Session, error) {
+		// Settings that were read before the copy would undo what the client has set since.
+		own, err := s.Settings()
+		switch {
+		case err != nil:
+			return nil, err
+		case len(history) == 0:
+			return s.client.workspace.NewSession(own)
+		}
+		return s.client.workspace.OpenSession(ctx, info.ID, own)
+	})
 }
 
 // Export writes the conversation, without its asides.

@@ -38,7 +38,7 @@ func TestASessionMovesBetweenAPIsAndExtendsItsRequests(t *testing.T) {
 	for _, api := range modeltest.APIs {
 		start := len(server.Requests())
 		for i := range 2 {
-			client := p.open(zettcode.WithModels(server.Model(api)), zettcode.WithResume(id))
+			client := p.open(zettcode.WithModels(server.Model(api)), zettcode.WithModel("scripted-"+api), zettcode.WithResume(id))
 			id = must(client.Prompt(t.Context(), "go")).SessionID[:6]
 			check(t, client.Close())
 			p.write(fmt.Sprint(api, i), "a new file")

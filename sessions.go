@@ -26,14 +26,27 @@ func (c *Client) UseSession(session *Session) error {
 func (c *Client) NewSession() (*Session, error) { return c.open(c.workspace.NewSession) }
 
 // OpenSession opens the stored session whose id has this unique prefix, beside the current one. It is locked
-// for other clients until it is closed, and goes on in this client's workspace, with its model, effort and level.
+// for other clients until it is closed, and goes on in this client's workspace, at its level.
+// It keeps the model and the effort of its last run, or fails with a [*ModelGoneError].
 func (c *Client) OpenSession(ctx context.Context, id string) (*Session, error) {
+	return c.OpenSessionWith(ctx, id, ResumeOptions{})
+}
+
+// OpenSessionWith is [Client.OpenSession] with another model or effort. A session that is open here is returned as it is.
+func (c *Client) OpenSessionWith(ctx context.Context, id string, named ResumeOptions) (*Session, error) {
 	info, err := c.archive.findTopLevel(ctx, id)
 	if err != nil {
 		return nil, c.explain(err)
 	}
-	return c.open(func(start messages.Settings) (*actors.Session, error) {
-		return c.workspace.OpenSession(ctx, info.ID, start)
+	return c.open(func(defaults messages.Settings) (*actors.Session, error) {
+		if open := c.workspace.Session(info.ID); open != nil {
+			return open, nil
+		}
+		own, err := c.resumed(ctx, info, defaults, named)
+		if err != nil {
+			return nil, err
+		}
+		return c.workspace.OpenSession(ctx, info.ID, own)
 	})
 }
 

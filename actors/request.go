@@ -50,6 +50,8 @@ const (
 type Setup struct {
 	Model  models.Model
 	Effort messages.Effort
+	// Choice is stored with the run's messages. It is the session's own, also if this run has another.
+	Choice *messages.ModelChoice
 	// System returns the system prompt for the place where the tools run.
 	System func(Location) string
 	// Tools is asked before each model call. It waits for tools that are on their way only until its context ends.

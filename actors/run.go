@@ -197,6 +197,11 @@ func (r *run) record(e turn.Record) {
 	if len(e.Messages) == 0 && e.Usage.TotalTokens() == 0 {
 		return
 	}
+	for _, message := range e.Messages {
+		if message.Role != messages.RoleTool {
+			message.Choice = r.Choice
+		}
+	}
 	r.conversation.record(e, r.Model.Name(), func(err error) {
 		if err != nil {
 			r.storeErr = err

@@ -2,6 +2,8 @@ package config
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"net/url"
 	"os"
 	"strings"
@@ -48,7 +50,7 @@ func (m Model) Resolve() (Model, error) {
 	if m.BaseURL == "" && !valid {
 		return m, invalid("", "$%s %s", vendor.urlVariable, badURL)
 	}
-	m.BaseURL = cmp.Or(m.BaseURL, fromEnvironment, vendor.baseURL)
+	m.BaseURL = m.address()
 
 	switch {
 	case m.Token != "":
@@ -61,6 +63,22 @@ func (m Model) Resolve() (Model, error) {
 		m.Token = getenv(vendor.keyVariable)
 	}
 	return m, nil
+}
+
+// address returns where the model's requests go.
+func (m Model) address() string {
+	fromEnvironment, _ := m.root(os.Getenv(m.vendor().urlVariable))
+	return cmp.Or(m.BaseURL, fromEnvironment, m.vendor().baseURL)
+}
+
+// EndpointID is a digest of the model's address, without its credentials and query. Sessions store it, so it must never change.
+func (m Model) EndpointID() string {
+	var bare url.URL
+	if parsed, err := url.Parse(m.address()); err == nil {
+		bare = url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}
+	}
+	sum := sha256.Sum256([]byte(bare.String()))
+	return hex.EncodeToString(sum[:4])
 }
 
 func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }

@@ -54,6 +54,8 @@ type Message struct {
 	// AcceptsPlan marks the prompt that ended plan mode.
 	AcceptsPlan bool `json:"accepts_plan,omitempty"`
 
+	// Choice is the session's model and effort at the time, which a resume goes on with. Tool results have none.
+	Choice *ModelChoice `json:"choice,omitempty"`
 	// Origin identifies the API, endpoint and model that wrote a reply.
 	// Reasoning and Replay data are sent back only there.
 	Origin string `json:"origin,omitempty"`
@@ -68,6 +70,16 @@ type Message struct {
 	Compaction *Compaction `json:"compaction,omitempty"`
 	// Bearings are all that the model has been told from here on: with the first reply, a summary or a note of a change.
 	Bearings *Bearings `json:"bearings,omitempty"`
+}
+
+// ModelChoice is a model and an effort, as they are stored.
+type ModelChoice struct {
+	// Name is what the model was selected by, and Model its id.
+	Name  string `json:"name"`
+	Model string `json:"model"`
+	// Endpoint is a digest of the address. It is empty for a caller's own provider.
+	Endpoint string `json:"endpoint,omitempty"`
+	Effort   Effort `json:"effort"`
 }
 
 // Compaction says what a summary replaces.

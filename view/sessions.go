@@ -31,8 +31,35 @@ func (s *sessions) fork() {
 	s.switchTo("/fork", s.chat.session.Fork, "forked from "+s.chat.session.ID())
 }
 
-func (s *sessions) open(id string) {
-	s.switchTo("/resume "+id, func(ctx context.Context) (*zettcode.Session, error) { return s.client.OpenSession(ctx, id) }, "")
+// open resumes a session with a model, or with its own if that is empty.
+func (s *sessions) open(id, model string) {
+	s.switchTo("/resume "+id, func(ctx context.Context) (*zettcode.Session, error) {
+		return s.client.OpenSessionWith(ctx, id, zettcode.ResumeOptions{Model: model})
+	}, "")
+}
+
+// modelQuestion asks where a session goes on whose model is gone. Its first row sends nothing, so that a stray Enter does not.
+func modelQuestion(gone *zettcode.ModelGoneError, pick func(model string)) *panel.List {
+	items := []panel.Item{{Label: "Do not resume", About: gone.Reason, Pick: func() {}}}
+	for _, model := range gone.Models {
+		items = append(items, panel.Item{
+			Label: model.Name, Detail: describe(model), About: gone.Reason + " The whole conversation will go to " + model.Name + ".",
+			Pick: func() { pick(model.Name) },
+		})
+	}
+	return (&panel.List{Title: "Go on with another model?"}).With(items)
+}
+
+// adoptModel gives the client the model and the effort of its session, so that /model, /effort and /new start from them.
+func adoptModel(client *zettcode.Client) error {
+	own, err := client.Session().Settings()
+	if err != nil || own.Model.Name == client.Model().Name && own.Effort == client.Effort() {
+		return err
+	}
+	if _, err := client.UseModel(own.Model.Name); err != nil {
+		return err
+	}
+	return client.UseEffort(own.Effort)
 }
 
 // switchTo leaves the session for the one that open returns. If there is none, the command goes back to the draft.
@@ -59,10 +86,7 @@ func (s *sessions) switchTo(command string, open func(context.Context) (*zettcod
 			err = s.client.UseSession(opened)
 		}
 		if err != nil {
-			s.close(opened, func() {
-				s.draft.restoreRefused(command, err)
-				s.typeahead.abort()
-			})
+			s.close(opened, func() { s.refuse(command, err) })
 			return
 		}
 		s.ui.withdrawOffer()
@@ -71,8 +95,23 @@ func (s *sessions) switchTo(command string, open func(context.Context) (*zettcod
 			s.ui.flash(note)
 		}
 		// The next command may read the new session's state, or open the old one again.
-		s.chat.afterReplay = func() { s.close(left, s.typeahead.release) }
+		s.chat.afterReplay = func() {
+			s.close(left, func() {
+				s.ui.report(adoptModel(s.client)) // Any earlier, it would also change the session that was left.
+				s.typeahead.release()
+			})
+		}
 	})
+}
+
+func (s *sessions) refuse(command string, err error) {
+	if gone, ok := errors.AsType[*zettcode.ModelGoneError](err); ok {
+		s.typeahead.abort()
+		s.ui.openPanel(modelQuestion(gone, func(model string) { s.open(gone.Session, model) }))
+		return
+	}
+	s.draft.restoreRefused(command, err)
+	s.typeahead.abort()
 }
 
 func (s *sessions) close(session *zettcode.Session, then func()) {
@@ -86,7 +125,7 @@ func (s *sessions) close(session *zettcode.Session, then func()) {
 
 func (s *sessions) resume(id string) error {
 	if id != "" {
-		s.open(id)
+		s.open(id, "")
 		return nil
 	}
 	l := &sessionList{sessions: s, List: panel.List{Title: "Resume", Empty: "Looking…"}}
@@ -116,7 +155,7 @@ func (l *sessionList) refresh(then func()) {
 				Current: info.ID == s.chat.session.ID(),
 			}
 			if !items[i].Current {
-				items[i].Pick, items[i].Remove = func() { s.open(info.ID) }, func() { l.delete(info.ID) }
+				items[i].Pick, items[i].Remove = func() { s.open(info.ID, "") }, func() { l.delete(info.ID) }
 			}
 		}
 		l.Empty = "No sessions in this workspace yet"

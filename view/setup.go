@@ -40,6 +40,14 @@ func setUpModel(l *loop, path string) (saved bool) {
 	return saved
 }
 
+// askForModel returns the model that a session is to go on with, or "" if the user would rather leave.
+func askForModel(l *loop, gone *zettcode.ModelGoneError) (chosen string) {
+	s := newSetup(l, "This session needs a model.")
+	s.panels.openPanel(modelQuestion(gone, func(model string) { chosen = model }))
+	l.run(s)
+	return chosen
+}
+
 // setUpLevel asks for the level, unless a flag or the file has changed it. It reports whether the user wants to go on.
 func setUpLevel(l *loop, client *zettcode.Client) bool {
 	if client.Permission() != messages.PermissionAsk {

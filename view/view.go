@@ -48,8 +48,8 @@ func Run(ctx context.Context, options Options) error {
 func run(ctx context.Context, options Options, device string, stdout io.Writer) (err error) {
 	l, a := newLoop(ctx), new(app)
 	var client *zettcode.Client
-	open := func() (err error) {
-		client, err = options.Open(zettcode.WithTitles(), zettcode.WithManualAnswers())
+	open := func(extra ...zettcode.Option) (err error) {
+		client, err = options.Open(append(extra, zettcode.WithTitles(), zettcode.WithManualAnswers())...)
 		return err
 	}
 	defer func() {
@@ -65,22 +65,32 @@ func run(ctx context.Context, options Options, device string, stdout io.Writer) 
 			fmt.Fprintf(stdout, "To go on with this session: zettcode -r %s\n", a.chat.session.ID())
 		}
 	}()
-	if err := open(); err != nil && !errors.Is(err, config.ErrNoModel) {
+	err = open()
+	unconfigured := errors.Is(err, config.ErrNoModel)
+	if _, gone := errors.AsType[*zettcode.ModelGoneError](err); err != nil && !unconfigured && !gone {
 		return err
 	}
 	if err := l.open(device); err != nil {
 		return fmt.Errorf("%w (%w)", ErrNoTerminal, err)
 	}
-	if client == nil {
+	if unconfigured {
 		if !setUpModel(l, options.ConfigPath) {
 			return nil
 		}
-		if err := open(); err != nil {
-			return err
-		}
-		if !setUpLevel(l, client) {
+		err = open()
+	}
+	if gone, ok := errors.AsType[*zettcode.ModelGoneError](err); ok {
+		model := askForModel(l, gone)
+		if model == "" {
 			return nil
 		}
+		err = open(zettcode.WithResume(gone.Session), zettcode.WithModel(model))
+	}
+	if err != nil || unconfigured && !setUpLevel(l, client) {
+		return err
+	}
+	if err := adoptModel(client); err != nil {
+		return err
 	}
 	a.wire(l, client, client.Config())
 	a.start()

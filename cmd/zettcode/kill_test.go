@@ -78,7 +78,8 @@ func TestKillsLoseNothing(t *testing.T) {
 				w.mu.Lock()
 				w.done = done
 				w.mu.Unlock()
-				p := u.command(append([]string{"run", "--permission", "full", "go"}, flags...)...)
+				// Each server has another port, so the model must be named.
+				p := u.command(append([]string{"run", "--permission", "full", "-m", "scripted-" + api, "go"}, flags...)...)
 				u.check(p.Start())
 				return p
 			}

@@ -59,7 +59,8 @@ func (p *clientPool) acquire(ctx context.Context, workspace string, servers []mc
 			return l, err
 		}
 	}
-	client, err := p.open(workspace, zettcode.WithResume(id),
+	// The model on an editor's command line is its default, and no choice for this session.
+	client, err := p.open(workspace, zettcode.WithResume(id), zettcode.WithResumeOptions(zettcode.ResumeOptions{}),
 		zettcode.WithServers(servers...), zettcode.WithTitles(), zettcode.WithManualAnswers(), zettcode.Configure(forEditor))
 	if err != nil {
 		return lease{}, err

@@ -77,6 +77,9 @@ func (b *Builder) Request(session *actors.Session, spec turn.Spec, options Optio
 	if err != nil {
 		return actors.Request{}, err
 	}
+	if entry, err := now.Model(own.Model.Name); err == nil {
+		setup.Choice = b.Models.Choice(entry, own.Effort)
+	}
 	setup.Subagent = func(work tools.Assignment) (*actors.Setup, error) { return b.subagent(p, work) }
 	request := actors.Request{Spec: spec, Setup: setup, Unattended: options.Unattended}
 	if check := strings.TrimSpace(cmp.Or(options.Check, own.Check)); check != "" && spec.UserTurn {
@@ -108,7 +111,7 @@ func (b *Builder) setup(p profile) (*actors.Setup, error) {
 		return nil, err
 	}
 	return &actors.Setup{
-		Model: model, Effort: p.effort.Nearest(model.ReasoningEfforts), Hooks: b.Features().Hooks,
+		Model: model, Effort: p.effort.Nearest(model.ReasoningEfforts), Choice: b.Models.Choice(entry, p.effort), Hooks: b.Features().Hooks,
 		MaxIterations: p.maxIterations, Sequential: !now.ParallelToolCall, ReadOnly: p.readOnly, Reminds: now.VerifyReminder,
 		System: func(at actors.Location) string {
 			return b.Settings.Secrets.Clean(prompts.System(p.instructions, at.Dir, at.OS, p.created))

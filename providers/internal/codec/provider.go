@@ -49,7 +49,7 @@ type provider struct {
 // New returns the provider that speaks to a model through a codec.
 func New(api API, model config.Model, client *http.Client) providers.Provider {
 	endpoint := providers.NewEndpoint(model, client)
-	origin := fmt.Sprintf("%s:%s@%s", api.Name, model.Model, Digest(endpoint.URL().String(), 8))
+	origin := fmt.Sprintf("%s:%s@%s", api.Name, model.Model, model.EndpointID())
 	return &provider{api: api, model: model, endpoint: endpoint, origin: origin, rejected: map[string]bool{}}
 }
 
