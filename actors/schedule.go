@@ -2,6 +2,7 @@ package actors
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -110,7 +111,7 @@ func (c *scheduledCall) failedPremise(earlier []*scheduledCall) error {
 			return fmt.Errorf("call %d of this reply (%s) failed to change its files, and this call may rely on that change. "+
 				"Send it again, after the corrected change if it needs that", i+1, other.Name)
 		// Two names can lead to one file, by a link or as look-alikes.
-		case c.deletes() && overlap(c.writes, other.writes) && c.pathAsWritten() != other.pathAsWritten():
+		case c.deletes() && overlap(c.writes, other.writes) && c.nameAsWritten() != other.nameAsWritten():
 			return fmt.Errorf("call %d of this reply (%s) has just written this same file under another name. To rename it, use mv; to delete it, send this call again", i+1, other.Name)
 		}
 	}
@@ -121,7 +122,9 @@ func (c *scheduledCall) runsAlone() bool { return c.needs().Command != "" }
 
 func (c *scheduledCall) deletes() bool { return c.Tool.Kind == messages.ToolDelete }
 
-func (c *scheduledCall) pathAsWritten() string { return gjson.GetBytes(c.Arguments, "path").Str }
+func (c *scheduledCall) nameAsWritten() string {
+	return filepath.Base(gjson.GetBytes(c.Arguments, "path").Str)
+}
 
 func (c *scheduledCall) changesFiles() bool { return len(c.writes) > 0 || c.Access.Undeclared }
 
