@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/zettcode/zettcode"
@@ -38,5 +41,61 @@ func TestACallInARefusedReplyDoesNotRun(t *testing.T) {
 
 		must(client.Prompt(t.Context(), "something else"))
 		equal(t, "replies that the model sees", len(texts(lastRequest(model), messages.RoleAssistant)), 0)
+	}
+}
+
+func badRequest(message string) scripted.Reply {
+	return scripted.Reply{Err: &providers.Error{Kind: providers.KindBadRequest, Message: message}}
+}
+
+func TestAStatedWindowHoldsForLaterRuns(t *testing.T) {
+	for _, api := range modeltest.APIs {
+		var rejected atomic.Int32
+		client := newProject(t).open(overHTTP(t, api, func(r providers.Request) scripted.Reply {
+			tokens := countTokens(r)
+			if tokens > 16_000 {
+				rejected.Add(1)
+				return badRequest(fmt.Sprintf("prompt token count of %d exceeds the limit of 16000", tokens))
+			}
+			return scripted.Reply{Text: "ok", Usage: messages.Usage{InputTokens: tokens}}
+		}))
+		events := watch(t, client.Session())
+		for range 25 {
+			must(client.Prompt(t.Context(), strings.Repeat("word ", 1000)))
+		}
+		equal(t, "rejected requests", rejected.Load(), 1)
+		notice, _ := until[messages.Notice](events)
+		holds(t, notice.Text, "context_window = 16000")
+	}
+}
+
+func TestAnErrorThatMayBeAnOverflowGetsOneCompaction(t *testing.T) {
+	const words = "no room for these tokens"
+	refuse, ok := badRequest(words), scripted.Say("ok")
+	for name, c := range map[string]struct {
+		summary, afterwards scripted.Reply
+		err                 string
+		summaries           int
+	}{
+		"it helps":          {ok, ok, "<nil>", 1},
+		"it does not":       {ok, refuse, words, 1},
+		"the summary fails": {badRequest("no"), ok, words, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			model := scripted.New(ok, ok, ok, refuse, c.afterwards, ok)
+			client := newProject(t).open(overHTTP(t, modeltest.Chat, func(r providers.Request) scripted.Reply {
+				if len(r.Tools) == 0 {
+					return c.summary
+				}
+				return model.Next(r)
+			}))
+			for range 3 {
+				must(client.Prompt(t.Context(), strings.Repeat("word ", 8000)))
+			}
+			_, err := client.Prompt(t.Context(), strings.Repeat("word ", 8000))
+			holds(t, fmt.Sprint(err), c.err)
+			summaries := slices.DeleteFunc(must(client.Session().History(t.Context())), func(m *messages.Message) bool { return m.Kind != messages.KindSummary })
+			equal(t, "summaries", len(summaries), c.summaries)
+		})
 	}
 }

@@ -90,6 +90,7 @@ func prepare(request Request, env ExecEnv) *runRequest {
 	r := &runRequest{Request: request, env: env, system: request.System(env.Location()), toolbox: request.Tools(ended)}
 	model := request.Model
 	r.limits = turn.Limits{
+		Model:         model.Name(),
 		MaxIterations: request.MaxIterations,
 		MaxOutput:     model.MaxOutputTokens,
 		Window:        model.ContextWindow - min(model.MaxOutputTokens, model.ContextWindow/2),

@@ -254,7 +254,11 @@ func (r *run) summarise(e turn.Summarise) {
 func (r *run) takeOutcome(o modelOutcome) []turn.Effect {
 	switch machine := r.conversation.machine; {
 	case o.err != nil:
-		return machine.Failed(turn.Failure{Err: o.err, Overflow: models.IsOverflow(o.err), Partial: r.events.run.text.String(), Usage: o.reply.Usage})
+		failure := turn.Failure{Err: o.err, Overflow: models.IsOverflow(o.err), Partial: r.events.run.text.String(), Usage: o.reply.Usage}
+		if cause, ok := errors.AsType[*providers.Error](o.err); ok {
+			failure.Guessed, failure.Window = cause.MaybeOverflow, cause.Window
+		}
+		return machine.Failed(failure)
 	case o.toolbox == nil:
 		return machine.Summarised(o.reply.Message.Text(), o.reply.Usage)
 	case o.reply.Stop == messages.StopRefused:

@@ -54,8 +54,13 @@ func Call(ctx context.Context, p Provider, request Request, emit func(messages.E
 		if ctx.Err() != nil {
 			return reply, ctx.Err()
 		}
-		if failure, ok := errors.AsType[*Error](err); ok && failure.note != "" {
+		switch failure, ok := errors.AsType[*Error](err); {
+		case ok && failure.note != "":
 			request.Messages = append(slices.Clip(history), messages.User(messages.Text(failure.note)))
+		case ok && failure.mayBeOverflow(tokens+messages.EstimateTokens(request.System)):
+			marked := *failure
+			marked.MaybeOverflow = true
+			return reply, &marked
 		}
 		retry, err := nextAttempt(attempt, err)
 		if err != nil {

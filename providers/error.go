@@ -27,6 +27,10 @@ type Error struct {
 	RetryAfter time.Duration
 	// Detail is the server's own words, with its code and the parameter that it names. It never holds a key.
 	Detail string
+	// Window is the limit in tokens that the server stated with an overflow, or zero.
+	Window int
+	// MaybeOverflow is set by [Call] when a large request was refused in unknown words about tokens or context.
+	MaybeOverflow bool
 
 	// attempts lowers the number of attempts for a failure that seldom clears.
 	attempts int

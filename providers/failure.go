@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +33,9 @@ func (e *Endpoint) Failure(status int, body []byte) *Error {
 	}
 	if status == http.StatusBadRequest && failure.Detail == "" && e.At("cerebras.ai") {
 		failure.Kind = KindOverflow
+	}
+	if failure.Kind == KindOverflow {
+		failure.Window = statedWindow(strings.ToLower(failure.Detail))
 	}
 
 	cause, fix := e.explain(failure.Kind, status, parsed.isPage)
@@ -189,9 +191,7 @@ func first(object gjson.Result, paths ...string) gjson.Result {
 
 // classify goes by the lower-case text before the status, because servers disagree on statuses.
 func classify(status int, text string) ErrorKind {
-	contains := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-	}
+	contains := func(phrases ...string) bool { return containsAny(text, phrases...) }
 	switch {
 	case status == http.StatusPaymentRequired,
 		contains("insufficient_quota", "insufficient balance", "insufficient credits", "credit balance", "usage_limit_reached", "billing_hard_limit",
@@ -202,13 +202,7 @@ func classify(status int, text string) ErrorKind {
 		return KindOverflow
 	case status == http.StatusTooManyRequests, contains("rate limit", "rate_limit", "rate-limit", "too many requests"):
 		return KindRateLimit
-	case status == http.StatusRequestEntityTooLarge,
-		contains("context_length_exceeded", "context_window_exceeded", "exceed_context_size", "request_too_large",
-			"prompt is too long", "prompt too long", "input is too long", "exceeds the context window", "exceed context limit",
-			"maximum context length", "maximum prompt length", "context size has been exceeded", "available context size",
-			"reduce the length of the messages", "too large for model with", "exceeded model token limit",
-			"greater than the context length", "range of input length should be"),
-		contains("input token count") && contains("exceeds the maximum"):
+	case status == http.StatusRequestEntityTooLarge, saysOverflow(text):
 		return KindOverflow
 	case contains("was flagged", "_policy", "data_residency"): // OpenRouter's moderation has the status of a bad key.
 		return KindBadRequest

@@ -55,8 +55,8 @@ func (m Model) Summarise(ctx context.Context, job turn.Summarise, emit func(mess
 	return summary, nil
 }
 
-// IsOverflow reports whether a request did not fit the model's window.
+// IsOverflow reports whether a request did not fit, or may not have fitted, the model's window.
 func IsOverflow(err error) bool {
 	failure, ok := errors.AsType[*providers.Error](err)
-	return ok && failure.Kind == providers.KindOverflow
+	return ok && (failure.Kind == providers.KindOverflow || failure.MaybeOverflow)
 }

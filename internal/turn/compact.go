@@ -22,6 +22,8 @@ type compaction struct {
 	// overflows counts the requests in a row that the provider refused as too long.
 	overflows    int
 	provenWindow int
+	// guess is the last request's error, if it is only thought to be an overflow.
+	guess error
 }
 
 // cut is where the history is parted.
@@ -67,6 +69,30 @@ func (m *Machine) overflowed() []Effect {
 	}
 	c.provenWindow = min(m.window(), m.history.tokens(m.run.Limits.Overhead))
 	return m.compact(true)
+}
+
+// learnWindow keeps, for this run and later ones, a window that the server has stated.
+func (m *Machine) learnWindow(stated int) []Effect {
+	limits := &m.run.Limits
+	if !limits.lower(stated) {
+		return nil
+	}
+	if m.statedWindows == nil {
+		m.statedWindows = map[string]int{}
+	}
+	m.statedWindows[limits.Model] = stated
+	return []Effect{Publish{messages.Notice{Text: fmt.Sprintf(
+		"The server takes at most %d tokens for %s, so this session keeps to that. Set context_window = %[1]d to keep it for good.", stated, limits.Model)}}}
+}
+
+// lower fits the limits to a model's real window, and reports whether that changed them. Zero changes nothing.
+func (l *Limits) lower(contextWindow int) bool {
+	window := contextWindow - min(l.MaxOutput, contextWindow/2)
+	if window <= 0 || window >= l.Window {
+		return false
+	}
+	l.Window, l.CompactAt = window, int(float64(l.CompactAt)*float64(window)/float64(l.Window))
+	return true
 }
 
 // compact starts a summary, or returns nil if too little would be gained.

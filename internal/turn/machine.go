@@ -13,6 +13,8 @@ import (
 
 // Limits bound a run.
 type Limits struct {
+	// Model names the model whose limits these are.
+	Model         string
 	MaxIterations int
 	// Window and CompactAt are the model's. Overhead is the system prompt and the tools. All are tokens.
 	Window, CompactAt, Overhead int
@@ -38,6 +40,8 @@ type Machine struct {
 	history  history
 	steering steering
 	run      *run
+	// statedWindows has the windows that servers have stated, by model.
+	statedWindows map[string]int
 }
 
 type run struct {
@@ -71,6 +75,7 @@ func New(stored []*messages.Message, lastSeq int) *Machine {
 // Start begins a run. The machine must be idle.
 func (m *Machine) Start(start Start) []Effect {
 	m.run = &run{Start: start}
+	m.run.Limits.lower(m.statedWindows[start.Limits.Model])
 	var effects []Effect
 	if results := m.Unanswered(); len(results) > 0 {
 		effects = append(effects, Record{Messages: m.keep(results...), Quiet: true})
@@ -138,7 +143,7 @@ func (m *Machine) Replied(reply *messages.Message, stop messages.Stop) []Effect 
 			return append([]Effect{m.record(*reply.Usage, aborted(reply.Text()))}, compact...)
 		}
 	}
-	r.text, r.compaction.overflows = reply.Text(), 0
+	r.text, r.compaction.overflows, r.compaction.guess = reply.Text(), 0, nil
 	reply.Bearings, r.firstBearings = r.firstBearings, nil
 	effects := []Effect{m.record(*reply.Usage, reply)}
 	calls := reply.Calls()
@@ -171,7 +176,10 @@ func (m *Machine) Refused(text, reason string, usage messages.Usage) []Effect {
 type Failure struct {
 	Err error
 	// Overflow means that the request did not fit the model's window.
-	Overflow bool
+	// With Guessed, the provider did not clearly say so.
+	Overflow, Guessed bool
+	// Window is the limit that the provider stated with an overflow, or zero.
+	Window int
 	// Partial is the text that had arrived.
 	Partial string
 	Usage   messages.Usage
@@ -181,13 +189,21 @@ type Failure struct {
 func (m *Machine) Failed(failure Failure) []Effect {
 	r := m.run
 	effects := []Effect{m.recordPartial(failure.Partial, failure.Usage)}
+	effects = append(effects, m.learnWindow(failure.Window)...)
 	switch {
 	case r.cancelled:
 		return append(effects, m.end(messages.StopCancelled, nil)...)
+	case r.compaction.guess != nil && (r.compaction.cut != nil || failure.Guessed):
+		// The guess had its try, and is not worth losing the conversation for.
+		return append(effects, m.end(messages.StopError, r.compaction.guess)...)
 	case r.compaction.cut != nil && r.Compacts:
 		notice := messages.Notice{Text: fmt.Sprintf("The summary failed (%v), so the conversation was shortened without a model.", failure.Err)}
 		return append(append(effects, Publish{notice}), m.Summarised("", messages.Usage{})...)
 	case failure.Overflow && r.Compacts:
+		r.compaction.guess = nil
+		if failure.Guessed {
+			r.compaction.guess = failure.Err
+		}
 		if compact := m.overflowed(); compact != nil {
 			return append(effects, compact...)
 		}
@@ -260,7 +276,9 @@ func (m *Machine) keep(added ...*messages.Message) []*messages.Message {
 }
 
 // window is the model's window, or less if the provider has shown it to be smaller.
-func (m *Machine) window() int { return cmp.Or(m.run.compaction.provenWindow, m.run.Limits.Window) }
+func (m *Machine) window() int {
+	return min(cmp.Or(m.run.compaction.provenWindow, m.run.Limits.Window), m.run.Limits.Window)
+}
 
 // room is how many tokens a request has for what the model and its tools say.
 func (m *Machine) room() int {
