@@ -63,6 +63,11 @@ func TestRealLanguageServers(t *testing.T) {
 			e.reply(shellStep("sed -i 's/Greet/Hail/; s/olderName/otherName/' " + c.user))
 			expect(e.reply(writeStep(c.added, c.addedText))[0], "newName", 1)
 			expect(e.reply(deleteStep(c.added), editStep(c.lib, "Hail", "Wave"))[1], strings.ReplaceAll(c.missing, "Greet", "Hail"), 1)
+			moved := filepath.Join("moved", "other"+filepath.Ext(c.lib))
+			fresh := p.editor(zettcode.Configure(func(settings *config.Config) { settings.LSP = config.Default().LSP }))
+			result := fresh.problems(editorStep{"apply_patch", map[string]any{"input": patchOf("*** Update File: " + c.lib + "\n*** Move to: " + moved)}})
+			holds(t, result, c.user+":")
+			equal(t, "an old problem in "+result, strings.Contains(result, "oldName"), false)
 			equal(t, "notices", strings.Join(e.notices, "\n"), "")
 		})
 	}

@@ -207,7 +207,9 @@ func TestLateProblemsAreDroppedWhenTheProjectChanges(t *testing.T) {
 	e := p.editor(p.toy(t, func(c *config.Config) {
 		c.LSP.Disable, c.LSP.Servers = nil, map[string]config.LanguageServer{"clangd": c.LSP.Servers["toy"]}
 	})...)
-	e.reply(writeStep("b.toy", "use library\n"), shellStep("touch compile_flags.txt"))
+	e.reply(writeStep("b.toy", "use library\n"), shellStep("sh -c true"))
+	eventually(t, "the server", func() bool { return p.toyServers() == 1 })
+	p.write("compile_flags.txt", "")
 	check(t, os.WriteFile(gate, nil, 0o600))
 	equal(t, "problems", e.problems(writeStep("c.toy", "use c\n")), "c.toy:1: undefined: c\n    use c")
 }

@@ -40,8 +40,7 @@ func (c *checker) checkChanged(changes []diagnostics.Change, now snapshot) (diag
 	c.disk = now
 	c.follow(others)
 	c.keepOpen(paths)
-	c.showBefore(changes)
-	before, err := c.currentProblems()
+	before, err := c.problemsBefore(changes)
 	if err != nil {
 		return diagnostics.Findings{}, err
 	}
@@ -51,10 +50,6 @@ func (c *checker) checkChanged(changes []diagnostics.Change, now snapshot) (diag
 	c.announce(own)
 	c.current = false
 	all, err := c.currentProblems()
-	// A server that has just started has found the new files on disk.
-	before = slices.DeleteFunc(slices.Clone(before), func(p diagnostics.Problem) bool {
-		return slices.ContainsFunc(changes, func(change diagnostics.Change) bool { return change.Path == p.Path && !change.Before.Exists })
-	})
 	_, introduced := diagnostics.Compare(before, all)
 	covers := func(path string) bool { return c.server.wholeProject || slices.Contains(paths, path) }
 	introduced = slices.DeleteFunc(diagnostics.WithoutMoved(introduced, before, changes), func(p diagnostics.Problem) bool { return unasked && !covers(p.Path) })
@@ -82,9 +77,8 @@ func (c *checker) checkOthers(changes []diagnostics.Change, others []string, now
 		faulty = append(faulty, problem.Path)
 	}
 	c.keepOpen(faulty)
-	c.showBefore(changes)
 	defer c.showAfter(changes)
-	before, err := c.currentProblems()
+	before, err := c.problemsBefore(changes)
 	_, found.Introduced = diagnostics.Compare(before, found.All)
 	return found, err
 }
@@ -96,10 +90,22 @@ func pathsOf(changes []diagnostics.Change) (paths []string) {
 	return paths
 }
 
-func (c *checker) showBefore(changes []diagnostics.Change) {
+// problemsBefore shows the server the files as they were. It still sees the disk, so it
+// may find the created files there, and miss the deleted ones where they are imported.
+func (c *checker) problemsBefore(changes []diagnostics.Change) ([]diagnostics.Problem, error) {
+	var created, deleted []string
 	for _, change := range changes {
 		c.put(change.Path, change.Before)
+		if !change.Before.Exists {
+			created = append(created, change.Path)
+		} else if !change.After.Exists {
+			deleted = append(deleted, moduleOf(change.Path))
+		}
 	}
+	problems, err := c.currentProblems()
+	return slices.DeleteFunc(slices.Clone(problems), func(p diagnostics.Problem) bool {
+		return slices.Contains(created, p.Path) || imports(p.Source, deleted)
+	}), err
 }
 
 func (c *checker) showAfter(changes []diagnostics.Change) {

@@ -90,11 +90,7 @@ func (s snapshot) importers(paths []string, limit int) (found []string) {
 	const mostRead = 1000
 	var modules []string
 	for _, path := range paths {
-		module := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-		if slices.Contains([]string{"index", "__init__", "mod"}, module) {
-			module = filepath.Base(filepath.Dir(path))
-		}
-		modules = append(modules, module)
+		modules = append(modules, moduleOf(path))
 	}
 	sources := slices.Sorted(maps.Keys(s.sources))
 	// Paths that sort close together lie close together.
@@ -111,6 +107,15 @@ func (s snapshot) importers(paths []string, limit int) (found []string) {
 		}
 	}
 	return found
+}
+
+// moduleOf returns the name by which a file is imported.
+func moduleOf(path string) string {
+	module := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	if slices.Contains([]string{"index", "__init__", "mod"}, module) {
+		return filepath.Base(filepath.Dir(path))
+	}
+	return module
 }
 
 func imports(text string, modules []string) bool {
