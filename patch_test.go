@@ -160,6 +160,13 @@ func TestOnlyThePatchOfALongerCommandIsCarriedOut(t *testing.T) {
 	holds(t, texts(lastRequest(model), messages.RoleTool)[0], "Created a", "did NOT run")
 }
 
+func TestAPatchThatIsTypedIntoAJobIsOnlyText(t *testing.T) {
+	p := newProject(t)
+	typed := scripted.Call("shell_job", fmt.Sprintf(`{"id":1,"action":"write","input":%q}`, inHereDocument("*** Add File: a\n+x")))
+	must(p.open(with(scripted.New(typed, scripted.Say("ok")))).Prompt(t.Context(), "go"))
+	equal(t, "the file", p.read("a"), "")
+}
+
 func TestTheApprovalOfAPatchOnAWorkerNamesEveryFile(t *testing.T) {
 	p, w := newProject(t), startWorker(t, "far", zettcode.Full)
 	p.repository("f", "old\n")
