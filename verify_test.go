@@ -26,6 +26,7 @@ func TestAFailedCheckGoesBackToTheModel(t *testing.T) {
 	result, err := zettcode.Wait(client.Session().Run(t.Context(), zettcode.Request{Prompt: "fix it", Check: command}))
 	check(t, err)
 	equal(t, "the answer", result.Text, "Now it is.")
+	holds(t, model.Requests()[0].System, "When you answer, `"+command+"` is run")
 	equal(t, "unverified", result.Unverified, false)
 	holds(t, texts(model.Requests()[1], messages.RoleUser)[1], command, "failed", "it is missing", "exit status 3")
 

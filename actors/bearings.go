@@ -70,7 +70,11 @@ func (r *run) bearings() messages.Bearings {
 		if rights.Unattended {
 			rights.Allowed = rules.Allow.Texts()
 		}
-		now.Rights = r.options.Secrets.Clean(rights.String())
+		now.Rights = rights.String()
+		if check := r.check(); check != nil {
+			now.Rights += prompts.CheckNotice(check.Action.Subject)
+		}
+		now.Rights = r.options.Secrets.Clean(now.Rights)
 	}
 	return now
 }

@@ -14,6 +14,11 @@ func WithBearings(system string, b *messages.Bearings) string {
 	return system
 }
 
+// CheckNotice follows the rights of a run with a check, so that the model does not run the same tests just before.
+func CheckNotice(command string) string {
+	return " When you answer, `" + command + "` is run, and a failure comes back to you."
+}
+
 // Rights is what a run may do, as far as a model should know before it tries.
 type Rights struct {
 	Level messages.Permission
