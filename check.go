@@ -4,55 +4,67 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/agent"
 	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/internal/models"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/providers"
 )
 
-// ModelCheck says whether a model answers.
+// ModelCheck says whether a model works.
 type ModelCheck struct {
 	Model string `json:"model"`
 	OK    bool   `json:"ok"`
-	// Detail is how long the answer took, or why there was none.
+	// Detail is how the conversation went, or why it failed.
 	Detail string `json:"detail"`
+	// Warning has the shortcomings that do not fail a run.
+	Warning string `json:"warning,omitempty"`
+	// CacheHit means that the server read some of the second turn from its cache.
+	CacheHit bool `json:"cache_hit"`
 }
 
-// CheckModels sends one small request to each configured model, all at once.
-// A model that fails is a row, not an error. The deadline of ctx bounds the wait, or else 30 seconds do.
+// CheckModels sends each configured model, all at once, what a run sends: a prompt with the tools, the result of its call, and a second turn.
+// No tool runs, and nothing of the workspace is sent. A model that fails is a row, not an error.
+// The deadline of ctx bounds the wait, or else two minutes do.
 func (c *Client) CheckModels(ctx context.Context) ([]ModelCheck, error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
-	ctx, entries := logging.Inherit(ctx, c.workspace.Context()), c.settings.Get().Models
-	checks := make([]ModelCheck, len(entries))
+	ctx, now := logging.Inherit(ctx, c.workspace.Context()), c.settings.Get()
+	checks := make([]ModelCheck, len(now.Models))
 	var all sync.WaitGroup
-	for i, entry := range entries {
+	for i, entry := range now.Models {
 		all.Go(func() {
-			checks[i] = checkModel(ctx, entry, c.models)
-			checks[i].Detail = c.settings.Secrets.Redact(checks[i].Detail)
+			checks[i] = checkModel(ctx, entry, c.models, &now.Config)
+			checks[i].Detail, checks[i].Warning = c.settings.Secrets.Redact(checks[i].Detail), c.settings.Secrets.Redact(checks[i].Warning)
 		})
 	}
 	all.Wait()
 	return checks, nil
 }
 
-// CheckModel is [Client.CheckModels] for one entry that need not be configured.
+// CheckModel is [Client.CheckModels] for one entry that need not be configured, with the default settings.
 func CheckModel(ctx context.Context, model config.Model) ModelCheck {
-	pool := models.NewPool(nil, secrets.New())
-	defer pool.Close()
-	return checkModel(ctx, model, pool)
+	return CheckModelWith(ctx, model, config.Default())
 }
 
-func checkModel(ctx context.Context, entry config.Model, pool *models.Pool) ModelCheck {
+// CheckModelWith is [CheckModel] with the effort and the other choices of some settings.
+func CheckModelWith(ctx context.Context, model config.Model, settings config.Config) ModelCheck {
+	pool := models.NewPool(nil, secrets.New())
+	defer pool.Close()
+	return checkModel(ctx, model, pool, &settings)
+}
+
+func checkModel(ctx context.Context, entry config.Model, pool *models.Pool, settings *config.Config) ModelCheck {
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, 30*time.Second)
+		ctx, cancel = context.WithTimeout(ctx, 2*time.Minute)
 		defer cancel()
 	}
 	check := ModelCheck{Model: entry.Name()}
@@ -61,31 +73,26 @@ func checkModel(ctx context.Context, entry config.Model, pool *models.Pool) Mode
 		check.Detail = err.Error()
 		return check
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	request := providers.Request{
-		System: "This is a connection test.", Messages: []*messages.Message{messages.User(messages.Text("Answer with the word OK."))},
-		Effort: messages.EffortOff.Nearest(model.ReasoningEfforts),
-	}
 	start := time.Now()
-	_, err = model.Call(ctx, request, func(event Event) {
-		// Whoever checks wants the reason now, not after minutes of retries.
-		if retry, ok := event.(messages.Retrying); ok && retry.Wait > 0 {
-			cancel(errors.New(retry.Reason))
-		}
-	})
+	found, err := model.Check(ctx, agent.SampleRequest(model, settings))
 	took := time.Since(start).Round(time.Millisecond)
-	switch cause := context.Cause(ctx); {
+	switch {
 	case err == nil:
-		check.OK, check.Detail = true, fmt.Sprintf("answered in %v", took)
-	case errors.Is(cause, context.DeadlineExceeded):
+		check.OK, check.CacheHit, check.Warning = true, found.Usage.CacheReadTokens > 0, strings.Join(found.Warnings, " ")
+		check.Detail = fmt.Sprintf("answered in %v over %s, with %s.", took, model.API(), describeCache(found.Usage))
+	case errors.Is(err, context.DeadlineExceeded):
 		check.Detail = fmt.Sprintf("no answer in %v. Check base_url, and that the server is running", took)
-	case cause != nil:
-		check.Detail = cause.Error()
 	default:
 		check.Detail = err.Error()
 	}
 	return check
+}
+
+func describeCache(usage messages.Usage) string {
+	if usage.CacheReadTokens == 0 {
+		return "no cache hit reported for the second turn"
+	}
+	return fmt.Sprintf("%s of %s tokens from the cache in the second turn", plain.Tokens(usage.CacheReadTokens), plain.Tokens(usage.InputTokens))
 }
 
 // SandboxInfo says how commands are confined at the level [Safe].

@@ -26,15 +26,17 @@ func (m Model) vendor() vendor {
 	return openAI
 }
 
-// API returns "chat", "responses" or "anthropic".
+// API returns "chat", "responses" or "anthropic": the one that the entry chooses, or else the one that suits its host.
 func (m Model) API() string {
 	switch {
 	case m.Anthropic:
 		return "anthropic"
 	case m.ResponsesAPI:
 		return "responses"
-	default:
+	case m.Chat:
 		return "chat"
+	default:
+		return cmp.Or(m.host().api, "chat")
 	}
 }
 
@@ -50,7 +52,7 @@ func (m Model) Resolve() (Model, error) {
 	if m.BaseURL == "" && !valid {
 		return m, invalid("", "$%s %s", vendor.urlVariable, badURL)
 	}
-	m.BaseURL = m.address()
+	m.BaseURL, m.ResponsesAPI = m.address(), m.API() == "responses"
 
 	switch {
 	case m.Token != "":

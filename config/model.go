@@ -13,8 +13,8 @@ type Model struct {
 	BaseURL          string            `toml:"base_url,omitempty" doc:"The root of the API. Unset, it is the vendor's."`
 	Token            string            `toml:"token,omitempty" doc:"The API key. A local server needs none."`
 	TokenEnv         string            `toml:"token_env,omitempty" doc:"The name of an environment variable that holds the key."`
-	Chat             bool              `toml:"chat,omitempty" doc:"Use Chat Completions, as when no API is chosen."`
-	ResponsesAPI     bool              `toml:"responses_api,omitempty" doc:"Use the Responses API."`
+	Chat             bool              `toml:"chat,omitempty" doc:"Use Chat Completions. It is the default, except at OpenAI and Azure."`
+	ResponsesAPI     bool              `toml:"responses_api,omitempty" doc:"Use the Responses API. It is the default at OpenAI and Azure."`
 	Anthropic        bool              `toml:"anthropic,omitempty" doc:"Use Anthropic's Messages API."`
 	Multimodal       bool              `toml:"multimodal,omitempty" doc:"The model accepts images."`
 	Temperature      *float64          `toml:"temperature,omitempty" doc:"From 0 to 2, or to 1 for Anthropic. Unset, it is the provider's."`

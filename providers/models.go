@@ -13,6 +13,12 @@ import (
 	"github.com/zettcode/zettcode/config"
 )
 
+// CheckPrompt opens the conversation with which a model is checked.
+const CheckPrompt = "This is a connection test. Call read_file on check.txt, and then answer with the word in it."
+
+// IsCheck reports whether the request only checks that the model works.
+func (r Request) IsCheck() bool { return len(r.Messages) > 0 && r.Messages[0].Text() == CheckPrompt }
+
 // RemoteModel is a model that an endpoint offers.
 type RemoteModel struct {
 	ID string

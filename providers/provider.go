@@ -22,7 +22,7 @@ type Request struct {
 	// SessionID lets a provider keep its cache for this conversation warm.
 	SessionID string
 	System    string
-	// Tools is empty for titles, summaries and checks.
+	// Tools is empty for titles and summaries.
 	Tools    []messages.ToolSpec
 	Messages []*messages.Message
 	Effort   messages.Effort

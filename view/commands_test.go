@@ -144,6 +144,17 @@ func TestFirstStartLeadsToAWorkingModel(t *testing.T) {
 	}
 }
 
+func TestSetUpFailsWhenARunWould(t *testing.T) {
+	u := prepare(t, "")
+	u.must(os.Remove(u.settings))
+	u.server.RefuseToolsOnChat()
+	u.open().see("Where does your model run?")
+	u.press("custom", enter, u.server.URL+"/v1", ctrl('s')).see("Which model?")
+	u.press(enter).see("responses_api", "save it as it is")
+	u.press(down, down, termtest.Right, termtest.Right, ctrl('s')).see("recommended")
+	equal(t, "saved", u.saved().Models[0].API(), "responses")
+}
+
 func TestModelThatDoesNotAnswerIsSavedOnlyIfTheUserInsists(t *testing.T) {
 	u := start(t, "")
 	broken := modeltest.Serve(func(providers.Request) scripted.Reply {

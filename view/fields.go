@@ -56,10 +56,12 @@ func addressField(m *config.Model, required bool) panel.Field {
 }
 
 func apiField(m *config.Model) panel.Field {
-	return panel.Field{Label: "API", Choices: []string{"chat", "responses", "anthropic"}, Value: m.API(), Set: func(api string) error {
-		if api != m.API() {
-			m.Chat, m.ResponsesAPI, m.Anthropic = false, api == "responses", api == "anthropic"
-		}
+	chosen := "auto" // The address decides.
+	if m.Chat || m.ResponsesAPI || m.Anthropic {
+		chosen = m.API()
+	}
+	return panel.Field{Label: "API", Choices: []string{"auto", "chat", "responses", "anthropic"}, Value: chosen, Set: func(api string) error {
+		m.Chat, m.ResponsesAPI, m.Anthropic = api == "chat", api == "responses", api == "anthropic"
 		return nil
 	}}
 }

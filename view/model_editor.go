@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,7 +97,7 @@ func (e modelEditor) choose(endpoint config.Model, models []config.Model) {
 	e.panels.openPanel((&panel.List{Title: "Which model?", KeepOpen: true}).With(items))
 }
 
-// review saves a new model once it answers, or once the user insists.
+// review saves a new model once it passes the check, or once the user insists.
 func (e modelEditor) review(entry config.Model) *panel.Form {
 	var unanswered config.Model
 	save := func(form *panel.Form) {
@@ -111,15 +112,15 @@ func (e modelEditor) review(entry config.Model) *panel.Form {
 			save(form)
 			return
 		}
-		form.Busy = "Checking that " + entry.Name() + " answers…"
+		form.Busy = "Checking that " + entry.Name() + " works…"
 		form.Cancel = fetch(e.runner, func(ctx context.Context) (zettcode.ModelCheck, error) {
 			return zettcode.CheckModel(ctx, entry), nil
 		}, func(check zettcode.ModelCheck, _ error) {
 			form.Busy = ""
-			if check.OK {
+			if check.OK && check.Warning == "" {
 				save(form)
 			} else {
-				unanswered, form.Err = entry, fmt.Errorf("%s\nCorrect it, or press Ctrl-S to save it as it is", check.Detail)
+				unanswered, form.Err = entry, fmt.Errorf("%s\nCorrect it, or press Ctrl-S to save it as it is", cmp.Or(check.Warning, check.Detail))
 			}
 		})
 	})

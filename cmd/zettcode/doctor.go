@@ -78,7 +78,7 @@ func runChecks(ctx context.Context, f *flags) ([]checkResult, error) {
 	defer client.Close()
 	settings := client.Config()
 	results = append(results, checkResult{Name: "settings", OK: true, Detail: settings.Path + ", " + plain.Count(len(settings.Models), "model")})
-	results = append(results, checkModels(ctx, settings.Models)...)
+	results = append(results, checkModels(ctx, settings)...)
 	// The client is open, so its checks give results and no errors.
 	// Having no sandbox is no fault: the level safe then asks.
 	sandbox, _ := client.Sandbox()
@@ -95,19 +95,22 @@ func runChecks(ctx context.Context, f *flags) ([]checkResult, error) {
 // placeholderKey lets a client open for a model whose key is missing. It is never sent.
 const placeholderKey = "missing"
 
-func checkModels(ctx context.Context, models []config.Model) []checkResult {
-	results := make([]checkResult, len(models))
+func checkModels(ctx context.Context, settings config.Config) []checkResult {
+	results := make([]checkResult, len(settings.Models))
 	var all sync.WaitGroup
-	for i, model := range models {
+	for i, model := range settings.Models {
 		if model.Token == placeholderKey {
 			model.Token = ""
 		}
 		all.Go(func() {
 			check := zettcode.ModelCheck{Model: model.Name()}
-			if err := logging.Recover(ctx, func() error { check = zettcode.CheckModel(ctx, model); return nil }); err != nil {
+			if err := logging.Recover(ctx, func() error { check = zettcode.CheckModelWith(ctx, model, settings); return nil }); err != nil {
 				check.Detail = err.Error()
 			}
 			results[i] = checkResult{Name: "model " + check.Model, OK: check.OK, Detail: check.Detail}
+			if check.Warning != "" {
+				results[i].Warnings = []string{check.Warning}
+			}
 		})
 	}
 	all.Wait()

@@ -36,7 +36,7 @@ type witness struct {
 }
 
 func (w *witness) reply(request providers.Request) scripted.Reply {
-	if len(request.Tools) == 0 {
+	if len(request.Tools) == 0 || request.IsCheck() {
 		return scripted.Say("OK")
 	}
 	w.mu.Lock()

@@ -11,7 +11,6 @@ import (
 
 	"github.com/zettcode/zettcode/internal/testkit/modeltest"
 	"github.com/zettcode/zettcode/messages"
-	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
@@ -44,7 +43,7 @@ func TestManagingSessionsNeedsNoModel(t *testing.T) {
 
 func TestFromAnEmptyHomeToAWorkingModel(t *testing.T) {
 	u := newUser(t)
-	server := modeltest.Serve(func(providers.Request) scripted.Reply { return scripted.Say("OK") })
+	server := modeltest.Serve(scripted.New(scripted.Say("OK")).Next)
 	defer server.Close()
 	u.command("doctor").expect(2, "✗ settings", "models add")
 	u.command("models", "add", "m", "--base-url", server.URL+"/v1", "--token", modeltest.Token).expect(0)

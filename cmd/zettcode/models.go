@@ -48,7 +48,7 @@ func listModels(path string, asJSON bool) error {
 func addModelCommand(f *flags) *cobra.Command {
 	command := &cobra.Command{
 		Use: "add MODEL", Short: "Add a model to the settings file", Args: oneArgument("the endpoint's id for the model"),
-		Example: "  zettcode models add gpt-5 --responses-api --multimodal --token-env OPENAI_API_KEY\n" +
+		Example: "  zettcode models add gpt-5 --multimodal --token-env OPENAI_API_KEY\n" +
 			"  zettcode models add qwen3-coder --base-url http://localhost:11434/v1 --context-window 32768",
 	}
 	var model config.Model
@@ -57,8 +57,8 @@ func addModelCommand(f *flags) *cobra.Command {
 	set.StringVar(&model.BaseURL, "base-url", "", "the root of the API (default: the vendor's)")
 	set.StringVar(&model.TokenEnv, "token-env", "", "the environment `variable` that holds the key")
 	set.StringVar(&model.Token, "token", "", "the `key` itself; --token-env keeps it out of your shell's history")
-	set.BoolVar(&model.Chat, "chat", false, "use Chat Completions (the default)")
-	set.BoolVar(&model.ResponsesAPI, "responses-api", false, "use the Responses API")
+	set.BoolVar(&model.Chat, "chat", false, "use Chat Completions (the default, except at OpenAI and Azure)")
+	set.BoolVar(&model.ResponsesAPI, "responses-api", false, "use the Responses API (the default at OpenAI and Azure)")
 	set.BoolVar(&model.Anthropic, "anthropic", false, "use Anthropic's Messages API")
 	set.BoolVar(&model.Multimodal, "multimodal", false, "it accepts images")
 	set.IntVar(&model.ContextWindow, "context-window", 0, "how many `tokens` it holds (default 128000)")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zettcode/zettcode/config"
@@ -47,6 +48,9 @@ func (m Model) Call(ctx context.Context, request providers.Request, emit func(me
 	})
 	if reply.Usage.TotalTokens() > 0 {
 		reply.Usage.Duration, reply.Usage.Cost = max(time.Since(start), 0), m.Cost(reply.Usage)
+	}
+	if err != nil && m.API() == "chat" && strings.Contains(err.Error(), "/responses") {
+		err = fmt.Errorf("%w Set responses_api = true for %s.", err, m.Name()) //nolint:staticcheck // it follows a sentence
 	}
 	return reply, err
 }

@@ -95,11 +95,11 @@ func (r Reply) deltas() []messages.Event {
 	return deltas
 }
 
-// SideText answers the requests that offer no tools: titles, summaries and checks.
+// SideText answers titles, summaries and checks.
 const SideText = "Scripted session"
 
 // Model gives its replies in order and keeps the requests that they answered.
-// Requests without tools get [SideText] and do not advance the script.
+// Checks and requests without tools get [SideText] and do not advance the script.
 type Model struct {
 	mu       sync.Mutex
 	replies  []Reply
@@ -116,7 +116,10 @@ func (m *Model) Stream(ctx context.Context, request providers.Request, emit func
 
 // Next returns the reply to a request.
 func (m *Model) Next(request providers.Request) Reply {
-	if len(request.Tools) == 0 {
+	if request.IsCheck() && len(request.Messages) == 1 {
+		return Call("read_file", `{"path":"check.txt"}`)
+	}
+	if len(request.Tools) == 0 || request.IsCheck() {
 		return Say(SideText)
 	}
 	m.mu.Lock()

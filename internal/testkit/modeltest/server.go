@@ -61,6 +61,8 @@ type Server struct {
 	closing  chan struct{}
 	once     sync.Once
 	lastID   atomic.Int64
+	// noChatTools is set by RefuseToolsOnChat.
+	noChatTools atomic.Bool
 
 	mu       sync.Mutex
 	requests []Request
@@ -123,6 +125,9 @@ func (s *Server) Requests() []Request {
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
 }
+
+// RefuseToolsOnChat makes the server refuse tools on Chat Completions, as OpenAI does for its current models.
+func (s *Server) RefuseToolsOnChat() { s.noChatTools.Store(true) }
 
 // Forget drops the requests so far, for a test that measures memory.
 func (s *Server) Forget() {
@@ -201,6 +206,9 @@ func (s *Server) reply(api string, number int, body *bytes.Buffer) (scripted.Rep
 		return reply, nil
 	}
 	request, err := Decode(api, body.Bytes())
+	if api == Chat && len(request.Tools) > 0 && s.noChatTools.Load() {
+		err = errors.New("function tools with reasoning_effort are not supported in /v1/chat/completions. To use function tools, use /v1/responses")
+	}
 	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
