@@ -99,3 +99,13 @@ func TestAnErrorThatMayBeAnOverflowGetsOneCompaction(t *testing.T) {
 		})
 	}
 }
+
+func TestFailedAttemptsArePaidForAndDoNotFillTheWindow(t *testing.T) {
+	for _, api := range modeltest.APIs {
+		usage := messages.Usage{InputTokens: 10_000, OutputTokens: 5}
+		model := scripted.New(scripted.Reply{Stop: "error", Usage: usage}, scripted.Reply{Text: "ok", Usage: usage})
+		client := newProject(t).open(overHTTP(t, api, model.Next))
+		equal(t, "tokens paid for", must(client.Prompt(t.Context(), "go")).Usage.TotalTokens(), 20_010)
+		equal(t, "thousands in the window", must(client.Session().Context(t.Context())).Tokens/1000, 10)
+	}
+}

@@ -235,7 +235,6 @@ func (r *run) callModel(e turn.CallModel) {
 		var originals originalArguments
 		if err == nil {
 			originals = redactReply(r.options.Secrets, reply.Message)
-			reply.Message.Usage = new(reply.Usage)
 			for _, call := range reply.Message.Calls() {
 				toolbox.describe(ctx, r.env.Location().Dir, call)
 			}
@@ -268,7 +267,7 @@ func (r *run) takeOutcome(o modelOutcome) []turn.Effect {
 		r.events.publish(messages.Streamed{})
 		// The rights may have changed since the run began.
 		machine.VerifyWith(r.check(), r.Reminds && r.mayRunCommands())
-		return machine.Replied(o.reply.Message, o.reply.Stop)
+		return machine.Replied(o.reply.Message, o.reply.Stop, o.reply.Usage)
 	}
 }
 

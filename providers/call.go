@@ -30,7 +30,8 @@ const (
 // may succeed later after a [messages.Retrying] event, and cleans the reply.
 //
 // The reply's Message is never nil: with an error it holds what the last
-// attempt had received. Usage is the last attempt's. emit may be nil.
+// attempt had received. The reply's Usage is the sum of all attempts, and its
+// Message's Usage the last attempt's alone. emit may be nil.
 func Call(ctx context.Context, p Provider, request Request, emit func(messages.Event)) (Reply, error) {
 	if emit == nil {
 		emit = func(messages.Event) {}
@@ -41,14 +42,17 @@ func Call(ctx context.Context, p Provider, request Request, emit func(messages.E
 	history, tokens, hasCall := request.Cache.repair(request.Messages)
 	request.Messages = history
 
+	var spent messages.Usage
 	for attempt := 1; ; attempt++ {
 		reply, err := p.Stream(ctx, request, emit)
 		reply = clean(reply, hasCall)
+		spent = spent.Add(reply.Usage)
+		reply.Message.Usage, reply.Usage = new(reply.Usage), spent
 		if err == nil {
 			err = reply.check(request)
 		}
 		if err == nil {
-			warnOfLostPrompt(request, tokens, reply.Usage.InputTokens, emit)
+			warnOfLostPrompt(request, tokens, reply.Message.Usage.InputTokens, emit)
 			return reply, nil
 		}
 		if ctx.Err() != nil {
@@ -71,7 +75,7 @@ func Call(ctx context.Context, p Provider, request Request, emit func(messages.E
 		select {
 		case <-time.After(retry.Wait):
 		case <-ctx.Done():
-			return clean(Reply{}, nil), ctx.Err()
+			return clean(Reply{Usage: spent}, nil), ctx.Err()
 		}
 	}
 }

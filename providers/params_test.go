@@ -1,6 +1,8 @@
 package providers_test
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/zettcode/zettcode/internal/testkit/modeltest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
+	"github.com/zettcode/zettcode/providers/scripted"
 )
 
 func TestEfforts(t *testing.T) {
@@ -163,4 +166,35 @@ func TestChatKeepsItsToolsFieldWhileTheHistoryHoldsCalls(t *testing.T) {
 func TestBrokenToolSchemaIsNamed(t *testing.T) {
 	p := always(http.StatusOK, "").provider(modeltest.Chat)
 	contains(t, failure(t, call(t, p, providers.Request{Tools: []messages.ToolSpec{{Name: "a", Schema: []byte("{")}}}).err).Message, "schemas of the tools")
+}
+
+func TestRejectedEffortLevelGivesWayToTheNextLower(t *testing.T) {
+	forEachAPI(t, func(t *testing.T, api string) {
+		for _, c := range []struct {
+			message string
+			listed  []messages.Effort
+			want    string
+		}{
+			{"This model does not support effort level '%s'.", nil, "[max xhigh high high]"},
+			{"effort: Input should be 'low', 'medium' or 'high'", nil, "[max xhigh high high]"},
+			{"Unsupported value: effort cannot be '%s'", []messages.Effort{messages.EffortLow, messages.EffortMax}, "[max low low]"},
+			{"Unsupported parameter: effort", nil, "[max  ]"},
+		} {
+			var sent []messages.Effort
+			server := serve(t, func(request providers.Request) scripted.Reply {
+				sent = append(sent, request.Effort)
+				if request.Effort == messages.EffortMax || request.Effort == messages.EffortXHigh {
+					return badRequest(strings.ReplaceAll(c.message, "%s", string(request.Effort)))
+				}
+				return scripted.Say("ok")
+			})
+			model := server.Model(api)
+			model.ReasoningEfforts = c.listed
+			p, request := newProvider(api, model, newClient(t)), providers.Request{Effort: messages.EffortMax}
+			notices := mustCall(t, p, request).notices
+			equal(t, len(mustCall(t, p, request).notices), 0)
+			equal(t, fmt.Sprint(sent), c.want)
+			contains(t, notices[len(notices)-1], cmp.Or(string(sent[len(sent)-1]), "without"))
+		}
+	})
 }

@@ -229,3 +229,21 @@ func TestStepsShareOneConnection(t *testing.T) {
 		}
 	})
 }
+
+func TestEncryptedReasoningThatComesOnlyAtTheEndIsReplayed(t *testing.T) {
+	const (
+		item      = `{"type":"function_call","id":"fc_1","call_id":"a","name":"read","arguments":"{}"}`
+		called    = `{"type":"response.output_item.done","item":` + item + `}`
+		completed = `{"type":"response.completed","response":{"output":[{"type":"reasoning","id":"rs_1","encrypted_content":"E"},` + item + `]}}`
+	)
+	for _, stream := range []string{
+		events(`{"type":"response.output_item.done","item":{"type":"reasoning","id":"rs_1"}}`, called, completed),
+		events(`{"type":"response.output_item.done","output_index":0,"item":{"type":"reasoning","id":"another"}}`, called, completed),
+		events(called, completed),
+	} {
+		server := always(http.StatusOK, stream)
+		p := server.provider(modeltest.Responses)
+		mustCall(t, p, providers.Request{Messages: resumed(t, messageList{user("hi"), mustCall(t, p, providers.Request{}).Message})})
+		equal(t, server.sent("[input.1.encrypted_content,input.1.id,input.2.id]").Raw, `["E","rs_1","fc_1"]`)
+	}
+}

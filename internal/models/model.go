@@ -52,6 +52,9 @@ func (m Model) Call(ctx context.Context, request providers.Request, emit func(me
 	if err != nil && m.API() == "chat" && strings.Contains(err.Error(), "/responses") {
 		err = fmt.Errorf("%w Set responses_api = true for %s.", err, m.Name()) //nolint:staticcheck // it follows a sentence
 	}
+	if last := reply.Message.Usage; last != nil && last.TotalTokens() > 0 {
+		last.Duration, last.Cost = reply.Usage.Duration, m.Cost(*last)
+	}
 	return reply, err
 }
 

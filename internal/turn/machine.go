@@ -134,18 +134,18 @@ func (m *Machine) Reset() []*messages.Message {
 	return m.steering.take()
 }
 
-// Replied takes the model's reply.
-func (m *Machine) Replied(reply *messages.Message, stop messages.Stop) []Effect {
+// Replied takes the model's reply, and what it took with the attempts that failed.
+func (m *Machine) Replied(reply *messages.Message, stop messages.Stop, spent messages.Usage) []Effect {
 	r := m.run
 	r.iterations++
 	if stop == messages.StopLength && m.windowRanOut(*reply.Usage) {
 		if compact := m.overflowed(); compact != nil {
-			return append([]Effect{m.record(*reply.Usage, aborted(reply.Text()))}, compact...)
+			return append([]Effect{m.record(spent, aborted(reply.Text()))}, compact...)
 		}
 	}
 	r.text, r.compaction.overflows, r.compaction.guess = reply.Text(), 0, nil
 	reply.Bearings, r.firstBearings = r.firstBearings, nil
-	effects := []Effect{m.record(*reply.Usage, reply)}
+	effects := []Effect{m.record(spent, reply)}
 	calls := reply.Calls()
 	switch {
 	case len(calls) > 0 && r.cancelled:

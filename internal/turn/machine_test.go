@@ -197,7 +197,7 @@ func (w *world) succeed(pending Effect) {
 		check = &messages.ToolCall{ID: "check"}
 	}
 	w.machine.VerifyWith(check, true)
-	w.apply(w.machine.Replied(reply, rapid.SampledFrom([]messages.Stop{messages.StopDone, messages.StopDone, messages.StopLength}).Draw(w.t, "stop")))
+	w.apply(w.machine.Replied(reply, rapid.SampledFrom([]messages.Stop{messages.StopDone, messages.StopDone, messages.StopLength}).Draw(w.t, "stop"), *reply.Usage))
 }
 
 func (w *world) steer() {

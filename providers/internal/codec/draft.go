@@ -2,6 +2,7 @@ package codec
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/segmentio/encoding/json"
@@ -49,9 +50,15 @@ type Block struct {
 }
 
 // Open adds a block. One that stays empty is left out of the reply.
-func (d *Draft) Open(kind messages.PartKind) *Block {
-	block := &Block{Kind: kind, draft: d}
-	d.blocks = append(d.blocks, block)
+func (d *Draft) Open(kind messages.PartKind) *Block { return d.OpenBefore(kind, nil) }
+
+// OpenBefore adds a block ahead of another, or at the end if that is nil.
+func (d *Draft) OpenBefore(kind messages.PartKind, next *Block) *Block {
+	block, at := &Block{Kind: kind, draft: d}, len(d.blocks)
+	if next != nil {
+		at = slices.Index(d.blocks, next)
+	}
+	d.blocks = slices.Insert(d.blocks, at, block)
 	return block
 }
 

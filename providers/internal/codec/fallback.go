@@ -10,10 +10,22 @@ type option struct {
 	name string
 	// keywords are the lower-case words by which an error names the option.
 	keywords []string
+	// qualifiers, if set, are further words of which the error must hold one.
+	qualifiers []string
+	// instead names what takes the option's place, if anything does.
+	instead string
 	// oneOff means that the rejection says nothing about other requests.
 	oneOff bool
 	// quiet means that the user has nothing to learn from the rejection.
 	quiet bool
+}
+
+// outcome says how the request was sent after the option's rejection.
+func (o option) outcome() string {
+	if o.instead != "" {
+		return "with " + o.instead
+	}
+	return "without that"
 }
 
 // omitted counts the first messages of a conversation whose reasoning or images the server has rejected.
@@ -43,7 +55,9 @@ func (f *fallback) dropRejected(message string, params *Params, history *encoded
 		f.omitted.images = len(history.messages)
 		dropped = option{name: "an image in the conversation", oneOff: true}
 	default:
-		i := slices.IndexFunc(params.options, func(o option) bool { return mentions(o.keywords...) })
+		i := slices.IndexFunc(params.options, func(o option) bool {
+			return mentions(o.keywords...) && (o.qualifiers == nil || mentions(o.qualifiers...))
+		})
 		if i < 0 {
 			return false
 		}

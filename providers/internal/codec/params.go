@@ -30,11 +30,10 @@ type Params struct {
 }
 
 func newParams(model config.Model, endpoint *providers.Endpoint, request providers.Request, rejected map[string]bool) *Params {
-	if len(model.ReasoningEfforts) > 0 && request.Effort != "" {
-		request.Effort = request.Effort.Nearest(model.ReasoningEfforts)
-	}
 	fields := map[string]any{"model": model.Model, "stream": true}
-	return &Params{Model: model, Endpoint: endpoint, Request: request, fields: fields, rejected: rejected}
+	p := &Params{Model: model, Endpoint: endpoint, Request: request, fields: fields, rejected: rejected}
+	p.Request.Effort = p.acceptedEffort(request.Effort)
+	return p
 }
 
 // Set sets a field that the request cannot do without.
@@ -58,11 +57,6 @@ func (p *Params) Try(name string, keywords ...string) bool {
 // TryThisTime is [Params.Try] for a rejection that depends on the conversation. It is not remembered or announced.
 func (p *Params) TryThisTime(name string, keywords ...string) bool {
 	return p.try(option{name: name, keywords: keywords, oneOff: true, quiet: true})
-}
-
-// TryEffort is [Params.Try] for the request's effort. Each level is rejected by itself, since models accept different ones.
-func (p *Params) TryEffort(keywords ...string) bool {
-	return p.Request.Effort != "" && p.Try(fmt.Sprintf("the reasoning effort %q", p.Request.Effort), keywords...)
 }
 
 func (p *Params) try(o option) bool {
@@ -95,14 +89,6 @@ func (p *Params) SetOpenAIOptions() {
 	if p.Request.SessionID != "" && p.Endpoint.At("api.openai.com") {
 		p.SetOptional("prompt_cache_key", plain.Head(p.Request.SessionID, 64))
 	}
-}
-
-// OpenAIEffort returns the request's effort as OpenAI spells it.
-func (p *Params) OpenAIEffort() string {
-	if p.Request.Effort == messages.EffortOff {
-		return "none"
-	}
-	return string(p.Request.Effort)
 }
 
 // Schema returns a tool's schema, or that of no arguments if it has none.

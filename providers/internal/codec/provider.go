@@ -137,7 +137,7 @@ func (p *provider) commit(fallback fallback, history *encodedHistory, emit func(
 		}
 		p.mu.Unlock()
 		if !known && !dropped.quiet {
-			emit(messages.Notice{Text: fmt.Sprintf("%s rejected %s, so the request was sent again without that.", p.model.Name(), dropped.name)})
+			emit(messages.Notice{Text: fmt.Sprintf("%s rejected %s, so the request was sent again %s.", p.model.Name(), dropped.name, dropped.outcome())})
 		}
 	}
 }

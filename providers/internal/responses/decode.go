@@ -3,7 +3,6 @@ package responses
 import (
 	"cmp"
 	"io"
-	"maps"
 	"strings"
 
 	"github.com/segmentio/encoding/json"
@@ -167,7 +166,7 @@ func (d *decoder) setWhole(block *codec.Block, item outputItem) {
 	}
 }
 
-// Whole also takes the last event's response. Its output counts only for the kinds of items that were not streamed.
+// Whole also takes the last event's response.
 func (d *decoder) Whole(data []byte) error {
 	var whole response
 	if err := codec.Parse(data, &whole); err != nil {
@@ -179,14 +178,33 @@ func (d *decoder) Whole(data []byte) error {
 	if unknown || codec.IsSet(whole.Error) || whole.Status == "failed" || whole.Status == "cancelled" {
 		return codec.APIError(data)
 	}
-	streamed := maps.Clone(d.latest)
-	for _, item := range whole.Output {
-		if kind := item.kind(); kind != "" && streamed[kind] == nil {
-			d.setWhole(d.draft.Open(kind), item)
-		}
-	}
+	d.addMissing(whole.Output)
 	if whole.Status == "incomplete" || whole.Incomplete.Reason != "" {
 		d.draft.End(cmp.Or(whole.Incomplete.Reason, "max_output_tokens"))
+	}
+	return nil
+}
+
+// addMissing takes from the final output the kinds of items that were not streamed, and the encrypted reasoning that Azure sends only there.
+func (d *decoder) addMissing(output []outputItem) {
+	for i, item := range output {
+		kind, block := item.kind(), cmp.Or(d.byID[item.ID], d.byIndex[i])
+		switch {
+		case kind == "":
+		case d.latest[kind] == nil:
+			d.setWhole(d.draft.OpenBefore(kind, d.firstStreamed(output[i+1:])), item)
+		case item.Encrypted != "" && block != nil && block.Kind == kind && codec.Replay[replay](block.Replay).Encrypted == "":
+			d.setWhole(block, item)
+		}
+	}
+}
+
+// firstStreamed returns the block of the first of the items that has one, or nil.
+func (d *decoder) firstStreamed(items []outputItem) *codec.Block {
+	for _, item := range items {
+		if block := cmp.Or(d.byID[item.ID], d.byID[item.CallID], d.latest[item.kind()]); block != nil {
+			return block
+		}
 	}
 	return nil
 }
