@@ -109,3 +109,30 @@ func TestFailedAttemptsArePaidForAndDoNotFillTheWindow(t *testing.T) {
 		equal(t, "thousands in the window", must(client.Session().Context(t.Context())).Tokens/1000, 10)
 	}
 }
+
+func TestThinkingSurvivesACompactionAndTwoResumes(t *testing.T) {
+	var turn int
+	var thoughts string
+	p, claude := newProject(t), overHTTP(t, modeltest.Anthropic, func(r providers.Request) scripted.Reply {
+		if len(r.Tools) == 0 {
+			return scripted.Say("summary")
+		}
+		thoughts = ""
+		for _, message := range r.Messages {
+			thoughts += message.Reasoning()
+		}
+		turn++
+		return scripted.Reply{Reasoning: fmt.Sprintf("(%d)", turn), Text: strings.Repeat("long answer ", 500)}
+	})
+	client := p.open(claude)
+	for range 8 {
+		must(client.Prompt(t.Context(), "go"))
+	}
+	check(t, client.Session().Compact(t.Context(), ""))
+	for _, want := range []string{"", "(9)", "(9)(10)"} {
+		must(client.Prompt(t.Context(), "go on"))
+		equal(t, "thinking sent back", thoughts, want)
+		check(t, client.Close())
+		client = p.open(claude, zettcode.WithContinue())
+	}
+}

@@ -56,7 +56,7 @@ func TestRealRecordings(t *testing.T) {
 			if err != nil {
 				return
 			}
-			cleaned := mustCall(t, p, providers.Request{})
+			cleaned := mustCall(t, p, providers.Request{Tools: someTools})
 			equal(t, cleaned.Stop == messages.StopLength, strings.Contains(filepath.Base(path), "length") || strings.Contains(filepath.Base(path), "max-tokens"))
 			checkCalls(t, reply.Message.Calls(), cleaned.Message.Calls(), want.Get("tool_calls").Array())
 			checkReplay(t, api, stream, cleaned.Message)

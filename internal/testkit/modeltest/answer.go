@@ -36,6 +36,8 @@ type answer struct {
 	lastDelta time.Time
 	// tools are those of the request.
 	tools []messages.ToolSpec
+	// boundSignature ties Claude's thinking to the request.
+	boundSignature string
 }
 
 func (a *answer) send(event object) {
@@ -202,7 +204,7 @@ func (a *answer) anthropic() {
 		for piece := range a.deltas(a.Reasoning) {
 			delta("thinking", "thinking", piece)
 		}
-		delta("signature", "signature", signature)
+		delta("signature", "signature", cmp.Or(a.boundSignature, signature))
 		stop()
 	}
 	if a.Text != "" {

@@ -201,7 +201,11 @@ func (d *decoder) parts(blocks content) []messages.Part {
 		case "image", "image_url", "input_image":
 			parts = append(parts, messages.Part{Kind: messages.PartImage, Image: block.image()})
 		case "thinking", "reasoning":
-			parts = append(parts, messages.Part{Kind: messages.PartReasoning, Text: block.Thinking + block.Summary.text() + block.Content.text()})
+			part := messages.Part{Kind: messages.PartReasoning, Text: block.Thinking + block.Summary.text() + block.Content.text()}
+			if block.Signature != "" {
+				part.Replay, _ = json.Marshal(block.Signature) // It is a string.
+			}
+			parts = append(parts, part)
 			if block.Signature+block.Encrypted+block.Content.text() == "" {
 				d.fault(errors.New("reasoning has no signature"))
 			}

@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
@@ -185,7 +184,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, api string, writ
 		}
 	}()
 
-	a.Reply, a.tools = s.reply(api, number, body)
+	a.Reply = s.reply(a, api, number, body)
 	if failure, ok := errors.AsType[*providers.Error](a.Err); ok {
 		if a.Hold != nil {
 			await(a, a.Hold)
@@ -197,25 +196,29 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, api string, writ
 	write(a)
 }
 
-// reply also returns the tools that the request offers.
-func (s *Server) reply(api string, number int, body *bytes.Buffer) (scripted.Reply, []messages.ToolSpec) {
+// reply also gives the answer what it must know of the request.
+func (s *Server) reply(a *answer, api string, number int, body *bytes.Buffer) scripted.Reply {
 	if s.raw != nil {
 		reply := s.raw(number, body.Bytes())
 		body.Reset()
 		s.nextBody.Store(body)
-		return reply, nil
+		return reply
 	}
 	request, err := Decode(api, body.Bytes())
 	if api == Chat && len(request.Tools) > 0 && s.noChatTools.Load() {
 		err = errors.New("function tools with reasoning_effort are not supported in /v1/chat/completions. To use function tools, use /v1/responses")
 	}
+	if err == nil && api == Anthropic {
+		a.boundSignature, err = checkBinding(request)
+	}
 	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.faults = append(s.faults, api+": "+err.Error())
-		return scripted.Reply{Err: &providers.Error{Kind: providers.KindBadRequest, Message: err.Error()}}, nil
+		return scripted.Reply{Err: &providers.Error{Kind: providers.KindBadRequest, Message: err.Error()}}
 	}
-	return s.script(request), request.Tools
+	a.tools = request.Tools
+	return s.script(request)
 }
 
 // writeError words an error so that a client finds the same kind in it.

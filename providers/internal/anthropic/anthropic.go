@@ -36,6 +36,7 @@ func prepare(p *codec.Params) codec.Encoder {
 		p.Set("system", []block{system})
 	}
 	setTools(p)
+	p.BindReasoning()
 	limit := outputLimit(p)
 	p.Set("max_tokens", limit)
 	if !setThinking(p, limit) {

@@ -164,6 +164,7 @@ func (d *decoder) Finish() {
 	for _, b := range d.blocks {
 		if b.replay != (replay{}) {
 			b.Replay = codec.JSON(b.replay)
+			d.draft.Replay = codec.JSON(d.draft.Binding)
 		}
 		// The {} that starts every streamed call says nothing: at the output limit it must not pass for complete.
 		if b.Text() == "" && codec.IsSet(b.input) {

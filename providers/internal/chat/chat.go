@@ -36,6 +36,9 @@ func prepare(p *codec.Params) codec.Encoder {
 	setOutputLimit(p)
 	setEffort(p)
 	setTools(p)
+	if strings.Contains(strings.ToLower(p.Model.Model), "claude") {
+		p.BindReasoning()
+	}
 	return e
 }
 

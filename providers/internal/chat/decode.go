@@ -250,7 +250,7 @@ func (d *decoder) Finish() {
 	if d.text.HasThinkTags() {
 		d.field = "content"
 	}
-	stored := replay{Field: d.field}
+	stored := replay{Binding: d.draft.Binding, Field: d.field}
 	for _, entry := range d.details {
 		entry.Text, entry.Summary = entry.text.String(), entry.summary.String()
 		if entry.Text != "" || entry.Summary != "" || entry.Data != "" || entry.Signature != "" {

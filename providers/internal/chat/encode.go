@@ -57,6 +57,7 @@ type detail struct {
 
 // replay is the stored Replay of a message.
 type replay struct {
+	codec.Binding
 	// Field is the field in which the reasoning came, and so goes back.
 	Field   string   `json:"field,omitempty"`
 	Details []detail `json:"details,omitempty"`

@@ -17,6 +17,8 @@ type Draft struct {
 	Stop   messages.Stop
 	Usage  messages.Usage
 	Replay json.RawMessage
+	// Binding goes into Replay if the reply has signed reasoning.
+	Binding Binding
 
 	blocks []*Block
 	// size grows with every piece of content, and never with a ping.

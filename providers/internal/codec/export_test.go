@@ -10,7 +10,7 @@ import (
 func Body(built providers.Provider, request providers.Request) ([]byte, error) {
 	p := built.(*provider)
 	history, params := p.takeHistory(request), newParams(p.model, p.endpoint, request, nil)
-	history.update(request.Messages, p.api.Prepare(params), omitted{})
+	history.update(request.Messages, p.api.Prepare(params), omitted{}, 0)
 	pieces, err := params.body(p.api.List, history)
 	return bytes.Join(pieces, nil), err
 }

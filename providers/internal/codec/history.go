@@ -39,6 +39,8 @@ type encodeSettings struct {
 	encoder Encoder
 	omitted omitted
 	images  imagePolicy
+	// head is the checksum of the system prompt and the tools if reasoning is bound to them, or else zero.
+	head uint32
 }
 
 // encoding only ever grows, because a cancelled request may still be reading its bytes.
@@ -47,6 +49,8 @@ type encoding struct {
 	// items holds a comma before each item.
 	items []byte
 	count int
+	// prefix is the checksum of the head and the items, if reasoning is bound.
+	prefix uint32
 	// marks are the offsets for cache_control: where the previous request ended, and where this one does.
 	// Servers look back only some 20 blocks from a mark, which a batch of calls can exceed.
 	marks      [2]int
@@ -60,18 +64,18 @@ type encoding struct {
 func (p *provider) takeHistory(request providers.Request) *encodedHistory {
 	h, _ := request.Cache.Swap(nil).(*encodedHistory)
 	if h == nil || h.provider != p || len(request.Messages) < len(h.messages) || !slices.Equal(h.messages, request.Messages[:len(h.messages)]) {
-		return &encodedHistory{provider: p}
+		return &encodedHistory{provider: p, omitted: omitted{reasoning: p.rejectedReasoning(request)}}
 	}
 	return h
 }
 
 // update encodes the messages that are new, or all of them if the settings have changed.
-func (h *encodedHistory) update(all []*messages.Message, encoder Encoder, omitted omitted) {
+func (h *encodedHistory) update(all []*messages.Message, encoder Encoder, omitted omitted, head uint32) {
 	added := all[len(h.messages):]
 	h.messages = append(h.messages, added...)
 	h.imageBudget.add(added, h.provider.api.Images)
-	if wanted := (encodeSettings{encoder, omitted, h.imageBudget.policy}); wanted != h.settings {
-		h.encoding = encoding{settings: wanted}
+	if wanted := (encodeSettings{encoder, omitted, h.imageBudget.policy, head}); wanted != h.settings {
+		h.encoding = encoding{settings: wanted, prefix: head}
 	}
 	for h.count < len(all) {
 		var previous messages.Role
@@ -88,10 +92,14 @@ func (h *encodedHistory) update(all []*messages.Message, encoder Encoder, omitte
 
 func (h *encodedHistory) encode(turn []*messages.Message, previous messages.Role) {
 	items, markable := h.settings.encoder.Encode(turn, previous)
+	start := len(h.items)
 	for _, item := range items {
 		var err error
 		h.items, err = json.Append(append(h.items, ','), item, 0)
 		h.err = cmp.Or(h.err, err)
+	}
+	if h.settings.head != 0 {
+		h.prefix = checksum(h.prefix, h.items[start:])
 	}
 	switch {
 	case turn[0].Role == messages.RoleAssistant:
@@ -104,7 +112,7 @@ func (h *encodedHistory) encode(turn []*messages.Message, previous messages.Role
 // next returns the next message with only what may be sent to this model.
 func (h *encodedHistory) next() *messages.Message {
 	message := *h.messages[h.count]
-	replays := message.Origin == h.provider.origin && h.count >= h.settings.omitted.reasoning
+	replays := message.Origin == h.provider.origin && h.count >= h.settings.omitted.reasoning && h.keepsBinding(&message)
 	if !replays {
 		message.Replay = nil
 	}

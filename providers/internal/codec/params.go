@@ -24,9 +24,10 @@ type Params struct {
 	// SystemItem, if set, is an item that goes before the conversation.
 	SystemItem any
 
-	fields   map[string]any
-	rejected map[string]bool
-	options  []option
+	fields         map[string]any
+	rejected       map[string]bool
+	options        []option
+	bindsReasoning bool
 }
 
 func newParams(model config.Model, endpoint *providers.Endpoint, request providers.Request, rejected map[string]bool) *Params {

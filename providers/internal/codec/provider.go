@@ -75,13 +75,14 @@ func (p *provider) Stream(ctx context.Context, request providers.Request, emit f
 	p.mu.Unlock()
 	for {
 		params := newParams(p.model, p.endpoint, request, fallback.rejected)
-		history.update(request.Messages, p.api.Prepare(params), fallback.omitted)
+		encoder := p.api.Prepare(params)
+		history.update(request.Messages, encoder, fallback.omitted, params.headChecksum())
 		body, err := params.body(p.api.List, history)
 		if err != nil {
 			return providers.Reply{}, err
 		}
 		accepted := sync.OnceFunc(func() { p.commit(fallback, history, emit) })
-		draft := &Draft{emit: emit, begin: accepted}
+		draft := &Draft{Binding: history.binding(), emit: emit, begin: accepted}
 		logEnd := p.logRequest(ctx, params.Request, body)
 		err = p.roundTrip(ctx, body, draft)
 		logEnd(draft, err)
