@@ -27,6 +27,8 @@ type ModelCheck struct {
 	Warning string `json:"warning,omitempty"`
 	// CacheHit means that the server read some of the second turn from its cache.
 	CacheHit bool `json:"cache_hit"`
+	// ContextWindow is how many tokens the server really keeps, if it says so. Only Ollama does.
+	ContextWindow int `json:"context_window,omitempty"`
 }
 
 // CheckModels sends each configured model, all at once, what a run sends: a prompt with the tools, the result of its call, and a second turn.
@@ -76,9 +78,11 @@ func checkModel(ctx context.Context, entry config.Model, pool *models.Pool, sett
 	start := time.Now()
 	found, err := model.Check(ctx, agent.SampleRequest(model, settings))
 	took := time.Since(start).Round(time.Millisecond)
+	check.ContextWindow = model.ServedWindow()
 	switch {
 	case err == nil:
-		check.OK, check.CacheHit, check.Warning = true, found.Usage.CacheReadTokens > 0, strings.Join(found.Warnings, " ")
+		check.OK, check.CacheHit = true, found.Usage.CacheReadTokens > 0
+		check.Warning = strings.TrimSpace(strings.Join(append(found.Warnings, model.WindowWarning(entry.ContextWindow)), " "))
 		check.Detail = fmt.Sprintf("answered in %v over %s, with %s.", took, model.API(), describeCache(found.Usage))
 	case errors.Is(err, context.DeadlineExceeded):
 		check.Detail = fmt.Sprintf("no answer in %v. Check base_url, and that the server is running", took)

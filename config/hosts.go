@@ -28,6 +28,12 @@ func hosts() []host {
 	}
 }
 
+// SelfHosted reports whether the address looks like that of the user's own server: it has no TLS, or Ollama's port.
+func (m Model) SelfHosted() bool {
+	address, err := url.Parse(m.address())
+	return err == nil && (address.Scheme == "http" || address.Port() == "11434")
+}
+
 // host returns the row for the model's address, or zero.
 func (m Model) host() host {
 	root, _ := m.root(m.address())

@@ -155,6 +155,18 @@ func TestSetUpFailsWhenARunWould(t *testing.T) {
 	equal(t, "saved", u.saved().Models[0].API(), "responses")
 }
 
+func TestSetUpSavesTheWindowThatOllamaKeeps(t *testing.T) {
+	u := prepare(t, "")
+	u.must(os.Remove(u.settings))
+	u.server.KeepLikeOllama(4096)
+	u.open().see("Where does your model run?")
+	u.press("custom", enter, u.server.URL+"/v1", ctrl('s')).see("Which model?")
+	u.press(up, enter, "scripted-chat", ctrl('s')).see("4096", "OLLAMA_CONTEXT_LENGTH")
+	u.server.KeepLikeOllama(32768)
+	u.press(down, "Local", ctrl('s')).see("recommended")
+	equal(t, "saved", u.saved().Models[0].ContextWindow, 32768)
+}
+
 func TestModelThatDoesNotAnswerIsSavedOnlyIfTheUserInsists(t *testing.T) {
 	u := start(t, "")
 	broken := modeltest.Serve(func(providers.Request) scripted.Reply {

@@ -100,7 +100,10 @@ func (e modelEditor) choose(endpoint config.Model, models []config.Model) {
 // review saves a new model once it passes the check, or once the user insists.
 func (e modelEditor) review(entry config.Model) *panel.Form {
 	var unanswered config.Model
+	var servedWindow int
 	save := func(form *panel.Form) {
+		entry := entry
+		entry.ContextWindow = cmp.Or(entry.ContextWindow, servedWindow)
 		form.Err = zettcode.AddModel(e.path, entry)
 		if form.Err == nil {
 			e.panels.closePanels()
@@ -116,7 +119,7 @@ func (e modelEditor) review(entry config.Model) *panel.Form {
 		form.Cancel = fetch(e.runner, func(ctx context.Context) (zettcode.ModelCheck, error) {
 			return zettcode.CheckModel(ctx, entry), nil
 		}, func(check zettcode.ModelCheck, _ error) {
-			form.Busy = ""
+			form.Busy, servedWindow = "", check.ContextWindow
 			if check.OK && check.Warning == "" {
 				save(form)
 			} else {

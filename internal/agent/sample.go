@@ -3,6 +3,7 @@ package agent
 import (
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zettcode/zettcode/config"
@@ -29,5 +30,13 @@ func SampleRequest(model models.Model, settings *config.Config) providers.Reques
 			request.Tools = append(request.Tools, tool.Spec())
 		}
 	}
+	if !model.SelfHosted() && model.ContextWindow >= 4*cachedTokens {
+		const filler = "\nThis line only makes the request long enough for the cache."
+		missing := cachedTokens - request.Tokens()
+		request.System += strings.Repeat(filler, max(missing, 0)/len(strings.Fields(filler)))
+	}
 	return request
 }
+
+// cachedTokens is a safe length for a request to be cached: some vendors start at 4,096 tokens.
+const cachedTokens = 5000

@@ -59,10 +59,18 @@ func (p *Pool) Connect(entry config.Model) (Model, error) {
 	defer p.mu.Unlock()
 	model := p.connected[entry.Name()].Model
 	if !reflect.DeepEqual(model.Model, resolved) {
-		model = Model{resolved, builtin.New(resolved, p.http)}
+		model = Model{resolved, p.provider(resolved)}
 	}
 	p.connected[entry.Name()] = connection{entry, model}
 	return model, nil
+}
+
+func (p *Pool) provider(resolved config.Model) providers.Provider {
+	provider := builtin.New(resolved, p.http)
+	if !resolved.SelfHosted() {
+		return provider
+	}
+	return &windowGuard{Provider: provider, endpoint: providers.NewEndpoint(resolved, p.http), configured: resolved.ContextWindow}
 }
 
 // Close ends the idle connections.

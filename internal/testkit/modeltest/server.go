@@ -62,6 +62,8 @@ type Server struct {
 	lastID   atomic.Int64
 	// noChatTools is set by RefuseToolsOnChat.
 	noChatTools atomic.Bool
+	// kept is set by KeepLikeOllama.
+	kept atomic.Int64
 
 	mu       sync.Mutex
 	requests []Request
@@ -128,6 +130,19 @@ func (s *Server) Requests() []Request {
 // RefuseToolsOnChat makes the server refuse tools on Chat Completions, as OpenAI does for its current models.
 func (s *Server) RefuseToolsOnChat() { s.noChatTools.Store(true) }
 
+// KeepLikeOllama makes /api/ps give a window, once a request has loaded the models. Zero turns that off.
+func (s *Server) KeepLikeOllama(tokens int) { s.kept.Store(int64(tokens)) }
+
+func (s *Server) loaded() []object {
+	models := []object{}
+	for _, api := range APIs {
+		if len(s.Requests()) > 0 {
+			models = append(models, object{"name": s.Model(api).Model + ":latest", "context_length": s.kept.Load()})
+		}
+	}
+	return models
+}
+
 // Forget drops the requests so far, for a test that measures memory.
 func (s *Server) Forget() {
 	s.mu.Lock()
@@ -150,6 +165,8 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 			models = append(models, object{"id": s.Model(api).Model, "context_length": contextWindow, "capabilities": object{"vision": true}})
 		}
 		writeJSON(w, http.StatusOK, object{"object": "list", "data": models})
+	case path == "/api/ps" && s.kept.Load() > 0:
+		writeJSON(w, http.StatusOK, object{"models": s.loaded()})
 	case strings.HasSuffix(path, "/chat/completions"):
 		s.answer(w, r, Chat, (*answer).chat)
 	case strings.HasSuffix(path, "/responses"):
