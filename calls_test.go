@@ -22,7 +22,8 @@ import (
 func (p project) resultsOf(reply scripted.Reply, options ...zettcode.Option) []string {
 	p.Helper()
 	model := scripted.New(reply, scripted.Say("ok"))
-	must(p.open(append(options, with(model))...).Prompt(context.Background(), "go"))
+	noReminder := zettcode.Configure(func(c *config.Config) { c.VerifyReminder = false })
+	must(p.open(append(options, with(model), noReminder)...).Prompt(context.Background(), "go"))
 	return resultsInOrder(lastRequest(model))
 }
 
