@@ -55,7 +55,7 @@ func TestAServerThatRejectsCustomToolsGetsFunctions(t *testing.T) {
 	request := providers.Request{Tools: freeFormTools, Messages: messageList{user("hi"), assistant(said), result("a", messages.Text("said"))}}
 	for _, message := range []string{
 		"Invalid value: 'custom'. Supported values are: 'function'.", "'type' of tool must be 'function'",
-		"tools.1.type: Invalid literal value", "unknown input item type custom_tool_call",
+		"tools.1.type: Invalid literal value", "unknown input item type custom_tool_call", "Only function tools are supported", "Missing required parameter: 'tools[1].parameters'",
 	} {
 		server := rejecting(modeltest.Responses, `"custom`, message)
 		p := server.provider(modeltest.Responses)
@@ -64,6 +64,14 @@ func TestAServerThatRejectsCustomToolsGetsFunctions(t *testing.T) {
 		equal(t, server.sent("input.1.arguments").String(), freeFormArguments)
 		mustCall(t, p, request)
 		equal(t, len(server.bodies), 3)
+	}
+}
+
+func TestOtherErrorsAboutToolsLeaveThemFreeForm(t *testing.T) {
+	for _, message := range []string{"Failed to call a function. Please adjust your prompt.", "No tool output found for function call a.", "Too many tools"} {
+		server := rejecting(modeltest.Responses, `"custom`, message)
+		contains(t, failure(t, call(t, server.provider(modeltest.Responses), providers.Request{Tools: freeFormTools}).err).Message, message)
+		equal(t, len(server.bodies), 1)
 	}
 }
 

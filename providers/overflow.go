@@ -50,6 +50,6 @@ func (e *Error) mayBeOverflow(tokens int) bool {
 	return e.Kind == KindBadRequest && tokens >= large && slices.Contains([]int{0, http.StatusBadRequest, http.StatusUnprocessableEntity}, e.Status) &&
 		containsAny(text, "token", "context") &&
 		!containsAny(text, "unexpected token", "invalid token", "special token", "access token", "api token", "context canceled", "context deadline",
-			"budget_tokens", "was flagged", "_policy") &&
+			"budget_tokens", "was flagged", "_policy", "expired", "context_management", "schema", "tools[", "tools.") &&
 		(containsAny(text, "context", "input", "prompt") || !containsAny(text, "max_tokens", "max_completion_tokens", "max_output_tokens"))
 }

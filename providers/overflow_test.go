@@ -48,6 +48,10 @@ func TestUnknownWordsAboutTokensMayBeAnOverflow(t *testing.T) {
 			{"We cannot take that many tokens", 100, false},
 			{"Unexpected token } in JSON", 10_000, false},
 			{"max_completion_tokens is too high", 10_000, false},
+			{"Invalid schema for function 'find': In context=('properties', 'q'), 'items' is missing", 10_000, false},
+			{"Invalid 'tools[9].name': mcp__context7__resolve is too long", 10_000, false},
+			{"context_management: Extra inputs are not permitted", 10_000, false},
+			{"The token has expired", 10_000, false},
 			{"No such deployment", 10_000, false},
 		} {
 			p, _ := served(t, api, badRequest(c.message))

@@ -79,6 +79,16 @@ func TestUnusableRepliesEndInAFailure(t *testing.T) {
 	contains(t, failOnce(t, always(http.StatusOK, native).provider(modeltest.Chat)).Message, "MALFORMED_FUNCTION_CALL")
 }
 
+func TestOrdinaryEndsAreKnownInEverySpelling(t *testing.T) {
+	for reason, want := range map[string]messages.Stop{
+		"tool-calls": messages.StopDone, "endTurn": messages.StopDone, "eosFound": messages.StopDone, "end_of_turn": messages.StopDone,
+		"None": messages.StopDone, "MAX_TOKENS": messages.StopLength, "token_limit": messages.StopLength, "content-filter": messages.StopRefused,
+	} {
+		stream := events(`{"choices":[{"delta":{"content":"a"},"finish_reason":"`+reason+`"}]}`) + closing[modeltest.Chat]
+		equal(t, mustCall(t, always(http.StatusOK, stream).provider(modeltest.Chat), providers.Request{}).Stop, want)
+	}
+}
+
 func TestQuotesTablesAndDataPassUntouched(t *testing.T) {
 	const copied = `<tool_call>{"name":"read","arguments":{"from":"the log"}}</tool_call>`
 	var numbered strings.Builder
@@ -142,6 +152,9 @@ func TestThinkTagsAtTheStartAreReasoning(t *testing.T) {
 			equal(t, outline(o.Message), "assistant <reasoninga < b, `</think>` </th> The <think> tag")
 			equal(t, o.reasoning+"|"+o.text, o.Message.Reasoning()+"|"+o.Message.Text())
 		}
+
+		spaced := mustCall(t, always(http.StatusOK, inDeltas(api, messages.PartText, "<think>", " ", "The plan. </think> ok")).provider(api), providers.Request{})
+		equal(t, spaced.reasoning+"|"+spaced.text, " The plan. |ok")
 
 		p, model := served(t, api, scripted.Say("<think>\nplan\n</think>\n\n").And("read", "{}"), endingWith(messages.StopLength, scripted.Say("<think>cut </")))
 		first := mustCall(t, p, providers.Request{Tools: someTools})

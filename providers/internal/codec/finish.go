@@ -12,17 +12,22 @@ import (
 // End takes the server's reason for the reply's end. Proxies pass on other APIs' words, so one table serves all.
 // A failure waits for the end of the stream, which may still bring the usage.
 func (d *Draft) End(reason string) {
-	word, _, _ := strings.Cut(strings.ToLower(reason), ":")
-	switch word {
-	case "", "null":
+	if reason == "" {
 		return
-	case "stop", "stop_sequence", "end", "end_turn", "eos", "eos_token", "complete", "completed", "done", "finish", "finished", "normal",
-		"tool_calls", "tool_call", "tool_use", "function_call":
-	case "length", "model_length", "max_tokens", "max_output_tokens":
+	}
+	word, _, _ := strings.Cut(strings.ToLower(reason), ":")
+	// Servers write end_turn, end-turn and endTurn.
+	switch strings.Join(strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune("_- ", r) }), "") {
+	case "null", "none", "unspecified", "finishreasonunspecified":
+		return
+	case "stop", "stopped", "stopsequence", "stopword", "stopstringfound", "word", "end", "endturn", "endofturn", "endoftext", "endofsequence",
+		"eos", "eostoken", "eosfound", "eot", "complete", "completed", "done", "finish", "finished", "normal", "success",
+		"toolcalls", "toolcall", "tooluse", "functioncall", "functioncalls":
+	case "length", "modellength", "maxlength", "limit", "tokenlimit", "maxtokens", "maxoutputtokens", "maxcompletiontokens", "maxpredictedtokensreached":
 		d.Stop = messages.StopLength
-	case "refusal", "content_filter", "content_filtered", "sensitive", "safety", "recitation", "blocklist", "prohibited_content", "spii", "guardrail_intervened":
+	case "refusal", "contentfilter", "contentfiltered", "sensitive", "safety", "recitation", "blocklist", "prohibitedcontent", "spii", "guardrailintervened":
 		d.Refuse(reason)
-	case "error", "abort", "network_error", "insufficient_system_resource", "model_context_window_exceeded":
+	case "error", "abort", "networkerror", "insufficientsystemresource", "modelcontextwindowexceeded":
 		d.serverError = APIError("the reply ended with " + word)
 	default:
 		d.unknownEnd = strings.Clone(reason)

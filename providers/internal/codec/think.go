@@ -60,12 +60,13 @@ func (s *thinkSplitter) advance(text string, last bool, emit func(messages.Event
 func (s *thinkSplitter) findOpen(text string, last bool) {
 	const longestLead = 64
 	start := strings.TrimLeftFunc(text, unicode.IsSpace)
-	if !last && len(text) < longestLead && strings.HasPrefix(ThinkOpen, start) {
+	if !last && len(text) < longestLead && strings.HasPrefix(ThinkOpen+" ", start) {
 		return
 	}
 	rest, tagged := strings.CutPrefix(start, ThinkOpen)
-	// A sentence about the tag goes on with a space or punctuation, and reasoning does not.
-	if next, _ := utf8.DecodeRuneInString(rest); !tagged || rest == "" || strings.ContainsRune(" .…,:;/", next) {
+	// A sentence about the tag goes on with punctuation or a word in lower case, and reasoning does not.
+	words, spaced := strings.CutPrefix(rest, " ")
+	if next, _ := utf8.DecodeRuneInString(words); !tagged || words == "" || strings.ContainsRune(".…,:;/", next) || spaced && !unicode.IsUpper(next) {
 		s.state = inAnswer
 		return
 	}

@@ -66,9 +66,12 @@ func setTools(p *codec.Params) (custom []string) {
 		Strict *bool   `json:"strict,omitempty"`
 		Format *format `json:"format,omitempty"`
 	}
+	// An error that only mentions a tool may be about any other, or about one bad reply.
+	rejections := []string{"custom", customCall, customCall + "_output", "grammar", "lark", "tool type", "tool types", "type of tool", "unsupported tool",
+		"only function", "function tools", "'function'", `"function"`, "`function`", ".type", ".function", ".parameters", "field `parameters`"}
 	var tools []tool
 	for _, spec := range p.Request.Tools {
-		if spec.Grammar != "" && p.Try("free-form tools", "custom", customCall, customCall+"_output", "grammar", "lark", "tool", "tools", "function") {
+		if spec.Grammar != "" && p.Try("free-form tools", rejections...) {
 			tools = append(tools, tool{Type: "custom", Name: spec.Name, Description: spec.Description, Format: &format{"grammar", "lark", spec.Grammar}})
 			custom = append(custom, spec.Name)
 		} else {
