@@ -118,6 +118,56 @@ func TestASessionWhoseModelIsGoneDoesNotResume(t *testing.T) {
 	equal(t, "from then on", modelOf(v.open(zettcode.WithModels(v.private, other), zettcode.WithContinue()).Session()), "public high")
 }
 
+func TestAReloadMovesNoConversationToAnotherEndpoint(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit  func(private *config.Model, public config.Model)
+		stays bool
+	}{
+		"renamed":  {func(m *config.Model, _ config.Model) { m.DisplayModel = "renamed" }, true},
+		"moved":    {func(m *config.Model, public config.Model) { m.BaseURL = public.BaseURL }, false},
+		"replaced": {func(m *config.Model, _ config.Model) { m.DisplayModel, m.Model = "other", "other" }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx, v, path := t.Context(), newTwoVendors(t, echo), filepath.Join(t.TempDir(), "config.toml")
+			check(t, errors.Join(zettcode.AddModel(path, v.public), zettcode.AddModel(path, v.private)))
+			client := v.open(zettcode.WithConfigPath(path), zettcode.WithModel("private"))
+			must(client.Prompt(ctx, "the contract"))
+			empty := must(client.NewSession())
+			check(t, zettcode.UpdateModel(path, "private", func(m *config.Model) { c.edit(m, v.public) }))
+			check(t, errors.Join(client.ReloadModels(), client.ReloadModels()))
+			for _, session := range []*zettcode.Session{client.Session(), must(client.Session().Fork(ctx))} {
+				if _, err := session.Prompt(ctx, "more"); c.stays {
+					check(t, err)
+				} else {
+					holds(t, fmt.Sprint(err), "private, is no longer configured or leads", "/model")
+				}
+			}
+			equal(t, "requests to the other vendor", len(v.publicServer.Requests()), 0)
+			must(empty.Prompt(ctx, "new"))
+			must(client.UseModel("public"))
+			must(client.Prompt(ctx, "more"))
+		})
+	}
+}
+
+func TestASubagentStaysAtItsParentsEndpointThroughAReload(t *testing.T) {
+	task, hold := scripted.Call("task", `{"description":"look","prompt":"read the contract"}`), make(chan struct{})
+	task.Hold = hold
+	model := scripted.New(task, scripted.Say("read"), scripted.Say("done"))
+	v, path := newTwoVendors(t, model.Next), filepath.Join(t.TempDir(), "config.toml")
+	check(t, zettcode.AddModel(path, v.private))
+	client := v.open(zettcode.WithConfigPath(path))
+	for event, err := range client.Stream(t.Context(), "go") {
+		check(t, err)
+		if _, started := event.(messages.RunStarted); started {
+			check(t, zettcode.UpdateModel(path, "private", func(m *config.Model) { m.BaseURL = v.public.BaseURL }))
+			check(t, client.ReloadModels())
+			close(hold)
+		}
+	}
+	equal(t, "requests to the old address and the new", fmt.Sprint(len(model.Requests()), len(v.publicServer.Requests())), "3 0")
+}
+
 func TestSessionsOfTheFirstVersionKeepTheirModel(t *testing.T) {
 	ctx, v := t.Context(), newTwoVendors(t, echo)
 	check(t, os.WriteFile(filepath.Join(v.store, "sessions.db"), must(os.ReadFile("testdata/stores/format-1.db")), 0o600))

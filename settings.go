@@ -2,6 +2,7 @@ package zettcode
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
@@ -77,10 +78,10 @@ type CompactChange struct {
 // conversation is compacted, from the next run, and saves it in the config file.
 func (c *Client) UseCompactPercent(percent float64) (CompactChange, error) {
 	var name string
-	err := c.change(func(s *settings.Snapshot) error {
+	err := c.changeModels(func(s *settings.Snapshot) error {
 		name, s.Models[s.Active].CompactPercent = s.Models[s.Active].Name(), percent
 		return config.CheckCompactPercent(percent)
-	}, refreshModel)
+	})
 	change := CompactChange{ModelInfo: c.Model()}
 	switch path := c.settings.Get().Path; {
 	case err != nil:
@@ -92,9 +93,10 @@ func (c *Client) UseCompactPercent(percent float64) (CompactChange, error) {
 	return change, err
 }
 
-// ReloadModels takes up changes to the models of the config file. Each session keeps its model, if that is still there.
+// ReloadModels takes up changes to the models of the config file. Each session keeps its model. If that is gone or leads
+// to another endpoint, a session with a conversation refuses runs until UseModel chooses one.
 func (c *Client) ReloadModels() error {
-	return c.change(func(s *settings.Snapshot) error {
+	return c.changeModels(func(s *settings.Snapshot) error {
 		read, err := c.reload()
 		if err != nil {
 			return err
@@ -103,7 +105,7 @@ func (c *Client) ReloadModels() error {
 		index, _ := read.FindModel(s.Models[s.Active].Name())
 		s.Models = read.Models
 		return activate(s, c.models, s.Models[index].Name())
-	}, refreshModel)
+	})
 }
 
 // edit updates the settings of a client that is open.
@@ -127,13 +129,33 @@ func (c *Client) change(update func(*settings.Snapshot) error, follow func(*sett
 	return nil
 }
 
-// refreshModel returns a session's model as the settings now have it or, if it is gone, the client's.
-func refreshModel(s *settings.Snapshot, session *actors.Session) messages.Settings {
+// changeModels is [Client.change] for an update of the model entries.
+func (c *Client) changeModels(update func(*settings.Snapshot) error) error {
+	var before settings.Snapshot
+	return c.change(func(s *settings.Snapshot) error {
+		before.Models = slices.Clone(s.Models)
+		return update(s)
+	}, func(s *settings.Snapshot, session *actors.Session) messages.Settings {
+		return messages.Settings{Model: c.refreshModel(&before, s, session)}
+	})
+}
+
+// refreshModel returns a session's model as the settings now have it. No conversation moves to another endpoint unasked.
+func (c *Client) refreshModel(before, now *settings.Snapshot, session *actors.Session) ModelInfo {
 	own, _ := session.Settings()
-	if entry, err := s.Model(own.Model.Name); err == nil {
-		return messages.Settings{Model: models.Info(entry, true)}
+	was, _ := before.Model(own.Model.Name)
+	name, err := c.models.Find(now.Models, *c.models.Choice(was, own.Effort))
+	if err != nil || !own.Model.Active {
+		if info, _, _ := session.Info(); info.Messages > 0 {
+			own.Model.Active = false
+			return own.Model
+		}
+		name = own.Model.Name
 	}
-	return messages.Settings{Model: s.Defaults().Model}
+	if entry, err := now.Model(name); err == nil {
+		return models.Info(entry, true)
+	}
+	return now.Defaults().Model
 }
 
 // activate fails for a model whose key is missing.

@@ -77,7 +77,8 @@ type ModelInfo struct {
 	CompactPercent float64  `json:"compact_percent"`
 	Multimodal     bool     `json:"multimodal"`
 	Efforts        []Effort `json:"efforts"`
-	Active         bool     `json:"active"`
+	// Active marks the model in use. A session's own is not once it is gone from the settings, or leads to another endpoint.
+	Active bool `json:"active"`
 }
 
 // Settings are what a session works with, unless a run is started with others.

@@ -53,7 +53,7 @@ func modelQuestion(gone *zettcode.ModelGoneError, pick func(model string)) *pane
 // adoptModel gives the client the model and the effort of its session, so that /model, /effort and /new start from them.
 func adoptModel(client *zettcode.Client) error {
 	own, err := client.Session().Settings()
-	if err != nil || own.Model.Name == client.Model().Name && own.Effort == client.Effort() {
+	if err != nil || !own.Model.Active || own.Model.Name == client.Model().Name && own.Effort == client.Effort() {
 		return err
 	}
 	if _, err := client.UseModel(own.Model.Name); err != nil {

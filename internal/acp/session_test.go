@@ -4,6 +4,7 @@ package acp
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -44,6 +45,22 @@ func TestLoadReplaysBeforeItAnswersAndResumeDoesNot(t *testing.T) {
 	equal(t, third.view().text, "Again.")
 	equal(t, third.view().calls[0].ToolCallId == was.calls[0].ToolCallId, false)
 	equal(t, lastRequest(model).Messages[0].Text(), "make a")
+}
+
+func TestALoadedSessionKeepsItsModel(t *testing.T) {
+	p, own := newProject(t), scripted.New(scripted.Say("One."), scripted.Say("Two."))
+	private, public := zettcode.WithProvider(config.Model{Model: "private"}, own), scripted.New()
+	first := p.connect(private, zettcode.WithEffort("high")).open()
+	first.prompt("the contract")
+	p.check(first.leave())
+
+	_, err := p.connect(with(public)).load(first.id)
+	p.holds(fmt.Sprint(err), "private, is no longer configured")
+	second := must(p.connect(with(public), private, zettcode.WithModel("scripted"), zettcode.WithEffort("low")).load(first.id))
+	equal(t, second.prompt("more"), protocol.StopReasonEndTurn)
+	equal(t, len(lastRequest(own).Messages), 3)
+	equal(t, lastRequest(own).Effort, "high")
+	equal(t, len(public.Requests()), 0)
 }
 
 // seed stores a session of one prompt, so many calls of a tool with their results, and an answer.

@@ -63,9 +63,17 @@ func (b *Builder) Request(session *actors.Session, spec turn.Spec, options Optio
 	if err != nil {
 		return actors.Request{}, err
 	}
+	if !own.Model.Active {
+		return actors.Request{}, &config.Error{Message: "The session's model, " + own.Model.Name +
+			", is no longer configured or leads to another endpoint. To send the whole conversation to a configured model, choose it with /model or UseModel"}
+	}
 	now, features := b.Settings.Get(), b.Features()
+	entry, err := now.Model(cmp.Or(options.Model, own.Model.Name))
+	if err != nil {
+		return actors.Request{}, err
+	}
 	p := profile{
-		model: cmp.Or(options.Model, own.Model.Name), effort: own.Effort, filters: []toolFilter{options.filter()}, readOnly: spec.ReadOnly,
+		model: entry, effort: own.Effort, filters: []toolFilter{options.filter()}, readOnly: spec.ReadOnly,
 		instructions:  strings.TrimSpace(features.Instructions + "\n\n" + options.Instructions),
 		maxIterations: cmp.Or(options.MaxIterations, now.MaxIterations), created: session.Created,
 	}
@@ -90,7 +98,8 @@ func (b *Builder) Request(session *actors.Session, spec turn.Spec, options Optio
 
 // profile is all that differs between the setups of two runs.
 type profile struct {
-	model         string
+	// model is an entry and not a name, so that subagents stay at their parent's endpoint through a reload.
+	model         config.Model
 	effort        messages.Effort
 	instructions  string
 	maxIterations int
@@ -102,16 +111,12 @@ type profile struct {
 
 func (b *Builder) setup(p profile) (*actors.Setup, error) {
 	now := b.Settings.Get()
-	entry, err := now.Model(p.model)
-	if err != nil {
-		return nil, err
-	}
-	model, err := b.Models.Get(entry)
+	model, err := b.Models.Get(p.model)
 	if err != nil {
 		return nil, err
 	}
 	return &actors.Setup{
-		Model: model, Effort: p.effort.Nearest(model.ReasoningEfforts), Choice: b.Models.Choice(entry, p.effort), Hooks: b.Features().Hooks,
+		Model: model, Effort: p.effort.Nearest(model.ReasoningEfforts), Choice: b.Models.Choice(p.model, p.effort), Hooks: b.Features().Hooks,
 		MaxIterations: p.maxIterations, Sequential: !now.ParallelToolCall, ReadOnly: p.readOnly, Reminds: now.VerifyReminder,
 		System: func(at actors.Location) string {
 			return b.Settings.Secrets.Clean(prompts.System(p.instructions, at.Dir, at.OS, p.created))

@@ -49,7 +49,11 @@ func (b *Builder) subagent(p profile, work tools.Assignment) (*actors.Setup, err
 		return nil, err
 	}
 	p.subagent, p.readOnly = true, p.readOnly || agent.ReadOnly
-	p.model = cmp.Or(strings.TrimSpace(work.Model), agent.Model, p.model)
+	if name := cmp.Or(strings.TrimSpace(work.Model), agent.Model); name != "" {
+		if p.model, err = b.Settings.Get().Model(name); err != nil {
+			return nil, err
+		}
+	}
 	p.instructions += prompts.Subagent + agent.Prompt
 	p.filters = append(slices.Clip(p.filters), toolFilter{agent.Tools, agent.Without})
 	p.maxIterations = b.Settings.Get().Harness.SubagentMaxIterations
