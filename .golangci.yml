@@ -98,6 +98,7 @@ linters:
             - github.com/zettcode/zettcode/internal/safefile
             - github.com/zettcode/zettcode/internal/egress
             - github.com/zettcode/zettcode/internal/fetch
+            - github.com/zettcode/zettcode/internal/alias
             - github.com/zettcode/zettcode/internal/bash
             - github.com/zettcode/zettcode/internal/excerpt
             - github.com/zettcode/zettcode/internal/walk

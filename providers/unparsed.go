@@ -23,7 +23,7 @@ var callMarkup = [...]struct{ open, close string }{
 // answer, and be all of it or name one of the request's tools. As code, or copied from the conversation, it is a quote.
 func endsInUnparsedCall(answer string, request Request) bool {
 	answer = strings.TrimSpace(answer)
-	if answer == "" || !strings.Contains(">}]", answer[len(answer)-1:]) {
+	if answer == "" || !strings.ContainsAny(answer[len(answer)-1:], ">}]") {
 		return false
 	}
 	for _, markup := range callMarkup {

@@ -59,7 +59,7 @@ func (g *windowGuard) ask(ctx context.Context) int {
 		g.isOllama.Store(true)
 		g.loaded.Store(int64(window))
 	}
-	g.notOllama.Store(!g.isOllama.Load() && ctx.Err() != context.Canceled) //nolint:errorlint // it is never wrapped
+	g.notOllama.Store(!g.isOllama.Load() && ctx.Err() != context.Canceled)
 	return int(g.loaded.Load())
 }
 

@@ -15,6 +15,8 @@ const (
 	loopWindow = 10
 	// loopGrace is how many more batches without anything new follow the note, before the run stops.
 	loopGrace = 6
+	// longestTimedLine keeps the slow search for timings off lines that are data.
+	longestTimedLine = 1000
 
 	loopNote = "[Note from zettcode: you have now made the same calls three times, with the same results. Repeating them will end the run. " +
 		"Use what you have and change your approach, or tell the user what blocks you. To wait for something, sleep, or wait for its job.]"
@@ -88,7 +90,7 @@ func (l *loop) samePart(a, b messages.Part) bool {
 		return bytes.Equal(a.Image.Data, b.Image.Data)
 	}
 	return a.Text == b.Text || slices.EqualFunc(strings.Split(a.Text, "\n"), strings.Split(b.Text, "\n"), func(a, b string) bool {
-		return a == b || l.withoutTiming(a) == l.withoutTiming(b)
+		return a == b || max(len(a), len(b)) <= longestTimedLine && l.withoutTiming(a) == l.withoutTiming(b)
 	})
 }
 
