@@ -60,7 +60,8 @@ func (s *thinkSplitter) advance(text string, last bool, emit func(messages.Event
 func (s *thinkSplitter) findOpen(text string, last bool) {
 	const longestLead = 64
 	start := strings.TrimLeftFunc(text, unicode.IsSpace)
-	if !last && len(text) < longestLead && strings.HasPrefix(ThinkOpen+" ", start) {
+	whole := ThinkOpen + " "
+	if !last && len(text) < longestLead && strings.HasPrefix(whole, start) {
 		return
 	}
 	rest, tagged := strings.CutPrefix(start, ThinkOpen)
