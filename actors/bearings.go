@@ -57,7 +57,7 @@ func (r *run) scanBearings() {
 }
 
 func (e *localEnv) workspace() bearings.Workspace {
-	return bearings.Workspace{Dir: e.Dir, Hidden: e.Hidden(permission.Authority{Rules: e.options.Rules()})}
+	return bearings.Open(e.Dir, e.Hidden(permission.Authority{Rules: e.options.Rules()}))
 }
 
 // bearings returns all that is known by now.

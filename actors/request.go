@@ -93,7 +93,7 @@ func prepare(request Request, env ExecEnv) *runRequest {
 		Model:         model.Name(),
 		MaxIterations: request.MaxIterations,
 		MaxOutput:     model.MaxOutputTokens,
-		Window:        model.ContextWindow - min(model.MaxOutputTokens, model.ContextWindow/2),
+		Window:        turn.InputWindow(model.ContextWindow, model.MaxOutputTokens),
 		CompactAt:     int(float64(model.ContextWindow) * model.CompactPercent / 100),
 		Overhead:      messages.EstimateTokens(r.system) + r.toolbox.tokens(),
 	}

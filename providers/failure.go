@@ -191,7 +191,7 @@ func first(object gjson.Result, paths ...string) gjson.Result {
 
 // classify goes by the lower-case text before the status, because servers disagree on statuses.
 func classify(status int, text string) ErrorKind {
-	contains := func(phrases ...string) bool { return containsAny(text, phrases...) }
+	contains := func(phrases ...string) bool { return plain.ContainsOneOf(text, phrases...) }
 	switch {
 	case status == http.StatusPaymentRequired,
 		contains("insufficient_quota", "insufficient balance", "insufficient credits", "credit balance", "usage_limit_reached", "billing_hard_limit",

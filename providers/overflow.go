@@ -5,28 +5,26 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
 
-func containsAny(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-}
+	"github.com/zettcode/zettcode/internal/plain"
+)
 
 // saysOverflow reports whether an error's lower-case text is some server's way to say that the request does not fit.
 func saysOverflow(text string) bool {
-	return containsAny(text, "context_length_exceeded", "context_window_exceeded", "exceed_context_size", "request_too_large", "max_prompt_tokens_exceeded",
+	return plain.ContainsOneOf(text, "context_length_exceeded", "context_window_exceeded", "exceed_context_size", "request_too_large", "max_prompt_tokens_exceeded",
 		"prompt is too long", "prompt too long", "input is too long", "prompt exceeds max length", "range of input length should be",
 		"exceeds the context window", "context window exceeds limit", "exceed context limit", "context size has been exceeded",
 		"maximum context length", "maximum prompt length", "maximum allowed input length", "available context size", "configured context size",
 		"reduce the length of the messages", "too large for model with", "exceeded model token limit",
 		"greater than the context length", "longer than the model's context length") ||
-		containsAny(text, "input token count", "prompt token count") && strings.Contains(text, "exceeds")
+		plain.ContainsOneOf(text, "input token count", "prompt token count") && strings.Contains(text, "exceeds")
 }
 
 // statedWindow returns the window that an overflow's lower-case text gives, or zero.
 // Only a number after known words counts: others are the request's size, the excess or an error code.
 func statedWindow(text string) int {
 	const least = 512
-	if !containsAny(text, "token", "context", "length") {
+	if !plain.ContainsOneOf(text, "token", "context", "length") {
 		return 0
 	}
 	for _, lead := range [...]string{"maximum context length", "maximum prompt length", "maximum allowed input length", "model's context length",
@@ -48,8 +46,8 @@ func (e *Error) mayBeOverflow(tokens int) bool {
 	const large = 8000
 	text := strings.ToLower(e.Detail)
 	return e.Kind == KindBadRequest && tokens >= large && slices.Contains([]int{0, http.StatusBadRequest, http.StatusUnprocessableEntity}, e.Status) &&
-		containsAny(text, "token", "context") &&
-		!containsAny(text, "unexpected token", "invalid token", "special token", "access token", "api token", "context canceled", "context deadline",
+		plain.ContainsOneOf(text, "token", "context") &&
+		!plain.ContainsOneOf(text, "unexpected token", "invalid token", "special token", "access token", "api token", "context canceled", "context deadline",
 			"budget_tokens", "was flagged", "_policy", "expired", "context_management", "schema", "tools[", "tools.") &&
-		(containsAny(text, "context", "input", "prompt") || !containsAny(text, "max_tokens", "max_completion_tokens", "max_output_tokens"))
+		(plain.ContainsOneOf(text, "context", "input", "prompt") || !plain.ContainsOneOf(text, "max_tokens", "max_completion_tokens", "max_output_tokens"))
 }

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // reading is one thing that a pattern may mean, in RE2's syntax.
@@ -23,7 +25,7 @@ func (args grepArgs) readings() (readings []reading, err error) {
 		return nil, fmt.Errorf("pattern must have 1 to %d bytes. To find files by name, use glob", longestPattern)
 	}
 	written, err := compileLinePattern(args.Pattern, args.IgnoreCase, args.Multiline)
-	if err != nil && containsOneOf(args.Pattern, "(?=", "(?!", "(?<", "(?>", `\1`) {
+	if err != nil && plain.ContainsOneOf(args.Pattern, "(?=", "(?!", "(?<", "(?>", `\1`) {
 		return nil, err
 	}
 	// In RE2, a || b matches every line.
@@ -53,8 +55,8 @@ func (args grepArgs) readings() (readings []reading, err error) {
 func otherSources(source string, valid bool) (others []string) {
 	// What is not escaped tells a regular expression from code that is meant literally.
 	bare := rewrite(source, `\(`, "", `\)`, "", `\|`, "", `\.`, "")
-	hasCall := strings.ContainsAny(bare, "()") && !containsOneOf(bare, "(?", ")?", ")*", ")+")
-	if hasCall && !strings.Contains(bare, "|") || containsOneOf(source, `\|`, `\<`, `\>`, `]\+`, `\w\+`, `\s\+`, `\{1`, `\{2`, `\{3`, `\{4`) {
+	hasCall := strings.ContainsAny(bare, "()") && !plain.ContainsOneOf(bare, "(?", ")?", ")*", ")+")
+	if hasCall && !strings.Contains(bare, "|") || plain.ContainsOneOf(source, `\|`, `\<`, `\>`, `]\+`, `\w\+`, `\s\+`, `\{1`, `\{2`, `\{3`, `\{4`) {
 		// The basic syntax of grep and sed, in which operators take a backslash.
 		others = append(others, rewrite(source, `\|`, `|`, `|`, `\|`, `\(`, `(`, `(`, `\(`, `\)`, `)`, `)`, `\)`,
 			`\{`, `{`, `{`, `\{`, `\}`, `}`, `}`, `\}`, `\+`, `+`, `+`, `\+`, `\?`, `?`, `?`, `\?`, `\<`, `\b`, `\>`, `\b`))
@@ -64,7 +66,7 @@ func otherSources(source string, valid bool) (others []string) {
 	if !valid {
 		others = append(others, rewrite(source, `(`, `\(`, `)`, `\)`))
 	}
-	looksLikeCode := strings.ContainsAny(strings.TrimSuffix(source, "$"), "([$?+*") && !containsOneOf(bare, `\`, "|", ".*", ".+", "a-z", "A-Z", "0-9", "(?")
+	looksLikeCode := strings.ContainsAny(strings.TrimSuffix(source, "$"), "([$?+*") && !plain.ContainsOneOf(bare, `\`, "|", ".*", ".+", "a-z", "A-Z", "0-9", "(?")
 	if !valid || looksLikeCode {
 		others = append(others, regexp.QuoteMeta(source))
 	}
@@ -86,10 +88,6 @@ func otherSources(source string, valid bool) (others []string) {
 		}, source))
 	}
 	return others
-}
-
-func containsOneOf(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // rewrite takes pairs of an old and a new token. A token is a byte, or a backslash with the byte that it escapes.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode/internal/notebook"
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 func notebookWithPlots(count int) string {
@@ -61,7 +62,7 @@ func TestASlipLeavesANotebookWhole(t *testing.T) {
 func TestLongOutputsOfCellsAreCutAndPaged(t *testing.T) {
 	cell := `{"cell_type":"code","source":"x","outputs":[{"output_type":"stream","text":"` + strings.Repeat(`y\n`, 500) + madeUpKey + `"}]}`
 	s := newScratch(t, "n.ipynb", `{"nbformat":4,"cells":[`+strings.Repeat(cell+",", 199)+cell+"]}")
-	if text := s.succeeds(ReadFile(), pathArgs{"n.ipynb"}, "461 lines cut", "of 400. Read on").Text; containsOneOf(text, "cut here", "sk-") {
+	if text := s.succeeds(ReadFile(), pathArgs{"n.ipynb"}, "461 lines cut", "of 400. Read on").Text; plain.ContainsOneOf(text, "cut here", "sk-") {
 		t.Error("the page passed the general bound, or shows the key")
 	}
 }

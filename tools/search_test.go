@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 func TestGlob(t *testing.T) {
@@ -125,7 +127,7 @@ func TestSearchesSayWhatTheySkipped(t *testing.T) {
 	s.succeeds(Grep(), grepArgs{Pattern: "hay"}, "late\n1:hay\n", "partly binary): late]")
 
 	s.env.Hidden = func(path string) bool { return path == s.path("b.log") || path == elsewhere.path("lib") }
-	if text := s.succeeds(Grep(), grepArgs{Pattern: "needle"}, "out/").Text; containsOneOf(text, "b.log", "linked") {
+	if text := s.succeeds(Grep(), grepArgs{Pattern: "needle"}, "out/").Text; plain.ContainsOneOf(text, "b.log", "linked") {
 		t.Errorf("a hidden path is named:\n%s", text)
 	}
 }

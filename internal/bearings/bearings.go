@@ -22,10 +22,16 @@ const (
 	filesBytes, changesBytes, tasksBytes, branchBytes = 700, 300, 160, 200
 )
 
-// Workspace is a directory, less the real paths that Hidden reports.
+// Workspace is a directory, as far as a model may see it.
 type Workspace struct {
-	Dir    string
-	Hidden func(realPath string) bool
+	dir    string
+	hidden func(realPath string) bool
+	repo   gitrepo.Repo
+}
+
+// Open finds the repository around dir. The real paths that hidden reports are left out of all that is told.
+func Open(dir string, hidden func(realPath string) bool) Workspace {
+	return Workspace{dir, hidden, gitrepo.At(gitrepo.ProjectRoot(dir))}
 }
 
 // Describe returns the branch, the top of the tree and the project's kind.
@@ -44,7 +50,7 @@ func (w Workspace) Describe() messages.Bearings {
 // top returns directories first, with a slash, and dotfiles last, so that a cut takes what matters least.
 // The count includes the hidden entries.
 func (w Workspace) top() (names []string, count int) {
-	dir, err := os.Open(w.Dir)
+	dir, err := os.Open(w.dir)
 	if err != nil {
 		return nil, 0
 	}
@@ -53,7 +59,7 @@ func (w Workspace) top() (names []string, count int) {
 	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == ".git" })
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case w.Hidden(filepath.Join(w.Dir, name)):
+		case w.hidden(filepath.Join(w.dir, name)):
 		case entry.IsDir():
 			names = append(names, name+"/")
 		default:
@@ -80,14 +86,13 @@ var operations = [][2]string{
 }
 
 func (w Workspace) branch() string {
-	repo := w.repo()
-	branch := repo.Branch()
+	branch := w.repo.Branch()
 	if branch == "" {
 		return "none, this is no repository"
 	}
 	branch = list([]string{branch}, branchBytes)
 	for _, operation := range operations {
-		if _, err := os.Lstat(filepath.Join(repo.GitDir, operation[0])); err == nil {
+		if _, err := os.Lstat(filepath.Join(w.repo.GitDir, operation[0])); err == nil {
 			return branch + ", with a " + operation[1] + " in progress"
 		}
 	}
@@ -96,8 +101,8 @@ func (w Workspace) branch() string {
 
 // read returns nothing for a file that is hidden, or is a symlink out of the workspace.
 func (w Workspace) read(name string) []byte {
-	path := safefile.RealPath(filepath.Join(w.Dir, name))
-	if !safefile.Within(path, w.Dir) || w.Hidden(path) {
+	path := safefile.RealPath(filepath.Join(w.dir, name))
+	if !safefile.Within(path, w.dir) || w.hidden(path) {
 		return nil
 	}
 	return gitrepo.ReadFile(path)

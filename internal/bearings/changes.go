@@ -19,36 +19,33 @@ const smallIndex, largestIndex = 128 << 10, 2 << 20
 
 const untracked gitrepo.Change = "untracked"
 
-func (w Workspace) repo() gitrepo.Repo { return gitrepo.At(gitrepo.ProjectRoot(w.Dir)) }
-
 // IsSmall reports whether [Workspace.Changes] takes no more than a few milliseconds.
-func (w Workspace) IsSmall() bool { return w.repo().IndexSize() <= smallIndex }
+func (w Workspace) IsSmall() bool { return w.repo.IndexSize() <= smallIndex }
 
 // Changes describes what is not committed in the workspace. It is empty outside a repository.
 func (w Workspace) Changes(ctx context.Context) string {
 	const unknown = "not looked at; see git status"
-	repo := w.repo()
-	if repo.Branch() == "" {
+	if w.repo.Branch() == "" {
 		return ""
 	}
-	if repo.IndexSize() > largestIndex {
+	if w.repo.IndexSize() > largestIndex {
 		return unknown
 	}
-	changes, err := repo.Changes(ctx)
+	changes, err := w.repo.Changes(ctx)
 	if err != nil {
 		return unknown
 	}
 	names := map[gitrepo.Change][]string{untracked: w.untracked(ctx)}
 	for name, change := range changes {
-		path := filepath.Join(repo.Root, name)
-		if rel, err := filepath.Rel(w.Dir, path); err == nil && safefile.Within(path, w.Dir) {
+		path := filepath.Join(w.repo.Root, name)
+		if rel, err := filepath.Rel(w.dir, path); err == nil && safefile.Within(path, w.dir) {
 			names[change] = append(names[change], filepath.ToSlash(rel))
 		}
 	}
 	var groups []string
 	none := "nothing"
 	for _, change := range []gitrepo.Change{gitrepo.Conflicted, gitrepo.Modified, gitrepo.Added, gitrepo.Deleted, untracked} {
-		group := slices.DeleteFunc(names[change], func(name string) bool { return w.Hidden(filepath.Join(w.Dir, name)) })
+		group := slices.DeleteFunc(names[change], func(name string) bool { return w.hidden(filepath.Join(w.dir, name)) })
 		if len(group) < len(names[change]) {
 			none = "nothing that you may read"
 		}
@@ -63,8 +60,8 @@ func (w Workspace) Changes(ctx context.Context) string {
 // untracked does as git does: it names a directory without a tracked file instead of its content, and only if that has a file.
 func (w Workspace) untracked(ctx context.Context) []string {
 	var mu sync.Mutex
-	tracked, found := walk.TrackedBelow(w.Dir), map[string]bool{}
-	_, _ = walk.Tree(ctx, w.Dir, func(entry walk.Entry) bool {
+	tracked, found := walk.TrackedBelow(w.dir), map[string]bool{}
+	_, _ = walk.Tree(ctx, w.dir, func(entry walk.Entry) bool {
 		if tracked.Holds(entry.Rel) {
 			// A submodule is tracked, and what it holds is its own affair.
 			_, isSubmodule := slices.BinarySearch(tracked, strings.TrimSuffix(entry.Rel, "/"))

@@ -48,7 +48,7 @@ func TestChanges(t *testing.T) {
 			if printed, err := setUp.CombinedOutput(); err != nil {
 				t.Fatal(err, string(printed))
 			}
-			w := Workspace{Dir: filepath.Join(root, c.dir), Hidden: func(path string) bool { return filepath.Base(path) == "closed" }}
+			w := Open(filepath.Join(root, c.dir), func(path string) bool { return filepath.Base(path) == "closed" })
 			if got := w.Changes(t.Context()); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}

@@ -65,8 +65,8 @@ func newRefs(read func(name string) []byte) refs {
 	text := func(name string) string { return strings.TrimSpace(string(read(name))) }
 	return refs{text, sync.OnceValue(func() map[string]string {
 		values := map[string]string{}
-		for line := range strings.Lines(text("packed-refs")) {
-			if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); isUserRef(name) {
+		for name, id := range gitrepo.PackedRefs(text("packed-refs")) {
+			if isUserRef(name) {
 				values[name] = id
 			}
 		}

@@ -6,13 +6,30 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
+	"iter"
 	"path/filepath"
 	"strings"
 )
 
+// Head returns the text of HEAD: "ref: " and a ref, an object's name, or nothing.
+func (r Repo) Head() string {
+	return strings.TrimSpace(string(ReadFile(filepath.Join(r.GitDir, "HEAD"))))
+}
+
+// PackedRefs yields the name and the value of each line of a packed-refs file. Those that hold no ref have no ref's name.
+func PackedRefs(text string) iter.Seq2[string, string] {
+	return func(yield func(name, id string) bool) {
+		for line := range strings.Lines(text) {
+			if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); !yield(name, id) {
+				return
+			}
+		}
+	}
+}
+
 // Branch returns the name of the branch that is checked out, "(detached)" or "(unknown)". It is empty outside a repository.
 func (r Repo) Branch() string {
-	head := strings.TrimSpace(string(ReadFile(filepath.Join(r.GitDir, "HEAD"))))
+	head := r.Head()
 	switch name, onBranch := strings.CutPrefix(head, "ref: refs/heads/"); {
 	case r.GitDir == "" || head == "":
 		return ""
@@ -25,9 +42,9 @@ func (r Repo) Branch() string {
 	}
 }
 
-// head returns the commit that is checked out, or nothing before the first one.
-func (r Repo) head() (id []byte, err error) {
-	text := strings.TrimSpace(string(ReadFile(filepath.Join(r.GitDir, "HEAD"))))
+// headCommit returns the commit that is checked out, or nothing before the first one.
+func (r Repo) headCommit() (id []byte, err error) {
+	text := r.Head()
 	ref, onBranch := strings.CutPrefix(text, "ref: ")
 	if !onBranch {
 		return hex.DecodeString(text)
@@ -38,8 +55,8 @@ func (r Repo) head() (id []byte, err error) {
 	if loose := ReadFile(filepath.Join(r.CommonDir, ref)); loose != nil {
 		return hex.DecodeString(strings.TrimSpace(string(loose)))
 	}
-	for line := range strings.Lines(string(ReadFile(filepath.Join(r.CommonDir, "packed-refs")))) {
-		if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); name == ref {
+	for name, id := range PackedRefs(string(ReadFile(filepath.Join(r.CommonDir, "packed-refs")))) {
+		if name == ref {
 			return hex.DecodeString(id)
 		}
 	}
@@ -50,7 +67,7 @@ func (r Repo) head() (id []byte, err error) {
 func (r Repo) committed(ctx context.Context) (map[string]string, error) {
 	const largestObject, mostFiles = 16 << 20, 200_000
 	files := map[string]string{}
-	head, err := r.head()
+	head, err := r.headCommit()
 	if err != nil || len(head) == 0 {
 		return files, err
 	}

@@ -115,6 +115,9 @@ func readExactly(content io.Reader, size, limit int64) ([]byte, error) {
 	return data, err
 }
 
+// BlobHeader returns what stands before a file's content in its object, and in the hash that names it.
+func BlobHeader(data []byte) []byte { return fmt.Appendf(nil, "blob %d\x00", len(data)) }
+
 // LoosePath returns where an object lies in dir if it is not packed.
 func LoosePath(dir string, id []byte) string {
 	return filepath.Join(dir, hex.EncodeToString(id[:1]), hex.EncodeToString(id[1:]))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 )
@@ -100,7 +99,8 @@ func holdsBlob(path string, info os.FileInfo, entry *IndexEntry) bool {
 	}
 	isBlob := func(data []byte) bool {
 		hash := newHash(len(entry.ID))
-		fmt.Fprintf(hash, "blob %d\x00%s", len(data), data)
+		hash.Write(BlobHeader(data))
+		hash.Write(data)
 		return bytes.Equal(hash.Sum(nil), entry.ID)
 	}
 	return isBlob(data) || isBlob(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"math"
 	"time"
+
+	"github.com/zettcode/zettcode/internal/gitrepo"
 )
 
 // ID is git's name for a content.
@@ -15,13 +17,11 @@ type ID [sha1.Size]byte
 // Hash returns the name of a content.
 func Hash(data []byte) (id ID) {
 	sum := sha1.New()
-	sum.Write(header(data))
+	sum.Write(gitrepo.BlobHeader(data))
 	sum.Write(data)
 	sum.Sum(id[:0])
 	return id
 }
-
-func header(data []byte) []byte { return fmt.Appendf(nil, "blob %d\x00", len(data)) }
 
 func (id ID) String() string { return hex.EncodeToString(id[:]) }
 

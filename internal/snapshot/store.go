@@ -50,7 +50,7 @@ func (s Store) PutWhole(id ID, data []byte) (added int64, err error) {
 	}
 	var object bytes.Buffer
 	object.Grow(len(data) + len(data)>>12 + 64)
-	deflate(&object, header(data), data)
+	deflate(&object, gitrepo.BlobHeader(data), data)
 	return int64(len(data)), writeObjectFile(path, object.Bytes())
 }
 

@@ -43,7 +43,7 @@ func (m *Machine) accept(result *messages.Message) *messages.Message {
 	}
 	b.failed[result.Result.CallID] = result.Result.IsError
 	// A side question keeps no track of its reads, and a compaction that is near would drop the earlier one.
-	if r := m.run; r.Compacts && m.history.tokens(r.Limits.Overhead) < min(r.Limits.CompactAt, m.window()*9/10) {
+	if due, _ := m.compactionDue(); m.run.Compacts && !due {
 		m.history.shortenReread(result)
 	}
 	if i := slices.IndexFunc(b.calls, func(call *messages.ToolCall) bool { return call.ID == result.Result.CallID }); i >= 0 {

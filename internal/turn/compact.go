@@ -35,15 +35,21 @@ type cut struct {
 }
 
 func (m *Machine) compactIfDue() []Effect {
-	r := m.run
-	if r.compaction.fresh || !r.Compacts {
+	if m.run.compaction.fresh || !m.run.Compacts {
 		return nil
 	}
-	tokens := m.history.tokens(r.Limits.Overhead)
-	if forced := tokens >= m.window()*9/10 || m.modelAsked(); forced || tokens >= r.Limits.CompactAt {
+	due, urgent := m.compactionDue()
+	if forced := urgent || m.modelAsked(); forced || due {
 		return m.compact(forced)
 	}
 	return nil
+}
+
+// compactionDue reports whether the conversation's size calls for a compaction, and whether that cannot wait.
+func (m *Machine) compactionDue() (due, urgent bool) {
+	tokens := m.history.tokens(m.run.Limits.Overhead)
+	urgent = tokens >= m.window()*9/10
+	return urgent || tokens >= m.run.Limits.CompactAt, urgent
 }
 
 // modelAsked reports whether the batch that just ended asked for a compaction.
@@ -85,9 +91,14 @@ func (m *Machine) learnWindow(stated int) []Effect {
 		"The server takes at most %d tokens for %s, so this session keeps to that. Set context_window = %[1]d to keep it for good.", stated, limits.Model)}}}
 }
 
+// InputWindow returns what a model's window leaves for a request, beside its reply.
+func InputWindow(contextWindow, maxOutput int) int {
+	return contextWindow - min(maxOutput, contextWindow/2)
+}
+
 // lower fits the limits to a model's real window, and reports whether that changed them. Zero changes nothing.
 func (l *Limits) lower(contextWindow int) bool {
-	window := contextWindow - min(l.MaxOutput, contextWindow/2)
+	window := InputWindow(contextWindow, l.MaxOutput)
 	if window <= 0 || window >= l.Window {
 		return false
 	}

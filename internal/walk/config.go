@@ -114,7 +114,7 @@ func (c *gitConfig) meets(condition, file string) bool {
 	case kind == "gitdir", kind == "gitdir/i":
 		pattern, subjects = gitDirPattern(pattern, file), []string{filepath.ToSlash(c.repo.GitDir), filepath.ToSlash(safefile.RealPath(c.repo.GitDir))}
 	case kind == "onbranch":
-		if branch, ok := strings.CutPrefix(strings.TrimSpace(read(filepath.Join(c.repo.GitDir, "HEAD"))), "ref: refs/heads/"); ok {
+		if branch, ok := strings.CutPrefix(c.repo.Head(), "ref: refs/heads/"); ok {
 			subjects = []string{branch}
 		}
 	case kind == "hasconfig" && strings.HasPrefix(pattern, "remote.*.url:"):
