@@ -43,34 +43,23 @@ func newDeltaRedactor(hidden *secrets.Set, next func(messages.Event)) *deltaReda
 }
 
 func (d *deltaRedactor) emit(event messages.Event) {
-	switch e := event.(type) {
-	case messages.TextDelta:
-		d.add(e.Text, false)
-	case messages.ReasoningDelta:
-		d.add(e.Text, true)
-	default:
+	text, reasoning, isDelta := deltaText(event)
+	if !isDelta || reasoning != d.reasoning {
 		d.flush()
+	}
+	if !isDelta {
 		d.next(event)
+		return
 	}
-}
-
-func (d *deltaRedactor) add(text string, reasoning bool) {
-	if reasoning != d.reasoning {
-		d.flush()
-		d.reasoning = reasoning
-	}
+	d.reasoning = reasoning
 	d.send(d.stream.Next(text))
 }
 
 func (d *deltaRedactor) flush() { d.send(d.stream.Flush()) }
 
 func (d *deltaRedactor) send(text string) {
-	switch {
-	case text == "":
-	case d.reasoning:
-		d.next(messages.ReasoningDelta{Text: text})
-	default:
-		d.next(messages.TextDelta{Text: text})
+	if text != "" {
+		d.next(newDelta(text, d.reasoning))
 	}
 }
 

@@ -49,10 +49,12 @@ func (r *run) callModel(e turn.CallModel) {
 				return modelOutcome{toolbox: toolbox, update: &update}
 			}
 		}
-		deltas := newDeltaRedactor(r.options.Secrets, emit)
+		batches := deltaBatcher{next: emit}
+		deltas := newDeltaRedactor(r.options.Secrets, batches.emit)
 		began := time.Now()
 		reply, err := r.Model.Call(ctx, request, deltas.emit)
 		deltas.flush()
+		batches.flush()
 		var originals originalArguments
 		var output turn.Output
 		if err == nil {

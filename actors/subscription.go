@@ -129,12 +129,10 @@ func (s *subscription) merge(event messages.Event) bool {
 	if len(s.pending) == 0 {
 		return false
 	}
-	switch event := event.(type) {
-	case messages.TextDelta:
-		return s.extendLast(event, event.Text)
-	case messages.ReasoningDelta:
-		return s.extendLast(event, event.Text)
-	case messages.ToolProgress:
+	if text, _, isDelta := deltaText(event); isDelta {
+		return s.extendLast(event, text)
+	}
+	if event, ok := event.(messages.ToolProgress); ok {
 		for i, earlier := range slices.Backward(s.pending) {
 			progress, ok := earlier.event.(messages.ToolProgress)
 			if !ok {
@@ -163,10 +161,8 @@ func (d *delivery) merged() messages.Event {
 	if len(d.more) == 0 {
 		return d.event
 	}
-	if delta, ok := d.event.(messages.TextDelta); ok {
-		return messages.TextDelta{Text: delta.Text + string(d.more)}
-	}
-	return messages.ReasoningDelta{Text: d.event.(messages.ReasoningDelta).Text + string(d.more)}
+	text, reasoning, _ := deltaText(d.event)
+	return newDelta(text+string(d.more), reasoning)
 }
 
 // read yields events until the subscription is closed and empty, or yield refuses. An error is the last that it yields.
