@@ -61,7 +61,7 @@ type subagentPane struct {
 // queued reports whether the subagent has yet to start.
 func (p *subagentPane) queued() bool { return p.Runs == 0 && !p.Ended }
 
-// eventStream is the Events method of a session or a subagent.
+// eventStream is the events of a session or a subagent.
 type eventStream = func(context.Context) iter.Seq2[messages.Event, error]
 
 // chat is the open session with its pane, and the subagent that the user has opened, if any.
@@ -83,7 +83,7 @@ func (c *chat) show(session *zettcode.Session) {
 	next := newPane(c.transcript.Fresh())
 	next.Settings = c.Settings // Or the header would be blank until the replay has them.
 	c.session, c.pane = session, next
-	c.unsubscribe = c.subscribe(session.Events, c.apply, c.end)
+	c.unsubscribe = c.subscribe(session.Follow, c.apply, c.end)
 }
 
 func (c *chat) apply(event messages.Event) {

@@ -28,11 +28,11 @@ type frame struct {
 	expires time.Duration
 }
 
-// Frames of a stream are spaced to take about a fiftieth of a core, within these bounds.
+// Frames of a stream are spaced to take about a hundredth of a core, within these bounds.
 const (
 	shortestPause = 16 * time.Millisecond
-	longestPause  = 80 * time.Millisecond
-	pausePerCost  = 50
+	longestPause  = tickLength
+	pausePerCost  = 100
 )
 
 // loop runs a screen on a terminal. Other goroutines reach it only through post and postPaced.
@@ -187,15 +187,15 @@ func (l *loop) awaitPosted(ctx context.Context) {
 	}
 }
 
-// replayBatch is how many events of the past may wait for the loop. The store is read faster than they are shown.
-const replayBatch = 1024
+// maxPosted is how many events may wait for the loop. The store is read faster than they are shown, and a terminal can stall.
+const maxPosted = 1024
 
 // subscribe passes events to the loop. Nothing is called once it is cancelled.
 func (l *loop) subscribe(events eventStream, apply func(messages.Event), end func(error)) context.CancelFunc {
 	ctx, cancel := context.WithCancel(l.ctx)
 	l.spawn(func() {
 		var failure error
-		live, replayed := false, 0
+		live, posted := false, 0
 		for event, err := range events(ctx) {
 			if err != nil {
 				failure = err
@@ -215,11 +215,9 @@ func (l *loop) subscribe(events eventStream, apply func(messages.Event), end fun
 			} else {
 				l.post(work)
 			}
-			if !live {
-				replayed++
-				if replayed%replayBatch == 0 {
-					l.awaitPosted(ctx)
-				}
+			posted++
+			if posted%maxPosted == 0 {
+				l.awaitPosted(ctx)
 			}
 		}
 		l.post(unlessDone(ctx, func() { end(failure) }))

@@ -14,7 +14,7 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-func TestAReplayWaitsForASlowLoop(t *testing.T) {
+func TestPastAndLiveEventsWaitForASlowLoop(t *testing.T) {
 	terminal, err := termtest.Open(40, 10, color.Black)
 	check(t, err)
 	defer terminal.Close()
@@ -22,13 +22,16 @@ func TestAReplayWaitsForASlowLoop(t *testing.T) {
 	check(t, l.open(terminal.Device()))
 	defer func() { l.close(); check(t, l.wait()) }()
 
-	const total = 5 * replayBatch
+	const total = 5 * maxPosted
 	var read atomic.Int64
-	past := func(context.Context) iter.Seq2[messages.Event, error] {
+	events := func(context.Context) iter.Seq2[messages.Event, error] {
 		return func(yield func(messages.Event, error) bool) {
 			for read.Load() < total {
-				read.Add(1)
-				yield(messages.Notice{}, nil)
+				var event messages.Event = messages.Notice{}
+				if read.Add(1) == total/2 {
+					event = messages.Replayed{}
+				}
+				yield(event, nil)
 			}
 		}
 	}
@@ -38,12 +41,12 @@ func TestAReplayWaitsForASlowLoop(t *testing.T) {
 		return len(l.queue)
 	}
 	var shown int64
-	l.subscribe(past, func(messages.Event) { shown++ }, func(error) {})
+	l.subscribe(events, func(messages.Event) { shown++ }, func(error) {})
 	for shown < total {
-		for queued() <= replayBatch {
+		for queued() <= maxPosted {
 			runtime.Gosched()
 		}
-		if waiting := read.Load() - shown; waiting > replayBatch {
+		if waiting := read.Load() - shown; waiting > maxPosted {
 			t.Fatalf("%d events wait for the loop", waiting)
 		}
 		for _, work := range l.take(0) {
