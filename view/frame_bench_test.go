@@ -205,3 +205,13 @@ func BenchmarkKeyDuringFlood(b *testing.B) {
 	b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "median-key-ms")
 	b.ReportMetric(waits[len(waits)-1].Seconds()*1000, "slowest-key-ms")
 }
+
+// BenchmarkKey is a typed key, from the event to the terminal.
+func BenchmarkKey(b *testing.B) {
+	timeFrames(b, func(s *benchApp) {
+		s.chat.apply(messages.TextDelta{Text: strings.Repeat("Some **prose** with `code` and 分页 in it.\n\n", 100)})
+		for i := 0; b.Loop(); i++ {
+			s.step(func() { s.handle([]keys.Key{"x", "backspace"}[i%2]) })
+		}
+	})
+}

@@ -19,6 +19,8 @@ var NoCursor = Point{-1, -1}
 type row struct {
 	line text.Line
 	end  int
+	// locked rows are skipped by tcell, which would compare each of their cells in every frame.
+	locked bool
 }
 
 // Size returns the number of columns and rows.
@@ -43,13 +45,19 @@ func (t *Terminal) Redraw() {
 // Paint shows a frame. Only the rows that differ from the last frame cost anything.
 func (t *Terminal) Paint(lines []text.Line, cursor Point) {
 	width, height := t.Size()
-	changed := cursor != t.cursor
-	if width != t.width || height != len(t.shown) {
-		t.width, t.shown, changed = width, make([]row, height), true
+	changed, fresh := cursor != t.cursor, width != t.width || height != len(t.shown)
+	if fresh {
+		t.width, t.shown = width, make([]row, height)
 		t.screen.Fill(' ', t.style(text.Plain))
+		t.screen.LockRegion(0, 0, width, height, false)
 	}
 	for y := range min(height, len(lines)) {
-		if !slices.Equal(lines[y], t.shown[y].line) {
+		same := !fresh && slices.Equal(lines[y], t.shown[y].line)
+		if same != t.shown[y].locked {
+			t.shown[y].locked = same
+			t.screen.LockRegion(0, y, width, 1, same)
+		}
+		if !same {
 			t.put(y, lines[y])
 			changed = true
 		}
@@ -86,7 +94,7 @@ func (t *Terminal) put(y int, line text.Line) {
 	for stale := x; stale < t.shown[y].end; stale++ {
 		t.screen.Put(stale, y, " ", blank)
 	}
-	t.shown[y] = row{line, x}
+	t.shown[y] = row{line: line, end: x}
 }
 
 func (t *Terminal) style(s text.Style) tcell.Style {

@@ -129,20 +129,29 @@ func ExpandTabs(s string) string {
 
 // Cluster returns the first character of s as a reader sees it, and its width.
 func Cluster(s string) (string, int) {
-	// ASCII and ideographs are most of all text, and join nothing that is like them.
 	if s != "" && s[0] >= ' ' && s[0] < 0x7f && (len(s) == 1 || s[1] < utf8.RuneSelf) {
 		return s[:1], 1
 	}
-	if r, size := utf8.DecodeRuneInString(s); ideograph(r) {
-		if next, _ := utf8.DecodeRuneInString(s[size:]); next < utf8.RuneSelf || ideograph(next) {
-			return s[:size], 2
+	r, size := utf8.DecodeRuneInString(s)
+	if width := commonWidth(r); width > 0 {
+		if next, _ := utf8.DecodeRuneInString(s[size:]); next < utf8.RuneSelf || commonWidth(next) > 0 {
+			return s[:size], width
 		}
 	}
 	cluster, _, width, _ := uniseg.FirstGraphemeClusterInString(s, -1)
 	return cluster, width
 }
 
-func ideograph(r rune) bool { return r >= 0x4e00 && r <= 0x9fff }
+// commonWidth is zero but for ideographs and borders. With ASCII they are most of any frame, and join nothing that is like them.
+func commonWidth(r rune) int {
+	switch {
+	case r >= 0x4e00 && r <= 0x9fff:
+		return 2
+	case r >= 0x2500 && r <= 0x254b:
+		return uniseg.EastAsianAmbiguousWidth
+	}
+	return 0
+}
 
 // Width returns how many cells s takes.
 func Width(s string) int {

@@ -78,3 +78,17 @@ func FuzzLayout(f *testing.F) {
 		}
 	})
 }
+
+func TestTheShortcutsOfClusterAgreeWithUnicode(t *testing.T) {
+	for r := rune(0); r < 0xa000; r++ {
+		if commonWidth(r) == 0 {
+			continue
+		}
+		for _, next := range []string{"", "a", "─", "分", "\u0301", "\ufe0f"} {
+			want, _, wantWidth, _ := uniseg.FirstGraphemeClusterInString(string(r)+next, -1)
+			if got, width := Cluster(string(r) + next); got != want || width != wantWidth {
+				t.Fatalf("%q before %q: got %q in %d cells, want %q in %d", r, next, got, width, want, wantWidth)
+			}
+		}
+	}
+}
