@@ -69,8 +69,8 @@ func (t *Terminal) Next() Event {
 			return t.tty.nextPaste()
 		}
 	case *tcell.EventResize:
-		if width, height := event.Size(); width != t.width || height != len(t.shown) {
-			t.shown = nil // The next frame may find the old size again, but tcell has lost what did not fit.
+		if t.isNewSize(event.Size()) {
+			t.damaged = true // The next frame may find the old size again, but tcell has lost what did not fit.
 		}
 	case *tcell.EventFocus:
 		return Focus(event.Focused)

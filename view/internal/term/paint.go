@@ -28,16 +28,20 @@ func (t *Terminal) Size() (width, height int) { return t.screen.Size() }
 
 // SetTheme changes the colours, from the next frame on.
 func (t *Terminal) SetTheme(next theme.Theme) {
+	fill := t.palette[theme.Background]
 	t.theme, t.palette = next, next.Palette(t.background)
 	if t.screen.Colors() == 256 {
 		t.palette.FitTo256()
 	}
-	t.styles, t.shown = map[text.Style]tcell.Style{}, nil
+	t.styles, t.restyled = map[text.Style]tcell.Style{}, true
+	if t.palette[theme.Background] != fill {
+		t.damaged = true
+	}
 }
 
 // Redraw repairs a screen that something else has written on.
 func (t *Terminal) Redraw() {
-	t.shown = nil
+	t.damaged = true
 	t.screen.Clear()
 	t.screen.Sync()
 }
@@ -45,14 +49,21 @@ func (t *Terminal) Redraw() {
 // Paint shows a frame. Only the rows that differ from the last frame cost anything.
 func (t *Terminal) Paint(lines []text.Line, cursor Point) {
 	width, height := t.Size()
-	changed, fresh := cursor != t.cursor, width != t.width || height != len(t.shown)
-	if fresh {
-		t.width, t.shown = width, make([]row, height)
+	if t.isNewSize(width, height) {
+		t.damaged = true
+	}
+	if t.damaged { // The first frame finds a blank screen, and spares tcell its thousands of blank cells.
 		t.screen.Fill(' ', t.style(text.Plain))
 		t.screen.LockRegion(0, 0, width, height, false)
 	}
+	all := t.damaged || t.restyled
+	if t.damaged || t.shown == nil {
+		t.width, t.shown = width, make([]row, height)
+	}
+	t.damaged, t.restyled = false, false
+	changed := all || cursor != t.cursor
 	for y := range min(height, len(lines)) {
-		same := !fresh && slices.Equal(lines[y], t.shown[y].line)
+		same := !all && slices.Equal(lines[y], t.shown[y].line)
 		if same != t.shown[y].locked {
 			t.shown[y].locked = same
 			t.screen.LockRegion(0, y, width, 1, same)
@@ -72,6 +83,10 @@ func (t *Terminal) Paint(lines []text.Line, cursor Point) {
 		t.linked = false
 		t.write(endLink)
 	}
+}
+
+func (t *Terminal) isNewSize(width, height int) bool {
+	return t.shown != nil && (width != t.width || height != len(t.shown))
 }
 
 func (t *Terminal) put(y int, line text.Line) {

@@ -33,6 +33,8 @@ type Terminal struct {
 	cursor     Point
 	title      string
 	pressed    bool
+	// restyled means that every row must be painted again, and damaged that the blanks beside them must too.
+	restyled, damaged bool
 	// mayBeKitty means that tcell has asked for the kitty protocol.
 	mayBeKitty bool
 	// takesLinks means that tcell writes links to this terminal, and linked that the frame has some.
