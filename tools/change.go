@@ -66,8 +66,8 @@ func (d *document) read(env *Env) error {
 }
 
 func (d *document) noteSecrets(env *Env, text string) {
-	if secrets.IsDotenv(d.path) || secrets.IsDotenv(d.resolved) {
-		env.Secrets.AddDotenv(text)
+	if !env.Secrets.AddFileText(d.path, text) && d.resolved != d.path {
+		env.Secrets.AddFileText(d.resolved, text)
 	}
 }
 

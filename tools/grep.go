@@ -113,7 +113,6 @@ func (args grepArgs) otherCase(ctx context.Context, env *Env, s search, r readin
 func (args grepArgs) scanner(pattern *linePattern) func(context.Context, *Env, string, int) (fileMatches, error) {
 	before, after := args.contextLines()
 	return func(ctx context.Context, env *Env, path string, found int) (fileMatches, error) {
-		env.noteDotenv(path)
 		scan := fileScan{env: env, pattern: pattern, before: before, after: after}
 		switch args.Output {
 		case outputFiles:

@@ -45,6 +45,7 @@ type fileScan struct {
 }
 
 func (s *fileScan) file(ctx context.Context, path string) error {
+	s.path = path
 	file, err := openToScan(path)
 	if err != nil {
 		return err
@@ -191,6 +192,9 @@ func (s *fileScan) addMatch(earlier, line []byte, found span) {
 	s.owed = 0
 	if s.count > s.keep || s.size > pageBytes {
 		return
+	}
+	if s.count == 1 {
+		s.env.Secrets.Dotenvs().Add(s.path)
 	}
 	s.env.Secrets.AddPrivateKeys(s.unread)
 	s.unread = nil

@@ -44,7 +44,10 @@ func (args readFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 	}
 	defer file.Close()
 	defer context.AfterFunc(ctx, func() { _ = file.Close() })() // which stops any read
-	env.noteDotenv(p.path, file.resolved)
+	env.Secrets.Dotenvs().Add(p.path)
+	if file.resolved != p.path {
+		env.Secrets.Dotenvs().Add(file.resolved)
+	}
 	result, err := args.read(env, p.name, file)
 	if err != nil {
 		return Result{}, cmp.Or(ctx.Err(), p.explain(err))

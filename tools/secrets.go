@@ -6,17 +6,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/zettcode/zettcode/internal/secrets"
 )
-
-// noteDotenv has the secrets of a dotenv file hidden before any of it is shown. The paths are names of one file.
-func (e *Env) noteDotenv(paths ...string) {
-	if slices.ContainsFunc(paths, secrets.IsDotenv) {
-		e.Secrets.Dotenvs().AddFile(paths[0])
-	}
-}
 
 // refuseMarker keeps a command from using a marker as if it were the secret, which could overwrite the real one.
 func refuseMarker(command string) error {

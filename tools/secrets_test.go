@@ -75,3 +75,15 @@ func TestAPasswordIsNotMovedOutOfTheURLThatHidesIt(t *testing.T) {
 	s.succeeds(EditFile(), replacing("f", "postgres://me", "mysql://you"))
 	s.holds("f", `url = "mysql://you:made-up@db/app"`)
 }
+
+func TestFileToolsHideAndKeepThePasswordOfAnIgnoredConfigFile(t *testing.T) {
+	t.Parallel()
+	const path, text, marker = "a/config/mail.yml", "port: 25\npassword: made-up-pw-01\n", "[password hidden by zettcode]"
+	start := func() scratch { return newScratch(t, ".git/HEAD", "", ".gitignore", "mail.yml", path, text) }
+	start().succeeds(ReadFile(), pathArgs{path}, "password: "+marker)
+	start().succeeds(Grep(), grepArgs{Pattern: "pass", Path: path}, "password: "+marker)
+	start().fails(EditFile(), replacing(path, "password: other", "x"), "password: "+marker)
+	s := start()
+	s.succeeds(EditFile(), replacing(path, "25\npassword: "+marker, "587\nsmtp_password: "+marker))
+	s.holds(path, "port: 587\nsmtp_password: made-up-pw-01\n")
+}

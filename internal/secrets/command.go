@@ -11,7 +11,7 @@ import (
 // mostPaths bounds the paths that one command, or its output, makes us look at.
 const mostPaths = 64
 
-// RefreshFor is [Dotenvs.Refresh] for the directory of a command, and for the directories and dotenv files that it or its output names.
+// RefreshFor is [Dotenvs.Refresh] for the directory of a command, and for the directories and files that it or its output names.
 func (d *Dotenvs) RefreshFor(dir, command, output string) {
 	if d == nil {
 		return
@@ -40,7 +40,7 @@ func candidates(dir string, command []string, output string) []string {
 		word, _ = safefile.ExpandHome(word)
 		path := safefile.Under(bases[len(bases)-1], word)
 		switch {
-		case IsDotenv(word):
+		case mayHoldSecrets(word):
 			add(path)
 			add(safefile.Under(dir, word))
 		case i > 0 && isIn("cd pushd -C --prefix --cwd --dir --directory --project-directory", command[i-1]):
@@ -51,7 +51,14 @@ func candidates(dir string, command []string, output string) []string {
 		}
 	}
 	for line := range strings.Lines(output) {
-		if len(paths) >= mostPaths || !strings.Contains(line, ".env") {
+		if len(paths) >= mostPaths {
+			break
+		}
+		// grep puts the file's name before each line.
+		if name, rest, ok := strings.Cut(line, ":"); ok && configFormatOf(name) != notConfig && configSecrets(name, rest) != nil {
+			add(safefile.Under(bases[len(bases)-1], name))
+		}
+		if !strings.Contains(line, ".env") {
 			continue
 		}
 		for _, word := range pathWords(line) {

@@ -9,7 +9,7 @@ import (
 	"unicode"
 )
 
-// assignment is a variable of the environment or of a dotenv file.
+// assignment is a variable of the environment or of a dotenv file, or a field of a config file.
 type assignment struct {
 	name, value string
 	// suspect makes a random value a secret under nearly any name, as in a dotenv file. The environment is full of harmless ids.
@@ -19,7 +19,7 @@ type assignment struct {
 // secrets returns the parts of the value to hide. Each is hidden in all text, the user's source code
 // included, so the less a name says, the more random its value must look.
 func (a assignment) secrets() (found []secret) {
-	if a.name == "PWD" { // the shell's directory, whatever it looks like
+	if len(a.value) < shortest || a.name == "PWD" { // PWD is the shell's directory, whatever it looks like.
 		return nil
 	}
 	for _, part := range a.secretParts() {
@@ -28,6 +28,24 @@ func (a assignment) secrets() (found []secret) {
 		}
 	}
 	return found
+}
+
+// secretsAmong returns those of one file. For development, the project's name often serves as user, database and password.
+// It is left out, since it stands all over the source code.
+func secretsAmong(assignments []assignment) (found []secret) {
+	for _, a := range assignments {
+		found = append(found, a.secrets()...)
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	isName := map[string]bool{}
+	for _, a := range assignments {
+		if words := wordsOf(a.name); len(words) > 0 && isIn("user username name db database", words[len(words)-1]) {
+			isName[strings.TrimSpace(a.value)] = !isUnusual(a.value)
+		}
+	}
+	return slices.DeleteFunc(found, func(one secret) bool { return isName[one.value] })
 }
 
 func (a assignment) secretParts() []string {
@@ -192,12 +210,22 @@ func wordsOf(text string) []string {
 
 // isIn reports whether a list, whose words are parted by spaces, has the word.
 func isIn(list, word string) bool {
-	for other := range strings.SplitSeq(list, " ") {
-		if other == word {
-			return true
+	for at := 0; word != "" && at < len(list); at++ {
+		skipped := strings.Index(list[at:], word)
+		if skipped < 0 {
+			break
+		}
+		at += skipped
+		if end := at + len(word); (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return !strings.Contains(word, " ")
 		}
 	}
 	return false
+}
+
+// hasWord reports whether one of the words of a name is in the list.
+func hasWord(name, list string) bool {
+	return slices.ContainsFunc(wordsOf(name), func(word string) bool { return isIn(list, word) })
 }
 
 const digits = "0123456789"

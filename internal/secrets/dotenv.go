@@ -15,10 +15,11 @@ func IsDotenv(path string) bool {
 	if !strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, ".env") || isIn("process.env import.meta.env", name) {
 		return false
 	}
-	return !slices.ContainsFunc(wordsOf(name), func(word string) bool {
-		return isIn("example examples sample template tmpl tpl dist schema js mjs cjs ts py go rb md", word)
-	})
+	return !hasWord(name, exampleWords+" js mjs cjs ts py go rb md")
 }
+
+// exampleWords are in the names of files that only show what the real one holds.
+const exampleWords = "example examples sample template tmpl tpl dist schema"
 
 // parseDotenv returns the assignments in a file, also those that are commented out, with each reading that a
 // loader may have of a value. The dotenv libraries give only one reading, and nothing if a line is malformed.
@@ -33,7 +34,7 @@ func parseDotenv(text string) (found []assignment) {
 		}
 		var values []string
 		if quoted, closed := cutQuoted(text[len(line)-len(rest):]); closed {
-			values = []string{quoted, strings.NewReplacer(`\n`, "\n", `\r`, "", `\"`, `"`, `\'`, `'`, `\\`, `\`, `\$`, `$`).Replace(quoted)}
+			values = []string{quoted, unescape(quoted)}
 		} else {
 			rest, _, _ = strings.Cut(strings.ReplaceAll(rest, "\t#", " #"), " #")
 			rest = strings.TrimLeft(rest, "\"'`")
@@ -47,6 +48,13 @@ func parseDotenv(text string) (found []assignment) {
 		text = after
 	}
 	return found
+}
+
+func unescape(quoted string) string {
+	if !strings.Contains(quoted, `\`) {
+		return quoted
+	}
+	return strings.NewReplacer(`\n`, "\n", `\r`, "", `\"`, `"`, `\'`, `'`, `\\`, `\`, `\$`, `$`).Replace(quoted)
 }
 
 // DotenvValues returns the variables of a file as most loaders read them. It expands no $NAME.
@@ -84,9 +92,10 @@ func cutAssignment(line string) (name, value string, ok bool) {
 		return "", "", false
 	}
 	name = words[len(words)-1]
-	isName := !strings.ContainsFunc(name, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_.-", r) })
-	return name, strings.TrimLeft(line[at+1:], " \t"), isName
+	return name, strings.TrimLeft(line[at+1:], " \t"), strings.TrimFunc(name, isNameRune) == ""
 }
+
+func isNameRune(r rune) bool { return isAlphanumeric(r) || r == '_' || r == '.' || r == '-' }
 
 // cutQuoted returns what stands between the quote that the text starts with and its partner, which ends a line or a word.
 func cutQuoted(text string) (quoted string, closed bool) {
@@ -110,17 +119,7 @@ func cutQuoted(text string) (quoted string, closed bool) {
 
 // AddDotenv hides the secrets in the text of a dotenv file.
 func (s *Set) AddDotenv(text string) {
-	if s == nil {
-		return
+	if s != nil {
+		s.addNamed(secretsAmong(parseDotenv(text)))
 	}
-	var found []secret
-	isName := map[string]bool{}
-	for _, variable := range parseDotenv(text) {
-		found = append(found, variable.secrets()...)
-		if words := wordsOf(variable.name); len(words) > 0 && isIn("user username name db database", words[len(words)-1]) {
-			isName[strings.TrimSpace(variable.value)] = !isUnusual(variable.value)
-		}
-	}
-	// For development, the project's name often serves as user, database and password. It stands all over the source code.
-	s.addNamed(slices.DeleteFunc(found, func(one secret) bool { return isName[one.value] }))
 }

@@ -13,15 +13,44 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
-// These bounds keep the search for dotenv files from growing with the repository.
+// These bounds keep the search for files with secrets from growing with the repository.
 const (
 	mostWatched    = 64
 	mostEntries    = 2048
 	mostDiscovered = 128
-	largestDotenv  = 1 << 20
+	largestFile    = 1 << 20
+	// Of the config files that nothing names, only a directory's first few small ones are read.
+	mostConfigs = 32
+	smallConfig = 32 << 10
 )
 
-// Dotenvs finds dotenv files, follows their changes and adds their secrets to a [Set].
+// foreignDirs hold what is not the project's own.
+const foreignDirs = "node_modules vendor target venv testdata"
+
+// mayHoldSecrets goes by the name alone.
+func mayHoldSecrets(path string) bool { return IsDotenv(path) || configFormatOf(path) != notConfig }
+
+// AddFileText hides the secrets in what a dotenv file or a private config file holds, or is about to hold.
+// It reports whether the file is either, and worth following.
+func (s *Set) AddFileText(path, text string) bool {
+	switch {
+	case IsDotenv(path):
+		s.AddDotenv(text)
+		return true
+	case s == nil || configFormatOf(path) == notConfig || len(text) > largestFile:
+		return false
+	case len(text) > smallConfig && !isPrivate(path): // For a small file, parsing is the cheaper test.
+		return false
+	}
+	found := configSecrets(path, text)
+	if len(found) == 0 || !isPrivate(path) {
+		return false
+	}
+	s.addNamed(found)
+	return true
+}
+
+// Dotenvs finds dotenv files and private config files, follows their changes and adds their secrets to a [Set].
 // It is safe for concurrent use, and does nothing if it is nil.
 type Dotenvs struct {
 	set *Set
@@ -36,7 +65,7 @@ type Dotenvs struct {
 	followed map[string]func()
 }
 
-// Dotenvs returns what reads dotenv files for the set.
+// Dotenvs returns what reads files for the set.
 func (s *Set) Dotenvs() *Dotenvs {
 	if s == nil {
 		return nil
@@ -47,7 +76,7 @@ func (s *Set) Dotenvs() *Dotenvs {
 	return s.dotenvs.Load()
 }
 
-// Refresh hides the secrets of the dotenv files among the paths and in those that are directories.
+// Refresh hides the secrets of the files among the paths and in those that are directories.
 // It also reads again the files that it has found before, if they have changed.
 func (d *Dotenvs) Refresh(paths ...string) {
 	if d == nil {
@@ -62,11 +91,11 @@ func (d *Dotenvs) Refresh(paths ...string) {
 	}
 	watched := slices.Clone(d.watched)
 	for _, path := range watched {
-		d.readFile(path)
+		d.readFile(path, largestFile)
 	}
 	for _, path := range paths {
-		if IsDotenv(path) && !slices.Contains(watched, path) {
-			d.readFile(path)
+		if mayHoldSecrets(path) && !slices.Contains(watched, path) {
+			d.readFile(path, largestFile)
 		}
 		if info, err := os.Stat(path); err == nil && info.IsDir() && d.changed(path, info) {
 			d.list(path)
@@ -74,14 +103,15 @@ func (d *Dotenvs) Refresh(paths ...string) {
 	}
 }
 
-// AddFile hides the secrets of a dotenv file, under whichever name, and has [Dotenvs.Refresh] follow it.
-func (d *Dotenvs) AddFile(path string) {
-	if d == nil {
+// Add hides the secrets of a file that is about to be shown, and has [Dotenvs.Refresh] follow it if it has any.
+func (d *Dotenvs) Add(path string) {
+	if d == nil || !mayHoldSecrets(path) {
 		return
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.readFile(path)
+	delete(d.read, path) // It may have become private without a change of its own.
+	d.readFile(path, largestFile)
 }
 
 // Follow has [Dotenvs.Refresh] call read whenever a file of another format is new or has changed. It does no I/O.
@@ -94,7 +124,7 @@ func (d *Dotenvs) Follow(path string, read func()) {
 	d.followed[path] = read
 }
 
-// Discover looks once for dotenv files above a workspace, up to the top of its project, and in the directories nearest below it.
+// Discover looks once for files above a workspace, up to the top of its project, and in the directories nearest below it.
 func (d *Dotenvs) Discover(workspace string) {
 	if d == nil {
 		return
@@ -116,26 +146,25 @@ func (d *Dotenvs) Discover(workspace string) {
 		listed := d.list(queue[done])
 		entries += len(listed)
 		for _, entry := range listed {
-			if name := entry.Name(); entry.IsDir() && name[0] != '.' && !isIn("node_modules vendor target venv testdata", name) {
+			if name := entry.Name(); entry.IsDir() && name[0] != '.' && !isIn(foreignDirs, name) {
 				queue = append(queue, filepath.Join(queue[done], name))
 			}
 		}
 	}
 }
 
-func (d *Dotenvs) readFile(path string) {
+func (d *Dotenvs) readFile(path string, largest int64) {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > largestDotenv {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largest || !d.changed(path, info) {
 		return
 	}
-	d.watch(path)
-	if d.changed(path, info) {
-		data, _ := os.ReadFile(path) // What we cannot read, a command cannot print.
-		d.set.AddDotenv(plain.Decode(data))
+	data, _ := os.ReadFile(path) // What we cannot read, a command cannot print.
+	if d.set.AddFileText(path, plain.Decode(data)) {
+		d.watch(path)
 	}
 }
 
-// list reads a directory's dotenv files, and returns its first entries.
+// list reads the files of a directory that may hold secrets, and returns its first entries.
 func (d *Dotenvs) list(path string) []fs.DirEntry {
 	// The final dot keeps a pipe from being opened in a directory's place.
 	dir, err := os.Open(path + string(filepath.Separator) + ".")
@@ -146,12 +175,16 @@ func (d *Dotenvs) list(path string) []fs.DirEntry {
 	entries, _ := dir.ReadDir(mostEntries)
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	if len(entries) == mostEntries {
-		d.readFile(filepath.Join(path, ".env"))
-		d.readFile(filepath.Join(path, ".env.local"))
+		d.readFile(filepath.Join(path, ".env"), largestFile)
+		d.readFile(filepath.Join(path, ".env.local"), largestFile)
 	}
+	configs := 0
 	for _, entry := range entries {
-		if IsDotenv(entry.Name()) {
-			d.readFile(filepath.Join(path, entry.Name()))
+		if name := entry.Name(); IsDotenv(name) {
+			d.readFile(filepath.Join(path, name), largestFile)
+		} else if configs < mostConfigs && configFormatOf(name) != notConfig {
+			d.readFile(filepath.Join(path, name), smallConfig)
+			configs++
 		}
 	}
 	return entries
@@ -162,7 +195,9 @@ func (d *Dotenvs) watch(path string) {
 		return
 	}
 	if len(d.watched) == mostWatched {
-		delete(d.read, filepath.Dir(d.watched[0])) // so that a look at its directory finds it again
+		// A look at its directory finds it again.
+		delete(d.read, filepath.Dir(d.watched[0]))
+		delete(d.read, d.watched[0])
 		d.watched = d.watched[1:]
 	}
 	d.watched = append(d.watched, path)
