@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode/internal/diff"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/secrets"
 )
 
@@ -251,11 +252,11 @@ func FuzzHunks(f *testing.F) {
 			return
 		}
 		got, _, err := applyHunks(t.Context(), env, &document{text: text, masked: env.Secrets.Mask(text)}, files[0].Hunks)
-		want := countLines(text)
+		want := plain.CountLines(text)
 		for _, hunk := range files[0].Hunks {
 			want += len(hunk.Without(diff.Remove)) - len(hunk.Without(diff.Add))
 		}
-		if err == nil && strings.HasSuffix(text, "\n") && countLines(got) != want {
+		if err == nil && strings.HasSuffix(text, "\n") && plain.CountLines(got) != want {
 			t.Errorf("got %q, want %d lines", got, want)
 		}
 	})

@@ -20,10 +20,10 @@ type askUserArgs struct {
 func AskUser() Tool {
 	const description = "Ask the user and wait for the answer. Only for a decision that is theirs and that you cannot look up. Ask one thing per call."
 	return Define("ask_user", description, Asks, func(_ string, args askUserArgs) (Call, error) {
-		if isBlank(args.Question) {
+		if plain.IsBlank(args.Question) {
 			return Call{}, errors.New("question is empty: say what you want to know")
 		}
-		question := messages.Question{Text: args.Question, Options: slices.DeleteFunc(args.Options, isBlank), AllowMultiple: args.AllowMultiple}
+		question := messages.Question{Text: args.Question, Options: slices.DeleteFunc(args.Options, plain.IsBlank), AllowMultiple: args.AllowMultiple}
 		return Call{
 			Action: messages.Action{Doing: "Asking", Done: "Asked", Subject: plain.Line(args.Question, subjectBytes)},
 			Run:    func(ctx context.Context, env *Env) (Result, error) { return ask(ctx, env, question) },
@@ -43,7 +43,7 @@ func ask(ctx context.Context, env *Env, question messages.Question) (Result, err
 	switch {
 	case err != nil:
 		return Result{}, err
-	case isBlank(strings.Join(answer, "")):
+	case plain.IsBlank(strings.Join(answer, "")):
 		return Result{
 			Text:    "The user cancelled the question. Do not ask it again: go on with your best judgement, and say what you assumed.",
 			Display: messages.Display{Summary: "cancelled", Quiet: true},
@@ -53,5 +53,3 @@ func ask(ctx context.Context, env *Env, question messages.Question) (Result, err
 	}
 	return Result{Text: "The user answered:\n- " + strings.Join(answer, "\n- ")}, nil
 }
-
-func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

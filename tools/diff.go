@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/diff"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
 
 // describeChange returns a unified diff for people, and the numbers of lines added and removed.
 func describeChange(name, before, after string) messages.Display {
 	text, added, removed := diff.Unified(name, name, before, after)
-	return diffDisplay(withLF(text), added, removed)
+	return diffDisplay(plain.WithLF(text), added, removed)
 }
 
 // fileChange is what a patch does to one file.
@@ -35,15 +36,15 @@ func describeChanges(env *Env, changes []fileChange) messages.Display {
 		headers[i] = diff.File{Path: c.name, Created: c.created, Deleted: c.deleted, MovedFrom: c.movedFrom}.Header()
 		allAdded, allRemoved = allAdded+added, allRemoved+removed
 		if start := strings.Index(text, "\n@@ "); start >= 0 { // The header has the name.
-			hunks[i] = withLF(text[start+1:])
+			hunks[i] = plain.WithLF(text[start+1:])
 		}
 	}
 	allHeaders := strings.Join(headers, "")
 	cuts := tooLong(allHeaders + strings.Join(hunks, ""))
-	size, lines := max((pageBytes-len(allHeaders))/len(changes)-len(diff.Cut)-1, 0), (pageLines-countLines(allHeaders))/len(changes)-1
+	size, lines := max((pageBytes-len(allHeaders))/len(changes)-len(diff.Cut)-1, 0), (pageLines-plain.CountLines(allHeaders))/len(changes)-1
 	var whole strings.Builder
 	for i, text := range hunks {
-		if cuts && (len(text) > size || countLines(text) > lines) {
+		if cuts && (len(text) > size || plain.CountLines(text) > lines) {
 			text = strings.TrimPrefix(strings.TrimSuffix(head(text, size, lines), "\n")+"\n", "\n") + diff.Cut
 		}
 		whole.WriteString(headers[i] + text)

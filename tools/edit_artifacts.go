@@ -16,11 +16,11 @@ import (
 // The error continues the name of the argument. The caller adds how to insist.
 func refuseArtifacts(name, old, text string) error {
 	extension := strings.ToLower(path.Ext(name))
-	if line := numberedLine(old, text, isOneOf(extension, ".tsv .tab .csv .dat")); line != "" {
+	if line := numberedLine(old, text, plain.Listed(".tsv .tab .csv .dat", extension)); line != "" {
 		return fmt.Errorf("has read_file's line numbers, as in %q. They are not part of the file: leave them out", plain.Head(line, subjectBytes))
 	}
 	// Prose shows shortened code as a matter of course.
-	if line := elision(old, text, isOneOf(extension, ".md .mdx .markdown .rst .adoc .txt")); line != "" {
+	if line := elision(old, text, plain.Listed(".md .mdx .markdown .rst .adoc .txt", extension)); line != "" {
 		return fmt.Errorf("has the placeholder %q, which would be written as it is, in place of what it stands for. "+
 			"Write those lines out, or edit only the lines that change", line)
 	}
@@ -29,8 +29,6 @@ func refuseArtifacts(name, old, text string) error {
 
 // insist ends the error of [refuseArtifacts] for a tool with the argument verbatim.
 const insist = ". If the file should really hold that, set verbatim"
-
-func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
 // numberedLine returns the first line of text that has a number in read_file's way, if the numbers
 // are not data: they count up through most of the text, or stand before lines of old.
@@ -43,7 +41,7 @@ func numberedLine(old, text string, isTable bool) (first string) {
 		if ok && (first == "" || number == previous+1) {
 			counting++
 		}
-		if ok && !isBlank(content) {
+		if ok && !plain.IsBlank(content) {
 			contents = append(contents, strings.TrimSpace(content))
 			if first == "" {
 				first = strings.TrimRight(line, "\r\n")
@@ -56,7 +54,7 @@ func numberedLine(old, text string, isTable bool) (first string) {
 	}
 	known := map[string]bool{}
 	for line := range strings.Lines(old) {
-		if _, content, ok := cutLineNumber(line); ok && !isBlank(content) {
+		if _, content, ok := cutLineNumber(line); ok && !plain.IsBlank(content) {
 			return ""
 		}
 		known[strings.TrimSpace(line)] = true
@@ -81,15 +79,15 @@ func cutLineNumber(line string) (number int, content string, ok bool) {
 	if !ok {
 		content, ok = strings.CutPrefix(rest, "→")
 	}
-	return number, content, err == nil && (ok || isBlank(rest))
+	return number, content, err == nil && (ok || plain.IsBlank(rest))
 }
 
 // elision returns the first new line of text that stands in for others.
 // Where its words leave a doubt, it counts only if the text is much shorter than old.
 func elision(old, text string, isProse bool) string {
 	const leastLost = 10
-	lost := countLines(old) - countLines(text)
-	shrinks := lost >= leastLost && 4*lost >= countLines(old)
+	lost := plain.CountLines(old) - plain.CountLines(text)
+	shrinks := lost >= leastLost && 4*lost >= plain.CountLines(old)
 	previous := ""
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)

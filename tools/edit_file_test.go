@@ -172,10 +172,10 @@ func FuzzEdit(f *testing.F) {
 		if patched != edited || (describeChange("f", text, edited).Diff == "") != (text == edited) {
 			t.Errorf("the diff gives %q, not %q", patched, edited)
 		}
-		if strings.Contains(withLF(text)+old+replacement, "\r") {
+		if strings.Contains(plain.WithLF(text)+old+replacement, "\r") {
 			return
 		}
-		at := strings.Index(withLF(text), old)
+		at := strings.Index(plain.WithLF(text), old)
 		if at < 0 {
 			// A loose match changes the words as an exact one would.
 			words := func(s string) string { return strings.Join(strings.Fields(s), "") }
@@ -184,10 +184,10 @@ func FuzzEdit(f *testing.F) {
 			}
 			return
 		}
-		if want := strings.ReplaceAll(withLF(text), old, replacement); withLF(edited) != want {
+		if want := strings.ReplaceAll(plain.WithLF(text), old, replacement); plain.WithLF(edited) != want {
 			t.Errorf("got %q, want %q", edited, want)
 		}
-		if !strings.HasPrefix(edited, text[:at]) || !all && !strings.HasSuffix(edited, plain.Tail(text, len(withLF(text))-at-len(old))) {
+		if !strings.HasPrefix(edited, text[:at]) || !all && !strings.HasSuffix(edited, plain.Tail(text, len(plain.WithLF(text))-at-len(old))) {
 			t.Errorf("bytes outside the match changed: %q", edited)
 		}
 	})

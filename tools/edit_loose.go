@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // looseMatch is a run of whole lines that differs from an old_text only in whitespace.
@@ -18,7 +20,7 @@ func matchLoosely(env *Env, text, old, replacement string) (looseMatch, error) {
 	wanted, lines := splitLines(old), splitLines(text)
 	have, want := "\n"+collapseLines(lines), "\n"+collapseLines(wanted)
 	at := strings.Index(have, want)
-	if at < 0 || isBlank(old) {
+	if at < 0 || plain.IsBlank(old) {
 		return looseMatch{}, notFound(env, text, old, replacement)
 	}
 	first := strings.Count(have[:at], "\n")
@@ -99,7 +101,7 @@ func reindent(lines, wanted, found, nearby []string) (fitted []string, ok bool) 
 			line = indentOf(found[0]) + line
 		case isKept:
 			line = kept
-		case isBlank(line):
+		case plain.IsBlank(line):
 			line = ""
 		default:
 			line, ok = shift.line(line)
@@ -116,7 +118,7 @@ func reindent(lines, wanted, found, nearby []string) (fitted []string, ok bool) 
 func pairIndents(wanted, found []string) (indents map[int]string, ok bool) {
 	indents = map[int]string{}
 	for i, line := range wanted {
-		if isBlank(line) {
+		if plain.IsBlank(line) {
 			continue
 		}
 		width, indent := widthOf(indentOf(line)), indentOf(found[i])
@@ -139,7 +141,7 @@ func pairIndents(wanted, found []string) (indents map[int]string, ok bool) {
 func indentStep(lines []string) string {
 	votes, best, previous := map[string]int{}, strings.Repeat(" ", tabWidth), ""
 	for _, line := range lines {
-		if isBlank(line) {
+		if plain.IsBlank(line) {
 			continue
 		}
 		indent := indentOf(line)

@@ -15,7 +15,7 @@ import (
 // apply returns the edited text, and tells the model what was done. Matching ignores the
 // difference between CRLF and LF, which the model does not see.
 func (e edit) apply(env *Env, text string, masked bool) (edited, outcome string, err error) {
-	view, old, replacement := withLF(text), withLF(e.OldText), withLF(e.NewText)
+	view, old, replacement := plain.WithLF(text), plain.WithLF(e.OldText), plain.WithLF(e.NewText)
 	verbatim := old == replacement && e.OldText != e.NewText // an edit of the line endings themselves
 	if verbatim {
 		view, old, replacement = text, e.OldText, e.NewText
@@ -77,7 +77,7 @@ func matchNearly(env *Env, text, old, replacement string, markers []span) (nearM
 			lines := splitLines(text)
 			first := strings.Count(text[:found[0].start], "\n")
 			return nearMatch{}, fmt.Errorf("old_text is not in the file as written, and %d places look like it, with different quotes, dashes or spaces. "+
-				"Copy it exactly, with neighbouring lines that make it unique. The first:\n%s", len(found), quoteLines(env, lines, first, first+countLines(old)))
+				"Copy it exactly, with neighbouring lines that make it unique. The first:\n%s", len(found), quoteLines(env, lines, first, first+plain.CountLines(old)))
 		}
 		if starts := occurrences(text, spelled, found[0].start, markers); len(starts) > 0 {
 			replacement, note := respell(spelled, old, replacement)
@@ -146,8 +146,8 @@ func nameLines(count int, number func(i int) int) string {
 // differs is written, and its new lines end like the line that it starts in.
 func splice(text string, starts []int, old, replacement string) string {
 	same, sameEnd := diff.CommonEnds([]byte(old), []byte(replacement))
-	withLF := replacement[same : len(replacement)-sameEnd]
-	withCRLF := strings.ReplaceAll(withLF, "\n", "\r\n")
+	middle := replacement[same : len(replacement)-sameEnd]
+	withCRLF := strings.ReplaceAll(middle, "\n", "\r\n")
 
 	var edited strings.Builder
 	edited.Grow(len(text) + len(starts)*len(withCRLF))
@@ -157,7 +157,7 @@ func splice(text string, starts []int, old, replacement string) string {
 		if at.inCRLFLine() {
 			edited.WriteString(withCRLF)
 		} else {
-			edited.WriteString(withLF)
+			edited.WriteString(middle)
 		}
 		at.moveTo(start + len(old) - sameEnd)
 	}

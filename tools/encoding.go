@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	textencoding "golang.org/x/text/encoding"
@@ -76,8 +75,6 @@ func isBinary(text []byte) bool {
 }
 
 func isPDF(start []byte) bool { return bytes.HasPrefix(start, []byte("%PDF-")) }
-
-func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 // secretBytes is more than any key has. A line is kept this far past a cut until its keys are hidden.
 const secretBytes = 8 << 10

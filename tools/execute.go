@@ -54,14 +54,7 @@ func (e *Env) CleanDisplay(display messages.Display) messages.Display {
 	return display
 }
 
-func tooLong(text string) bool { return len(text) > maxBytes || countLines(text) > maxLines }
-
-func countLines(text string) int {
-	if text == "" {
-		return 0
-	}
-	return strings.Count(text[:len(text)-1], "\n") + 1
-}
+func tooLong(text string) bool { return len(text) > maxBytes || plain.CountLines(text) > maxLines }
 
 // bound keeps the head and tail of a long text, and saves the whole for the model to read.
 func (e *Env) bound(text string) string {
@@ -71,7 +64,7 @@ func (e *Env) bound(text string) string {
 	start, end := head(text, pageBytes/2, pageLines/2), tail(text, pageBytes/2, pageLines/2)
 	cut := text[len(start) : len(text)-len(end)]
 	return fmt.Sprintf("%s\n[… %s (%d bytes) cut here, from line %d. %s]\n%s", strings.TrimSuffix(start, "\n"),
-		plain.Count(countLines(cut), "line"), len(cut), strings.Count(start, "\n")+1, e.spill(text), end)
+		plain.Count(plain.CountLines(cut), "line"), len(cut), strings.Count(start, "\n")+1, e.spill(text), end)
 }
 
 // spill saves text and says where.

@@ -47,7 +47,7 @@ func FindTools(find func(query string) []Found) Tool {
 	const description = "Search the tools and skills that are not in your list, such as those of MCP servers. " +
 		"Returns the best five definitions. Search once for each thing that you need."
 	return Define("find_tools", description, Reads, func(_ string, args findToolsArgs) (Call, error) {
-		if isBlank(args.Query) {
+		if plain.IsBlank(args.Query) {
 			return Call{}, errors.New("query is empty: say what you want to do")
 		}
 		return Call{

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -24,7 +25,7 @@ type globArgs struct {
 func Glob() Tool {
 	const description = "Find files by name, such as *_test.go or src/**/*.{ts,tsx}. A pattern without a slash matches at any depth. Skips what git ignores."
 	return Define("glob", description, Reads, func(workspace string, args globArgs) (Call, error) {
-		if isBlank(args.Pattern) {
+		if plain.IsBlank(args.Pattern) {
 			return Call{}, errors.New("pattern is empty: use * for all files")
 		}
 		named, err := locate(workspace, cmp.Or(args.Path, "."))

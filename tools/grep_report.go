@@ -76,7 +76,7 @@ func shareRoom(files []fileMatches) []int {
 				continue
 			}
 			text := file.kept[turn].text
-			matches, lines, size = matches-1, lines-countLines(text), size-len(text)
+			matches, lines, size = matches-1, lines-plain.CountLines(text), size-len(text)
 			if first := turn == 0 && i == 0; !first && min(matches, lines, size) < 0 {
 				return shares
 			}

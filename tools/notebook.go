@@ -28,7 +28,7 @@ func quoteOutput(env *Env, output string) string {
 	const halfBytes, halfLines = 1500, 20
 	output = env.Secrets.Clean(output)
 	if start, end := head(output, halfBytes, halfLines), tail(output, halfBytes, halfLines); len(start)+len(end) < len(output) {
-		cut := countLines(output[len(start) : len(output)-len(end)])
+		cut := plain.CountLines(output[len(start) : len(output)-len(end)])
 		output = fmt.Sprintf("%s\n[… %s cut; the file's JSON has them]\n%s", strings.TrimSuffix(start, "\n"), plain.Count(cut, "line"), end)
 	}
 	return notebook.OutputMark + strings.ReplaceAll(output, "\n", "\n"+notebook.OutputMark) + "\n"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/patch"
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // placedHunk is a hunk with the place that it has in a file.
@@ -136,7 +137,7 @@ func newLineIndex(text string) *lineIndex {
 	if text == "" {
 		return &lineIndex{}
 	}
-	return &lineIndex{lines: splitLines(withLF(text))}
+	return &lineIndex{lines: splitLines(plain.WithLF(text))}
 }
 
 // find returns the first two starts from a line on, at the least tolerance that gives any.
@@ -370,7 +371,7 @@ func (x *lineIndex) fit(h placedHunk) (added []string, reindented bool) {
 		if line.Op == diff.Keep && " "+indentOf(line.Text) == indentOf(found[n]) {
 			wanted[n] = found[n]
 		}
-		if !isBlank(line.Text) {
+		if !plain.IsBlank(line.Text) {
 			differs[line.Op] = differs[line.Op] || indentOf(wanted[n]) != indentOf(found[n])
 		}
 		n++

@@ -201,7 +201,7 @@ func (p *patchPlan) add(change filePatch) error {
 	if file.missing != nil {
 		verb = "Created"
 	}
-	p.report = append(p.report, fmt.Sprintf("%s %s (%s).%s", verb, change.to.name, plain.Count(countLines(text), "line"), note))
+	p.report = append(p.report, fmt.Sprintf("%s %s (%s).%s", verb, change.to.name, plain.Count(plain.CountLines(text), "line"), note))
 	file.known, file.discarded = true, false
 	return p.write(file, text, fileChange{name: change.to.name, created: file.missing != nil})
 }

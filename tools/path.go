@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -28,7 +29,7 @@ type toolPath struct {
 func locate(workspace, path string) (toolPath, error) {
 	const longestPath = 4096
 	switch {
-	case isBlank(path):
+	case plain.IsBlank(path):
 		return toolPath{}, errors.New("path is empty: give one that is absolute or relative to the workspace")
 	case len(path) > longestPath || strings.ContainsRune(path, 0):
 		return toolPath{}, errors.New("path is too long or holds a NUL character: give only the name of a file")

@@ -52,7 +52,7 @@ func Task(choices TaskChoices) Tool {
 }
 
 func prepareTask(_ string, work Assignment) (Call, error) {
-	if isBlank(work.Prompt) {
+	if plain.IsBlank(work.Prompt) {
 		return Call{}, errors.New("prompt is empty: the subagent knows nothing else")
 	}
 	work.Description = cmp.Or(plain.Line(work.Description, subjectBytes), plain.Line(work.Prompt, subjectBytes))

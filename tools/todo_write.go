@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -18,7 +19,7 @@ func TodoWrite() Tool {
 	return Define("todo_write", description, Reads, func(_ string, args todoWriteArgs) (Call, error) {
 		completed := 0
 		for i, todo := range args.Todos {
-			if isBlank(todo.Content) {
+			if plain.IsBlank(todo.Content) {
 				return Call{}, fmt.Errorf("todos[%d].content is empty: describe the step or leave it out", i)
 			}
 			if todo.Status == messages.TodoCompleted {

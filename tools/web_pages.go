@@ -61,7 +61,7 @@ func sectionEnd(text string) int {
 func splitPages(text string) (pages []string) {
 	for text != "" {
 		page := text
-		if len(text) > webPageBytes || countLines(text) > pageLines {
+		if len(text) > webPageBytes || plain.CountLines(text) > pageLines {
 			page = head(text, webPageBytes, pageLines)
 			if end := strings.LastIndex(page, "\n\n"); end > len(page)*9/10 {
 				page = page[:end+2]

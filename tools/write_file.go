@@ -47,7 +47,7 @@ func (args writeFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result
 		if doc.missing != nil {
 			verb = "Created"
 		}
-		report := fmt.Sprintf("%s %s (%s).%s", verb, p.name, plain.Count(countLines(text), "line"), note)
+		report := fmt.Sprintf("%s %s (%s).%s", verb, p.name, plain.Count(plain.CountLines(text), "line"), note)
 		return doc.save(ctx, env, text, report, true)
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // Tools returns the built-in tools that another agent's name stands for in a rule, a hook or an agent's file.
@@ -14,7 +16,7 @@ import (
 func Tools(name string) []string {
 	name = strings.ToLower(name)
 	for _, row := range table {
-		if listed(row.settings, name) {
+		if plain.Listed(row.settings, name) {
 			return strings.Fields(row.tool + " " + row.companions)
 		}
 	}
@@ -90,7 +92,7 @@ func findTarget(targets []Target, matches func(Target) bool) *Target {
 // rowOf returns the zero row for a folded name that the table lacks.
 func rowOf(name string) row {
 	for _, row := range table {
-		if listed(fold(row.tool+" "+row.calls+" "+row.settings), name) {
+		if plain.Listed(fold(row.tool+" "+row.calls+" "+row.settings), name) {
 			return row
 		}
 	}
@@ -101,7 +103,7 @@ func rowOf(name string) row {
 func bareName(name string) string {
 	name, _, _ = strings.Cut(strings.TrimSpace(name), "<|")
 	if parts := strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == ':' || r == '/' }); len(parts) > 1 &&
-		listed("functions function tools tool default_api container", parts[0]) {
+		plain.Listed("functions function tools tool default_api container", parts[0]) {
 		name = parts[1]
 	}
 	if rest, isMCP := strings.CutPrefix(name, "mcp__"); isMCP && strings.Contains(rest, "__") {
@@ -116,14 +118,4 @@ func fold(name string) string {
 		return name
 	}
 	return strings.ToLower(strings.ReplaceAll(name, "_", ""))
-}
-
-// listed reports whether a word is in a list with spaces between its words.
-func listed(list, word string) bool {
-	for each := range strings.FieldsSeq(list) {
-		if each == word {
-			return true
-		}
-	}
-	return false
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // translate rewrites the arguments for a tool with this schema, and returns the keys that the model should know were dropped.
@@ -59,8 +61,8 @@ func (f fields) drop(args object, known map[string]gjson.Result) (ignored []stri
 	for key, value := range args {
 		switch {
 		case known[key].Exists() && (string(value) != `""` || !known[key].Get("enum").Exists()):
-		case listed(`null "" [] {}`, string(value)), listed(fold(remarks+" "+f.harmless), fold(key)),
-			string(value) == "false" && listed(fold(offByDefault), fold(key)):
+		case plain.Listed(`null "" [] {}`, string(value)), plain.Listed(fold(remarks+" "+f.harmless), fold(key)),
+			string(value) == "false" && plain.Listed(fold(offByDefault), fold(key)):
 			delete(args, key)
 		case f.tolerates != nil && f.tolerates(key, string(value)):
 			delete(args, key)
@@ -86,8 +88,8 @@ func leavesEditAlone(key, value string) bool {
 		"line start end range offset position anchor before after within insert prepend delet remov creat move renam " +
 		"mode action command old new text str content code edit patch diff replac search path file dir target dest encod indent format"
 	key = fold(key)
-	if listed("op type kind mode action operation", key) {
-		return listed(`"replace" "edit" "str_replace"`, value)
+	if plain.Listed("op type kind mode action operation", key) {
+		return plain.Listed(`"replace" "edit" "str_replace"`, value)
 	}
 	return !slices.ContainsFunc(strings.Fields(parts), func(part string) bool { return strings.Contains(key, part) })
 }

@@ -4,13 +4,15 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // redirectRead follows the agents whose tool for reading also shows images.
 func redirectRead(name string, args object) string {
 	for key := range args {
 		file, _ := get[string](args, key)
-		if name != "readfile" && listed(fold(pathKeys), fold(key)) && listed(".png .jpg .jpeg .gif .webp", strings.ToLower(path.Ext(file))) {
+		if name != "readfile" && plain.Listed(fold(pathKeys), fold(key)) && plain.Listed(".png .jpg .jpeg .gif .webp", strings.ToLower(path.Ext(file))) {
 			return "view_image"
 		}
 	}
@@ -139,7 +141,7 @@ func globOfType(kind string) string {
 		{"yaml", "*.{yaml,yml}"}, {"html", "*.{html,htm}"}, {"css", "*.{css,scss}"}, {"elixir", "*.{ex,exs}"}, {"haskell", "*.{hs,lhs}"},
 		{"perl", "*.{pl,pm,t}"}, {"protobuf", "*.proto"}, {"make", "{Makefile,makefile,GNUmakefile,*.mk}"}, {"docker", "*Dockerfile*"},
 	} {
-		if listed(row[0], kind) {
+		if plain.Listed(row[0], kind) {
 			return row[1]
 		}
 	}

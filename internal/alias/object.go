@@ -3,6 +3,8 @@ package alias
 import (
 	"bytes"
 	"encoding/json"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // object is a JSON object whose values keep their bytes.
@@ -13,7 +15,7 @@ func (o object) has(key string) bool { return o[key] != nil && string(o[key]) !=
 // unwrapped returns the arguments that a model has put one level too deep.
 func (o object) unwrapped() object {
 	for key := range o {
-		if inner, ok := get[object](o, key); ok && len(o) == 1 && listed("arguments parameters args params input", key) {
+		if inner, ok := get[object](o, key); ok && len(o) == 1 && plain.Listed("arguments parameters args params input", key) {
 			return inner
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/bash"
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // redirectShell takes Codex's ["apply_patch", PATCH], unless its paths start from another directory.
@@ -48,7 +49,7 @@ func reshapeShell(_ string, args object) {
 
 // script returns a command line that runs argv. That of "bash -c" is its script, so that rules see the real command.
 func script(argv []string) string {
-	if len(argv) == 1 || len(argv) == 3 && isShell(argv[0]) && listed("-c -lc -cl", argv[1]) {
+	if len(argv) == 1 || len(argv) == 3 && isShell(argv[0]) && plain.Listed("-c -lc -cl", argv[1]) {
 		return argv[len(argv)-1]
 	}
 	for i, word := range argv {
@@ -57,7 +58,7 @@ func script(argv []string) string {
 	return strings.Join(argv, " ")
 }
 
-func isShell(program string) bool { return listed("bash sh", path.Base(program)) }
+func isShell(program string) bool { return plain.Listed("bash sh", path.Base(program)) }
 
 // convertTimeout reads timeout as milliseconds, as most agents do, or as pi's seconds where
 // milliseconds make no sense: 30 and 1800 are seconds, 1500 and 30000 are not.
@@ -77,11 +78,11 @@ func reshapeJob(name string, args object) {
 	convertTimeout(args)
 	wait, told := take[bool](args, "wait")
 	switch input, _ := get[string](args, "input"); {
-	case listed("killshell killbash jobkill taskstop", name):
+	case plain.Listed("killshell killbash jobkill taskstop", name):
 		fill(args, "action", "kill")
 	case input != "":
 		fill(args, "action", "write")
-	case wait, !told && listed("taskoutput writestdin", name):
+	case wait, !told && plain.Listed("taskoutput writestdin", name):
 		delete(args, "input")
 		if name == "writestdin" {
 			fill(args, "timeout_seconds", 5)

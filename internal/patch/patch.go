@@ -113,7 +113,7 @@ var errNoHeader = errors.New("is not a header: " + headerHint)
 
 // body returns the lines between the patch's markers. A code fence or a here-document may surround those.
 func body(text string) ([]string, error) {
-	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "\n")
+	lines := strings.Split(strings.TrimSpace(plain.WithLF(text)), "\n")
 	if first := lines[0]; len(lines) > 2 && (strings.HasPrefix(first, "```") || strings.Contains(first, "<<")) {
 		lines = lines[1:]
 		if strings.TrimSpace(lines[len(lines)-1]) != endPatch {

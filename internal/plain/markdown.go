@@ -3,7 +3,7 @@ package plain
 import "strings"
 
 // Lines is [Visible] for text of many lines, which may end in CRLF.
-func Lines(s string) string { return Visible(strings.ReplaceAll(s, "\r\n", "\n")) }
+func Lines(s string) string { return Visible(WithLF(s)) }
 
 // Fenced returns a Markdown code block that nothing in the text can close.
 func Fenced(language, text string) string {

@@ -75,3 +75,14 @@ func controls(r rune) bool {
 	}
 	return r == '\u2028' || r == '\u2029' || r < 0x2070 && unicode.Is(unicode.Bidi_Control, r)
 }
+
+// CountLines counts a last line that has no newline too.
+func CountLines(text string) int {
+	if text == "" {
+		return 0
+	}
+	return strings.Count(text[:len(text)-1], "\n") + 1
+}
+
+// WithLF replaces each CRLF by LF.
+func WithLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -74,4 +75,10 @@ func Money(cost float64) string {
 		return fmt.Sprintf("$%.3f", cost)
 	}
 	return fmt.Sprintf("$%.2f", cost)
+}
+
+// Unspaced reports whether a character is of a script in which spaces do not mark off words.
+// The store's search index is built with it, so a change needs a migration.
+func Unspaced(r rune) bool {
+	return r >= 0xE00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 }

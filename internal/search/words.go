@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // Words yields the words of a text in lower case, without those that only hold a sentence together.
@@ -79,9 +81,8 @@ func startsPart(previous rune, rest string) bool {
 		unicode.IsUpper(r) && (unicode.IsLower(previous) || unicode.IsLower(next) && rest[size:] != "s")
 }
 
-func hasNoSpaces(r rune) bool {
-	return r >= 0xE00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai))
-}
+// hasNoSpaces counts the long vowel mark of Japanese, which belongs to no script.
+func hasNoSpaces(r rune) bool { return r == 'ー' || plain.Unspaced(r) }
 
 func isStopWord(word string) bool {
 	switch word {

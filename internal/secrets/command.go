@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
@@ -43,7 +44,7 @@ func candidates(dir string, command []string, output string) []string {
 		case mayHoldSecrets(word):
 			add(path)
 			add(safefile.Under(dir, word))
-		case i > 0 && isIn("cd pushd -C --prefix --cwd --dir --directory --project-directory", command[i-1]):
+		case i > 0 && plain.Listed("cd pushd -C --prefix --cwd --dir --directory --project-directory", command[i-1]):
 			bases = append(bases, path)
 			add(path)
 		case strings.Contains(word, "/") && !filepath.IsAbs(word):

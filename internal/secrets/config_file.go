@@ -51,7 +51,7 @@ func isPrivate(path string) bool {
 	root := gitrepo.ProjectRoot(dir)
 	rel, _ := filepath.Rel(root, filepath.Join(dir, name))
 	for part := range strings.SplitSeq(filepath.ToSlash(filepath.Dir(rel)), "/") {
-		if isIn(foreignDirs+" .venv site-packages dist build .next locale locales i18n lang translations", part) {
+		if plain.Listed(foreignDirs+" .venv site-packages dist build .next locale locales i18n lang translations", part) {
 			return false
 		}
 	}
@@ -90,12 +90,12 @@ func parseConfig(text string, format configFormat) (fields []assignment) {
 		}
 		for _, field := range fieldsOfLine(line, format) {
 			switch {
-			case isIn("name key", field.name):
+			case plain.Listed("name key", field.name):
 				label = field.value
-			case isIn("value string", field.name) && label != "":
+			case plain.Listed("value string", field.name) && label != "":
 				field.name = label
 			}
-			if isIn("| |- > >-", field.value) {
+			if plain.Listed("| |- > >-", field.value) {
 				block = field.name
 			}
 			fields = append(fields, field)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // assignment is a variable of the environment or of a dotenv file, or a field of a config file.
@@ -41,7 +43,7 @@ func secretsAmong(assignments []assignment) (found []secret) {
 	}
 	isName := map[string]bool{}
 	for _, a := range assignments {
-		if words := wordsOf(a.name); len(words) > 0 && isIn("user username name db database", words[len(words)-1]) {
+		if words := wordsOf(a.name); len(words) > 0 && plain.Listed("user username name db database", words[len(words)-1]) {
 			isName[strings.TrimSpace(a.value)] = !isUnusual(a.value)
 		}
 	}
@@ -168,7 +170,7 @@ func classifyName(name string) nameKind {
 		return neutralName
 	}
 	has := func(list string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return isIn(list, word) })
+		return slices.ContainsFunc(words, func(word string) bool { return plain.Listed(list, word) })
 	}
 	last := words[len(words)-1]
 	switch {
@@ -180,7 +182,7 @@ func classifyName(name string) nameKind {
 		return secretName
 	case last == "id" && has("access"):
 		return ambiguousName
-	case isIn("id ids file path dir sock socket url uri endpoint host hostname domain name user username email type header prefix algorithm provider "+
+	case plain.Listed("id ids file path dir sock socket url uri endpoint host hostname domain name user username email type header prefix algorithm provider "+
 		"method mode ttl expiry sha commit revision hash digest checksum version tag image bucket region model arn address fingerprint", last) && !has("password"):
 		return publicName
 	case slices.ContainsFunc(words, isSecretWord), has("key keys auth authorization cookie credential credentials creds pat salt pepper"):
@@ -190,7 +192,7 @@ func classifyName(name string) nameKind {
 }
 
 func isSecretWord(word string) bool {
-	return isIn("pass pwd pw secrets mnemonic", word) || slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "passphrase", "apikey"},
+	return plain.Listed("pass pwd pw secrets mnemonic", word) || slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "passphrase", "apikey"},
 		func(end string) bool { return strings.HasSuffix(word, end) })
 }
 
@@ -208,24 +210,9 @@ func wordsOf(text string) []string {
 	return strings.FieldsFunc(b.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// isIn reports whether a list, whose words are parted by spaces, has the word.
-func isIn(list, word string) bool {
-	for at := 0; word != "" && at < len(list); at++ {
-		skipped := strings.Index(list[at:], word)
-		if skipped < 0 {
-			break
-		}
-		at += skipped
-		if end := at + len(word); (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') {
-			return !strings.Contains(word, " ")
-		}
-	}
-	return false
-}
-
 // hasWord reports whether one of the words of a name is in the list.
 func hasWord(name, list string) bool {
-	return slices.ContainsFunc(wordsOf(name), func(word string) bool { return isIn(list, word) })
+	return slices.ContainsFunc(wordsOf(name), func(word string) bool { return plain.Listed(list, word) })
 }
 
 const digits = "0123456789"
@@ -271,10 +258,10 @@ func isPlaceholder(value string) bool {
 	}
 	words, common := wordsOf(value), true
 	for _, word := range words {
-		if isIn("your yours changeme changethis example placeholder dummy todo replace replaceme insert redacted here", word) || strings.HasPrefix(word, "xxxx") {
+		if plain.Listed("your yours changeme changethis example placeholder dummy todo replace replaceme insert redacted here", word) || strings.HasPrefix(word, "xxxx") {
 			return true
 		}
-		common = common && isIn("password passwd pass pwd secret token key api my the a some change me this in user username db test testing dev development local "+
+		common = common && plain.Listed("password passwd pass pwd secret token key api my the a some change me this in user username db test testing dev development local "+
 			"production default admin root guest postgres postgresql mysql redis minioadmin mypassword mysecret mysecretpassword not set needed required none", strings.TrimRight(word, "123"))
 	}
 	return common && len(words) > 0
@@ -293,11 +280,11 @@ func isReference(value string) bool {
 func isPath(value string) bool {
 	if strings.HasPrefix(value, "/") {
 		first, _, _ := strings.Cut(value[1:], "/")
-		return !strings.ContainsAny(value, "+=") && (strings.Contains(value, ".") || first == strings.ToLower(first) && len(first) > 2 || isIn("Users Library Volumes Applications", first))
+		return !strings.ContainsAny(value, "+=") && (strings.Contains(value, ".") || first == strings.ToLower(first) && len(first) > 2 || plain.Listed("Users Library Volumes Applications", first))
 	}
 	extension := value[strings.LastIndexByte(value, '.')+1:]
 	return strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../") || strings.HasPrefix(value, "~/") || strings.HasPrefix(value[1:], `:\`) ||
-		isIn("json pem key p12 pfx crt txt yml yaml toml jks sock", extension)
+		plain.Listed("json pem key p12 pfx crt txt yml yaml toml jks sock", extension)
 }
 
 func hasTokenPrefix(value string) bool {

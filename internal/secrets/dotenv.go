@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // IsDotenv reports whether a path is named like a file of real variables: .env, .env.local, .envrc or prod.env, but not .env.example.
@@ -12,7 +14,7 @@ func IsDotenv(path string) bool {
 		return false
 	}
 	name := filepath.Base(path)
-	if !strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, ".env") || isIn("process.env import.meta.env", name) {
+	if !strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, ".env") || plain.Listed("process.env import.meta.env", name) {
 		return false
 	}
 	return !hasWord(name, exampleWords+" js mjs cjs ts py go rb md")
@@ -88,7 +90,7 @@ func cutAssignment(line string) (name, value string, ok bool) {
 		return "", "", false
 	}
 	words := strings.Fields(line[:at])
-	if len(words) == 0 || len(words) > 1 && !isIn("export set declare", words[0]) {
+	if len(words) == 0 || len(words) > 1 && !plain.Listed("export set declare", words[0]) {
 		return "", "", false
 	}
 	name = words[len(words)-1]

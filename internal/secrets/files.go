@@ -146,7 +146,7 @@ func (d *Dotenvs) Discover(workspace string) {
 		listed := d.list(queue[done])
 		entries += len(listed)
 		for _, entry := range listed {
-			if name := entry.Name(); entry.IsDir() && name[0] != '.' && !isIn(foreignDirs, name) {
+			if name := entry.Name(); entry.IsDir() && name[0] != '.' && !plain.Listed(foreignDirs, name) {
 				queue = append(queue, filepath.Join(queue[done], name))
 			}
 		}

@@ -74,20 +74,16 @@ func (f *Finder) first(s string) (size int, link text.Link) {
 		return size, link
 	}
 	// Chinese and Japanese put no space between a path or an address and the words around it.
-	if latin := strings.IndexFunc(word, unspaced); latin > 0 {
+	if latin := strings.IndexFunc(word, plain.Unspaced); latin > 0 {
 		if size, link = f.path(word[:latin], ""); link != (text.Link{}) {
 			return size, link
 		}
 		return latin, link
 	}
-	if rest := strings.TrimLeftFunc(word, unspaced); rest != word {
+	if rest := strings.TrimLeftFunc(word, plain.Unspaced); rest != word {
 		return len(word) - len(rest), link
 	}
 	return len(word), link
-}
-
-func unspaced(r rune) bool {
-	return r >= utf8.RuneSelf && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
 }
 
 // punctuation ends a sentence, and so is no part of the address or path before it.
@@ -108,7 +104,7 @@ func addressAt(s string) string {
 			depth--
 		}
 		// A word in an unspaced script can be a name in the address, but not the end of a Latin one.
-		follows := unspaced(r) && previous < utf8.RuneSelf && inWord(previous)
+		follows := plain.Unspaced(r) && previous < utf8.RuneSelf && inWord(previous)
 		if depth < 0 || follows || strings.ContainsRune(" <>\"`\\^{|}", r) || r >= utf8.RuneSelf && !inWord(r) {
 			s = s[:i]
 			break
