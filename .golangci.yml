@@ -184,6 +184,7 @@ linters:
             - { pkg: github.com/zettcode/zettcode, desc: only facts.go looks at the machine }
             - { pkg: os, desc: only facts.go looks at the machine }
           allow:
+            - github.com/zettcode/zettcode/internal/plain
             - github.com/zettcode/zettcode/internal/rules
             - github.com/zettcode/zettcode/sandbox
             - github.com/zettcode/zettcode/messages

@@ -33,6 +33,16 @@ func TestRealSafeConfinesAndAsksOnlyToLeave(t *testing.T) {
 		`2 ["x\n" "x\n" "" "" "x\nx\n"]`)
 }
 
+func TestRealSafeAsksBeforeIgnoredDataIsDeleted(t *testing.T) {
+	outsideTemp(t)
+	p := newProject(t)
+	p.write("data/app.db", "mine")
+	p.write("node_modules/a/index.js", "")
+	p.repository(".gitignore", "data\nnode_modules\n")
+	got, _ := outcomes(t, p, shells("git clean -fdx", "rm -r data/", "rm -rf node_modules", "git clean -fdx -e data"), zettcode.WithPermission(zettcode.Safe))
+	equal(t, "outcomes, and the file", got+" "+p.read("data/app.db"), "asks asks runs runs mine")
+}
+
 func TestRealSafeConfinesTheCheck(t *testing.T) {
 	home, p := project{TB: t, dir: outsideTemp(t)}, newProject(t)
 	client := p.open(zettcode.WithPermission(zettcode.Safe), with(scripted.New(scripted.Say("Done."))))

@@ -22,6 +22,7 @@ type recorder struct {
 // begin opens a checkpoint. A failure is reported and stops nothing.
 func (r recorder) begin(ctx context.Context, scope checkpoint.Scope, publish func(messages.Event)) (end func()) {
 	if r.checkpoints != nil {
+		defer explainWait(publish).Stop()
 		var err error
 		if end, err = r.checkpoints.Begin(ctx, r.session, r.turn, scope); err != nil && ctx.Err() == nil {
 			publish(messages.Notice{Text: fmt.Sprintf("A checkpoint failed, so undo may not cover this step: %v", err)})
@@ -31,6 +32,13 @@ func (r recorder) begin(ctx context.Context, scope checkpoint.Scope, publish fun
 		return func() {}
 	}
 	return end
+}
+
+// explainWait tells the user why nothing happens, unless it is stopped soon.
+func explainWait(publish func(messages.Event)) *time.Timer {
+	return time.AfterFunc(10*time.Second, func() {
+		publish(messages.Notice{Text: "Waiting for a snapshot of the workspace, so that this step can be undone."})
+	})
 }
 
 // cover keeps a checkpoint open for a command that outlives its call, until it is done or the run ends. Later changes may be the user's.

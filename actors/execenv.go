@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/zettcode/zettcode/internal/deletion"
 	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/messages"
@@ -62,6 +63,7 @@ func (e *localEnv) Decide(ctx context.Context, call Call, authority permission.A
 	in = e.Inspect(in)
 	// A checkout of a task's own needs no undo.
 	if e == e.home && in.ReliesOnUndo() {
+		in.Facts.Irreplaceable = e.checkpoints.Irreplaceable(ctx, deletion.Targets(ctx, e.Dir, call.Access.Command))
 		in.Facts.NoUndo = e.checkpoints.Uncovered(ctx)
 	}
 	return permission.Decide(in), nil

@@ -146,6 +146,9 @@ func (g guard) decide(ctx context.Context, call Call) permission.Verdict {
 	if call.review.Action == messages.RuleAllow {
 		authority.Rules = authority.Rules.Allowing(call.Tool.Name, call.Access.Hosts)
 	}
+	if call.Access.Command != "" && g.env.Location().Dir == g.options.Dir {
+		defer explainWait(func(event messages.Event) { g.report(streamed{event}) }).Stop()
+	}
 	verdict, err := g.env.Decide(ctx, call, authority)
 	if err != nil {
 		return permission.Refuse(err.Error())

@@ -8,16 +8,19 @@ import (
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
-// span is a time in which a turn's commands ran.
+// span is a time in which a turn's tools ran.
 type span struct {
 	turnID
 	from, to int64
 }
 
+// holds reports whether a file's time, which lags behind the clock, may come from the span.
+func (s span) holds(at int64) bool { return s.from-int64(snapshot.Tick) <= at && at <= s.to }
+
 // audit looks at every file for the writes that the kernel does not report: those through a mapping that is still
 // open, or through a hard link that was made since. A file's change time shows whether a command made it.
 func (m *Manager) audit(ctx context.Context, w *workspace) {
-	if m.scanner == nil || !m.scanner.Watches() || len(m.batches) > 0 {
+	if !m.scanner.Watches() || len(m.batches) > 0 {
 		return
 	}
 	// What was reported is the user's, even if its time is close to that of a command.
@@ -33,7 +36,7 @@ func (m *Manager) audit(ctx context.Context, w *workspace) {
 	for _, c := range snapshot.Compare(w.root, before.Files, m.current.Files, 0) {
 		name := filepath.Join(w.root, c.Path)
 		at := snapshot.ChangedAt(name)
-		if i := slices.IndexFunc(spans, func(s span) bool { return s.from-int64(snapshot.Tick) <= at && at <= s.to }); i >= 0 {
+		if i := slices.IndexFunc(spans, func(s span) bool { return s.holds(at) }); i >= 0 {
 			found[spans[i]] = append(found[spans[i]], w.observed(c))
 		}
 	}

@@ -46,19 +46,12 @@ func (s *stage) isDone() bool {
 	}
 }
 
-var errTooSlow = errors.New("the first snapshot of the workspace is not ready yet, so this command cannot be undone")
-
-func (s *stage) wait(ctx context.Context, timeout time.Duration) error {
-	if s.isDone() {
-		return s.err
-	}
+func (s *stage) wait(ctx context.Context) error {
 	select {
 	case <-s.done:
 		return s.err
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(timeout):
-		return errTooSlow
 	}
 }
 
@@ -86,7 +79,7 @@ func (m *Manager) Uncovered(ctx context.Context) string {
 	w, err := m.workspace()
 	if err == nil {
 		base := m.startBaseline(w, false)
-		err = base.survey.wait(ctx, m.limits.baselineTimeout)
+		err = base.survey.wait(ctx)
 		if base.copy.isDone() {
 			err = base.copy.err
 		}
@@ -210,12 +203,13 @@ func (m *Manager) whileLeased(index *snapshot.Index, work func() error) error {
 // awaitBaseline returns a note for the journal if commands cannot be covered now, and an error if the user must be told.
 func (m *Manager) awaitBaseline(ctx context.Context, w *workspace, scope Scope) (note string, err error) {
 	m.resetIfLost(ctx)
-	base, timeout := m.startBaseline(w, false), m.limits.baselineTimeout
-	if scope.Until != nil {
-		timeout = 0 // the job is running already
-	}
+	base := m.startBaseline(w, false)
 	base.want()
-	if err := base.copy.wait(ctx, timeout); err != nil {
+	// A job is running already, so waiting would save nothing.
+	if scope.Until != nil && !base.copy.isDone() {
+		return noteTooSlow, errors.New("the first snapshot of the workspace is not ready yet, so this command cannot be undone")
+	}
+	if err := base.copy.wait(ctx); err != nil {
 		return m.describeScanError(err)
 	}
 	return "", nil
@@ -235,10 +229,7 @@ func (m *Manager) resetIfLost(ctx context.Context) {
 
 // describeScanError turns the failure of a scan into a note and an error.
 func (m *Manager) describeScanError(err error) (string, error) {
-	switch {
-	case errors.Is(err, errTooSlow):
-		return noteTooSlow, err
-	case !errors.Is(err, snapshot.ErrTooLarge):
+	if !errors.Is(err, snapshot.ErrTooLarge) {
 		return noteFailed, err
 	}
 	size := m.limits.describe()

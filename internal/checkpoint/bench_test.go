@@ -58,7 +58,6 @@ func BenchmarkCheckpoints(b *testing.B) {
 			must(b, m.Close())
 		}
 		m = New(Options{Workspace: tree, Dir: store})
-		m.limits.baselineTimeout = time.Hour
 	}
 	cool := func() {
 		if *benchCold != "" {

@@ -3,7 +3,10 @@
 package checkpoint
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
@@ -46,4 +49,30 @@ func TestDeletedWorkspaceComesBack(t *testing.T) {
 	p.run(1, `rm -rf "$PWD"`)
 	p.rewind("s", 1, "create a; create d/b")
 	before.Expect(t, p.dir)
+}
+
+func TestOnlyTheUsersUncoveredFilesAreIrreplaceable(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `git init -q; printf 'data\nnode_modules\nenv\nown\nmoved\n*.db\nprogram\n' > .gitignore
+		mkdir -p data/raw src/node_modules/x env; touch data/raw/a data/run.log src/node_modules/x/a src/a env/pyvenv.cfg small.db
+		seq 200000 > src/large.db; seq 200000 > program; chmod +x program; git init -q nested`)
+	lost := func(want string, names ...string) {
+		t.Helper()
+		for i, name := range names {
+			names[i] = filepath.Join(p.dir, name)
+		}
+		if got := strings.Join(p.Irreplaceable(t.Context(), names), " "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	lost("data nested src/large.db", "..")
+	lost("data/raw/a src/large.db", "data/raw/a", "data/run.log", "src")
+	lost("", "src/node_modules/x", "env", "small.db", "program", "../elsewhere")
+
+	// File times are coarse, so the user's files must be a little older than the command.
+	for start := time.Now(); time.Since(start) < 2*snapshot.Tick; {
+		p.shell("true")
+	}
+	p.run(1, "mkdir own; touch own/a; echo more >> src/large.db; mv data moved")
+	lost("moved src/large.db", "own", "moved", "src")
 }

@@ -34,9 +34,8 @@ type limits struct {
 	// bytes bounds the files that one snapshot copies, and mirrorCopy git's objects where they cannot be linked.
 	bytes, mirrorCopy int64
 	// history bounds the size of a workspace's old file contents, and disk that of everything in Dir.
-	history, disk int64
-	// baselineTimeout is how long a command waits for the baseline.
-	baselineTimeout, warmDelay, pruneDelay time.Duration
+	history, disk         int64
+	warmDelay, pruneDelay time.Duration
 }
 
 // Manager records and rewinds the changes to one workspace. It is safe for concurrent use, also beside
@@ -63,9 +62,9 @@ type Manager struct {
 	// current is the latest snapshot. scanner is nil while commands are not covered.
 	current snapshot.Snapshot
 	scanner *snapshot.Scanner
-	// spans are when commands ran since the last audit.
-	spans   []span
-	batches []*batch
+	// toolTimes are when any tools ran, and spans when commands did since the last audit.
+	toolTimes, spans []span
+	batches          []*batch
 	// latest is the turn of the last batch, and turns has the current turn of each session.
 	latest     turnID
 	turns      map[string]*turnState
@@ -78,7 +77,7 @@ func New(opts Options) *Manager {
 	m := &Manager{busy: make(chan struct{}, 1), turns: map[string]*turnState{}, limits: limits{
 		file: 16 << 20, ignored: 1 << 20, entries: 250_000, watched: 1_000_000, watchFrom: 500,
 		bytes: 2 << 30, mirrorCopy: 512 << 20, history: 1 << 30, disk: 5 << 30,
-		baselineTimeout: 30 * time.Second, warmDelay: 15 * time.Millisecond, pruneDelay: 2 * time.Second,
+		warmDelay: 15 * time.Millisecond, pruneDelay: 2 * time.Second,
 	}}
 	m.changes.sessions = map[string]netChanges{}
 	m.lifetime, m.stop = context.WithCancel(context.Background())

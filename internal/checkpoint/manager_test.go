@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/zettcode/zettcode/internal/snapshot"
@@ -106,22 +107,23 @@ func stalled(t *testing.T) (p *project, reached chan struct{}, release func()) {
 	opts, wait := options(p.dir), sync.OnceFunc(func() { close(reached); <-released })
 	opts.Skip = func(string) bool { wait(); return false }
 	p.Manager = New(opts)
-	p.limits.baselineTimeout, p.limits.warmDelay = time.Millisecond, 0
+	p.limits.warmDelay = 0
 	return p, reached, func() { close(released) }
 }
 
-func TestSlowBaselineLetsTheCommandRun(t *testing.T) {
-	p, reached, release := stalled(t)
-	p.Warm()
-	<-reached
-	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true})
-	wantContains(t, fmt.Sprint(err), "not ready")
-	p.shell("echo 1 > early")
-	end()
-	release()
-	<-p.baseline.copy.done
-	p.run(2, "echo 2 > late")
-	wantContains(t, p.rewind("s", 1, "delete late"), noteTooSlow)
+func TestCommandWaitsForASlowBaselineUntilItIsCancelled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, _, release := stalled(t)
+		p.limits.watched = 0 // fake time stands still beside a watcher
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		if _, err := p.Begin(ctx, "s", 1, Scope{Commands: true}); !errors.Is(err, context.DeadlineExceeded) {
+			t.Error(err)
+		}
+		time.AfterFunc(time.Hour, release)
+		p.run(1, "rm slow")
+		p.rewind("s", 1, "create slow")
+	})
 }
 
 func TestJobIsCoveredUntilItsTurnEnds(t *testing.T) {
@@ -142,7 +144,6 @@ func TestJobIsCoveredUntilItsTurnEnds(t *testing.T) {
 func TestJobDoesNotWaitForASlowBaseline(t *testing.T) {
 	p, _, release := stalled(t)
 	defer release()
-	p.limits.baselineTimeout = time.Hour
 	end, err := p.Begin(t.Context(), "s", 1, Scope{Commands: true, Until: t.Context().Done()})
 	wantContains(t, fmt.Sprint(err), "not ready")
 	end()

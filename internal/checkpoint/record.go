@@ -66,6 +66,7 @@ func (m *Manager) recordChanges(ctx context.Context, w *workspace, scan bool) (e
 			m.changes.add(r)
 			failure = errors.Join(failure, w.append(r))
 		}
+		m.toolTimes = append(m.toolTimes, span{r.turnID, r.From, end})
 		if hasCommands(group) && m.scanner.Watches() {
 			m.spans = append(m.spans, span{r.turnID, r.From, end})
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -86,6 +87,9 @@ var checks = []check{
 	}},
 	{name: "sandbox falls short", outcome: Ask, repeatable: true, offer: offerCommands, objection: func(in Input) string {
 		return when(in.reliesOnSandbox(), in.Facts.Shortfall)
+	}},
+	{name: "irreplaceable", outcome: Ask, objection: func(in Input) string {
+		return when(in.ReliesOnUndo() && len(in.Facts.Irreplaceable) > 0, "It deletes files that undo cannot bring back: "+plain.Line(plain.List(in.Facts.Irreplaceable), 300)+".")
 	}},
 	{name: checkNoUndo, outcome: Ask, offer: offerCommands, objection: func(in Input) string {
 		return when(in.ReliesOnUndo() && in.Facts.NoUndo != "", "Commands cannot be undone here: "+in.Facts.NoUndo+". A yes holds for the rest of the session.")

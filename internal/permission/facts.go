@@ -45,6 +45,8 @@ type Facts struct {
 	JobLimits *sandbox.Limits
 	// NoUndo says why a rewind could not take the command back.
 	NoUndo string
+	// Irreplaceable are the paths that the command deletes, and that neither a rewind nor a build would bring back.
+	Irreplaceable []string
 }
 
 // SensitivePath is a path that the file tools may not touch unasked.

@@ -61,6 +61,7 @@ var cases = map[string]struct {
 	"runs under a rule":            {Input{Access: command, Facts: Facts{CommandAllowed: true}}, "deny allow allow allow"},
 	"a rule lifts no sandbox":      {Input{Access: escape, Facts: Facts{Sandbox: true, CommandAllowed: true}}, "deny allow ask allow"},
 	"cannot be undone":             {Input{Access: command, Facts: Facts{Sandbox: true, NoUndo: "too large"}}, "deny ask+ ask,box allow"},
+	"deletes for good":             {Input{Access: command, Facts: Facts{Sandbox: true, Irreplaceable: []string{"data"}}}, "deny ask+ ask,box allow"},
 	"only reads with no undo":      {Input{Access: command, Facts: Facts{Sandbox: true, NoUndo: "too large", ReadOnlyCommand: true}}, "deny ask+ allow,box allow"},
 	"the sandbox falls short":      {Input{Access: command, Facts: Facts{Sandbox: true, Shortfall: "It cannot."}}, "deny ask+ ask+,box allow"},
 	"plan: runs read-only":         {Input{Access: command, Facts: frozen, Authority: plan}, "deny deny allow,box deny"},

@@ -1,9 +1,9 @@
-//go:build !linux
+//go:build !linux && !darwin
 
 package snapshot
 
-// bornBefore goes by the time of the last write, so it also holds for a copy that kept its times.
-func bornBefore(path string, limit int64) bool {
-	s, err := stampAt(directory{}, path)
-	return err == nil && s.Modified < limit
+// BornAt stands in for when a file was made with the time of its last write, in Unix nanoseconds, or 0.
+func BornAt(path string) int64 {
+	s, _ := stampAt(directory{}, path)
+	return s.Modified
 }

@@ -21,7 +21,8 @@ func Compare(root string, before, after *Tree, since int64) []Change {
 	c.trees("", before, after)
 	for i, inode := range c.arrived {
 		if !c.inodes[inode] && since != 0 {
-			c.changes[i].MovedIn = bornBefore(filepath.Join(root, c.changes[i].Path), since-int64(Tick))
+			born := BornAt(filepath.Join(root, c.changes[i].Path))
+			c.changes[i].MovedIn = born != 0 && born < since-int64(Tick)
 		}
 	}
 	return c.changes

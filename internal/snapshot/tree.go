@@ -177,6 +177,35 @@ func (t *Tree) All() iter.Seq[File] { return t.files(0) }
 // Gaps yields what is not covered although the user would expect it to be.
 func (t *Tree) Gaps() iter.Seq[File] { return t.files(gapped) }
 
+// Omitted returns the parts of some paths whose content the tree lacks, other than private ones. "" is the whole tree.
+func (t *Tree) Omitted(paths []string) (omitted []string) {
+	isOmitted := func(e *entry) bool { return e.gap != 0 && e.gap != Private }
+	// A pattern can name thousands of files in one directory.
+	listings := map[string]listing{}
+	for _, path := range paths {
+		e, dir := entry{tree: t}, ""
+		for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
+			if isOmitted(&e) {
+				break
+			}
+			if _, known := listings[dir]; !known {
+				listings[dir] = e.tree.read()
+			}
+			e, dir = listings[dir].find(name), dir+name+"/"
+		}
+		if isOmitted(&e) {
+			omitted = append(omitted, path)
+		}
+		e.tree.visit(dir, ignored|gapped, func(dir string, e *entry) bool {
+			if isOmitted(e) {
+				omitted = append(omitted, dir+e.name)
+			}
+			return true
+		})
+	}
+	return omitted
+}
+
 func (t *Tree) files(only flags) iter.Seq[File] {
 	return func(yield func(File) bool) {
 		t.visit("", only, func(dir string, e *entry) bool {

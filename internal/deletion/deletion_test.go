@@ -1,0 +1,42 @@
+//go:build unix
+
+package deletion
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
+)
+
+func TestTargetsAreFoundAndNothingIsDeleted(t *testing.T) {
+	t.Parallel()
+	dir := filetest.Dir(t)
+	filetest.Shell(t, dir, `git init -q; mkdir data .idea src src/é; git init -q own; ln -s data link
+		printf 'data\n.idea\né\n' > .gitignore; touch data/a.db data/b.txt .idea/x src/main src/é/x new; git add .gitignore src/main link`)
+	before := filetest.Read(t, dir)
+	for script, want := range map[string]string{
+		"rm -rf data/ missing":                   "data",
+		"cd src && rm -r ../data/*.db":           "data/a.db",
+		"rm -rf *":                               "data link new own src",
+		"rm link; rm link/b.txt":                 "data/b.txt link",
+		"timeout 5 sh -c 'rm -r .idea'":          ".idea",
+		"find data -type f -delete":              "data",
+		"find . -name '*.pyc' -delete":           "",
+		"echo rm data; git rm data; make clean":  "",
+		"git commit -m clean":                    "",
+		"git clean -fd":                          "new",
+		"git clean -fdx":                         ".idea data new src/é",
+		"git clean --force -fd":                  "new own",
+		"git clean -fdX -- data":                 "data",
+		"git clean -fdxe data --exclude=.idea":   "new src/é",
+		"git -C src clean -fdx":                  "src/é",
+		"git clean -ndx; git clean -f --dry-run": "",
+		"git clean -f --no-dry-run":              "new",
+	} {
+		if got := strings.ReplaceAll(strings.Join(Targets(t.Context(), dir, script), " "), dir+"/", ""); got != want {
+			t.Errorf("%s: got %q, want %q", script, got, want)
+		}
+	}
+	before.Expect(t, dir)
+}
