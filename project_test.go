@@ -89,6 +89,23 @@ func TestWhatCursorignoreListsIsClosedToToolsButNotToBuilds(t *testing.T) {
 	equal(t, "with the switch off", got, "runs")
 }
 
+func TestIsolatedCopyHasWhatCursorignoreListsAndNamesWhatItLacks(t *testing.T) {
+	p := newProject(t)
+	p.write(".cursorignore", "/gen/\n")
+	p.write("gen/api", "classified: 4711\n")
+	p.write("vault/key", "classified: 4711\n")
+	p.repository("build.sh", "wc -l < gen/api > built")
+	const lacks = "\n\nThe isolated copy lacks these private or large files, so a build or test that needs them proves nothing there: vault"
+	var sent recorded
+	client := p.open(zettcode.WithPermission(zettcode.Full), zettcode.WithDeny("Read(./vault/**)"), with(sent.before(cast(map[string][]scripted.Reply{
+		"go":            {delegate(`,"isolate":true`, "build")},
+		"build" + lacks: append(reads("gen/api"), scripted.Call("grep", `{"pattern":"classified"}`), shell("cat gen/api"), shell("sh build.sh")),
+	}))))
+	holds(t, must(client.Prompt(t.Context(), "go")).Text, lacks)
+	equal(t, "the secret was sent", strings.Contains(sent.String(), "4711"), false)
+	equal(t, "files", strings.TrimSpace(p.read("built"))+" "+p.read("gen/api")+p.read("vault/key"), "1 classified: 4711\nclassified: 4711\n")
+}
+
 func TestRulesNameAgentsAndSkills(t *testing.T) {
 	p := newProject(t)
 	p.write(".claude/settings.json", `{"permissions": {"deny": ["Agent(Explore)", "Task(general-purpose)", "Skill(deploy *)"]}}`)

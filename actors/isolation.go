@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/zettcode/zettcode/internal/merge"
+	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/internal/worktree"
 	"github.com/zettcode/zettcode/sandbox"
 )
@@ -14,6 +15,8 @@ import (
 type IsolatedEnv interface {
 	ExecEnv
 	merge.Source
+	// LeftOut names the files that the copy lacks although a build may need them.
+	LeftOut() []string
 	Remove()
 }
 
@@ -33,7 +36,12 @@ type CheckoutOptions struct {
 
 // isolate makes a copy on a worker or, without one, here.
 func (s *services) isolate(ctx context.Context, worker string, lost func(error)) (IsolatedEnv, error) {
-	source := worktree.Options{Workspace: s.options.Dir, Dir: s.options.Worktrees, Skip: s.hidden()}
+	set := s.options.Rules()
+	// A build may need what an ignore file lists. Only on this machine does it stay closed to the tools.
+	if worker == "" {
+		set.IgnoreFiles = nil
+	}
+	source := worktree.Options{Workspace: s.options.Dir, Dir: s.options.Worktrees, Skip: s.home.Hidden(permission.Authority{Rules: set})}
 	if worker != "" {
 		return s.options.Workers.Checkout(ctx, worker, CheckoutOptions{source, s.home, lost})
 	}
@@ -71,6 +79,8 @@ func (e *worktreeEnv) endCommands() {
 		<-process.Gone()
 	}
 }
+
+func (e *worktreeEnv) LeftOut() []string { return e.tree.LeftOut }
 
 func (e *worktreeEnv) Patch(ctx context.Context) (worktree.Patch, error) {
 	e.endCommands()

@@ -48,15 +48,21 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 	defer func() { <-t.subagentSlots }()
 
 	env, checkpoints := t.guard.env, t.recorder
-	var isolated IsolatedEnv
+	var (
+		isolated IsolatedEnv
+		leftOut  string
+	)
 	if t.Isolate || t.Worker != "" {
 		if isolated, err = t.isolate(ctx, t.Worker, stop); err != nil {
 			return tools.Result{}, fmt.Errorf("the subagent never started: %w", err)
 		}
 		defer isolated.Remove()
 		env, checkpoints = isolated, recorder{}
+		if names := isolated.LeftOut(); len(names) > 0 {
+			leftOut = "\n\nThe isolated copy lacks these private or large files, so a build or test that needs them proves nothing there: " + plain.Line(plain.List(names), 1000)
+		}
 	}
-	request := prepare(Request{Spec: turn.Subagent, Setup: setup, Unattended: t.unattended, Prompts: []*messages.Message{messages.User(messages.Text(t.Prompt))}}, env)
+	request := prepare(Request{Spec: turn.Subagent, Setup: setup, Unattended: t.unattended, Prompts: []*messages.Message{messages.User(messages.Text(t.Prompt + leftOut))}}, env)
 	request.recorder, request.agent, t.status.Worker = checkpoints, t.call.Access.Target, env.Location().Worker
 	finished := t.follow(child.run(ctx, request))
 	for _, denial := range finished.Denied {
@@ -67,6 +73,7 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 	}
 	result := t.result(finished)
 	if isolated != nil {
+		result.Text += leftOut
 		t.mergeBack(ctx, isolated, child.ID, &result)
 	}
 	return result, nil

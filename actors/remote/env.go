@@ -26,13 +26,14 @@ type remoteEnv struct {
 	location actors.Location
 	home     actors.ExecEnv
 	release  func()
+	leftOut  []string
 }
 
 func openEnv(ctx context.Context, l *link, options actors.CheckoutOptions, release func()) (actors.IsolatedEnv, error) {
 	e := &remoteEnv{link: l, task: rand.Text(), home: options.Home, release: release}
 	snapshot, err := worktree.Capture(ctx, options.Source)
 	if err == nil {
-		err = e.open(ctx, snapshot)
+		e.leftOut, err = snapshot.LeftOut, e.open(ctx, snapshot)
 	}
 	if err == nil {
 		err = l.trackTask(e.task, options.Lost)
@@ -81,6 +82,8 @@ func (p packWriter) Write(data []byte) (int, error) {
 }
 
 func (e *remoteEnv) Location() actors.Location { return e.location }
+
+func (e *remoteEnv) LeftOut() []string { return e.leftOut }
 
 func (e *remoteEnv) Decide(ctx context.Context, call actors.Call, authority permission.Authority) (permission.Verdict, error) {
 	switch access := call.Access; {

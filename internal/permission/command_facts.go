@@ -85,7 +85,7 @@ func (n *inspection) forbidIgnored(script bash.Script) {
 	classifier := sandbox.Classifier{Policy: n.Policy, Closed: func(path string, _ bool) bool {
 		// Any argument comes here, and "build" in "grep build src" is no path.
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			listedBy = cmp.Or(listedBy, n.Rules.IgnoredBy(path))
+			listedBy = cmp.Or(listedBy, n.ignoredBy(n.Rules, path))
 		}
 		return false
 	}}

@@ -126,6 +126,17 @@ func (i Inspector) forbidding(list rules.List, set rules.Set) rules.Paths {
 	return paths
 }
 
+// ignoredBy is [rules.Set.IgnoredBy] for paths in a copy of the workspace too.
+func (i Inspector) ignoredBy(set rules.Set, forms ...string) string {
+	if i.Dir != i.Workspace && len(set.IgnoreFiles) > 0 {
+		for _, path := range forms {
+			rel, _ := filepath.Rel(i.Dir, path)
+			forms = append(forms, filepath.Join(i.Workspace, rel))
+		}
+	}
+	return set.IgnoredBy(forms...)
+}
+
 // Hidden returns the test for paths that searches, mentions and copies of the workspace must leave out: credentials,
 // what an ignore file lists, and what a rule denies or asks about.
 // An ask rule that covers one of the approved paths has had its answer.
@@ -146,7 +157,7 @@ func (i Inspector) Hidden(authority Authority, approved ...string) func(realPath
 		return paths
 	})
 	return func(realPath string) bool {
-		return guarded(realPath) || closed().Forbid(rules.Use{}, realPath) != "" || set.IgnoredBy(realPath) != ""
+		return guarded(realPath) || closed().Forbid(rules.Use{}, realPath) != "" || i.ignoredBy(set, realPath) != ""
 	}
 }
 
@@ -177,7 +188,7 @@ func (n *inspection) file(path string, use rules.Use) {
 	n.Facts.Store = n.Facts.Store || n.IsStore(safefile.RealPath(path))
 	n.forbid(path, use)
 	if len(n.Rules.IgnoreFiles) > 0 {
-		n.matched(n.Rules.IgnoredBy(forms(path)...), "")
+		n.matched(n.ignoredBy(n.Rules, forms(path)...), "")
 	}
 	reason := n.objection(path, use)
 	if reason == "" {

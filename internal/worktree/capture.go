@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/safefile"
@@ -41,7 +42,7 @@ var errNoRepository = errors.New("an isolated task needs a git repository")
 type Snapshot struct {
 	// ID is the same for the same files and workspace.
 	ID string
-	// LeftOut names the files, from the top of the repository, that were too large or could not be read.
+	// LeftOut names the files, from the top of the repository, that were too large, could not be read, or are tracked and private.
 	LeftOut []string
 	cache   *Cache
 }
@@ -52,7 +53,11 @@ func Create(ctx context.Context, opts Options) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.cache.Checkout(ctx, s.ID)
+	t, err := s.cache.Checkout(ctx, s.ID)
+	if err == nil {
+		t.LeftOut = s.LeftOut
+	}
+	return t, err
 }
 
 // Capture stores the current files of the workspace's [gitrepo.ProjectRoot], less those that git ignores.
@@ -93,6 +98,7 @@ func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 	prefix, _ := filepath.Rel(top, workspace)
 	prefix = filepath.ToSlash(prefix)
 	s := &Snapshot{cache: cache}
+	tracked := sync.OnceValue(func() walk.Tracked { return walk.TrackedBelow(top) })
 	var listing bytes.Buffer
 	for file := range now.Files.All() {
 		switch {
@@ -100,7 +106,7 @@ func Capture(ctx context.Context, opts Options) (*Snapshot, error) {
 			writeEntry(&listing, file)
 		case file.Gap != 0 && strings.HasPrefix(prefix+"/", file.Path+"/"):
 			return nil, fmt.Errorf("%s is ignored by git or private, so an isolated task would not see its files", workspace)
-		case isLeftOut(file):
+		case isLeftOut(file), file.Gap == snapshot.Private && (tracked().Holds(file.Path) || tracked().Holds(file.Path+"/")):
 			s.LeftOut = append(s.LeftOut, file.Path)
 		}
 	}

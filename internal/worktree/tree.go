@@ -23,6 +23,9 @@ import (
 // Tree is a checkout of a snapshot, and a git repository of its own. Once it is handed out, git is
 // never run in that repository, whose config is the child's to change.
 type Tree struct {
+	// LeftOut is [Snapshot.LeftOut], in a tree from [Create].
+	LeftOut []string
+
 	cache *Cache
 	id    string
 	// top is the checkout, and prefix the way from there to the workspace: "" or "dir/".
