@@ -34,21 +34,45 @@ func (c *Client) Commands() []plugins.Command { return c.builder.Features().Comm
 
 // Expand returns the prompt that a line such as "/init" stands for. Any other text is returned as it is.
 func (c *Client) Expand(ctx context.Context, line string) (string, error) {
+	prompt, err := c.ExpandPart(ctx, messages.Text(line))
+	return prompt.Text, err
+}
+
+// ExpandPart is [Client.Expand] for a part of a prompt. An "@" in the command's own text or in its typed arguments
+// then attaches, and one in pasted arguments or in the output of an inline command does not.
+func (c *Client) ExpandPart(ctx context.Context, line messages.Part) (messages.Part, error) {
 	if err := c.check(); err != nil {
-		return "", err
+		return messages.Part{}, err
 	}
-	rest, isCommand := strings.CutPrefix(line, "/")
-	words := strings.Fields(rest)
-	if !isCommand || len(words) == 0 {
+	name, arguments := cutCommand(line.Text)
+	if name == "" {
 		return line, nil
 	}
 	commands := c.Commands()
-	i := alias.Index(commands, words[0], func(command plugins.Command) string { return command.Name })
+	i := alias.Index(commands, name, func(command plugins.Command) string { return command.Name })
 	if i < 0 {
 		return line, nil
 	}
-	_, arguments, _ := strings.Cut(rest, words[0])
-	return commands[i].Expand(ctx, strings.TrimSpace(arguments))
+	text, err := commands[i].Expand(ctx, arguments)
+	prompt := line.ExpandedTo(text)
+	// A command whose name was piped in attaches nothing.
+	if typedName, typed := cutCommand(prompt.Written); err == nil && typedName == name && commands[i].Written != nil {
+		if written := commands[i].Written(typed); strings.Contains(written, "@") {
+			prompt.Written += "\n" + written
+		}
+	}
+	return prompt, err
+}
+
+// cutCommand returns no name for a line that does not start with a slash.
+func cutCommand(line string) (name, arguments string) {
+	if rest, isCommand := strings.CutPrefix(line, "/"); isCommand {
+		for word := range strings.FieldsSeq(rest) {
+			_, arguments, _ = strings.Cut(rest, word)
+			return word, strings.TrimSpace(arguments)
+		}
+	}
+	return "", ""
 }
 
 // Mentions returns what "@" followed by the query could point to: skills, sessions and MCP resources, and then files, the best first.

@@ -162,11 +162,11 @@ func (l *inputLoop) request(ctx context.Context, options agent.Options, prompt m
 	if err := options.Budget.Check(); err != nil {
 		return actors.Request{}, err
 	}
-	expanded, err := l.session.client.Expand(ctx, prompt.Text)
+	expanded, err := l.session.client.ExpandPart(ctx, messages.Text(prompt.Text))
 	if err != nil {
 		return actors.Request{}, err
 	}
-	parts := slices.Insert(pictures(prompt.Images), 0, messages.Text(prompt.Text).ExpandedTo(expanded))
+	parts := slices.Insert(pictures(prompt.Images), 0, expanded)
 	return l.session.checkedPrompt(ctx, options, "", parts...)
 }
 

@@ -68,6 +68,9 @@ type Command struct {
 	// Hint says what may follow the name, such as "[file]". Source is the file that defines it. Both may be empty.
 	Hint, Source string
 	Expand       func(ctx context.Context, arguments string) (prompt string, err error)
+	// Written returns the prompt without data such as a program's output, and runs nothing. An "@" in it attaches
+	// as if the user had typed it. If it is nil, only an "@" in the arguments does.
+	Written func(arguments string) string
 }
 
 // Agent is a kind of subagent.

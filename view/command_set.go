@@ -83,10 +83,10 @@ func (s *commandSet) isMessage(typed string) bool {
 }
 
 func (s *commandSet) run(line messages.Part) error {
-	typed := strings.TrimSpace(line.Text)
-	name, argument := splitCommand(typed)
+	line.Text, line.Written = strings.TrimSpace(line.Text), strings.TrimSpace(line.Written)
+	name, argument := splitCommand(line.Text)
 	call := func(c command) error {
-		_, s.written = splitCommand(strings.TrimSpace(line.Written))
+		_, s.written = splitCommand(line.Written)
 		if line.Written != "" && s.written == "" { // The command's name was pasted too.
 			s.written = messages.Placeholder
 		}
@@ -97,14 +97,14 @@ func (s *commandSet) run(line messages.Part) error {
 	}
 	s.reload(func() { // A plugin may have it by now.
 		if c, found := findCommand(s.all(), name); found {
-			s.draft.restoreRefused(typed, call(c))
+			s.draft.restoreRefused(line, call(c))
 			return
 		}
 		var names []string
 		for _, c := range s.all() {
 			names = append(names, "/"+c.name)
 		}
-		s.draft.restoreRefused(typed, fmt.Errorf("there is no /%s. %s", plain.Line(name, 40), plain.Suggest("/"+ourName(name), names)))
+		s.draft.restoreRefused(line, fmt.Errorf("there is no /%s. %s", plain.Line(name, 40), plain.Suggest("/"+ourName(name), names)))
 	})
 	return nil
 }
@@ -166,14 +166,15 @@ func optional(hint string) string {
 
 // sendExpanded sends the prompt that a plugin's command stands for.
 func (s *commandSet) sendExpanded(name string, argument messages.Part) error {
-	session, line := s.chat.session, strings.TrimSpace("/"+name+" "+argument.Text)
-	fetch(s.ui, func(ctx context.Context) (string, error) { return s.client.Expand(ctx, line) }, func(prompt string, err error) {
+	session := s.chat.session
+	line := messages.Text(strings.TrimSpace("/" + name + " " + cmp.Or(argument.Written, argument.Text))).ExpandedTo(strings.TrimSpace("/" + name + " " + argument.Text))
+	fetch(s.ui, func(ctx context.Context) (messages.Part, error) { return s.client.ExpandPart(ctx, line) }, func(prompt messages.Part, err error) {
 		switch {
 		case err != nil:
-		case prompt == line:
+		case prompt.Text == line.Text:
 			err = fmt.Errorf("/%s is no longer on offer", name)
 		default:
-			err = session.Send("", messages.Part{Kind: messages.PartText, Text: prompt, Written: "/" + name + " " + cmp.Or(argument.Written, argument.Text)})
+			err = session.Send("", prompt)
 		}
 		s.draft.restoreRefused(line, err)
 	})

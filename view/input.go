@@ -67,9 +67,9 @@ func (in *input) restore(sent ...*messages.Message) {
 }
 
 // restoreRefused returns to the draft what was refused only after it had left.
-func (in *input) restoreRefused(typed string, refusal error) {
+func (in *input) restoreRefused(line messages.Part, refusal error) {
 	if refusal != nil {
-		in.restore(messages.User(messages.Text(typed)))
+		in.restore(messages.User(line))
 		in.refuse(refusal)
 	}
 }

@@ -170,7 +170,7 @@ func TestAPasteChipAttachesNothing(t *testing.T) {
 			first, release := held(scripted.Say("one"))
 			u := prepare(t, "", first, scripted.Say("two"))
 			u.write("theirs.txt", "CONTENT")
-			u.write(".claude/commands/explain.md", "Explain @theirs.txt and $ARGUMENTS")
+			u.write(".claude/commands/explain.md", "Explain $ARGUMENTS")
 			u.open().see("ready")
 			u.press("go", enter).see("one")
 			u.press(command+"@app.py ", log, tab).see("↳ queued")

@@ -127,7 +127,7 @@ func (s *sessions) refuse(command string, err error) {
 		}
 		err = fmt.Errorf("that session is in the worktree %s, and going there would end the jobs here. Stop them first", other.Worktree)
 	}
-	s.draft.restoreRefused(command, err)
+	s.draft.restoreRefused(messages.Text(command), err)
 	s.typeahead.abort()
 }
 

@@ -47,7 +47,7 @@ type panelHost interface {
 // draftRestorer takes back what has left the draft.
 type draftRestorer interface {
 	restore(...*messages.Message)
-	restoreRefused(typed string, refusal error)
+	restoreRefused(line messages.Part, refusal error)
 }
 
 // fetch gives the outcome of slow work to the loop.

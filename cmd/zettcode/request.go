@@ -172,12 +172,15 @@ func readAtMost(path string, limit int) ([]byte, error) {
 func withPrompt(ctx context.Context, client *zettcode.Client, request zettcode.Request, line messages.Part) (zettcode.Request, error) {
 	if rest, found := cutPlan(line.Text); found {
 		request.Plan, line.Text = true, rest
+		if written, typed := cutPlan(line.Written); typed {
+			line.Written = written
+		}
 		if rest == "" && len(request.Parts) == 0 {
 			return request, usagef(`/plan needs a prompt, as in: zettcode run "/plan add paging"`)
 		}
 	}
-	expanded, err := client.Expand(ctx, line.Text)
-	request.Parts = slices.Insert(request.Parts, 0, line.ExpandedTo(expanded))
+	prompt, err := client.ExpandPart(ctx, line)
+	request.Parts = slices.Insert(request.Parts, 0, prompt)
 	return request, err
 }
 

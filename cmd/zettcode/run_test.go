@@ -88,6 +88,31 @@ func TestRulesOnTheCommandLine(t *testing.T) {
 	}
 }
 
+func TestACommandsOwnTextAttachesFiles(t *testing.T) {
+	u := newUser(t)
+	model := u.script(scripted.Say("ok"), scripted.Say("ok"))
+	for i, line := range []string{"/explain mine.txt", "/plan /explain mine.txt"} {
+		p := u.command("run", "--trust", line)
+		for _, name := range []string{"mine", "style", "piped", "printed"} {
+			filetest.Write(t, p.Dir, name+".txt", "x")
+		}
+		filetest.Write(t, p.Dir, ".claude/commands/explain.md", "Explain @$1 and @$2 as @style.txt says: $ARGUMENTS !`echo see @printed.txt`")
+		p.Stdin = strings.NewReader("piped.txt @piped.txt")
+		p.expect(0)
+		var attached []string
+		for _, message := range model.Requests()[i].Messages {
+			for _, name := range []string{"mine", "style", "piped", "printed"} {
+				if strings.Contains(message.Text(), "I attached "+name+".txt") {
+					attached = append(attached, name)
+				}
+			}
+		}
+		if got := strings.Join(attached, " "); got != "mine style" {
+			t.Errorf("%s attached %q", line, got)
+		}
+	}
+}
+
 func TestOnlyTheArgumentsAttachFiles(t *testing.T) {
 	u := newUser(t)
 	ok := scripted.Say("ok")
@@ -96,7 +121,7 @@ func TestOnlyTheArgumentsAttachFiles(t *testing.T) {
 		p := u.command(append([]string{"run"}, arguments...)...)
 		filetest.Write(t, p.Dir, "mine.txt", "x")
 		filetest.Write(t, p.Dir, "theirs.txt", "x")
-		filetest.Write(t, p.Dir, ".claude/commands/explain.md", "Explain @theirs.txt and $ARGUMENTS")
+		filetest.Write(t, p.Dir, ".claude/commands/explain.md", "Explain $ARGUMENTS")
 		p.Stdin = strings.NewReader("see @theirs.txt")
 		p.expect(0)
 		if sent := model.Requests()[attached].Messages; len(sent) != 1+min(attached, 1) || strings.Contains(lastText(model), "I attached theirs.txt") {

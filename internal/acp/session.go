@@ -113,9 +113,7 @@ func (s *session) prompt(ctx context.Context, blocks []protocol.ContentBlock) (p
 	defer s.turn.Unlock()
 	parts, err := promptParts(blocks, s.cwd)
 	if err == nil {
-		var expanded string
-		expanded, err = s.client.Expand(ctx, parts[0].Text)
-		parts[0] = parts[0].ExpandedTo(expanded)
+		parts[0], err = s.client.ExpandPart(ctx, parts[0])
 	}
 	if ctx.Err() != nil {
 		return protocol.PromptResponse{StopReason: protocol.StopReasonCancelled}, nil

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/zettcode/zettcode/plugins/internal/child"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/zettcode/zettcode/internal/plain"
@@ -90,9 +92,5 @@ func (s *supervisor) resource(ctx context.Context, uri string) (string, error) {
 	for _, part := range reply.Contents {
 		c.addResource(part)
 	}
-	text := s.host.Secrets.Redact(c.text())
-	if len(text) > maxResource {
-		text = fmt.Sprintf("%s\n[… %d bytes cut here]", plain.Head(text, maxResource), len(text)-maxResource)
-	}
-	return text, nil
+	return child.Cut(s.host.Secrets.Redact(c.text()), maxResource), nil
 }

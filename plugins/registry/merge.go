@@ -69,19 +69,29 @@ func (m *merger) commands(all []*loaded, report *source.Report) (commands []plug
 				continue
 			}
 			taken[name] = cmp.Or(command.Source, "the plugin "+p.name)
-			expand := command.Expand
-			command.Expand = func(ctx context.Context, arguments string) (prompt string, err error) {
-				err = p.call(func() (err error) { prompt, err = expand(ctx, arguments); return err })
-				// Neither passes through a session, which would hide the secrets.
-				if err != nil && m.secrets.FoundIn(err.Error()) {
-					err = errors.New(m.secrets.Clean(err.Error()))
-				}
-				return m.secrets.Clean(prompt), err
-			}
-			commands = append(commands, command)
+			commands = append(commands, m.guarded(p, command))
 		}
 	}
 	return commands
+}
+
+// guarded returns a command that recovers from a panic and masks secrets, since its prompt may never reach a session.
+func (m *merger) guarded(p *loaded, own plugins.Command) plugins.Command {
+	command := own
+	command.Expand = func(ctx context.Context, arguments string) (prompt string, err error) {
+		err = p.call(func() (err error) { prompt, err = own.Expand(ctx, arguments); return err })
+		if err != nil && m.secrets.FoundIn(err.Error()) {
+			err = errors.New(m.secrets.Clean(err.Error()))
+		}
+		return m.secrets.Clean(prompt), err
+	}
+	if own.Written != nil {
+		command.Written = func(arguments string) (written string) {
+			m.failures.add(p.call(func() error { written = own.Written(arguments); return nil }))
+			return m.secrets.Clean(written)
+		}
+	}
+	return command
 }
 
 func (m *merger) mentions(all []*loaded, query string) (found []messages.Mention) {

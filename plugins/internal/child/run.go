@@ -49,9 +49,13 @@ func Run(ctx context.Context, host *plugins.Host, cmd *exec.Cmd) (Output, error)
 	return Output{stdout.data, stderr.data, cmd.ProcessState.ExitCode()}, cmp.Or(context.Cause(ctx), err)
 }
 
-// Text returns up to limit bytes of output. It hides the keys before it cuts, which could leave half of one.
-func Text(hidden *secrets.Set, output []byte, limit int) string {
-	text := strings.TrimSpace(hidden.Redact(plain.Decode(output)))
+// Text returns output with its secrets masked.
+func Text(hidden *secrets.Set, output []byte) string {
+	return strings.TrimSpace(hidden.Redact(plain.Decode(output)))
+}
+
+// Cut keeps limit bytes of a text, and says how many it drops. Mask secrets first, or it could leave half of one.
+func Cut(text string, limit int) string {
 	if len(text) > limit {
 		return fmt.Sprintf("%s\n[… %d bytes cut here]", plain.Head(text, limit), len(text)-limit)
 	}

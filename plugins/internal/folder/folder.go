@@ -4,7 +4,6 @@ package folder
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -123,12 +122,9 @@ func (f *Folder) Load(host *plugins.Host) (plugins.Features, error) {
 }
 
 func (c command) command() plugins.Command {
-	return plugins.Command{
-		Name: source.Name(strings.TrimPrefix(c.Name, "/")), Description: plain.Line(cmp.Or(c.Description, c.Prompt), 200),
-		Expand: func(ctx context.Context, arguments string) (string, error) {
-			return prompts.Expander{}.Expand(ctx, prompts.Template{Text: c.Prompt}, arguments)
-		},
-	}
+	template := prompts.Template{Name: source.Name(strings.TrimPrefix(c.Name, "/")), Text: c.Prompt}
+	template.Description = cmp.Or(c.Description, c.Prompt)
+	return prompts.Expander{}.Command(template, func() (prompts.Template, error) { return template, nil })
 }
 
 // PluginOf returns the name of the folder in Claude Code's layout that brings each server.

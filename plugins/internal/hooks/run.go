@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/child"
 	"github.com/zettcode/zettcode/tools"
@@ -61,9 +60,7 @@ func (p Process) Run(ctx context.Context, host *plugins.Host) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	// A cut could leave half a key, so they are hidden first.
-	text := func(data []byte) string { return strings.TrimSpace(host.Secrets.Redact(plain.Decode(data))) }
-	return Outcome{text(output.Stdout), text(output.Stderr), output.Status}, nil
+	return Outcome{child.Text(host.Secrets, output.Stdout), child.Text(host.Secrets, output.Stderr), output.Status}, nil
 }
 
 // Failure is nil for the status 0.
@@ -90,12 +87,7 @@ func (o Outcome) Objection() string {
 	return ""
 }
 
-func shorten(text string) string {
-	if len(text) > maxText {
-		return fmt.Sprintf("%s\n[… %d bytes cut here]", plain.Head(text, maxText), len(text)-maxText)
-	}
-	return text
-}
+func shorten(text string) string { return child.Cut(text, maxText) }
 
 // Tagged marks a hook's words for the model.
 func Tagged(plugin, text string) string {

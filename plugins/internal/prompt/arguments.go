@@ -15,6 +15,9 @@ var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\\?\$(ARGUMENTS(?:\[\d+\])?|\d+(?:[.,]\d+)?|[A-Za-z_]\w*)`)
 })
 
+// parameterPattern matches where a script reads its arguments.
+var parameterPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{?[\d@*#]|` + allVariable) })
+
 // allVariable gives an inline command the arguments as they were typed.
 const allVariable = "ARGUMENTS"
 
@@ -46,14 +49,23 @@ func newArguments(t Template, line string) *arguments {
 // splitWords splits at spaces, except between quotes that start a word. An apostrophe in a word is only that.
 func splitWords(line string) (words []string) {
 	for line = strings.TrimSpace(line); line != ""; line = strings.TrimSpace(line) {
-		word, rest, closed := strings.Cut(line[1:], line[:1])
-		if !closed || line[0] != '"' && line[0] != '\'' {
-			end := strings.IndexFunc(line+" ", unicode.IsSpace)
-			word, rest = line[:end], line[end:]
-		}
-		words, line = append(words, word), rest
+		var word string
+		word, line = cutWord(line)
+		words = append(words, word)
 	}
 	return words
+}
+
+func cutWord(line string) (word, rest string) {
+	if line[0] == '"' || line[0] == '\'' {
+		if quoted, after, closed := strings.Cut(line[1:], line[:1]); closed {
+			return quoted, after
+		}
+	}
+	if end := strings.IndexFunc(line, unicode.IsSpace); end >= 0 {
+		return line[:end], line[end:]
+	}
+	return line, ""
 }
 
 // index returns which word a placeholder's name stands for, or -1.

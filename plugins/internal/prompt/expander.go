@@ -42,6 +42,10 @@ func (e Expander) Command(t Template, read func() (Template, error)) plugins.Com
 			}
 			return e.Expand(ctx, now, line)
 		},
+		Written: func(line string) string {
+			now, _ := read() // Expand reports it.
+			return now.Written(line)
+		},
 	}
 }
 
@@ -73,14 +77,18 @@ func (e Expander) Expand(ctx context.Context, t Template, line string) (string, 
 
 // run returns what a command printed. A status other than 0 is part of that, since it may be what the prompt is about.
 func (e Expander) run(ctx context.Context, t Template, command string, given *arguments) (string, error) {
-	variables := map[string]string{allVariable: given.line}
+	script, variables := given.inCommand(command), map[string]string{}
 	maps.Copy(variables, t.Variables)
-	cmd := exec.Command("sh", append([]string{"-c", given.inCommand(command), "sh"}, given.words...)...)
+	cmd := exec.Command("sh", "-c", script, "sh")
+	// The system limits the size of a program's arguments, and a piped diff must not fail a command that ignores it.
+	if parameterPattern().MatchString(script) {
+		cmd.Args, variables[allVariable] = append(cmd.Args, given.words...), given.line
+	}
 	cmd.Dir, cmd.Env = e.Host.Config.Workspace, child.Environment(e.Host.Secrets, variables)
 	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, fmt.Errorf("it did not end within %v", commandTimeout))
 	defer cancel()
 	output, err := child.Run(ctx, e.Host, cmd)
-	text := child.Text(e.Host.Secrets, append(output.Stdout, output.Stderr...), maxOutput)
+	text := child.Cut(child.Text(e.Host.Secrets, append(output.Stdout, output.Stderr...)), maxOutput)
 	if output.Status != 0 {
 		text += fmt.Sprintf("\n[exit status %d]", output.Status)
 	}

@@ -2,6 +2,7 @@ package prompt_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/zettcode/zettcode/internal/testkit/filetest"
@@ -53,4 +54,30 @@ func TestAnArgumentIsNeverCode(t *testing.T) {
 		Contains(t, expand(t, w, "!`echo $ARGUMENTS \"$ARGUMENTS\" '$ARGUMENTS' $1 \"$1\" '$issue'; ls`", line), "touch ran")
 		Is(t, expand(t, w, "[ !`ls` ]", ""), "[  ]")
 	}
+}
+
+func TestLongArgumentsDoNotFailACommandThatIgnoresThem(t *testing.T) {
+	diff := strings.Repeat("+ a line\n", 200_000) + "end"
+	if got := expand(t, New(t), "On !`echo main`: $ARGUMENTS", diff); got != "On main: "+diff {
+		t.Errorf("got %.40q", got)
+	}
+}
+
+func FuzzExpand(f *testing.F) {
+	f.Add("Fix $1 of $ARGUMENTS[2] !`echo '$issue'`\n```!\nls \\$0\n```", `"a b" 'c $2`)
+	f.Fuzz(func(t *testing.T, text, line string) {
+		line = strings.TrimSpace(line)
+		expanded := func(text string) string {
+			prompt, err := prompt.Expander{}.Expand(t.Context(), prompt.Template{Keys: prompt.Keys{Names: source.List{"issue"}}, Text: text}, line)
+			filetest.Must(t, err)
+			return prompt
+		}
+		// Arguments arrive whole, and are not searched for placeholders or commands.
+		if got := expanded("<$ARGUMENTS>\n" + text); !strings.HasPrefix(got, "<"+line+">") {
+			t.Errorf("the arguments became %q", got)
+		}
+		if got := expanded(text); !strings.ContainsAny(text, "$!") && got != strings.TrimSpace(strings.TrimSpace(text)+"\n\n"+line) {
+			t.Errorf("plain text became %q", got)
+		}
+	})
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/zettcode/zettcode/messages"
+
 	"github.com/zettcode/zettcode/plugins/internal/source"
 )
 
@@ -66,6 +68,18 @@ func (t Template) Commands() (commands []string) {
 		}
 	}
 	return commands
+}
+
+// Written returns the text with its arguments filled in, and a placeholder for each inline command.
+func (t Template) Written(line string) string {
+	given := newArguments(t, line)
+	var prose []string
+	for _, p := range t.parts() {
+		if !p.isCommand {
+			prose = append(prose, given.inProse(t.Variables.Expand(p.text)))
+		}
+	}
+	return strings.Join(prose, messages.Placeholder)
 }
 
 // Plain returns the text with its variables filled in, and nothing run.
