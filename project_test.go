@@ -57,6 +57,18 @@ func TestAFileThatTheRepositoryDeniesIsNeverSent(t *testing.T) {
 	equal(t, "with the switch off", got, "runs")
 }
 
+func TestEachAgentsIgnoreFileClosesWhatItLists(t *testing.T) {
+	p := newProject(t)
+	p.write(".geminiignore", "a.txt")
+	p.write(".claudeignore", "b.txt")
+	p.write("a.txt", "4711")
+	p.repository("b.txt", "4711")
+	var sent recorded
+	must(p.open(with(sent.before(cast(map[string][]scripted.Reply{"go": reads("a.txt", "b.txt")})))).Prompt(t.Context(), "go"))
+	holds(t, sent.String(), ".geminiignore denies this", ".claudeignore denies this")
+	equal(t, "the secret was sent", strings.Contains(sent.String(), "4711"), false)
+}
+
 func TestWhatCursorignoreListsIsClosedToToolsButNotToBuilds(t *testing.T) {
 	p := newProject(t)
 	p.write(".cursorignore", "\uFEFF# ours\r\nvault/\r\n*.log\r\n!open.log\r\n!vault/key\r\n/top\rbuild/\r\n[\r\n")

@@ -1,4 +1,4 @@
-// Package project reads the settings files around a workspace: its .zettcode/config.toml, those of Claude Code, and .cursorignore.
+// Package project reads the settings files around a workspace: its .zettcode/config.toml, those of Claude Code, and other agents' ignore files.
 package project
 
 import (
@@ -138,7 +138,9 @@ func (l level) readers(claude, own bool) (all []reader) {
 		const wayOn = "Mend it, or set enabled = false under [other_agents] in your settings"
 		all = append(all, reader{".claude/settings.json", l.readClaude, wayOn}, reader{".claude/settings.local.json", l.readClaude, wayOn})
 		if !l.isHome {
-			all = append(all, reader{".cursorignore", l.readIgnore, wayOn})
+			for _, name := range []string{".cursorignore", ".geminiignore", ".claudeignore"} {
+				all = append(all, reader{name, l.readIgnore, wayOn})
+			}
 		}
 	}
 	if own && !l.isHome {
@@ -164,7 +166,7 @@ func (r reader) load(file *File) *config.Error {
 	return r.read(file, plain.Decode(data))
 }
 
-// readIgnore reads a .cursorignore. Like a deny rule, it also holds in the checkout that a worktree comes from.
+// readIgnore reads a file such as .cursorignore. Like a deny rule, it also holds in the checkout that a worktree comes from.
 func (l level) readIgnore(file *File, text string) *config.Error {
 	dirs := []string{l.dir}
 	if l.origin != "" {

@@ -56,7 +56,6 @@ func (d *discovery) noteUnread() {
 			d.finder.Unused(found.Path(), "", reason)
 		}
 	}
-	note("it closes no file here. Write Read(PATTERN) rules under deny in .zettcode/config.toml", ".geminiignore", ".claudeignore")
 	note("commands come from .zettcode/commands and .claude/commands", ".cursor/commands", ".github/prompts", ".gemini/commands")
 	note("agents come from .zettcode/agents and .claude/agents", ".cursor/agents", ".github/agents")
 	note("skills come from .zettcode/skills, .agents/skills and .claude/skills", ".cursor/skills", ".github/skills")

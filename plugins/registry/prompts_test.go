@@ -29,7 +29,7 @@ func TestCommandsSkillsAndAgentsOfClaudeCodeWork(t *testing.T) {
 	w.Write(".claude/skills/lore/SKILL.md", "---\ndescription: Lore\nwhen_to_use: For history\nuser-invocable: no\n---\n")
 	w.Write(".claude/agents/team/reviewer.md", "---\ndescription: Reviews\nmodel: claude-huge\ncolor: red\n---\nBe strict.")
 	w.Write(".claude/agents/notes.md", "Notes")
-	w.Write(".geminiignore", "vault/")
+	w.Write(".gemini/settings.json", "{}")
 	w.Write("sub/x", "")
 	w.Config.Workspace = w.Path("sub")
 	r, features := open(t, w, registry.Options{})
@@ -48,7 +48,7 @@ func TestCommandsSkillsAndAgentsOfClaudeCodeWork(t *testing.T) {
 	Is(t, len(report.Failures), "1")
 	Contains(t, report.Failures, "broken.md", "line 3")
 	Contains(t, w.Unused(report.Files), "notes.md: it has no front matter", "reviewer.md model: no configured model", "reviewer.md color: zettcode has no such key",
-		"Fix.md /Fix: .zettcode/commands/fix.md has a command of that name", ".geminiignore: it closes no file", "fix.md allowed-tools: a prompt grants no rights")
+		"Fix.md /Fix: .zettcode/commands/fix.md has a command of that name", "settings.json: of other agents, only Claude Code's", "fix.md allowed-tools: a prompt grants no rights")
 }
 
 func TestInlineCommandsWaitForTrust(t *testing.T) {
