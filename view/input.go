@@ -35,8 +35,9 @@ type input struct {
 
 // submit sends the draft, and reports whether it has left. One that is refused stays where it is.
 func (in *input) submit(send func(typed string, parts []messages.Part) error) bool {
-	typed := strings.TrimSpace(in.draft.Text())
-	if parts := in.draft.Parts(); len(parts) > 0 {
+	parts := in.draft.Parts()
+	typed := typedText(messages.User(parts...))
+	if len(parts) > 0 {
 		if err := send(typed, parts); err != nil {
 			in.refuse(err)
 			return false

@@ -13,6 +13,9 @@ import (
 
 // Decode returns the text of a settings file or a piped input: UTF-8, or what its byte order mark says.
 func Decode(data []byte) string {
+	if utf8.Valid(data) {
+		return strings.TrimPrefix(string(data), "\uFEFF")
+	}
 	// The decoders replace what they cannot read, so they do not fail.
 	text, _, _ := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
 	return string(text)

@@ -51,6 +51,9 @@ func candidates(dir string, command []string, output string) []string {
 			add(filepath.Dir(path))
 		}
 	}
+	if !strings.Contains(output, ".env") {
+		return paths
+	}
 	for line := range strings.Lines(output) {
 		if len(paths) >= mostPaths {
 			break

@@ -151,7 +151,7 @@ func (d Dir) checkInside(path string) error {
 	if d.repository == nil {
 		return nil
 	}
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := d.repository.resolve(path)
 	switch {
 	case err != nil:
 		return err
@@ -161,6 +161,21 @@ func (d Dir) checkInside(path string) error {
 		return fmt.Errorf("%s is not read, since a link leads it to a file that a rule denies or that may hold secrets", path)
 	}
 	return nil
+}
+
+// resolve is [filepath.EvalSymlinks] without a system call for each directory above the root, which has no symlink.
+func (r *repository) resolve(path string) (string, error) {
+	at := r.root()
+	names, inside := Below(at, path)
+	isLink := func(name string) bool {
+		at = filepath.Join(at, name)
+		info, err := os.Lstat(at)
+		return err != nil || !info.IsDir() && !info.Mode().IsRegular()
+	}
+	if !inside || slices.ContainsFunc(names, isLink) {
+		return filepath.EvalSymlinks(path)
+	}
+	return path, nil
 }
 
 // Holds reports whether the directory's files may lead to a path without symlinks. The user's own may lead anywhere.

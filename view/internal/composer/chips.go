@@ -80,7 +80,7 @@ func (e *Editor) ReplacePaste(s string) {
 
 // Paste inserts text, as a chip if it is long or has more lines than there is room for.
 func (e *Editor) Paste(s string, room int) {
-	if utf8.RuneCountInString(s) > longestInlinePaste || strings.Count(s, "\n") >= room {
+	if len(s) > LongestText || utf8.RuneCountInString(s) > longestInlinePaste || strings.Count(s, "\n") >= room {
 		e.replace(e.caret, e.caret, e.newChip(chip{text: s}))
 	} else {
 		e.Insert(s)
