@@ -76,7 +76,14 @@ func do(ui ui, work func(context.Context) error, then func()) {
 // showReport opens a panel to read, once what it shows has loaded.
 func showReport[T any](ui ui, title string, work func(context.Context) (T, error), draw func(T, int) []text.Line) {
 	load(ui, work, func(value T) {
-		ui.openPanel(&panel.Text{Title: title, Lines: func(width int) []text.Line { return draw(value, width) }})
+		var lines []text.Line
+		drawnWidth := 0
+		ui.openPanel(&panel.Text{Title: title, Lines: func(width int) []text.Line {
+			if width != drawnWidth { // /plugins may list thousands of files.
+				lines, drawnWidth = draw(value, width), width
+			}
+			return lines
+		}})
 	})
 }
 

@@ -137,7 +137,8 @@ func (conn *connection) serve(version string, sse bool, becomeReady func()) (err
 		end(err)
 		work.Wait()
 		_ = t.Close()
-		if err = context.Cause(ctx); conn.lifetime.Err() == nil {
+		err = context.Cause(ctx)
+		if conn.lifetime.Err() == nil {
 			err = t.explain(err)
 		}
 	}()

@@ -106,8 +106,8 @@ func (e *resolvedServer) fill(text string) string {
 }
 
 func (e *resolvedServer) lookup(name string) (value string, set bool) {
-	if value, set = e.variables[name]; set {
-		return value, true
+	if own, ok := e.variables[name]; ok {
+		return own, true
 	}
 	switch name {
 	case "workspaceFolder", "workspaceRoot", "cwd", projectVariable:

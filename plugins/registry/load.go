@@ -21,7 +21,7 @@ import (
 type loader struct {
 	host    *plugins.Host
 	options Options
-	// instructions is a finder apart, since those are also read again alone.
+	// instructions has its own finder, since a new session reads them again without the rest.
 	finder, instructions *source.Finder
 	expander             prompt.Expander
 	trustsModel          agents.TrustsModel

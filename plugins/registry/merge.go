@@ -163,7 +163,8 @@ func (m *merger) review(ctx context.Context, some []*loaded, use plugins.ToolUse
 		var review plugins.Review
 		err = p.call(func() (err error) { review, err = p.Hooks.ReviewTool(ctx, use); return err })
 		review.Reason, review.Text = m.secrets.Clean(review.Reason), plain.Head(m.secrets.Clean(review.Text), maxHookText)
-		if joined = joined.Join(review); err != nil {
+		joined = joined.Join(review)
+		if err != nil {
 			break
 		}
 	}

@@ -132,8 +132,9 @@ func (r *Registry) readHooks(file project.File) settingsHooks {
 	for _, hook := range parsed {
 		own.item.Runs = append(own.item.Runs, hook.Describe())
 	}
+	scripts := own.Pin(workspace)
 	// The user's own are trusted once, so their digest must be the same in every workspace.
-	if scripts := own.Pin(workspace); !file.InHome {
+	if !file.InHome {
 		own.item.Runs = append(own.item.Runs, scripts...)
 	}
 	return own

@@ -28,7 +28,7 @@ func (r *Registry) Reload(ctx context.Context) error {
 	return logging.Recover(r.host.Context, func() error { r.read(); return nil })
 }
 
-// ReloadInstructions reads AGENTS.md and its kin again, unless the first load is still under way.
+// ReloadInstructions reads AGENTS.md and the other files of instructions again, unless the first load is still under way.
 func (r *Registry) ReloadInstructions() {
 	if r.current.Load() == nil || !r.host.Config.AgentsMD.Enabled {
 		return

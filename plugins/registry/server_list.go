@@ -137,7 +137,7 @@ func (l *ServerList) Add(ctx context.Context, scope config.Scope, server mcp.Ser
 }
 
 // Remove removes a server from the user's list or the workspace's, and returns that file. With [config.ScopeBoth] it
-// takes the one that has the server, the user's first. It changes no file of another agent, and leaves the sign-in.
+// takes the one that has the server, the user's first. It changes no file of another agent.
 // It also deletes the server's tokens, unless another server in the lists has the same address.
 func (l *ServerList) Remove(ctx context.Context, scope config.Scope, name string) (path string, err error) {
 	before, _ := l.configured()

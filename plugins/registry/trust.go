@@ -63,7 +63,7 @@ func (i Item) digestIn(settings *config.Config) string {
 	return i.digest()
 }
 
-// ownPlace is the place of what the workspace holds. A worktree shares that of its origin.
+// ownPlace is the directory whose trust file covers the workspace. A worktree uses that of its origin.
 func ownPlace(settings *config.Config) string { return cmp.Or(settings.Origin, settings.Workspace) }
 
 // trustGate holds a workspace's extensions back until the user has trusted them. The user's own always pass.
@@ -254,7 +254,7 @@ func (g *trustGate) grant(items []Item) error {
 	return nil
 }
 
-// everywhere is the place of what other agents keep in the user's home directory.
+// everywhere names the trust file for other agents' files in the home directory, which holds in every workspace.
 const everywhere = "~"
 
 // trustFile is what the user has trusted in one workspace. Each has its own, so clients in different ones need no lock.

@@ -23,7 +23,7 @@ type answer struct {
 	printed bool
 }
 
-// answer keeps the sound fields of an object that has an error, so that a denial still counts.
+// answer keeps the valid fields of an object that has an error, so that a denial still counts.
 func (o Outcome) answer() (a answer, err error) {
 	if !strings.HasPrefix(o.Stdout, "{") || !strings.HasSuffix(o.Stdout, "}") {
 		return a, nil

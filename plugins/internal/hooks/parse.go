@@ -49,7 +49,7 @@ type handler struct {
 	Async, AsyncRewake bool
 }
 
-// unused is the error for a hook that is sound, and cannot run here. Its text is the reason.
+// unused is the error for a hook that is valid but cannot run here. Its text is the reason.
 type unused string
 
 func (u unused) Error() string { return string(u) }
@@ -108,7 +108,7 @@ func Parse(path string, events jsondoc.Value, report *source.Report) (hooks []Ho
 
 func checkEvent(event string, groups jsondoc.Value) error {
 	events := []string{sessionStart, promptSubmit, preTool, postTool, postToolFailure, stop, subagentStop}
-	// These are near one of ours, and no slips.
+	// These are real events of Claude Code, though they look like typos of ours.
 	others := strings.Fields("Setup SessionEnd SubagentStart PostToolBatch UserPromptExpansion")
 	switch hint := plain.Suggest(event, events); {
 	case slices.Contains(events, event) && !groups.IsArray():
@@ -133,7 +133,8 @@ func parseGroup(event string, group jsondoc.Value) (h Hook, err error) {
 	case event == promptSubmit || event == stop || h.matcher == "*":
 		h.matcher = ""
 	}
-	if h.matches, err = parseMatcher(h.matcher); err == nil && event == sessionStart && !h.matches("startup") && !h.matches("resume") {
+	h.matches, err = parseMatcher(h.matcher)
+	if err == nil && event == sessionStart && !h.matches("startup") && !h.matches("resume") {
 		err = unused("here a session starts only by startup or resume, not by " + h.matcher)
 	}
 	return h, err

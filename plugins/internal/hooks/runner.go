@@ -158,7 +158,8 @@ func (r *runner) run(ctx context.Context, h groupHook, in input, said *reply) er
 	if said.objection != "" {
 		return nil
 	}
-	if err = cmp.Or(err, outcome.Failure()); err != nil && said.action() == messages.RuleAllow {
+	err = cmp.Or(err, outcome.Failure())
+	if err != nil && said.action() == messages.RuleAllow {
 		said.answer = answer{} // A hook that has failed allows nothing.
 	}
 	return err

@@ -49,7 +49,8 @@ func (h *PromptHistory) Add(text string) {
 	if h.Entry != nil {
 		entry = h.Entry(text)
 	}
-	if err := prompthistory.Append(h.Path, entry); h.loaded || err != nil {
+	err := prompthistory.Append(h.Path, entry)
+	if h.loaded || err != nil {
 		h.entries = slices.Compact(append(h.Entries(), entry.Text))
 	}
 }
