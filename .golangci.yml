@@ -134,6 +134,10 @@ linters:
             - github.com/zettcode/zettcode/internal/excerpt
             - github.com/zettcode/zettcode/internal/walk
             - github.com/zettcode/zettcode/internal/notebook
+            - github.com/zettcode/zettcode/internal/textfile
+            - github.com/zettcode/zettcode/internal/textedit
+            - github.com/zettcode/zettcode/internal/grep
+            - github.com/zettcode/zettcode/internal/toolargs
             - github.com/zettcode/zettcode/internal/patch
             - github.com/zettcode/zettcode/internal/diff
         plugins:

@@ -11,6 +11,7 @@ import (
 	"github.com/zettcode/zettcode/internal/alias"
 	"github.com/zettcode/zettcode/internal/patch"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/textedit"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -93,7 +94,7 @@ func (f filePatch) declare(call *Call) {
 	if f.Op == patch.Update && (len(f.Hunks) > 0 || !f.moves()) { // A move is no way round a rule against edits.
 		edits := make([]edit, len(f.Hunks))
 		for i, hunk := range f.Hunks {
-			edits[i] = asEdit(hunk)
+			edits[i] = edit(textedit.FromHunk(hunk))
 		}
 		as("edit_file", f.from, editFileArgs{Path: f.from.name, Edits: edits})
 	}

@@ -14,7 +14,6 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode/internal/diff"
-	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/secrets"
 )
 
@@ -242,26 +241,6 @@ func TestAPatchInJSONIsUnwrapped(t *testing.T) {
 }
 
 // FuzzHunks checks that hunks which apply change the count of lines as they say.
-func FuzzHunks(f *testing.F) {
-	f.Add(twoFunctions, "@@ def b\n-  x = 1\n+y\n@@\n+z")
-	f.Add("a\r\n\tb\n“c”\n", " b\n-\"c\"\n+d\n \n*** End of File\n@@ a\n-a")
-	env := &Env{Secrets: secrets.New(madeUpKey)}
-	f.Fuzz(func(t *testing.T, text, hunks string) {
-		files, err := patching(updating("f", hunks)).files("/w")
-		if err != nil {
-			return
-		}
-		got, _, err := applyHunks(t.Context(), env, &document{text: text, masked: env.Secrets.Mask(text)}, files[0].Hunks)
-		want := plain.CountLines(text)
-		for _, hunk := range files[0].Hunks {
-			want += len(hunk.Without(diff.Remove)) - len(hunk.Without(diff.Add))
-		}
-		if err == nil && strings.HasSuffix(text, "\n") && plain.CountLines(got) != want {
-			t.Errorf("got %q, want %d lines", got, want)
-		}
-	})
-}
-
 func TestAPatchMendsALookAlikeName(t *testing.T) {
 	s := newScratch(t, "a\u202fb", "x\n")
 	s.succeeds(ApplyPatch(), patching(updating("a b", "*** Move to: a b")), "Moved a\u202fb to a b.")

@@ -13,14 +13,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/zettcode/zettcode/internal/notebook"
-	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/internal/textedit"
+	"github.com/zettcode/zettcode/internal/textfile"
 	"github.com/zettcode/zettcode/messages"
 )
-
-// maxChangeBytes is the size of the largest file that is edited or overwritten, which is done in memory.
-const maxChangeBytes = 64 << 20
 
 // document is a text file as a change finds it.
 type document struct {
@@ -29,7 +27,7 @@ type document struct {
 	// missing is the error that says so, if the file does not exist.
 	missing error
 	stamp   messages.FileStamp
-	stored  encoding
+	stored  textfile.Encoding
 	// cells is set for a notebook, whose text is then that of its cells.
 	cells *notebook.Notebook
 	// text has the file's own line endings.
@@ -65,6 +63,10 @@ func (d *document) read(env *Env) error {
 	return nil
 }
 
+func (d *document) editable(env *Env) textedit.File {
+	return textedit.File{Name: d.name, Text: d.text, Masked: d.masked, Secrets: env.Secrets}
+}
+
 func (d *document) noteSecrets(env *Env, text string) {
 	if !env.Secrets.AddFileText(d.path, text) && d.resolved != d.path {
 		env.Secrets.AddFileText(d.resolved, text)
@@ -72,13 +74,13 @@ func (d *document) noteSecrets(env *Env, text string) {
 }
 
 func (d *document) load() error {
-	data, err := d.readAll(maxChangeBytes)
+	data, err := d.readAll(textfile.MaxBytes)
 	if err != nil {
 		return err
 	}
-	d.stamp, d.stored = stampOf(d.resolved, sha256.Sum256(data)), encodingOf(data)
-	d.text, err = d.stored.decode(data)
-	if err == nil && isBinary([]byte(plain.Head(d.text, sniffBytes))) {
+	d.stamp, d.stored = stampOf(d.resolved, sha256.Sum256(data)), textfile.EncodingOf(data)
+	d.text, err = d.stored.Decode(data)
+	if err == nil && textfile.IsBinary(d.text) {
 		err = errors.New("it is a binary file")
 	}
 	if err != nil {

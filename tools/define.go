@@ -12,6 +12,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/toolargs"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -24,7 +25,7 @@ func Define[Args any](name, description string, effect Effect, prepare func(work
 	if argsType.Kind() != reflect.Struct {
 		panic(fmt.Sprintf("the arguments of tool %s must be a struct, not %s", name, argsType))
 	}
-	schema := sync.OnceValue(func() *jsonschema.Schema { return schemaOf(argsType) })
+	schema := sync.OnceValue(func() *jsonschema.Schema { return toolargs.Schema(argsType) })
 	return Tool{
 		Name:        name,
 		Description: description,
@@ -34,7 +35,7 @@ func Define[Args any](name, description string, effect Effect, prepare func(work
 			return encoded
 		}),
 		Prepare: func(workspace string, arguments json.RawMessage) (Call, error) {
-			args, err := decodeArguments[Args](arguments, schema())
+			args, err := toolargs.Decode[Args](arguments, schema())
 			if err != nil {
 				return Call{}, fmt.Errorf("invalid arguments for %s: %w", name, err)
 			}
@@ -80,45 +81,6 @@ func firstWords(args reflect.Value) string {
 
 // SchemaOf returns the JSON Schema of a type, by the tags that [Define] describes.
 func SchemaOf[T any]() json.RawMessage {
-	encoded, _ := json.Marshal(schemaOf(reflect.TypeFor[T]())) // a schema is plain data
+	encoded, _ := json.Marshal(toolargs.Schema(reflect.TypeFor[T]())) // a schema is plain data
 	return encoded
-}
-
-// schemaOf returns a schema without references or metadata, which every API accepts.
-func schemaOf(args reflect.Type) *jsonschema.Schema {
-	described := map[reflect.Type]bool{}
-	reflector := jsonschema.Reflector{
-		Anonymous:                 true,
-		DoNotReference:            true,
-		AllowAdditionalProperties: true,
-		// A recursive type cannot be written out, so only its first use is.
-		Mapper: func(t reflect.Type) *jsonschema.Schema {
-			if t.Kind() == reflect.Struct && described[t] && contains(t, t, map[reflect.Type]bool{}) {
-				return &jsonschema.Schema{Type: "object"}
-			}
-			described[t] = true
-			return nil
-		},
-	}
-	schema := reflector.ReflectFromType(args)
-	schema.Version = ""
-	return schema
-}
-
-func contains(outer, inner reflect.Type, visited map[reflect.Type]bool) bool {
-	if visited[outer] {
-		return outer == inner
-	}
-	visited[outer] = true
-	switch outer.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		return contains(outer.Elem(), inner, visited)
-	case reflect.Struct:
-		for field := range outer.Fields() {
-			if contains(field.Type, inner, visited) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/textedit"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -23,6 +23,9 @@ type edit struct {
 	NewText    string `json:"new_text"`
 	ReplaceAll bool   `json:"replace_all,omitempty"`
 }
+
+// insist ends the error of [RefuseArtifacts] for a tool with the argument verbatim.
+const insist = ". If the file should really hold that, set verbatim"
 
 // EditFile returns the tool that replaces pieces of a file, all of them or none.
 func EditFile() Tool {
@@ -53,20 +56,11 @@ func (args editFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 			if err := ctx.Err(); err != nil {
 				return Result{}, err
 			}
-			if err := e.checkEncoding(doc); err != nil {
-				return Result{}, args.failure(i, err)
-			}
-			if !strings.Contains(text, e.OldText) { // The model may know a value, having written it.
-				e.OldText = env.Secrets.Redact(e.OldText)
-			}
-			edited, outcome, err := e.apply(env, text, doc.masked.Hides())
+			edited, outcome, err := doc.editable(env).Apply(text, textedit.Edit(e))
 			if err != nil {
-				if text != doc.masked.Text {
-					err = e.explainOnDisk(env, doc, err)
-				}
 				return Result{}, args.failure(i, err)
 			}
-			if err := refuseArtifacts(p.name, e.OldText, e.NewText); err != nil && !args.Verbatim {
+			if err := textedit.RefuseArtifacts(p.name, e.OldText, e.NewText); err != nil && !args.Verbatim {
 				return Result{}, args.failure(i, fmt.Errorf("new_text %w%s", err, insist))
 			}
 			text, report = edited, append(report, args.label(i)+outcome)
@@ -77,32 +71,6 @@ func (args editFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 		known, _ := env.Seen.knows(doc.stamp)
 		return doc.save(ctx, env, text, strings.Join(report, "\n"), known)
 	})
-}
-
-// explainOnDisk restates the failure of an edit for the file as it stays, since the earlier edits have moved its lines.
-func (e edit) explainOnDisk(env *Env, doc *document, failure error) error {
-	_, _, err := e.apply(env, doc.masked.Text, doc.masked.Hides())
-	_, ambiguousOnDisk := errors.AsType[ambiguousError](err)
-	switch several, ambiguous := errors.AsType[ambiguousError](failure); {
-	case errors.Is(failure, errTooLarge):
-		return failure
-	case ambiguous && !ambiguousOnDisk:
-		return fmt.Errorf("old_text matches %d times once the earlier edits are made. Add neighbouring lines to make it unique, or set replace_all", several.count)
-	case err == nil, ambiguousOnDisk && !ambiguous:
-		return errors.New("old_text is in the file, but an earlier edit of this call changes it. Join the two edits, or match what the earlier one leaves")
-	}
-	return err
-}
-
-func (e edit) checkEncoding(doc *document) error {
-	addsNonASCII := strings.ContainsFunc(e.NewText, func(r rune) bool {
-		return r >= utf8.RuneSelf && r != utf8.RuneError && !strings.ContainsRune(e.OldText, r)
-	})
-	if addsNonASCII && isLegacy(doc.text) {
-		return fmt.Errorf("%s is not UTF-8, so the new characters outside ASCII would be garbled in it. "+
-			"Use ASCII or escapes, or find its encoding and change it with a shell command such as iconv", doc.name)
-	}
-	return nil
 }
 
 func (args editFileArgs) label(i int) string {

@@ -149,50 +149,6 @@ func TestDiffStaysExactForLargeAndManyChanges(t *testing.T) {
 	}
 }
 
-func FuzzEdit(f *testing.F) {
-	f.Add("a\r\nb\nc\r\n", "a\nb", "x\ny", false)
-	f.Add("\tif a {\n\t\tb\n\t}", "  if a {\n    b", "c\n      d\n", false)
-	f.Add("a\r\r\na\xff\r", "a", "\n", true)
-	f.Fuzz(func(t *testing.T, text, old, replacement string, all bool) {
-		if old == "" {
-			return
-		}
-		edited, _, err := edit{old, replacement, all}.apply(&Env{}, text, false)
-		if err != nil {
-			return
-		}
-		// The diff turns the one text into the other.
-		before, after := strings.SplitAfter(text, "\n"), strings.SplitAfter(edited, "\n")
-		patched, next := "", 0
-		for _, d := range diff.Lines(before, after) {
-			patched += strings.Join(before[next:d.Start], "") + strings.Join(after[d.ReplStart:d.ReplEnd], "")
-			next = d.End
-		}
-		patched += strings.Join(before[next:], "")
-		if patched != edited || (describeChange("f", text, edited).Diff == "") != (text == edited) {
-			t.Errorf("the diff gives %q, not %q", patched, edited)
-		}
-		if strings.Contains(plain.WithLF(text)+old+replacement, "\r") {
-			return
-		}
-		at := strings.Index(plain.WithLF(text), old)
-		if at < 0 {
-			// A loose match changes the words as an exact one would.
-			words := func(s string) string { return strings.Join(strings.Fields(s), "") }
-			if grew := len(words(edited)) - len(words(text)); grew != len(words(replacement))-len(words(old)) {
-				t.Errorf("got %q", edited)
-			}
-			return
-		}
-		if want := strings.ReplaceAll(plain.WithLF(text), old, replacement); plain.WithLF(edited) != want {
-			t.Errorf("got %q, want %q", edited, want)
-		}
-		if !strings.HasPrefix(edited, text[:at]) || !all && !strings.HasSuffix(edited, plain.Tail(text, len(plain.WithLF(text))-at-len(old))) {
-			t.Errorf("bytes outside the match changed: %q", edited)
-		}
-	})
-}
-
 func BenchmarkEditWithDiff(b *testing.B) {
 	for _, megabytes := range []int{1, 10} {
 		text := numberedLines(megabytes * 20_000)

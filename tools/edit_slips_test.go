@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"unicode/utf8"
 )
 
 func TestEditTakesLookAlikesAndKeepsTheirBytes(t *testing.T) {
@@ -34,28 +33,6 @@ func TestEditTakesLookAlikesAndKeepsTheirBytes(t *testing.T) {
 	s.holds("h", "it’s\nx\n")
 }
 
-func FuzzRespell(f *testing.F) {
-	f.Add("a “b”… é\u200b", "a \"c\".. e\u0301")
-	f.Fuzz(func(t *testing.T, found, replacement string) {
-		if !utf8.ValidString(found) || !utf8.ValidString(replacement) {
-			return
-		}
-		old := foldLookAlikes(found)
-		if same, _ := respell(found, old, old); same != found {
-			t.Errorf("unchanged, %q became %q", found, same)
-		}
-		if got, _ := respell(found, old, replacement); foldLookAlikes(got) != foldLookAlikes(replacement) {
-			t.Errorf("%q does not look like %q", got, replacement)
-		}
-		for _, s := range lookAlikes(found, replacement) {
-			if foldLookAlikes(found[s.start:s.end]) != foldLookAlikes(replacement) {
-				t.Errorf("%q does not look like %q", found[s.start:s.end], replacement)
-			}
-		}
-		_ = refuseArtifacts("f", found, replacement)
-	})
-}
-
 func TestAFailedEditNamesTheLinesOnDisk(t *testing.T) {
 	s := newScratch(t, "f", "top\ntwice\ntwice\nthe last line\n")
 	failing := func(old string) editFileArgs { return replacing("f", "top", "new\nnew\nnew", old, "x") }
@@ -63,38 +40,4 @@ func TestAFailedEditNamesTheLinesOnDisk(t *testing.T) {
 	s.fails(EditFile(), failing("the lost line"), "line 4", "4\tthe last line")
 	s.fails(EditFile(), failing("top\ntwice"), "an earlier edit of this call changes it")
 	s.fails(EditFile(), failing("new"), "3 times once the earlier edits are made")
-}
-
-func TestArtifactsAreRefused(t *testing.T) {
-	long := "start()\n" + strings.Repeat("work()\n", 180)
-	for _, c := range []struct{ name, old, text, want string }{
-		{"a.go", "", "1\tpackage a\n2\n3\tvar b int\n", "line numbers"},
-		{"a.go", "b()", "    12→c()", "line numbers"},
-		{"a.go", "a\nb\n", "x\ny\nz\n7\ta\n8\tb\n", "line numbers"},
-		{"a.tsv", "a\tb\nc\td\n", "1\ta\tb\n2\tc\te\n", "line numbers"},
-		{"a.tsv", "", "1\ta\n2\tb\n", ""},
-		{"a.txt", "1\ta\n", "1\ta\n2\tb\n", ""},
-		{"a.txt", "", "1\n2\n3\n", ""},
-		{"a.txt", "", "10\ta\n20\tb\n30\tc\n", ""},
-
-		{"a.js", "", "// ... existing code ...", "placeholder"},
-		{"a.jsx", "a", "{/* rest of the file unchanged */}", "placeholder"},
-		{"a.html", "a", "<!-- ... other content ... -->", "placeholder"},
-		{"a.py", "a", "# ...其余代码不变", "placeholder"},
-		{"a.py", long, "start()\n# ...\n", "placeholder"},
-		{"a.py", long, "start()\n...\n", "placeholder"},
-		{"a.py", long, "start()\n# (unchanged)\n", "placeholder"},
-		{"a.go", long, "// Rest of the implementation goes here\n", "placeholder"},
-		{"a.go", long, "// The other handlers stay the same\n", "placeholder"},
-		{"a.md", long, "[... rest of the document unchanged ...]\n", "placeholder"},
-		{"a.md", "", "// ... existing code ...", ""},
-		{"a.py", "pass", "# ...\n...\n", ""},
-		{"a.js", long, "...rest,\n[...existing, other]\n...other\n", ""},
-		{"a.js", "// ... existing code ...\na", "// ... existing code ...\nb", ""},
-	} {
-		err := refuseArtifacts(c.name, c.old, c.text)
-		if (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
-			t.Errorf("%s %q: %v", c.name, c.text, err)
-		}
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/grep"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -47,7 +48,7 @@ func Grep() Tool {
 		if err != nil {
 			return Call{}, err
 		}
-		readings, err := args.readings()
+		readings, err := grep.Readings(args.Pattern, args.IgnoreCase, args.Multiline)
 		if err != nil {
 			return Call{}, err
 		}
@@ -63,24 +64,24 @@ func Grep() Tool {
 }
 
 // run searches with each reading of the pattern until one matches.
-func (args grepArgs) run(ctx context.Context, env *Env, s search, readings []reading) (Result, error) {
+func (args grepArgs) run(ctx context.Context, env *Env, s search, readings []grep.Reading) (Result, error) {
 	var found *findings
 	var others []string
 	for _, r := range readings {
 		var err error
-		s.scan = args.scanner(r.pattern)
+		s.scan = args.scanner(r.Pattern)
 		if found, err = s.run(ctx, env); err != nil {
 			return Result{}, err
 		}
 		if len(found.files) > 0 {
 			result := args.report(env, found)
-			if r.source != args.Pattern {
-				result.Text = fmt.Sprintf("[The pattern fails as written, so it was read as %s]\n%s", r.source, result.Text)
+			if r.Source != args.Pattern {
+				result.Text = fmt.Sprintf("[The pattern fails as written, so it was read as %s]\n%s", r.Source, result.Text)
 			}
 			return result, nil
 		}
-		if r.source != args.Pattern {
-			others = append(others, r.source)
+		if r.Source != args.Pattern {
+			others = append(others, r.Source)
 		}
 	}
 	text := "No matches in " + plain.Count(int(found.admitted.Load()), "file") + "."
@@ -94,12 +95,12 @@ func (args grepArgs) run(ctx context.Context, env *Env, s search, readings []rea
 }
 
 // otherCase tells what ignore_case would find, after a search that was small enough to repeat.
-func (args grepArgs) otherCase(ctx context.Context, env *Env, s search, r reading, first *findings) string {
+func (args grepArgs) otherCase(ctx context.Context, env *Env, s search, r grep.Reading, first *findings) string {
 	const mostFiles = 2000
-	if args.IgnoreCase || strings.ToLower(r.source) == strings.ToUpper(r.source) {
+	if args.IgnoreCase || strings.ToLower(r.Source) == strings.ToUpper(r.Source) {
 		return ""
 	}
-	pattern, err := compileLinePattern(r.source, true, args.Multiline)
+	pattern, err := grep.Compile(r.Source, true, args.Multiline)
 	if err != nil || first.admitted.Load() > mostFiles {
 		return "[Case mattered: ignore_case was not set.]\n"
 	}
@@ -110,20 +111,19 @@ func (args grepArgs) otherCase(ctx context.Context, env *Env, s search, r readin
 	return ""
 }
 
-func (args grepArgs) scanner(pattern *linePattern) func(context.Context, *Env, string, int) (fileMatches, error) {
+func (args grepArgs) scanner(pattern *grep.Pattern) func(context.Context, *Env, string, int) (grep.Matches, error) {
 	before, after := args.contextLines()
-	return func(ctx context.Context, env *Env, path string, found int) (fileMatches, error) {
-		scan := fileScan{env: env, pattern: pattern, before: before, after: after}
+	return func(ctx context.Context, env *Env, path string, found int) (grep.Matches, error) {
+		query := grep.Query{Pattern: pattern, Before: before, After: after, KeepBytes: pageBytes, Secrets: env.Secrets}
 		switch args.Output {
 		case outputFiles:
-			scan.most = 1
+			query.Most = 1
 		case outputCount:
-			scan.most = math.MaxInt
+			query.Most = math.MaxInt
 		default: // Each other file gets a line before this one gets more.
-			scan.most, scan.keep = maxCounted+1, maxMatches-found
+			query.Most, query.Keep = maxCounted+1, maxMatches-found
 		}
-		err := scan.file(ctx, path)
-		return scan.fileMatches, err
+		return query.File(ctx, path)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 func (f *findings) total() (lines int) {
 	for _, file := range f.files {
-		lines += file.count
+		lines += file.Count
 	}
 	return lines
 }
@@ -20,7 +20,7 @@ func reportCounts(found *findings) Result {
 	if found.oneFile {
 		return found.result(total+".\n", total)
 	}
-	result := found.list(func(file fileMatches) string { return fmt.Sprintf("%s:%d", file.name, file.count) })
+	result := found.list(func(file fileMatches) string { return fmt.Sprintf("%s:%d", file.name, file.Count) })
 	if len(found.files) > 1 && found.last.Load() == nil {
 		result.Text += fmt.Sprintf("[%s in %s.]\n", total, result.Display.Summary)
 	}
@@ -39,15 +39,15 @@ func reportLines(found *findings) Result {
 	shown := 0
 	for i, file := range found.files {
 		switch {
-		case shares[i] < file.count && found.oneFile:
+		case shares[i] < file.Count && found.oneFile:
 			fmt.Fprintf(&text, "[The first %d of %s matching lines:]\n", shares[i], file.counted())
-		case shares[i] < file.count:
+		case shares[i] < file.Count:
 			fmt.Fprintf(&text, "%s (%d of %s)\n", file.name, shares[i], file.counted())
 		case !found.oneFile:
 			text.WriteString(file.name + "\n")
 		}
-		for _, match := range file.kept[:shares[i]] {
-			text.WriteString(match.text)
+		for _, match := range file.Kept[:shares[i]] {
+			text.WriteString(match.Text)
 		}
 		shown += shares[i]
 	}
@@ -72,10 +72,10 @@ func shareRoom(files []fileMatches) []int {
 	shares := make([]int, len(files))
 	for turn := range maxMatches {
 		for i, file := range files {
-			if turn >= len(file.kept) {
+			if turn >= len(file.Kept) {
 				continue
 			}
-			text := file.kept[turn].text
+			text := file.Kept[turn].Text
 			matches, lines, size = matches-1, lines-plain.CountLines(text), size-len(text)
 			if first := turn == 0 && i == 0; !first && min(matches, lines, size) < 0 {
 				return shares
@@ -87,8 +87,8 @@ func shareRoom(files []fileMatches) []int {
 }
 
 func (f fileMatches) counted() string {
-	if f.count > maxCounted {
+	if f.Count > maxCounted {
 		return "over " + strconv.Itoa(maxCounted)
 	}
-	return strconv.Itoa(f.count)
+	return strconv.Itoa(f.Count)
 }

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/notebook"
@@ -10,18 +9,6 @@ import (
 )
 
 const notebookNote = "[A notebook, shown as text that edits apply to. Lines with > are outputs, and no part of it. A line " + notebook.NewHeader + " (or markdown) starts a new cell.]\n"
-
-// asCells returns the cells of a notebook as text. If source is no notebook after all, it returns its content and nil.
-func asCells(source io.Reader) (io.Reader, *notebook.Notebook, error) {
-	var json strings.Builder
-	if _, err := io.Copy(&json, io.LimitReader(source, maxChangeBytes)); err != nil {
-		return nil, nil, err
-	}
-	if cells := notebook.Parse(json.String()); cells != nil {
-		return strings.NewReader(cells.Text()), cells, nil
-	}
-	return io.MultiReader(strings.NewReader(json.String()), source), nil, nil
-}
 
 // quoteOutput keeps the start and the end of what a cell printed.
 func quoteOutput(env *Env, output string) string {
@@ -37,11 +24,12 @@ func quoteOutput(env *Env, output string) string {
 // openCells has the changes to a notebook apply to the text of its cells, as read_file shows it.
 func (d *document) openCells() {
 	switch {
-	case !notebook.Named(d.resolved) || d.stored.mark != "":
+	case !notebook.Named(d.resolved) || d.stored.Mark != "":
 	case d.text == "":
 		d.cells = notebook.Parse(notebook.Empty)
 	default:
-		if d.cells = notebook.Parse(d.text); d.cells != nil {
+		d.cells = notebook.Parse(d.text)
+		if d.cells != nil {
 			d.text = d.cells.Text()
 		}
 	}
@@ -50,7 +38,7 @@ func (d *document) openCells() {
 // encode returns the bytes of the file for a new text. That of a notebook is its cells, or its whole JSON.
 func (d *document) encode(text string) ([]byte, error) {
 	if d.cells == nil {
-		return d.stored.encode(text), nil
+		return d.stored.Encode(text), nil
 	}
 	json, err := d.cells.With(text)
 	return []byte(json), err

@@ -14,11 +14,13 @@ import (
 	"github.com/zettcode/zettcode/internal/patch"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/textedit"
+	"github.com/zettcode/zettcode/internal/textfile"
 	"github.com/zettcode/zettcode/messages"
 )
 
 // maxPatchBytes bounds the files of one patch, which are all in memory at once.
-const maxPatchBytes = 4 * maxChangeBytes
+const maxPatchBytes = 4 * textfile.MaxBytes
 
 // patchPlan works out all that a patch does before anything is written.
 type patchPlan struct {
@@ -113,21 +115,11 @@ func (p *patchPlan) addAll(ctx context.Context, files []filePatch) error {
 	}
 	switch {
 	case len(failures) > 0:
-		return fmt.Errorf("nothing was written, so send the whole patch again.\n%w", firstFew(failures))
+		return fmt.Errorf("nothing was written, so send the whole patch again.\n%w", textedit.FirstFew(failures))
 	case len(p.steps) == 0:
 		return errors.New("nothing was written: the patch leaves the files as they are. Mark the lines to change with - and +")
 	}
 	return nil
-}
-
-// mostFailures bounds the errors of the files of a patch, and of the hunks of a file. Each may quote 30 lines.
-const mostFailures = 3
-
-func firstFew(failures []error) error {
-	if len(failures) > mostFailures {
-		failures = append(failures[:mostFailures], errors.New("more of the patch fails too"))
-	}
-	return errors.Join(failures...)
 }
 
 // ownPath resolves all but the last element of a path, which may be a symlink.
@@ -194,8 +186,8 @@ func (p *patchPlan) add(change filePatch) error {
 	if err := file.replaceable(); err != nil {
 		return err
 	}
-	if err := refuseArtifacts(change.to.name, file.masked.Text, text); err != nil {
-		return fmt.Errorf("%s: the new text %w%s", change.to.name, err, insistForPatch)
+	if err := textedit.RefuseArtifacts(change.to.name, file.masked.Text, text); err != nil {
+		return fmt.Errorf("%s: the new text %w%s", change.to.name, err, textedit.InsistForPatch)
 	}
 	verb := "Replaced"
 	if file.missing != nil {
@@ -280,7 +272,7 @@ func (p *patchPlan) update(ctx context.Context, change filePatch) error {
 	case file.notText != nil && len(change.Hunks) > 0:
 		return file.notText
 	}
-	text, outcome, err := applyHunks(ctx, p.env, &file.document, change.Hunks)
+	text, outcome, err := file.editable(p.env).ApplyHunks(ctx, change.Hunks)
 	if err != nil {
 		return err
 	}

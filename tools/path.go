@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/textfile"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -90,16 +90,13 @@ func (p toolPath) open() (openFile, error) {
 	case !info.Mode().IsRegular():
 		return openFile{}, p.notRegularError()
 	}
-	file, err := os.OpenFile(resolved, readFlags, 0)
+	file, err := os.OpenFile(resolved, textfile.ReadFlags, 0)
 	return openFile{file, resolved, info.Size()}, p.explain(err)
 }
 
 func (p toolPath) notRegularError() error {
 	return fmt.Errorf("%s is a pipe, socket or device, not a regular file", p.name)
 }
-
-// readFlags keep an open from waiting on a pipe that has just taken a file's place.
-const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
 
 var (
 	errDirectory = errors.New("is a directory")

@@ -9,6 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/zettcode/zettcode/internal/textedit"
+	"github.com/zettcode/zettcode/internal/textfile"
 )
 
 // findLookalike returns the path with each missing name replaced by the only one that looks the same.
@@ -27,9 +30,9 @@ func findLookalike(path string) string {
 		return path
 	}
 	var alike []string
-	wanted := foldLookAlikes(name)
+	wanted := textedit.FoldLookAlikes(name)
 	for _, other := range someNames(dir) {
-		if foldLookAlikes(other) == wanted {
+		if textedit.FoldLookAlikes(other) == wanted {
 			alike = append(alike, other)
 		}
 	}
@@ -46,7 +49,7 @@ func mayHaveLookalike(name string) bool {
 // someNames lists a directory, or the start of a huge one.
 func someNames(path string) []string {
 	const most = 50_000
-	dir, err := os.OpenFile(path, readFlags, 0)
+	dir, err := os.OpenFile(path, textfile.ReadFlags, 0)
 	if err != nil {
 		return nil
 	}

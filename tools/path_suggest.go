@@ -95,7 +95,8 @@ func (e *Env) respelled(path string) string {
 	if _, err := os.Lstat(path); err == nil || dir == path {
 		return path
 	}
-	if dir = e.respelled(dir); dir == "" {
+	dir = e.respelled(dir)
+	if dir == "" {
 		return ""
 	}
 	nearest, least := "", len(stem(name))/3+2

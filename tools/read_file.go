@@ -14,6 +14,7 @@ import (
 	"github.com/zettcode/zettcode/internal/notebook"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/internal/textfile"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -61,7 +62,7 @@ func (args readFileArgs) read(env *Env, name string, file openFile) (Result, err
 		return Result{}, err
 	}
 	// A file that can be overwritten is read to its end, to know its content again and to count its lines.
-	source, sum, whole := io.Reader(file), sha256.New(), file.size <= maxChangeBytes
+	source, sum, whole := io.Reader(file), sha256.New(), file.size <= textfile.MaxBytes
 	if whole {
 		source = io.TeeReader(file, sum)
 	}
@@ -69,28 +70,28 @@ func (args readFileArgs) read(env *Env, name string, file openFile) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	lines, err := newLineReader(name, io.TeeReader(source, &secrets.KeyFinder{Set: env.Secrets}), file.size)
+	lines, err := textfile.NewLineReader(name, io.TeeReader(source, &secrets.KeyFinder{Set: env.Secrets}), file.size)
 	if err != nil {
 		return Result{}, err
 	}
-	lines.skip(first - 1)
+	lines.Skip(first - 1)
 	shown := readPage(env, lines, min(cmp.Or(args.LineCount, pageLines), pageLines), cells)
 	if whole {
-		lines.skipAll()
+		lines.SkipAll()
 	}
-	ended := !lines.more()
+	ended := !lines.More()
 	switch {
-	case lines.err != nil:
-		return Result{}, lines.err
+	case lines.Err != nil:
+		return Result{}, lines.Err
 	case shown.count == 0 && first > 1:
-		return Result{}, fmt.Errorf("start_line %d is past the end: %s has %s", first, name, plain.Count(lines.count, "line"))
+		return Result{}, fmt.Errorf("start_line %d is past the end: %s has %s", first, name, plain.Count(lines.Count, "line"))
 	}
 	result := Result{
-		Text:    shown.text.String() + shown.footer(first, lines.count, ended),
+		Text:    shown.text.String() + shown.footer(first, lines.Count, ended),
 		Display: messages.Display{Summary: plain.Count(shown.count, "line")},
 	}
 	if whole {
-		if stamp := stampOf(file.resolved, [sha256.Size]byte(sum.Sum(nil))); env.Seen.show(stamp, shown.uncut) > lines.count {
+		if stamp := stampOf(file.resolved, [sha256.Size]byte(sum.Sum(nil))); env.Seen.show(stamp, shown.uncut) > lines.Count {
 			result.Seen = env.Seen.record(stamp)
 		}
 	}
@@ -106,20 +107,20 @@ func (args readFileArgs) firstLine(name string, file openFile) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	lines, err := newLineReader(name, source, file.size)
+	lines, err := textfile.NewLineReader(name, source, file.size)
 	if err != nil {
 		return 0, err
 	}
-	lines.skipAll()
-	return max(lines.count+1+args.StartLine, 1), lines.err
+	lines.SkipAll()
+	return max(lines.Count+1+args.StartLine, 1), lines.Err
 }
 
 // text returns the file's content as the model sees it, and the notebook if it is one.
 func (f openFile) text(content io.Reader) (io.Reader, *notebook.Notebook, error) {
-	if !notebook.Named(f.resolved) || f.size > maxChangeBytes {
+	if !notebook.Named(f.resolved) || f.size > textfile.MaxBytes {
 		return content, nil, nil
 	}
-	return asCells(content)
+	return notebook.Read(content, textfile.MaxBytes)
 }
 
 // page is the part of a file that one call shows.
@@ -136,7 +137,7 @@ type page struct {
 }
 
 // readPage shows the outputs of cells, which may be nil, below their source.
-func readPage(env *Env, lines *lineReader, count int, cells *notebook.Notebook) *page {
+func readPage(env *Env, lines *textfile.LineReader, count int, cells *notebook.Notebook) *page {
 	lineBytes := 4000
 	if count == 1 {
 		lineBytes = pageBytes - 100
@@ -146,18 +147,18 @@ func readPage(env *Env, lines *lineReader, count int, cells *notebook.Notebook) 
 	if cells != nil {
 		outputs = cells.Outputs()
 	}
-	for p.count < count && lines.more() {
-		line, length := lines.next(lineBytes + secretBytes)
+	for p.count < count && lines.More() {
+		line, length := lines.Next(lineBytes + secrets.CutMargin)
 		if p.garbled == "" && len(line) == length && !utf8.ValidString(line) {
 			p.garbled = line
 		}
 		line = env.Secrets.Clean(line)
-		cut := length > lineBytes+secretBytes || len(line) > lineBytes
+		cut := length > lineBytes+secrets.CutMargin || len(line) > lineBytes
 		if cut {
 			line = fmt.Sprintf("%s… [line cut: %d bytes in all]", plain.Head(line, lineBytes), length)
 		}
-		line = fmt.Sprintf("%d\t%s\n", lines.count, line)
-		if output := outputs[lines.count]; output != "" && len(line) < pageBytes/2 {
+		line = fmt.Sprintf("%d\t%s\n", lines.Count, line)
+		if output := outputs[lines.Count]; output != "" && len(line) < pageBytes/2 {
 			line += quoteOutput(env, output)
 		}
 		room -= strings.Count(line, "\n")
@@ -169,10 +170,10 @@ func readPage(env *Env, lines *lineReader, count int, cells *notebook.Notebook) 
 		switch last := len(p.uncut) - 1; {
 		case cut:
 			p.cut = count > 1
-		case last >= 0 && p.uncut[last].end == lines.count:
+		case last >= 0 && p.uncut[last].end == lines.Count:
 			p.uncut[last].end++
 		default:
-			p.uncut = append(p.uncut, span{lines.count, lines.count + 1})
+			p.uncut = append(p.uncut, span{lines.Count, lines.Count + 1})
 		}
 	}
 	return p

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/zettcode/zettcode/internal/textfile"
 )
 
 func TestReadShowsTheSameLinesHoweverTheyAreStored(t *testing.T) {
@@ -72,7 +74,7 @@ func TestHugeFileIsReadInLittleMemory(t *testing.T) {
 	s := newScratch(t, "log", numberedLines(200))
 	file, err := os.OpenFile(s.path("log"), os.O_WRONLY, 0)
 	s.must(err)
-	_, err = file.WriteAt([]byte("\nlast\n"), 2*maxChangeBytes) // after a hole, which is one line
+	_, err = file.WriteAt([]byte("\nlast\n"), 2*textfile.MaxBytes) // after a hole, which is one line
 	s.must(err, file.Close())
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/zettcode/zettcode/internal/grep"
 	"github.com/zettcode/zettcode/internal/notebook"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
@@ -28,23 +29,13 @@ type search struct {
 	root   toolPath
 	filter fileFilter
 	// scan looks into a regular file, given how many files are known to match. Without it, each file that the filter admits matches.
-	scan func(ctx context.Context, env *Env, path string, found int) (fileMatches, error)
+	scan func(ctx context.Context, env *Env, path string, found int) (grep.Matches, error)
 }
 
 // fileMatches is what a search found in one file.
 type fileMatches struct {
 	toolPath
-	count int
-	// kept are the first matches.
-	kept []match
-}
-
-// match is a matching line. Its text has the context that no earlier one shows.
-type match struct {
-	line int
-	text string
-	// defines means that the line starts a definition of what was searched for.
-	defines bool
+	grep.Matches
 }
 
 // findings are the matching files that come first by name, however the goroutines are scheduled.
@@ -122,19 +113,19 @@ func (s *search) tree(ctx context.Context, env *Env, root string) (*findings, er
 
 func (s *search) inspect(ctx context.Context, env *Env, entry walk.Entry, found *findings) (err error) {
 	found.admitted.Add(1)
-	file := fileMatches{count: 1}
+	file := fileMatches{Matches: grep.Matches{Count: 1}}
 	if s.scan != nil {
-		file, err = s.scan(ctx, env, entry.Path, int(found.count.Load()))
+		file.Matches, err = s.scan(ctx, env, entry.Path, int(found.count.Load()))
 	}
 	switch {
-	case errors.Is(err, errBinary) && file.count == 0:
+	case errors.Is(err, grep.ErrBinary) && file.Count == 0:
 		found.skipped.add(skippedBinary, s.name(entry))
 	case err != nil:
 		found.skipped.add(skippedRest, s.name(entry))
 	case notebook.Named(entry.Path):
 		found.skipped.add(skippedOutputs, s.name(entry))
 	}
-	if file.count > 0 {
+	if file.Count > 0 {
 		file.path, file.name = entry.Path, s.name(entry)
 		found.add(file)
 	}

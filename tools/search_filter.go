@@ -59,7 +59,7 @@ func (f *fileFilter) add(field, glob string, excludes bool) error {
 	if excludes {
 		patterns = &f.exclude
 	}
-	for _, reading := range slices.Compact([]string{glob, rewrite(glob, `[`, `\[`, `]`, `\]`)}) {
+	for _, reading := range slices.Compact([]string{glob, escapeBrackets(glob)}) {
 		pattern, err := walk.Compile(reading)
 		if err != nil {
 			return fmt.Errorf("%s is not a valid glob: close each [ and {, or put a backslash before it", field)
@@ -67,6 +67,11 @@ func (f *fileFilter) add(field, glob string, excludes bool) error {
 		*patterns = append(*patterns, pattern)
 	}
 	return nil
+}
+
+// escapeBrackets leaves alone what is escaped already.
+func escapeBrackets(glob string) string {
+	return strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, `\]`, `\]`, `[`, `\[`, `]`, `\]`).Replace(glob)
 }
 
 // matches takes a [walk.Entry.Rel]. A directory matches if something in it may.

@@ -1,13 +1,14 @@
 package tools
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"runtime"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
+	"github.com/zettcode/zettcode/internal/grep"
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
@@ -71,7 +72,7 @@ func TestGrep(t *testing.T) {
 }
 
 func TestGrepAcrossLinesTakesFilesUpToItsLimit(t *testing.T) {
-	s := newScratch(t, "f", strings.Repeat("x\n", scanBytes)+"a\nb a\nb\n", "huge", strings.Repeat("x\n", maxMultilineBytes+1))
+	s := newScratch(t, "f", strings.Repeat("x\n", 64<<10)+"a\nb a\nb\n", "huge", strings.Repeat("x\n", 8<<20+1))
 	s.succeeds(Grep(), grepArgs{Pattern: `a\nb`}, "f\n65537:a\n65538:b a\n65539:b\n[Not searched to the end", ": huge]")
 	s.fails(Grep(), grepArgs{Pattern: `a\nb`, Path: "huge"}, "huge is over 8 MB")
 }
@@ -103,14 +104,6 @@ func TestGrepReadsOtherDialects(t *testing.T) {
 	s.gives(Grep(), grepArgs{Pattern: `cow\|hen`}, "No matches in 1 file. The pattern was also read as cow|hen\n")
 }
 
-func TestPlainRegularExpressionsCostOneSearch(t *testing.T) {
-	for _, pattern := range []string{"some text", "a.b", `func \w+\(\w+\) \{\d`, "(todo|fixme).*race", "[A-Z]{30}", "^a|b$", "(?i)x", "你好"} {
-		if readings, err := (grepArgs{Pattern: pattern}).readings(); len(readings) != 1 {
-			t.Errorf("%s: %v, %v", pattern, readings, err)
-		}
-	}
-}
-
 func TestSearchesSayWhatTheySkipped(t *testing.T) {
 	elsewhere := newScratch(t, "lib/x.go", "needle")
 	s := newScratch(t, ".gitignore", "out/\n*.log", "out/a.go", "needle", "b.log", "needle", "bin", "needle\x00", "src/c.go", "hay")
@@ -123,7 +116,7 @@ func TestSearchesSayWhatTheySkipped(t *testing.T) {
 	s.succeeds(Grep(), grepArgs{Pattern: "hay", Glob: "go"}, "no file below ./ fits glob")
 	s.succeeds(Glob(), globArgs{Pattern: "*.log"}, "No matches", link, "as path: b.log, out/]")
 	s.succeeds(Glob(), globArgs{Pattern: "src"}, "add /** for their files: src/]")
-	s.put("late", "hay\n"+strings.Repeat("\n", scanBytes)+"\x00hay")
+	s.put("late", "hay\n"+strings.Repeat("\n", 64<<10)+"\x00hay")
 	s.succeeds(Grep(), grepArgs{Pattern: "hay"}, "late\n1:hay\n", "partly binary): late]")
 
 	s.env.Hidden = func(path string) bool { return path == s.path("b.log") || path == elsewhere.path("lib") }
@@ -135,7 +128,7 @@ func TestSearchesSayWhatTheySkipped(t *testing.T) {
 func TestGrepShowsALoneDefinition(t *testing.T) {
 	s := newScratch(t, "a.go", "func (t *T) Walk(\n\tn int,\n) {\n\tt.Walk(n)\n\n\treturn\n}\n\nfunc Walker() {\n\tx()\n}\n",
 		"b.py", "class B:\n    def fly(self):\n        pass\n\n    def twice(): pass\ndef twice():\n    pass\ndef long():\n"+strings.Repeat("  x\n", 99),
-		"c.ts", "export function used() {\n  x\n}\n"+strings.Repeat("used()\n", fewMatches))
+		"c.ts", "export function used() {\n  x\n}\n"+strings.Repeat("used()\n", grep.FewMatches))
 	for args, want := range map[grepArgs]string{
 		{Pattern: `Walk\(`}:           "a.go\n1:func (t *T) Walk(\n2-\tn int,\n3-) {\n4:\tt.Walk(n)\n5-\n6-\treturn\n7-}\n",
 		{Pattern: "def fly"}:          "b.py\n2:    def fly(self):\n3-        pass\n",
@@ -207,68 +200,18 @@ func TestSearchStopsAtItsCap(t *testing.T) {
 	}
 }
 
-// FuzzGrep compares the search, in tiny pieces and with its shortcuts, to matching each line.
-func FuzzGrep(f *testing.F) {
-	f.Add("a\nb\nfoo\nc\nd\ne\nf\nfoo\nfoo\r\ng", "foo", false, uint8(5))
-	f.Add("\u212Aey\nKEY\nſet\nПривет\nⅧ", "key|set|приВ|ⅷ", true, uint8(0))
-	f.Add("ab\n\xff\n\n]", `(a|\x{FFFD})+b?|^$|[]\w[:digit:]]`, false, uint8(2))
-	f.Add("a 1 b\nb 1 a\na\v文b", `a\s\w.*(b|c)`, true, uint8(0))
-	f.Add("ABC\nAB C\nxÄBC\nx1\n", `\b\p{Lu}{3}$|^[w-z]\d`, false, uint8(0))
-	f.Add("abbabababbbbc\nbbbbbbbbbbbbc", `[ax].{11}[cd]`, true, uint8(0))
-	f.Fuzz(func(t *testing.T, text, source string, ignoreCase bool, context uint8) {
-		pattern, err := compileLinePattern(source, ignoreCase, false)
-		_, _ = grepArgs{Pattern: source}.readings()
-		_, _ = grepFilter(source, toolPath{})
-		if err != nil || len(text) > maxMatches || strings.Contains(text, "\x00") || encodingOf([]byte(text)).mark != "" {
-			return
-		}
-		scan := fileScan{env: &Env{}, pattern: pattern, before: int(context % 4), after: int(context / 4 % 4), keep: maxMatches, most: maxCounted}
-		if err := scan.stream(t.Context(), strings.NewReader(text), make([]byte, 0, 4)); err != nil {
-			t.Fatal(err)
-		}
-		if pattern.spansLines {
-			return
-		}
-		var got []string
-		for _, match := range scan.kept {
-			got = append(got, match.text)
-		}
-		if got, want := strings.Join(got, ""), matchEachLine(&scan, text); got != want {
-			t.Errorf("got:\n%s\nwant:\n%s", got, want)
-		}
-	})
-}
-
-func matchEachLine(scan *fileScan, text string) string {
-	var lines [][]byte
-	signs := map[int]rune{}
-	for line := range bytes.Lines([]byte(text)) {
-		line = bytes.TrimSuffix(line, []byte("\n"))
-		if !scan.pattern.seesCR {
-			line = bytes.TrimSuffix(line, []byte("\r"))
-		}
-		lines = append(lines, line)
-		if scan.pattern.expression.Match(line) {
-			for n := len(lines) - scan.before; n <= len(lines)+scan.after; n++ {
-				signs[n] = max(signs[n], '-')
-			}
-			signs[len(lines)] = ':'
-		}
-	}
-	var want []string
-	for i, line := range lines {
-		if signs[i+1] == 0 {
-			continue
-		}
-		if scan.before+scan.after > 0 && len(want) > 0 && signs[i] == 0 {
-			want = append(want, "--\n")
-		}
-		want = append(want, scan.format(signs[i+1], i+1, line, 0))
-	}
-	return strings.Join(want, "")
-}
-
 func TestTwoStarsBeforeAnExtensionCrossDirectories(t *testing.T) {
 	s := newScratch(t, "src/a.py", "x", "src/deep/b.py", "x", "c.py", "x")
 	s.gives(Glob(), globArgs{Pattern: "src/**.py"}, "src/a.py\nsrc/deep/b.py\n")
+}
+
+// A file is found by its own name, whatever else that name could mean as a list or a set.
+func FuzzGlobs(f *testing.F) {
+	f.Add("a,b [id].(c|d")
+	f.Fuzz(func(t *testing.T, name string) {
+		filter, err := grepFilter(name, toolPath{})
+		if err == nil && utf8.ValidString(name) && name != "" && !strings.ContainsAny(name, `/\{}!)*?`) && !filter.matches(name) {
+			t.Errorf("%q does not match itself", name)
+		}
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/internal/textfile"
 )
 
 // TestMain keeps the user's own ignore file out of the searches.
@@ -116,4 +117,4 @@ func replacing(path string, pairs ...string) editFileArgs {
 	return args
 }
 
-func inUTF16(mark, text string) string { return string(encodingOf([]byte(mark)).encode(text)) }
+func inUTF16(mark, text string) string { return string(textfile.EncodingOf([]byte(mark)).Encode(text)) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/textedit"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -40,7 +41,7 @@ func (args writeFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result
 		if known, unseen := env.Seen.knows(doc.stamp); !known && doc.text != "" {
 			return Result{}, unseenError(p.name, unseen)
 		}
-		if err := refuseArtifacts(p.name, doc.masked.Text, text); err != nil && !args.Verbatim {
+		if err := textedit.RefuseArtifacts(p.name, doc.masked.Text, text); err != nil && !args.Verbatim {
 			return Result{}, fmt.Errorf("nothing was written: content %w%s", err, insist)
 		}
 		verb := "Replaced"
@@ -63,7 +64,7 @@ func unseenError(name string, unseen int) error {
 
 // keepFormat gives new content what read_file does not show of the old: its CRLF line endings, and one byte order mark at most.
 func (d *document) keepFormat(content string) (text, note string) {
-	if d.stored.mark != "" {
+	if d.stored.Mark != "" {
 		content = strings.TrimPrefix(content, "\uFEFF")
 	}
 	mostlyCRLF := 2*strings.Count(d.text, "\r\n") > strings.Count(d.text, "\n")

@@ -4,6 +4,7 @@ package notebook
 import (
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -105,4 +106,16 @@ func split(text string) (cells []cell, err error) {
 		cells, sourceStart = append(cells, c), offset
 	}
 	return cells, nil
+}
+
+// Read returns the cells of a notebook as text. If source is no notebook after all, it returns its content and nil.
+func Read(source io.Reader, limit int64) (io.Reader, *Notebook, error) {
+	var json strings.Builder
+	if _, err := io.Copy(&json, io.LimitReader(source, limit)); err != nil {
+		return nil, nil, err
+	}
+	if cells := Parse(json.String()); cells != nil {
+		return strings.NewReader(cells.Text()), cells, nil
+	}
+	return io.MultiReader(strings.NewReader(json.String()), source), nil, nil
 }

@@ -1,19 +1,21 @@
 //go:build unix
 
-package tools
+package grep
 
 import (
 	"errors"
 	"io"
 	"io/fs"
 	"syscall"
+
+	"github.com/zettcode/zettcode/internal/textfile"
 )
 
 // descriptor is a file without the poller and the finalizer of [os.File], which cost as much as searching a small file.
 type descriptor int
 
 func openToScan(path string) (io.ReadCloser, error) {
-	fd, err := ignoreEINTR(func() (int, error) { return syscall.Open(path, readFlags|syscall.O_CLOEXEC, 0) })
+	fd, err := ignoreEINTR(func() (int, error) { return syscall.Open(path, textfile.ReadFlags|syscall.O_CLOEXEC, 0) })
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}

@@ -1,4 +1,4 @@
-package tools
+package textedit
 
 import (
 	"errors"
@@ -14,15 +14,15 @@ import (
 const quotedLineBytes = 500
 
 // notFound gives the model what it needs to repair an old_text without reading the file again.
-func notFound(env *Env, text, old, replacement string) error {
+func notFound(known *secrets.Set, text, old, replacement string) error {
 	if text == "" {
 		return errors.New("the file is empty: use write_file")
 	}
-	return quoteNearest(env, "old_text is not in the file."+likelyCause(text, old, replacement, "new_text"), text, old, 0)
+	return quoteNearest(known, "old_text is not in the file."+likelyCause(text, old, replacement, "new_text"), text, old, 0)
 }
 
 // quoteNearest adds to a message the part of text that is most like old, from a line on if any there is.
-func quoteNearest(env *Env, message, text, old string, from int) error {
+func quoteNearest(known *secrets.Set, message, text, old string, from int) error {
 	lines, wanted := splitLines(text), splitLines(old)
 	start, ok := nearest(lines[from:], wanted)
 	start += from
@@ -36,12 +36,12 @@ func quoteNearest(env *Env, message, text, old string, from int) error {
 	for differs < min(start+len(wanted), len(lines))-1 && collapseSpaces(lines[differs]) == collapseSpaces(wanted[differs-start]) {
 		differs++
 	}
-	if line := env.excerpt(lines[differs], 0, quotedLineBytes); strings.ContainsFunc(line, isEasyToMiss) {
+	if line := known.Excerpt(lines[differs], 0, quotedLineBytes); strings.ContainsFunc(line, isEasyToMiss) {
 		message += fmt.Sprintf(" Line %d has combining or invisible characters: %+q.", differs+1, line)
 	}
 	const before, around = 15, 2
 	return fmt.Errorf("%s The nearest text first differs at line %d. Copy from it exactly:\n%s",
-		message, differs+1, quoteLines(env, lines, max(start-around, differs-before), start+len(wanted)+around))
+		message, differs+1, quoteLines(known, lines, max(start-around, differs-before), start+len(wanted)+around))
 }
 
 func isEasyToMiss(r rune) bool { return unicode.In(r, unicode.Cf, unicode.Inherited) }
@@ -112,11 +112,11 @@ func mostSimilar(lines []string, wanted string) (best int, ok bool) {
 }
 
 // quoteLines shows the start of a range of lines as read_file would.
-func quoteLines(env *Env, lines []string, from, to int) string {
+func quoteLines(known *secrets.Set, lines []string, from, to int) string {
 	const most = 30
 	var quoted []string
 	for n := max(from, 0); n < min(to, len(lines)) && len(quoted) < most; n++ {
-		quoted = append(quoted, fmt.Sprintf("%d\t%s", n+1, env.excerpt(lines[n], 0, quotedLineBytes)))
+		quoted = append(quoted, fmt.Sprintf("%d\t%s", n+1, known.Excerpt(lines[n], 0, quotedLineBytes)))
 	}
 	return strings.Join(quoted, "\n")
 }

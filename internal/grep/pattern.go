@@ -1,4 +1,5 @@
-package tools
+// Package grep searches one file for a regular expression that a model wrote.
+package grep
 
 import (
 	"bytes"
@@ -11,8 +12,8 @@ import (
 	"unicode/utf8"
 )
 
-// linePattern is a regular expression that finds lines.
-type linePattern struct {
+// Pattern is a regular expression that finds lines.
+type Pattern struct {
 	expression *regexp.Regexp
 	// ascii means the same on lines of ASCII, and is faster there.
 	ascii *regexp.Regexp
@@ -27,8 +28,11 @@ type linePattern struct {
 	spansLines bool
 }
 
-// compileLinePattern with multiline lets a dot match a newline. A pattern that spells one spans lines anyway.
-func compileLinePattern(source string, ignoreCase, multiline bool) (*linePattern, error) {
+// span is the half-open range from start to end.
+type span struct{ start, end int }
+
+// Compile with multiline lets a dot match a newline. A pattern that spells one spans lines anyway.
+func Compile(source string, ignoreCase, multiline bool) (*Pattern, error) {
 	// The pattern is first parsed as it was written, so that an error quotes the model's own text.
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
@@ -44,7 +48,7 @@ func compileLinePattern(source string, ignoreCase, multiline bool) (*linePattern
 	if ignoreCase {
 		source = "(?i)" + source
 	}
-	p := &linePattern{spansLines: spansLines, seesCR: strings.Contains(source, `\r`) || strings.Contains(source, "\r")}
+	p := &Pattern{spansLines: spansLines, seesCR: strings.Contains(source, `\r`) || strings.Contains(source, "\r")}
 	p.expression, err = regexp.Compile(withUnicodeClasses(source))
 	if err != nil {
 		return nil, err
@@ -112,7 +116,7 @@ func withUnicodeClasses(source string) string {
 }
 
 // find returns the start and end of the first match in a line, or nil.
-func (p *linePattern) find(ctx context.Context, line []byte) []int {
+func (p *Pattern) find(ctx context.Context, line []byte) []int {
 	switch {
 	case !p.prefilter.mayMatch(line):
 		return nil
@@ -127,7 +131,7 @@ func (p *linePattern) find(ctx context.Context, line []byte) []int {
 }
 
 // findAcrossLines returns the offsets of the matches in a whole file. Each search starts at a line, so that anchors hold.
-func (p *linePattern) findAcrossLines(ctx context.Context, text []byte, most int) (matches []span) {
+func (p *Pattern) findAcrossLines(ctx context.Context, text []byte, most int) (matches []span) {
 	if !containsInOrder(text, p.sequence) || p.literals != nil && !containsInOrder(text, [][]literal{p.literals}) {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package tools
+package grep
 
 import (
 	"fmt"
@@ -12,34 +12,34 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
-// reading is one thing that a pattern may mean, in RE2's syntax.
-type reading struct {
-	source  string
-	pattern *linePattern
+// Reading is one thing that a pattern may mean, in RE2's syntax.
+type Reading struct {
+	Source  string
+	Pattern *Pattern
 }
 
-// readings returns the valid ones, the likeliest first. Each costs a search if those before it find nothing.
-func (args grepArgs) readings() (readings []reading, err error) {
+// Readings returns the valid ones, the likeliest first. Each costs a search if those before it find nothing.
+func Readings(given string, ignoreCase, multiline bool) (readings []Reading, err error) {
 	const longestPattern = 10_000
-	if args.Pattern == "" || len(args.Pattern) > longestPattern {
+	if given == "" || len(given) > longestPattern {
 		return nil, fmt.Errorf("pattern must have 1 to %d bytes. To find files by name, use glob", longestPattern)
 	}
-	written, err := compileLinePattern(args.Pattern, args.IgnoreCase, args.Multiline)
-	if err != nil && plain.ContainsOneOf(args.Pattern, "(?=", "(?!", "(?<", "(?>", `\1`) {
+	written, err := Compile(given, ignoreCase, multiline)
+	if err != nil && plain.ContainsOneOf(given, "(?=", "(?!", "(?<", "(?>", `\1`) {
 		return nil, err
 	}
 	// In RE2, a || b matches every line.
-	valid := err == nil && !strings.Contains(strings.ReplaceAll(args.Pattern, `\|`, "x"), "||")
+	valid := err == nil && !strings.Contains(strings.ReplaceAll(given, `\|`, "x"), "||")
 	if valid {
-		readings = append(readings, reading{args.Pattern, written})
+		readings = append(readings, Reading{given, written})
 	}
-	for _, source := range otherSources(args.Pattern, valid) {
-		if source == args.Pattern || slices.ContainsFunc(readings, func(r reading) bool { return r.source == source }) {
+	for _, source := range otherSources(given, valid) {
+		if source == given || slices.ContainsFunc(readings, func(r Reading) bool { return r.Source == source }) {
 			continue
 		}
 		// A reading that matches every line is a wrong one.
-		if pattern, err := compileLinePattern(source, args.IgnoreCase, args.Multiline); err == nil && !pattern.ascii.MatchString("") {
-			readings = append(readings, reading{source, pattern})
+		if pattern, err := Compile(source, ignoreCase, multiline); err == nil && !pattern.ascii.MatchString("") {
+			readings = append(readings, Reading{source, pattern})
 		}
 	}
 	switch {
@@ -48,7 +48,7 @@ func (args grepArgs) readings() (readings []reading, err error) {
 	case err != nil:
 		return nil, err
 	}
-	return []reading{{args.Pattern, written}}, nil
+	return []Reading{{given, written}}, nil
 }
 
 // otherSources translates a pattern from the dialects of which it shows signs.

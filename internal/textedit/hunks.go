@@ -1,4 +1,4 @@
-package tools
+package textedit
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/patch"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 // placedHunk is a hunk with the place that it has in a file.
@@ -35,12 +36,12 @@ func (h placedHunk) onlyContext() bool {
 	return !slices.ContainsFunc(h.Lines, func(line diff.Line) bool { return line.Op != diff.Keep })
 }
 
-// applyHunks returns the document's masked text with the hunks applied, and tells the model where they went.
-func applyHunks(ctx context.Context, env *Env, doc *document, hunks []patch.Hunk) (text, outcome string, err error) {
+// ApplyHunks returns the file's masked text with the hunks applied, and tells the model where they went.
+func (f File) ApplyHunks(ctx context.Context, hunks []patch.Hunk) (text, outcome string, err error) {
 	if len(hunks) == 0 {
-		return doc.masked.Text, "", nil
+		return f.Masked.Text, "", nil
 	}
-	file := newLineIndex(doc.masked.Text)
+	file := newLineIndex(f.Masked.Text)
 	var placed []placedHunk
 	var failures []error
 	from := 0
@@ -48,12 +49,12 @@ func applyHunks(ctx context.Context, env *Env, doc *document, hunks []patch.Hunk
 		if err := ctx.Err(); err != nil {
 			return "", "", err
 		}
-		at, err := file.place(env, hunk, from)
+		at, err := file.place(f.Secrets, hunk, from)
 		if err == nil {
-			err = checkNewLines(doc, hunk)
+			err = checkNewLines(f, hunk)
 		}
 		if err != nil {
-			failures = append(failures, fmt.Errorf("%s, hunk %d: %w", doc.name, i+1, err))
+			failures = append(failures, fmt.Errorf("%s, hunk %d: %w", f.Name, i+1, err))
 			if len(failures) > mostFailures {
 				break
 			}
@@ -63,29 +64,41 @@ func applyHunks(ctx context.Context, env *Env, doc *document, hunks []patch.Hunk
 		placed = append(placed, at)
 	}
 	if len(failures) > 0 {
-		return "", "", firstFew(failures)
+		return "", "", FirstFew(failures)
 	}
 	if placed, err = settle(placed); err != nil {
-		return "", "", fmt.Errorf("%s, %w", doc.name, err)
+		return "", "", fmt.Errorf("%s, %w", f.Name, err)
 	}
-	text, outcome = file.rewrite(doc.masked.Text, placed)
+	text, outcome = file.rewrite(f.Masked.Text, placed)
 	return text, outcome, nil
 }
 
-// insistForPatch names other tools, since a patch has no room for an option.
-const insistForPatch = ". If the file should really hold that, call write_file {path, content, verbatim: true} " +
+// InsistForPatch ends the error of [RefuseArtifacts]. It names other tools, since a patch has no room for an option.
+const InsistForPatch = ". If the file should really hold that, call write_file {path, content, verbatim: true} " +
 	"or edit_file {path, old_text, new_text, verbatim: true}"
 
-func asEdit(hunk patch.Hunk) edit {
-	return edit{OldText: strings.Join(append(hunk.Without(diff.Add), ""), "\n"), NewText: strings.Join(append(hunk.Without(diff.Remove), ""), "\n")}
+// FromHunk returns the edit that a hunk amounts to.
+func FromHunk(hunk patch.Hunk) Edit {
+	return Edit{OldText: strings.Join(append(hunk.Without(diff.Add), ""), "\n"), NewText: strings.Join(append(hunk.Without(diff.Remove), ""), "\n")}
 }
 
-func checkNewLines(doc *document, hunk patch.Hunk) error {
-	e := asEdit(hunk)
-	if err := refuseArtifacts(doc.name, e.OldText, e.NewText); err != nil {
-		return fmt.Errorf("the new text %w%s", err, insistForPatch)
+func checkNewLines(f File, hunk patch.Hunk) error {
+	e := FromHunk(hunk)
+	if err := RefuseArtifacts(f.Name, e.OldText, e.NewText); err != nil {
+		return fmt.Errorf("the new text %w%s", err, InsistForPatch)
 	}
-	return e.checkEncoding(doc)
+	return e.checkEncoding(f)
+}
+
+// mostFailures bounds the errors of the files of a patch, and of the hunks of a file. Each may quote 30 lines.
+const mostFailures = 3
+
+// FirstFew joins the errors of a patch.
+func FirstFew(failures []error) error {
+	if len(failures) > mostFailures {
+		failures = append(failures[:mostFailures], errors.New("more of the patch fails too"))
+	}
+	return errors.Join(failures...)
 }
 
 // settle returns the hunks that change something, in the file's order. A hunk that fits twice goes to the first
@@ -109,109 +122,13 @@ func settle(placed []placedHunk) ([]placedHunk, error) {
 	return placed, nil
 }
 
-// tolerances is the number of ways in which [lineKey] compares lines.
-const tolerances = 4
-
-// lineKey is equal for lines that match: exactly, but for spaces at their ends, but for all spacing, or but for look-alikes too.
-func lineKey(line string, tolerance int) string {
-	switch tolerance {
-	case 0:
-		return line
-	case 1:
-		return strings.TrimRight(line, " \t\r")
-	case 2:
-		return collapseSpaces(line)
-	}
-	return collapseSpaces(foldLookAlikes(strings.ToValidUTF8(line, "\uFFFD")))
-}
-
-// lineIndex finds runs of lines in a file.
-type lineIndex struct {
-	// lines have no endings.
-	lines []string
-	// keys are made when they are first needed.
-	keys [tolerances][]string
-}
-
-func newLineIndex(text string) *lineIndex {
-	if text == "" {
-		return &lineIndex{}
-	}
-	return &lineIndex{lines: splitLines(plain.WithLF(text))}
-}
-
-// find returns the first two starts from a line on, at the least tolerance that gives any.
-func (x *lineIndex) find(wanted []string, from int) (starts []int) {
-	for tolerance := 0; tolerance < tolerances && len(starts) == 0; tolerance++ {
-		keysOf := func(lines []string) (keys []string) {
-			for _, line := range lines {
-				keys = append(keys, lineKey(line, tolerance))
-			}
-			return keys
-		}
-		if x.keys[tolerance] == nil {
-			x.keys[tolerance] = keysOf(x.lines)
-		}
-		starts = firstTwoRuns(x.keys[tolerance], keysOf(wanted), max(from, 0))
-	}
-	return starts
-}
-
-// firstTwoRuns is the search of Knuth, Morris and Pratt, which stays quick in a file of equal lines.
-func firstTwoRuns(have, want []string, from int) (starts []int) {
-	if len(want) == 0 {
-		return nil
-	}
-	// border[n] is the length of the longest run that both starts and ends want[:n], and is shorter.
-	border := make([]int, len(want)+1)
-	extend := func(matched int, line string) int {
-		for matched == len(want) || want[matched] != line {
-			if matched == 0 {
-				return 0
-			}
-			matched = border[matched]
-		}
-		return matched + 1
-	}
-	for n := 1; n < len(want); n++ {
-		border[n+1] = extend(border[n], want[n])
-	}
-	for at, matched := from, 0; at < len(have) && len(starts) < 2; at++ {
-		matched = extend(matched, have[at])
-		if matched == len(want) {
-			starts = append(starts, at+1-matched)
-		}
-	}
-	return starts
-}
-
-// findAnchor returns the line after an anchor, or 0. An anchor may be the start of a line.
-// It may have served the hunk before, and so lie before from, but not before floor.
-func (x *lineIndex) findAnchor(anchor string, from, floor int) int {
-	for _, from := range []int{max(from, floor), floor} {
-		if starts := x.find([]string{anchor}, from); len(starts) > 0 {
-			return starts[0] + 1
-		}
-		if at := slices.IndexFunc(x.lines[from:], func(line string) bool { return startsWithWords(line, anchor) }); at >= 0 {
-			return from + at + 1
-		}
-	}
-	return 0
-}
-
-// startsWithWords takes "def run" for the start of "def run(self):", and not for that of "def run_all():".
-func startsWithWords(line, start string) bool {
-	rest, ok := strings.CutPrefix(strings.TrimSpace(line), strings.TrimSpace(start))
-	return ok && strings.IndexAny(rest+" ", " ({[<:,") == 0
-}
-
 // place finds a hunk's lines after its anchors and after the hunk before it, which ends at from.
-func (x *lineIndex) place(env *Env, hunk patch.Hunk, from int) (placedHunk, error) {
+func (x *lineIndex) place(known *secrets.Set, hunk patch.Hunk, from int) (placedHunk, error) {
 	h, anchored := placedHunk{Hunk: hunk}, 0
 	for _, anchor := range hunk.Anchors {
 		after := x.findAnchor(anchor, from, anchored)
 		if after == 0 {
-			return x.placeWithoutAnchor(env, hunk, anchor, anchored)
+			return x.placeWithoutAnchor(known, hunk, anchor, anchored)
 		}
 		anchored = after
 	}
@@ -227,7 +144,7 @@ func (x *lineIndex) place(env *Env, hunk patch.Hunk, from int) (placedHunk, erro
 	if hunk.AtEnd {
 		from = len(x.lines) - len(old)
 	}
-	if starts := x.findAsShown(env, old, from); len(starts) > 0 {
+	if starts := x.findAsShown(known, old, from); len(starts) > 0 {
 		h.start = starts[0]
 		if anchored == 0 && len(starts) > 1 {
 			h.other = starts[1]
@@ -235,7 +152,7 @@ func (x *lineIndex) place(env *Env, hunk patch.Hunk, from int) (placedHunk, erro
 		return h, nil
 	}
 	// The hunk may be out of order, share context with the one before it, or repeat its anchor.
-	starts := x.findAsShown(env, old, anchored-1)
+	starts := x.findAsShown(known, old, anchored-1)
 	switch last := len(hunk.Lines) - 1; {
 	case len(starts) == 1:
 		h.start = starts[0]
@@ -244,52 +161,52 @@ func (x *lineIndex) place(env *Env, hunk patch.Hunk, from int) (placedHunk, erro
 		return h, fmt.Errorf("its lines match at lines %d and %d, not where the patch puts them. Give the hunks in the file's order, with context that makes them unique", starts[0]+1, starts[1]+1)
 	case len(old) > 1 && hunk.Lines[last] == diff.Line{Op: diff.Keep}: // A file's last newline looks like one more line.
 		hunk.Lines = hunk.Lines[:last]
-		if h, err := x.place(env, hunk, from); err == nil {
+		if h, err := x.place(known, hunk, from); err == nil {
 			return h, nil
 		}
 	}
-	if starts = x.findAsShown(env, old, 0); len(starts) > 0 {
+	if starts = x.findAsShown(known, old, 0); len(starts) > 0 {
 		return h, fmt.Errorf("its lines are at line %d, before its @@ line, which is line %d. After @@, give a line that comes before them", starts[0]+1, anchored)
 	}
-	return h, x.notFound(env, hunk, anchored)
+	return h, x.notFound(known, hunk, anchored)
 }
 
 // placeWithoutAnchor takes a hunk whose anchor is not found from a line on, if its own lines leave no doubt.
-func (x *lineIndex) placeWithoutAnchor(env *Env, hunk patch.Hunk, anchor string, from int) (placedHunk, error) {
+func (x *lineIndex) placeWithoutAnchor(known *secrets.Set, hunk patch.Hunk, anchor string, from int) (placedHunk, error) {
 	old := hunk.Without(diff.Add)
-	switch starts := x.findAsShown(env, old, 0); {
+	switch starts := x.findAsShown(known, old, 0); {
 	case len(old) > 0 && len(starts) == 0:
-		return placedHunk{}, x.notFound(env, hunk, from)
+		return placedHunk{}, x.notFound(known, hunk, from)
 	case len(old) == 0 || len(starts) > 1 || starts[0] < from:
 		return placedHunk{}, fmt.Errorf("the line after @@, %q, was not found, and without it the place is not clear. Copy a whole line, or add context",
-			env.excerpt(anchor, 0, quotedLineBytes))
+			known.Excerpt(anchor, 0, quotedLineBytes))
 	default:
 		return placedHunk{Hunk: hunk, start: starts[0]}, nil
 	}
 }
 
 // findAsShown is find for a model that may know a secret's value, having written it.
-func (x *lineIndex) findAsShown(env *Env, wanted []string, from int) []int {
+func (x *lineIndex) findAsShown(known *secrets.Set, wanted []string, from int) []int {
 	starts := x.find(wanted, from)
 	if len(starts) > 0 {
 		return starts
 	}
-	redacted := strings.Split(env.Secrets.Redact(strings.Join(wanted, "\n")), "\n")
+	redacted := strings.Split(known.Redact(strings.Join(wanted, "\n")), "\n")
 	if len(redacted) != len(wanted) || slices.Equal(redacted, wanted) {
 		return nil
 	}
 	return x.find(redacted, from)
 }
 
-func (x *lineIndex) notFound(env *Env, hunk patch.Hunk, from int) error {
+func (x *lineIndex) notFound(known *secrets.Set, hunk patch.Hunk, from int) error {
 	if len(x.lines) == 0 {
 		return errors.New("the file is empty: give only lines with +")
 	}
 	if len(x.lines) == 1 && strings.Contains(x.lines[0], "\r") {
 		return errors.New("the file's lines end in CR alone, so it is one line: call edit_file {path, old_text, new_text}")
 	}
-	text, e := strings.Join(x.lines, "\n")+"\n", asEdit(hunk)
-	return quoteNearest(env, "its old text is not in the file."+likelyCause(text, e.OldText, e.NewText, "Its new text"), text, e.OldText, from)
+	text, e := strings.Join(x.lines, "\n")+"\n", FromHunk(hunk)
+	return quoteNearest(known, "its old text is not in the file."+likelyCause(text, e.OldText, e.NewText, "Its new text"), text, e.OldText, from)
 }
 
 // rewrite applies hunks that are in order. Context keeps its bytes, a new line ends like the line before it,

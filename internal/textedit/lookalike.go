@@ -1,4 +1,4 @@
-package tools
+package textedit
 
 import (
 	"fmt"
@@ -37,8 +37,8 @@ func plainForm(text string) (form string, size int) {
 	return norm.NFD.String(text[:size]), size
 }
 
-// foldLookAlikes makes texts equal that differ only in characters that look alike.
-func foldLookAlikes(text string) string {
+// FoldLookAlikes makes texts equal that differ only in characters that look alike.
+func FoldLookAlikes(text string) string {
 	var folded strings.Builder
 	for {
 		at := strings.IndexFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
@@ -79,12 +79,12 @@ func unfold(text string, folded []span) (spans []span) {
 
 // lookAlikes returns the parts of text that look like old.
 func lookAlikes(text, old string) []span {
-	folded := foldLookAlikes(old)
+	folded := FoldLookAlikes(old)
 	if folded == "" {
 		return nil
 	}
 	var found []span
-	for _, start := range occurrences(foldLookAlikes(text), folded, 0, nil) {
+	for _, start := range occurrences(FoldLookAlikes(text), folded, 0, nil) {
 		found = append(found, span{start, start + len(folded)})
 	}
 	return unfold(text, found)

@@ -1,4 +1,4 @@
-package tools
+package toolargs
 
 import (
 	"bytes"
@@ -17,7 +17,8 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
-func decodeArguments[Args any](arguments json.RawMessage, schema *jsonschema.Schema) (Args, error) {
+// Decode returns an error that names each bad field and the right shape.
+func Decode[Args any](arguments json.RawMessage, schema *jsonschema.Schema) (Args, error) {
 	if len(bytes.TrimSpace(arguments)) == 0 {
 		arguments = json.RawMessage("{}")
 	}
@@ -116,7 +117,7 @@ func checkObject(field string, object map[string]any, schema *jsonschema.Schema)
 	}
 	for _, name := range slices.Sorted(maps.Keys(object)) {
 		if property, known := schema.Properties.Get(name); !known {
-			problems = append(problems, "unknown field "+field+plain.Line(name, subjectBytes))
+			problems = append(problems, "unknown field "+field+plain.Line(name, 80))
 		} else if object[name] != nil { // some models fill unused fields with null
 			problems = append(problems, check(field+name, object[name], property)...)
 		}

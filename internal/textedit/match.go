@@ -1,4 +1,4 @@
-package tools
+package textedit
 
 import (
 	"errors"
@@ -10,11 +10,12 @@ import (
 	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/internal/textfile"
 )
 
 // apply returns the edited text, and tells the model what was done. Matching ignores the
 // difference between CRLF and LF, which the model does not see.
-func (e edit) apply(env *Env, text string, masked bool) (edited, outcome string, err error) {
+func (e Edit) apply(known *secrets.Set, text string, masked bool) (edited, outcome string, err error) {
 	view, old, replacement := plain.WithLF(text), plain.WithLF(e.OldText), plain.WithLF(e.NewText)
 	verbatim := old == replacement && e.OldText != e.NewText // an edit of the line endings themselves
 	if verbatim {
@@ -28,7 +29,7 @@ func (e edit) apply(env *Env, text string, masked bool) (edited, outcome string,
 	}
 	starts := occurrences(view, old, 0, markers)
 	if len(starts) == 0 {
-		near, err := matchNearly(env, view, old, replacement, markers)
+		near, err := matchNearly(known, view, old, replacement, markers)
 		if err != nil {
 			return "", "", err
 		}
@@ -39,8 +40,8 @@ func (e edit) apply(env *Env, text string, masked bool) (edited, outcome string,
 	if len(starts) > 1 && !e.ReplaceAll {
 		return "", "", ambiguousError{len(starts), lineList(view, starts)}
 	}
-	if len(text)+len(starts)*(len(replacement)-len(old)) > maxChangeBytes {
-		return "", "", fmt.Errorf("%w past %d MB: use a shell command", errTooLarge, maxChangeBytes>>20)
+	if len(text)+len(starts)*(len(replacement)-len(old)) > textfile.MaxBytes {
+		return "", "", fmt.Errorf("%w past %d MB: use a shell command", errTooLarge, textfile.MaxBytes>>20)
 	}
 	outcome = fmt.Sprintf("Replaced %s, at %s.%s", plain.Count(len(starts), "occurrence"), lineList(view, starts), outcome)
 	if verbatim {
@@ -70,14 +71,14 @@ type nearMatch struct {
 }
 
 // matchNearly finds an old_text that differs from the file in look-alike characters, in whitespace, or in both.
-func matchNearly(env *Env, text, old, replacement string, markers []span) (nearMatch, error) {
+func matchNearly(known *secrets.Set, text, old, replacement string, markers []span) (nearMatch, error) {
 	if found := lookAlikes(text, old); len(found) > 0 {
 		spelled := text[found[0].start:found[0].end]
 		if slices.ContainsFunc(found, func(s span) bool { return text[s.start:s.end] != spelled }) {
 			lines := splitLines(text)
 			first := strings.Count(text[:found[0].start], "\n")
 			return nearMatch{}, fmt.Errorf("old_text is not in the file as written, and %d places look like it, with different quotes, dashes or spaces. "+
-				"Copy it exactly, with neighbouring lines that make it unique. The first:\n%s", len(found), quoteLines(env, lines, first, first+plain.CountLines(old)))
+				"Copy it exactly, with neighbouring lines that make it unique. The first:\n%s", len(found), quoteLines(known, lines, first, first+plain.CountLines(old)))
 		}
 		if starts := occurrences(text, spelled, found[0].start, markers); len(starts) > 0 {
 			replacement, note := respell(spelled, old, replacement)
@@ -85,12 +86,12 @@ func matchNearly(env *Env, text, old, replacement string, markers []span) (nearM
 		}
 	}
 	const reindented = " old_text matched only with different whitespace, so new_text was re-indented to fit the file."
-	loose, err := matchLoosely(env, text, old, replacement)
+	loose, err := matchLoosely(known, text, old, replacement)
 	if err == nil {
 		return nearMatch{[]int{loose.start}, text[loose.start:loose.end], loose.replacement, reindented}, nil
 	}
-	if folded := foldLookAlikes(text); folded != text || foldLookAlikes(old) != old {
-		if loose, err := matchLoosely(env, folded, foldLookAlikes(old), replacement); err == nil {
+	if folded := FoldLookAlikes(text); folded != text || FoldLookAlikes(old) != old {
+		if loose, err := matchLoosely(known, folded, FoldLookAlikes(old), replacement); err == nil {
 			if found := unfold(text, []span{loose.span}); len(found) == 1 {
 				spelled := text[found[0].start:found[0].end]
 				replacement, note := respell(spelled, folded[loose.start:loose.end], loose.replacement)

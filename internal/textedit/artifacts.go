@@ -1,4 +1,4 @@
-package tools
+package textedit
 
 import (
 	"fmt"
@@ -11,13 +11,13 @@ import (
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
-// refuseArtifacts finds what a model wrote about a file instead of for it: read_file's line numbers, or a comment
+// RefuseArtifacts finds what a model wrote about a file instead of for it: read_file's line numbers, or a comment
 // that stands in for code. The text is to replace old, in the file of that name; both may be parts of it.
 // The error continues the name of the argument. The caller adds how to insist.
-func refuseArtifacts(name, old, text string) error {
+func RefuseArtifacts(name, old, text string) error {
 	extension := strings.ToLower(path.Ext(name))
 	if line := numberedLine(old, text, plain.Listed(".tsv .tab .csv .dat", extension)); line != "" {
-		return fmt.Errorf("has read_file's line numbers, as in %q. They are not part of the file: leave them out", plain.Head(line, subjectBytes))
+		return fmt.Errorf("has read_file's line numbers, as in %q. They are not part of the file: leave them out", plain.Head(line, 80))
 	}
 	// Prose shows shortened code as a matter of course.
 	if line := elision(old, text, plain.Listed(".md .mdx .markdown .rst .adoc .txt", extension)); line != "" {
@@ -26,9 +26,6 @@ func refuseArtifacts(name, old, text string) error {
 	}
 	return nil
 }
-
-// insist ends the error of [refuseArtifacts] for a tool with the argument verbatim.
-const insist = ". If the file should really hold that, set verbatim"
 
 // numberedLine returns the first line of text that has a number in read_file's way, if the numbers
 // are not data: they count up through most of the text, or stand before lines of old.

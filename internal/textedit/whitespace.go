@@ -1,4 +1,4 @@
-package tools
+package textedit
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 )
 
 // looseMatch is a run of whole lines that differs from an old_text only in whitespace.
@@ -16,24 +17,24 @@ type looseMatch struct {
 }
 
 // matchLoosely finds the one such run in text, and re-indents the replacement to fit it.
-func matchLoosely(env *Env, text, old, replacement string) (looseMatch, error) {
+func matchLoosely(known *secrets.Set, text, old, replacement string) (looseMatch, error) {
 	wanted, lines := splitLines(old), splitLines(text)
 	have, want := "\n"+collapseLines(lines), "\n"+collapseLines(wanted)
 	at := strings.Index(have, want)
 	if at < 0 || plain.IsBlank(old) {
-		return looseMatch{}, notFound(env, text, old, replacement)
+		return looseMatch{}, notFound(known, text, old, replacement)
 	}
 	first := strings.Count(have[:at], "\n")
 	if strings.Contains(have[at+1:], want) {
 		return looseMatch{}, fmt.Errorf("old_text is not in the file as written, and with other whitespace it matches %d times. "+
 			"Copy it exactly, with neighbouring lines that make it unique. The first match:\n%s",
-			max(strings.Count(have, want[:len(want)-1]), 2), quoteLines(env, lines, first, first+len(wanted)))
+			max(strings.Count(have, want[:len(want)-1]), 2), quoteLines(known, lines, first, first+len(wanted)))
 	}
 	found := lines[first : first+len(wanted)]
 	fitted, ok := reindent(splitLines(replacement), wanted, found, nearbyLines(lines, first))
 	if !ok {
 		return looseMatch{}, fmt.Errorf("old_text is indented differently from the file. Copy these lines exactly:\n%s",
-			quoteLines(env, lines, first, first+len(wanted)))
+			quoteLines(known, lines, first, first+len(wanted)))
 	}
 	match := looseMatch{replacement: strings.Join(fitted, "\n")}
 	for _, line := range lines[:first] {
