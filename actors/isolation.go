@@ -32,10 +32,12 @@ type CheckoutOptions struct {
 	Home ExecEnv
 	// Lost is called if the worker goes away while the copy is in use.
 	Lost func(error)
+	// Notify tells the user of an outage.
+	Notify func(text string)
 }
 
 // isolate makes a copy on a worker or, without one, here.
-func (s *services) isolate(ctx context.Context, worker string, lost func(error)) (IsolatedEnv, error) {
+func (s *services) isolate(ctx context.Context, worker string, lost func(error), notify func(string)) (IsolatedEnv, error) {
 	set := s.options.Rules()
 	// A build may need what an ignore file lists. Only on this machine does it stay closed to the tools.
 	if worker == "" {
@@ -43,7 +45,7 @@ func (s *services) isolate(ctx context.Context, worker string, lost func(error))
 	}
 	source := worktree.Options{Workspace: s.options.Dir, Dir: s.options.Worktrees, Skip: s.home.Hidden(permission.Authority{Rules: set})}
 	if worker != "" {
-		return s.options.Workers.Checkout(ctx, worker, CheckoutOptions{source, s.home, lost})
+		return s.options.Workers.Checkout(ctx, worker, CheckoutOptions{source, s.home, lost, notify})
 	}
 	tree, err := worktree.Create(ctx, source)
 	if err != nil {

@@ -53,7 +53,8 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 		leftOut  string
 	)
 	if t.Isolate || t.Worker != "" {
-		if isolated, err = t.isolate(ctx, t.Worker, stop); err != nil {
+		notify := func(text string) { t.publish(messages.Notice{Text: text}) }
+		if isolated, err = t.isolate(ctx, t.Worker, stop, notify); err != nil {
 			return tools.Result{}, fmt.Errorf("the subagent never started: %w", err)
 		}
 		defer isolated.Remove()

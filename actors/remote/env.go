@@ -36,7 +36,7 @@ func openEnv(ctx context.Context, l *link, options actors.CheckoutOptions, relea
 		e.leftOut, err = snapshot.LeftOut, e.open(ctx, snapshot)
 	}
 	if err == nil {
-		err = l.trackTask(e.task, options.Lost)
+		err = l.trackTask(e.task, openTask{ctx, options})
 	}
 	if err != nil {
 		e.Remove()
@@ -164,7 +164,7 @@ func (e *remoteEnv) Patch(ctx context.Context) (patch worktree.Patch, err error)
 	return nil, errors.New("the patch is larger than 512 MB")
 }
 
-// Remove does not wait: a worker that misses the request has lost the link, and so drops the task.
+// Remove does not wait: the request arrives unless the link fails, and then the worker drops the task anyway.
 func (e *remoteEnv) Remove() {
 	e.link.untrackTask(e.task)
 	_ = e.link.post("", request{Op: opRemove, Task: e.task})

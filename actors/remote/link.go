@@ -7,28 +7,23 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
-// link is a parent's connection to one worker. Once it fails it stays failed, and the pool makes a new one.
+// link is a parent's connection to one worker, which outlasts an outage. Once it fails it stays failed, and the pool makes a new one.
 type link struct {
-	worker    config.Worker
-	transport *transport
+	worker config.Worker
+	peer   *peer
 	// self is the address that the worker replies to.
 	self string
-	life context.Context
-	end  context.CancelCauseFunc
 	done chan struct{}
-	// lastSeen is when the last frame came, in Unix nanoseconds.
-	lastSeen atomic.Int64
 	// status is the worker's latest. A link that has been dialled has one.
 	status atomic.Pointer[reply]
 	// sending keeps tasks that start together from each sending the same pack.
@@ -36,8 +31,13 @@ type link struct {
 
 	mu      sync.Mutex
 	waiting map[string]waiter
-	// tasks has what to call when an open task is lost.
-	tasks map[string]func(error)
+	tasks   map[string]openTask
+}
+
+// openTask is a task that has its checkout. Its context ends when it is cancelled.
+type openTask struct {
+	ctx context.Context
+	actors.CheckoutOptions
 }
 
 type waiter struct {
@@ -63,14 +63,13 @@ func dial(ctx context.Context, worker config.Worker) (*link, error) {
 		host, port, _ = net.SplitHostPort(worker.ParentAddress)
 		local = net.JoinHostPort(route, port)
 	}
-	l := &link{worker: worker, waiting: map[string]waiter{}, tasks: map[string]func(error){}, done: make(chan struct{})}
-	l.life, l.end = context.WithCancelCause(context.Background())
-	if l.transport, err = listen(local, tlsConfig, l.receive, func(string) { l.fail(errors.New("the connection broke")) }); err != nil {
+	l := &link{worker: worker, waiting: map[string]waiter{}, tasks: map[string]openTask{}, done: make(chan struct{})}
+	l.peer = newPeer(context.Background(), nil, worker.Address, rand.Text())
+	if l.peer.transport, err = listen(local, tlsConfig, l.receive, func(string) { l.peer.markDisconnected() }); err != nil {
 		l.fail(err)
 		return nil, fmt.Errorf("cannot listen for its replies: %w", err)
 	}
-	l.self = net.JoinHostPort(host, l.transport.port())
-	l.lastSeen.Store(time.Now().UnixNano())
+	l.self = net.JoinHostPort(host, l.peer.transport.port())
 	go l.watch()
 	if err := l.refresh(ctx); err != nil {
 		l.close()
@@ -107,72 +106,79 @@ func probe(ctx context.Context, address string, tlsConfig *tls.Config) (route st
 	return route, err
 }
 
-var errSilent = fmt.Errorf("it has been silent for %v", idleTimeout)
-
-// watch pings until the link fails, and then disconnects.
+// watch keeps the link up until it fails, and then disconnects.
 func (l *link) watch() {
 	defer close(l.done)
 	var pings sync.WaitGroup
-	for ticks := time.Tick(heartbeat); l.life.Err() == nil; {
+	pings.Go(l.ping)
+	l.fail(l.peer.keepConnected(l.hasTasks))
+	pings.Wait()
+	l.peer.close(nil)
+	l.peer.transport.close()
+}
+
+// ping asks for the worker's status at each heartbeat, and tells the user if the answer is overdue.
+func (l *link) ping() {
+	for ticks := time.Tick(heartbeat); ; {
 		select {
-		case <-l.life.Done():
+		case <-l.peer.life.Done():
+			return
 		case <-ticks:
-			if time.Since(time.Unix(0, l.lastSeen.Load())) > idleTimeout {
-				l.fail(errSilent)
-			}
-			pings.Go(func() { _ = l.refresh(l.life) })
+			overdue := time.AfterFunc(idleTimeout, l.reportOutage)
+			_ = l.refresh(l.peer.life)
+			overdue.Stop()
 		}
 	}
-	pings.Wait()
-	l.transport.disconnect(l.worker.Address)
-	l.transport.close()
 }
 
-func (l *link) openTasks() []string {
+func (l *link) reportOutage() {
+	if task, found := l.liveTask(); found {
+		task.Notify(fmt.Sprintf("The worker %s does not answer. Its tasks wait for it, for up to %.0f minutes.", l.worker.Name, longestOutage.Minutes()))
+	}
+}
+
+// liveTask returns any task that has not been cancelled.
+func (l *link) liveTask() (task openTask, found bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Collect(maps.Keys(l.tasks))
+	for _, task := range l.tasks {
+		if task.ctx.Err() == nil {
+			return task, true
+		}
+	}
+	return task, false
 }
 
-// refresh learns how the worker and our tasks there are.
+func (l *link) hasTasks() bool {
+	_, found := l.liveTask()
+	return found
+}
+
 func (l *link) refresh(ctx context.Context) error {
-	status, err := l.call(ctx, request{Op: opStatus, Tasks: l.openTasks()}, nil)
-	if err != nil {
-		return err
+	status, err := l.call(ctx, request{Op: opStatus}, nil)
+	if err == nil {
+		l.status.Store(&status)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, task := range status.Unknown {
-		l.lose(task, errors.New("it has dropped the task"))
-	}
-	l.status.Store(&status)
-	return nil
+	return err
 }
 
 // fail stops the tasks before their calls return, or a subagent would go on without its worker.
 func (l *link) fail(cause error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for task := range l.tasks {
-		l.lose(task, cause)
+	for _, task := range l.tasks {
+		task.Lost(fmt.Errorf("the worker %s was lost: %w. The task was not repeated", l.worker.Name, cause))
 	}
-	l.end(cause)
-}
-
-// lose needs the lock.
-func (l *link) lose(task string, cause error) {
-	if lost := l.tasks[task]; lost != nil {
-		delete(l.tasks, task)
-		lost(fmt.Errorf("the worker %s was lost: %w. The task was not repeated", l.worker.Name, cause))
-	}
+	clear(l.tasks)
+	l.peer.end(cause)
 }
 
 // trackTask notes an open task. Its error is the failure of the link, which would never be reported.
-func (l *link) trackTask(task string, lost func(error)) error {
+func (l *link) trackTask(id string, task openTask) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.tasks[task] = lost
-	return context.Cause(l.life)
+	l.tasks[id] = task
+	return context.Cause(l.peer.life)
 }
 
 func (l *link) untrackTask(task string) {
@@ -187,7 +193,14 @@ func (l *link) close() {
 }
 
 func (l *link) receive(f frame) {
-	l.lastSeen.Store(time.Now().UnixNano())
+	// With a fixed address, a frame may be meant for an earlier link.
+	if f.Version == version && (f.Link != l.peer.link || !l.peer.accept(f)) {
+		return
+	}
+	if f.ID == "" {
+		l.fail(errors.New(plain.Line(f.Error, 2000)))
+		return
+	}
 	l.mu.Lock()
 	w, known := l.waiting[f.ID]
 	if f.Progress == nil {
@@ -231,15 +244,12 @@ func (l *link) call(ctx context.Context, r request, progress func(string)) (repl
 			cancelled, late = nil, time.After(grace)
 		case <-late:
 			return reply{}, context.Cause(ctx)
-		case <-l.life.Done():
-			return reply{}, context.Cause(l.life)
+		case <-l.peer.life.Done():
+			return reply{}, context.Cause(l.peer.life)
 		}
 	}
 }
 
 func (l *link) post(id string, r request) error {
-	if l.life.Err() != nil {
-		return context.Cause(l.life)
-	}
-	return l.transport.send(l.worker.Address, frame{Version: version, ID: id, Parent: l.self, Request: &r})
+	return l.peer.send(frame{ID: id, Parent: l.self, Request: &r})
 }

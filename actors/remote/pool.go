@@ -49,8 +49,10 @@ func (e *poolEntry) connect(ctx context.Context, since time.Time) (*link, error)
 	switch {
 	case e.closed:
 		return nil, actors.ErrClosed
-	case e.link != nil && e.link.life.Err() == nil:
+	case e.link != nil && e.link.peer.life.Err() == nil && !e.link.peer.isDisconnected():
 		return e.link, nil
+	case e.link != nil && e.link.hasTasks():
+		return nil, fmt.Errorf("the worker %s at %s does not answer. Try again later", e.Name, e.Address)
 	case e.failed.After(since):
 		return nil, e.failure
 	case e.link != nil:

@@ -7,6 +7,8 @@
 package remote
 
 import (
+	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/zettcode/zettcode/actors"
@@ -16,12 +18,13 @@ import (
 )
 
 // version changes whenever parent and worker would misunderstand each other.
-const version = 2
+const version = 3
 
 const (
-	// A parent pings at this pace, and either side gives the other up after so long a silence.
-	heartbeat   = time.Second
-	idleTimeout = 7 * time.Second
+	// A parent pings at this pace. Either side gives the other up after a silence of idleTimeout or, with open tasks, of longestOutage.
+	heartbeat     = time.Second
+	idleTimeout   = 7 * time.Second
+	longestOutage = 15 * time.Minute
 	// Packs and patches travel in chunks, so that pings get through between them.
 	chunkBytes   = 256 << 10
 	largestFrame = 32 << 20
@@ -37,15 +40,29 @@ type frame struct {
 	Parent string `json:"parent,omitempty"`
 	Error  string `json:"error,omitempty"`
 
+	// Link is a random id for all frames between one parent and the worker. An Error without an ID ends the link.
+	Link string `json:"link,omitempty"`
+	// Seq counts a side's frames from 1, and Ack is the last that it has received.
+	Seq int `json:"seq,omitempty"`
+	Ack int `json:"ack,omitempty"`
+
 	Request  *request `json:"request,omitempty"`
 	Reply    *reply   `json:"reply,omitempty"`
 	Progress *string  `json:"progress,omitempty"`
 }
 
+func (f frame) encode() ([]byte, error) {
+	data, err := json.Marshal(f)
+	if len(data) > largestFrame-1024 {
+		return nil, errors.New("it is too large to send to another machine")
+	}
+	return data, err
+}
+
 type operation string
 
 const (
-	opStatus  operation = "status"  // keeps the link alive, and asks after Tasks
+	opStatus  operation = "status"  // keeps the link alive
 	opIDs     operation = "ids"     // lists the snapshots that the worker has
 	opChunk   operation = "chunk"   // adds Data to the task's pack
 	opOpen    operation = "open"    // checks Snapshot out
@@ -60,7 +77,6 @@ type request struct {
 	Op operation `json:"op"`
 	// Task is a secret that only its parent knows.
 	Task     string             `json:"task,omitempty"`
-	Tasks    []string           `json:"tasks,omitempty"`
 	Data     []byte             `json:"data,omitempty"`
 	Snapshot string             `json:"snapshot,omitempty"`
 	Call     *messages.ToolCall `json:"call,omitempty"`
@@ -74,13 +90,11 @@ type request struct {
 
 type reply struct {
 	// Level is the worker's ceiling, and Others the number of its tasks for other parents.
-	Level  messages.Permission `json:"level,omitempty"`
-	Others int                 `json:"others,omitempty"`
-	// Unknown is those of the request's Tasks that the worker does not have.
-	Unknown  []string           `json:"unknown,omitempty"`
-	IDs      []string           `json:"ids,omitempty"`
-	Location actors.Location    `json:"location,omitzero"`
-	Verdict  permission.Verdict `json:"verdict,omitzero"`
-	Result   tools.Result       `json:"result,omitzero"`
-	Data     []byte             `json:"data,omitempty"`
+	Level    messages.Permission `json:"level,omitempty"`
+	Others   int                 `json:"others,omitempty"`
+	IDs      []string            `json:"ids,omitempty"`
+	Location actors.Location     `json:"location,omitzero"`
+	Verdict  permission.Verdict  `json:"verdict,omitzero"`
+	Result   tools.Result        `json:"result,omitzero"`
+	Data     []byte              `json:"data,omitempty"`
 }

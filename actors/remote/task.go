@@ -21,7 +21,7 @@ import (
 // task is one checkout on a worker, with actors of its own, so that its commands end with it.
 type task struct {
 	worker   *Worker
-	parent   string
+	parent   *peer
 	life     context.Context
 	end      context.CancelFunc
 	requests sync.WaitGroup
@@ -89,7 +89,7 @@ func (t *task) open(ctx context.Context, snapshot string) (opened reply, err err
 	options := t.worker.Workspace(t.tree.Dir())
 	options.Ceiling = t.worker.Level
 	t.workspace, t.secrets = actors.StartWorkspace(t.life, options), options.Secrets
-	t.worker.Log(fmt.Sprintf("A task for %s began in %s", t.parent, t.tree.Dir()))
+	t.worker.Log(fmt.Sprintf("A task for %s began in %s", t.parent.address, t.tree.Dir()))
 	return reply{Location: t.workspace.Env().Location()}, nil
 }
 
@@ -155,7 +155,7 @@ func (t *task) cleanUp() {
 	}
 	if t.tree != nil {
 		err := errors.Join(t.workspace.Close(), t.tree.Remove())
-		t.worker.Log(fmt.Sprintf("A task for %s ended", t.parent))
+		t.worker.Log(fmt.Sprintf("A task for %s ended", t.parent.address))
 		if err != nil {
 			t.worker.Log(err.Error())
 		}

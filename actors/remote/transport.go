@@ -84,15 +84,8 @@ func (t *transport) port() string {
 	return port
 }
 
-func (t *transport) send(address string, f frame) error {
-	data, err := json.Marshal(f)
-	if err == nil && len(data) > largestFrame-1024 {
-		err = errors.New("it is too large to send to another machine")
-	}
-	if err == nil {
-		t.system.Root.Send(actor.NewPID(address, inbox), wrapperspb.Bytes(data))
-	}
-	return err
+func (t *transport) send(address string, encoded []byte) {
+	t.system.Root.Send(actor.NewPID(address, inbox), wrapperspb.Bytes(encoded))
 }
 
 // disconnect closes the connection to an address.

@@ -5,6 +5,9 @@ package remote
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,6 +19,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/zettcode/zettcode/actors"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -40,9 +45,8 @@ func TestAnotherVersionIsRefusedInWords(t *testing.T) {
 	l.mu.Lock()
 	l.waiting["id"] = waiter{answer: answer}
 	l.mu.Unlock()
-	if err := l.transport.send(w.Invitation.Address, frame{Version: version + 1, ID: "id", Parent: l.self, Request: &request{Op: opStatus}}); err != nil {
-		t.Fatal(err)
-	}
+	data, _ := frame{Version: version + 1, ID: "id", Link: l.peer.link, Parent: l.self, Request: &request{Op: opStatus}}.encode()
+	l.peer.transport.send(w.Invitation.Address, data)
 	if f := <-answer; f.Reply != nil || !strings.Contains(f.Error, "Install the same version") {
 		t.Errorf("got %+v", f)
 	}
@@ -65,6 +69,70 @@ func TestAParentCannotUseAnothersTask(t *testing.T) {
 	if err := other.refresh(t.Context()); err != nil || other.status.Load().Others != 1 {
 		t.Errorf("%v, %+v", err, other.status.Load())
 	}
+}
+
+// withTask opens a task that has only a pack, and returns where its loss is reported.
+func withTask(t *testing.T, l *link) <-chan error {
+	lost := make(chan error, 1)
+	task := openTask{t.Context(), actors.CheckoutOptions{Lost: func(err error) { lost <- err }, Notify: func(string) {}}}
+	_, err := l.call(t.Context(), request{Op: opChunk, Task: "task"}, nil)
+	if err = errors.Join(err, l.trackTask("task", task)); err != nil {
+		t.Fatal(err)
+	}
+	return lost
+}
+
+func TestEachRequestRunsOnceThoughConnectionsBreak(t *testing.T) {
+	w, l := connected(t)
+	withTask(t, l)
+	toWorker, toParent := func() { l.peer.transport.disconnect(l.worker.Address) }, func() { w.transport.disconnect(l.self) }
+	// With both, the request has run and its reply is held up, so it is sent again.
+	both := func() { toParent(); time.AfterFunc(heartbeat/20, toWorker) }
+	for i, cut := range []func(){toWorker, toParent, both} {
+		cut()
+		if _, err := l.call(t.Context(), request{Op: opChunk, Task: "task", Data: []byte{'a' + byte(i)}}, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w.mu.Lock()
+	task := w.tasks["task"]
+	w.mu.Unlock()
+	task.mu.Lock()
+	defer task.mu.Unlock()
+	if pack, _ := io.ReadAll(io.NewSectionReader(task.pack, 0, 100)); string(pack) != "abc" {
+		t.Errorf("the worker got %q", pack)
+	}
+}
+
+func TestAParentLearnsThatItWasGivenUp(t *testing.T) {
+	w, l := connected(t)
+	lost := withTask(t, l)
+	w.mu.Lock()
+	w.parents[l.self].end(errSilent)
+	w.mu.Unlock()
+	if err := <-lost; !strings.Contains(err.Error(), "has dropped the task") {
+		t.Error(err)
+	}
+}
+
+func FuzzFramesAreAcceptedOnceAndInOrder(f *testing.F) {
+	f.Add(`{"seq":1,"ack":2} {"seq":1} {"seq":3,"ack":9} {"seq":2,"ack":-1} {"ack":3}`)
+	f.Fuzz(func(t *testing.T, frames string) {
+		p := newPeer(t.Context(), nil, "", "")
+		p.markDisconnected()
+		for range 3 {
+			_ = p.send(frame{})
+		}
+		var next frame
+		for last, in := 0, json.NewDecoder(strings.NewReader(frames)); in.Decode(&next) == nil; next = (frame{}) {
+			if p.accept(next) && next.Seq != 0 {
+				last++
+				if next.Seq != last {
+					t.Fatalf("frame %d came in place of %d", next.Seq, last)
+				}
+			}
+		}
+	})
 }
 
 func TestOnlyFramesFromTheInvitedGetIn(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
@@ -49,9 +48,9 @@ type Worker struct {
 
 	mu    sync.Mutex
 	tasks map[string]*task
-	// running has the cancel of each request under way, and parents the timer that gives each up once it falls silent.
+	// running has the cancel of each request under way. Parents are by address.
 	running map[string]context.CancelFunc
-	parents map[string]*time.Timer
+	parents map[string]*peer
 }
 
 // StartWorker begins to listen. The worker uses the values of ctx, such as its logger, and ignores its end.
@@ -66,7 +65,7 @@ func StartWorker(ctx context.Context, options WorkerOptions) (*Worker, error) {
 	}
 	w := &Worker{
 		WorkerOptions: options, toolbox: actors.NewToolbox(slices.Concat(tools.FileTools(), tools.ShellTools())),
-		tasks: map[string]*task{}, running: map[string]context.CancelFunc{}, parents: map[string]*time.Timer{},
+		tasks: map[string]*task{}, running: map[string]context.CancelFunc{}, parents: map[string]*peer{},
 	}
 	if w.cache, err = worktree.OpenCache(options.Cache); err != nil {
 		return nil, err
@@ -75,7 +74,7 @@ func StartWorker(ctx context.Context, options WorkerOptions) (*Worker, error) {
 	// A parent may write before the transport is known here.
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.transport, err = listen(options.Listen, tlsConfig, w.receive, w.dropParent); err != nil {
+	if w.transport, err = listen(options.Listen, tlsConfig, w.receive, w.markDisconnected); err != nil {
 		return nil, err
 	}
 	host, _, _ := net.SplitHostPort(options.Listen)
@@ -106,25 +105,43 @@ func (w *Worker) Close() {
 	w.transport.close()
 	w.mu.Lock()
 	w.end()
-	for _, silence := range w.parents {
-		silence.Stop()
-	}
 	w.mu.Unlock()
 	w.all.Wait()
 }
 
-func (w *Worker) dropParent(parent string) {
+func (w *Worker) markDisconnected(address string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if silence := w.parents[parent]; silence != nil {
-		silence.Stop()
+	if parent := w.parents[address]; parent != nil {
+		parent.markDisconnected()
 	}
-	delete(w.parents, parent)
-	for _, t := range w.tasks {
-		if t.parent == parent {
-			t.end()
+}
+
+// parentOf returns the sender of a frame, or nil if it has been given up. It needs the lock.
+func (w *Worker) parentOf(f frame) *peer {
+	known := w.parents[f.Parent]
+	switch {
+	case known != nil && known.link == f.Link:
+		return known
+	case f.Seq > 1:
+		return nil
+	case known != nil:
+		known.end(errStopped) // Another process has its address now.
+	}
+	parent := newPeer(w.life, w.transport, f.Parent, f.Link)
+	w.parents[f.Parent] = parent
+	w.all.Go(func() {
+		parent.close(parent.keepConnected(func() bool {
+			own, _ := w.countTasks(parent)
+			return own > 0
+		}))
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.parents[f.Parent] == parent {
+			delete(w.parents, f.Parent)
 		}
-	}
+	})
+	return parent
 }
 
 // receive answers each request on a goroutine of its own.
@@ -134,33 +151,37 @@ func (w *Worker) receive(f frame) {
 	if w.life.Err() != nil || f.Parent == "" {
 		return
 	}
-	if w.parents[f.Parent] == nil {
-		w.parents[f.Parent] = time.AfterFunc(idleTimeout, func() { w.transport.disconnect(f.Parent) })
+	parent := w.parentOf(f)
+	if parent == nil {
+		refusal, _ := frame{Version: version, Link: f.Link, Error: "it has been restarted, or has dropped the task"}.encode()
+		w.transport.send(f.Parent, refusal)
+		return
 	}
-	w.parents[f.Parent].Reset(idleTimeout)
-	ctx, cancel := context.WithCancel(w.life)
+	if !parent.accept(f) {
+		return
+	}
+	ctx, cancel := context.WithCancel(parent.life)
 	w.running[f.ID] = cancel
 	w.all.Go(func() {
 		defer cancel()
-		answer := frame{Version: version, ID: f.ID}
-		if done, err := w.answer(ctx, f); err != nil {
+		answer := frame{ID: f.ID}
+		if done, err := w.answer(ctx, parent, f); err != nil {
 			answer.Error = err.Error()
 		} else {
 			answer.Reply = &done
 		}
 		w.mu.Lock()
 		delete(w.running, f.ID)
-		_, awaited := w.parents[f.Parent]
 		w.mu.Unlock()
-		if awaited && f.ID != "" {
-			if err := w.transport.send(f.Parent, answer); err != nil {
-				_ = w.transport.send(f.Parent, frame{Version: version, ID: f.ID, Error: err.Error()})
+		if f.ID != "" {
+			if err := parent.send(answer); err != nil {
+				_ = parent.send(frame{ID: f.ID, Error: err.Error()})
 			}
 		}
 	})
 }
 
-func (w *Worker) answer(ctx context.Context, f frame) (done reply, err error) {
+func (w *Worker) answer(ctx context.Context, parent *peer, f frame) (done reply, err error) {
 	defer func() {
 		if reason := recover(); reason != nil {
 			err = fmt.Errorf("the worker crashed on this request: %w", logging.Panic(ctx, reason))
@@ -171,7 +192,8 @@ func (w *Worker) answer(ctx context.Context, f frame) (done reply, err error) {
 	}
 	switch r := f.Request; r.Op {
 	case opStatus:
-		return w.status(f.Parent, r.Tasks), nil
+		_, others := w.countTasks(parent)
+		return reply{Level: w.Level, Others: others}, nil
 	case opIDs:
 		done.IDs, err = w.cache.IDs(ctx)
 		return done, err
@@ -183,29 +205,28 @@ func (w *Worker) answer(ctx context.Context, f frame) (done reply, err error) {
 		}
 		return done, nil
 	default:
-		t, err := w.enter(f.Parent, r)
+		t, err := w.enter(parent, r)
 		if err != nil {
 			return done, err
 		}
 		defer t.requests.Done()
-		return t.answer(ctx, r, func(tail string) { _ = w.transport.send(f.Parent, frame{Version: version, ID: f.ID, Progress: &tail}) })
+		return t.answer(ctx, r, func(tail string) { _ = parent.send(frame{ID: f.ID, Progress: &tail}) })
 	}
 }
 
-func (w *Worker) status(parent string, tasks []string) reply {
+func (w *Worker) countTasks(parent *peer) (own, others int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	status := reply{Level: w.Level, Unknown: slices.DeleteFunc(tasks, func(id string) bool { return w.tasks[id] != nil })}
 	for _, t := range w.tasks {
-		if t.parent != parent {
-			status.Others++
+		if t.parent == parent {
+			own++
 		}
 	}
-	return status
+	return own, len(w.tasks) - own
 }
 
 // enter returns a request's task, which its first chunk or its opening creates, and counts the request.
-func (w *Worker) enter(parent string, r *request) (*task, error) {
+func (w *Worker) enter(parent *peer, r *request) (*task, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	t := w.tasks[r.Task]
@@ -214,7 +235,7 @@ func (w *Worker) enter(parent string, r *request) (*task, error) {
 			return nil, fmt.Errorf("it already has %d tasks", mostTasks)
 		}
 		t = &task{worker: w, parent: parent}
-		t.life, t.end = context.WithCancel(w.life)
+		t.life, t.end = context.WithCancel(parent.life)
 		w.tasks[r.Task] = t
 		w.all.Go(func() {
 			<-t.life.Done()

@@ -156,12 +156,15 @@ func TestRealKilledWorker(t *testing.T) {
 
 func TestRealCutConnection(t *testing.T) {
 	if c := inNamespaces(t); c != nil {
-		m := c.addWorker(1, "full")
-		p, pid := c.endless()
-		c.lostInTime(p, func() { c.sh("ip link set cable1 down") })
-		c.cleanedUp(m, pid)
-		c.sh("ip link set cable1 up")
-		c.delegate("w1", "echo back > out").expect(0, "are applied")
+		c.addWorker(1, "full")
+		p := c.delegate("w1", fmt.Sprintf("echo once >> out; echo x > %[1]s/began; until [ -e %[1]s/cut ]; do sleep 0.1; done", c.work))
+		c.eventually("the command", func() bool { return c.read("began") != "" })
+		// The outage is longer than it takes both sides to drop their connections.
+		c.sh("ip link set cable1 down; touch cut; sleep 25; ip link set cable1 up")
+		p.expect(0, "are applied", "does not answer")
+		if out := c.read("out"); out != "once\n" {
+			t.Errorf("the task wrote %q", out)
+		}
 	}
 }
 
