@@ -19,38 +19,39 @@ const scanTimeout = 250 * time.Millisecond
 
 // bearingsScan gathers the bearings of a workspace while the run's prompt is being stored.
 type bearingsScan struct {
+	*runScope
 	found atomic.Pointer[messages.Bearings]
 	// ready ends when all is found that a request should wait for.
 	ready context.Context
 }
 
-// scanBearings tells a model that may not read the files nothing of them.
-func (r *run) scanBearings() {
-	ready, done := context.WithTimeout(r.ctx, scanTimeout)
-	r.scan.ready = ready
-	r.scan.found.Store(new(messages.Bearings))
-	env, local := r.env.(interface{ workspace() bearings.Workspace })
-	if !local || !r.Spec.Verifies || !r.toolbox.has(func(tool tools.Tool) bool { return tool.Kind == messages.ToolRead }) {
+// start tells a model that may not read the files nothing of them.
+func (s *bearingsScan) start() {
+	ready, done := context.WithTimeout(s.ctx, scanTimeout)
+	s.ready = ready
+	s.found.Store(new(messages.Bearings))
+	env, local := s.env.(interface{ workspace() bearings.Workspace })
+	if !local || !s.Spec.Verifies || !s.toolbox.has(func(tool tools.Tool) bool { return tool.Kind == messages.ToolRead }) {
 		done()
 		return
 	}
 	// While a session is open, most changes are the model's own, and telling it of those would waste tokens.
-	wantsChanges, clean := r.reminders.sessionStart || !r.conversation.machine.ToldChanges(), r.options.Secrets.Clean
-	r.actor.goroutines.Go(func() {
+	wantsChanges, clean := s.reminders.sessionStart || !s.conversation.machine.ToldChanges(), s.options.Secrets.Clean
+	s.actor.goroutines.Go(func() {
 		defer done()
-		_ = logging.Recover(r.ctx, func() error { // A run can do without.
+		_ = logging.Recover(s.ctx, func() error { // A run can do without.
 			workspace := env.workspace()
 			found := workspace.Describe()
 			found = messages.Bearings{Branch: clean(found.Branch), Files: clean(found.Files), Project: clean(found.Project)}
-			r.scan.found.Store(new(found))
+			s.found.Store(new(found))
 			if !wantsChanges {
 				return nil
 			}
 			if !workspace.IsSmall() {
 				done()
 			}
-			found.Changes = clean(workspace.Changes(r.ctx))
-			r.scan.found.Store(&found)
+			found.Changes = clean(workspace.Changes(s.ctx))
+			s.found.Store(&found)
 			return nil
 		})
 	})
@@ -60,39 +61,25 @@ func (e *localEnv) workspace() bearings.Workspace {
 	return bearings.Open(e.Dir, e.Hidden(permission.Authority{Rules: e.options.Rules()}))
 }
 
-// bearings returns all that is known by now.
-func (r *run) bearings() messages.Bearings {
-	now := *r.scan.found.Load()
-	if r.hasShell() {
-		rules := r.options.Rules()
-		rights := prompts.Rights{Level: r.rights().Level, Network: r.options.Sandbox.Network, Directories: rules.Directories, Unattended: r.unattended()}
+// known returns all that is known by now.
+func (s *bearingsScan) known() messages.Bearings {
+	now := *s.found.Load()
+	if s.hasShell() {
+		rules := s.options.Rules()
+		rights := prompts.Rights{Level: s.rights().Level, Network: s.options.Sandbox.Network, Directories: rules.Directories, Unattended: s.unattended()}
 		// Someone who is there can add rules at any step, and a note for each would be noise.
 		if rights.Unattended {
 			rights.Allowed = rules.Allow.Texts()
 		}
 		now.Rights = rights.String()
-		if check := r.check(); check != nil {
+		if check := s.check(); check != nil {
 			now.Rights += prompts.CheckNotice(check.Action.Subject)
 		}
-		now.Rights = r.options.Secrets.Clean(now.Rights)
+		now.Rights = s.options.Secrets.Clean(now.Rights)
 	}
 	return now
 }
 
 func (t *Toolbox) has(matches func(tools.Tool) bool) bool {
 	return slices.ContainsFunc(t.tools, matches)
-}
-
-func (r *run) hasShell() bool {
-	return !r.ceiling.ReadOnly && r.toolbox.has(func(tool tools.Tool) bool { return tool.Effect == tools.Runs })
-}
-
-// unattended reports whether a request for approval would find nobody to answer it.
-func (r *run) unattended() bool {
-	if r.parent != nil {
-		return r.Unattended
-	}
-	handlers := r.requests.handlers
-	mayAnswer := func(reader *subscription) bool { return reader != r.reader || !r.Unattended }
-	return handlers.Approval == nil && !handlers.Manual && !slices.ContainsFunc(r.events.readers(), mayAnswer)
 }

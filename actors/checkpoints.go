@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode/internal/checkpoint"
-	"github.com/zettcode/zettcode/internal/logging"
-	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -102,23 +100,4 @@ func (c *sharedCheckpoint) enter(ctx context.Context) (leave func()) {
 			c.end()
 		}
 	}
-}
-
-// settleAfterCancel gives the checkpoints a moment, so that the result of a cancelled run names its last changes too.
-// If no caller waits for that result, as on the screen, a quick end matters more. It reports whether the end has to wait.
-func (r *run) settleAfterCancel(end turn.End) bool {
-	if r.ctx.Err() == nil || r.settledAfterCancel || !r.usedTools || !r.Spec.UserTurn || r.reader == nil {
-		return false
-	}
-	r.settledAfterCancel = true
-	report := r.nextStep()
-	r.actor.goroutines.Go(func() {
-		ctx, cancel := context.WithTimeout(r.actor.life, 3*time.Second)
-		defer cancel()
-		if err := logging.Recover(ctx, func() error { return r.checkpoints.Settle(ctx) }); err != nil && ctx.Err() == nil {
-			report(streamed{messages.Notice{Text: err.Error()}})
-		}
-		report(wrappedUp{end: end})
-	})
-	return true
 }

@@ -19,6 +19,8 @@
 //	subagents      the children that have not ended
 //	run            carries out the effects of the state machine in package turn
 //
+// A run has parts too, which share a runScope: modelCalls, bearingsScan, steps and wrapUp.
+//
 // A batch of tool calls goes through executor.go (order), call.go (hooks, checkpoint, execution),
 // guard.go (permission) and an [ExecEnv], which is the workspace, a worktree or a worker.
 package actors

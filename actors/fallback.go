@@ -7,8 +7,12 @@ import (
 	"github.com/zettcode/zettcode/providers"
 )
 
-func (r *run) canFallBack(err error) bool {
-	return r.Fallback != nil && r.ctx.Err() == nil && providers.IsUnavailable(err)
+func (r *run) takeOutcome(o modelOutcome) []turn.Effect {
+	r.spending = o.spending
+	if r.Fallback != nil && r.ctx.Err() == nil && providers.IsUnavailable(o.err) {
+		return r.fallBack(o)
+	}
+	return r.model.takeOutcome(o)
 }
 
 // fallBack gives the rest of the run to the fallback model, once what the failed call used is stored as the first model's.

@@ -22,10 +22,6 @@ type offer struct {
 	rules         func() rules.Set
 }
 
-func (r *run) offer() offer {
-	return offer{r.Model.Model.Model, r.system, r.options.Secrets, r.options.Rules}
-}
-
 // update returns what must reach the model before a call, by a note wherever that can do it.
 func (o offer) update(known turn.Preambles, toolbox *Toolbox) turn.Update {
 	update := turn.Update{ToolGroups: toolbox.Groups}
@@ -41,7 +37,8 @@ func (o offer) update(known turn.Preambles, toolbox *Toolbox) turn.Update {
 	if o.isToldBy(known.Told, now.Tools) {
 		return update
 	}
-	if update.Note = prompts.Changes(known.Sent, known.Told, now); update.Note != "" {
+	update.Note = prompts.Changes(known.Sent, known.Told, now)
+	if update.Note != "" {
 		update.Preamble = now
 	}
 	return update

@@ -60,9 +60,9 @@ func (b *batch) reportProblems(ctx context.Context, c *scheduledCall, message *m
 }
 
 // awaitProblems gets a run that is about to end what no result can carry any more.
-func (r *run) awaitProblems() {
+func (r *runScope) awaitProblems() {
 	env, tracker := r.env, r.conversation.problems
-	r.await(problemsFound{}, func(func(error)) stepOutput {
+	r.steps.await(problemsFound{}, func(func(error)) stepOutput {
 		if scope, ok := ScopeOf(env, r.options.Rules); ok {
 			return problemsFound{tracker.Final(r.ctx, scope)}
 		}

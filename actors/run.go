@@ -19,63 +19,33 @@ import (
 
 // run carries out the state machine's effects, from a request to its end. It lives inside the session actor.
 type run struct {
-	*runRequest
-	runDeps
+	*runScope
+	model  modelCalls
+	scan   bearingsScan
+	wrapUp wrapUp
+
 	id     string
 	began  time.Time
-	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// working ends a little earlier: once changes to files are no longer the run's.
-	working     context.Context
-	stopWorking context.CancelFunc
-
-	// step numbers the waits: each model call, batch and round of hooks.
-	step  int
-	usage messages.Usage
+	usage  messages.Usage
 	// spending divides the usage of the latest model call.
 	spending messages.Spending
-	// ceiling is the most that the run may do, and hops counts the mail that led to it.
-	// Reading mail lowers the ceiling to the sender's rights, and raises hops to the sender's.
-	ceiling messages.Rights
-	hops    int
 	// unstored is what the user sent and is not in the store yet.
 	unstored []*messages.Message
-	// originals is for the calls that run next.
-	originals originalArguments
-	scan      bearingsScan
-	// changedTools is for the next model call, which tells of them.
-	changedTools *Toolbox
-	denied       []messages.Denial
+	denied   []messages.Denial
 	// storeErr voids the machine's further effects.
-	storeErr                                 error
-	usedTools, wrappedUp, settledAfterCancel bool
-}
-
-// runDeps is what a run needs of its session.
-type runDeps struct {
-	*services
-	actor        *self[sessionMessage]
-	parent       *parentLink
-	conversation *conversation
-	events       *eventBus
-	requests     *requestQueue
-	reminders    *reminders
-	// subagentSlots has room for as many subagents as may run at once.
-	subagentSlots chan struct{}
-	// rights returns those of the session, lowered to the run's ceiling.
-	rights func() messages.Rights
-	// answered is told of each stored reply, and ended once of the run's end.
-	answered func(*run)
-	ended    func(turn.End)
+	storeErr error
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:12]) }
 
 func newRun(request *runRequest, deps runDeps) *run {
-	r := &run{runRequest: request, runDeps: deps, id: newID(), began: time.Now()}
+	r := &run{runScope: &runScope{runRequest: request, runDeps: deps}, id: newID(), began: time.Now()}
 	r.ceiling = messages.Rights{Level: messages.PermissionFull, ReadOnly: request.Spec.ReadOnly || request.ReadOnly, Plan: request.Plan}
 	r.ctx, r.cancel = context.WithCancelCause(logging.With(deps.actor.life, slog.String("session", deps.conversation.info.ID), slog.String("run", r.id)))
-	r.working, r.stopWorking = context.WithCancel(r.ctx)
+	r.steps = steps{actor: deps.actor, ctx: r.ctx, current: stepID{run: r.id}}
+	r.model.runScope, r.scan.runScope, r.wrapUp.runScope = r.runScope, r.runScope, r.runScope
+	r.wrapUp.working, r.wrapUp.stopWorking = context.WithCancel(r.ctx)
 	return r
 }
 
@@ -84,21 +54,14 @@ func (r *run) start() {
 		r.checkpoints.Warm()
 	}
 	r.events.startRun(r.id, r.Spec.Kind, r.reader)
-	r.scanBearings()
+	r.scan.start()
 	r.apply(r.conversation.machine.Start(turn.Start{
 		Spec: r.Spec, ID: r.id, Limits: r.limits, Prompts: r.Prompts, Commands: mapEach(r.Commands, r.options.Secrets.RedactCall), Focus: r.options.Secrets.Redact(r.Focus),
 	}))
 }
 
-// nextStep returns the function by which the step's goroutines report.
-func (r *run) nextStep() (report func(stepOutput)) {
-	r.step++
-	id := stepID{r.id, r.step}
-	return func(output stepOutput) { r.actor.post(stepReported{id, output}) }
-}
-
 func (r *run) receive(id stepID, output stepOutput) {
-	if id != (stepID{r.id, r.step}) {
+	if id != r.steps.current {
 		return
 	}
 	machine := r.conversation.machine
@@ -117,13 +80,12 @@ func (r *run) receive(id stepID, output stepOutput) {
 		}
 		return
 	case modelOutcome:
-		r.spending = o.spending
 		r.apply(r.takeOutcome(o))
 	case batchEnded:
-		machine.Observe(r.bearings())
+		machine.Observe(r.scan.known())
 		r.apply(machine.BatchEnded(o.missing))
 	case notesGathered:
-		machine.Observe(r.bearings())
+		machine.Observe(r.scan.known())
 		for _, blocked := range o.blocked {
 			r.apply(machine.Withdraw(blocked.prompt, blocked.cause))
 		}
@@ -132,9 +94,9 @@ func (r *run) receive(id stepID, output stepOutput) {
 	case problemsFound:
 		r.apply(machine.ProblemsFound(o.report))
 	case wrappedUp:
-		r.apply(r.afterWrapUp(o))
+		r.apply(r.wrapUp.finish(o))
 	}
-	r.step++ // That was the step's last output.
+	r.steps.end() // That was the step's last output.
 }
 
 func (r *run) apply(effects []turn.Effect) {
@@ -161,11 +123,11 @@ func (r *run) perform(effect turn.Effect) {
 	case turn.Publish:
 		r.events.publish(e.Event)
 	case turn.Attach:
-		r.attach(e)
+		r.attach(e, r.scan.ready.Done())
 	case turn.CallModel:
-		r.callModel(e)
+		r.model.call(e, r.wrapUp.usedTools)
 	case turn.Summarise:
-		r.summarise(e)
+		r.model.summarise(e)
 	case turn.RunTools:
 		r.runTools(e)
 	case turn.AwaitProblems:
@@ -205,12 +167,12 @@ func (r *run) record(e turn.Record) {
 }
 
 func (r *run) runTools(e turn.RunTools) {
-	r.usedTools = true
+	r.wrapUp.usedTools = true
 	b := &batch{
-		services: r.services, working: r.working, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, run: r.describe(), seen: r.conversation.seen,
+		services: r.services, working: r.wrapUp.working, setup: r.Setup, calls: e.Calls, toolbox: r.toolbox, hooks: r.Hooks, run: r.describe(), seen: r.conversation.seen,
 		owner: owner{r.conversation.info.ID, r.conversation.info.Parent}, subagentSlots: r.subagentSlots, recorder: r.recorder,
 		guard:  guard{options: r.options, env: r.env, session: r.actor.ref, parent: r.parent},
-		report: r.nextStep(), originals: r.originals, unattended: r.unattended(), problems: r.conversation.problems,
+		report: r.steps.next(), originals: r.model.originals, unattended: r.unattended(), problems: r.conversation.problems,
 	}
 	b.guard.report = b.report
 	if r.parent != nil {

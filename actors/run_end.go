@@ -14,7 +14,7 @@ import (
 )
 
 func (r *run) end(end turn.End) {
-	if r.wrapUp(end) || r.settleAfterCancel(end) {
+	if r.wrapUp.begin(end, r.usage) || r.wrapUp.settleAfterCancel(end) {
 		return
 	}
 	if end.Stop != messages.StopDone || r.ctx.Err() != nil {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/turn"
-	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
 )
 
@@ -39,24 +38,3 @@ func activityOf(call Call, dir string, failed bool) turn.Activity {
 var ownCommands = sync.OnceValue(func() *Toolbox { return NewToolbox([]tools.Tool{tools.RunShell()}) })
 
 func (r *Request) commandTools() *Toolbox { return cmp.Or(r.CommandTools, ownCommands()) }
-
-// check returns the call of the run's check, or nil. A plan changes nothing, so there is nothing to check.
-func (r *run) check() *messages.ToolCall {
-	if r.rights().Plan {
-		return nil
-	}
-	return r.options.Secrets.RedactCall(r.Check)
-}
-
-// trustsCheck reports whether the check runs as the user's own command does. It runs what the model wrote,
-// so it stays in the sandbox at the level safe, and within the rights of a session whose mail the run has read.
-func (r *run) trustsCheck() bool { return r.hops == 0 && r.rights().Level != messages.PermissionSafe }
-
-// mayRunCommands reports whether it is any use to ask the model to.
-func (r *run) mayRunCommands() bool {
-	rights := r.rights()
-	if !r.hasShell() || rights.Plan || rights.Level == messages.PermissionDeny {
-		return false
-	}
-	return rights.Level != messages.PermissionAsk || !r.unattended() || r.options.Rules().Allow.AllowsSomeCommand()
-}
