@@ -2,8 +2,10 @@ package zettcode_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
@@ -36,6 +38,21 @@ func TestSubagentsShareTheRunsBudget(t *testing.T) {
 	equal(t, "stop, cost and requests", fmt.Sprintln(result.Stop, result.Usage.Cost, len(model.Requests())), "max_cost 3 3\n")
 	holds(t, fmt.Sprint(err), "the limit is 2.5")
 	equal(t, "an answer that passes the limit", must(runWithin(t, client, zettcode.Request{MaxCost: 0.5})).Text, "Next run.")
+}
+
+func TestParallelSubagentsPassTheBudgetByOneRequestAtMost(t *testing.T) {
+	t.Parallel()
+	model := scripted.Func(func(request providers.Request) scripted.Reply {
+		reply := scripted.Reply{Text: "Done.", Pace: 20 * time.Millisecond}
+		if request.Messages[0].Text() == "go" {
+			reply = delegate("", slices.Repeat([]string{"child"}, 6)...)
+		}
+		reply.Usage.OutputTokens = 1000
+		return reply
+	})
+	client := newProject(t).open(zettcode.WithProvider(config.Model{Model: "m", OutputPrice: 1000, MaxOutputTokens: 1000}, model))
+	result, _ := runWithin(t, client, zettcode.Request{MaxCost: 2.5})
+	equal(t, "stop and cost", fmt.Sprintln(result.Stop, result.Usage.Cost), "max_cost 3\n")
 }
 
 func TestAFallbackSpendsTheSameBudget(t *testing.T) {

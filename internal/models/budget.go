@@ -1,6 +1,7 @@
 package models
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -18,6 +19,10 @@ type Budget struct {
 	mu        sync.Mutex
 	spent     float64
 	uncounted bool
+	// reserved is the most that the requests under way can cost. The end of each closes and replaces released.
+	reserved float64
+	underWay int
+	released chan struct{}
 }
 
 // NewBudget returns nil for a limit of zero.
@@ -25,7 +30,36 @@ func NewBudget(limit float64) *Budget {
 	if limit == 0 {
 		return nil
 	}
-	return &Budget{Limit: limit}
+	return &Budget{Limit: limit, released: make(chan struct{})}
+}
+
+// reserve waits while the requests under way could use up the rest, so that only the last one to start can pass the limit.
+func (b *Budget) reserve(ctx context.Context, most float64) error {
+	for {
+		b.mu.Lock()
+		err, released := b.check(), b.released
+		starts := err == nil && (b.underWay == 0 || b.spent+b.reserved < b.Limit)
+		if starts {
+			b.reserved, b.underWay = b.reserved+most, b.underWay+1
+		}
+		b.mu.Unlock()
+		if starts || err != nil {
+			return err
+		}
+		select {
+		case <-released:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (b *Budget) release(most float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reserved, b.underWay = b.reserved-most, b.underWay-1
+	close(b.released)
+	b.released = make(chan struct{})
 }
 
 // spend takes the outcome of one attempt.
@@ -47,6 +81,10 @@ func (b *Budget) Check() error {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	return b.check()
+}
+
+func (b *Budget) check() error {
 	switch {
 	case b.spent >= b.Limit:
 		return fmt.Errorf("%w: %.4f is spent, and the limit is %g. Raise it to go on", ErrBudget, b.spent, b.Limit)

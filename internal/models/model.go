@@ -2,6 +2,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -73,13 +74,29 @@ func (m Model) Call(ctx context.Context, request providers.Request, emit func(me
 type priced struct{ Model }
 
 func (p priced) Stream(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
-	if err := p.Budget.Check(); err != nil {
-		return providers.Reply{}, err
+	if p.Budget != nil {
+		most := p.highestCost(request)
+		if err := p.Budget.reserve(ctx, most); err != nil {
+			return providers.Reply{}, err
+		}
+		defer p.Budget.release(most)
 	}
 	reply, err := p.Provider.Stream(ctx, request, emit)
 	reply.Usage.Cost = p.Cost(reply.Usage)
 	p.Budget.spend(reply, err)
 	return reply, err
+}
+
+// highestCost assumes a cache miss and the longest reply. It doubles the input, which is an estimate and may be written to the cache.
+func (m Model) highestCost(request providers.Request) float64 {
+	input := messages.EstimateTokens(request.System)
+	for _, tool := range request.Tools {
+		input += tool.Tokens()
+	}
+	for _, message := range request.Messages {
+		input += message.Tokens()
+	}
+	return m.Cost(messages.Usage{InputTokens: 2 * input, OutputTokens: cmp.Or(m.OutputLimit(), m.ContextWindow)})
 }
 
 // complete makes a request without tools, outside any conversation. Only its retries are reported.
