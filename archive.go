@@ -121,11 +121,20 @@ func (a *Archive) Export(ctx context.Context, id string, w io.Writer, format Exp
 	if err != nil {
 		return err
 	}
+	spent, err := a.store.Usage(ctx, info.ID)
+	if err != nil {
+		return err
+	}
+	return a.export(w, format, info, history, spent)
+}
+
+func (a *Archive) export(w io.Writer, format ExportFormat, info messages.SessionInfo, history []*messages.Message, spent messages.Usage) error {
 	// A value may have been stored before it was known to be a secret.
 	hidden := a.settings.Secrets
-	hidden.Dotenvs().Discover(info.Workspace)
+	hidden.Dotenvs().Rediscover(info.Workspace)
 	hidden.Dotenvs().Refresh(info.Workspace)
 	info.Title = hidden.Redact(info.Title)
+	history = slices.Clone(history)
 	for i, message := range history {
 		history[i] = hidden.RedactMessage(message)
 	}
@@ -134,7 +143,7 @@ func (a *Archive) Export(ctx context.Context, id string, w io.Writer, format Exp
 	} else {
 		info.Opening = hidden.Redact(info.Opening)
 	}
-	return export.Write(w, format, info, history)
+	return export.Write(w, format, info, history, spent)
 }
 
 // Fork stores a copy of a session under a new id.

@@ -141,6 +141,7 @@ func TestAnExportHidesWhatBecameASecretLater(t *testing.T) {
 	defer archive.Close()
 	for _, format := range []zettcode.ExportFormat{zettcode.HTML, zettcode.Markdown} {
 		var page strings.Builder
+		check(t, client.Session().Export(t.Context(), &page, format))
 		check(t, archive.Export(t.Context(), id, &page, format))
 		if holds(t, page.String(), "TOKEN hidden by zettcode"); strings.Contains(page.String(), "zq7madeup") {
 			t.Error(page.String())

@@ -8,7 +8,7 @@ import (
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/internal/agent"
-	"github.com/zettcode/zettcode/internal/export"
+	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/internal/turn"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -40,6 +40,12 @@ func (s *Session) Info() (messages.SessionInfo, error) {
 func (s *Session) Usage() (messages.Usage, error) {
 	_, usage, err := s.actor.Info()
 	return usage, s.client.explain(err)
+}
+
+// UsageLedger is [Client.UsageLedger] with the Spending of this session alone, which is faster in a workspace with many.
+func (s *Session) UsageLedger(ctx context.Context) (messages.Ledger, error) {
+	archive := s.client.archive
+	return archive.store.Ledger(ctx, store.UsageFilter{Workspace: archive.workspace, SpendingOf: s.ID()})
 }
 
 // Events yields the stored past as the events that it once was, then
@@ -112,7 +118,11 @@ func (s *Session) Export(ctx context.Context, w io.Writer, format ExportFormat) 
 	if err != nil {
 		return s.client.explain(err)
 	}
-	return export.Write(w, format, info, history)
+	spent, err := s.Usage()
+	if err != nil {
+		return err
+	}
+	return s.client.archive.export(w, format, info, history, spent)
 }
 
 // Jobs is [Client.Jobs].

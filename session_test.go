@@ -56,14 +56,15 @@ func TestASessionMovesBetweenAPIsAndExtendsItsRequests(t *testing.T) {
 }
 
 func spell(request providers.Request) string {
-	text := fmt.Sprint(request.System, request.Tools)
+	var text strings.Builder
+	fmt.Fprint(&text, request.System, request.Tools)
 	for _, message := range request.Messages {
-		text += fmt.Sprintf("\n%s %q %q", message.Role, message.Reasoning(), message.Text())
+		fmt.Fprintf(&text, "\n%s %q %q", message.Role, message.Reasoning(), message.Text())
 		for _, call := range message.Calls() {
-			text += call.ID + string(call.Arguments)
+			text.WriteString(call.ID + string(call.Arguments))
 		}
 	}
-	return text
+	return text.String()
 }
 
 func TestWhatWasReadIsKnownAfterAResume(t *testing.T) {
@@ -132,6 +133,9 @@ func TestRenameForkSearchExportAndDelete(t *testing.T) {
 	equal(t, "after the delete", fmt.Sprint(names("")), "[Paging work]")
 	ledger := must(client.UsageLedger(ctx))
 	equal(t, "ledger", fmt.Sprint(ledger.Total.InputTokens, len(ledger.Sessions), ledger.Models[0].Key, len(ledger.Days)), "6000 2scripted1")
+	for _, row := range must(original.UsageLedger(ctx)).Sessions {
+		equal(t, "the split of "+row.Title, row.Spending != nil && len(row.Spending.Shares) > 0, row.Key == original.ID())
+	}
 }
 
 func TestTitlesComeOnceAndAChosenOneWins(t *testing.T) {

@@ -64,6 +64,9 @@ func TestChildrenEditOneFileAndTheParentPaysAndUndoes(t *testing.T) {
 	equal(t, "file", p.read("f"), strings.Repeat("done\n", 12))
 	ledger := must(client.UsageLedger(t.Context()))
 	equal(t, "model calls", fmt.Sprint(result.Usage.OutputTokens, must(client.Usage()).OutputTokens, ledger.Total.OutputTokens, len(ledger.Sessions)), "26 26 26 1")
+	var page strings.Builder
+	check(t, client.Session().Export(t.Context(), &page, zettcode.Markdown))
+	holds(t, page.String(), "subagents included", "· 26 out")
 	equal(t, "listed sessions", len(must(client.Sessions(t.Context(), zettcode.SessionFilter{}))), 1)
 	check(t, client.Close())
 

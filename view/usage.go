@@ -13,7 +13,7 @@ import (
 
 func (r *reports) showUsage() {
 	current := r.chat.session.ID()
-	showReport(r.ui, "Usage", r.client.UsageLedger, func(ledger messages.Ledger, width int) []text.Line {
+	showReport(r.ui, "Usage", r.chat.session.UsageLedger, func(ledger messages.Ledger, width int) []text.Line {
 		var lines []text.Line
 		if at := slices.IndexFunc(ledger.Sessions, func(row messages.LedgerRow) bool { return row.Key == current }); at >= 0 {
 			lines = append(sessionUsageReport(ledger.Sessions[at], width), nil)

@@ -43,8 +43,8 @@ type fold struct {
 	images         []messages.Part
 }
 
-// Write writes a session's messages, without its asides.
-func Write(w io.Writer, format Format, session messages.SessionInfo, history []*messages.Message) error {
+// Write writes a session's messages, without its asides. Spent is all that the session has used.
+func Write(w io.Writer, format Format, session messages.SessionInfo, history []*messages.Message, spent messages.Usage) error {
 	out := bufio.NewWriter(w)
 	var d document
 	switch format {
@@ -57,7 +57,7 @@ func Write(w io.Writer, format Format, session messages.SessionInfo, history []*
 	}
 	title := cmp.Or(session.Name(), "New session")
 	subtitle := fmt.Sprintf("%s · %s · session %s", session.Created.Format("2006-01-02 15:04"), session.Workspace, session.ID)
-	d.begin(title, append([]string{subtitle}, usageLines(history)...))
+	d.begin(title, append([]string{subtitle}, usageLines(history, spent)...))
 	for i, message := range history {
 		switch {
 		case message.Aside:

@@ -39,7 +39,7 @@ func FuzzMarkupStaysText(f *testing.F) {
 		session, history := conversation(text)
 		for _, format := range []Format{HTML, Markdown} {
 			var out, page bytes.Buffer
-			if err := Write(&out, format, session, history); err != nil || strings.Contains(out.String(), "an aside") {
+			if err := Write(&out, format, session, history, messages.Usage{}); err != nil || strings.Contains(out.String(), "an aside") {
 				t.Fatal(err, out.String())
 			}
 			if format == HTML {
@@ -65,7 +65,7 @@ func TestMarkupIsShownAndCodeIsKept(t *testing.T) {
 	session, history := conversation("**bold** <b> `a<b`")
 	for format, want := range map[Format]string{HTML: "<strong>bold</strong> &lt;b&gt; <code>a&lt;b</code>", Markdown: "\n**bold** &lt;b> `a<b`\n"} {
 		var out strings.Builder
-		if err := Write(&out, format, session, history); err != nil || !strings.Contains(out.String(), want) {
+		if err := Write(&out, format, session, history, messages.Usage{}); err != nil || !strings.Contains(out.String(), want) {
 			t.Errorf("%s: %v\n%s", format, err, out.String())
 		}
 	}
@@ -81,10 +81,10 @@ func TestPageHasColouredCodeWholeTablesAndEachModelsUsage(t *testing.T) {
 	var out strings.Builder
 	err := Write(&out, HTML, messages.SessionInfo{}, []*messages.Message{
 		reply("chat:big@1", "```go\n\treturn \"<b>\"\n```", false), reply("chat:<small>@1", "|a|b|\n|-|-|\n|`x|y`|z|", false), reply("", "", false), reply("", "", true),
-	})
+	}, messages.Usage{InputTokens: 9000, OutputTokens: 500, Cost: 2})
 	for _, want := range []string{
 		"\t<span class=\"keyword\">return </span><span class=\"string\">&#34;&lt;b&gt;&#34;</span>\n</code>", "<td><code>x|y</code></td>\n<td>z</td>",
-		"<p>big · 2.4k tokens in, 800 of them cached · 60 out · $0.50</p>", "<p>&lt;small&gt; · 1.2k tokens in",
+		"<p>big · 2.4k tokens in, 800 of them cached · 60 out · $0.50</p>", "<p>&lt;small&gt; · 1.2k tokens in", "subagents included · 9.0k tokens in",
 	} {
 		if err != nil || !strings.Contains(out.String(), want) {
 			t.Errorf("%v: want %q in\n%s", err, want, out.String())
@@ -97,7 +97,7 @@ func TestPageLosesNoCharacterOfANumberOrAPath(t *testing.T) {
 	var out strings.Builder
 	err := Write(&out, HTML, messages.SessionInfo{}, []*messages.Message{
 		{Role: messages.RoleAssistant, Parts: []messages.Part{messages.Text(prose + "\n~~gone~~\n\n3. a\n7. b<br>c\n\n![plot](out/a.png)")}},
-	})
+	}, messages.Usage{})
 	for _, want := range []string{prose + "<br>\n<del>gone</del>", `<li value="7">b<br>c</li>`, "<p>plot (out/a.png)</p>"} {
 		if err != nil || !strings.Contains(out.String(), want) {
 			t.Errorf("%v: want %q in\n%s", err, want, out.String())

@@ -16,9 +16,10 @@ type modelUsage struct {
 	messages.Usage
 }
 
-// usageLines returns a line for each model that replied, in the order of their first replies.
-func usageLines(history []*messages.Message) []string {
+// usageLines returns a line for each model that replied, in the order of their first replies, and one for the session if it spent something else.
+func usageLines(history []*messages.Message, spent messages.Usage) []string {
 	var models []modelUsage
+	exported := 0
 	for _, message := range history {
 		if message.Role != messages.RoleAssistant || message.Aside {
 			continue
@@ -30,7 +31,11 @@ func usageLines(history []*messages.Message) []string {
 		}
 		if message.Usage != nil {
 			models[at].Usage = models[at].Add(*message.Usage)
+			exported += message.Usage.TotalTokens()
 		}
+	}
+	if tokens := spent.TotalTokens(); tokens > 0 && tokens != exported {
+		models = append(models, modelUsage{"All calls of this session, subagents included", spent})
 	}
 	var lines []string
 	for _, m := range models {

@@ -153,6 +153,14 @@ func (d *Dotenvs) Discover(workspace string) {
 	}
 }
 
+// Rediscover is [Dotenvs.Discover] even if that has looked before.
+func (d *Dotenvs) Rediscover(workspace string) {
+	d.mu.Lock()
+	delete(d.discovered, workspace)
+	d.mu.Unlock()
+	d.Discover(workspace)
+}
+
 func (d *Dotenvs) readFile(path string, largest int64) {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > largest || !d.changed(path, info) {

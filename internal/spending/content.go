@@ -108,11 +108,6 @@ func (c *content) tail(tokens, counted int) []piece {
 	return end.pieces()
 }
 
-// head is like tail, for the start.
-func (c *content) head(tokens, counted int) []piece {
-	return c.without(c.tail(counted-tokens, counted))
-}
-
 func (c *content) without(end []piece) []piece {
 	sums := slices.Clone(c.sums)
 	for _, p := range end {

@@ -51,9 +51,10 @@ func (m *Meter) Measure(call Call) messages.Spending {
 
 	m.content.follow(call.Preamble, call.Request)
 	var shares tally
-	shares.spread(m.content.head(last.CacheReadTokens, last.InputTokens), last.CacheReadTokens, prices.cached)
 	fresh := last.InputTokens - last.CacheReadTokens
-	shares.spread(m.content.tail(fresh, last.InputTokens), fresh, prices.fresh)
+	uncached := m.content.tail(fresh, last.InputTokens)
+	shares.spread(m.content.without(uncached), last.CacheReadTokens, prices.cached)
+	shares.spread(uncached, fresh, prices.fresh)
 	shares.spread(output(call.Reply), last.OutputTokens, prices.output)
 	if all := call.Reply.Usage; all.TotalTokens() > last.TotalTokens() {
 		shares.add(category{kind: messages.CostRetries}, all.TotalTokens()-last.TotalTokens(), all.Cost-last.Cost)

@@ -39,7 +39,11 @@ func (s *Store) Usage(ctx context.Context, id string) (messages.Usage, error) {
 }
 
 // UsageFilter picks one session, or else one workspace, or else all.
-type UsageFilter struct{ Session, Workspace string }
+type UsageFilter struct {
+	Session, Workspace string
+	// SpendingOf, if it is set, is the only session whose row gets its Spending.
+	SpendingOf string
+}
 
 func (f UsageFilter) condition() (condition, argument string) {
 	if f.Session != "" {
@@ -51,10 +55,15 @@ func (f UsageFilter) condition() (condition, argument string) {
 // Ledger returns what was spent, and on what.
 func (s *Store) Ledger(ctx context.Context, filter UsageFilter) (messages.Ledger, error) {
 	ledger, err := s.ledger(ctx, filter)
-	if err == nil {
-		err = s.loadSpending(ctx, ledger.Sessions, filter)
+	if err != nil {
+		return ledger, err
 	}
-	return ledger, err
+	rows := ledger.Sessions
+	if id := filter.SpendingOf; id != "" {
+		at := slices.IndexFunc(rows, func(row messages.LedgerRow) bool { return row.Key == id })
+		rows, filter = rows[max(at, 0):at+1], UsageFilter{Session: id}
+	}
+	return ledger, s.loadSpending(ctx, rows, filter)
 }
 
 func (s *Store) ledger(ctx context.Context, filter UsageFilter) (ledger messages.Ledger, err error) {
