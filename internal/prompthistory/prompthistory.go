@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -57,12 +58,25 @@ func Read(path string) (texts []string) {
 // Append adds an entry.
 func Append(path string, entry Entry) error {
 	return locked(path, func() error {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 		if err != nil {
 			return err
 		}
-		return errors.Join(json.NewEncoder(file).Encode(entry), file.Close())
+		return errors.Join(endLine(file), json.NewEncoder(file).Encode(entry), file.Close())
 	})
+}
+
+// endLine ends a line that a crash or a full disk has cut short, which would swallow the next.
+func endLine(file *os.File) error {
+	size, err := file.Seek(0, io.SeekEnd)
+	if size == 0 {
+		return err
+	}
+	last := make([]byte, 1)
+	if _, err = file.ReadAt(last, size-1); err == nil && last[0] != '\n' {
+		_, err = file.WriteString("\n")
+	}
+	return err
 }
 
 // Forget removes a session's entries. Of those that name no session, it removes the ones whose text
