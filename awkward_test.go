@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/internal/testkit/seedtest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/providers"
@@ -203,7 +204,8 @@ func TestAnyCallsAtAnyMomentLeaveWhatAReaderSaw(t *testing.T) {
 		}
 		return reply
 	})
-	for seed := range uint64(6) {
+	seed := seedtest.Seed(t)
+	for round := range uint64(6) {
 		ctx, p := t.Context(), newProject(t)
 		client := p.open(with(model), zettcode.WithTitles())
 		session, other := client.Session(), must(client.NewSession())
@@ -221,7 +223,7 @@ func TestAnyCallsAtAnyMomentLeaveWhatAReaderSaw(t *testing.T) {
 		events := watch(t, session)
 		for caller := range uint64(3) {
 			all.Go(func() {
-				random := rand.New(rand.NewPCG(seed, caller))
+				random := rand.New(rand.NewPCG(seed+round, caller))
 				for range 40 {
 					calls[random.IntN(len(calls))]()
 					time.Sleep(time.Duration(random.IntN(2000)) * time.Microsecond)

@@ -48,6 +48,7 @@ func wholeText(request providers.Request) string {
 }
 
 func TestALongRunStaysInsideItsWindow(t *testing.T) {
+	t.Parallel()
 	const steps, size, request = 2000, 20_000, "Rename «every» handler,\n  保持 the API <as is>."
 	var step, summaries int
 	model := scripted.Func(func(r providers.Request) scripted.Reply {
@@ -59,7 +60,7 @@ func TestALongRunStaysInsideItsWindow(t *testing.T) {
 			summaries++
 			return scripted.Say(strings.Repeat("progress ", 300))
 		}
-		if step > 0 && !strings.Contains(wholeText(r)+spell(r), "write the docs") || !strings.Contains(wholeText(r), request) {
+		if said := wholeText(r); !strings.Contains(said, request) || step > 0 && !strings.Contains(said, "write the docs") && !strings.Contains(spell(r), "write the docs") {
 			t.Errorf("step %d has lost the request or the todos", step)
 		}
 		for _, result := range texts(r, messages.RoleTool) {

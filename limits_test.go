@@ -95,12 +95,18 @@ func TestTheSessionChangesDuringAReplay(t *testing.T) {
 	})
 }
 
-// oneDelta streams each reply's text in one piece.
-type oneDelta struct{ providers.Provider }
+// inflated replaces the text of each reply that says "long", and streams it in one piece.
+type inflated struct {
+	providers.Provider
+	text string
+}
 
-func (p oneDelta) Stream(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
+func (p inflated) Stream(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
 	reply, err := p.Provider.Stream(ctx, request, func(messages.Event) {})
 	if err == nil {
+		if reply.Message.Text() == "long" {
+			reply.Message.Parts[0].Text = p.text
+		}
 		emit(messages.TextDelta{Text: reply.Message.Text()})
 	}
 	return reply, err
@@ -114,10 +120,10 @@ func flood(t *testing.T) (session *zettcode.Session, steps int) {
 	for i := range steps {
 		name := fmt.Sprint(i, ".txt")
 		p.write(name, name)
-		replies = append(replies, scripted.Say(text).And("read_file", fmt.Sprintf(`{"path":%q}`, name)))
+		replies = append(replies, scripted.Say("long").And("read_file", fmt.Sprintf(`{"path":%q}`, name)))
 	}
 	model := scripted.New(append(replies, shell("true"), scripted.Say("done"))...)
-	client := p.open(zettcode.WithProvider(config.Model{Model: "scripted", ContextWindow: 1 << 30}, oneDelta{model}),
+	client := p.open(zettcode.WithProvider(config.Model{Model: "scripted", ContextWindow: 1 << 30}, inflated{model, text}),
 		zettcode.WithPermission(zettcode.Ask), zettcode.WithManualAnswers())
 	return client.Session(), steps
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/testkit/modeltest"
+	"github.com/zettcode/zettcode/internal/testkit/seedtest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins/mcp"
 	"github.com/zettcode/zettcode/providers"
@@ -36,11 +37,12 @@ var cacheSeeds = flag.Int("cache.seeds", 2, "how many seeds TestNothingThatWeDoL
 
 // Each seed takes every step once, in an order of its own, with a prompt after about half of them.
 func TestNothingThatWeDoLosesTheCache(t *testing.T) {
-	for seed := range *cacheSeeds {
+	seed := seedtest.Seed(t)
+	for round := range *cacheSeeds {
 		for _, api := range modeltest.APIs {
-			t.Run(fmt.Sprintf("%s-%d", api, seed), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%s-%d", api, round), func(t *testing.T) {
 				t.Parallel()
-				s := newScenario(t, api, uint64(seed))
+				s := newScenario(t, api, seed+uint64(round))
 				for _, i := range s.random.Perm(len(steps)) {
 					s.take(steps[i])
 					if s.random.IntN(2) == 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/testkit/modeltest"
+	"github.com/zettcode/zettcode/internal/testkit/seedtest"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers"
 	"github.com/zettcode/zettcode/providers/scripted"
@@ -23,10 +24,10 @@ import (
 var soakSteps = flag.Int("steps", 400, "how many model calls TestASoakLeavesNothingBehind makes")
 
 // weather is a model with moods, which follow from the number of the call.
-func weather(steps *atomic.Int64) func(providers.Request) scripted.Reply {
+func weather(seed uint64, steps *atomic.Int64) func(providers.Request) scripted.Reply {
 	return func(request providers.Request) scripted.Reply {
 		step := steps.Add(1)
-		switch roll := rand.New(rand.NewPCG(1, uint64(step))).IntN(100); {
+		switch roll := rand.New(rand.NewPCG(seed, uint64(step))).IntN(100); {
 		case roll < 1:
 			return scripted.Reply{Text: "cut off", Err: errors.New("cut")}
 		case roll < 2:
@@ -67,7 +68,7 @@ func TestASoakLeavesNothingBehind(t *testing.T) {
 	p := newProject(t)
 	p.repository("f", "text")
 	var steps, compactions, cancels atomic.Int64
-	server := modeltest.Serve(weather(&steps))
+	server := modeltest.Serve(weather(seedtest.Seed(t), &steps))
 	defer server.Close()
 	model := server.Model(modeltest.Anthropic)
 	model.ContextWindow = 16_000

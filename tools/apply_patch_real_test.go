@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/zettcode/zettcode/internal/testkit/seedtest"
 )
 
 // codex returns a function that applies a patch with Codex's binary, which does so offline when its name is apply_patch.
@@ -111,7 +113,8 @@ func TestRealCodexAgreesOnGeneratedPatches(t *testing.T) {
 	const cases = 200
 	theirs := codex(t)
 	counts := map[string]int{}
-	for seed := range uint64(cases) {
+	first := seedtest.Seed(t)
+	for seed := first; seed < first+cases; seed++ {
 		c := newPatchCase(seed)
 		us, them, args := newScratch(t, c.files...), newScratch(t, c.files...), patching(c.parts...)
 		before := us.tree()

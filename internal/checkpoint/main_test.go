@@ -13,7 +13,6 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/zettcode/zettcode/internal/testkit/filetest"
-	"github.com/zettcode/zettcode/internal/testkit/seedtest"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -21,7 +20,6 @@ func TestMain(m *testing.M) {
 	if workspace := os.Getenv("CHECKPOINT_TEST_WORKSPACE"); workspace != "" {
 		hangInBatch(workspace)
 	}
-	seedtest.Fix() // A case is slow, so too few seeds have been tried to let a fresh one decide a build.
 	_ = flag.Set("rapid.checks", "30")
 	goleak.VerifyTestMain(m)
 }

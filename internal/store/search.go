@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
@@ -27,16 +28,14 @@ func index(ctx context.Context, tx preparedTx, key int64, message *messages.Mess
 // splitUnspaced makes a word of each character in scripts that have no spaces. A phrase query then finds words of any length.
 func splitUnspaced(text string) string {
 	var b strings.Builder
-	b.Grow(len(text))
-	for _, r := range text {
+	copied := 0
+	for i, r := range text {
 		if plain.Unspaced(r) {
-			b.WriteByte(' ')
-			b.WriteRune(r)
-			r = ' '
+			b.WriteString(text[copied:i] + " " + string(r) + " ")
+			copied = i + utf8.RuneLen(r)
 		}
-		b.WriteRune(r)
 	}
-	return b.String()
+	return b.String() + text[copied:]
 }
 
 // search finds sessions by title, and then by their latest messages.

@@ -190,3 +190,16 @@ func BenchmarkTenThousandSessions(b *testing.B) {
 		})
 	}
 }
+
+func FuzzNoQueryIsSyntax(f *testing.F) {
+	for _, query := range []string{`"a" OR b*`, "NEAR(a b) -c ^d:e", "分页\xff\x00"} {
+		f.Add(query)
+	}
+	s := open(f, f.TempDir())
+	save(f, s, NewSession("/w"), "a b 分页")
+	f.Fuzz(func(t *testing.T, query string) {
+		if _, err := s.List(t.Context(), Filter{Query: query}); err != nil && !strings.Contains(err.Error(), "the limit is") {
+			t.Error(err)
+		}
+	})
+}

@@ -25,13 +25,6 @@ var seed = sync.OnceValues(func() (uint64, error) {
 	return strconv.ParseUint(text, 0, 64)
 })
 
-// Fix gives all tests of a package one seed, unless the variable names another. TestMain calls it.
-func Fix() {
-	if os.Getenv(variable) == "" {
-		_ = os.Setenv(variable, "1")
-	}
-}
-
 // Seed returns the seed of this process, and logs how to repeat it.
 func Seed(t testing.TB) uint64 {
 	t.Helper()
