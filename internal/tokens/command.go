@@ -16,6 +16,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/secrets"
+	"github.com/zettcode/zettcode/sandbox"
 )
 
 const (
@@ -100,10 +101,8 @@ func (c *command) close() {
 // execute quotes neither the command nor its output in an error, since both may hold secrets.
 func (c *command) execute(ctx context.Context) (string, error) {
 	var stdout, stderr limitedBuffer
-	cmd, err := shellCommand(ctx, c.script)
-	if err != nil {
-		return "", fmt.Errorf("token_command cannot start: %w", err)
-	}
+	cmd := shellCommand(c.script)
+	cmd.Env = os.Environ()
 	// Not in the workspace, where a repository could supply what a relative path names.
 	cmd.Dir, _ = os.UserHomeDir()
 	if info, err := os.Stat(cmd.Dir); err != nil || !info.IsDir() {
@@ -111,7 +110,7 @@ func (c *command) execute(ctx context.Context) (string, error) {
 	}
 	// It may leave an agent behind that keeps the pipes open.
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, 200*time.Millisecond
-	err = cmd.Run()
+	err := runInGroup(ctx, cmd)
 
 	token := strings.TrimSpace(plain.Decode(stdout.data))
 	var problem string
@@ -130,6 +129,18 @@ func (c *command) execute(ctx context.Context) (string, error) {
 	said := secrets.New(strings.Fields(token)...).Redact(c.hidden.Clean(string(stderr.data)))
 	said = strings.TrimRight(plain.Visible(plain.Line(said, 500)), ".")
 	return "", fmt.Errorf("token_command %s: %s. It must print only the token, and has no terminal to ask on", problem, cmp.Or(said, "it gave no reason"))
+}
+
+// runInGroup runs a program without a terminal. What it starts ends with it, with ctx, and with us even if we are killed.
+func runInGroup(ctx context.Context, cmd *exec.Cmd) error {
+	runner := sandbox.NewRunner()
+	defer runner.Close(nil)
+	release, err := runner.Adopt(cmd)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, release)()
+	return cmd.Wait()
 }
 
 // limitedBuffer drops what goes beyond maxOutput.
