@@ -45,6 +45,16 @@ base_url = "http://127.0.0.1:1/v1"
 reasoning_efforts = ["low", "high"]
 `
 
+func TestEverySettingOfTheFirstVersionStillLoads(t *testing.T) {
+	t.Parallel()
+	c := load(t, "testdata/first-version.toml")
+	claude, local := c.Models[0], c.Models[1]
+	if claude.API() != "anthropic" || claude.CompactAt() != 160_000 || local.API() != "chat" || local.PriceAt(1).CacheRead != 0.1 || len(c.Workers) != 1 ||
+		!c.Plugins.Disabled("ask-user") || c.Plugins.Settings["team"]["level"] != int64(2) {
+		t.Errorf("%+v", c)
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := load(t, file(t, sample))
 	if want.ReasoningEffort != messages.EffortHigh || want.Models[0].Name() != "通义 Ж" || want.Models[0].ContextWindow != 128000 || want.MaxIterations != 360 {

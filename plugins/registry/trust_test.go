@@ -111,6 +111,16 @@ func TestTrustStoredByTheFirstReleaseStillCounts(t *testing.T) {
 	Is(t, started(w), "theirs")
 }
 
+func TestAPluginThatTheFirstReleaseTrustedStaysTrusted(t *testing.T) {
+	w := New(t)
+	w.Write(".zettcode/plugins/team/plugin.toml", "[[hooks]]\nevent = 'before_tool'\ntools = ['edit_file']\ncommand = 'true'\n")
+	item := fmt.Sprintf(`{"plugin" "team" %q ["hook at before_tool (edit_file) runs true" "from 1 file, SHA-256 716d12a6c1b822b21c4b9c8fd25e7dd6860894b7b0f646dc59d193825ebc076c"]}`, w.Path(".zettcode/plugins/team/plugin.toml"))
+	name := sha256.Sum256([]byte(w.Workspace))
+	w.Write(fmt.Sprintf("~/.zettcode/trust/%x.json", name[:16]), fmt.Sprintf(`{"workspace": %q, "digests": ["%x"]}`, w.Workspace, sha256.Sum256([]byte(item))))
+	r, _ := open(t, w, registry.Options{})
+	Contains(t, r.Report(t.Context()).Loaded, "team")
+}
+
 func TestWhatIsInTheHomeDirectoryIsOfferedOnceAndTrustedApart(t *testing.T) {
 	w, ctx := New(t), t.Context()
 	w.Write("~/.claude/commands/mine.md", "!`true`")
