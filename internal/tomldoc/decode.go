@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -108,15 +109,26 @@ func takesRest(kind reflect.Type) bool {
 	return slices.ContainsFunc(slices.Collect(kind.Fields()), func(field reflect.StructField) bool { return field.Tag.Get("rest") != "" })
 }
 
-// Fields returns the keys of a struct type and the fields that they stand for.
+// Fields returns the keys of a struct type and the fields that they stand for. The caller must not change them.
 func Fields(kind reflect.Type) (keys []string, fields []reflect.StructField) {
+	type table struct {
+		keys   []string
+		fields []reflect.StructField
+	}
+	if known, ok := fieldsByType.Load(kind); ok {
+		return known.(table).keys, known.(table).fields
+	}
 	for field := range kind.Fields() {
 		if key, _, _ := strings.Cut(field.Tag.Get("toml"), ","); key != "" && key != "-" {
 			keys, fields = append(keys, key), append(fields, field)
 		}
 	}
+	fieldsByType.Store(kind, table{keys, fields})
 	return keys, fields
 }
+
+// fieldsByType spares each key of a file a walk over its struct.
+var fieldsByType sync.Map
 
 func describe(kind reflect.Type) string {
 	switch kind.Kind() {
