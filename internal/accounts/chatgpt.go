@@ -141,7 +141,7 @@ func grantsPlan(entry *credentials.Entry) bool {
 func revokeAtChatGPT(ctx context.Context, entry *credentials.Entry) string {
 	const attempts = 3
 	err := revoke(ctx, entry)
-	for n := 1; n < attempts && mayPass(err); n++ {
+	for n := 1; n < attempts && isTemporary(err); n++ {
 		select {
 		case <-ctx.Done():
 		case <-time.After(time.Duration(n) * 300 * time.Millisecond):
@@ -162,8 +162,8 @@ func revoke(ctx context.Context, entry *credentials.Entry) error {
 	return err
 }
 
-// mayPass reports whether an error is the network's or the server's own.
-func mayPass(err error) bool {
+// isTemporary reports whether an error is the network's or the server's own.
+func isTemporary(err error) bool {
 	refusal, refused := errors.AsType[*oauth.Error](err)
 	return err != nil && (!refused || refusal.Status >= http.StatusInternalServerError)
 }

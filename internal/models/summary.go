@@ -101,7 +101,8 @@ func (m Model) summariseTranscript(ctx context.Context, job turn.Summarise, emit
 		taken := 0
 		for tokens := 0; taken < len(rest); taken++ {
 			entry := turn.Transcribe(rest[taken], min(piece/16, longestResult))
-			if tokens += messages.EstimateTokens(entry); tokens > piece && taken > 0 {
+			tokens += messages.EstimateTokens(entry)
+			if tokens > piece && taken > 0 {
 				break
 			}
 			text.WriteString(entry)

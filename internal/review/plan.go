@@ -59,8 +59,8 @@ func NewPlan(subject Subject, window int) (plan Plan, err error) {
 			plan.Skipped = append(plan.Skipped, messages.SkippedFile{Path: file.Path, Reason: reason})
 			continue
 		}
-		if reason = whyIncomplete(file); reason != "" {
-			plan.Skipped = append(plan.Skipped, messages.SkippedFile{Path: file.Path, Reason: reason})
+		if unseen := whyIncomplete(file); unseen != "" {
+			plan.Skipped = append(plan.Skipped, messages.SkippedFile{Path: file.Path, Reason: unseen})
 		}
 		plan.Files++
 		parts.addFile(file)
