@@ -38,6 +38,10 @@ func (s *Session) Review(ctx context.Context, r ReviewRequest) (outcome messages
 	var result Result
 	var failures []string
 	if len(planned.Parts) > 0 {
+		// A review has no prompt that could name a new session.
+		if info, _ := s.Info(); info.Name() == "" {
+			_ = s.Rename(plain.Line("Review of "+r.name(), 80)) // If the session has failed, the run says so.
+		}
 		for event, failure := range s.run(ctx, func() (actors.Request, error) { return planned.Request, nil }) {
 			switch event := event.(type) {
 			case messages.ToolFinished:

@@ -47,7 +47,7 @@ func (f inputFormat) configure(c *config.Config) {
 // converse takes inputs from stdin and writes events to stdout, until stdin has ended and the last run too.
 func converse(ctx context.Context, client *zettcode.Client, request zettcode.Request, arguments []string) error {
 	inputs := make(chan messages.Input, 1)
-	if prompt := joinPrompt(slices.DeleteFunc(arguments, func(word string) bool { return word == "-" })); prompt != "" {
+	if prompt := joinPrompt(withoutDash(arguments)); prompt != "" {
 		first := messages.PromptInput{Text: prompt}
 		for _, part := range request.Parts {
 			first.Images = append(first.Images, part.Image.Data)
@@ -69,6 +69,9 @@ func converse(ctx context.Context, client *zettcode.Client, request zettcode.Req
 	for event, err := range client.Session().Converse(ctx, request, inputs) {
 		if err != nil {
 			return err
+		}
+		if end, ok := event.(messages.Finished); ok {
+			event = nameTheFlag(end, client, request)
 		}
 		if err := writeUntil(ctx, func() error { return reportJSON(event) }); err != nil {
 			return fmt.Errorf("cannot write the output: %w", err)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -63,7 +64,8 @@ func (p progress) report(event zettcode.Event) error {
 		if p.structured {
 			event.Text = string(event.Output)
 		}
-		if event.Text != "" && slices.Contains([]messages.Stop{messages.StopDone, messages.StopLength, messages.StopCheckFailed}, event.Stop) {
+		answered := slices.Contains([]messages.Stop{messages.StopDone, messages.StopLength, messages.StopCheckFailed}, event.Stop) || errors.Is(event.Err, errDenied)
+		if event.Text != "" && answered {
 			return printAnswer(event.Text)
 		}
 	}

@@ -27,7 +27,7 @@ const (
 // readPrompt joins the arguments and piped text. A piped image joins the request's parts instead.
 func readPrompt(ctx context.Context, arguments []string, request *zettcode.Request) (messages.Part, error) {
 	dash := slices.Contains(arguments, "-")
-	prompt := messages.Text(joinPrompt(slices.DeleteFunc(arguments, func(word string) bool { return word == "-" })))
+	prompt := messages.Text(joinPrompt(withoutDash(arguments)))
 	if dash || !term.IsTerminal(int(os.Stdin.Fd())) {
 		piped, err := readPipe(ctx, dash || prompt.Text == "")
 		switch {
@@ -51,6 +51,11 @@ func readPrompt(ctx context.Context, arguments []string, request *zettcode.Reque
 		return prompt, usagef(`there is no prompt. Give one, as in: zettcode run "explain this repository", or pipe it in`)
 	}
 	return prompt, nil
+}
+
+// withoutDash removes the "-" that stands for stdin.
+func withoutDash(arguments []string) []string {
+	return slices.DeleteFunc(arguments, func(word string) bool { return word == "-" })
 }
 
 func readPipe(ctx context.Context, waitForever bool) ([]byte, error) {

@@ -57,8 +57,33 @@ func TestRunCountsDenials(t *testing.T) {
 	u := newUser(t)
 	done := scripted.Say("done")
 	u.script(scripted.Call("run_shell", `{"command":"touch a"}`).And("run_shell", `{"command":"touch b"}`), done, done)
-	u.command("run", "--json", "go").expect(0, "Denied 2 calls: touch a, touch b", `"tool":"run_shell","subject":"touch b"`)
+	u.command("run", "--json", "go").expect(1, "Denied 2 calls: touch a, touch b", `"stop":"blocked"`, `"error":"nothing was done`, `"tool":"run_shell","subject":"touch b"`)
 	u.command("run", "--json", "go").expect(0, `"files_changed":[],"denied":[]`)
+}
+
+func TestARunThatGivesUpAtADenialFails(t *testing.T) {
+	t.Parallel()
+	denied, allowed := scripted.Call("run_shell", `{"command":"touch a"}`), scripted.Call("run_shell", `{"command":"false"}`)
+	read, write := scripted.Call("glob", `{"pattern":"*"}`), scripted.Call("write_file", `{"path":"a.txt","content":"x"}`)
+	for name, test := range map[string]struct {
+		calls  []scripted.Reply
+		status int
+	}{
+		"every command is denied":  {[]scripted.Reply{read, denied, read, denied}, 1},
+		"a read beside the denial": {[]scripted.Reply{denied.And("glob", `{"pattern":"*"}`)}, 1},
+		"an edit has failed":       {[]scripted.Reply{scripted.Call("delete_file", `{"path":"missing.txt"}`), denied}, 1},
+		"it reads instead":         {[]scripted.Reply{denied, read}, 0},
+		"it has changed a file":    {[]scripted.Reply{write, denied}, 0},
+		"it has run a command":     {[]scripted.Reply{allowed, denied}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			u.script(append(test.calls, scripted.Say("the answer"))...)
+			if stdout := u.command("run", "--allow", "Bash(false)", "go").expect(test.status); stdout != "the answer\n" {
+				t.Errorf("printed %q", stdout)
+			}
+		})
+	}
 }
 
 func TestRunSendsImages(t *testing.T) {
@@ -162,7 +187,7 @@ func TestTheSystemPromptAndToolsOfRunAlsoOnAResume(t *testing.T) {
 	if lastText(model) != "two" {
 		t.Errorf("the same flags added %q", lastText(model))
 	}
-	u.command("run", "-c", "--system-prompt", "You are a judge.", "--tools", "grep", "three").expect(0, "✗")
+	u.command("run", "-c", "--system-prompt", "You are a judge.", "--tools", "grep", "three").expect(1, "✗", "Denied 1 call: glob")
 	last := model.Requests()[4]
 	note := last.Messages[len(last.Messages)-1].Text()
 	if last.System != first.System || len(last.Tools) != 3 || !strings.Contains(note, "<removed>\nYou are a poet.") || !strings.Contains(note, "<added>\nYou are a judge.") {
@@ -173,7 +198,7 @@ func TestTheSystemPromptAndToolsOfRunAlsoOnAResume(t *testing.T) {
 func TestRunWithNoToolsAndFewTurns(t *testing.T) {
 	u := newUser(t)
 	server := u.serve(modeltest.Chat, scripted.New(scripted.Call("glob", `{"pattern":"*"}`)).Next)
-	u.command("run", "--max-turns", "1", "--json", "go").expect(1, `"stop":"max_iterations"`)
+	u.command("run", "--max-turns", "1", "--json", "go").expect(1, `"stop":"max_iterations"`, `"error":"stopped after 1 model call. Raise --max-turns"`)
 	u.command("run", "--tools", "", "go").expect(0, scripted.SideText)
 	if sent := server.Requests(); len(sent) != 2 || bytes.Contains(sent[1].Body, []byte(`"tools"`)) {
 		t.Errorf("%d requests, and the last has tools", len(sent))

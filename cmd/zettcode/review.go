@@ -15,8 +15,10 @@ import (
 	"github.com/zettcode/zettcode/messages"
 )
 
-// errFindings ends a review that went well and found too much.
-var errFindings = errors.New("the changes fail the review")
+var (
+	errFindings   = errors.New("the changes fail the review")
+	errAllSkipped = errors.New("every changed file was skipped, so nothing was reviewed. Check those files yourself")
+)
 
 const never messages.Severity = "never"
 
@@ -65,6 +67,8 @@ func reviewCommand(f *flags) *cobra.Command {
 		review, err := client.Session().Review(ctx, request)
 		if errors.Is(err, errTimeout) {
 			err = fmt.Errorf("%w of %v. Raise --timeout, or review less", errTimeout, &limit)
+		} else if err == nil && review.Files == 0 && len(review.Skipped) > 0 {
+			err = errAllSkipped
 		}
 		written := writeUntil(ctx, func() error { return printReview(review, err, *asJSON) })
 		if failing := len(review.AtLeast(threshold)); err == nil && written == nil && failing > 0 {
@@ -114,14 +118,14 @@ func printReview(review messages.Review, failure error, asJSON bool) error {
 	}
 	text := review.Text()
 	switch {
+	case errors.Is(failure, errAllSkipped):
+		text = "No change could be reviewed."
 	case failure != nil && len(review.Findings) == 0:
 		return nil
 	case failure != nil:
 		text = "The review is not complete.\n" + text
-	case review.Files == 0 && len(review.Skipped) == 0:
-		text = "There is nothing to review."
 	case review.Files == 0:
-		text = "No change could be reviewed."
+		text = "There is nothing to review."
 	}
 	// They go with the findings, since a CI job keeps only those.
 	for i, file := range review.Skipped {

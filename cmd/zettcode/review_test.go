@@ -22,6 +22,7 @@ func TestReviewExitsByItsFindings(t *testing.T) {
 	u.command("review").expect(0, "nothing to review")
 	u.command("review", "--json").expect(0, `"findings": []`)
 	u.command("review", "--commit", "HEAD").expect(0, "1 finding (medium).", "a.py:1: medium: Wrong\n  Because.")
+	u.command("sessions").expect(0, "Review of the commit HEAD")
 	u.command("review", "--commit", "HEAD", "--fail-on", "never").expect(0)
 
 	var review messages.Review
@@ -33,7 +34,7 @@ func TestReviewExitsByItsFindings(t *testing.T) {
 		t.Errorf("a review that failed printed %q", stdout)
 	}
 	u.commit("go.sum", "1\n")
-	if stdout := u.command("review", "--commit", "HEAD").expect(0); stdout != "No change could be reviewed.\n\nNot reviewed: go.sum (lock file)\n" {
+	if stdout := u.command("review", "--commit", "HEAD").expect(1, "nothing was reviewed"); stdout != "No change could be reviewed.\n\nNot reviewed: go.sum (lock file)\n" {
 		t.Errorf("a review of a lock file printed %q", stdout)
 	}
 	u.command("review", "--base", "nope", "--json").expect(2, `"error": "There is no branch or commit \"nope\"`)

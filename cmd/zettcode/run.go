@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zettcode/zettcode"
-	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -64,24 +63,24 @@ func runCommand(f *flags) *cobra.Command {
 			if *asJSON {
 				report = reportJSON
 			}
-			err = advise(run(ctx, client, request, report), request.MaxIterations, f.ephemeral)
+			err = run(ctx, client, request, report)
+			if !f.ephemeral && (errors.Is(err, errMaxTurns) || errors.Is(err, errTimeout)) {
+				err = fmt.Errorf("%w, or go on with --continue", err)
+			}
 		}
 		return errors.Join(err, client.Close())
 	}
 	return command
 }
 
-// advise says what helps on the command line, if a run has stopped at a limit of its flags.
-func advise(err error, maxTurns int, ephemeral bool) error {
-	if failure, ok := errors.AsType[*messages.RunError](err); ok && failure.Stop == messages.StopMaxIterations && maxTurns > 0 {
-		err = fmt.Errorf("stopped after %s. Raise --max-turns", plain.Count(maxTurns, "model call"))
-	} else if !errors.Is(err, errTimeout) {
-		return err
+var errMaxTurns = errors.New("Raise --max-turns") //nolint:staticcheck // it follows a sentence
+
+// nameTheFlag replaces the error at the limit of model calls, whose advice is for the screen.
+func nameTheFlag(end messages.Finished, client *zettcode.Client, request zettcode.Request) messages.Finished {
+	if end.Stop == messages.StopMaxIterations {
+		end.Err = fmt.Errorf("stopped after %s. %w", plain.Count(cmp.Or(request.MaxIterations, client.Config().MaxIterations), "model call"), errMaxTurns)
 	}
-	if ephemeral {
-		return err
-	}
-	return fmt.Errorf("%w, or go on with --continue", err)
+	return end
 }
 
 // awaitServers waits before the run does, to say why, and since the prompt may be a server's command.
@@ -92,10 +91,20 @@ func awaitServers(ctx context.Context, client *zettcode.Client) {
 }
 
 func run(ctx context.Context, client *zettcode.Client, request zettcode.Request, report func(zettcode.Event) error) (err error) {
+	var calls callLog
 	for event, failure := range client.Session().Run(ctx, request) {
-		if err = failure; event == nil {
+		if event == nil {
 			id := client.Session().ID()
-			event = messages.Finished{Meta: messages.Meta{Session: id, Seq: 1}, Result: messages.Result{SessionID: id, Stop: messages.StopError}, Err: err}
+			event = messages.Finished{Meta: messages.Meta{Session: id, Seq: 1}, Result: messages.Result{SessionID: id, Stop: messages.StopError}, Err: failure}
+		}
+		calls.add(event)
+		err = failure
+		if end, ok := event.(messages.Finished); ok {
+			if !request.Plan && calls.gaveUp(end.Result) {
+				end.Stop, end.Output, end.Err = messages.StopBlocked, nil, errDenied
+			}
+			end = nameTheFlag(end, client, request)
+			event, err = end, end.Err
 		}
 		writeErr := writeUntil(ctx, func() error {
 			switch event := event.(type) {
@@ -111,27 +120,4 @@ func run(ctx context.Context, client *zettcode.Client, request zettcode.Request,
 		}
 	}
 	return err
-}
-
-// noteDenied also says what would let the next run go ahead.
-func noteDenied(request messages.Approval, level messages.Permission) {
-	notef("Denied, since nobody is here to approve it: %s", cell(cmp.Or(request.Host, request.Path, request.Command, request.Tool)))
-	for _, rule := range request.Rules {
-		notef("To allow it, add --allow %s", plain.Line(bash.Quote(rule), 400))
-	}
-	if request.Command != "" && level == zettcode.Ask {
-		notef("With --permission safe, commands run unattended in a sandbox.")
-	}
-}
-
-// noteDenials counts them, since a run that was allowed nothing still ends well.
-func noteDenials(denied []messages.Denial) {
-	if len(denied) == 0 {
-		return
-	}
-	subjects := make([]string, len(denied))
-	for i, denial := range denied {
-		subjects[i] = cmp.Or(denial.Subject, denial.Tool)
-	}
-	notef("Denied %s: %s", plain.Count(len(denied), "call"), firstFew(subjects))
 }

@@ -55,11 +55,11 @@ func TestRunPrintsEventsAsJSON(t *testing.T) {
 		Usage            map[string]int
 	}
 	types := ""
-	for line := range strings.Lines(u.command("run", "--json", "go").expect(0, "--permission safe")) {
+	for line := range strings.Lines(u.command("run", "--json", "go").expect(1, "--permission safe")) {
 		u.check(json.Unmarshal([]byte(line), &last))
 		types += last.Type + " "
 	}
-	if !strings.Contains(types, "tool_started approval_requested request_resolved tool_finished") || last.Type != "result" || last.Text != "a\n\x1b<b>" || last.Stop != "done" ||
+	if !strings.Contains(types, "tool_started approval_requested request_resolved tool_finished") || last.Type != "result" || last.Text != "a\n\x1b<b>" || last.Stop != "blocked" ||
 		last.SessionID == "" || last.Usage["input_tokens"] != 3000 || last.Usage["cache_read_tokens"] != 20 || last.Usage["output_tokens"] != 5 {
 		t.Errorf("%s\n%+v", types, last)
 	}
