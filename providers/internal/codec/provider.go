@@ -76,16 +76,16 @@ func (p *provider) Stream(ctx context.Context, request providers.Request, emit f
 	defer request.Cache.Swap(history)
 
 	p.mu.Lock()
-	fallback := fallback{rejected: maps.Clone(p.rejected), omitted: history.omitted}
+	rejections := rejections{rejected: maps.Clone(p.rejected), omitted: history.omitted}
 	p.mu.Unlock()
 	for {
-		params := newParams(p, request, fallback.rejected)
-		history.update(params, p.api.Prepare(params), fallback.omitted)
+		params := newParams(p, request, rejections.rejected)
+		history.update(params, p.api.Prepare(params), rejections.omitted)
 		body, err := params.body(p.api.List, history)
 		if err != nil {
 			return providers.Reply{}, err
 		}
-		accepted := sync.OnceFunc(func() { p.commit(fallback, history, emit) })
+		accepted := sync.OnceFunc(func() { p.commit(rejections, history, emit) })
 		draft := &Draft{Binding: history.binding(), LongCache: params.cacheMark == longMark, effort: params.Request.Effort, emit: emit, begin: accepted}
 		logEnd := p.logRequest(ctx, params.Request, body)
 		err = p.roundTrip(ctx, params.Endpoint, body, draft)
@@ -94,10 +94,10 @@ func (p *provider) Stream(ctx context.Context, request providers.Request, emit f
 		if err == nil {
 			accepted()
 		}
-		if failure == nil || failure.Kind != providers.KindBadRequest || draft.size > 0 || !fallback.dropRejected(failure.Detail, params, history) {
+		if failure == nil || failure.Kind != providers.KindBadRequest || draft.size > 0 || !rejections.dropRejected(failure.Detail, params, history) {
 			return p.reply(draft), err
 		}
-		logging.From(ctx).Warn("model option dropped", "option", fallback.dropped[len(fallback.dropped)-1].name, "reason", failure.Detail)
+		logging.From(ctx).Warn("model option dropped", "option", rejections.dropped[len(rejections.dropped)-1].name, "reason", failure.Detail)
 	}
 }
 
@@ -127,11 +127,11 @@ func (p *provider) logRequest(ctx context.Context, request providers.Request, bo
 	}
 }
 
-// commit remembers what the fallback dropped, and tells the user. It waits for an
+// commit remembers the rejections, and tells the user. It waits for an
 // answer, because an error may name a parameter that is not at fault.
-func (p *provider) commit(fallback fallback, history *encodedHistory, emit func(messages.Event)) {
-	history.omitted = fallback.omitted
-	for _, dropped := range fallback.dropped {
+func (p *provider) commit(rejections rejections, history *encodedHistory, emit func(messages.Event)) {
+	history.omitted = rejections.omitted
+	for _, dropped := range rejections.dropped {
 		p.mu.Lock()
 		known := p.rejected[dropped.name]
 		if !dropped.oneOff {

@@ -33,15 +33,15 @@ func (o option) outcome() string {
 // omitted counts the first messages of a conversation whose reasoning or images the server has rejected.
 type omitted struct{ reasoning, images int }
 
-// fallback is what the next round of a request leaves out.
-type fallback struct {
+// rejections are what the next round of a request leaves out.
+type rejections struct {
 	rejected map[string]bool
 	omitted  omitted
 	dropped  []option
 }
 
 // dropRejected drops the first option that the error message names, and reports whether there was one.
-func (f *fallback) dropRejected(message string, params *Params, history *encodedHistory) bool {
+func (r *rejections) dropRejected(message string, params *Params, history *encodedHistory) bool {
 	message = strings.ToLower(message)
 	mentions := func(keywords ...string) bool {
 		return slices.ContainsFunc(keywords, func(keyword string) bool { return hasWords(message, keyword) })
@@ -50,14 +50,14 @@ func (f *fallback) dropRejected(message string, params *Params, history *encoded
 	switch at := rejectedTool(message, params.Request.Tools); {
 	case at >= 0:
 		dropped = toolOption(params.Request.Tools[at])
-		f.rejected[dropped.name] = true
+		r.rejected[dropped.name] = true
 	case history.hasReplay && !mentions("missing a", "expected `thinking`") &&
 		mentions("signature", "thought_signature", "encrypted", "encrypted_content", "invalid_encrypted_content", "redacted_thinking",
 			"cannot be modified", "reasoning_details", "required following item", "required 'reasoning' item", "item with id"):
-		f.omitted.reasoning = len(history.messages)
+		r.omitted.reasoning = len(history.messages)
 		dropped = option{name: "its earlier reasoning", oneOff: true}
 	case history.hasImages && mentions("image", "images", "image_url", "input_image", "vision", "multimodal"):
-		f.omitted.images = len(history.messages)
+		r.omitted.images = len(history.messages)
 		dropped = option{name: "an image in the conversation", oneOff: true}
 	default:
 		i := slices.IndexFunc(params.options, func(o option) bool {
@@ -70,9 +70,9 @@ func (f *fallback) dropRejected(message string, params *Params, history *encoded
 			return false
 		}
 		dropped = params.options[i]
-		f.rejected[dropped.name] = true
+		r.rejected[dropped.name] = true
 	}
-	f.dropped = append(f.dropped, dropped)
+	r.dropped = append(r.dropped, dropped)
 	return true
 }
 
