@@ -16,6 +16,7 @@ func (r *Registry) expander() prompt.Expander {
 			item.Runs = append(item.Runs, "runs "+command)
 		}
 		switch {
+		case len(item.Runs) == 0:
 		case !r.host.Config.Plugins.Enabled:
 			r.loader.finder.Unused(t.Path, "inline commands", "plugins.enabled is false")
 			return false

@@ -41,6 +41,7 @@ func (c *collector) next() *collector {
 func (c *collector) add(d document) []document { return c.addAt(d, 0) }
 
 func (c *collector) addAt(d document, depth int) []document {
+	d = d.parsed()
 	switch sameFile, sameText := c.byFile[d.realPath], c.byText[d.text]; {
 	case sameFile == d.Path:
 		return nil

@@ -26,12 +26,16 @@ type document struct {
 
 // newDocument takes the file's text, less any front matter.
 func newDocument(base source.Dir, file source.File, text string) document {
-	d := document{File: file, base: base, realPath: safefile.RealPath(file.Path), subject: "the files in " + base.Path, kind: "instructions", text: strings.TrimSpace(text)}
-	if source.IsMarkdown(file.Path) {
+	return document{File: file, base: base, realPath: safefile.RealPath(file.Path), subject: "the files in " + base.Path, kind: "instructions", text: strings.TrimSpace(text)}
+}
+
+// parsed finds the imports and drops the comments. That waits until a document is sent, which most rules never are.
+func (d document) parsed() document {
+	if source.IsMarkdown(d.Path) {
 		var uncommented string
 		uncommented, d.imports = inspect(d.text)
 		// Comments are notes for people, which Claude Code leaves out. The format of AGENTS.md has no such rule.
-		if filepath.Base(file.Path) != fileName {
+		if filepath.Base(d.Path) != fileName {
 			d.text = uncommented
 		}
 	}

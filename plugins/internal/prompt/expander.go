@@ -22,7 +22,7 @@ const (
 // Expander makes prompts from templates. Its zero value runs no command.
 type Expander struct {
 	Host *plugins.Host
-	// Review puts a template's commands up for the user's trust. It is called while the plugins load.
+	// Review puts a template's commands, if it has any, up for the user's trust. It is called while the plugins load.
 	Review func(Template)
 	// Trusted reports whether they may run now.
 	Trusted func(context.Context, Template) bool
@@ -30,7 +30,7 @@ type Expander struct {
 
 // Command returns the slash command of a template. Each call gets the text from read, so that it can be kept on disk.
 func (e Expander) Command(t Template, read func() (Template, error)) plugins.Command {
-	if e.Review != nil && len(t.Commands()) > 0 {
+	if e.Review != nil {
 		e.Review(t)
 	}
 	return plugins.Command{
