@@ -150,11 +150,7 @@ func (s Server) target() string {
 	if s.Command == "" {
 		return s.URL
 	}
-	words := []string{bash.Quote(s.Command)}
-	for _, arg := range s.Args {
-		words = append(words, bash.Quote(arg))
-	}
-	return strings.Join(words, " ")
+	return bash.Join(append([]string{s.Command}, s.Args...)...)
 }
 
 // SameAs reports whether two entries stand for one server, whatever their names and their files' forms.

@@ -59,11 +59,8 @@ func settingsItem(file project.File) Item {
 	for _, name := range slices.Sorted(maps.Keys(file.Widening.Servers)) {
 		server := file.Widening.Servers[name]
 		words := []string{"language server", name}
-		for i, word := range server.Command {
-			if i == 0 {
-				words = append(words, "runs")
-			}
-			words = append(words, bash.Quote(word))
+		if len(server.Command) > 0 {
+			words = append(words, "runs", bash.Join(server.Command...))
 		}
 		if len(server.Extensions) > 0 {
 			words = append(words, "for", strings.Join(server.Extensions, ", "))

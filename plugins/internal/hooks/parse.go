@@ -204,11 +204,7 @@ func (h Hook) commandLine() string {
 	if h.Args == nil {
 		return h.Command
 	}
-	words := []string{bash.Quote(h.Command)}
-	for _, arg := range h.Args {
-		words = append(words, bash.Quote(arg))
-	}
-	return strings.Join(words, " ")
+	return bash.Join(append([]string{h.Command}, h.Args...)...)
 }
 
 // Describe says when the hook runs what. It is part of a digest of trust, so its words must not change.
