@@ -22,9 +22,13 @@ func (l level) readClaude(file *File, text string) *config.Error {
 	}
 	for key, value := range root.All() {
 		switch {
-		case key == "enabledPlugins": // The search for plugin folders reads it.
 		case key == "$schema" || value.IsNull():
-		case key == "disabledMcpjsonServers" && !l.isHome: // The loader of .mcp.json reads it.
+		case key == "disabledMcpjsonServers" && !l.isHome:
+			for _, name := range value.All() {
+				file.DisabledServers = append(file.DisabledServers, name.Str)
+			}
+		case key == "enabledPlugins":
+			file.Plugins = switches(value)
 		case key == "hooks":
 			file.Hooks = value
 		case key == "disableAllHooks":
@@ -42,6 +46,32 @@ func (l level) readClaude(file *File, text string) *config.Error {
 		}
 	}
 	return nil
+}
+
+func switches(object jsondoc.Value) map[string]bool {
+	on := map[string]bool{}
+	for name, value := range object.All() {
+		on[name] = value.Bool()
+	}
+	return on
+}
+
+// EnabledPlugins returns the file that turns on each of Claude Code's plugins. The last file that names one decides,
+// but no project can turn off one of the user's, which may guard against it.
+func EnabledPlugins(files []File) map[string]File {
+	enabled := map[string]File{}
+	for _, file := range files {
+		for id, on := range file.Plugins {
+			switch {
+			case enabled[id].InHome && !file.InHome:
+			case on:
+				enabled[id] = file
+			default:
+				delete(enabled, id)
+			}
+		}
+	}
+	return enabled
 }
 
 // claudeAnchors also holds the guards of a directory above the workspace as they would hold in a session that starts there.

@@ -36,6 +36,9 @@ type File struct {
 	// Hooks are in Claude Code's format, and NoHooks is its disableAllHooks.
 	Hooks   jsondoc.Value
 	NoHooks bool
+	// Plugins turns Claude Code's plugins on and off by id, and DisabledServers names servers of the .mcp.json in Dir.
+	Plugins         map[string]bool
+	DisabledServers []string
 	// Unused are the keys that have no effect, and Problems the broken ones that stop nothing else.
 	Unused   []Unused
 	Problems []error

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"github.com/zettcode/zettcode/config"
+	"github.com/zettcode/zettcode/internal/project"
 	"github.com/zettcode/zettcode/plugins/internal/folder"
 	"github.com/zettcode/zettcode/plugins/internal/source"
 	"github.com/zettcode/zettcode/plugins/mcp"
@@ -20,13 +21,14 @@ type extension struct {
 // discovery is what the user's and the workspace's files define. Reading them runs nothing.
 type discovery struct {
 	finder     *source.Finder
+	project    []project.File
 	extensions []extension
 	problems   []error
 }
 
 // discover reads every source of extensions that the settings turn on.
-func discover(settings *config.Config, finder *source.Finder) (d discovery) {
-	d.finder = finder
+func discover(settings *config.Config, files []project.File, finder *source.Finder) (d discovery) {
+	d.finder, d.project = finder, files
 	if settings.Plugins.Enabled {
 		d.addFolders(settings)
 		d.noteUnread()
@@ -42,7 +44,7 @@ func usesMCP(settings *config.Config) bool {
 }
 
 func (d *discovery) addFolders(settings *config.Config) {
-	folders, problems := folder.Find(d.finder, settings.Plugins.Disabled)
+	folders, problems := folder.Find(d.finder, d.project, settings.Plugins.Disabled)
 	d.problems = append(d.problems, problems...)
 	for _, f := range folders {
 		d.extensions = append(d.extensions, extension{f, f.Servers, f.Dir, f.Path})

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/jsondoc"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/plugins/internal/source"
 	"github.com/zettcode/zettcode/plugins/mcp"
 )
@@ -65,11 +65,9 @@ func (d *discovery) rejectedServers(list source.Found) (names []string) {
 	if list.Name != claudeList {
 		return nil
 	}
-	for _, found := range d.finder.FindIn(list.Base, ".claude/settings.json", ".claude/settings.local.json") {
-		file, _ := found.Read(maxServerList) // The loader of the settings reports it.
-		settings, _ := jsondoc.Parse(file.Text())
-		for _, name := range settings.Field("disabledMcpjsonServers").All() {
-			names = append(names, name.Str)
+	for _, file := range d.project {
+		if safefile.RealPath(file.Dir) == safefile.RealPath(list.Base.Path) {
+			names = append(names, file.DisabledServers...)
 		}
 	}
 	return names

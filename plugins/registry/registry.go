@@ -125,13 +125,15 @@ func (r *Registry) Close() { r.close() }
 
 // read finds the extensions on disk, and loads those that are trusted.
 func (r *Registry) read() {
-	found := discover(&r.host.Config, r.newFinder())
+	var files []project.File
+	if read := r.loader.options.Project; read != nil {
+		files = read()
+	}
+	found := discover(&r.host.Config, files, r.newFinder())
 	trust, problems := newTrustGate(r.host, found.extensions, r.loader.options.Trust)
 	r.failures.add(append(found.problems, problems...)...)
 	r.trust, r.loader.finder, r.loader.instructions = trust, found.finder, found.finder.Fork()
-	if read := r.loader.options.Project; read != nil {
-		r.settingsHooks = r.reviewProject(read())
-	}
+	r.settingsHooks = r.reviewProject(files)
 	r.loader.reviewPrompts(trust.entries)
 	r.load()
 	r.announceUntrusted()

@@ -24,6 +24,10 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func open(t *testing.T, w *Fixture, options registry.Options) (*registry.Registry, plugins.Features) {
+	if options.Project == nil {
+		files, _ := project.Read(&w.Config, false)
+		options.Project = func() []project.File { return files }
+	}
 	r := registry.New(w.Host, options)
 	t.Cleanup(r.Close)
 	return r, r.Features(t.Context())

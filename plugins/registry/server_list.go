@@ -11,6 +11,7 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/project"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/source"
@@ -50,7 +51,8 @@ func (l *ServerList) configured() (servers []listedServer, problems []error) {
 	if !usesMCP(&l.host.Config) {
 		return nil, []error{errors.New("MCP is turned off in the settings")}
 	}
-	found := discover(&l.host.Config, source.NewFinder(&l.host.Config))
+	files, _ := project.Read(&l.host.Config, false) // no rule of a broken file matters to a list
+	found := discover(&l.host.Config, files, source.NewFinder(&l.host.Config))
 	gate, problems := newTrustGate(l.host, found.extensions, l.trustAll)
 	var untrusted []listedServer
 	for _, entry := range slices.Backward(gate.entries) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/jsondoc"
+	"github.com/zettcode/zettcode/internal/project"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/plugins/internal/source"
 )
@@ -17,9 +18,8 @@ const installedList = "installed_plugins.json"
 
 // Find returns the plugin folders, and what is wrong with them and with the others.
 // The user's come first: a workspace cannot take the name of a plugin that guards it.
-func Find(finder *source.Finder, disabled func(name string) bool) (folders []*Folder, problems []error) {
-	s := search{finder: finder, disabled: disabled}
-	s.enabled = s.enabledPlugins()
+func Find(finder *source.Finder, settings []project.File, disabled func(name string) bool) (folders []*Folder, problems []error) {
+	s := search{finder: finder, disabled: disabled, enabled: project.EnabledPlugins(settings)}
 	for _, base := range slices.Backward(finder.Bases(config.ScopeBoth)) {
 		for _, found := range finder.FindIn(base, source.DirName+"/plugins", ".claude/plugins") {
 			dir, foreign := found.Dir(), strings.HasPrefix(found.Name, ".claude")
@@ -37,7 +37,7 @@ func Find(finder *source.Finder, disabled func(name string) bool) (folders []*Fo
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.enabled)) {
-		finder.Unused(s.enabled[id].Path(), "enabledPlugins."+id, "Claude Code has not installed it. Install it there, or put its folder in .zettcode/plugins")
+		finder.Unused(s.enabled[id].Path, "enabledPlugins."+id, "Claude Code has not installed it. Install it there, or put its folder in .zettcode/plugins")
 	}
 	return s.folders, s.problems
 }
@@ -46,7 +46,7 @@ type search struct {
 	finder   *source.Finder
 	disabled func(name string) bool
 	// enabled has the settings file that turns on each of Claude Code's plugins, until the plugin is found.
-	enabled  map[string]source.Found
+	enabled  map[string]project.File
 	folders  []*Folder
 	problems []error
 }
@@ -113,20 +113,20 @@ func (s *search) addInstalled(dir source.Dir) {
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		var path string
 		for _, install := range all[id].Array() {
-			if project := install.Get("projectPath").Str; project == "" && path == "" || s.isProject(project) {
+			if dir := install.Get("projectPath").Str; dir == "" && path == "" || s.isProject(dir) {
 				path = install.Get("installPath").Str
 			}
 		}
 		switch name, _, _ := strings.Cut(id, "@"); {
 		case path == "":
 			s.finder.Unused(file.Path, id, "it is installed for another project")
-		case s.enabled[id].Name == "":
+		case s.enabled[id].Path == "":
 			s.finder.Unused(file.Path, id, "no enabledPlugins of Claude Code's settings turns it on")
 		case !hasClaudeLayout(dir.At(path)):
 			s.finder.Unused(file.Path, id, "its folder is gone, or has no commands, skills, agents, hooks or MCP servers")
 		default:
 			if f := s.add(dir.At(path), name, true); f != nil {
-				f.EnabledByProject = s.enabled[id].Base.InWorkspace()
+				f.EnabledByProject = !s.enabled[id].InHome
 			}
 		}
 		delete(s.enabled, id)
@@ -135,24 +135,4 @@ func (s *search) addInstalled(dir source.Dir) {
 
 func (s *search) isProject(path string) bool {
 	return path != "" && slices.ContainsFunc(s.finder.Bases(config.ScopeWorkspace), func(base source.Dir) bool { return base.Path == safefile.RealPath(path) })
-}
-
-// enabledPlugins lets the nearest file of a project decide, and the local one before the shared. No project can turn
-// off one of the user's, which may guard against it.
-func (s *search) enabledPlugins() map[string]source.Found {
-	enabled := map[string]source.Found{}
-	for _, found := range slices.Backward(s.finder.Find(config.ScopeBoth, ".claude/settings.local.json", ".claude/settings.json")) {
-		file, _ := found.Read(4 * maxFile) // The loader of the settings reports it.
-		root, _ := jsondoc.Parse(file.Text())
-		for id, on := range root.Field("enabledPlugins").All() {
-			switch earlier, isOn := enabled[id]; {
-			case isOn && !earlier.Base.InWorkspace() && found.Base.InWorkspace():
-			case on.Bool():
-				enabled[id] = found
-			default:
-				delete(enabled, id)
-			}
-		}
-	}
-	return enabled
 }

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 const manifest = "~/.zettcode/plugins/demo/plugin.toml"
 
 func find(w *Fixture) ([]*folder.Folder, []error) {
-	return folder.Find(source.NewFinder(&w.Config), func(string) bool { return false })
+	return folder.Find(source.NewFinder(&w.Config), nil, func(string) bool { return false })
 }
 
 func load(t *testing.T, w *Fixture) plugins.Features {
