@@ -94,6 +94,8 @@ func TestWhatCursorignoreListsIsClosedToToolsButNotToBuilds(t *testing.T) {
 	got, results := outcomes(t, p, shells("grep -r build app/top", "sh build/test.sh"), zettcode.WithPermission(zettcode.Safe), zettcode.WithAllow("Bash"))
 	holds(t, results[1], "the tests pass")
 	equal(t, "commands", got, "runs runs")
+	got, _ = outcomes(t, p, []scripted.Reply{scripted.Call("delete_file", `{"path":".cursorignore"}`)}, zettcode.WithPermission(zettcode.Safe))
+	equal(t, "its removal", got, "asks")
 	below := project{t, filepath.Join(p.dir, "app"), p.store}
 	got, _ = outcomes(t, below, reads("../top", "vault/key", "top", "build", "open.log"))
 	equal(t, "from a subdirectory", got, "denied denied runs runs runs")

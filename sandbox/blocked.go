@@ -65,7 +65,7 @@ func (j *Jail) explain(script, output string, failed bool, limits Limits) string
 	case shows(writeErrors) && limits.ReadOnlyWorkspace:
 		return "The sandbox probably blocked a write: in plan mode the workspace is read-only, and only temporary directories are writable."
 	case shows(writeErrors):
-		return "The sandbox probably blocked a write: only the workspace and temporary directories are writable, less git's hooks and config, .zettcode, .agents, .claude and what a rule denies."
+		return "The sandbox probably blocked a write: only the workspace and temporary directories are writable, less git's hooks and config, .zettcode, .agents, .claude, files such as .cursorignore, and what a rule denies."
 	case (failed || denied) && shows(socketErrors) && !j.unixSockets:
 		return "The sandbox probably blocked a unix socket. This system cannot tell a command's own from the host's, so it allows none: use a TCP port or a pipe."
 	case denied && shows(socketErrors):

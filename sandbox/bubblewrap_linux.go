@@ -128,10 +128,15 @@ func (b *bubblewrapJail) namespacesOf(s *session, env []string) (*namespaces, er
 }
 
 // restrict confines the calling thread, and so all that it starts. Commands cannot reach the thread itself, which has no id in their namespace.
-func (b *bubblewrapJail) restrict(view *mountView) error {
+func (b *bubblewrapJail) restrict(view *mountView, unmapped *os.File) error {
 	if b.nsenter == "" {
 		if err := errors.Join(view.join(), boundCapabilities()); err != nil {
 			return err
+		}
+	}
+	if unmapped != nil {
+		for _, dir := range view.denied {
+			closeToRoot(dir, unmapped)
 		}
 	}
 	ruleset := noRuleset
@@ -153,8 +158,8 @@ func (b *bubblewrapJail) restrict(view *mountView) error {
 // mounts describe a command's view of the machine to bubblewrap.
 type mounts struct {
 	args []string
-	// points are the paths that the rules mount on.
-	points []string
+	// points are the paths that the rules mount on, and denied the directories among them that a user's rule closes.
+	points, denied []string
 }
 
 // mountsFor mounts only on what exists, so it leaves no placeholder.
@@ -182,7 +187,7 @@ func mountsFor(view view) mounts {
 		case isDir(rule.path):
 			if view.restored[safefile.Fold(rule.path)] {
 				// A rule denies it. Git would take the files of an empty directory for deleted, and tools fail on one that they cannot list.
-				m.args = append(m.args, "--perms", "0444")
+				m.args, m.denied = append(m.args, "--perms", "0444"), append(m.denied, rule.path)
 			}
 			m.args = append(m.args, "--tmpfs", rule.path)
 			seal = append(seal, "--remount-ro", rule.path) // after the mounts inside it

@@ -326,8 +326,8 @@ func TestRealGitCommitsInAJail(t *testing.T) {
 
 func TestRealGitDoesNotDeleteWhatARuleDenies(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
-		if b.name != "bubblewrap" || os.Geteuid() == 0 {
-			return // Landlock refuses these limits, and no mode stops root. TestRealJailAsAnOrdinaryUser runs this again.
+		if b.name != "bubblewrap" {
+			return // Landlock refuses these limits.
 		}
 		m := newMachine(t)
 		m.shell(t, "mkdir -p vault/deep; touch vault/key vault/deep/key; "+initRepository+"; git add -A; git commit -q --allow-empty -m vault")

@@ -146,7 +146,12 @@ func (n *namespaces) newView(b *bubblewrapJail, mounts mounts) (_ *mountView, er
 		return nil, err
 	}
 	v.enter, v.thread = append(slices.Clone(n.all), namespace{"mount", v.namespace}), newThread()
-	return v, v.thread.do(func() error { return b.restrict(v) })
+	var unmapped *os.File
+	if n.user == nil && len(mounts.denied) > 0 {
+		unmapped = withoutRoot(b.bwrap)
+		defer unmapped.Close()
+	}
+	return v, v.thread.do(func() error { return b.restrict(v, unmapped) })
 }
 
 // intact reports whether every mount is still in place. One falls off when its file is replaced from outside, as git does with its config.

@@ -68,7 +68,7 @@ var movedCredentials = [][2]string{
 const claudeDir = "CLAUDE_CONFIG_DIR"
 
 // protectedNames are protected wherever they stand in a writable tree.
-var protectedNames = []string{".git", ".zettcode", ".agents", ".claude"}
+var protectedNames = []string{".git", ".zettcode", ".agents", ".claude", ".cursorignore", ".geminiignore", ".claudeignore"}
 
 // homeProtected are read by shells, git and agents when they start.
 var homeProtected = []string{
@@ -100,6 +100,8 @@ func protectedPaths(workspace, home string) []string {
 	// Settings are read up to the repository's root, which commands can write to if it is a temporary directory.
 	for _, dir := range gitrepo.ProjectDirs(workspace) {
 		paths = append(paths, joinAll(dir, ".zettcode", ".agents", ".claude")...)
+		// A new one could only close more, so a checkout may bring it.
+		paths = append(paths, slices.DeleteFunc(joinAll(dir, ".cursorignore", ".geminiignore", ".claudeignore"), func(path string) bool { return !safefile.Exists(path) })...)
 		// These hold rules. One may be a symlink, and its directory may be too large to put back.
 		paths = append(paths, slices.DeleteFunc(joinAll(dir, ".zettcode/config.toml", ".claude/settings.json", ".claude/settings.local.json"),
 			func(path string) bool { return !safefile.Exists(filepath.Dir(path)) })...)
