@@ -90,6 +90,21 @@ func TestADeniedPathIsSeenHoweverACommandNamesIt(t *testing.T) {
 	equal(t, "a new file at safe", got, "denied")
 }
 
+func TestAtFullNoSearchPrintsADeniedFile(t *testing.T) {
+	p := newProject(t)
+	p.write("vault/key", "classified")
+	p.write("app/.env", "classified")
+	p.write("sub/f", "")
+	for want, commands := range map[string][]string{
+		"denied": {"grep -r c .", "grep -rn c", "cd app && grep -R c", "grep -r c --exclude-dir=vault .", "rg c", "rg --hidden c app", "grep -r --include='.e*' c app", "true | grep -r c"},
+		"runs":   {"grep -r c sub", "grep -r c --exclude-dir=vault --exclude=.env .", "grep -r --include='*.go' c app", "rg c app", "echo | rg c", "for f in sub/*; do cat $f; done"},
+	} {
+		got, results := outcomes(t, p, shells(commands...), zettcode.WithPermission(zettcode.Full), zettcode.WithDeny("Read(./vault/**)", "Read(.env)", "Read(./sub/absent)"))
+		equal(t, fmt.Sprintf("%q", commands), got+" ", strings.Repeat(want+" ", len(commands)))
+		equal(t, "printed", strings.Contains(fmt.Sprint(results), "classified"), false)
+	}
+}
+
 func TestDenyBeatsAskBeatsAllowAlsoAtFull(t *testing.T) {
 	got, _ := outcomes(t, newProject(t), shells("echo a", "echo ask", "echo ask deny", "echo $x", "true"),
 		zettcode.WithAllow("Bash"), zettcode.WithAsk("Bash(echo ask *)"), zettcode.WithDeny("Bash(echo * deny)"))
@@ -121,7 +136,7 @@ func TestADeniedPathIsClosedToEveryTool(t *testing.T) {
 
 	model := cast(map[string][]scripted.Reply{"go": {delegate(`,"isolate":true`, "child")}, "child": {shell("find . -type f -not -path './.git/*'")}})
 	client := p.open(with(model), deny)
-	if copied := must(client.Prompt(t.Context(), "go")).Text; !strings.Contains(copied, "open") || strings.Contains(copied, "key") || strings.Contains(copied, "pem") {
+	if copied, _, _ := strings.Cut(must(client.Prompt(t.Context(), "go")).Text, leftOutNote); !strings.Contains(copied, "open") || strings.Contains(copied, "key") || strings.Contains(copied, "pem") {
 		t.Errorf("an isolated copy has %s", copied)
 	}
 	equal(t, "mentions", fmt.Sprint(len(must(client.Mentions(t.Context(), "key", 5))), len(must(client.Mentions(t.Context(), "open", 5)))), "0 1")

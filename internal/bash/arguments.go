@@ -10,6 +10,12 @@ func (c Command) ChangesItsOperands() bool {
 	return isOneOf(c.Program(), "cp mv mkdir rmdir touch tee ln chmod truncate rm unlink sed")
 }
 
+// EditsInPlace reports whether the command is sed -i or perl -i.
+func (c Command) EditsInPlace() bool {
+	return isOneOf(c.Program(), "sed perl") &&
+		slices.ContainsFunc(c.Words, func(w Word) bool { return strings.HasPrefix(w.Text, "--in") || w.HasShortOption('i') })
+}
+
 // Operands returns the arguments that may name a file, the value of --option=value among them. Of sed it leaves out the script.
 // Those of a command that only sets variables are their values.
 // Known is false if sed's script might itself write a file or run a command.
@@ -46,7 +52,7 @@ func (c Command) Operands() (operands []Word, known bool) {
 }
 
 // Outputs returns the files that options such as -o name, for the common programs that write there.
-func (c Command) Outputs() (files []Word) {
+func (c Command) Outputs() []Word {
 	options := "-o --output"
 	switch {
 	case c.Program() == "git":
@@ -54,6 +60,11 @@ func (c Command) Outputs() (files []Word) {
 	case !isOneOf(c.Program(), "go sort cc gcc g++ clang clang++ rustc curl"):
 		return nil
 	}
+	return slices.DeleteFunc(c.Values(options), func(w Word) bool { return w.IsLiteral() && w.Text == "/dev/null" })
+}
+
+// Values returns the value of each use of some options, which are parted by spaces.
+func (c Command) Values(options string) (values []Word) {
 	for i, word := range c.Words {
 		name, value, joined := strings.Cut(word.Text, "=")
 		switch {
@@ -64,11 +75,9 @@ func (c Command) Outputs() (files []Word) {
 		case i+1 < len(c.Words):
 			word = c.Words[i+1]
 		}
-		if !word.IsLiteral() || word.Text != "/dev/null" {
-			files = append(files, word)
-		}
+		values = append(values, word)
 	}
-	return files
+	return values
 }
 
 // DangerousOptions returns the options with which a common program runs any other, or deletes files.

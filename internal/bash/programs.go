@@ -14,7 +14,14 @@ func (c Command) Program() string {
 	return path.Base(c.Words[0].Text)
 }
 
-func isOneOf(name, names string) bool { return slices.Contains(strings.Fields(names), name) }
+func isOneOf(name, names string) bool {
+	for other := range strings.FieldsSeq(names) {
+		if other == name {
+			return true
+		}
+	}
+	return false
+}
 
 const (
 	shells = "sh bash zsh dash ksh fish csh tcsh"

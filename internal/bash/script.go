@@ -36,6 +36,8 @@ type Command struct {
 	Assigns []Assign
 	Words   []Word
 	Dirs    Dirs
+	// Piped means that it stands after a |.
+	Piped bool
 }
 
 // Assign is NAME=value.

@@ -82,3 +82,28 @@ func TestSedIsKnownOnlyWhereItChangesText(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"cd a && rm -r b/* | tee c > d", `sh -c 'git -C x reset --hard'`, "for f in $(a); do sed -i s/x/y/ $f; done", "cat <<E\n`a`\nE", "cp -t", "git -c"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if quoted := Parse("echo " + Quote(text)); quoted.Parsed && (len(quoted.Commands) != 1 || len(quoted.Redirects) > 0 || quoted.Commands[0].Words[1] != Word{Text: text}) {
+			t.Errorf("quoted, it reads %s", outline(quoted))
+		}
+		script := Parse(text)
+		for _, command := range script.Commands {
+			readings, _ := command.Readings()
+			for _, reading := range append(readings, command) {
+				reading.Operands()
+				reading.DangerousOptions()
+				reading.Outputs()
+			}
+		}
+		// No plain script hides the command that follows it from the rules.
+		if longer := Parse(text + "\nnext"); script.Plain && longer.Parsed && !strings.HasSuffix(text, `\`) &&
+			(len(longer.Commands) != len(script.Commands)+1 || longer.Commands[len(script.Commands)].Program() != "next") {
+			t.Errorf("with another line, it reads %s", outline(longer))
+		}
+	})
+}

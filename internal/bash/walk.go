@@ -88,7 +88,11 @@ func (w *walker) binary(c *syntax.BinaryCmd, dirs Dirs) outcome {
 		return stays(left.any.union(w.statement(c.Y, left.any).any))
 	}
 	// Each side of a pipe has a shell of its own.
+	first := len(w.Commands)
 	w.statement(c.Y, dirs)
+	for i := range w.Commands[first:] {
+		w.Commands[first+i].Piped = true
+	}
 	return stays(dirs)
 }
 

@@ -36,6 +36,10 @@ var checks = []check{
 	{name: "deny rule", outcome: Deny, objection: func(in Input) string {
 		return when(in.Facts.DenyRule != "", "The user's rule "+in.Facts.DenyRule+" denies this. Do not get round it; go on without it, or tell the user.")
 	}},
+	{name: "denied file in a search", outcome: Deny, objection: func(in Input) string {
+		return when(in.Facts.SearchedRule != "", "It would read "+in.Facts.SearchedPath+", and the user's rule "+in.Facts.SearchedRule+
+			" denies this. Search with the grep tool, which skips such files, or leave them out with grep's --exclude and --exclude-dir.")
+	}},
 	{name: "read-only run", outcome: Deny, objection: func(in Input) string {
 		return when(in.Rights.ReadOnly && in.Access.Changes(), "This run may only read, so the call did not run. Answer from what you can read.")
 	}},
@@ -89,7 +93,7 @@ var checks = []check{
 		return when(in.reliesOnSandbox(), in.Facts.Shortfall)
 	}},
 	{name: "irreplaceable", outcome: Ask, objection: func(in Input) string {
-		return when(in.ReliesOnUndo() && len(in.Facts.Irreplaceable) > 0, "It deletes files that undo cannot bring back: "+plain.Line(plain.List(in.Facts.Irreplaceable), 300)+".")
+		return when(in.reliesOnSandbox() && len(in.Facts.Irreplaceable) > 0, "It may destroy files that undo cannot bring back: "+plain.Line(plain.List(in.Facts.Irreplaceable), 300)+".")
 	}},
 	{name: checkNoUndo, outcome: Ask, offer: offerCommands, objection: func(in Input) string {
 		return when(in.ReliesOnUndo() && in.Facts.NoUndo != "", "Commands cannot be undone here: "+in.Facts.NoUndo+". A yes holds for the rest of the session.")

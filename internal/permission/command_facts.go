@@ -22,16 +22,16 @@ func (n *inspection) command() {
 	n.confine()
 	n.forbidScript(text, script)
 	n.forbidIgnored(script)
-	if text == "" || n.Rights.Level == messages.PermissionFull && !n.Rights.Plan && n.Ceiling == "" {
-		return
-	}
 	// Only a command that may read files which it does not name needs a search for them.
 	unreadable := sync.OnceValue(func() []string {
 		hidden, _ := n.Finder.Existing(slices.Concat(n.deny, n.ask).ForReading(), n.Dir)
 		return hidden
 	})
-	if !n.isWatched() {
-		n.Facts.DoubtfulRule = cmp.Or(n.Facts.DoubtfulRule, n.deny.Forbid(rules.Use{}, n.mayRead(script, unreadable)...))
+	if !n.isWatched() && len(n.deny) > 0 {
+		n.forbidUnnamed(script, unreadable)
+	}
+	if text == "" || n.Rights.Level == messages.PermissionFull && !n.Rights.Plan && n.Ceiling == "" {
+		return
 	}
 	classifier := n.classifier(unreadable)
 	n.Facts.ReadOnlyCommand = classifier.Script(script)
@@ -119,7 +119,16 @@ func (n *inspection) confine() {
 	hidden, readOnly := n.Finder.Existing(n.deny, n.Dir)
 	limits := sandbox.Limits{ReadOnlyWorkspace: n.Rights.Plan, Writable: n.Rules.Directories, Hidden: hidden, ReadOnly: readOnly}
 	n.Facts.Sandbox, n.Facts.Shortfall = true, jail.Refuses(limits)
-	if n.Facts.Shortfall == "" {
+	if n.Facts.Shortfall != "" {
+		// If the command is approved, the added directories and the paths elsewhere still count.
+		limits.ReadOnlyWorkspace = false
+		for _, root := range append([]string{n.Dir}, n.Rules.Directories...) {
+			root = safefile.RealPath(root)
+			isInside := func(path string) bool { return safefile.Within(path, root) }
+			limits.Hidden, limits.ReadOnly = slices.DeleteFunc(limits.Hidden, isInside), slices.DeleteFunc(limits.ReadOnly, isInside)
+		}
+	}
+	if n.Facts.Shortfall == "" || jail.Refuses(limits) == "" {
 		n.Facts.Limits = limits
 	}
 }
@@ -162,8 +171,7 @@ func useOf(command bash.Command, last bool) rules.Use {
 		hasOption := func(w bash.Word) bool { return strings.HasPrefix(w.Text, "--t") || w.HasShortOption('t') }
 		return rules.Use{Writes: last || slices.ContainsFunc(command.Words, hasOption)}
 	case "sed":
-		inPlace := func(w bash.Word) bool { return strings.HasPrefix(w.Text, "--in") || w.HasShortOption('i') }
-		return rules.Use{Writes: slices.ContainsFunc(command.Words, inPlace)}
+		return rules.Use{Writes: command.EditsInPlace()}
 	}
 	return rules.Use{Writes: command.ChangesItsOperands()}
 }
@@ -253,6 +261,10 @@ func (n *inspection) leadsToCredential(path string) bool {
 	if n.Policy.IsCredential(target) {
 		return n.objection(path, rules.Use{}) != ""
 	}
-	info, err := os.Stat(target)
-	return err == nil && info.IsDir() && n.Policy.HoldsCredential(target)
+	return leadsToDir(target) && n.Policy.HoldsCredential(target)
+}
+
+func leadsToDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

@@ -28,6 +28,8 @@ type Facts struct {
 
 	// DenyRule and AskRule are the first of the user's rules that match, and DoubtfulRule one of either kind that cannot be ruled out.
 	DenyRule, AskRule, DoubtfulRule string
+	// SearchedRule denies SearchedPath, which the command would print in its search of a tree.
+	SearchedRule, SearchedPath string
 	// ToolAsked means that an ask rule names the tool.
 	ToolAsked bool
 	// ToolAllowed and CommandAllowed mean that allow rules cover the tool, and every part of the command.
@@ -45,7 +47,7 @@ type Facts struct {
 	JobLimits *sandbox.Limits
 	// NoUndo says why a rewind could not take the command back.
 	NoUndo string
-	// Irreplaceable are the paths that the command deletes, and that neither a rewind nor a build would bring back.
+	// Irreplaceable are the paths that the command may destroy, and that neither a rewind nor a build would bring back.
 	Irreplaceable []string
 }
 

@@ -64,6 +64,7 @@ var cases = map[string]struct {
 	"deletes for good":             {Input{Access: command, Facts: Facts{Sandbox: true, Irreplaceable: []string{"data"}}}, "deny ask+ ask,box allow"},
 	"only reads with no undo":      {Input{Access: command, Facts: Facts{Sandbox: true, NoUndo: "too large", ReadOnlyCommand: true}}, "deny ask+ allow,box allow"},
 	"the sandbox falls short":      {Input{Access: command, Facts: Facts{Sandbox: true, Shortfall: "It cannot."}}, "deny ask+ ask+,box allow"},
+	"searches a denied file":       {Input{Access: command, Facts: Facts{SearchedRule: "r", CommandAllowed: true}}, "deny deny deny deny"},
 	"plan: runs read-only":         {Input{Access: command, Facts: frozen, Authority: plan}, "deny deny allow,box deny"},
 	"plan: leaves the sandbox":     {Input{Access: escape, Facts: frozen, Authority: plan}, "deny deny deny deny"},
 	"worker at ask: a rule":        {Input{Access: command, Facts: Facts{CommandAllowed: true}, Ceiling: "ask"}, "deny ask+ ask+ ask+"},

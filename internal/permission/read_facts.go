@@ -1,34 +1,92 @@
 package permission
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/bash"
+	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/messages"
 )
 
 // printers show what is in the files that they are given.
 const printers = "cat tac head tail nl cut sort sed awk jq diff strings base64 xxd od grep egrep fgrep rg ag ack"
 
-// mayRead returns those of some files that a script may print without naming them: by a search of a tree, or by a word that is not known yet.
-func (n *inspection) mayRead(script bash.Script, files func() []string) (reached []string) {
+// forbidUnnamed applies the deny rules to the files that a script may print without naming them: by a search of a tree,
+// or by a word that is not known yet. The level full has no questions about such things, so there a search is denied and a word passes.
+func (n *inspection) forbidUnnamed(script bash.Script, unreadable func() []string) {
+	var all []string
+	allKnown := true
 	for _, command := range script.Commands {
 		readings, _ := command.Readings()
 		for _, reading := range readings {
-			if len(reading.Words) == 0 || !slices.Contains(strings.Fields(printers), reading.Program()) {
-				continue
-			}
-			trees, known := n.treesOf(reading)
-			if !known {
-				return files()
-			}
-			for _, tree := range trees {
-				reached = append(reached, slices.DeleteFunc(slices.Clone(files()), func(file string) bool { return !safefile.Within(file, tree) })...)
+			reading.Piped = command.Piped
+			reached, known := n.mayPrint(reading, unreadable)
+			all, allKnown = append(all, reached...), allKnown && known
+		}
+	}
+	if n.Rights.Level != messages.PermissionFull {
+		if !allKnown {
+			all = unreadable()
+		}
+		n.Facts.DoubtfulRule = cmp.Or(n.Facts.DoubtfulRule, n.deny.Forbid(rules.Use{}, all...))
+		return
+	}
+	for _, path := range all {
+		if rule := n.deny.Forbid(rules.Use{}, path); rule != "" {
+			n.Facts.SearchedRule, n.Facts.SearchedPath = rule, path
+			return
+		}
+	}
+}
+
+// mayPrint returns those of some files that a command prints in a search, and whether its syntax shows all that it reads.
+func (n *inspection) mayPrint(command bash.Command, files func() []string) (reached []string, known bool) {
+	if !slices.Contains(strings.Fields(printers), command.Program()) {
+		return nil, true
+	}
+	trees, known := n.treesOf(command)
+	if !known {
+		return nil, false
+	}
+	for _, tree := range trees {
+		for _, file := range files() {
+			if safefile.Within(file, tree) && safefile.Exists(file) && !skips(command, file[len(tree):], leadsToDir(file)) {
+				reached = append(reached, file)
 			}
 		}
 	}
-	return reached
+	return reached, true
+}
+
+// skips reports whether a search leaves out a path below its start: grep by its options, and rg because it is hidden.
+func skips(command bash.Command, below string, isDir bool) bool {
+	names := strings.Split(strings.TrimPrefix(filepath.ToSlash(below), "/"), "/")
+	if command.Program() == "rg" {
+		showsHidden := func(w bash.Word) bool {
+			option, _, _ := strings.Cut(w.Text, "=")
+			return slices.ContainsFunc([]rune("u.gt"), w.HasShortOption) || slices.Contains(strings.Fields("--hidden --unrestricted --glob --iglob --type"), option)
+		}
+		return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, ".") }) && !slices.ContainsFunc(command.Words, showsHidden)
+	}
+	matches := func(option string, names []string) bool {
+		return slices.ContainsFunc(command.Values(option), func(pattern bash.Word) bool {
+			return slices.ContainsFunc(names, func(name string) bool {
+				matched, _ := filepath.Match(pattern.Text, name)
+				return matched && !pattern.Dynamic
+			})
+		})
+	}
+	if isDir {
+		return matches("--exclude-dir", names)
+	}
+	dirs, file := names[:len(names)-1], names[len(names)-1:]
+	// With both kinds of option, their order decides.
+	includes, excludes := len(command.Values("--include")) > 0, len(command.Values("--exclude")) > 0
+	return matches("--exclude-dir", dirs) || !matches("--include", file) && (matches("--exclude", file) || includes && !excludes)
 }
 
 // treesOf returns the real paths below which a command reads every file, and whether its syntax shows all that it reads.
@@ -46,6 +104,9 @@ func (n *inspection) treesOf(command bash.Command) (trees []string, known bool) 
 	}
 	// A lone operand is the pattern, even if a file has that name.
 	if len(paths) == 0 || len(operands) == 1 {
+		if command.Piped && command.Program() == "rg" {
+			return nil, true
+		}
 		paths = n.pathsOf(command, bash.Word{Text: "."})
 	}
 	for _, path := range paths {
