@@ -174,3 +174,35 @@ func TestTheUsersProxyCanSpeakSOCKS(t *testing.T) {
 	}()
 	newFixture(t, map[string]string{"ALL_PROXY": "socks5h://" + listener.Addr().String()}).expect(t, tunnelTo("a.test:443"), "ask a.test", "socks to a.test")
 }
+
+// FuzzRequest opens no socket: each lookup and connection is only noted.
+func FuzzRequest(f *testing.F) {
+	for _, seed := range []string{get("http://a.test/"), get("http://a.test@b.test:80/"), get("https://A.TEST./"), tunnelTo("a.test:443"), tunnelTo("[::ffff:203.0.113.9]:1"), get("*")} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		request, err := http.ReadRequest(bufio.NewReader(strings.NewReader(text)))
+		if err != nil {
+			return
+		}
+		gate := &recorder{allowed: []string{"a.test"}}
+		p := New(Options{Gate: func(string) egress.Gate { return gate }, Getenv: func(string) string { return "" }})
+		defer p.Close()
+		p.dialer.Lookup = func(_ context.Context, _, host string) ([]netip.Addr, error) {
+			gate.note("lookup", host)
+			return []netip.Addr{netip.MustParseAddr("203.0.113.1")}, nil
+		}
+		p.dialer.Connect = func(_ context.Context, _, address string) (net.Conn, error) {
+			host, _, _ := net.SplitHostPort(address)
+			gate.note("connect", host)
+			return nil, errors.New("unreachable")
+		}
+		answer := httptest.NewRecorder()
+		p.serve(answer, request.WithContext(context.WithValue(t.Context(), http.LocalAddrContextKey, &net.TCPAddr{})))
+		events := gate.String()
+		refused := answer.Code == http.StatusForbidden && !strings.Contains(events, ",") && !strings.HasPrefix(events, "lookup") && !strings.HasPrefix(events, "connect")
+		if !refused && events != "ask a.test" && events != "ask a.test, lookup a.test, connect 203.0.113.1" {
+			t.Errorf("%d after %q", answer.Code, events)
+		}
+	})
+}
