@@ -82,13 +82,58 @@ func TestRealPlanModeAtSafeRunsTestsAndChangesNothing(t *testing.T) {
 	equal(t, "files", len(must(os.ReadDir(p.dir))), 1)
 }
 
-func TestRealGitsViewOfADeniedPathIsExplained(t *testing.T) {
+func TestRealGitStagesNothingOfADeniedDirectory(t *testing.T) {
 	p := newProject(t)
 	p.write("vault/key", "classified")
+	p.write(".cursorignore", "*.log\n")
 	p.repository("open", "text")
-	_, results := outcomes(t, p, shells("git status --short", "git ls-files"), zettcode.WithPermission(zettcode.Safe), zettcode.WithDeny("Read(./vault/**)"))
-	holds(t, results[0], "D vault/key", "Keep it out of commits")
-	equal(t, "a mere list", results[1], "open\nvault/key\n")
+	outcomes(t, p, shells("echo >> open; echo > .cursorignore; git add -A"), zettcode.WithPermission(zettcode.Safe), zettcode.WithDeny("Read(./vault/**)"))
+	equal(t, "status", p.git("status", "--short"), "M  open\n")
+}
+
+func TestRealSafeLosesNoFileOutsideTheWorkspace(t *testing.T) {
+	home, p := project{TB: t, dir: outsideTemp(t)}, newProject(t)
+	temporary := project{TB: t, dir: t.TempDir()}
+	for _, name := range []string{"a", "b", "c", "tree/deep/d", "into/e", "repository/.git/HEAD"} {
+		temporary.write(name, "mine")
+		home.write("added/"+name, "mine")
+	}
+	for i := range 501 {
+		temporary.write(fmt.Sprint("many/", i), "mine")
+		home.write(fmt.Sprint("added/node_modules/", i), "")
+	}
+	p.write("e", "other")
+	options := []zettcode.Option{zettcode.WithPermission(zettcode.Safe), zettcode.WithDirectories("~/added")}
+
+	got, _ := outcomes(t, p, shells(
+		"rm -rf "+temporary.dir+"/*", "find "+temporary.dir+"/many -type f -delete", "rm -rf ~/added/repository", "git -C ~/added/repository reset --hard", "rm -rf ~/added/$unset",
+		"cp -a "+temporary.dir+"/many "+temporary.dir+"/copy", "rm -r "+temporary.dir+"/copy", "ln -s "+temporary.dir+"/many link", "rm link", "rm -r ~/added/node_modules", "cp * "+temporary.dir+"/many",
+	), options...)
+	equal(t, "outcomes", got, "asks asks asks asks asks runs runs runs runs runs runs")
+
+	const destroy = " && rm -r a tree && echo > b && sed -i s/mine/x/ c && cp "
+	client := p.open(append(options, with(scripted.New(
+		shell("cd "+temporary.dir+destroy+p.dir+"/e into"), shell("cd ~/added"+destroy+p.dir+"/e into"), scripted.Say("ok"))))...)
+	must(client.Prompt(t.Context(), "go"))
+	equal(t, "before the undo", temporary.read("into/e")+home.read("added/into/e"), "otherother")
+	must(client.Session().Rewind(t.Context(), zettcode.RewindOptions{}))
+	for _, name := range []string{"a", "b", "c", "tree/deep/d", "into/e"} {
+		equal(t, name, temporary.read(name)+home.read("added/"+name), "minemine")
+	}
+}
+
+func TestRealAnAllowedCommandKeepsTheLimitsThatTheSandboxCanEnforce(t *testing.T) {
+	home, p := project{TB: t, dir: outsideTemp(t)}, newProject(t)
+	home.write("diary", "classified")
+	home.write("added/f", "")
+	for i := range 501 {
+		p.write(fmt.Sprint(i, ".pem"), "")
+	}
+	p.write("script", "cat ~/diary; echo x > ~/added/f")
+	_, results := outcomes(t, p, shells("sh script"), zettcode.WithPermission(zettcode.Safe), zettcode.WithAllow("Bash(sh script)"),
+		zettcode.WithDeny("Read(*.pem)", "Read(~/diary)"), zettcode.WithDirectories("~/added"))
+	holds(t, results[0], "Permission denied")
+	equal(t, "the added directory", home.read("added/f"), "x\n")
 }
 
 func TestRealSafeCommitsInAWorktreeAndNowhereElse(t *testing.T) {

@@ -77,10 +77,12 @@ func checkpointScope(calls ...Call) (scope checkpoint.Scope) {
 	return scope
 }
 
-// enterCheckpoint gives a call that a hook has changed one of its own, since the batch's may not cover it.
-func (b *batch) enterCheckpoint(ctx context.Context, call Call) (leave func()) {
-	if call.review.Arguments != nil {
-		return b.recorder.begin(ctx, checkpointScope(call), b.publish)
+// enterCheckpoint gives a call one of its own if the batch's may not cover it: a hook has changed it, or it needs more files copied.
+func (b *batch) enterCheckpoint(ctx context.Context, call Call, backup []string) (leave func()) {
+	if call.review.Arguments != nil || len(backup) > 0 {
+		scope := checkpointScope(call)
+		scope.Paths = append(scope.Paths, backup...)
+		return b.recorder.begin(ctx, scope, b.publish)
 	}
 	return b.checkpoint.enter(ctx)
 }

@@ -7,10 +7,13 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/zettcode/zettcode/internal/checkpoint"
 	"github.com/zettcode/zettcode/internal/deletion"
 	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/internal/rules"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/sandbox"
 	"github.com/zettcode/zettcode/tools"
@@ -38,6 +41,7 @@ type localEnv struct {
 	permission.Inspector
 	// started is told of each process.
 	started func(*sandbox.Process)
+	made    time.Time
 }
 
 func (s *services) newLocalEnv(dir string) *localEnv {
@@ -46,7 +50,7 @@ func (s *services) newLocalEnv(dir string) *localEnv {
 	policy := sandbox.NewPolicy(confinement)
 	jail := sync.OnceValue(func() *sandbox.Jail { return sandbox.Probe(policy) })
 	inspector := permission.Inspector{Dir: dir, Workspace: s.options.Dir, Origin: s.options.Origin, Policy: policy, Finder: new(rules.Finder), Jail: jail, IsStore: s.isStore}
-	return &localEnv{s, inspector, func(*sandbox.Process) {}}
+	return &localEnv{s, inspector, func(*sandbox.Process) {}, time.Now()}
 }
 
 func (e *localEnv) Location() Location { return Location{Dir: e.Dir, OS: runtime.GOOS} }
@@ -61,12 +65,35 @@ func (e *localEnv) Decide(ctx context.Context, call Call, authority permission.A
 		in.Facts.JobLimits = process.Limits()
 	}
 	in = e.Inspect(in)
+	if !in.Facts.Sandbox && !in.ReliesOnUndo() || in.Facts.ReadOnlyCommand {
+		return permission.Decide(in), nil
+	}
+	deleted := deletion.Targets(ctx, e.Dir, call.Access.Command)
+	backup, lost := e.backup(append(deletion.AtRisk(e.Dir, call.Access.Command), deleted...), authority.Rules.Directories)
+	in.Facts.Irreplaceable = lost
 	// A checkout of a task's own needs no undo.
 	if e == e.home && in.ReliesOnUndo() {
-		in.Facts.Irreplaceable = e.checkpoints.Irreplaceable(ctx, deletion.Targets(ctx, e.Dir, call.Access.Command))
+		in.Facts.Irreplaceable = append(e.checkpoints.Irreplaceable(ctx, deleted), lost...)
 		in.Facts.NoUndo = e.checkpoints.Uncovered(ctx)
 	}
-	return permission.Decide(in), nil
+	verdict := permission.Decide(in)
+	verdict.Backup = backup
+	return verdict, nil
+}
+
+// backup returns the files outside the workspace to copy before some paths are destroyed, and what would be lost even so.
+func (e *localEnv) backup(destroyed, added []string) (files, lost []string) {
+	files, tooMuch := checkpoint.Outside{
+		Workspace: safefile.RealPath(e.Dir), Temporary: e.Policy.TemporaryDirs(), Added: mapEach(added, safefile.RealPath),
+		Since: e.home.made, IsCredential: e.Policy.IsCredential,
+	}.Backup(destroyed)
+	switch {
+	case tooMuch != "":
+		return nil, []string{tooMuch}
+	case e != e.home: // which has no checkpoints
+		return nil, files
+	}
+	return files, nil
 }
 
 func (e *localEnv) Execute(ctx context.Context, call Call, verdict permission.Verdict, env *tools.Env) tools.Result {

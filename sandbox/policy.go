@@ -107,6 +107,9 @@ func temporaryDirs(home string) []string {
 	return dirs
 }
 
+// TemporaryDirs returns the temporary directories that commands can write to, without symlinks.
+func (p *Policy) TemporaryDirs() []string { return p.resolved().temporary }
+
 // CheckRead returns why a file tool must ask before it reads path, or nothing.
 func (p *Policy) CheckRead(path string) (reason string) { return p.CheckReadIn(nil, path) }
 

@@ -1,4 +1,4 @@
-// Package deletion finds the files that a shell script would delete, as far as its syntax shows. It deletes nothing.
+// Package deletion finds the files that a shell script would delete or overwrite, as far as its syntax shows. It deletes nothing.
 package deletion
 
 import (

@@ -59,6 +59,8 @@ type Verdict struct {
 	Confined bool
 	// Limits adjust the sandbox for them.
 	Limits sandbox.Limits
+	// Backup is the files outside the workspace that the call's checkpoint must copy.
+	Backup []string `json:"-"`
 	// Authority is what the call runs with. It does not travel: each machine has its own.
 	Authority `json:"-"`
 }
