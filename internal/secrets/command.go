@@ -27,7 +27,7 @@ func pathWords(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`;|&<>()=:,", r) })
 }
 
-// NamedIn returns a directory and the dotenv files that a text may name in it, for [Dotenvs.Refresh].
+// NamedIn returns a directory and the files that a text may name in it, for [Dotenvs.Refresh].
 func NamedIn(dir, text string) []string { return candidates(dir, nil, text) }
 
 func candidates(dir string, command []string, output string) []string {
@@ -51,18 +51,14 @@ func candidates(dir string, command []string, output string) []string {
 			add(filepath.Dir(path))
 		}
 	}
+	for _, name := range grepped(output) {
+		add(safefile.Under(bases[len(bases)-1], name))
+	}
 	if !strings.Contains(output, ".env") {
 		return paths
 	}
 	for line := range strings.Lines(output) {
-		if len(paths) >= mostPaths {
-			break
-		}
-		// grep puts the file's name before each line.
-		if name, rest, ok := strings.Cut(line, ":"); ok && configFormatOf(name) != notConfig && configSecrets(name, rest) != nil {
-			add(safefile.Under(bases[len(bases)-1], name))
-		}
-		if !strings.Contains(line, ".env") {
+		if len(paths) >= mostPaths || !strings.Contains(line, ".env") {
 			continue
 		}
 		for _, word := range pathWords(line) {
@@ -74,6 +70,18 @@ func candidates(dir string, command []string, output string) []string {
 		}
 	}
 	return paths
+}
+
+// grepped returns the config files whose names stand before a line with a secret, as grep prints them.
+func grepped(output string) (names []string) {
+	for line := range strings.Lines(output) {
+		name, rest, ok := strings.Cut(line, ":")
+		if ok && strings.Contains(name, ".") && len(names) < mostPaths && configFormatOf(name) != notConfig &&
+			!slices.Contains(names, name) && len(configSecrets(name, rest)) > 0 {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // addPrinted hides the secrets in lines that come from a dotenv file which may not be on the disk, as in `git show`.

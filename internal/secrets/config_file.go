@@ -27,14 +27,14 @@ func configFormatOf(path string) configFormat {
 	format := notConfig
 	switch strings.TrimPrefix(filepath.Ext(name), ".") {
 	case "yml", "yaml", "toml", "json", "jsonc", "ini", "cfg", "cnf", "conf", "config", "properties", "xml", "plist", "xcconfig",
-		"tfvars", "tfstate", "hcl", "vars", "npmrc", "pypirc":
+		"tfvars", "tfstate", "hcl", "vars", "npmrc", "pypirc", "pem":
 		format = configData
 	case "py", "php", "js", "mjs", "cjs", "ts", "rb", "exs", "sh", "swift", "h":
 		if hasWord(name, "config settings local secret secrets credentials") {
 			format = configCode
 		}
 	case "", "txt", "key", strings.TrimPrefix(name, "."):
-		if IsSecretName(name) {
+		if IsSecretName(name) || strings.HasPrefix(name, "id_") {
 			format = configData
 		}
 	}
@@ -51,7 +51,7 @@ func isPrivate(path string) bool {
 	root := gitrepo.ProjectRoot(dir)
 	rel, _ := filepath.Rel(root, filepath.Join(dir, name))
 	for part := range strings.SplitSeq(filepath.ToSlash(filepath.Dir(rel)), "/") {
-		if plain.Listed(foreignDirs+" .venv site-packages dist build .next locale locales i18n lang translations", part) {
+		if plain.Listed(foreignDirs+" site-packages dist build .next locale locales i18n lang translations", part) {
 			return false
 		}
 	}

@@ -25,7 +25,7 @@ const (
 )
 
 // foreignDirs hold what is not the project's own.
-const foreignDirs = "node_modules vendor target venv testdata"
+const foreignDirs = "node_modules vendor target venv .venv testdata"
 
 // mayHoldSecrets goes by the name alone.
 func mayHoldSecrets(path string) bool { return IsDotenv(path) || configFormatOf(path) != notConfig }
@@ -39,7 +39,9 @@ func (s *Set) AddFileText(path, text string) bool {
 		return true
 	case s == nil || configFormatOf(path) == notConfig || len(text) > largestFile:
 		return false
-	case len(text) > smallConfig && !isPrivate(path): // For a small file, parsing is the cheaper test.
+	}
+	s.addPrivateKeys(text) // A command may print only the middle of one.
+	if len(text) > 4<<10 && !isPrivate(path) { // For a shorter text, parsing is the cheaper test.
 		return false
 	}
 	found := configSecrets(path, text)
@@ -146,7 +148,11 @@ func (d *Dotenvs) Discover(workspace string) {
 		listed := d.list(queue[done])
 		entries += len(listed)
 		for _, entry := range listed {
-			if name := entry.Name(); entry.IsDir() && name[0] != '.' && !plain.Listed(foreignDirs, name) {
+			switch name := entry.Name(); {
+			case !entry.IsDir() || name == ".git" || plain.Listed(foreignDirs, name):
+			case name[0] == '.': // Tools keep their settings at the top of these, and caches below.
+				entries += len(d.list(filepath.Join(queue[done], name)))
+			default:
 				queue = append(queue, filepath.Join(queue[done], name))
 			}
 		}
