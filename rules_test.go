@@ -134,9 +134,10 @@ func TestADeniedPathIsClosedToEveryTool(t *testing.T) {
 	got, _ = outcomes(t, p, shells("grep -r classified deep", "grep b.pem open"), deny, zettcode.WithPermission(zettcode.Ask), zettcode.WithAllow("Bash(@readonly)"))
 	equal(t, "with a wildcard", got, "asks runs")
 
-	model := cast(map[string][]scripted.Reply{"go": {delegate(`,"isolate":true`, "child")}, "child": {shell("find . -type f -not -path './.git/*'")}})
+	const lacks = "\n\nThe isolated copy lacks these private or large files, so a build or test that needs them proves nothing there: deep/a.pem, vault"
+	model := cast(map[string][]scripted.Reply{"go": {delegate(`,"isolate":true`, "child")}, "child" + lacks: {shell("find . -type f -not -path './.git/*'")}})
 	client := p.open(with(model), deny)
-	if copied, _, _ := strings.Cut(must(client.Prompt(t.Context(), "go")).Text, leftOutNote); !strings.Contains(copied, "open") || strings.Contains(copied, "key") || strings.Contains(copied, "pem") {
+	if copied, _, _ := strings.Cut(must(client.Prompt(t.Context(), "go")).Text, lacks); !strings.Contains(copied, "open") || strings.Contains(copied, "key") || strings.Contains(copied, "pem") {
 		t.Errorf("an isolated copy has %s", copied)
 	}
 	equal(t, "mentions", fmt.Sprint(len(must(client.Mentions(t.Context(), "key", 5))), len(must(client.Mentions(t.Context(), "open", 5)))), "0 1")

@@ -27,8 +27,7 @@ import (
 // At a script's end it answers with all that tools and later prompts have said.
 func cast(scripts map[string][]scripted.Reply) scripted.Func {
 	return func(request providers.Request) scripted.Reply {
-		prompt, _, _ := strings.Cut(request.Messages[0].Text(), leftOutNote)
-		script, step := scripts[prompt], len(texts(request, messages.RoleAssistant))
+		script, step := scripts[request.Messages[0].Text()], len(texts(request, messages.RoleAssistant))
 		reply := scripted.Say(strings.Join(append(texts(request, messages.RoleTool), texts(request, messages.RoleUser)[1:]...), "\n") + "\nover")
 		if step < len(script) {
 			reply = script[step]
@@ -37,9 +36,6 @@ func cast(scripts map[string][]scripted.Reply) scripted.Func {
 		return reply
 	}
 }
-
-// leftOutNote starts what is added to the prompt and the report of an isolated subagent whose copy lacks files.
-const leftOutNote = "\n\nThe isolated copy lacks"
 
 // delegate calls task for each prompt. More is further arguments, as JSON.
 func delegate(more string, prompts ...string) (reply scripted.Reply) {
