@@ -56,6 +56,8 @@ type place struct {
 	// self is the directory's entry in that of parent. Its tree is the old one until all subdirectories are finished.
 	parent *place
 	self   *entry
+	// seen is the stamp that the parent took. A root has none.
+	seen stamp
 	listing
 	differs    atomic.Bool
 	unfinished atomic.Int32
@@ -137,13 +139,13 @@ func (p *pass) files(at *place) (subdirs []*place, gap Gap, found bool) {
 			count += e.tree.Len()
 			continue
 		}
-		p.look(dir, at, e, named)
+		seen := p.look(dir, at, e, named)
 		if *e != old {
 			at.differs.Store(true)
 		}
 		if e.mode.IsDir() && e.gap == 0 {
 			subdirs = append(subdirs, &place{
-				root: at.root, rel: at.rel + e.name + "/", rules: at.rules, parent: at, self: e,
+				root: at.root, rel: at.rel + e.name + "/", rules: at.rules, parent: at, self: e, seen: seen,
 				git: at.git, full: at.full || named || e.tree == nil, ignored: e.has(ignored), skipsNothing: at.skipsNothing,
 			})
 		}
@@ -158,13 +160,14 @@ func (p *pass) files(at *place) (subdirs []*place, gap Gap, found bool) {
 
 // list reads the names in dir, unless its stamp shows that they are the same.
 func (p *pass) list(dir directory, at *place, newWatch bool) error {
-	// The stamp that its parent took will do, unless a change since then would go unreported.
-	if !newWatch && at.self.fingerprint^p.salt == at.fingerprint {
-		return nil
-	}
-	seen, err := stampAt(dir, ".")
-	if err != nil {
-		return err
+	// The parent's stamp will do, unless it says that nothing changed and a change since then went unreported.
+	// One that is too old only makes the next scan list the names again.
+	seen := at.seen
+	if at.parent == nil || newWatch && seen.fingerprint()^p.salt == at.fingerprint {
+		var err error
+		if seen, err = stampAt(dir, "."); err != nil {
+			return err
+		}
 	}
 	p.watcher.check(dir, seen.Device)
 	fingerprint := seen.fingerprint() ^ p.salt
@@ -223,16 +226,16 @@ func (p *pass) updateRules(dir directory, at *place) bool {
 	return true
 }
 
-// look updates an entry from its stamp, and marks it as unread if its content may have changed.
+// look updates an entry from its stamp, which it returns, and marks it as unread if its content may have changed.
 // An event that named it is reason enough, since a write through a mapping can leave the stamp as it is.
-func (p *pass) look(dir directory, at *place, e *entry, named bool) {
+func (p *pass) look(dir directory, at *place, e *entry, named bool) stamp {
 	seen, err := stampAt(dir, e.name)
 	if err != nil {
 		*e = entry{name: e.name}
 		if !missing(err) {
 			e.set(State{Gap: Unreadable}, 0)
 		}
-		return
+		return seen
 	}
 	if gap := p.exclusion(at, e, seen); gap != 0 {
 		*e = entry{name: e.name, flags: e.flags}
@@ -242,7 +245,7 @@ func (p *pass) look(dir directory, at *place, e *entry, named bool) {
 			e.set(seen.gap(Ignored), 0)
 			e.fingerprint = seen.fingerprint()
 		}
-		return
+		return seen
 	}
 	replaced := e.inode != uint32(seen.Inode)
 	e.inode, e.owner = uint32(seen.Inode), seen.Owner
@@ -274,4 +277,5 @@ func (p *pass) look(dir directory, at *place, e *entry, named bool) {
 			e.set(State{Mode: seen.Mode, ID: e.id, Size: seen.Size}, f)
 		}
 	}
+	return seen
 }
