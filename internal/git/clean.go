@@ -20,7 +20,6 @@ func (c Clean) Preview(ctx context.Context, dir string) (paths []string, err err
 	if err != nil {
 		return nil, err
 	}
-	r.variables = []string{"LC_ALL=C"}
 	// No argument is passed on as it is, since --no-dry-run would make git delete.
 	args := []string{"-C", dir, "clean", "--dry-run"}
 	for _, flag := range c.Flags {

@@ -3,6 +3,7 @@ package scratch
 
 import (
 	"crypto/rand"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,11 +40,25 @@ func acquire(path string) (*Dir, error) {
 // Remove removes the directory with all that is in it.
 func (d *Dir) Remove() error {
 	defer d.lock.Release()
-	return os.RemoveAll(d.Path)
+	return removeAll(d.Path)
 }
 
-// Sweep removes the directories whose process is gone. What it cannot remove is left to the next.
-func Sweep(parent string) {
+// removeAll also removes read-only directories, such as Go's module cache has.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
+
+// Sweep removes the directories whose process is gone, and reports whether any is in use. What it cannot remove is left to the next.
+func Sweep(parent string) (inUse bool) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		if !entry.IsDir() { // A lock alone may be one that New is about to take.
@@ -51,6 +66,9 @@ func Sweep(parent string) {
 		}
 		if d, err := acquire(filepath.Join(parent, entry.Name())); err == nil {
 			_ = d.Remove()
+		} else {
+			inUse = true
 		}
 	}
+	return inUse
 }

@@ -37,7 +37,7 @@ func Apply(ctx context.Context, workspace string, patch Patch) error {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
-	lock, err := filelock.Wait(ctx, filepath.Join(temporary, "zettcode-apply-"+snapshot.Key(root)+lockSuffix))
+	lock, err := filelock.Wait(ctx, filepath.Join(temporary, "zettcode-apply-"+snapshot.Key(root)+".lock"))
 	if err != nil {
 		return errors.Join(ctx.Err(), err)
 	}
@@ -51,7 +51,7 @@ func Apply(ctx context.Context, workspace string, patch Patch) error {
 	t := &transaction{root: root, files: snapshot.Source{MaxFile: maxFile}}
 	edits, err := t.read(sections)
 	if err == nil {
-		err = scratch(dir).resolve(ctx, edits)
+		err = mergeDir(dir).resolve(ctx, edits)
 	}
 	if err != nil {
 		return err

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zettcode/zettcode/internal/filelock"
 	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/scratch"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
@@ -31,6 +30,7 @@ func OpenCache(dir string) (*Cache, error) {
 }
 
 func (c *Cache) file(name string) string { return filepath.Join(string(c.store), name) }
+func (c *Cache) trees() string           { return filepath.Join(c.dir, "trees") }
 func (c *Cache) ref(id string) string    { return c.file("refs/heads/" + id) }
 
 // lock removes what is stale, and marks the cache as being in use.
@@ -126,20 +126,7 @@ func (c *Cache) removeStale() {
 		maxAge  = 7 * 24 * time.Hour
 		maxSize = 1 << 30
 	)
-	trees, _ := os.ReadDir(filepath.Join(c.dir, "trees"))
-	inUse := false
-	for _, tree := range trees {
-		dir := filepath.Join(c.dir, "trees", tree.Name())
-		if strings.HasSuffix(dir, lockSuffix) {
-			continue
-		}
-		if lock, err := filelock.Try(dir + lockSuffix); err != nil {
-			inUse = true
-		} else {
-			_ = removeAll(dir)
-			lock.Release()
-		}
-	}
+	inUse := scratch.Sweep(c.trees())
 	expired := func() bool {
 		used := safefile.Modified(c.file("used"))
 		return used.Unix() != 0 && time.Since(used) > idle && (time.Since(used) > maxAge || snapshot.DiskUse(string(c.store)) > maxSize)
@@ -149,23 +136,12 @@ func (c *Cache) removeStale() {
 	}
 	if lock, err := filelock.Try(filepath.Join(c.dir, "lock")); err == nil {
 		defer lock.Release()
-		// Among the trees, what a crash leaves of it is removed as stale.
-		if trash := filepath.Join(c.dir, "trees", "old"); expired() && os.MkdirAll(filepath.Dir(trash), 0o700) == nil && os.Rename(string(c.store), trash) == nil {
-			_ = removeAll(trash)
+		// Moving it first keeps a crash from leaving half a store.
+		if trash, err := scratch.New(c.trees()); err == nil {
+			if expired() {
+				_ = os.Rename(string(c.store), filepath.Join(trash.Path, "store"))
+			}
+			_ = trash.Remove()
 		}
 	}
-}
-
-// removeAll also removes read-only directories, such as Go's module cache has.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -22,14 +22,14 @@ type edit struct {
 	conflict      bool
 }
 
-// scratch is a directory in which git works out new contents. Files there have numbers for names,
+// mergeDir is a directory in which git works out new contents. Files there have numbers for names,
 // so git sees no path from the patch, and no attributes.
-type scratch string
+type mergeDir string
 
-func (s scratch) file(n int) string { return filepath.Join(string(s), strconv.Itoa(n)) }
+func (s mergeDir) file(n int) string { return filepath.Join(string(s), strconv.Itoa(n)) }
 
 // resolve sets each edit's new content, or marks it as a conflict.
-func (s scratch) resolve(ctx context.Context, edits []*edit) error {
+func (s mergeDir) resolve(ctx context.Context, edits []*edit) error {
 	for n, e := range edits {
 		start := e.before
 		if e.mergeable() && e.base != nil {
@@ -51,7 +51,7 @@ func (s scratch) resolve(ctx context.Context, edits []*edit) error {
 }
 
 // apply patches the files from number first on. Git patches all or none, so halving finds those that fail.
-func (s scratch) apply(ctx context.Context, edits []*edit, first int) error {
+func (s mergeDir) apply(ctx context.Context, edits []*edit, first int) error {
 	var patch bytes.Buffer
 	empty := snapshot.Hash(nil)
 	orEmpty := func(id snapshot.ID) snapshot.ID {
@@ -90,7 +90,7 @@ func refused(err error) bool {
 	return ok && exit.Exited()
 }
 
-func (s scratch) finish(ctx context.Context, n int, e *edit) (err error) {
+func (s mergeDir) finish(ctx context.Context, n int, e *edit) (err error) {
 	if e.conflict {
 		return nil
 	}

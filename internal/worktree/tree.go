@@ -15,8 +15,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/zettcode/zettcode/internal/filelock"
 	"github.com/zettcode/zettcode/internal/gitrepo"
+	"github.com/zettcode/zettcode/internal/scratch"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
@@ -30,10 +30,8 @@ type Tree struct {
 	id    string
 	// top is the checkout, and prefix the way from there to the workspace: "" or "dir/".
 	top, prefix string
-	release     func()
+	remove      func() error
 }
-
-const lockSuffix = ".lock"
 
 const treeConfig = `[core]
 	repositoryformatversion = 0
@@ -58,12 +56,11 @@ func (c *Cache) Checkout(ctx context.Context, id string) (*Tree, error) {
 	if !c.has(id) {
 		return nil, fmt.Errorf("there is no snapshot %.50q in %s", id, c.dir)
 	}
-	t := &Tree{cache: c, id: id, top: filepath.Join(c.dir, "trees", strings.ToLower(rand.Text()[:12]))}
-	lock, err := filelock.Wait(ctx, t.top+lockSuffix)
+	dir, err := scratch.New(c.trees())
 	if err != nil {
 		return nil, err
 	}
-	t.release = sync.OnceFunc(lock.Release)
+	t := &Tree{cache: c, id: id, top: dir.Path, remove: sync.OnceValue(dir.Remove)}
 	if err := t.fill(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("check out the workspace: %w", err), t.Remove())
 	}
@@ -106,10 +103,7 @@ func (t *Tree) fill(ctx context.Context) error {
 func (t *Tree) Dir() string { return filepath.Join(t.top, t.prefix) }
 
 // Remove deletes the tree. It may be called again.
-func (t *Tree) Remove() error {
-	defer t.release()
-	return removeAll(t.top)
-}
+func (t *Tree) Remove() error { return t.remove() }
 
 // Patch returns how the files in [Tree.Dir] differ from the snapshot, whether committed or not.
 func (t *Tree) Patch(ctx context.Context) (Patch, error) {
