@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
 
@@ -39,4 +40,24 @@ func TestTargetsAreFoundAndNothingIsDeleted(t *testing.T) {
 		}
 	}
 	before.Expect(t, dir)
+}
+
+func FuzzTargetsExistAndStay(f *testing.F) {
+	dir := filetest.Dir(f)
+	filetest.Shell(f, dir, "git init -q; mkdir data; touch data/a b")
+	f.Add("-C data", "-fdxe b --no-dry-run -- .")
+	f.Fuzz(func(t *testing.T, options, args string) {
+		// These could lead git, or a pattern, out of the test's directory.
+		if all := options + args; strings.ContainsAny(all, "/~$;&|(`\n\\'\"") || strings.Contains(all, "..") {
+			t.Skip()
+		}
+		for _, path := range Targets(t.Context(), dir, "git "+options+" clean "+args+"; rm "+args+"; find "+args) {
+			if !safefile.Exists(path) {
+				t.Errorf("%s does not exist", path)
+			}
+		}
+		if !safefile.Exists(dir+"/data/a") || !safefile.Exists(dir+"/b") {
+			t.Fatal("a file was deleted")
+		}
+	})
 }

@@ -3,6 +3,8 @@
 package gitrepo
 
 import (
+	"bytes"
+	"compress/zlib"
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
@@ -83,7 +85,7 @@ func TestDamagedPackGivesErrorsAndNoMoreThanTheLimit(t *testing.T) {
 			o := Objects{Dirs: []string{dir}}
 			for id := range blobs {
 				_, _ = o.Size([]byte(id))
-				if data, _ := o.Read([]byte(id), 100_000); len(data) > 200_000 {
+				if data, _ := o.Read([]byte(id), 100_000); len(data) > 100_000 {
 					t.Fatal(len(data), "bytes")
 				}
 			}
@@ -91,6 +93,79 @@ func TestDamagedPackGivesErrorsAndNoMoreThanTheLimit(t *testing.T) {
 		}
 		filetest.Must(t, os.WriteFile(path, whole, 0o600))
 	}
+}
+
+// FuzzObjects reads a pack, its index and a loose object from any bytes.
+func FuzzObjects(f *testing.F) {
+	const limit = 100_000
+	var ids [][]byte
+	for _, options := range []string{"", "-c repack.useDeltaBaseOffset=false -c pack.indexVersion=1"} {
+		dir, blobs := packedRepository(f, 1, "cp -R .git/objects loose; git "+options+" repack -adfq")
+		for id := range blobs {
+			ids = append(ids, []byte(id))
+		}
+		name := Packs(dir)[0]
+		f.Add(ReadFile(name+".pack"), ReadFile(name+".idx"), ReadFile(LoosePath(filepath.Join(dir, "../../loose"), ids[0])))
+	}
+	dir := filetest.Dir(f)
+	f.Fuzz(func(t *testing.T, pack, index, loose []byte) {
+		looseID := make([]byte, 20)
+		filetest.Write(t, dir, "pack/p.pack", string(pack))
+		filetest.Write(t, dir, "pack/p.idx", string(index))
+		filetest.Write(t, dir, LoosePath("", looseID), string(loose))
+		o, listed := Objects{Dirs: []string{dir}}, 0
+		defer o.Close()
+		if _ = PackIDs(Packs(dir)[0], 20, func([]byte) { listed++ }); listed*20 > len(index) {
+			t.Errorf("%d names in %d bytes", listed, len(index))
+		}
+		for _, id := range append(ids[:6:6], looseID) {
+			data, err := o.Read(id, limit)
+			if size, _ := o.Size(id); err == nil && (size > limit || size != int64(len(data)) || !o.Has(id)) {
+				t.Errorf("read %d bytes of an object of %d", len(data), size)
+			}
+		}
+	})
+}
+
+func FuzzDelta(f *testing.F) {
+	f.Add([]byte("base"), []byte("\x04\x05\x91\x01\x03\x02ab"))
+	f.Fuzz(func(t *testing.T, base, delta []byte) {
+		size, _, _ := deltaHeader(delta)
+		if data, err := applyDelta(base, delta, 1000); err == nil && (int64(len(data)) != size || size > 1000) {
+			t.Errorf("%d bytes, and the header says %d", len(data), size)
+		}
+	})
+}
+
+// FuzzChanges reads a whole index, and a commit's tree, from any bytes.
+func FuzzChanges(f *testing.F) {
+	dir := filetest.Dir(f)
+	id := strings.Repeat("1", 40)
+	for _, version := range []string{"2", "4"} {
+		filetest.Shell(f, dir, "git init -q; mkdir -p d; echo a > d/a; echo b > d/b; git add .; git update-index --index-version "+version)
+		f.Add(ReadFile(filepath.Join(dir, ".git/index")), []byte("100644 gone\x00"+id[:20]+"40000 loop\x00"+id[:20]))
+	}
+	object := func(t testing.TB, name, kind, content string) {
+		var packed bytes.Buffer
+		z := zlib.NewWriter(&packed)
+		fmt.Fprintf(z, "%s %d\x00%s", kind, len(content), content)
+		filetest.Must(t, z.Close())
+		filetest.Write(t, dir, ".git/objects/"+name[:2]+"/"+name[2:], packed.String())
+	}
+	treeID := hex.EncodeToString([]byte(id[:20]))
+	filetest.Write(f, dir, ".git/HEAD", id)
+	object(f, id, "commit", "tree "+treeID+"\n")
+	f.Add(ReadFile(filepath.Join(dir, ".git/index")), []byte("100644 gone\x00"+id[:20]))
+	f.Fuzz(func(t *testing.T, index, tree []byte) {
+		filetest.Write(t, dir, ".git/index", string(index))
+		object(t, treeID, "tree", string(tree))
+		changes, _ := At(dir).Changes(t.Context())
+		for name, change := range changes {
+			if change != Deleted && !filepath.IsLocal(name) {
+				t.Errorf("%q is outside the repository, and is %s", name, change)
+			}
+		}
+	})
 }
 
 func FuzzIndexEntry(f *testing.F) {

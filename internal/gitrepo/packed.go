@@ -162,5 +162,8 @@ func applyDelta(base, delta []byte, limit int64) ([]byte, error) {
 		}
 		out = append(out, base[from:from+length]...)
 	}
+	if int64(len(out)) != size {
+		return nil, ErrNoObject
+	}
 	return out, nil
 }

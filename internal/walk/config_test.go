@@ -3,6 +3,7 @@
 package walk
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,4 +82,19 @@ func TestAHostileConfigNeitherRunsNorHangs(t *testing.T) {
 	if got := listed(t, root) + "|" + listed(t, root); got != "a|a" {
 		t.Error(got)
 	}
+}
+
+func FuzzConfigValueIsReadAsItWasQuoted(f *testing.F) {
+	f.Add("[a \"b]\"]\nc = \"d # e\\\n", " my \"#1\"\n\\")
+	f.Fuzz(func(t *testing.T, garbage, want string) {
+		for name, value := range settingsIn(garbage) {
+			if len(value) > max(len(garbage), len("true")) {
+				t.Errorf("%s is %q", name, value)
+			}
+		}
+		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(want)
+		if got := maps.Collect(settingsIn("[Core]\nKey = \"" + quoted + "\" # note\n")); len(got) != 1 || got["core.key"] != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
 }
