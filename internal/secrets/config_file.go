@@ -93,12 +93,14 @@ func parseConfig(text string, format configFormat) (fields []assignment) {
 			case plain.Listed("name key", field.name):
 				label = field.value
 			case plain.Listed("value string", field.name) && label != "":
-				field.name = label
+				field.name, label = label, ""
 			}
 			if plain.Listed("| |- > >-", field.value) {
 				block = field.name
 			}
-			fields = append(fields, field)
+			if field.name != "key" || looksRandom(field.value) { // In XML, a key is mostly the name of a setting.
+				fields = append(fields, field)
+			}
 		}
 	}
 	return fields
@@ -121,7 +123,7 @@ func fieldsOfLine(rest string, format configFormat) (fields []assignment) {
 		rest = strings.TrimLeft(after, " \t")
 		var values []string
 		switch quoted, closed := cutString(rest); {
-		case name == "", separator == ',' && (format != configCode || name != strings.ToUpper(name)):
+		case name == "", strings.HasSuffix(before, "</"+name), separator == ',' && (format != configCode || name != strings.ToUpper(name)):
 		case closed:
 			values, rest = []string{quoted, unescape(quoted)}, rest[len(quoted)+2:]
 		case format == configCode, separator == ':' && rest == after, strings.HasPrefix(rest, "{"), strings.HasPrefix(rest, "["):

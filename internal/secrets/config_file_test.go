@@ -38,6 +38,7 @@ func TestEachFormOfAConfigFileIsRead(t *testing.T) {
 		"Web.config":            "<add key=\"SmtpPassword\" value=\"~made-up-14~\"/>\n<server><id>releases</id><password>~made-up-15~</password></server>\n",
 		"wp-config.php":         "define( 'DB_PASSWORD', '~made-up-16~' );\n$c = ['password' => '~made-up-17~', 'token' => $request->token()];\n",
 		"local_settings.py":     "SECRET_KEY = '~made-up-18~'\nAPI_TOKEN = read_token(1234)\nFIELDS = ['password', 'confirmation_field']\n",
+		"Keys.plist":            "<key>CFBundleDevelopmentRegion</key><true/>\n<key>API_KEY</key>\n<string>~made-up-20~</string>\n",
 		"master.key":            "~0123456789abcdef0126~\n",
 		"db_password.txt":       "~made-up-19~",
 	} {
