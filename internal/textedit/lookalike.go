@@ -77,15 +77,14 @@ func unfold(text string, folded []span) (spans []span) {
 	return spans
 }
 
-// lookAlikes returns the parts of text that look like old.
-func lookAlikes(text, old string) []span {
-	folded := FoldLookAlikes(old)
-	if folded == "" {
+// lookAlikes returns the parts of text that look like an old text. It takes both folded too.
+func lookAlikes(text, folded, foldedOld string) []span {
+	if foldedOld == "" {
 		return nil
 	}
 	var found []span
-	for _, start := range occurrences(FoldLookAlikes(text), folded, 0, nil) {
-		found = append(found, span{start, start + len(folded)})
+	for _, start := range occurrences(folded, foldedOld, 0, nil) {
+		found = append(found, span{start, start + len(foldedOld)})
 	}
 	return unfold(text, found)
 }

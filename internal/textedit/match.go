@@ -72,7 +72,8 @@ type nearMatch struct {
 
 // matchNearly finds an old_text that differs from the file in look-alike characters, in whitespace, or in both.
 func matchNearly(known *secrets.Set, text, old, replacement string, markers []span) (nearMatch, error) {
-	if found := lookAlikes(text, old); len(found) > 0 {
+	folded, foldedOld := FoldLookAlikes(text), FoldLookAlikes(old)
+	if found := lookAlikes(text, folded, foldedOld); len(found) > 0 {
 		spelled := text[found[0].start:found[0].end]
 		if slices.ContainsFunc(found, func(s span) bool { return text[s.start:s.end] != spelled }) {
 			lines := splitLines(text)
@@ -90,14 +91,17 @@ func matchNearly(known *secrets.Set, text, old, replacement string, markers []sp
 	if err == nil {
 		return nearMatch{[]int{loose.start}, text[loose.start:loose.end], loose.replacement, reindented}, nil
 	}
-	if folded := FoldLookAlikes(text); folded != text || FoldLookAlikes(old) != old {
-		if loose, err := matchLoosely(known, folded, FoldLookAlikes(old), replacement); err == nil {
+	if folded != text || foldedOld != old {
+		if loose, err := matchLoosely(known, folded, foldedOld, replacement); err == nil {
 			if found := unfold(text, []span{loose.span}); len(found) == 1 {
 				spelled := text[found[0].start:found[0].end]
 				replacement, note := respell(spelled, folded[loose.start:loose.end], loose.replacement)
 				return nearMatch{[]int{found[0].start}, spelled, replacement, reindented + note}, nil
 			}
 		}
+	}
+	if errors.Is(err, errNoMatch) {
+		err = notFound(known, text, old, replacement)
 	}
 	return nearMatch{}, err
 }

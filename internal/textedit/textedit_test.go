@@ -25,7 +25,7 @@ func FuzzRespell(f *testing.F) {
 		if got, _ := respell(found, old, replacement); FoldLookAlikes(got) != FoldLookAlikes(replacement) {
 			t.Errorf("%q does not look like %q", got, replacement)
 		}
-		for _, s := range lookAlikes(found, replacement) {
+		for _, s := range lookAlikes(found, old, FoldLookAlikes(replacement)) {
 			if FoldLookAlikes(found[s.start:s.end]) != FoldLookAlikes(replacement) {
 				t.Errorf("%q does not look like %q", found[s.start:s.end], replacement)
 			}

@@ -1,6 +1,7 @@
 package textedit
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,13 +17,15 @@ type looseMatch struct {
 	replacement string
 }
 
+var errNoMatch = errors.New("no lines match")
+
 // matchLoosely finds the one such run in text, and re-indents the replacement to fit it.
 func matchLoosely(known *secrets.Set, text, old, replacement string) (looseMatch, error) {
 	wanted, lines := splitLines(old), splitLines(text)
 	have, want := "\n"+collapseLines(lines), "\n"+collapseLines(wanted)
 	at := strings.Index(have, want)
 	if at < 0 || plain.IsBlank(old) {
-		return looseMatch{}, notFound(known, text, old, replacement)
+		return looseMatch{}, errNoMatch
 	}
 	first := strings.Count(have[:at], "\n")
 	if strings.Contains(have[at+1:], want) {
@@ -65,7 +68,12 @@ func collapseSpaces(line string) string { return strings.Join(strings.Fields(lin
 func collapseLines(lines []string) string {
 	var collapsed strings.Builder
 	for _, line := range lines {
-		collapsed.WriteString(collapseSpaces(line))
+		gap := ""
+		for word := range strings.FieldsSeq(line) {
+			collapsed.WriteString(gap)
+			collapsed.WriteString(word)
+			gap = " "
+		}
 		collapsed.WriteByte('\n')
 	}
 	return collapsed.String()
