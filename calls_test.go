@@ -145,6 +145,17 @@ func TestACommandIsSkippedAfterAFailedChange(t *testing.T) {
 	}
 }
 
+func TestAFileIsNotDeletedOnceWrittenUnderALookAlikeName(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("it’s", "")
+	results := p.resultsOf(scripted.Call("write_file", `{"path":"it's","content":"kept"}`).And("delete_file", `{"path":"it’s"}`).
+		And("write_file", `{"path":"temporary","content":"x"}`).And("delete_file", `{"path":"./temporary"}`))
+	holds(t, results[1], "this same file under another name")
+	holds(t, results[3], "Deleted temporary")
+	equal(t, "the file", p.read("it’s"), "kept")
+}
+
 func TestLineNumbersAndPlaceholdersAreWrittenOnlyOnDemand(t *testing.T) {
 	p := newProject(t)
 	p.write("a.py", "import os\n"+strings.Repeat("work()\n", 180))

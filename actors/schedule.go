@@ -2,12 +2,9 @@ package actors
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/turn"
@@ -113,7 +110,7 @@ func (c *scheduledCall) failedPremise(earlier []*scheduledCall) error {
 			return fmt.Errorf("call %d of this reply (%s) failed to change its files, and this call may rely on that change. "+
 				"Send it again, after the corrected change if it needs that", i+1, other.Name)
 		// Two names can lead to one file, by a link or as look-alikes.
-		case c.deletes() && overlap(c.writes, other.writes) && c.nameAsWritten() != other.nameAsWritten():
+		case c.deletes() && overlap(c.writes, other.writes) && c.prepared.NameAsWritten() != other.prepared.NameAsWritten():
 			return fmt.Errorf("call %d of this reply (%s) has just written this same file under another name. To rename it, use mv; to delete it, send this call again", i+1, other.Name)
 		}
 	}
@@ -123,10 +120,6 @@ func (c *scheduledCall) failedPremise(earlier []*scheduledCall) error {
 func (c *scheduledCall) runsAlone() bool { return c.needs().Command != "" }
 
 func (c *scheduledCall) deletes() bool { return c.Tool.Kind == messages.ToolDelete }
-
-func (c *scheduledCall) nameAsWritten() string {
-	return filepath.Base(gjson.GetBytes(c.Arguments, "path").Str)
-}
 
 func (c *scheduledCall) changesFiles() bool { return len(c.writes) > 0 || c.Access.Undeclared }
 

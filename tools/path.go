@@ -62,9 +62,10 @@ func fileCall(workspace, path string, action messages.Action, run func(ctx conte
 	}
 	action.Subject = file.name
 	return Call{
-		Action: action,
-		Path:   file.path,
-		Run:    func(ctx context.Context, env *Env) (Result, error) { return file.noteLookalike(run(ctx, env, file)) },
+		Action:  action,
+		Path:    file.path,
+		written: path,
+		Run:     func(ctx context.Context, env *Env) (Result, error) { return file.noteLookalike(run(ctx, env, file)) },
 	}, nil
 }
 

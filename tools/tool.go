@@ -2,8 +2,10 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"path/filepath"
 
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
@@ -107,8 +109,10 @@ type Call struct {
 	// Run does the work, and returns soon after ctx ends. Its error goes to the model.
 	Run func(ctx context.Context, env *Env) (Result, error)
 
-	parts []Part
-	inner *messages.InnerCall
+	// written is Path as the model wrote it, if a look-alike may have taken its place.
+	written string
+	parts   []Part
+	inner   *messages.InnerCall
 }
 
 // Part is a call of a simple file tool that a patch amounts to.
@@ -119,6 +123,14 @@ type Part struct {
 
 // Parts returns those of a patch in order, and nothing for any other call.
 func (c Call) Parts() []Part { return c.parts }
+
+// NameAsWritten returns the last element of the path by which the model named the call's one file. A patch has none.
+func (c Call) NameAsWritten() string {
+	if c.parts != nil {
+		return ""
+	}
+	return filepath.Base(cmp.Or(c.written, c.Path))
+}
 
 // Result is what a call found or did.
 type Result struct {
