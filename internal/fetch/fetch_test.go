@@ -21,6 +21,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unicode/utf8"
 
 	"github.com/zettcode/zettcode/internal/egress"
 	"github.com/zettcode/zettcode/internal/secrets"
@@ -241,6 +242,34 @@ func TestTheUsersTimeDoesNotCount(t *testing.T) {
 		_, err := client.Get(t.Context(), &url.URL{Scheme: "http", Host: "a.test"})
 		if took := time.Since(began); took != time.Hour+Timeout || fmt.Sprint(err) != "it took longer than 30s" {
 			t.Errorf("after %v: %v", took, err)
+		}
+	})
+}
+
+// The address that the user approves is read back as the same host.
+func FuzzParseURL(f *testing.F) {
+	f.Add("Bücher.invalid:8080/a b?c=%zz d#e")
+	f.Add("http://[::1]/")
+	f.Fuzz(func(t *testing.T, text string) {
+		address, err := ParseURL(text)
+		if err != nil {
+			return
+		}
+		if again, err := url.Parse(address.String()); err != nil || again.Host != address.Host || again.User != nil {
+			t.Errorf("%q is shown as %q: %v", text, address, err)
+		}
+	})
+}
+
+// A body becomes UTF-8 if its charset is known, and ASCII without one stays as it is.
+func FuzzCharset(f *testing.F) {
+	f.Add([]byte("<meta charset='gbk'>\xd6\xd0"), "")
+	f.Add([]byte("\xff\xfea\x00"), "Latin-1")
+	f.Fuzz(func(t *testing.T, body []byte, header string) {
+		charset := charsetOf(body, header, true)
+		text, isASCII := decode(body, charset), !bytes.ContainsFunc(body, func(r rune) bool { return r >= utf8.RuneSelf })
+		if encodingNamed(charset) != nil && !utf8.ValidString(text) || charset == "" && isASCII && text != string(body) {
+			t.Errorf("as %q, it is %q", charset, text)
 		}
 	})
 }

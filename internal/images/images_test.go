@@ -100,3 +100,24 @@ func TestFitKeepsShapeAndOrientation(t *testing.T) {
 		t.Errorf("%+v, %v", small, err)
 	}
 }
+
+// What passes has the size that it is said to have, so no provider refuses it later.
+func FuzzPrepare(f *testing.F) {
+	for _, format := range []string{"png", "jpeg", "gif", "webp"} {
+		f.Add(file(f, format, gray(5, 3)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		const side = 2
+		if size, _, err := image.DecodeConfig(bytes.NewReader(repairPNG(data))); err != nil || size.Width*size.Height > 1<<16 {
+			return
+		}
+		img, err := prepare(data, side)
+		if err != nil {
+			return
+		}
+		size, _, err := image.DecodeConfig(bytes.NewReader(img.Data))
+		if err != nil || size.Width != img.Width || size.Height != img.Height || !fits(img, side) {
+			t.Errorf("%d×%d is given as %d×%d: %v", size.Width, size.Height, img.Width, img.Height, err)
+		}
+	})
+}
