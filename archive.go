@@ -131,8 +131,8 @@ func (a *Archive) Export(ctx context.Context, id string, w io.Writer, format Exp
 func (a *Archive) export(w io.Writer, format ExportFormat, info messages.SessionInfo, history []*messages.Message, spent messages.Usage) error {
 	// A value may have been stored before it was known to be a secret.
 	hidden := a.settings.Secrets
-	hidden.Dotenvs().Rediscover(info.Workspace)
-	hidden.Dotenvs().Refresh(info.Workspace)
+	hidden.Files().Rediscover(info.Workspace)
+	hidden.Files().Refresh(info.Workspace)
 	info.Title = hidden.Redact(info.Title)
 	history = slices.Clone(history)
 	for i, message := range history {
@@ -157,7 +157,7 @@ func (a *Archive) Fork(ctx context.Context, id string) (messages.SessionInfo, er
 
 // Rename gives a session a title.
 func (a *Archive) Rename(ctx context.Context, id, title string) error {
-	a.settings.Secrets.Dotenvs().Refresh(a.workspace)
+	a.settings.Secrets.Files().Refresh(a.workspace)
 	title, err := checkTitle(a.settings.Secrets.Redact(title))
 	if err != nil {
 		return err

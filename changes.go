@@ -46,6 +46,6 @@ func (c *Client) gitDiff(ctx context.Context, changes Changes) (git.Diff, error)
 
 // redactDiff first learns the secrets of the dotenv files that the diff names.
 func (c *Client) redactDiff(unified string) string {
-	c.settings.Secrets.Dotenvs().RefreshFor(c.archive.workspace, "", unified)
+	c.settings.Secrets.Files().RefreshFor(c.archive.workspace, "", unified)
 	return c.settings.Secrets.Redact(unified)
 }

@@ -72,7 +72,7 @@ func (s *Session) planReview(ctx context.Context, r ReviewRequest) (*agent.Revie
 		return nil, err
 	}
 	// A secret of a dotenv file may have been copied into the code.
-	c.settings.Secrets.Dotenvs().Discover(c.archive.workspace)
+	c.settings.Secrets.Files().Discover(c.archive.workspace)
 	found, err := c.gitDiff(ctx, r.Changes)
 	if err != nil {
 		return nil, err

@@ -26,9 +26,9 @@ const (
 // Execute runs the call and makes its result fit for a conversation: valid text that is never
 // empty, holds no secret and is bounded. An error becomes a result with IsError.
 func (c Call) Execute(ctx context.Context, env *Env) Result {
-	env.Secrets.Dotenvs().Refresh(env.Workspace)
+	env.Secrets.Files().Refresh(env.Workspace)
 	result, err := c.Run(ctx, env)
-	env.Secrets.Dotenvs().Refresh()
+	env.Secrets.Files().Refresh()
 	if err != nil {
 		reason := env.explainFailure(ctx, err)
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {

@@ -45,9 +45,9 @@ func (args readFileArgs) run(ctx context.Context, env *Env, p toolPath) (Result,
 	}
 	defer file.Close()
 	defer context.AfterFunc(ctx, func() { _ = file.Close() })() // which stops any read
-	env.Secrets.Dotenvs().Add(p.path)
+	env.Secrets.Files().Add(p.path)
 	if file.resolved != p.path {
-		env.Secrets.Dotenvs().Add(file.resolved)
+		env.Secrets.Files().Add(file.resolved)
 	}
 	result, err := args.read(env, p.name, file)
 	if err != nil {

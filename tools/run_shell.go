@@ -86,12 +86,12 @@ func (a runShellArgs) run(ctx context.Context, env *Env) (Result, error) {
 		return Result{}, err
 	}
 	// The command may move or change a dotenv file after printing it.
-	env.Secrets.Dotenvs().RefreshFor(env.Workspace, a.Command, "")
+	env.Secrets.Files().RefreshFor(env.Workspace, a.Command, "")
 	process, id, err := env.Shell.Start(ctx, a.Command, a.mode())
 	if err != nil {
 		return Result{}, err
 	}
-	env.Secrets.Dotenvs().Discover(env.Workspace) // while the shell starts
+	env.Secrets.Files().Discover(env.Workspace) // while the shell starts
 	j := job{id: id, process: process, env: env, until: a.Until, seconds: a.TimeoutSeconds, isNew: true}
 	switch {
 	case a.mode() == Foreground:

@@ -70,7 +70,7 @@ func (s *search) run(ctx context.Context, env *Env) (*findings, error) {
 	case !info.Mode().IsRegular():
 		return nil, s.root.notRegularError()
 	}
-	env.Secrets.Dotenvs().Add(s.root.path)
+	env.Secrets.Files().Add(s.root.path)
 	found := &findings{oneFile: true}
 	err = s.inspect(ctx, env, walk.Entry{Path: root}, found)
 	if _, failed := errors.AsType[*fs.PathError](err); failed {

@@ -81,7 +81,7 @@ func (a shellJobArgs) run(ctx context.Context, env *Env) (Result, error) {
 			return Result{}, err
 		}
 		// The input may name a dotenv file, which the program then prints.
-		env.Secrets.Dotenvs().RefreshFor(env.Workspace, process.Script()+"\n"+a.Input, "")
+		env.Secrets.Files().RefreshFor(env.Workspace, process.Script()+"\n"+a.Input, "")
 		return j.converse(ctx, a.Input)
 	case "kill":
 		process.Kill(errJobKilled)

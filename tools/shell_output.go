@@ -30,7 +30,7 @@ type longOutput struct {
 func (e *Env) shellOutput(process *sandbox.Process) string {
 	status, done := process.Status()
 	output := process.Take()
-	e.Secrets.Dotenvs().RefreshFor(e.Workspace, process.Script(), output.Text+"\n"+output.End)
+	e.Secrets.Files().RefreshFor(e.Workspace, process.Script(), output.Text+"\n"+output.End)
 	if done && e.isStale(output) && e.redactFile(output.File) != nil {
 		_ = os.Remove(output.File)
 		output.File = ""

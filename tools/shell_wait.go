@@ -57,7 +57,7 @@ func (e *Env) await(ctx context.Context, process *sandbox.Process, limit time.Du
 		}
 		if latest := process.Tail(2 * progressBytes); latest != shown && e.Progress != nil && pause == progressInterval {
 			shown = latest
-			e.Secrets.Dotenvs().RefreshFor(e.Workspace, process.Script(), latest)
+			e.Secrets.Files().RefreshFor(e.Workspace, process.Script(), latest)
 			if len(latest) > progressBytes {
 				latest = e.afterCut(latest)
 			}

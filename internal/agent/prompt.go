@@ -56,7 +56,7 @@ func (b *Builder) Prompt(session *actors.Session, spec turn.Spec, options Option
 
 // Secrets returns the client's secrets, with those that the workspace's dotenv files, and any that the text names, hold now.
 func (b *Builder) Secrets(text string) *secrets.Set {
-	b.Settings.Secrets.Dotenvs().Refresh(secrets.NamedIn(b.Settings.Get().Workspace, text)...)
+	b.Settings.Secrets.Files().Refresh(secrets.NamedIn(b.Settings.Get().Workspace, text)...)
 	return b.Settings.Secrets
 }
 
@@ -76,7 +76,7 @@ func (b *Builder) Command(session *actors.Session, command string) (actors.Reque
 // ownCommand returns the call that runs a command of the user's.
 func (b *Builder) ownCommand(command string) *messages.ToolCall {
 	const anHour = 3600
-	b.Settings.Secrets.Dotenvs().RefreshFor(b.Settings.Get().Workspace, command, "")
+	b.Settings.Secrets.Files().RefreshFor(b.Settings.Get().Workspace, command, "")
 	arguments, _ := json.Marshal(struct { // plain data
 		Command string `json:"command"`
 		Timeout int    `json:"timeout_seconds"`

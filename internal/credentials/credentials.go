@@ -77,7 +77,7 @@ func Open(hidden *secrets.Set) *File {
 	f.path, f.unplaced = config.ExpandPath(Dir + "/tokens.json")
 	if f.unplaced == nil {
 		// Whoever needs an entry reports a file that cannot be read.
-		hidden.Dotenvs().Follow(f.path, func() { _, _ = f.read() })
+		hidden.Files().Follow(f.path, func() { _, _ = f.read() })
 	}
 	return f
 }

@@ -221,7 +221,7 @@ func (s *fileScan) addMatch(earlier, line []byte, found span) {
 		return
 	}
 	if s.Count == 1 {
-		s.Secrets.Dotenvs().Add(s.path)
+		s.Secrets.Files().Add(s.path)
 	}
 	s.Secrets.AddPrivateKeys(s.unread)
 	s.unread = nil

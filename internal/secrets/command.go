@@ -12,14 +12,14 @@ import (
 // mostPaths bounds the paths that one command, or its output, makes us look at.
 const mostPaths = 64
 
-// RefreshFor is [Dotenvs.Refresh] for the directory of a command, and for the directories and files that it or its output names.
-func (d *Dotenvs) RefreshFor(dir, command, output string) {
-	if d == nil {
+// RefreshFor is [Files.Refresh] for the directory of a command, and for the directories and files that it or its output names.
+func (f *Files) RefreshFor(dir, command, output string) {
+	if f == nil {
 		return
 	}
 	words := pathWords(command)
-	d.Refresh(candidates(dir, words, output)...)
-	d.addPrinted(output, slices.ContainsFunc(words, func(word string) bool { return IsDotenv(strings.TrimRight(word, "*")) }))
+	f.Refresh(candidates(dir, words, output)...)
+	f.addPrinted(output, slices.ContainsFunc(words, func(word string) bool { return IsDotenv(strings.TrimRight(word, "*")) }))
 }
 
 // pathWords splits text where a path is likely to end. A wrong guess costs only a look at the disk.
@@ -27,7 +27,7 @@ func pathWords(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`;|&<>()=:,", r) })
 }
 
-// NamedIn returns a directory and the files that a text may name in it, for [Dotenvs.Refresh].
+// NamedIn returns a directory and the files that a text may name in it, for [Files.Refresh].
 func NamedIn(dir, text string) []string { return candidates(dir, nil, text) }
 
 func candidates(dir string, command []string, output string) []string {
@@ -86,7 +86,7 @@ func grepped(output string) (names []string) {
 
 // addPrinted hides the secrets in lines that come from a dotenv file which may not be on the disk, as in `git show`.
 // A line does if grep or a diff says so or, where nothing says otherwise, if the command names such a file.
-func (d *Dotenvs) addPrinted(output string, named bool) {
+func (f *Files) addPrinted(output string, named bool) {
 	if !named && !strings.Contains(output, ".env") {
 		return
 	}
@@ -108,8 +108,8 @@ func (d *Dotenvs) addPrinted(output string, named bool) {
 			likely, inDiff = append(likely, printedSecrets(line)...), false
 		}
 	}
-	d.set.AddDotenv(certain.String())
-	d.set.addNamed(likely)
+	f.set.AddDotenv(certain.String())
+	f.set.addNamed(likely)
 }
 
 // printedSecrets takes only what cannot be a line of source code, such as TOKEN=read_token().

@@ -96,14 +96,14 @@ func TestACommandsConfigFilesAreFound(t *testing.T) {
 	const line = "password: made-up-0123\n"
 	dir := repository(t, "mail.yml\n")
 	put(t, filepath.Join(dir, "a", ".b", "mail.yml"), line)
-	for how, find := range map[string]func(*Dotenvs){
-		"named":      func(d *Dotenvs) { d.RefreshFor(dir, "cd a && cat .b/mail.yml", "") },
-		"by a glob":  func(d *Dotenvs) { d.RefreshFor(dir, "cat a/.b/*", "") },
-		"by grep":    func(d *Dotenvs) { d.RefreshFor(dir, "grep -rn pass", "a/.b/mail.yml:1:"+line) },
-		"discovered": func(d *Dotenvs) { d.Discover(dir) },
+	for how, find := range map[string]func(*Files){
+		"named":      func(d *Files) { d.RefreshFor(dir, "cd a && cat .b/mail.yml", "") },
+		"by a glob":  func(d *Files) { d.RefreshFor(dir, "cat a/.b/*", "") },
+		"by grep":    func(d *Files) { d.RefreshFor(dir, "grep -rn pass", "a/.b/mail.yml:1:"+line) },
+		"discovered": func(d *Files) { d.Discover(dir) },
 	} {
 		set := New()
-		find(set.Dotenvs())
+		find(set.Files())
 		if !set.FoundIn(line) {
 			t.Errorf("%s, it is missed", how)
 		}
@@ -131,7 +131,7 @@ func TestTheMiddleOfAKeyFileIsMasked(t *testing.T) {
 	for _, name := range []string{"server.pem", "tls.key", "id_ed25519"} {
 		dir, set := t.TempDir(), New()
 		put(t, filepath.Join(dir, name), "-----BEGIN PRIVATE KEY-----\n"+line+"\n-----END PRIVATE KEY-----\n")
-		set.Dotenvs().RefreshFor(dir, "tail -2 "+name, "")
+		set.Files().RefreshFor(dir, "tail -2 "+name, "")
 		if !set.FoundIn(line) {
 			t.Errorf("%s is shown", name)
 		}

@@ -83,7 +83,7 @@ func TestAChangeThatKeepsSizeAndTimeIsNoticed(t *testing.T) {
 		if err := os.Chtimes(path, now, now); err != nil {
 			t.Fatal(err)
 		}
-		set.Dotenvs().Refresh(dir)
+		set.Files().Refresh(dir)
 	}
 	if got := set.Redact("made-up-0001 made-up-0002"); got != "[TOKEN hidden by zettcode] [TOKEN#2 hidden by zettcode]" {
 		t.Error(got)
@@ -96,13 +96,13 @@ func TestTheWorkspacesOwnFileIsFollowedAmongManyOthers(t *testing.T) {
 	if err := os.Chtimes(dir, earlier, earlier); err != nil {
 		t.Fatal(err)
 	}
-	set.Dotenvs().Refresh(dir)
+	set.Files().Refresh(dir)
 	for i := range mostWatched {
 		put(t, filepath.Join(others, fmt.Sprint(i, ".env")), "")
 	}
-	set.Dotenvs().Refresh(others)
+	set.Files().Refresh(others)
 	put(t, filepath.Join(dir, ".env"), "TOKEN=made-up-0123")
-	set.Dotenvs().Refresh(dir)
+	set.Files().Refresh(dir)
 	if !set.FoundIn("made-up-0123") {
 		t.Error("the change was missed")
 	}
@@ -118,7 +118,7 @@ func TestDiscoveryLooksAboveAndBelowButNotEverywhere(t *testing.T) {
 		put(t, filepath.Join(workspace, fmt.Sprint("b", i), "file"), "")
 	}
 	put(t, filepath.Join(workspace, "z", ".env"), "TOKEN=made-up-too-far")
-	set.Dotenvs().Discover(workspace)
+	set.Files().Discover(workspace)
 	if !set.FoundIn("made-up-above") || !set.FoundIn("made-up-below") || set.FoundIn("made-up-too-far") {
 		t.Error(set.Redact("made-up-above made-up-below made-up-too-far"))
 	}
@@ -143,7 +143,7 @@ func TestPrintedLinesCountOnlyIfTheyComeFromADotenvFile(t *testing.T) {
 		{"head */.e*", "==> b/.env <==\n" + line, true},
 	} {
 		set := New()
-		set.Dotenvs().RefreshFor(t.TempDir(), c.command, c.output)
+		set.Files().RefreshFor(t.TempDir(), c.command, c.output)
 		if set.FoundIn(c.output) != c.hidden {
 			t.Errorf("%s gives %s", c.command, set.Redact(c.output))
 		}
@@ -163,18 +163,18 @@ func BenchmarkFindingDotenvFiles(b *testing.B) {
 		}
 		b.Run(fmt.Sprint("prompt/", dirs), func(b *testing.B) {
 			for b.Loop() {
-				New().Dotenvs().Refresh(root)
+				New().Files().Refresh(root)
 			}
 		})
 		b.Run(fmt.Sprint("discover/", dirs), func(b *testing.B) {
 			for b.Loop() {
-				New().Dotenvs().Discover(root)
+				New().Files().Discover(root)
 			}
 		})
 		b.Run(fmt.Sprint("step/", dirs), func(b *testing.B) {
 			set := New()
 			for b.Loop() {
-				set.Dotenvs().RefreshFor(root, "go test ./...", "ok")
+				set.Files().RefreshFor(root, "go test ./...", "ok")
 			}
 		})
 	}

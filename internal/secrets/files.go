@@ -40,7 +40,7 @@ func (s *Set) AddFileText(path, text string) bool {
 	case s == nil || configFormatOf(path) == notConfig || len(text) > largestFile:
 		return false
 	}
-	s.addPrivateKeys(text) // A command may print only the middle of one.
+	s.addPrivateKeys(text)                     // A command may print only the middle of one.
 	if len(text) > 4<<10 && !isPrivate(path) { // For a shorter text, parsing is the cheaper test.
 		return false
 	}
@@ -52,9 +52,9 @@ func (s *Set) AddFileText(path, text string) bool {
 	return true
 }
 
-// Dotenvs finds dotenv files and private config files, follows their changes and adds their secrets to a [Set].
+// Files finds dotenv files and private config files, follows their changes and adds their secrets to a [Set].
 // It is safe for concurrent use, and does nothing if it is nil.
-type Dotenvs struct {
+type Files struct {
 	set *Set
 
 	mu sync.Mutex
@@ -67,91 +67,91 @@ type Dotenvs struct {
 	followed map[string]func()
 }
 
-// Dotenvs returns what reads files for the set.
-func (s *Set) Dotenvs() *Dotenvs {
+// Files returns what reads files for the set.
+func (s *Set) Files() *Files {
 	if s == nil {
 		return nil
 	}
-	if s.dotenvs.Load() == nil {
-		s.dotenvs.CompareAndSwap(nil, &Dotenvs{set: s})
+	if s.files.Load() == nil {
+		s.files.CompareAndSwap(nil, &Files{set: s})
 	}
-	return s.dotenvs.Load()
+	return s.files.Load()
 }
 
 // Refresh hides the secrets of the files among the paths and in those that are directories.
 // It also reads again the files that it has found before, if they have changed.
-func (d *Dotenvs) Refresh(paths ...string) {
-	if d == nil {
+func (f *Files) Refresh(paths ...string) {
+	if f == nil {
 		return
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for path, read := range d.followed {
-		if info, err := os.Stat(path); err == nil && d.changed(path, info) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for path, read := range f.followed {
+		if info, err := os.Stat(path); err == nil && f.changed(path, info) {
 			read()
 		}
 	}
-	watched := slices.Clone(d.watched)
+	watched := slices.Clone(f.watched)
 	for _, path := range watched {
-		d.readFile(path, largestFile)
+		f.readFile(path, largestFile)
 	}
 	for _, path := range paths {
 		if mayHoldSecrets(path) && !slices.Contains(watched, path) {
-			d.readFile(path, largestFile)
+			f.readFile(path, largestFile)
 		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() && d.changed(path, info) {
-			d.list(path)
+		if info, err := os.Stat(path); err == nil && info.IsDir() && f.changed(path, info) {
+			f.list(path)
 		}
 	}
 }
 
-// Add hides the secrets of a file that is about to be shown, and has [Dotenvs.Refresh] follow it if it has any.
-func (d *Dotenvs) Add(path string) {
-	if d == nil || !mayHoldSecrets(path) {
+// Add hides the secrets of a file that is about to be shown, and has [Files.Refresh] follow it if it has any.
+func (f *Files) Add(path string) {
+	if f == nil || !mayHoldSecrets(path) {
 		return
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.read, path) // It may have become private without a change of its own.
-	d.readFile(path, largestFile)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.read, path) // It may have become private without a change of its own.
+	f.readFile(path, largestFile)
 }
 
-// Follow has [Dotenvs.Refresh] call read whenever a file of another format is new or has changed. It does no I/O.
-func (d *Dotenvs) Follow(path string, read func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.followed == nil {
-		d.followed = map[string]func(){}
+// Follow has [Files.Refresh] call read whenever a file of another format is new or has changed. It does no I/O.
+func (f *Files) Follow(path string, read func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.followed == nil {
+		f.followed = map[string]func(){}
 	}
-	d.followed[path] = read
+	f.followed[path] = read
 }
 
 // Discover looks once for files above a workspace, up to the top of its project, and in the directories nearest below it.
-func (d *Dotenvs) Discover(workspace string) {
-	if d == nil {
+func (f *Files) Discover(workspace string) {
+	if f == nil {
 		return
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.discovered[workspace] {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.discovered[workspace] {
 		return
 	}
-	if d.discovered == nil {
-		d.discovered = map[string]bool{}
+	if f.discovered == nil {
+		f.discovered = map[string]bool{}
 	}
-	d.discovered[workspace] = true
+	f.discovered[workspace] = true
 	for dir, top := workspace, gitrepo.ProjectRoot(workspace); len(dir) > len(top); {
 		dir = filepath.Dir(dir)
-		d.list(dir)
+		f.list(dir)
 	}
 	for queue, done, entries := []string{workspace}, 0, 0; done < min(len(queue), mostDiscovered) && entries < 4*mostEntries; done++ {
-		listed := d.list(queue[done])
+		listed := f.list(queue[done])
 		entries += len(listed)
 		for _, entry := range listed {
 			switch name := entry.Name(); {
 			case !entry.IsDir() || name == ".git" || plain.Listed(foreignDirs, name):
 			case name[0] == '.': // Tools keep their settings at the top of these, and caches below.
-				entries += len(d.list(filepath.Join(queue[done], name)))
+				entries += len(f.list(filepath.Join(queue[done], name)))
 			default:
 				queue = append(queue, filepath.Join(queue[done], name))
 			}
@@ -159,27 +159,27 @@ func (d *Dotenvs) Discover(workspace string) {
 	}
 }
 
-// Rediscover is [Dotenvs.Discover] even if that has looked before.
-func (d *Dotenvs) Rediscover(workspace string) {
-	d.mu.Lock()
-	delete(d.discovered, workspace)
-	d.mu.Unlock()
-	d.Discover(workspace)
+// Rediscover is [Files.Discover] even if that has looked before.
+func (f *Files) Rediscover(workspace string) {
+	f.mu.Lock()
+	delete(f.discovered, workspace)
+	f.mu.Unlock()
+	f.Discover(workspace)
 }
 
-func (d *Dotenvs) readFile(path string, largest int64) {
+func (f *Files) readFile(path string, largest int64) {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > largest || !d.changed(path, info) {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largest || !f.changed(path, info) {
 		return
 	}
 	data, _ := os.ReadFile(path) // What we cannot read, a command cannot print.
-	if d.set.AddFileText(path, plain.Decode(data)) {
-		d.watch(path)
+	if f.set.AddFileText(path, plain.Decode(data)) {
+		f.watch(path)
 	}
 }
 
 // list reads the files of a directory that may hold secrets, and returns its first entries.
-func (d *Dotenvs) list(path string) []fs.DirEntry {
+func (f *Files) list(path string) []fs.DirEntry {
 	// The final dot keeps a pipe from being opened in a directory's place.
 	dir, err := os.Open(path + string(filepath.Separator) + ".")
 	if err != nil {
@@ -189,45 +189,45 @@ func (d *Dotenvs) list(path string) []fs.DirEntry {
 	entries, _ := dir.ReadDir(mostEntries)
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	if len(entries) == mostEntries {
-		d.readFile(filepath.Join(path, ".env"), largestFile)
-		d.readFile(filepath.Join(path, ".env.local"), largestFile)
+		f.readFile(filepath.Join(path, ".env"), largestFile)
+		f.readFile(filepath.Join(path, ".env.local"), largestFile)
 	}
 	configs := 0
 	for _, entry := range entries {
 		if name := entry.Name(); IsDotenv(name) {
-			d.readFile(filepath.Join(path, name), largestFile)
+			f.readFile(filepath.Join(path, name), largestFile)
 		} else if configs < mostConfigs && configFormatOf(name) != notConfig {
-			d.readFile(filepath.Join(path, name), smallConfig)
+			f.readFile(filepath.Join(path, name), smallConfig)
 			configs++
 		}
 	}
 	return entries
 }
 
-func (d *Dotenvs) watch(path string) {
-	if slices.Contains(d.watched, path) {
+func (f *Files) watch(path string) {
+	if slices.Contains(f.watched, path) {
 		return
 	}
-	if len(d.watched) == mostWatched {
+	if len(f.watched) == mostWatched {
 		// A look at its directory finds it again.
-		delete(d.read, filepath.Dir(d.watched[0]))
-		delete(d.read, d.watched[0])
-		d.watched = d.watched[1:]
+		delete(f.read, filepath.Dir(f.watched[0]))
+		delete(f.read, f.watched[0])
+		f.watched = f.watched[1:]
 	}
-	d.watched = append(d.watched, path)
+	f.watched = append(f.watched, path)
 }
 
 // changed reports whether a path must be read, and takes it that it will be.
-func (d *Dotenvs) changed(path string, now fs.FileInfo) bool {
-	if old := d.read[path]; old != nil && os.SameFile(old, now) && old.Size() == now.Size() && old.ModTime().Equal(now.ModTime()) {
+func (f *Files) changed(path string, now fs.FileInfo) bool {
+	if old := f.read[path]; old != nil && os.SameFile(old, now) && old.Size() == now.Size() && old.ModTime().Equal(now.ModTime()) {
 		return false
 	}
-	if d.read == nil || len(d.read) > mostEntries {
-		d.read = map[string]fs.FileInfo{}
+	if f.read == nil || len(f.read) > mostEntries {
+		f.read = map[string]fs.FileInfo{}
 	}
 	// A file system's clock is coarse, so what was written just now can change again and keep its time.
 	if time.Since(now.ModTime()).Abs() > 2*time.Second {
-		d.read[path] = now
+		f.read[path] = now
 	}
 	return true
 }

@@ -17,7 +17,7 @@ const shortestKey = 12
 type Set struct {
 	adding  sync.Mutex
 	current atomic.Pointer[contents]
-	dotenvs atomic.Pointer[Dotenvs]
+	files   atomic.Pointer[Files]
 }
 
 // contents is never changed, so readers need no lock.

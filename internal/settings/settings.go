@@ -61,7 +61,7 @@ func New(initial config.Config) *Live {
 	l.store(&Snapshot{Config: initial})
 	l.Secrets.AddEnvironment(os.Environ())
 	if initial.Origin != "" {
-		l.Secrets.Dotenvs().Discover(initial.Origin) // A worktree lacks them, and a command may read them there.
+		l.Secrets.Files().Discover(initial.Origin) // A worktree lacks them, and a command may read them there.
 	}
 	return l
 }
