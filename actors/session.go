@@ -72,6 +72,7 @@ func spawnSession(above parent, state *persistentState, loaded stored, stopped f
 	}
 	role.afterStop = func() {
 		state.storage.release()
+		state.checkpoints.Release(state.storage.id)
 		state.events.close()
 		stopped()
 	}

@@ -53,3 +53,10 @@ func (m *Manager) Changed(session string, turn int) (files []string) {
 	slices.Sort(files)
 	return files
 }
+
+// Release frees what [Manager.Changed] keeps for a session that has closed.
+func (m *Manager) Release(session string) {
+	m.changes.mu.Lock()
+	defer m.changes.mu.Unlock()
+	delete(m.changes.sessions, session)
+}
