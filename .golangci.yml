@@ -106,6 +106,7 @@ linters:
           deny: *ours
           allow:
             - github.com/zettcode/zettcode/messages
+            - github.com/zettcode/zettcode/internal/chans
             - github.com/zettcode/zettcode/sandbox
             - github.com/zettcode/zettcode/internal/bash
             - github.com/zettcode/zettcode/internal/egress
@@ -146,6 +147,7 @@ linters:
           deny: *ours
           allow:
             - github.com/zettcode/zettcode/messages
+            - github.com/zettcode/zettcode/internal/chans
             - github.com/zettcode/zettcode/config
             - github.com/zettcode/zettcode/sandbox
             - github.com/zettcode/zettcode/tools

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/chans"
 	"github.com/zettcode/zettcode/internal/checkpoint"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -41,7 +42,7 @@ func explainWait(publish func(messages.Event)) *time.Timer {
 
 // cover keeps a checkpoint open for a command that outlives its call, until it is done or the run ends. Later changes may be the user's.
 func (r recorder) cover(run context.Context, done <-chan struct{}, publish func(messages.Event)) {
-	if isDone(done) {
+	if chans.IsClosed(done) {
 		return
 	}
 	end := r.begin(run, checkpoint.Scope{Commands: true, Until: run.Done()}, publish)

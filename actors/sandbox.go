@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/zettcode/zettcode/internal/chans"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
@@ -55,7 +56,7 @@ func (j job) running() bool {
 	return !done || !j.gone() && len(j.process.Ports()) > 0
 }
 
-func (j job) gone() bool { return isDone(j.process.Gone()) }
+func (j job) gone() bool { return chans.IsClosed(j.process.Gone()) }
 
 //sumtype:decl
 type sandboxMessage interface{ toSandbox() }

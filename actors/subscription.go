@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/zettcode/zettcode/internal/chans"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -97,17 +98,7 @@ func (s *subscription) await(ctx context.Context, receipt <-chan struct{}) bool 
 	case <-s.left:
 	case <-ctx.Done():
 	}
-	return isDone(receipt)
-}
-
-// isDone reports, without waiting, whether a channel is closed.
-func isDone(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
-	}
+	return chans.IsClosed(receipt)
 }
 
 // close ends the subscription after what is pending.

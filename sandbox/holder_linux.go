@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/chans"
 	"github.com/zettcode/zettcode/internal/plain"
 )
 
@@ -82,14 +83,7 @@ func (h *holder) open(name string) (*os.File, error) {
 	return os.Open(fmt.Sprintf("/proc/%d/%s", h.pid, name))
 }
 
-func (h *holder) running() bool {
-	select {
-	case <-h.ended:
-		return false
-	default:
-		return true
-	}
-}
+func (h *holder) running() bool { return !chans.IsClosed(h.ended) }
 
 func (h *holder) close() {
 	_ = h.input.Close()

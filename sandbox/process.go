@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/zettcode/zettcode/internal/chans"
 )
 
 var errKilled = errors.New("killed")
@@ -64,12 +66,10 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Status returns how the command ended, if it has.
 func (p *Process) Status() (status Status, done bool) {
-	select {
-	case <-p.done:
+	if chans.IsClosed(p.done) {
 		return p.status, true
-	default:
-		return Status{}, false
 	}
+	return Status{}, false
 }
 
 // Gone is closed, after [Process.Done], when what the shell left running has ended too.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/chans"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
@@ -37,14 +38,7 @@ func (s *stage) finish(err error) {
 	close(s.done)
 }
 
-func (s *stage) isDone() bool {
-	select {
-	case <-s.done:
-		return true
-	default:
-		return false
-	}
-}
+func (s *stage) isDone() bool { return chans.IsClosed(s.done) }
 
 func (s *stage) wait(ctx context.Context) error {
 	select {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/chans"
 	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/snapshot"
@@ -67,10 +68,8 @@ type target struct {
 func (b *batch) end() bool { return b.ended.CompareAndSwap(0, time.Now().UnixNano()) }
 
 func (b *batch) hasEnded() bool {
-	select {
-	case <-b.until:
+	if chans.IsClosed(b.until) {
 		b.end()
-	default:
 	}
 	return b.ended.Load() != 0
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/chans"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/secrets"
 )
@@ -51,14 +52,7 @@ func (f Findings) news() []Problem {
 	return f.Introduced
 }
 
-func (c *Check) isDone() bool {
-	select {
-	case <-c.Done:
-		return true
-	default:
-		return false
-	}
-}
+func (c *Check) isDone() bool { return chans.IsClosed(c.Done) }
 
 func allDone(checks []*Check) bool {
 	return !slices.ContainsFunc(checks, func(c *Check) bool { return !c.isDone() })

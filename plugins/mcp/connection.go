@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/zettcode/zettcode/internal/chans"
 	"github.com/zettcode/zettcode/internal/logging"
 	"github.com/zettcode/zettcode/plugins"
 )
@@ -262,19 +263,10 @@ func (conn *connection) await(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	select {
-	case <-conn.done:
+	if chans.IsClosed(conn.done) {
 		return conn.failure
-	default:
-		return nil
 	}
+	return nil
 }
 
-func (conn *connection) isReady() bool {
-	select {
-	case <-conn.ready:
-		return true
-	default:
-		return false
-	}
-}
+func (conn *connection) isReady() bool { return chans.IsClosed(conn.ready) }

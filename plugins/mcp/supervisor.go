@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/zettcode/zettcode/internal/chans"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/tools"
 )
@@ -122,10 +123,8 @@ func (conn *connection) fail(err error) {
 
 // awaitFirstStart waits for the server's first start, but only within its first seconds.
 func (s *supervisor) awaitFirstStart(ctx context.Context) {
-	select {
-	case <-s.first:
+	if chans.IsClosed(s.first) {
 		return
-	default:
 	}
 	select {
 	case <-s.first:
