@@ -73,7 +73,10 @@ func (c Command) readings(depth int) (all []Command, known bool) {
 		if start > 0 && inner.Words[0].Dynamic {
 			continue
 		}
-		all = append(all, inner.withoutGitOptions(), inner)
+		if bare := inner.withoutGitOptions(); len(bare.Words) < len(inner.Words) {
+			all = append(all, bare)
+		}
+		all = append(all, inner)
 		script, ok := inner.script()
 		if !ok {
 			continue
