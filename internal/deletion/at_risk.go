@@ -48,21 +48,26 @@ func wordsAtRisk(c bash.Command, dir string) (words []bash.Word) {
 			words = append(words, operand)
 		}
 	case (program == "cp" || program == "mv") && len(operands) > 1:
-		sources, target := operands[:len(operands)-1], operands[len(operands)-1]
-		if !slices.ContainsFunc(c.Dirs.Resolve(dir, target), isDir) {
-			return []bash.Word{target}
-		}
-		for _, source := range sources {
-			if strings.HasSuffix("/"+source.Text, "/.") {
-				source = bash.Word{Text: strings.TrimSuffix(source.Text, ".") + "*", Glob: true}
-			}
-			for _, path := range expand(c.Dirs, dir, []bash.Word{source}) {
-				words = append(words, bash.Word{Text: target.Text + "/" + filepath.Base(path)})
-			}
-		}
+		return destinations(c.Dirs, dir, operands[:len(operands)-1], operands[len(operands)-1])
 	case program == "find" && hasAny(c, "-delete", "rm"):
 		end := slices.IndexFunc(c.Words, func(w bash.Word) bool { return strings.HasPrefix(w.Text, "-") })
 		return orHere(c.Words[1:max(end, 1)])
+	}
+	return words
+}
+
+// destinations returns where cp and mv put their sources.
+func destinations(dirs bash.Dirs, start string, sources []bash.Word, target bash.Word) (words []bash.Word) {
+	if !slices.ContainsFunc(dirs.Resolve(start, target), isDir) {
+		return []bash.Word{target}
+	}
+	for _, source := range sources {
+		if strings.HasSuffix("/"+source.Text, "/.") {
+			source = bash.Word{Text: strings.TrimSuffix(source.Text, ".") + "*", Glob: true}
+		}
+		for _, path := range expand(dirs, start, []bash.Word{source}) {
+			words = append(words, bash.Word{Text: target.Text + "/" + filepath.Base(path)})
+		}
 	}
 	return words
 }
