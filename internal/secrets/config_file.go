@@ -25,7 +25,7 @@ const (
 func configFormatOf(path string) configFormat {
 	name := filepath.Base(path)
 	format := notConfig
-	switch strings.TrimPrefix(filepath.Ext(name), ".") {
+	switch strings.ToLower(strings.TrimPrefix(filepath.Ext(name), ".")) {
 	case "yml", "yaml", "toml", "json", "jsonc", "ini", "cfg", "cnf", "conf", "config", "properties", "xml", "plist", "xcconfig",
 		"tfvars", "tfstate", "hcl", "vars", "npmrc", "pypirc", "pem":
 		format = configData
@@ -83,7 +83,7 @@ func configSecrets(path, text string) []secret {
 func parseConfig(text string, format configFormat) (fields []assignment) {
 	// label is the last value of "name" or "key", which names the "value" that follows. block is a name whose value is the next line.
 	var label, block string
-	for line := range strings.Lines(text) {
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		line = strings.TrimSpace(line)
 		if block != "" {
 			fields, block = append(fields, assignment{name: block, value: line}), ""

@@ -1,3 +1,5 @@
+//go:build unix
+
 package secrets
 
 import (
@@ -35,14 +37,14 @@ func TestEachFormOfAConfigFileIsRead(t *testing.T) {
 		"terraform.tfvars":      "region      = \"eu-central-1\"\ndb_password = \"~made-up-11~\"\n",
 		".npmrc":                "registry=https://npm.invalid:4873/\n//npm.invalid:4873/:_authToken=~made-up-12~\n",
 		"app.properties":        "spring.datasource.password=~made-up-13~\nspring.datasource.url=jdbc:postgresql://db/app\n",
-		"Web.config":            "<add key=\"SmtpPassword\" value=\"~made-up-14~\"/>\n<server><id>releases</id><password>~made-up-15~</password></server>\n",
+		"Web.CONFIG":            "<add key=\"SmtpPassword\" value=\"~made-up-14~\"/>\n<server><id>releases</id><password>~made-up-15~</password></server>\n",
 		"wp-config.php":         "define( 'DB_PASSWORD', '~made-up-16~' );\n$c = ['password' => '~made-up-17~', 'token' => $request->token()];\n",
 		"local_settings.py":     "SECRET_KEY = '~made-up-18~'\nAPI_TOKEN = read_token(1234)\nFIELDS = ['password', 'confirmation_field']\n",
 		"Keys.plist":            "<key>CFBundleDevelopmentRegion</key><true/>\n<key>API_KEY</key>\n<string>~made-up-20~</string>\n",
 		"master.key":            "~0123456789abcdef0126~\n",
 		"db_password.txt":       "~made-up-19~",
 	} {
-		for _, newline := range []string{"\n", "\r\n"} {
+		for _, newline := range []string{"\n", "\r\n", "\r"} {
 			parts := strings.Split(strings.ReplaceAll(marked, "\n", newline), "~")
 			text, set := strings.Join(parts, ""), New()
 			for i := 1; i < len(parts); i += 2 {
