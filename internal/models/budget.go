@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/zettcode/zettcode/providers"
@@ -19,11 +20,13 @@ type Budget struct {
 	mu        sync.Mutex
 	spent     float64
 	uncounted bool
-	// reserved is the most that the requests under way can cost. The end of each closes and replaces released.
-	reserved float64
-	underWay int
+	// The end of each request under way closes and replaces released.
+	underWay []*reservation
 	released chan struct{}
 }
+
+// reservation is a request under way. The most that it can cost is only worked out if another wants to start.
+type reservation struct{ highestCost func() float64 }
 
 // NewBudget returns nil for a limit of zero.
 func NewBudget(limit float64) *Budget {
@@ -34,13 +37,16 @@ func NewBudget(limit float64) *Budget {
 }
 
 // reserve waits while the requests under way could use up the rest, so that only the last one to start can pass the limit.
-func (b *Budget) reserve(ctx context.Context, most float64) error {
+func (b *Budget) reserve(ctx context.Context, r *reservation) error {
 	for {
 		b.mu.Lock()
-		err, released := b.check(), b.released
-		starts := err == nil && (b.underWay == 0 || b.spent+b.reserved < b.Limit)
+		err, released, most := b.check(), b.released, b.spent
+		for _, other := range b.underWay {
+			most += other.highestCost()
+		}
+		starts := err == nil && most < b.Limit
 		if starts {
-			b.reserved, b.underWay = b.reserved+most, b.underWay+1
+			b.underWay = append(b.underWay, r)
 		}
 		b.mu.Unlock()
 		if starts || err != nil {
@@ -54,10 +60,10 @@ func (b *Budget) reserve(ctx context.Context, most float64) error {
 	}
 }
 
-func (b *Budget) release(most float64) {
+func (b *Budget) release(r *reservation) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.reserved, b.underWay = b.reserved-most, b.underWay-1
+	b.underWay = slices.DeleteFunc(b.underWay, func(other *reservation) bool { return other == r })
 	close(b.released)
 	b.released = make(chan struct{})
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/zettcode/zettcode/config"
@@ -75,11 +76,11 @@ type priced struct{ Model }
 
 func (p priced) Stream(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
 	if p.Budget != nil {
-		most := p.highestCost(request)
-		if err := p.Budget.reserve(ctx, most); err != nil {
+		r := &reservation{sync.OnceValue(func() float64 { return p.highestCost(request) })}
+		if err := p.Budget.reserve(ctx, r); err != nil {
 			return providers.Reply{}, err
 		}
-		defer p.Budget.release(most)
+		defer p.Budget.release(r)
 	}
 	reply, err := p.Provider.Stream(ctx, request, emit)
 	reply.Usage.Cost = p.Cost(reply.Usage)

@@ -98,11 +98,13 @@ func lastPreamble(history []*messages.Message) *messages.Preamble {
 // lastCounted returns the latest reply whose request the provider counted, or nil, and the size of it and all that follows.
 // A side question writes nothing to the cache at first, so its replies do not count.
 func lastCounted(history []*messages.Message) (reply *messages.Message, added int) {
-	for _, message := range slices.Backward(history) {
-		added += message.Tokens()
+	for i, message := range slices.Backward(history) {
 		if message.Usage != nil && message.Usage.InputTokens > 0 && !message.Aside {
+			for _, later := range history[i:] {
+				added += later.Tokens()
+			}
 			return message, added
 		}
 	}
-	return nil, added
+	return nil, 0
 }
