@@ -44,6 +44,9 @@ func (s *Session) Usage() (messages.Usage, error) {
 
 // UsageLedger is [Client.UsageLedger] with the Spending of this session alone, which is faster in a workspace with many.
 func (s *Session) UsageLedger(ctx context.Context) (messages.Ledger, error) {
+	if err := s.check(); err != nil {
+		return messages.Ledger{}, err
+	}
 	archive := s.client.archive
 	return archive.store.Ledger(ctx, store.UsageFilter{Workspace: archive.workspace, SpendingOf: s.ID()})
 }
