@@ -222,6 +222,7 @@ func TestASubagentsLoopStops(t *testing.T) {
 }
 
 func TestWaitingAndPollingAreNoLoop(t *testing.T) {
+	t.Parallel()
 	const ticks = `{"command":"while read -u 3; do echo tick; echo >&4; done 3<>next 4<>ticked","background":true}`
 	for name, round := range map[string][]scripted.Reply{
 		"new output":           {shell("echo x >> log; wc -l log")},

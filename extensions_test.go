@@ -186,6 +186,7 @@ func TestAClosedClientUsesNothingOfTheHomeDirectory(t *testing.T) {
 }
 
 func TestAnUnattendedRunWaitsForASlowServer(t *testing.T) {
+	t.Parallel()
 	board, server := serveMCP(t)
 	// It is ready only after the wait that an attended run allows.
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {

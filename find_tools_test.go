@@ -211,6 +211,7 @@ func TestWhatDecidesWhetherToolsAreSent(t *testing.T) {
 }
 
 func TestTheModelIsToldOfServersThatComeChangeAndGo(t *testing.T) {
+	t.Parallel()
 	for _, others := range []int{0, 20} {
 		shop, server := serveShop(t, others)
 		steady, _ := serveTools(t, "steady", "", &sdk.Tool{Name: "stay"})

@@ -101,6 +101,7 @@ func TestAnErrorThatMayBeAnOverflowGetsOneCompaction(t *testing.T) {
 }
 
 func TestFailedAttemptsArePaidForAndDoNotFillTheWindow(t *testing.T) {
+	t.Parallel()
 	for _, api := range modeltest.APIs {
 		usage := messages.Usage{InputTokens: 10_000, OutputTokens: 5}
 		model := scripted.New(scripted.Reply{Stop: "error", Usage: usage}, scripted.Reply{Text: "ok", Usage: usage})
