@@ -27,6 +27,9 @@ const (
 // kittyProtocol is a terminal's answer that it speaks that keyboard protocol.
 type kittyProtocol struct{}
 
+// loneEscape has the terminal asked for its status. Input keeps its order, so an ESC right before the answer was the key.
+type loneEscape struct{}
+
 // assembler puts together escape sequences that a slow link has cut. Tcell would take a lone ESC
 // for the key and type the rest, and it does not know the kitty protocol's alternate keys.
 type assembler struct {
@@ -41,6 +44,8 @@ type assembler struct {
 	reported bool
 	// unambiguous means that the terminal has a sequence for the Esc key, so a lone ESC never is one.
 	unambiguous bool
+	// answers means that the terminal reports its status when asked, so no timer has to guess what a lone ESC is.
+	answers bool
 }
 
 // pause is called when no more input is at hand, and returns what need not wait for more.
@@ -52,7 +57,9 @@ func (a *assembler) pause() []byte {
 		return nil
 	}
 	a.pausedAt = time.Now()
-	if !a.unambiguous {
+	if !a.unambiguous && a.answers {
+		a.timer = time.AfterFunc(altWindow, func() { a.post(loneEscape{}) })
+	} else if !a.unambiguous {
 		patience := altWindow
 		if os.Getenv("SSH_CONNECTION") != "" {
 			patience = 250 * time.Millisecond
@@ -65,7 +72,7 @@ func (a *assembler) pause() []byte {
 // add takes one byte, and returns what is complete.
 func (a *assembler) add(b byte) []byte {
 	if a.timer != nil {
-		a.reported, a.timer = !a.timer.Stop(), nil
+		a.reported, a.timer = !a.timer.Stop() && !a.answers, nil
 	}
 	if b == esc {
 		before := a.release(false)
@@ -95,6 +102,10 @@ func (a *assembler) addToCSI(sequence string) []byte {
 	last := sequence[len(sequence)-1]
 	if len(sequence) == 1 || '0' <= last && last <= '?' && len(sequence) < longestSequence {
 		return nil
+	}
+	if sequence == "[0n" {
+		a.answers, a.held = true, nil
+		return a.release(true)
 	}
 	if last == 'u' && strings.HasPrefix(sequence, "[?") {
 		a.unambiguous = sequence != "[?0u"

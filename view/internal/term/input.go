@@ -79,6 +79,8 @@ func (t *Terminal) Next() Event {
 		case background:
 			t.background = tcell.Color(posted)
 			t.SetTheme(t.theme)
+		case loneEscape:
+			t.write(askForStatus)
 		case kittyProtocol:
 			t.write(askForBaseKeys)
 		case keys.Key:

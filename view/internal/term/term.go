@@ -43,6 +43,7 @@ type Terminal struct {
 
 const (
 	askForBackground = "\x1b]11;?\x1b\\"
+	askForStatus     = "\x1b[5n"
 	// askForBaseKeys has a key come with its name in the US layout. It changes the flags that tcell has pushed and will pop.
 	// Some terminals without the kitty protocol would print its end.
 	askForBaseKeys = "\x1b[=5u"
@@ -87,10 +88,10 @@ func Open(device string) (*Terminal, error) {
 	return t, nil
 }
 
-// askForProtocol asks whether the terminal speaks the kitty protocol. Only one that does answers.
+// askForProtocol asks whether the terminal speaks the kitty protocol. Only one that does answers. Most report their status.
 func (t *Terminal) askForProtocol() {
 	if t.mayBeKitty {
-		t.write("\x1b[?u")
+		t.write("\x1b[?u" + askForStatus)
 	}
 }
 
