@@ -74,8 +74,10 @@ func readPipe(ctx context.Context, waitForever bool) ([]byte, error) {
 		case <-began:
 		case <-ctx.Done():
 		case <-time.After(stdinTimeout):
-			notef(`No input arrived on stdin in %v, so the run goes on without it. Add "-" to wait for it.`, stdinTimeout)
-			return nil, nil
+			if !inPipeline() {
+				notef(`No input arrived on stdin in %v, so the run goes on without it. Add "-" to wait for it.`, stdinTimeout)
+				return nil, nil
+			}
 		}
 	}
 	select {
@@ -90,4 +92,17 @@ func readPipe(ctx context.Context, waitForever bool) ([]byte, error) {
 		}
 		return data, nil
 	}
+}
+
+// inPipeline reports whether stdin is the output of a command that the same shell has started. Only Linux tells.
+func inPipeline() bool {
+	stdin, err := os.Stdin.Stat()
+	if err != nil || stdin.Mode()&os.ModeNamedPipe == 0 {
+		return false
+	}
+	siblings, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", os.Getppid()))
+	return slices.ContainsFunc(strings.Fields(string(siblings)), func(pid string) bool {
+		stdout, err := os.Stat("/proc/" + pid + "/fd/1")
+		return err == nil && os.SameFile(stdin, stdout)
+	})
 }
