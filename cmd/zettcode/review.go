@@ -12,6 +12,7 @@ import (
 
 	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/plain"
+	reviews "github.com/zettcode/zettcode/internal/review"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -67,7 +68,7 @@ func reviewCommand(f *flags) *cobra.Command {
 		review, err := client.Session().Review(ctx, request)
 		if errors.Is(err, errTimeout) {
 			err = fmt.Errorf("%w of %v. Raise --timeout, or review less", errTimeout, &limit)
-		} else if err == nil && review.Files == 0 && len(review.Skipped) > 0 {
+		} else if err == nil && reviews.MissedAll(review) {
 			err = errAllSkipped
 		}
 		written := writeUntil(ctx, func() error { return printReview(review, err, *asJSON) })

@@ -34,8 +34,12 @@ func TestReviewExitsByItsFindings(t *testing.T) {
 		t.Errorf("a review that failed printed %q", stdout)
 	}
 	u.commit("go.sum", "1\n")
-	if stdout := u.command("review", "--commit", "HEAD").expect(1, "nothing was reviewed"); stdout != "No change could be reviewed.\n\nNot reviewed: go.sum (lock file)\n" {
+	if stdout := u.command("review", "--commit", "HEAD").expect(0); stdout != "There is nothing to review.\n\nNot reviewed: go.sum (lock file)\n" {
 		t.Errorf("a review of a lock file printed %q", stdout)
+	}
+	u.commit(".env", "DEBUG=1\n")
+	if stdout := u.command("review", "--commit", "HEAD").expect(1, "nothing was reviewed"); stdout != "No change could be reviewed.\n\nNot reviewed: .env (may hold secrets)\n" {
+		t.Errorf("a review that skipped everything printed %q", stdout)
 	}
 	u.command("review", "--base", "nope", "--json").expect(2, `"error": "There is no branch or commit \"nope\"`)
 	u.command("review", "--base", "").expect(2, "need a name")

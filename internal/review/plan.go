@@ -82,6 +82,19 @@ func NewPlan(subject Subject, window int) (plan Plan, err error) {
 	return plan, nil
 }
 
+// The reasons to skip a file that nobody would read either.
+const (
+	binary   = "binary"
+	lockFile = "lock file"
+)
+
+// MissedAll reports whether a review saw no file, although there was code to read.
+func MissedAll(review messages.Review) bool {
+	return review.Files == 0 && slices.ContainsFunc(review.Skipped, func(file messages.SkippedFile) bool {
+		return file.Reason != binary && file.Reason != lockFile
+	})
+}
+
 func whyPrivate(file diff.File, hidden func(string) bool) string {
 	for _, name := range []string{file.Path, file.MovedFrom} {
 		switch {
@@ -101,9 +114,9 @@ func whyUnreadable(file diff.File) string {
 	case file.Omitted != diff.Counts{}:
 		return "too large"
 	case slices.Contains(file.Notes, diff.Binary):
-		return "binary"
+		return binary
 	case path.Ext(name) == ".lock", slices.Contains([]string{"go.sum", "package-lock.json", "pnpm-lock.yaml"}, name):
-		return "lock file"
+		return lockFile
 	}
 	return ""
 }

@@ -61,7 +61,8 @@ func (q *Query) Find(lines []Line) []Match {
 	// origins has the character that each folded byte came from.
 	var origins []Match
 	add := func(s string, line, column, width int) {
-		for folded = appendFolded(folded, s); len(origins) < len(folded); {
+		folded = appendFolded(folded, s)
+		for len(origins) < len(folded) {
 			origins = append(origins, Match{Cell{line, column}, Cell{line, column + width}})
 		}
 	}
