@@ -13,7 +13,6 @@ import (
 
 var (
 	errSilent  = errors.New("it has been silent")
-	errBroken  = errors.New("the connection broke")
 	errStopped = errors.New("it has stopped")
 )
 
@@ -94,7 +93,7 @@ func (p *peer) isDisconnected() bool {
 	return p.disconnected
 }
 
-// keepConnected returns why the peer is given up. An outage is only waited out for the sake of tasks.
+// keepConnected returns why the peer is given up. A long outage is only waited out for the sake of tasks.
 func (p *peer) keepConnected(hasTasks func() bool) error {
 	for ticks := time.Tick(heartbeat); ; {
 		select {
@@ -119,8 +118,6 @@ func (p *peer) check(hasTasks bool) error {
 	switch {
 	case silence > longestOutage, silence > idleTimeout && !hasTasks:
 		return fmt.Errorf("%w for %v", errSilent, silence.Truncate(time.Second))
-	case disconnected && !hasTasks:
-		return errBroken
 	case disconnected:
 		return p.reconnect()
 	case stalled:
@@ -131,9 +128,10 @@ func (p *peer) check(hasTasks bool) error {
 
 // reconnect sends again what may have been lost, if the peer can be reached. A refusal means that its process has ended.
 func (p *peer) reconnect() error {
+	const refusedOnWindows = syscall.Errno(10061) // WSAECONNREFUSED, which does not match ECONNREFUSED
 	connection, err := (&net.Dialer{Timeout: idleTimeout / 2}).DialContext(p.life, "tcp", p.address)
 	switch {
-	case errors.Is(err, syscall.ECONNREFUSED):
+	case errors.Is(err, syscall.ECONNREFUSED), errors.Is(err, refusedOnWindows):
 		return errStopped
 	case err == nil:
 		_ = connection.Close()

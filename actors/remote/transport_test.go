@@ -104,6 +104,39 @@ func TestEachRequestRunsOnceThoughConnectionsBreak(t *testing.T) {
 	}
 }
 
+// A script's next run has the parent_address of the last, which the worker may not have given up yet.
+func TestANewParentTakesOverAnAddress(t *testing.T) {
+	t.Parallel()
+	w, l := connected(t)
+	entry := w.Invitation
+	entry.ParentAddress = l.self
+	for range 3 {
+		withTask(t, l)
+		l.close()
+		var err error
+		if l, err = dial(t.Context(), entry); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(l.close)
+		for left := 1; left > 0; left = l.status.Load().Others {
+			if err := l.refresh(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+// A task is only open once its pack has arrived.
+func TestAConnectionMayBreakBeforeATaskIsOpen(t *testing.T) {
+	t.Parallel()
+	w, l := connected(t)
+	l.peer.transport.disconnect(l.worker.Address)
+	w.transport.disconnect(l.self)
+	if _, err := l.call(t.Context(), request{Op: opChunk, Task: "task"}, nil); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestAParentLearnsThatItWasGivenUp(t *testing.T) {
 	w, l := connected(t)
 	lost := withTask(t, l)
