@@ -138,10 +138,9 @@ func (a *Archive) export(w io.Writer, format ExportFormat, info messages.Session
 	for i, message := range history {
 		history[i] = hidden.RedactMessage(message)
 	}
-	if first := slices.IndexFunc(history, (*messages.Message).IsRequest); first >= 0 {
-		info.Opening = plain.Line(history[first].Said(), 120) // The stored one may end in half a secret.
-	} else {
-		info.Opening = hidden.Redact(info.Opening)
+	info.Opening = "" // The stored one may end in half a secret, or be a side question.
+	if first := slices.IndexFunc(history, func(m *messages.Message) bool { return m.IsRequest() && !m.Aside }); first >= 0 {
+		info.Opening = plain.Line(history[first].Said(), 120)
 	}
 	return export.Write(w, format, info, history, spent)
 }

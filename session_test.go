@@ -138,6 +138,16 @@ func TestRenameForkSearchExportAndDelete(t *testing.T) {
 	}
 }
 
+func TestAnExportIsNotNamedAfterASideQuestion(t *testing.T) {
+	session := newProject(t).open(with(scripted.New(scripted.Say("No."), scripted.Say("Done.")))).Session()
+	must(session.Aside(t.Context(), "off the record"))
+	must(session.Prompt(t.Context(), "add paging"))
+	var page strings.Builder
+	check(t, session.Export(t.Context(), &page, zettcode.Markdown))
+	title, _, _ := strings.Cut(page.String(), "\n")
+	equal(t, "title", title, "# add paging")
+}
+
 func TestTitlesComeOnceAndAChosenOneWins(t *testing.T) {
 	for _, chosen := range []string{"", "Chosen"} {
 		asked, release := make(chan struct{}, 9), make(chan struct{})
