@@ -48,15 +48,10 @@ func ParseEffort(model messages.ModelInfo, name messages.Effort) (messages.Effor
 
 // Call makes one request, with retries, and adds its time and cost to the usage.
 func (m Model) Call(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
-	start := time.Now()
-	reply, err := providers.Call(ctx, priced{m}, request, func(event messages.Event) {
-		if retry, ok := event.(messages.Retrying); ok {
-			start = time.Now().Add(retry.Wait)
-		}
-		emit(event)
-	})
+	attempts := &priced{Model: m}
+	reply, err := providers.Call(ctx, attempts, request, emit)
 	if reply.Usage.TotalTokens() > 0 {
-		reply.Usage.Duration = max(time.Since(start), 0)
+		reply.Usage.Duration = attempts.took
 	}
 	if reply.Message.Origin == "" { // The codecs name the effort that they sent, and a caller's own provider does not.
 		reply.Message.Effort = request.Effort
@@ -72,9 +67,13 @@ func (m Model) Call(ctx context.Context, request providers.Request, emit func(me
 }
 
 // priced gives each attempt its own cost, since a price can rise with the size of a request.
-type priced struct{ Model }
+type priced struct {
+	Model
+	// took is the time of the last attempt, without its wait for the budget.
+	took time.Duration
+}
 
-func (p priced) Stream(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
+func (p *priced) Stream(ctx context.Context, request providers.Request, emit func(messages.Event)) (providers.Reply, error) {
 	if p.Budget != nil {
 		r := &reservation{sync.OnceValue(func() float64 { return p.highestCost(request) })}
 		if err := p.Budget.reserve(ctx, r); err != nil {
@@ -82,8 +81,9 @@ func (p priced) Stream(ctx context.Context, request providers.Request, emit func
 		}
 		defer p.Budget.release(r)
 	}
+	began := time.Now()
 	reply, err := p.Provider.Stream(ctx, request, emit)
-	reply.Usage.Cost = p.Cost(reply.Usage)
+	p.took, reply.Usage.Cost = time.Since(began), p.Cost(reply.Usage)
 	p.Budget.spend(reply, err)
 	return reply, err
 }

@@ -2,7 +2,10 @@ package models_test
 
 import (
 	"context"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/models"
@@ -25,6 +28,35 @@ func TestAttemptsArePricedEachByItsOwnSize(t *testing.T) {
 	reply, _ := models.Model{Model: entry, Provider: provider}.Call(t.Context(), providers.Request{}, func(messages.Event) {})
 	if reply.Usage.Cost != 12 || reply.Message.Usage.Cost != 6 {
 		t.Errorf("all cost %g, and the last %g", reply.Usage.Cost, reply.Message.Usage.Cost)
+	}
+}
+
+// slow takes a second for a reply.
+type slow struct{}
+
+func (slow) Stream(context.Context, providers.Request, func(messages.Event)) (providers.Reply, error) {
+	<-time.After(time.Second)
+	return providers.Reply{Message: messages.User(messages.Text("Done.")), Stop: messages.StopDone, Usage: messages.Usage{OutputTokens: 1}}, nil
+}
+
+func TestRequestsTakeTurnsOnlyIfTheyCouldUseUpTheBudget(t *testing.T) {
+	entry := config.Model{BaseURL: "http://127.0.0.1:1", OutputPrice: 1000, MaxOutputTokens: 1000}
+	for limit, want := range map[float64]time.Duration{0.5: 4 * time.Second, 1.5: 2 * time.Second, 3.5: time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			model, began := models.Model{Model: entry, Provider: slow{}, Budget: models.NewBudget(limit)}, time.Now()
+			var all sync.WaitGroup
+			for range 4 {
+				all.Go(func() {
+					if reply, err := model.Call(t.Context(), providers.Request{}, nil); err != nil || reply.Usage.Duration != time.Second {
+						t.Errorf("with a limit of %g: %v, and a model time of %v", limit, err, reply.Usage.Duration)
+					}
+				})
+			}
+			all.Wait()
+			if time.Since(began) != want {
+				t.Errorf("with a limit of %g, all took %v", limit, time.Since(began))
+			}
+		})
 	}
 }
 
