@@ -90,7 +90,11 @@ func findShell() (shell, error) {
 }
 
 // delayStart makes a program wait until open is called. It uses a fourth file, as the program needs its standard input.
-func (s shell) delayStart(cmd *exec.Cmd) (open func(pass bool), err error) {
+func (r *Runner) delayStart(cmd *exec.Cmd) (open func(pass bool), err error) {
+	s, err := r.shell()
+	if err != nil {
+		return nil, err
+	}
 	if len(cmd.ExtraFiles) > 0 {
 		return nil, errors.New("an adopted program cannot have extra files")
 	}

@@ -86,5 +86,5 @@ func findShell() (shell, error) {
 	return shell{}, errors.New("there is no shell to run commands with: install Git for Windows, which has bash")
 }
 
-// delayStart does nothing here, as a program cannot be handed a fourth file.
-func (shell) delayStart(*exec.Cmd) (open func(pass bool), err error) { return func(bool) {}, nil }
+// delayStart does nothing here, as a program cannot be handed a fourth file. So it needs no bash.
+func (*Runner) delayStart(*exec.Cmd) (open func(pass bool), err error) { return func(bool) {}, nil }

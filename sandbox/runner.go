@@ -82,7 +82,7 @@ func (r *Runner) Start(command Command) (*Process, error) {
 		return r.startStdio(command)
 	}
 	var next *Process
-	err := r.whileOpen(func(sh shell) (err error) {
+	err := r.withShell(func(sh shell) (err error) {
 		next = r.pool.take(command)
 		if next == nil {
 			if next, err = r.start(sh, command); err != nil {
@@ -108,7 +108,7 @@ func (r *Runner) Start(command Command) (*Process, error) {
 
 func (r *Runner) startIdle(like Command) (idle *Process) {
 	// If this fails, the next command fails in the same way and reports it.
-	_ = r.whileOpen(func(sh shell) (err error) {
+	_ = r.withShell(func(sh shell) (err error) {
 		idle, err = r.start(sh, like)
 		return err
 	})
@@ -237,8 +237,8 @@ func (r *Runner) EndSession(name string) {
 // A nil cmd.Env stands for Environment(nil). The caller waits for cmd, and calls release before
 // that to stop it or right after. Release ends the group and can be repeated.
 func (r *Runner) Adopt(cmd *exec.Cmd) (release func(), err error) {
-	err = r.whileOpen(func(sh shell) error {
-		open, err := sh.delayStart(cmd)
+	err = r.whileOpen(func() error {
+		open, err := r.delayStart(cmd)
 		if err != nil {
 			return err
 		}
@@ -280,17 +280,23 @@ func (r *Runner) Close(cause error) {
 	r.watchdog.stop()
 }
 
-func (r *Runner) whileOpen(start func(shell) error) error {
+func (r *Runner) withShell(start func(shell) error) error {
+	return r.whileOpen(func() error {
+		sh, err := r.shell()
+		if err != nil {
+			return err
+		}
+		return start(sh)
+	})
+}
+
+func (r *Runner) whileOpen(start func() error) error {
 	r.closeLock.RLock()
 	defer r.closeLock.RUnlock()
 	if cause := context.Cause(r.lifetime); cause != nil {
 		return fmt.Errorf("no more commands can start: %w", cause)
 	}
-	sh, err := r.shell()
-	if err != nil {
-		return err
-	}
-	return start(sh)
+	return start()
 }
 
 // launch starts cmd in a new group and registers that with the watchdog. Until then cmd must block on

@@ -8,7 +8,7 @@ import (
 // startStdio starts a command that has a [Command.Stdout], and leaves its input open.
 func (r *Runner) startStdio(command Command) (process *Process, err error) {
 	command.Background, command.Spill = true, ""
-	err = r.whileOpen(func(sh shell) (err error) {
+	err = r.withShell(func(sh shell) (err error) {
 		if process, err = r.start(sh, command); err == nil {
 			process.script = command.Script
 			_, _ = io.WriteString(process.stdin, "\n") // a failure shows in its status
