@@ -42,7 +42,7 @@ linters:
         messages:
           list-mode: strict
           files: ["**/messages/*.go", "!$test"]
-          allow: [$gostd]
+          allow: [$gostd, github.com/zettcode/zettcode/internal/plain]
         config:
           list-mode: lax
           files: ["**/config/*.go", "!$test"]

@@ -1,6 +1,11 @@
 package messages
 
-import "time"
+import (
+	"fmt"
+	"time"
+
+	"github.com/zettcode/zettcode/internal/plain"
+)
 
 // Event is something that happened in a session. Switch on its type.
 // Events are data: [MarshalEvent] and [UnmarshalEvent] carry them through JSON.
@@ -66,6 +71,11 @@ type Retrying struct {
 	MaxAttempts int           `json:"max_attempts"`
 	Wait        time.Duration `json:"wait_ns"`
 	Reason      string        `json:"reason"`
+}
+
+// Text tells the user of the retry.
+func (e Retrying) Text() string {
+	return fmt.Sprintf("%s\nRetrying in %v (%d of %d).", e.Reason, e.Wait.Round(100*time.Millisecond), e.Attempt, e.MaxAttempts)
 }
 
 // FellBack says that a run goes on with its fallback model, and withdraws the deltas of the reply in flight. It is not replayed.
@@ -177,6 +187,11 @@ type Compacting struct {
 type Compacted struct {
 	Meta `json:"meta"`
 	*Compaction
+}
+
+// Text tells the user of the compaction.
+func (e Compacted) Text() string {
+	return fmt.Sprintf("Compacted the conversation from %s to %s tokens.", plain.Tokens(e.TokensBefore), plain.Tokens(e.TokensAfter))
 }
 
 // SubagentUpdated reports how a call of the task tool is getting on. It is not replayed.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/term"
 
@@ -47,11 +46,11 @@ func (p progress) report(event zettcode.Event) error {
 		}
 		delete(p.calls, event.CallID)
 	case messages.Retrying:
-		notef("%s\nRetrying in %v (%d of %d).", event.Reason, event.Wait.Round(100*time.Millisecond), event.Attempt, event.MaxAttempts)
+		notef("%s", event.Text())
 	case messages.FellBack:
 		notef("%s", event.Text())
 	case messages.Compacted:
-		notef("Compacted the conversation from %s to %s tokens.", plain.Tokens(event.TokensBefore), plain.Tokens(event.TokensAfter))
+		notef("%s", event.Text())
 	case messages.Notice:
 		notef("%s", event.Text)
 	case messages.Finished:

@@ -3,11 +3,9 @@ package acp
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	protocol "github.com/coder/acp-go-sdk"
 
@@ -62,7 +60,7 @@ func (t *transcript) show(event zettcode.Event) {
 		t.streaming = true
 		t.send(protocol.SessionUpdate{AgentThoughtChunk: &protocol.SessionUpdateAgentThoughtChunk{Content: protocol.TextBlock(event.Text), MessageId: t.messageID()}})
 	case messages.Retrying:
-		t.withdraw(fmt.Sprintf("%s\nRetrying in %v (%d of %d).", event.Reason, event.Wait.Round(100*time.Millisecond), event.Attempt, event.MaxAttempts))
+		t.withdraw(event.Text())
 	case messages.FellBack:
 		t.withdraw(event.Text())
 		if event.CallID == "" {
@@ -96,7 +94,7 @@ func (t *transcript) show(event zettcode.Event) {
 	case messages.Compacting:
 		t.notice(protocol.NoticeSeverityInfo, "Compacting the conversation…")
 	case messages.Compacted:
-		t.note(fmt.Sprintf("Compacted the conversation from %s to %s tokens.", plain.Tokens(event.TokensBefore), plain.Tokens(event.TokensAfter)))
+		t.note(event.Text())
 	case messages.Notice:
 		t.notice(protocol.NoticeSeverityWarning, event.Text)
 	}
