@@ -55,6 +55,21 @@ func TestACheckThatKeepsFailingEndsTheRun(t *testing.T) {
 	equal(t, "promises to run it again", strings.Count(strings.Join(texts(lastRequest(model), messages.RoleUser), ""), "It runs again"), 3)
 }
 
+func TestALateReaderSeesTheCheckThatIsRunning(t *testing.T) {
+	t.Parallel()
+	session := newProject(t).open(with(scripted.New(create("a.go"), scripted.Say("Done.")))).Session()
+	for event := range session.Run(t.Context(), zettcode.Request{Prompt: "go", Check: "sleep 600"}) {
+		if started, ok := event.(messages.ToolStarted); ok && started.Call.Name != "write_file" {
+			late := watch(t, session)
+			session.Cancel()
+			_, live := until[messages.Finished](late)
+			holds(t, outline(live), "tool_started", "tool_finished")
+			return
+		}
+	}
+	t.Error("the check did not start")
+}
+
 func TestAPassedCheckVerifiesAndLeavesLittleInTheContext(t *testing.T) {
 	p := newProject(t)
 	p.write("long", strings.Repeat("a line\n", 1500)+"the verdict\n")

@@ -17,7 +17,7 @@ type runProgress struct {
 	// text and reasoning are the reply in flight.
 	text, reasoning strings.Builder
 	openCalls       []*messages.ToolCall
-	// replied means that the open calls are those of a stored reply, which a replay reports.
+	// replied means that the open calls are those of a stored reply, which a replay reports. A check's or an attachment's is not.
 	replied bool
 	// compacting means that a summary is being written.
 	compacting bool
@@ -40,7 +40,7 @@ func (p *runProgress) observe(event messages.Event) {
 		p.fallbacks = append(p.fallbacks, event.Fallback)
 	case messages.Replied:
 		p.clearReply()
-		p.replied = true
+		p.replied = event.Message.Calls() != nil
 	case messages.ToolStarted:
 		p.openCalls = append(p.openCalls, event.Call)
 	case messages.SubagentUpdated:
@@ -48,6 +48,7 @@ func (p *runProgress) observe(event messages.Event) {
 	case messages.ToolFinished:
 		p.tasks = p.withoutTask(event.CallID)
 		p.openCalls = slices.DeleteFunc(p.openCalls, func(call *messages.ToolCall) bool { return call.ID == event.CallID })
+		p.replied = p.replied && len(p.openCalls) > 0
 	case messages.Compacting:
 		p.compacting = true
 	case messages.Compacted:
