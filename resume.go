@@ -10,6 +10,7 @@ import (
 	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/models"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -39,6 +40,13 @@ func (e *ModelGoneError) Error() string {
 
 // resumed returns the settings that a stored session goes on with. Those that it does not store are the defaults.
 func (c *Client) resumed(ctx context.Context, info messages.SessionInfo, defaults messages.Settings, named ResumeOptions) (messages.Settings, error) {
+	run, err := c.archive.store.LastRun(ctx, info.ID)
+	if err == nil {
+		err = c.checkDeny(run.Deny)
+	}
+	if err != nil {
+		return defaults, err
+	}
 	last, err := c.archive.store.LastModel(ctx, info.ID)
 	if err != nil {
 		return defaults, err
@@ -63,6 +71,10 @@ func (c *Client) resumed(ctx context.Context, info messages.SessionInfo, default
 	}
 	own := defaults
 	own.Model, own.Effort = models.Info(entry, true), cmp.Or(last.Effort, defaults.Effort).Nearest(entry.ReasoningEfforts)
+	// A check runs the workspace's code without approval, so it holds only where it was set. One with a masked secret could not run.
+	if run.Check != "" && info.Workspace == c.archive.workspace && secrets.FirstMarker(run.Check) == "" {
+		own.Check = now.ResumedCheck(run.Check)
+	}
 	if named.Effort != "" {
 		own.Effort, err = models.ParseEffort(own.Model, named.Effort)
 	}
@@ -70,13 +82,9 @@ func (c *Client) resumed(ctx context.Context, info messages.SessionInfo, default
 }
 
 // checkDeny refuses a session whose last run had a deny rule that was in no file, and that this client lacks.
-func (c *Client) checkDeny(ctx context.Context, id string) error {
+func (c *Client) checkDeny(earlier []string) error {
 	if c.dropDeny {
 		return nil
-	}
-	earlier, err := c.archive.store.LastDeny(ctx, id)
-	if err != nil {
-		return err
 	}
 	now := c.Rules()
 	var missing []string

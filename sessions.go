@@ -31,8 +31,8 @@ func (c *Client) NewSession() (*Session, error) {
 
 // OpenSession opens the stored session whose id has this unique prefix, beside the current one. It is locked
 // for other clients until it is closed, and goes on in this client's workspace, at its level.
-// It keeps the model and the effort of its last run, or fails with a [*ModelGoneError]. One of another
-// worktree fails with an [*OtherWorktreeError].
+// It keeps the model, the effort and the [Session.UseCheck] of its last run, or fails with a [*ModelGoneError].
+// One of another worktree fails with an [*OtherWorktreeError].
 // It also fails if the client lacks a rule of [WithDeny] that its last run had: see [WithDropDeny].
 func (c *Client) OpenSession(ctx context.Context, id string) (*Session, error) {
 	return c.OpenSessionWith(ctx, id, ResumeOptions{})
@@ -51,9 +51,6 @@ func (c *Client) OpenSessionWith(ctx context.Context, id string, named ResumeOpt
 	return c.open(func(defaults messages.Settings) (*actors.Session, error) {
 		if open := c.workspace.Session(info.ID); open != nil {
 			return open, nil
-		}
-		if err := c.checkDeny(ctx, info.ID); err != nil {
-			return nil, err
 		}
 		own, err := c.resumed(ctx, info, defaults, named)
 		if err != nil {

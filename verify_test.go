@@ -70,6 +70,36 @@ func TestALateReaderSeesTheCheckThatIsRunning(t *testing.T) {
 	t.Error("the check did not start")
 }
 
+func TestASessionsOwnCheckLastsThroughAResume(t *testing.T) {
+	t.Parallel()
+	const secret = "zq7madeup-0123456789"
+	p := newProject(t)
+	p.write(".env", "TOKEN="+secret)
+	model := with(scripted.Func(func(providers.Request) scripted.Reply { return scripted.Say("Done.") }))
+	option := zettcode.Configure(func(c *config.Config) { c.Check = "true option" })
+	ranWith := func(own string, options ...zettcode.Option) string {
+		client := p.open(append(options, model)...)
+		defer client.Close()
+		if own != "" {
+			check(t, client.Session().UseCheck(own))
+		}
+		return must(client.Prompt(t.Context(), "go")).SessionID
+	}
+	resumed := func(in project, id string, options ...zettcode.Option) string {
+		client := in.open(append(options, model)...)
+		defer client.Close()
+		return must(must(client.OpenSession(t.Context(), id)).Settings()).Check
+	}
+	id, elsewhere := ranWith("true own"), newProject(t)
+	elsewhere.store = p.store
+	equal(t, "its own", resumed(p, id), "true own")
+	equal(t, "with an option", resumed(p, id, option), "true option")
+	equal(t, "in another workspace", resumed(elsewhere, id), "")
+	equal(t, "an earlier option's", resumed(p, ranWith("", option)), "")
+	equal(t, "one with a secret", resumed(p, ranWith("true "+secret)), "")
+	equal(t, "files with the secret", len(filesWith(t, p.store, secret)), 0)
+}
+
 func TestAPassedCheckVerifiesAndLeavesLittleInTheContext(t *testing.T) {
 	p := newProject(t)
 	p.write("long", strings.Repeat("a line\n", 1500)+"the verdict\n")

@@ -31,6 +31,8 @@ type Request struct {
 	Focus string
 	// Check is the call of the command that must succeed before the run is done. It may be nil.
 	Check *messages.ToolCall
+	// SessionCheck is stored with the run's messages, as their [messages.Message.Check].
+	SessionCheck string
 	// Unattended means that the run's reader answers no approval.
 	Unattended bool
 	// Plan puts this run alone in plan mode.

@@ -143,7 +143,7 @@ func (r *run) record(e turn.Record) {
 	}
 	for _, message := range e.Messages {
 		if message.Role != messages.RoleTool {
-			message.Choice, message.Deny = r.Choice, r.Deny
+			message.Choice, message.Deny, message.Check = r.Choice, r.Deny, r.SessionCheck
 		}
 	}
 	charge := store.Charge{Model: r.Model.Name(), Usage: e.Usage, Spending: r.spending}

@@ -112,6 +112,9 @@ func (b *Builder) request(session *actors.Session, spec turn.Spec, options Optio
 	}
 	setup.Subagent = func(work tools.Assignment) (*actors.Setup, error) { return b.subagent(p, work) }
 	request := actors.Request{Spec: spec, Setup: setup, Unattended: options.Unattended, Plan: options.Plan}
+	if own.Check != now.Defaults().Check {
+		request.SessionCheck = b.Secrets(own.Check).Redact(own.Check)
+	}
 	if check := strings.TrimSpace(cmp.Or(options.Check, own.Check)); check != "" && spec.UserTurn {
 		request.Check = b.ownCommand(check)
 	}

@@ -18,6 +18,14 @@ func (s *Snapshot) check() string {
 	return command
 }
 
+// ResumedCheck returns the check of a session that had one of its own. Only an option's replaces it.
+func (s *Snapshot) ResumedCheck(own string) string {
+	if s.Check != s.fileCheck {
+		return s.Check
+	}
+	return own
+}
+
 // LanguageServers returns the user's [lsp] table with those of the project on top.
 func (s *Snapshot) LanguageServers() config.LSP {
 	lsp := s.Clone().LSP

@@ -36,17 +36,23 @@ func (s *Store) LastModel(ctx context.Context, id string) (choice messages.Model
 	return choice, err
 }
 
-// LastDeny returns the [messages.Message.Deny] of a session's last run. Rewound messages count.
-func (s *Store) LastDeny(ctx context.Context, id string) (rules []string, err error) {
+// RunSettings are the [messages.Message.Deny] and the [messages.Message.Check] of a run.
+type RunSettings struct {
+	Deny  []string
+	Check string
+}
+
+// LastRun returns the settings of a session's last run. Rewound messages count.
+func (s *Store) LastRun(ctx context.Context, id string) (last RunSettings, err error) {
 	err = s.each(ctx, func(rows *sql.Rows) error {
 		message, err := scanMessage(rows)
 		if err != nil || message.Choice == nil && message.Origin == "" {
 			return err
 		}
-		rules = message.Deny
+		last = RunSettings{message.Deny, message.Check}
 		return errStop
 	}, latestFirst, id)
-	return rules, err
+	return last, err
 }
 
 // ParseOrigin reads "API:MODEL@ENDPOINT", which is all that the first version stored. The model may hold either mark.
