@@ -80,7 +80,7 @@ func FuzzLayout(f *testing.F) {
 }
 
 func TestTheShortcutsOfClusterAgreeWithUnicode(t *testing.T) {
-	for r := rune(0); r < 0xa000; r++ {
+	for r := range rune(0xa000) {
 		if commonWidth(r) == 0 {
 			continue
 		}
