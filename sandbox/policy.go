@@ -182,7 +182,7 @@ func (p *Policy) check(path string, reasonAt func(realPath string) string) strin
 	if err != nil {
 		return fmt.Sprintf("Where %s leads is unknown: %v.", path, err)
 	}
-	name := realParent(path)
+	name := safefile.RealParent(path)
 	if reason := reasonAt(resolved); reason != "" {
 		if name != resolved {
 			return fmt.Sprintf("%s leads to %s, which %s.", path, resolved, reason)
@@ -211,12 +211,6 @@ func (p *Policy) HoldsCredential(dir string) bool {
 		}
 	}
 	return p.IsCredential(dir) || safefile.Within("/proc", dir) || safefile.Within(dir, "/proc")
-}
-
-// realParent resolves the symlinks in path, except one at its end.
-func realParent(path string) string {
-	dir, name := filepath.Split(path)
-	return filepath.Join(safefile.RealPath(dir), name)
 }
 
 // realDirs remembers where directories lead, so that resolving many paths in them costs a system call each.

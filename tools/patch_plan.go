@@ -122,14 +122,9 @@ func (p *patchPlan) addAll(ctx context.Context, files []filePatch) error {
 	return nil
 }
 
-// ownPath resolves all but the last element of a path, which may be a symlink.
-func (p toolPath) ownPath() string {
-	return filepath.Join(safefile.RealPath(filepath.Dir(p.path)), filepath.Base(p.path))
-}
-
 // open returns the file that a path leads to.
 func (p *patchPlan) open(path toolPath) (*plannedFile, error) {
-	if file := p.files[path.ownPath()]; file != nil {
+	if file := p.files[safefile.RealParent(path.path)]; file != nil {
 		return file, nil
 	}
 	if slices.ContainsFunc(p.vacated, func(old string) bool { return strings.HasPrefix(path.path, old+string(filepath.Separator)) }) {
@@ -246,18 +241,18 @@ func (p *patchPlan) delete(path toolPath, addedAgain bool) error {
 
 func (p *patchPlan) isSymlink(path toolPath) bool {
 	info, err := os.Lstat(path.path)
-	return err == nil && info.Mode()&fs.ModeSymlink != 0 && p.files[path.ownPath()] == nil
+	return err == nil && info.Mode()&fs.ModeSymlink != 0 && p.files[safefile.RealParent(path.path)] == nil
 }
 
 func (p *patchPlan) remove(path toolPath) {
-	own := path.ownPath()
+	own := safefile.RealParent(path.path)
 	p.steps = append(p.steps, patchStep{path, func(t *safefile.Transaction) error { return t.Remove(own) }})
 	p.vacate(path)
 }
 
 func (p *patchPlan) vacate(path toolPath) {
 	missing := fmt.Errorf("%s %w, since the patch has moved or deleted it", path.name, errMissing)
-	file := &plannedFile{document: document{toolPath: path, resolved: path.ownPath(), missing: missing}}
+	file := &plannedFile{document: document{toolPath: path, resolved: safefile.RealParent(path.path), missing: missing}}
 	file.openCells()
 	p.files[file.resolved], p.vacated = file, append(p.vacated, path.path)
 }

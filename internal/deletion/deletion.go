@@ -47,8 +47,7 @@ func expand(dirs bash.Dirs, start string, words []bash.Word) (paths []string) {
 				matches = slices.DeleteFunc(matches, func(path string) bool { return isHidden(path) && !isHidden(pattern) })
 			}
 			for _, path := range slices.DeleteFunc(matches, func(path string) bool { return !safefile.Exists(path) }) {
-				parent, name := filepath.Split(path)
-				paths = append(paths, filepath.Join(safefile.RealPath(parent), name))
+				paths = append(paths, safefile.RealParent(path))
 			}
 		}
 	}

@@ -175,8 +175,7 @@ func (n *inspection) matched(deny, ask string) {
 
 // forms returns where a path leads, and its own name in the real directory that holds it.
 func forms(path string) []string {
-	dir, name := filepath.Split(path)
-	return []string{safefile.RealPath(path), filepath.Join(safefile.RealPath(dir), name)}
+	return []string{safefile.RealPath(path), safefile.RealParent(path)}
 }
 
 func (n *inspection) forbid(path string, use rules.Use) {

@@ -53,7 +53,7 @@ func (l List) tie(roots []string, forbids bool) (tied Paths) {
 			fixed, glob := splitFixed(start.glob)
 			base := filepath.Join(start.base, fixed)
 			// The name counts as well as where it leads.
-			bases := []string{safefile.RealPath(base), filepath.Join(safefile.RealPath(filepath.Dir(base)), filepath.Base(base))}
+			bases := []string{safefile.RealPath(base), safefile.RealParent(base)}
 			if !forbids && isRelative(rule.pattern) {
 				// Or a repository's symlink would choose what the rule opens.
 				bases = []string{filepath.Join(safefile.RealPath(start.base), fixed)}

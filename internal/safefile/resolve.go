@@ -41,6 +41,12 @@ func RealPath(path string) string {
 	return filepath.Clean(path)
 }
 
+// RealParent is [RealPath] for all but the last name, which may be a symlink.
+func RealParent(path string) string {
+	dir, name := filepath.Split(path)
+	return filepath.Join(RealPath(dir), name)
+}
+
 func resolve(path string, hops *int) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
 	dir, name := filepath.Split(strings.TrimRight(path, separator))
