@@ -43,6 +43,25 @@ func TestRealSafeAsksBeforeIgnoredDataIsDeleted(t *testing.T) {
 	equal(t, "outcomes, and the file", got+" "+p.read("data/app.db"), "asks asks runs runs mine")
 }
 
+func TestRealUndoRestoresIgnoredDataThatACommandOverwrites(t *testing.T) {
+	outsideTemp(t)
+	p := newProject(t)
+	for _, name := range []string{"a", "b", "c"} {
+		p.write("data/"+name, "mine")
+	}
+	p.write("data/large", strings.Repeat("x", 17<<20))
+	p.repository(".gitignore", "data\n")
+	got, _ := outcomes(t, p, shells("cp data/a data/large"), zettcode.WithPermission(zettcode.Safe))
+	equal(t, "too much to copy", got, "asks")
+
+	client := p.open(zettcode.WithPermission(zettcode.Safe), with(scripted.New(
+		shell("printf x > data/a; cp data/a data/b; sed -i s/mine/x/ data/c"), scripted.Say("ok"))))
+	must(client.Prompt(t.Context(), "go"))
+	equal(t, "before the undo", p.read("data/a")+p.read("data/b")+p.read("data/c"), "xxx")
+	must(client.Session().Rewind(t.Context(), zettcode.RewindOptions{}))
+	equal(t, "after it", p.read("data/a")+p.read("data/b")+p.read("data/c"), "mineminemine")
+}
+
 func TestRealSafeConfinesTheCheck(t *testing.T) {
 	home, p := project{TB: t, dir: outsideTemp(t)}, newProject(t)
 	client := p.open(zettcode.WithPermission(zettcode.Safe), with(scripted.New(scripted.Say("Done."))))

@@ -68,12 +68,18 @@ func (e *localEnv) Decide(ctx context.Context, call Call, authority permission.A
 	if !in.Facts.Sandbox && !in.ReliesOnUndo() || in.Facts.ReadOnlyCommand {
 		return permission.Decide(in), nil
 	}
-	deleted := deletion.Targets(ctx, e.Dir, call.Access.Command)
-	backup, lost := e.backup(append(deletion.AtRisk(e.Dir, call.Access.Command), deleted...), authority.Rules.Directories)
+	deleted, atRisk := deletion.Targets(ctx, e.Dir, call.Access.Command), deletion.AtRisk(e.Dir, call.Access.Command)
+	backup, lost := e.backup(slices.Concat(atRisk, deleted), authority.Rules.Directories)
 	in.Facts.Irreplaceable = lost
 	// A checkout of a task's own needs no undo.
 	if e == e.home && in.ReliesOnUndo() {
-		in.Facts.Irreplaceable = append(e.checkpoints.Irreplaceable(ctx, deleted), lost...)
+		overwritten := slices.DeleteFunc(atRisk, func(path string) bool {
+			_, isDeleted := slices.BinarySearch(deleted, path)
+			return isDeleted
+		})
+		ignored, tooMuch := e.checkpoints.Backup(ctx, overwritten)
+		backup = append(backup, ignored...)
+		in.Facts.Irreplaceable = slices.Concat(e.checkpoints.Irreplaceable(ctx, deleted), tooMuch, lost)
 		in.Facts.NoUndo = e.checkpoints.Uncovered(ctx)
 	}
 	verdict := permission.Decide(in)

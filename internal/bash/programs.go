@@ -110,7 +110,7 @@ func (c Command) script() (script Script, found bool) {
 		}
 		text.WriteString(word.Text + " ")
 	}
-	return parse(text.String(), c.Dirs), true
+	return parse(text.String(), c.Dirs, nil), true
 }
 
 func isShortOption(text string) bool { return len(text) > 1 && text[0] == '-' && text[1] != '-' }

@@ -83,9 +83,9 @@ func (d Dirs) Resolve(start string, word Word) (paths []string) {
 }
 
 // Parse never fails: see [Script.Parsed].
-func Parse(text string) Script { return parse(text, Dirs{"."}) }
+func Parse(text string) Script { return parse(text, Dirs{"."}, nil) }
 
-func parse(text string, start Dirs) Script {
+func parse(text string, start Dirs, guessed variables) Script {
 	odd := func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && r != '\n' && r != '\t' }
 	if len(text) > maxBytes || strings.ContainsFunc(text, odd) || nesting(text) > maxNesting {
 		return Script{}
@@ -94,7 +94,7 @@ func parse(text string, start Dirs) Script {
 	if err != nil {
 		return Script{}
 	}
-	w := walker{Script{Parsed: true, Plain: !strings.Contains(text, "\\\n")}}
+	w := walker{Script{Parsed: true, Plain: !strings.Contains(text, "\\\n")}, guessed}
 	for node := range syntax.Preorder(file) {
 		// Bash ends a comment at the line's end, and the parser goes on after a backslash.
 		if comment, ok := node.(*syntax.Comment); ok && strings.HasSuffix(strings.TrimSuffix(comment.Text, "\n"), `\`) {

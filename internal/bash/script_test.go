@@ -84,7 +84,7 @@ func TestSedIsKnownOnlyWhereItChangesText(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"cd a && rm -r b/* | tee c > d", `sh -c 'git -C x reset --hard'`, "for f in $(a); do sed -i s/x/y/ $f; done", "cat <<E\n`a`\nE", "cp -t", "git -c"} {
+	for _, seed := range []string{"cd a && rm -r b/* | tee c > d", `sh -c 'git -C x reset --hard'`, "for f in $(a); do sed -i s/x/y/ $f; done", "cat <<E\n`a`\nE", "cp -t", "git -c", `x=a; export x y=$x; rm "$x"/{b,$y}{,1..3} > $x`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -92,7 +92,7 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("quoted, it reads %s", outline(quoted))
 		}
 		script := Parse(text)
-		for _, command := range script.Commands {
+		for _, command := range append(Guess(text).Commands, script.Commands...) {
 			readings, _ := command.Readings()
 			for _, reading := range append(readings, command) {
 				reading.Operands()

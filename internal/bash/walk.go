@@ -10,7 +10,10 @@ import (
 )
 
 // walker collects a script's parts, and follows its changes of directory.
-type walker struct{ Script }
+type walker struct {
+	Script
+	guessed variables
+}
 
 // outcome is where the shell may be after a statement that succeeded, and after any.
 type outcome struct{ succeeded, any Dirs }
@@ -58,15 +61,17 @@ func (w *walker) command(command syntax.Command, dirs Dirs) outcome {
 	// What is left has branches or loops, so a cd anywhere in it may come before any of its commands.
 	w.Plain = false
 	for node := range syntax.Preorder(command) {
-		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && changesDirectory(wordOf(call.Args[0])) {
+		if call, ok := node.(*syntax.CallExpr); ok && w.guessed == nil && len(call.Args) > 0 && changesDirectory(wordOf(call.Args[0])) {
 			dirs = nil
 		}
 	}
 	switch c := command.(type) {
 	case *syntax.DeclClause:
+		w.guessed.assign(c.Args)
 		w.Commands = append(w.Commands, Command{Assigns: assignsOf(c.Args), Dirs: dirs})
 	case *syntax.ForClause:
 		if loop, ok := c.Loop.(*syntax.WordIter); ok {
+			w.guessed.set(loop.Name, loop.Items...)
 			assigns := []Assign{{loop.Name.Value, Word{Dynamic: true}}}
 			for _, item := range loop.Items {
 				assigns = append(assigns, Assign{loop.Name.Value, wordOf(item)})
@@ -119,13 +124,17 @@ func (w *walker) nested(node syntax.Node, dirs Dirs) {
 func (w *walker) call(c *syntax.CallExpr, dirs Dirs) outcome {
 	command := Command{Assigns: assignsOf(c.Assigns), Dirs: dirs}
 	for _, word := range c.Args {
-		command.Words = append(command.Words, wordOf(word))
+		command.Words = append(command.Words, w.guessed.words(word)...)
 	}
+	w.guessed.assign(c.Assigns)
 	w.Commands = append(w.Commands, command)
 	if len(c.Args) == 0 || !changesDirectory(command.Words[0]) {
 		return stays(dirs)
 	}
 	entered := command.Entered()
+	if w.guessed != nil {
+		entered = command.likelyEntered()
+	}
 	return outcome{entered, entered.union(dirs)}
 }
 
@@ -160,7 +169,12 @@ func (c Command) Entered() (dirs Dirs) {
 
 func (w *walker) redirect(r *syntax.Redirect, dirs Dirs) {
 	w.nested(r, dirs)
-	target := wordOf(r.Word)
+	for _, target := range w.guessed.words(r.Word) {
+		w.redirectTo(target, r, dirs)
+	}
+}
+
+func (w *walker) redirectTo(target Word, r *syntax.Redirect, dirs Dirs) {
 	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
 		w.Plain = false
@@ -172,7 +186,7 @@ func (w *walker) redirect(r *syntax.Redirect, dirs Dirs) {
 		}
 	}
 	if !target.IsLiteral() || target.Text != "/dev/null" {
-		target.Dynamic = target.Dynamic || target.Glob
+		target.Dynamic = target.Dynamic || target.Glob && w.guessed == nil
 		w.Redirects = append(w.Redirects, Redirect{target, r.Op != syntax.RdrIn, dirs})
 	}
 }

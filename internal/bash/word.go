@@ -35,7 +35,7 @@ func wordOf(word *syntax.Word) (w Word) {
 			w.add("", part.Dollar)
 			for _, inner := range part.Parts {
 				if lit, ok := inner.(*syntax.Lit); ok {
-					w.add(unescape(lit.Value, "$`\"\\\n"), false)
+					w.add(unescape(lit.Value, escapedInQuotes), false)
 				} else {
 					w.addExpansion(inner)
 				}
@@ -85,6 +85,8 @@ func (w *Word) addUnquoted(text string, first, alone bool) {
 	w.add(unescape(text, ""), tilde)
 	w.add("", braces)
 }
+
+const escapedInQuotes = "$`\"\\\n"
 
 // unescape removes the backslash before the special characters, or with none before any character.
 func unescape(text, special string) string {

@@ -3,6 +3,8 @@ package checkpoint
 import (
 	"context"
 	"io/fs"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,6 +38,30 @@ func (m *Manager) Irreplaceable(ctx context.Context, deleted []string) (lost []s
 		}
 	}
 	return lost
+}
+
+// Backup returns the user's files among these absolute paths that no snapshot covers, for [Scope.Paths], or else their names if they cannot all be copied.
+func (m *Manager) Backup(ctx context.Context, overwritten []string) (files, lost []string) {
+	w, err := m.workspace()
+	if err != nil {
+		return nil, nil
+	}
+	sizes := map[string]int64{}
+	for _, name := range overwritten {
+		if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() {
+			sizes[name] = info.Size()
+		}
+	}
+	var bytes int64
+	names := m.Irreplaceable(ctx, slices.Sorted(maps.Keys(sizes)))
+	for _, name := range names {
+		file := filepath.Join(w.root, name)
+		files, bytes = append(files, file), bytes+sizes[file]
+	}
+	if len(files) > mostBackupFiles || bytes > mostBackupBytes {
+		return nil, names
+	}
+	return files, nil
 }
 
 // omitted returns the parts of the named paths that the next snapshot will lack, and when tools have run so far.

@@ -10,8 +10,8 @@ import (
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
 
-// No more than this is copied from outside the workspace for one command.
-const mostOutsideFiles, mostOutsideBytes = 500, 16 << 20
+// No more than this is copied for one command from outside the workspace, or from where no snapshot reaches in it.
+const mostBackupFiles, mostBackupBytes = 500, 16 << 20
 
 // Outside is the directories that a confined command can write to, and that no snapshot covers. Its paths have no symlinks.
 type Outside struct {
@@ -72,7 +72,7 @@ func (b *backup) visit(name string, entry fs.DirEntry, err error) error {
 	}
 	b.files = append(b.files, name)
 	// A rewind can make no socket, and must not replace a repository's files.
-	b.failed = !entry.IsDir() && !entry.Type().IsRegular() || entry.Name() == ".git" || len(b.files) > mostOutsideFiles || b.bytes > mostOutsideBytes
+	b.failed = !entry.IsDir() && !entry.Type().IsRegular() || entry.Name() == ".git" || len(b.files) > mostBackupFiles || b.bytes > mostBackupBytes
 	if b.failed {
 		return fs.SkipAll
 	}

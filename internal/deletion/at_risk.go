@@ -12,7 +12,7 @@ import (
 
 // AtRisk returns the existing paths that [Targets] leaves out: those that a script overwrites, and the trees of which it may delete a part.
 func AtRisk(dir, text string) (paths []string) {
-	script := bash.Parse(text)
+	script := bash.Guess(text)
 	for _, redirect := range script.Redirects {
 		if redirect.Writes {
 			paths = append(paths, expand(redirect.Dirs, dir, []bash.Word{redirect.Target})...)
@@ -41,17 +41,16 @@ func wordsAtRisk(c bash.Command, dir string) (words []bash.Word) {
 	switch program := c.Program(); {
 	case slices.Contains([]string{"rm", "shred", "truncate", "tee"}, program), c.EditsInPlace():
 		for _, operand := range operands {
-			// A variable may be empty, or name any file.
-			if operand.Dynamic && strings.Contains(operand.Text, "/") {
+			// A variable may be empty, or name any file. That of tee names its log.
+			if operand.Dynamic && program != "tee" && strings.Contains(operand.Text, "/") {
 				operand = bash.Word{Text: operand.Text + "*", Glob: true}
 			}
 			words = append(words, operand)
 		}
 	case (program == "cp" || program == "mv") && len(operands) > 1:
 		return destinations(c.Dirs, dir, operands[:len(operands)-1], operands[len(operands)-1])
-	case program == "find" && hasAny(c, "-delete", "rm"):
-		end := slices.IndexFunc(c.Words, func(w bash.Word) bool { return strings.HasPrefix(w.Text, "-") })
-		return orHere(c.Words[1:max(end, 1)])
+	case program == "find" && findDeletes(c):
+		words, _ = splitFind(c)
 	}
 	return words
 }

@@ -25,19 +25,21 @@ func TestWhatAScriptOverwritesIsAtRisk(t *testing.T) {
 		t.Fatal(err)
 	}
 	for script, want := range map[string]string{
-		"cat a > link 2> new":         "b",
-		"sed s/x/y/ a | tee b":        "b",
-		"cd d && sed -i s/x/y/ *":     "d/a d/c",
-		"mv a b":                      "b",
-		"cp * d":                      "d/a",
-		"cp -r e/. d":                 "d/c",
-		"rm d/$x $y":                  "d/a d/c",
-		"find d -name '*.o' -delete":  "d",
-		"cd e; find -exec rm {} +":    ". e",
-		"git -C d reset --hard":       "d",
-		"cd d && git checkout -- .":   "d",
-		"git checkout -b x; git diff": "",
-		"git commit -m restore; git":  "",
+		"cat a > link 2> new":           "b",
+		"sed s/x/y/ a | tee b":          "b",
+		"cd d && sed -i s/x/y/ *":       "d/a d/c",
+		"tee d/$x.log; rm d/{c,x}":      "d/c",
+		"for f in a b; do : > $f; done": "a b",
+		"mv a b":                        "b",
+		"cp * d":                        "d/a",
+		"cp -r e/. d":                   "d/c",
+		"rm d/$x $y":                    "d/a d/c",
+		"find d -name '*.o' -delete":    "d",
+		"cd e; find -exec rm {} +":      ". e",
+		"git -C d reset --hard":         "d",
+		"cd d && git checkout -- .":     "d",
+		"git checkout -b x; git diff":   "",
+		"git commit -m restore; git":    "",
 	} {
 		var got []string
 		for _, path := range AtRisk(dir, script) {

@@ -13,9 +13,10 @@ import (
 )
 
 // Targets returns the existing files and directories that a script deletes if it starts in dir. Their paths
-// are absolute, and only the last name can be a symlink.
+// are absolute and sorted, and only the last name can be a symlink.
 func Targets(ctx context.Context, dir, script string) (paths []string) {
-	for _, command := range bash.Parse(script).Commands {
+	commands := bash.Guess(script).Commands
+	for i, command := range commands {
 		readings, _ := command.Readings()
 		if command.Program() == "git" {
 			readings = []bash.Command{command} // the others have lost -C
@@ -26,7 +27,9 @@ func Targets(ctx context.Context, dir, script string) (paths []string) {
 				operands, _ := c.Operands()
 				paths = append(paths, expand(c.Dirs, dir, operands)...)
 			case "find":
-				paths = append(paths, expand(c.Dirs, dir, emptiedByFind(c.Words[1:]))...)
+				if findDeletes(c) || deletesInput(commands[i+1:]) {
+					paths = append(paths, foundByFind(ctx, c, dir)...)
+				}
 			case "git":
 				paths = append(paths, cleanedByGit(ctx, c, dir)...)
 			}
@@ -43,7 +46,7 @@ func expand(dirs bash.Dirs, start string, words []bash.Word) (paths []string) {
 		for _, pattern := range dirs.Resolve(start, word) {
 			matches := []string{pattern}
 			if word.Glob && !safefile.Exists(pattern) {
-				matches, _ = filepath.Glob(filepath.Clean(pattern))
+				matches, _ = filepath.Glob(strings.ReplaceAll(filepath.Clean(pattern), "[!", "[^"))
 				matches = slices.DeleteFunc(matches, func(path string) bool { return isHidden(path) && !isHidden(pattern) })
 			}
 			for _, path := range slices.DeleteFunc(matches, func(path string) bool { return !safefile.Exists(path) }) {
@@ -54,18 +57,9 @@ func expand(dirs bash.Dirs, start string, words []bash.Word) (paths []string) {
 	return paths
 }
 
-// emptiedByFind returns where find starts, if it deletes every file there.
-func emptiedByFind(args []bash.Word) []bash.Word {
-	end := slices.IndexFunc(args, func(w bash.Word) bool { return strings.HasPrefix(w.Text, "-") })
-	if end < 0 || args[len(args)-1].Text != "-delete" {
-		return nil
-	}
-	for _, word := range args[end:] {
-		if !slices.Contains([]string{"-delete", "-depth", "-mindepth", "1", "-type", "f"}, word.Text) {
-			return nil
-		}
-	}
-	return args[:end]
+// deletesInput reports whether the first of some commands is `| xargs rm`.
+func deletesInput(commands []bash.Command) bool {
+	return len(commands) > 0 && commands[0].Piped && commands[0].Program() == "xargs" && hasAny(commands[0], "rm")
 }
 
 // cleanedByGit asks git what a `git clean` would delete.

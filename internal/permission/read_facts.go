@@ -16,8 +16,11 @@ import (
 const printers = "cat tac head tail nl cut sort sed awk jq diff strings base64 xxd od grep egrep fgrep rg ag ack"
 
 // forbidUnnamed applies the deny rules to the files that a script may print without naming them: by a search of a tree,
-// or by a word that is not known yet. The level full has no questions about such things, so there a search is denied and a word passes.
+// or by a word that is not known yet. The level full has no questions about such things, so there a search is denied and a word is guessed at, or passes.
 func (n *inspection) forbidUnnamed(script bash.Script, unreadable func() []string) {
+	if n.Rights.Level == messages.PermissionFull {
+		script = bash.Guess(n.Access.Command)
+	}
 	var all []string
 	allKnown := true
 	for _, command := range script.Commands {
