@@ -41,13 +41,11 @@ func Targets(ctx context.Context, dir, script string) (paths []string) {
 
 // expand returns the existing paths that words name.
 func expand(dirs bash.Dirs, start string, words []bash.Word) (paths []string) {
-	isHidden := func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
 	for _, word := range words {
 		for _, pattern := range dirs.Resolve(start, word) {
 			matches := []string{pattern}
 			if word.Glob && !safefile.Exists(pattern) {
-				matches, _ = filepath.Glob(strings.ReplaceAll(filepath.Clean(pattern), "[!", "[^"))
-				matches = slices.DeleteFunc(matches, func(path string) bool { return isHidden(path) && !isHidden(pattern) })
+				matches = glob(filepath.Clean(pattern))
 			}
 			for _, path := range slices.DeleteFunc(matches, func(path string) bool { return !safefile.Exists(path) }) {
 				paths = append(paths, safefile.RealParent(path))
@@ -55,6 +53,17 @@ func expand(dirs bash.Dirs, start string, words []bash.Word) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// glob returns the paths that bash finds for a pattern.
+func glob(pattern string) []string {
+	matches, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^"))
+	if len(matches) == 0 && strings.Contains(pattern, "[") {
+		// The brackets may be part of a directory's name, as in app/[id].
+		matches, _ = filepath.Glob(strings.ReplaceAll(pattern, "[", "[[]"))
+	}
+	isHidden := func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
+	return slices.DeleteFunc(matches, func(path string) bool { return isHidden(path) && !isHidden(pattern) })
 }
 
 // deletesInput reports whether the first of some commands is `| xargs rm`.

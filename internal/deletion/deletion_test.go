@@ -14,7 +14,7 @@ func TestTargetsAreFoundAndNothingIsDeleted(t *testing.T) {
 	t.Parallel()
 	dir := filetest.Dir(t)
 	filetest.Shell(t, dir, `git init -q; mkdir data .idea src src/é; git init -q own; ln -s data link
-		printf 'data\n.idea\né\n' > .gitignore; touch data/a.db data/b.txt .idea/x src/main src/é/x new; git add .gitignore src/main link`)
+		printf 'data\n.idea\né\n' > .gitignore; mkdir 'data/[id]'; touch 'data/[id]/x' data/a.db data/b.txt .idea/x src/main src/é/x new; git add .gitignore src/main link`)
 	before := filetest.Read(t, dir)
 	for script, want := range map[string]string{
 		"rm -rf data/ missing":                                      "data",
@@ -38,6 +38,7 @@ func TestTargetsAreFoundAndNothingIsDeleted(t *testing.T) {
 		"find data -type f -exec rm {} +":                           "data",
 		"find . -name data -prune -o -name new ! -name src -delete": "new",
 		"find . -type f -name data -delete; find data | xargs ls":   "",
+		`cd "data/[id]" && rm *`:                                    "data/[id]/x",
 		"git commit -m clean":                                       "",
 		"git clean -fd":                                             "new",
 		"git clean -fdx":                                            ".idea data new src/é",
