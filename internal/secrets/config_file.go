@@ -75,7 +75,32 @@ func configSecrets(path, text string) []secret {
 	for i := range fields {
 		fields[i].suspect = suspect
 	}
+	if !suspect || configFormatOf(name) == configCode {
+		fields = slices.DeleteFunc(fields, assignment.isSourceText)
+	}
 	return secretsAmong(fields)
+}
+
+// isSourceText reports whether a field has a secret's name, and for a value a version, an identifier or a message. Git also ignores
+// compiled code, lock files and schemas, and to hide their token: "Authorization" would garble all source code.
+func (a assignment) isSourceText() bool {
+	words := wordsOf(a.value)
+	if classifyName(a.name) != secretName || len(words) == 0 || looksRandom(a.value) {
+		return false
+	}
+	isPassword := hasWord(a.name, "password passwd pass pwd pw passphrase mnemonic")
+	major, _, dotted := strings.Cut(strings.TrimLeft(a.value, "^~<>="), ".")
+	if dotted && len(major) <= 3 && strings.Trim(major, digits) == "" || a.value[0] == '[' && strings.HasSuffix(a.value, "]") {
+		return !isPassword
+	}
+	if isUnusual(a.value) || strings.ContainsFunc(a.value, func(r rune) bool { return !isNameRune(r) && !strings.ContainsRune(" /#", r) }) {
+		return false
+	}
+	if last := words[len(words)-1]; isSecretWord(last) || last == "credentials" {
+		return true
+	}
+	// People make passwords of words, while tokens are generated.
+	return !strings.ContainsAny(a.value, digits) && (!isPassword || slices.Contains(words, "password"))
 }
 
 // parseConfig returns each name with its value, at any depth. It goes by punctuation, so it reads all formats,

@@ -66,6 +66,27 @@ func TestEachFormOfAConfigFileIsRead(t *testing.T) {
 	}
 }
 
+func TestSourceTextInAnIgnoredFileIsNotMasked(t *testing.T) {
+	t.Parallel()
+	dir := repository(t, "*\n")
+	for hidden, fields := range map[bool][]string{
+		false: {"authToken=Authorization", "TOKEN=access_token", "password=Password is required", "password=currentPassword", "existingSecret=s3-credentials",
+			"secret=kubernetes.io/tls", "jsonwebtoken=^9.0.0-beta.1", "pad_token=[unused0]"},
+		true: {"password=correct-horse-battery", "password=1.made-up", "password=Made!upPassword", "token=qZkXwLmRtVbqZkXwLmRtVb", "secret=made-up-7", "url=db://app:madeupofletters@db"},
+	} {
+		for _, field := range fields {
+			name, value, _ := strings.Cut(field, "=")
+			for _, file := range []string{"values.yaml", "lib/credentials.js"} {
+				set := New()
+				set.AddFileText(filepath.Join(dir, file), name+": '"+value+"'\n")
+				if got := set.Len() > 0; got != hidden {
+					t.Errorf("%s in %s: want hidden to be %v", field, file, hidden)
+				}
+			}
+		}
+	}
+}
+
 func TestOnlyPrivateConfigFilesAreMasked(t *testing.T) {
 	t.Parallel()
 	const text = "password: 'made-up-0123'\n"
