@@ -80,26 +80,41 @@ func (a *arguments) index(name string) int {
 	return slices.Index(a.names, name)
 }
 
-// inProse fills in the placeholders. A numbered one without a word stays, since it may be a price or a script's own.
+// inProse fills in the placeholders.
 func (a *arguments) inProse(text string) string {
-	return placeholderPattern().ReplaceAllStringFunc(text, func(placeholder string) string {
-		escape, name, _ := strings.Cut(placeholder, "$")
-		switch i := a.index(name); {
-		case name != allVariable && i < 0:
-			return placeholder
-		case escape != "":
-			return "$" + name
-		case name == allVariable:
-			a.used = true
-			return a.line
-		case i < len(a.words):
-			a.used = true
-			return a.words[i]
-		case slices.Contains(a.names, name):
-			return ""
+	var prose strings.Builder
+	at := 0
+	for _, m := range placeholderPattern().FindAllStringIndex(text, -1) {
+		before, placeholder := text[at:m[0]], text[m[0]:m[1]]
+		value := a.value(placeholder)
+		// A word has lost its quotes, and an attachment's path would end at the first space.
+		if strings.HasSuffix(before, "@") && placeholder != "$"+allVariable && strings.Contains(value, " ") {
+			value = `"` + value + `"`
 		}
+		prose.WriteString(before + value)
+		at = m[1]
+	}
+	return prose.String() + text[at:]
+}
+
+// value returns what a placeholder stands for. A numbered one without a word stays, since it may be a price or a script's own.
+func (a *arguments) value(placeholder string) string {
+	escape, name, _ := strings.Cut(placeholder, "$")
+	switch i := a.index(name); {
+	case name != allVariable && i < 0:
 		return placeholder
-	})
+	case escape != "":
+		return "$" + name
+	case name == allVariable:
+		a.used = true
+		return a.line
+	case i < len(a.words):
+		a.used = true
+		return a.words[i]
+	case slices.Contains(a.names, name):
+		return ""
+	}
+	return placeholder
 }
 
 // inCommand turns the placeholders into parameters of the shell, so that no argument is ever read as code.

@@ -24,6 +24,7 @@ func TestArgumentsFillTheirPlaceholders(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Fix $ARGUMENTS.", `"a b" $1`, `Fix "a b" $1.`},
 		{"$2 then $1, $3", `"a b" don't`, "don't then a b, $3"},
+		{`@$1, @"$1", $1, @$2 and @$ARGUMENTS`, `"a b" c`, `@"a b", @"a b", a b, @c and @"a b" c`},
 		{"$1 then $0", "a '修 复'", "修 复 then a"},
 		{"$ARGUMENTS[1] and $1", "a b", "b and b"},
 		{"$issue on [$branch] in $HOME", "7", "7 on [] in $HOME"},
