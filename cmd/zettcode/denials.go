@@ -47,9 +47,12 @@ func (l *callLog) gaveUp(result messages.Result) bool {
 	return result.Stop == messages.StopDone && !acted && slices.ContainsFunc(l.latest, isDenied)
 }
 
-// noteDenied also says what would let the next run go ahead.
+// noteDenied also says why the call asked, and what would let the next run go ahead.
 func noteDenied(request messages.Approval, level messages.Permission) {
 	notef("Denied, since nobody is here to approve it: %s", cell(cmp.Or(request.Host, request.Path, request.Command, request.Tool)))
+	if request.Reason != "" {
+		notef("%s", plain.Line(request.Reason, 400))
+	}
 	for _, rule := range request.Rules {
 		notef("To allow it, add --allow %s", plain.Line(bash.Quote(rule), 400))
 	}

@@ -82,7 +82,7 @@ func TestRulesOnTheCommandLine(t *testing.T) {
 		return scripted.Call("run_shell", fmt.Sprintf(`{"command":%q}`, command))
 	}
 	model := u.script(shell("echo a,b > allowed"), shell("echo no > denied"), shell("mkdir asked"), scripted.Say("ok"))
-	u.command("run", "--allow", "Bash(echo *)", "--deny", "Edit({denied,other})", "go").expect(0, "nobody is here to approve it: mkdir asked", "--allow 'Bash(mkdir *)'")
+	u.command("run", "--allow", "Bash(echo *)", "--deny", "Edit({denied,other})", "go").expect(0, "nobody is here to approve it: mkdir asked\nIt runs with your rights", "--allow 'Bash(mkdir *)'")
 	if made, _ := filepath.Glob(filepath.Join(u.work, "*")); len(made) != 1 || u.read("allowed") != "a,b\n" {
 		t.Errorf("made %q after %d requests", made, len(model.Requests()))
 	}
