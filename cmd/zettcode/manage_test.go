@@ -41,6 +41,7 @@ func TestManagingSessionsNeedsNoModel(t *testing.T) {
 	u.command("sessions", "--delete", id).expect(0)
 	u.command("export", id, "-o", "out.md").expect(2, "no id starts with")
 	u.command("__complete", "export", "").expect(0, fork)
+	u.command("__complete", "export", "--format", "").expect(0, "html", "markdown")
 }
 
 func TestDoctorSaysWhatBecameOfEachFile(t *testing.T) {

@@ -91,6 +91,7 @@ func exportCommand(f *flags) *cobra.Command {
 	}
 	output := command.Flags().StringP("output", "o", "", "write to this `file` instead of stdout")
 	name := command.Flags().String("format", "", "html or markdown (default: markdown for a .md file, else html)")
+	_ = command.RegisterFlagCompletionFunc("format", choices([]string{"html", "markdown"})) // The flag exists.
 	command.RunE = func(command *cobra.Command, arguments []string) error {
 		format := zettcode.HTML
 		switch choice, extension := strings.ToLower(*name), strings.ToLower(filepath.Ext(*output)); {
