@@ -17,9 +17,10 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 
 dist: build
 	rm -rf dist && mkdir -p dist/zettcode/completions dist/zettcode/man
-	cp -R README.md CHANGELOG.md LICENSE docs internal/syntax/lexers.LICENSE internal/catalog/models.LICENSE dist/zettcode
+	tar -cf - README.md CHANGELOG.md LICENSE docs internal/*/*.LICENSE | tar -C dist/zettcode -xf -
 	for shell in bash zsh fish powershell; do bin/zettcode completion $$shell > dist/zettcode/completions/zettcode.$$shell || exit; done
-	go run -buildvcs=auto -tags manpages ./cmd/zettcode manpages dist/zettcode/man
+	go build -buildvcs=auto -tags grpcnotrace,manpages -o bin/manpages ./cmd/zettcode
+	bin/manpages manpages dist/zettcode/man && rm bin/manpages
 	for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; \
 		GOOS=$$os GOARCH=$$arch go build $(BUILD) -trimpath -o dist/zettcode/ ./cmd/zettcode && \
