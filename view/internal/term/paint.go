@@ -2,8 +2,10 @@ package term
 
 import (
 	"cmp"
+	"image/color"
 	"slices"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/gdamore/tcell/v2"
 
 	"github.com/zettcode/zettcode/view/internal/text"
@@ -123,9 +125,18 @@ func (t *Terminal) style(s text.Style) tcell.Style {
 		style = style.Reverse(s.Bg == theme.Selection || s.Bg == theme.Highlight || s.Bg == theme.Match).
 			Dim(s.Fg == theme.Muted || s.Fg == theme.Border || s.Fg == theme.ToolOutput || s.Fg == theme.CodeComment)
 	} else {
-		style = style.Foreground(t.palette.Mix(cmp.Or(s.Fg, theme.Text), s.Toward, s.Mix)).
-			Background(t.palette[cmp.Or(s.Bg, theme.Background)])
+		style = style.Foreground(t.fit(t.palette.Mix(cmp.Or(s.Fg, theme.Text), s.Toward, s.Mix))).
+			Background(t.fit(t.palette[cmp.Or(s.Bg, theme.Background)]))
 	}
 	t.styles[s] = style
 	return style
+}
+
+// fit picks among 256 colours. Tcell would also take the first 16, which colour schemes redefine.
+func (t *Terminal) fit(c tcell.Color) tcell.Color {
+	if t.screen.Colors() != 256 || !c.IsRGB() {
+		return c
+	}
+	r, g, b := c.RGB()
+	return tcell.PaletteColor(int(ansi.Convert256(color.RGBA{uint8(r), uint8(g), uint8(b), 0xff})))
 }

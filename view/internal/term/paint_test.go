@@ -6,6 +6,8 @@ import (
 	"image/color"
 	"testing"
 
+	"github.com/gdamore/tcell/v2"
+
 	"github.com/zettcode/zettcode/internal/testkit/termtest"
 	"github.com/zettcode/zettcode/view/internal/text"
 )
@@ -50,6 +52,16 @@ func TestARowThatStoodStillIsPaintedAgain(t *testing.T) {
 		terminal.Paint([]text.Line{text.Plain.Line(step.first), text.Plain.Line(step.last)}, NoCursor)
 		if _, err := emulator.Until(func(s *termtest.Screen) bool { return s.Shows(step.first) && s.Shows(step.last) }); err != nil {
 			t.Fatal(err)
+		}
+	}
+}
+
+func TestNoColourOf256IsOneThatASchemeRedefines(t *testing.T) {
+	t.Setenv("TCELL_TRUECOLOR", "disable")
+	_, terminal := openEmulated(t)
+	for _, c := range []tcell.Color{tcell.NewHexColor(0xfcfcfa), tcell.NewHexColor(0x008080), tcell.NewHexColor(0)} {
+		if fitted := terminal.fit(c); fitted < tcell.PaletteColor(16) || fitted > tcell.PaletteColor(255) {
+			t.Errorf("%s became %v", c.CSS(), fitted)
 		}
 	}
 }
