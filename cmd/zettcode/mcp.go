@@ -96,6 +96,10 @@ func listServers(servers *registry.ServerList, asJSON bool) error {
 	return err
 }
 
+func completeScope() cobra.CompletionFunc {
+	return choices([]config.Scope{config.ScopeGlobal, config.ScopeWorkspace})
+}
+
 // scopeFlag also takes the words of other agents.
 type scopeFlag config.Scope
 
@@ -131,10 +135,12 @@ func addServerCommand(f *flags) *cobra.Command {
 	var given serverFlags
 	scope, set := scopeFlag(config.ScopeGlobal), command.Flags()
 	set.VarP(&scope, "scope", "s", "whose list: global, or workspace for .zettcode/mcp.json")
+	_ = command.RegisterFlagCompletionFunc("scope", completeScope())
 	set.StringArrayVar(&given.env, "env", nil, "a variable for the command, as `NAME=VALUE`; can be repeated")
 	set.StringArrayVarP(&given.headers, "header", "H", nil, "a header, as `'NAME: VALUE'`; can be repeated")
 	set.StringVar(&given.URL, "url", "", "the `address`, if it is not an argument")
 	set.StringVarP(&given.transport, "transport", "t", "", "the `kind`: stdio, http or sse (default: found out)")
+	_ = command.RegisterFlagCompletionFunc("transport", choices([]string{"stdio", "http", "sse"}))
 	set.Var(&given.timeout, "timeout", "how long a call may go without an answer (default 5m)")
 	set.StringVar(&given.OAuth.ClientID, "client-id", "", "the `id` of an OAuth client that is registered already")
 	set.StringVar(&given.OAuth.ClientSecret, "client-secret", "", "its `secret`, best as '${VARIABLE}'")
@@ -217,6 +223,7 @@ func removeServerCommand(f *flags) *cobra.Command {
 	command := &cobra.Command{Use: "remove NAME", Short: "Remove a server", Args: oneArgument("the server's name"), ValidArgsFunction: f.completeServers}
 	scope := scopeFlag(config.ScopeBoth)
 	command.Flags().VarP(&scope, "scope", "s", "whose list to look in: global or workspace")
+	_ = command.RegisterFlagCompletionFunc("scope", completeScope())
 	command.RunE = f.withServers(func(ctx context.Context, servers *registry.ServerList, arguments []string) error {
 		path, err := servers.Remove(ctx, config.Scope(scope), arguments[0])
 		if err == nil {
