@@ -1,8 +1,10 @@
 package zettcode_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"io/fs"
 	"iter"
 	"os"
 	"os/exec"
@@ -202,4 +204,15 @@ func (p project) repository(name, text string) {
 	p.git("init", "-q")
 	p.git("add", ".")
 	p.git("commit", "-qm", "first")
+}
+
+// filesWith returns the files below dir that hold a word.
+func filesWith(t *testing.T, dir, word string) (found []string) {
+	check(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if data, _ := os.ReadFile(path); entry.Type().IsRegular() && bytes.Contains(data, []byte(word)) {
+			found = append(found, path)
+		}
+		return err
+	}))
+	return found
 }

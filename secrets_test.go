@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -21,17 +20,6 @@ import (
 	"github.com/zettcode/zettcode/providers/scripted"
 	"github.com/zettcode/zettcode/tools"
 )
-
-// filesWith returns the files below dir that hold a word.
-func filesWith(t *testing.T, dir, word string) (found []string) {
-	check(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if data, _ := os.ReadFile(path); entry.Type().IsRegular() && bytes.Contains(data, []byte(word)) {
-			found = append(found, path)
-		}
-		return err
-	}))
-	return found
-}
 
 func TestCommandsUseSecretsThatNothingElseSees(t *testing.T) {
 	const word = "zq7madeup" // in each secret

@@ -30,7 +30,7 @@ func TestDraftGrowsAndTheCursorIsAtTheCaret(t *testing.T) {
 func TestMenusFillIn(t *testing.T) {
 	u := start(t, stillScreen, scripted.Say("hello"))
 	u.write("docs/paging.md", "")
-	u.snapshot("menu", u.press("/co").see("› /co", "/config", "!/model"))
+	u.snapshot("menu", u.press("/co").see("› /co", "/config", "!/model", "demo · medium"))
 	u.press(down, tab).see("› /compact", "!/config")
 	u.press(ctrl('u'), "/the", enter).see("› /theme", "!Choose the colours")
 	u.press(ctrl('u'), "/").see("Choose the model")

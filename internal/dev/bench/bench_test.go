@@ -176,8 +176,8 @@ func TestOnlyRealWorkGetsAFigure(t *testing.T) {
 		t.Errorf("got %+v, %v", r, err)
 	}
 	for script, reason := range map[string]string{
-		"echo " + lastWord:                           "0 requests",
-		"exec " + binary + ` "$@" --permission deny`: "did not reach the model",
+		"echo " + lastWord:                         "0 requests",
+		binary + ` "$@" --permission deny || true`: "did not reach the model",
 	} {
 		shirker := filepath.Join(t.TempDir(), "shirker")
 		if err := os.WriteFile(shirker, []byte("#!/bin/sh\n"+script), 0o755); err != nil {

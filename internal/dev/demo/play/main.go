@@ -20,7 +20,7 @@ func main() {
 	if err := play(); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("That was a scripted model. Its project and its session are deleted.")
+	fmt.Println("That was a scripted model. Its project and its session are deleted, so there is none to go on with.")
 }
 
 func play() error {
