@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"syscall"
 	"time"
 
@@ -48,6 +49,13 @@ func openTerminal() (_ *terminal, slave *os.File, err error) {
 // attach makes the terminal the shell's input, and the one that its /dev/tty leads to. The script comes on a fourth file.
 func (t *terminal) attach(cmd *exec.Cmd, slave, script *os.File) {
 	cmd.Stdin, cmd.ExtraFiles, cmd.SysProcAttr = slave, []*os.File{script}, &syscall.SysProcAttr{Setctty: true}
+	// A signal that we ignore, as under nohup, would be ignored in the terminal too, whose programs would then outlive it.
+	// One that we catch and drop is not inherited.
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 }
 
 func (g group) hangUp() { g.signal(syscall.SIGHUP) }

@@ -27,12 +27,15 @@ func (u user) release() { u.check(os.WriteFile(filepath.Join(u.work, "released")
 
 func TestARunUnderNohupOutlivesAHangup(t *testing.T) {
 	u := newUser(t)
-	u.script(scripted.Call("run_shell", `{"command":"`+untilReleased+`"}`), scripted.Say("went on"))
+	// A terminal's programs must not inherit the ignored signal: it is what ends them with the terminal.
+	u.script(scripted.Call("run_shell", `{"command":"trap 'touch heard' HUP; kill -HUP $$","tty":true}`),
+		scripted.Call("run_shell", `{"command":"`+untilReleased+`"}`), scripted.Say("went on"))
 	p := u.command("run", "--permission", "full", "go")
 	nohup, err := exec.LookPath("nohup")
 	u.check(err)
 	p.Path, p.Args = nohup, append([]string{nohup}, p.Args...)
 	u.check(p.Start())
+	u.awaitFile("heard")
 	u.awaitFile("started")
 	u.check(p.Process.Signal(syscall.SIGHUP))
 	u.release()
