@@ -5,7 +5,7 @@ export CGO_ENABLED := 0
 # Without the tag, gRPC's tracing page links html/template, which keeps the linker from pruning 5 MB.
 BUILD := -buildvcs=auto -tags grpcnotrace -ldflags='-s -w'
 
-.PHONY: build install dist run demo test test-long test-real lint screenshot bench bench-race bench-go
+.PHONY: build install dist run demo test test-long test-real lint vet screenshot bench bench-race bench-go
 
 build:
 	go build $(BUILD) -o bin/zettcode ./cmd/zettcode
@@ -37,8 +37,9 @@ run: build
 demo:
 	go run ./internal/dev/demo/play
 
+# The race detector would otherwise sleep for a second at the end of each package.
 test:
-	ZETTCODE_NO_LSP=1 CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) ./...
+	GORACE=atexit_sleep_ms=0 ZETTCODE_NO_LSP=1 CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) ./...
 
 # The long forms of the tests that kill the program and that look for leaks.
 test-long:
@@ -50,8 +51,10 @@ test-long:
 test-real:
 	ZETTCODE_NO_LSP=1 go test -tags real -run '^TestReal' $$(git grep -l '^func TestReal' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
-lint:
+lint: vet
 	golangci-lint run
+
+vet:
 	for os in linux darwin windows; do GOOS=$$os go vet -tags real ./... || exit; done
 
 # PEERS=1 installs Codex, Claude Code, pi, opencode and Crush, with npm and micromamba, and races them too. For flags: make bench-race ARGS=-h
