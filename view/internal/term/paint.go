@@ -31,9 +31,11 @@ func (t *Terminal) Size() (width, height int) { return t.screen.Size() }
 // SetTheme changes the colours, from the next frame on.
 func (t *Terminal) SetTheme(next theme.Theme) {
 	fill := t.palette[theme.Background]
-	t.theme, t.palette = next, next.Palette(t.background)
+	t.theme = next
 	if t.screen.Colors() == 256 {
-		t.palette.FitTo256()
+		t.palette = next.Palette256(t.background)
+	} else {
+		t.palette = next.Palette(t.background)
 	}
 	t.styles, t.restyled = map[text.Style]tcell.Style{}, true
 	if t.palette[theme.Background] != fill {

@@ -107,9 +107,9 @@ func builtIn(light bool) Palette {
 // autoPalette returns the palette that suits a terminal's background, which is not valid while it is unknown.
 // It keeps the terminal's own text and background, and moves the fills along with the latter.
 func autoPalette(background tcell.Color) Palette {
-	r, g, b := background.RGB()
-	p := builtIn(background.Valid() && 299*r+587*g+114*b > 128_000)
+	p := builtIn(background.Valid() && brightness(background) > 128)
 	if background.Valid() {
+		r, g, b := background.RGB()
 		r0, g0, b0 := p[Background].RGB()
 		channel := func(value int32) int32 { return min(max(value, 0), 255) }
 		for _, fill := range []Token{Border, Surface, SurfaceSide, SurfaceCode, Chosen, Highlight, Selection, SurfaceAdded, SurfaceRemoved} {
@@ -121,8 +121,18 @@ func autoPalette(background tcell.Color) Palette {
 	return p
 }
 
-// FitTo256 suits the palette to 256 colours, among which the nearest to a faint tint is a grey.
-func (p *Palette) FitTo256() {
+// brightness goes from 0 to 255.
+func brightness(c tcell.Color) int32 {
+	r, g, b := c.RGB()
+	return (299*r + 587*g + 114*b) / 1000
+}
+
+// Palette256 is [Theme.Palette] for 256 colours, among which the nearest to a faint tint is a grey.
+func (t Theme) Palette256(background tcell.Color) Palette {
+	if grey := brightness(background); background.Valid() {
+		background = tcell.NewRGBColor(grey, grey, grey) // Or its hue would outweigh that of the tints.
+	}
+	p := t.Palette(background)
 	for _, fill := range []Token{SurfaceSide, SurfaceAdded, SurfaceRemoved} {
 		r, g, b := p[fill].RGB()
 		strongest, low, high := max(r, g, b), int32(0x00), int32(0x5f)
@@ -134,6 +144,7 @@ func (p *Palette) FitTo256() {
 			p[fill] = tcell.NewRGBColor(level[r], level[g], level[b])
 		}
 	}
+	return p
 }
 
 // Mix returns the colour that lies amount/255 of the way from one token to another.

@@ -98,9 +98,10 @@ func TestManualNamesEveryColour(t *testing.T) {
 }
 
 func TestTintsSurviveOn256Colours(t *testing.T) {
-	p := builtIn(false)
-	p.FitTo256()
-	if p[SurfaceAdded].Hex() != 0x005f00 || p[SurfaceRemoved].Hex() != 0x5f0000 {
-		t.Errorf("got %s and %s", p[SurfaceAdded].CSS(), p[SurfaceRemoved].CSS())
+	const ubuntu, solarized = 0x300a24, 0x002b36
+	for _, background := range []tcell.Color{tcell.ColorDefault, tcell.NewHexColor(ubuntu), tcell.NewHexColor(solarized)} {
+		if p := (Theme{}).Palette256(background); p[SurfaceAdded].Hex() != 0x005f00 || p[SurfaceRemoved].Hex() != 0x5f0000 {
+			t.Errorf("on %s, got %s and %s", background.CSS(), p[SurfaceAdded].CSS(), p[SurfaceRemoved].CSS())
+		}
 	}
 }
