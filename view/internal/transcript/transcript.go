@@ -81,7 +81,7 @@ type openCall struct {
 	status *messages.SubagentUpdated
 }
 
-// New returns a transcript that keeps at most limit entries.
+// New returns a transcript that keeps limit entries, and more only while the oldest has not ended.
 func New(limit int) *Transcript {
 	return &Transcript{limit: max(limit, 1), calls: map[string]openCall{}, approvals: map[string]string{}}
 }
@@ -98,9 +98,7 @@ func (t *Transcript) Empty() bool { return len(t.slots) == 0 }
 
 // Clear empties the screen of all that has ended.
 func (t *Transcript) Clear() {
-	for len(t.slots) > 0 && !t.inFlight(t.slots[0]) {
-		t.dropOldest()
-	}
+	t.shrinkTo(0)
 	t.viewport = viewport{}
 }
 
@@ -109,15 +107,19 @@ func (t *Transcript) inFlight(s *slot) bool {
 	return isCall && calls.busy() || slices.Contains(t.reply, s)
 }
 
-func (t *Transcript) dropOldest() {
-	t.slots[0] = nil
-	t.slots, t.dropped = t.slots[1:], t.dropped+1
+// shrinkTo drops the oldest entries, up to the first that has not ended.
+func (t *Transcript) shrinkTo(size int) {
+	for len(t.slots) > size && !t.inFlight(t.slots[0]) {
+		if t.slots[0] == t.subagentGroup {
+			t.subagentGroup = nil
+		}
+		t.slots[0] = nil
+		t.slots, t.dropped = t.slots[1:], t.dropped+1
+	}
 }
 
 func (t *Transcript) add(e entry) *slot {
-	if len(t.slots) == t.limit {
-		t.dropOldest()
-	}
+	t.shrinkTo(t.limit - 1)
 	s := &slot{entry: e, index: t.dropped + len(t.slots)}
 	t.slots = append(t.slots, s)
 	return s

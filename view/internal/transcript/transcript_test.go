@@ -161,15 +161,19 @@ func TestOnlyWhatIsVisibleIsLaidOut(t *testing.T) {
 	}
 }
 
-func TestOldestEntriesAreDropped(t *testing.T) {
+func TestOldestEntriesAreDroppedOnceTheyHaveEnded(t *testing.T) {
 	tr := New(2)
 	tr.Apply(started("slow"))
 	for _, words := range []string{"a", "b", "c"} {
 		tr.Apply(said(words))
 	}
+	if shown := show(tr, 20, 10); !strings.Contains(shown, "Running slow") {
+		t.Errorf("the running call is gone:\n%s", shown)
+	}
 	tr.Apply(finished("slow", "", messages.Display{}))
+	tr.Apply(said("d"))
 	tr.Top()
-	expect(t, show(tr, 20, 10), "› b\n\n› c")
+	expect(t, show(tr, 30, 10), "› c\n\n› d")
 }
 
 func TestSelectionStaysWithItsTextWhenTheViewMoves(t *testing.T) {
