@@ -41,14 +41,14 @@ func TestADeletedSessionLeavesNoWord(t *testing.T) {
 	_ = logging.Recover(logging.NewContext(context.Background(), logging.Options{CrashDir: filepath.Join(p.store, "crashes")}), func() error { panic("a\n" + word) })
 	history := prompthistory.Path(p.store)
 	check(t, os.WriteFile(history, []byte(`"say zq7word"`+"\n"+`"older"`+"\n"+`"! echo zq7word"`+"\n"+`"/title about zq7word"`+"\n"), 0o600))
-	check(t, prompthistory.Append(history, prompthistory.Entry{Session: session.ID(), Text: "/compact " + word}))
-	check(t, prompthistory.Append(history, prompthistory.Entry{Session: elsewhere.Session().ID(), Text: "staying"}))
+	must(prompthistory.Append(history, prompthistory.Entry{Session: session.ID(), Text: "/compact " + word}))
+	must(prompthistory.Append(history, prompthistory.Entry{Session: elsewhere.Session().ID(), Text: "staying"}))
 	equal(t, "entries", len(prompthistory.Read(history)), 6)
 	holds(t, fmt.Sprint(filesWith(t, p.store, word)), "sessions.db", "checkpoints", "patches", "crashes", "history.jsonl")
 
 	check(t, client.DeleteSession(t.Context(), session.ID()))
 	equal(t, "files with the word", fmt.Sprint(filesWith(t, p.store, word)), "[]")
-	equal(t, "earlier prompts", fmt.Sprint(prompthistory.Read(history)), "[older staying]")
+	equal(t, "earlier prompts", fmt.Sprint(prompthistory.Read(history)), "[{ older []} {"+elsewhere.Session().ID()+" staying []}]")
 	equal(t, "stacks", len(filesWith(t, p.store, "goroutine ")), 1)
 	must(elsewhere.Prompt(t.Context(), "more"))
 }

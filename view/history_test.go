@@ -17,7 +17,7 @@ func TestEarlierPromptsHoldNoSecretAndGoWithTheirSession(t *testing.T) {
 	}
 	history := newPromptHistory(client, t.TempDir())
 	history.Add("use made-up-0123")
-	equal(t, "earlier prompts", history.Entries(), []string{"use [TOKEN hidden by zettcode]"})
+	equal(t, "earlier prompts", history.Entries(), []prompthistory.Entry{{Session: client.Session().ID(), Text: "use [TOKEN hidden by zettcode]"}})
 	equal(t, "forgetting", prompthistory.Forget(history.Path, client.Session().ID(), nil), nil)
 	equal(t, "entries left", len(history.Entries()), 0)
 }

@@ -156,9 +156,10 @@ func (in *input) searchPrompts() {
 		var items []panel.Item
 		seen := map[string]bool{}
 		for _, entry := range slices.Backward(in.prompts.Entries()) {
-			if !seen[entry] && strings.Contains(strings.ToLower(entry), strings.ToLower(query)) {
-				seen[entry] = true
-				items = append(items, panel.Item{Label: plain.Line(entry, 400), Pick: func() { in.draft.Set(entry) }})
+			label := strings.TrimSpace(entry.Text + strings.Repeat(" [image]", len(entry.Images)))
+			if !seen[label] && strings.Contains(strings.ToLower(label), strings.ToLower(query)) {
+				seen[label] = true
+				items = append(items, panel.Item{Label: plain.Line(label, 400), Pick: func() { in.prompts.Recall(&in.draft, entry) }})
 			}
 		}
 		list.SetItems(items)
@@ -173,13 +174,7 @@ func (in *input) editExternally(ctx context.Context, terminal *term.Terminal) er
 	if err != nil {
 		return err
 	}
-	parts := in.draft.Parts()
-	in.draft.Set(strings.TrimRight(edited, "\n"))
-	for _, part := range parts {
-		if part.Image != nil {
-			in.draft.Attach(part.Image.Data)
-		}
-	}
+	in.draft.Set(strings.TrimRight(edited, "\n"), in.draft.Images()...)
 	return nil
 }
 

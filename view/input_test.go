@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/prompthistory"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -22,7 +23,7 @@ func TestARefusedDraftStays(t *testing.T) {
 	equal(t, "said", ui.said, []string{"no"})
 	equal(t, "sent", in.submit(func(string, []messages.Part) error { return nil }), true)
 	equal(t, "draft", in.draft.Text(), "")
-	equal(t, "earlier prompts", in.prompts.Entries(), []string{"hi"})
+	equal(t, "earlier prompts", in.prompts.Entries(), []prompthistory.Entry{{Text: "hi"}})
 }
 
 func TestMenuShowsOnlyTheNewestSearch(t *testing.T) {

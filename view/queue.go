@@ -101,9 +101,9 @@ func (q *queue) keepUnsent() bool {
 	q.restore()
 	unread := slices.Concat(q.chat.Steering, q.chat.Asides)
 	q.input.restore(slices.DeleteFunc(unread, func(message *messages.Message) bool { return message.From != nil })...)
-	unsent := strings.TrimSpace(q.input.draft.Text())
-	q.input.prompts.AddUnsent(unsent)
-	return unsent != ""
+	unsent, images := strings.TrimSpace(q.input.draft.Text()), q.input.draft.Images()
+	q.input.prompts.AddUnsent(unsent, images...)
+	return unsent != "" || images != nil
 }
 
 func (q *queue) takeBack() {

@@ -163,6 +163,19 @@ func TestADroppedImageIsAChipAndAPasteCanBeOpened(t *testing.T) {
 	u.press("/model plain", enter, termtest.Paste("my shot.png")).see("plain takes no images", "│ › my shot.png")
 }
 
+func TestAnUnsentDraftKeepsItsImages(t *testing.T) {
+	u := start(t, "", scripted.Say("hello"))
+	var file bytes.Buffer
+	u.must(png.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 4))))
+	u.write("shot.png", file.String())
+	u.press(termtest.Paste("shot.png"), "explain").see("› [image #1]", "explain")
+	_, _ = u.quit()
+	u.open().see("ready")
+	u.press(up).see("› explain[image #1]")
+	u.press(enter).see("hello", "ready")
+	u.has(u.sent(), "user: explain<image>")
+}
+
 func TestAPasteChipAttachesNothing(t *testing.T) {
 	log := termtest.Paste("@theirs.txt " + strings.Repeat("log ", 150))
 	for name, command := range map[string]string{"prompt": "", "btw": "/btw ", "plan": "/plan ", "command": "/explain "} {

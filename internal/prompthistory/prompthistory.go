@@ -31,15 +31,22 @@ func Path(store string) string { return filepath.Join(store, "history.jsonl") }
 type Entry struct {
 	Session string `json:"session"`
 	Text    string `json:"text"`
+	// Images are the names of those that came with it. [Image] reads one.
+	Images []string `json:"images,omitempty"`
+}
+
+// Same reports whether two entries would be recalled alike.
+func (e Entry) Same(other Entry) bool {
+	return e.Text == other.Text && slices.Equal(e.Images, other.Images)
 }
 
 func parse(line []byte) (entry Entry, ok bool) {
 	ok = json.Unmarshal(line, &entry.Text) == nil || json.Unmarshal(line, &entry) == nil
-	return entry, ok && entry.Text != ""
+	return entry, ok && !entry.Same(Entry{})
 }
 
-// Read returns the texts, oldest first, and shortens a file that has grown long.
-func Read(path string) (texts []string) {
+// Read returns the entries, oldest first, and shortens a file that has grown long.
+func Read(path string) (entries []Entry) {
 	data, _ := os.ReadFile(path)
 	lines := slices.Collect(bytes.Lines(data))
 	if len(lines) > 2*maxEntries {
@@ -47,23 +54,30 @@ func Read(path string) (texts []string) {
 		lines = newest(lines)
 		_ = rewrite(path, newest) // The next reader tries again.
 	}
-	for _, line := range lines {
-		if entry, ok := parse(line); ok {
-			texts = append(texts, entry.Text)
-		}
-	}
-	return texts
+	return parseAll(lines)
 }
 
-// Append adds an entry.
-func Append(path string, entry Entry) error {
-	return locked(path, func() error {
+func parseAll(lines [][]byte) (entries []Entry) {
+	for _, line := range lines {
+		if entry, ok := parse(line); ok {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// Append adds an entry with some images, and returns it with their names.
+func Append(path string, entry Entry, images ...[]byte) (Entry, error) {
+	err := locked(path, func() error {
+		var unsaved error // The text is worth keeping without them.
+		entry.Images, unsaved = saveImages(path, images)
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 		if err != nil {
 			return err
 		}
-		return errors.Join(endLine(file), json.NewEncoder(file).Encode(entry), file.Close())
+		return errors.Join(unsaved, endLine(file), json.NewEncoder(file).Encode(entry), file.Close())
 	})
+	return entry, err
 }
 
 // endLine ends a line that a crash or a full disk has cut short, which would swallow the next.
@@ -109,7 +123,11 @@ func rewrite(path string, change func(lines [][]byte) [][]byte) error {
 		} else if err != nil {
 			return err
 		}
-		return safefile.Write(path, bytes.Join(change(slices.Collect(bytes.Lines(data))), nil), 0o600)
+		lines := change(slices.Collect(bytes.Lines(data)))
+		if err := safefile.Write(path, bytes.Join(lines, nil), 0o600); err != nil {
+			return err
+		}
+		return pruneImages(path, parseAll(lines))
 	})
 }
 

@@ -176,6 +176,16 @@ func (e *Editor) Parts() []messages.Part {
 // Text returns the draft with its pastes in full, and without its images.
 func (e *Editor) Text() string { return messages.User(e.Parts()...).Text() }
 
+// Images returns the draft's image files.
+func (e *Editor) Images() (files [][]byte) {
+	for _, part := range e.Parts() {
+		if part.Image != nil {
+			files = append(files, part.Image.Data)
+		}
+	}
+	return files
+}
+
 // PastedImage returns the image that a paste holds as base64 or as a data URL, or nil.
 func PastedImage(paste string) []byte {
 	encoded := strings.TrimSpace(paste)

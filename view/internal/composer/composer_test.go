@@ -169,7 +169,7 @@ func FuzzEditor(f *testing.F) {
 func TestAHugeUnsentDraftKeepsItsEnds(t *testing.T) {
 	h := PromptHistory{Path: filepath.Join(t.TempDir(), "history.jsonl")}
 	h.AddUnsent("why " + strings.Repeat("x", 4*maxEntryBytes) + " here?")
-	if kept := strings.Join(h.Entries(), ""); !strings.HasPrefix(kept, "why x") || !strings.HasSuffix(kept, "x here?") {
+	if kept := h.Entries()[0].Text; !strings.HasPrefix(kept, "why x") || !strings.HasSuffix(kept, "x here?") {
 		t.Errorf("kept %d bytes: %.20q", len(kept), kept)
 	}
 }

@@ -69,8 +69,14 @@ func (e *Editor) Key(key keys.Key) bool {
 // Insert puts text at the caret.
 func (e *Editor) Insert(s string) { e.replace(e.caret, e.caret, withoutChips(s)) }
 
-// Set replaces the draft. Like every change, it can be undone.
-func (e *Editor) Set(s string) { e.replace(0, len(e.draft), e.textOrChip(s)) }
+// Set replaces the draft with a text and the images behind it. Like every change, it can be undone.
+func (e *Editor) Set(s string, images ...[]byte) {
+	draft := []string{e.textOrChip(s)}
+	for _, image := range images {
+		draft = append(draft, e.newChip(chip{image: image}))
+	}
+	e.replace(0, len(e.draft), strings.Join(draft, ""))
+}
 
 // Reset empties the editor for good, and frees what its chips hold.
 func (e *Editor) Reset() { *e = Editor{Secret: e.Secret, killed: withoutChips(e.killed)} }

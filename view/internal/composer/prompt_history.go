@@ -18,7 +18,7 @@ type PromptHistory struct {
 	// Entry returns what is kept of a text. Without it, that is the text alone.
 	Entry func(text string) prompthistory.Entry
 
-	entries []string
+	entries []prompthistory.Entry
 	loaded  bool
 	// file is the one that the entries came from. Deleting a session replaces it.
 	file fs.FileInfo
@@ -28,11 +28,11 @@ type PromptHistory struct {
 }
 
 // Entries returns the history, oldest first. The file is read when it is first needed.
-func (h *PromptHistory) Entries() []string {
+func (h *PromptHistory) Entries() []prompthistory.Entry {
 	now, err := os.Stat(h.Path)
 	replaced := err == nil && (!os.SameFile(h.file, now) || now.Size() < h.file.Size())
 	if !h.loaded || replaced {
-		h.entries, h.loaded, h.back = slices.Compact(prompthistory.Read(h.Path)), true, 0
+		h.entries, h.loaded, h.back = slices.CompactFunc(prompthistory.Read(h.Path), prompthistory.Entry.Same), true, 0
 		now, _ = os.Stat(h.Path)
 	}
 	h.file = now
@@ -40,35 +40,35 @@ func (h *PromptHistory) Entries() []string {
 }
 
 // Add remembers an entry.
-func (h *PromptHistory) Add(text string) {
+func (h *PromptHistory) Add(text string, images ...[]byte) {
 	h.back = 0
-	if text == "" || len(text) > maxEntryBytes {
+	if text == "" && len(images) == 0 || len(text) > maxEntryBytes {
 		return
 	}
 	entry := prompthistory.Entry{Text: text}
 	if h.Entry != nil {
 		entry = h.Entry(text)
 	}
-	err := prompthistory.Append(h.Path, entry)
+	entry, err := prompthistory.Append(h.Path, entry, images...)
 	if h.loaded || err != nil {
-		h.entries = slices.Compact(append(h.Entries(), entry.Text))
+		h.entries = slices.CompactFunc(append(h.Entries(), entry), prompthistory.Entry.Same)
 	}
 }
 
-// AddUnsent is Add for a text that no session has. Of one that is too long it keeps the two ends, where typed words stand.
-func (h *PromptHistory) AddUnsent(text string) {
+// AddUnsent is Add for a draft that no session has. Of a text that is too long it keeps the two ends, where typed words stand.
+func (h *PromptHistory) AddUnsent(text string, images ...[]byte) {
 	if len(text) > maxEntryBytes && h.Entry != nil {
 		text = h.Entry(text).Text // A cut could leave half a secret.
 	}
 	if end := maxEntryBytes/2 - 100; len(text) > maxEntryBytes {
 		text = plain.Head(text, end) + "\n[… the middle was too long to keep …]\n" + plain.Tail(text, end)
 	}
-	h.Add(text)
+	h.Add(text, images...)
 }
 
 // Browsing reports whether the editor shows an entry as it was recalled.
 func (h *PromptHistory) Browsing(e *Editor) bool {
-	return h.back > 0 && e.Text() == h.entries[len(h.entries)-h.back]
+	return h.back > 0 && e.Text() == h.entries[len(h.entries)-h.back].Text
 }
 
 // Step shows an older entry in the editor, or a newer one if steps is negative. Past the newest comes the draft again.
@@ -88,6 +88,17 @@ func (h *PromptHistory) Step(e *Editor, steps int) {
 	if to == 0 {
 		e.replace(0, len(e.draft), h.draft.draft)
 	} else {
-		e.Set(entries[len(entries)-to])
+		h.Recall(e, entries[len(entries)-to])
 	}
+}
+
+// Recall puts an entry in the editor, with those of its images that are still there.
+func (h *PromptHistory) Recall(e *Editor, entry prompthistory.Entry) {
+	var images [][]byte
+	for _, name := range entry.Images {
+		if image, err := prompthistory.Image(h.Path, name); err == nil {
+			images = append(images, image)
+		}
+	}
+	e.Set(entry.Text, images...)
 }
