@@ -1,6 +1,7 @@
 package term
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"slices"
@@ -18,6 +19,8 @@ const (
 	escKey = "\x1b[27u"
 	// altWindow is how soon after an ESC a key counts as pressed with Alt.
 	altWindow = 50 * time.Millisecond
+	// answerWait is how long a lone ESC waits for the terminal's status. On a slow link the request queues behind the frames.
+	answerWait = 2 * time.Second
 	// lateWindow is how long after a lone ESC the rest of a report is still known as one.
 	lateWindow = 5 * time.Second
 	// longestSequence is above all that terminals send for keys and the mouse.
@@ -37,14 +40,17 @@ type assembler struct {
 	post func(Event)
 	// held is an unfinished sequence, from its ESC on.
 	held []byte
+	// leading counts the ESCs that came right before it. Each is the Esc key, or Alt if a whole sequence follows.
+	leading int
 	// pausedAt is when the input paused behind the held ESC, if it did.
 	pausedAt time.Time
-	timer    *time.Timer
+	// asking has the terminal asked for its status, and timer reports the key if nothing comes.
+	asking, timer *time.Timer
 	// reported means that the timer has reported the held ESC as the key.
 	reported bool
 	// unambiguous means that the terminal has a sequence for the Esc key, so a lone ESC never is one.
 	unambiguous bool
-	// answers means that the terminal reports its status when asked, so no timer has to guess what a lone ESC is.
+	// answers means that the terminal reports its status when asked.
 	answers bool
 }
 
@@ -57,22 +63,44 @@ func (a *assembler) pause() []byte {
 		return nil
 	}
 	a.pausedAt = time.Now()
-	if !a.unambiguous && a.answers {
-		a.timer = time.AfterFunc(altWindow, func() { a.post(loneEscape{}) })
-	} else if !a.unambiguous {
-		patience := altWindow
-		if os.Getenv("SSH_CONNECTION") != "" {
-			patience = 250 * time.Millisecond
-		}
-		a.timer = time.AfterFunc(patience, func() { a.post(keys.Key("esc")) })
+	if !a.unambiguous {
+		a.startTimers()
 	}
-	return nil
+	return a.takeLeading(escKey)
+}
+
+func (a *assembler) startTimers() {
+	patience := altWindow
+	if a.answers {
+		patience, a.asking = answerWait, time.AfterFunc(altWindow, func() { a.post(loneEscape{}) })
+	} else if os.Getenv("SSH_CONNECTION") != "" {
+		patience = 250 * time.Millisecond
+	}
+	a.timer = time.AfterFunc(patience, func() { a.post(keys.Key("esc")) })
+}
+
+func (a *assembler) stopTimers() {
+	if a.asking != nil {
+		a.asking.Stop()
+	}
+	if a.timer != nil {
+		a.reported = !a.timer.Stop()
+	}
+	a.asking, a.timer = nil, nil
+}
+
+func (a *assembler) takeLeading(as string) []byte {
+	leading := bytes.Repeat([]byte(as), a.leading)
+	a.leading = 0
+	return leading
 }
 
 // add takes one byte, and returns what is complete.
 func (a *assembler) add(b byte) []byte {
-	if a.timer != nil {
-		a.reported, a.timer = !a.timer.Stop() && !a.answers, nil
+	a.stopTimers()
+	if b == esc && len(a.held) == 1 && a.pausedAt.IsZero() {
+		a.leading++
+		return nil
 	}
 	if b == esc {
 		before := a.release(false)
@@ -105,7 +133,7 @@ func (a *assembler) addToCSI(sequence string) []byte {
 	}
 	if sequence == "[0n" {
 		a.answers, a.held = true, nil
-		return a.release(true)
+		return a.release(false)
 	}
 	if last == 'u' && strings.HasPrefix(sequence, "[?") {
 		a.unambiguous = sequence != "[?0u"
@@ -131,7 +159,10 @@ func (a *assembler) release(whole bool) []byte {
 		held = append(fmt.Appendf(nil, "\x1b[%d;3u", held[1]), held[2:]...)
 	}
 	a.held, a.pausedAt, a.reported = nil, time.Time{}, false
-	return held
+	if whole {
+		return append(a.takeLeading("\x1b"), held...)
+	}
+	return append(a.takeLeading(escKey), held...)
 }
 
 // isReport tells a control sequence, without its ESC, from what a person might type.

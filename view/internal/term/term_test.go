@@ -82,12 +82,15 @@ func TestAReportThatASlowLinkCutsTypesNothing(t *testing.T) {
 func TestEscIsNeitherLostNorMadeUp(t *testing.T) {
 	t.Setenv("SSH_CONNECTION", "slow")
 	// In the input, each "." is a pause of 100 ms.
+	unanswered := strings.Repeat(".", 25)
 	for input, want := range map[string]string{
 		"\x1b.b": "esc b", "\x1b...b": "esc b", "\x1bb": "alt+b", "\x1b.\r": "esc enter", "\x1b.\x1b...": "esc esc",
 		"\x1b.\x1b[A": "esc up", "\x1b.\x1b[I": "esc", "\x1b.[A": "up", "\x1b.OA": "up", "\x1b...OA": "esc up", "\x1b...O.A": "esc O A",
 		"\x1b]a\x03": "alt+] a ctrl+c", "\x1b_\x03": "alt+_ ctrl+c", "\x1bX\x03": "alt+X ctrl+c",
 		"\x1b[0n\x1b.........[A\x1b[0n": "up", "\x1b[0n\x1b.........[<64;3;4M\x1b[0n": "", "\x1b[0n\x1b...\x1b[0n": "esc",
 		"\x1b[0n\x1b.b\x1b[0n": "esc b", "\x1b[0n\x1b.\x1b.\x1b[0n\x1b[0n": "esc esc",
+		"\x1b[0n\x1b\x1b.\x1b[0n": "esc esc", "\x1b\x1b\x1b...": "esc esc esc", "\x1b\x1bb": "esc alt+b", "\x1b\x1b[A": "alt+up", "\x1b[0n\x1b\x1b[0nb": "esc b",
+		"\x1b[0n\x1b" + unanswered: "esc", "\x1b[0n\x1b" + unanswered + "\x1b[0nb": "esc b",
 		"\x1b[?1u\x1b...[1;5D": "ctrl+left", "\x1b[?0u\x1b...": "esc", "\x1b[?1u\x1b...\x1b...": "esc esc",
 	} {
 		synctest.Test(t, func(t *testing.T) {
