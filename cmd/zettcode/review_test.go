@@ -4,8 +4,10 @@ package main
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
@@ -37,6 +39,8 @@ func TestReviewExitsByItsFindings(t *testing.T) {
 	if stdout := u.command("review", "--commit", "HEAD").expect(0); stdout != "There is nothing to review.\n\nNot reviewed: go.sum (lock file)\n" {
 		t.Errorf("a review of a lock file printed %q", stdout)
 	}
+	u.commit("go.sum", strings.Repeat("x", diff.MaxFile+1))
+	u.command("review", "--commit", "HEAD").expect(0, "go.sum (lock file)")
 	u.commit(".env", "DEBUG=1\n")
 	if stdout := u.command("review", "--commit", "HEAD").expect(1, "nothing was reviewed"); stdout != "No change could be reviewed.\n\nNot reviewed: .env (may hold secrets)\n" {
 		t.Errorf("a review that skipped everything printed %q", stdout)

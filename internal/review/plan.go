@@ -111,12 +111,12 @@ func whyPrivate(file diff.File, hidden func(string) bool) string {
 func whyUnreadable(file diff.File) string {
 	name := path.Base(file.Path)
 	switch {
-	case file.Omitted != diff.Counts{}:
-		return "too large"
 	case slices.Contains(file.Notes, diff.Binary):
 		return binary
 	case path.Ext(name) == ".lock", slices.Contains([]string{"go.sum", "package-lock.json", "pnpm-lock.yaml"}, name):
 		return lockFile
+	case file.Omitted != diff.Counts{}:
+		return "too large"
 	}
 	return ""
 }
