@@ -65,16 +65,21 @@ func TestARunThatGivesUpAtADenialFails(t *testing.T) {
 	t.Parallel()
 	denied, allowed := scripted.Call("run_shell", `{"command":"touch a"}`), scripted.Call("run_shell", `{"command":"false"}`)
 	read, write := scripted.Call("glob", `{"pattern":"*"}`), scripted.Call("write_file", `{"path":"a.txt","content":"x"}`)
+	task, report := scripted.Call("task", `{"description":"d","prompt":"p"}`), scripted.Say("the report")
 	for name, test := range map[string]struct {
 		calls  []scripted.Reply
 		status int
 	}{
-		"every command is denied":  {[]scripted.Reply{read, denied, read, denied}, 1},
-		"a read beside the denial": {[]scripted.Reply{denied.And("glob", `{"pattern":"*"}`)}, 1},
-		"an edit has failed":       {[]scripted.Reply{scripted.Call("delete_file", `{"path":"missing.txt"}`), denied}, 1},
-		"it reads instead":         {[]scripted.Reply{denied, read}, 0},
-		"it has changed a file":    {[]scripted.Reply{write, denied}, 0},
-		"it has run a command":     {[]scripted.Reply{allowed, denied}, 0},
+		"every command is denied":   {[]scripted.Reply{read, denied, read, denied}, 1},
+		"a read beside the denial":  {[]scripted.Reply{denied.And("glob", `{"pattern":"*"}`)}, 1},
+		"an edit has failed":        {[]scripted.Reply{scripted.Call("delete_file", `{"path":"missing.txt"}`), denied}, 1},
+		"it reads instead":          {[]scripted.Reply{denied, read}, 0},
+		"it has changed a file":     {[]scripted.Reply{write, denied}, 0},
+		"it has run a command":      {[]scripted.Reply{allowed, denied}, 0},
+		"its subagent gives up":     {[]scripted.Reply{task, read, denied, report}, 1},
+		"its subagent only read":    {[]scripted.Reply{task, read, report, denied}, 1},
+		"its subagent has worked":   {[]scripted.Reply{task, allowed, denied, report}, 0},
+		"it reads for its subagent": {[]scripted.Reply{task, denied, report, read}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)

@@ -100,7 +100,7 @@ func run(ctx context.Context, client *zettcode.Client, request zettcode.Request,
 		calls.add(event)
 		err = failure
 		if end, ok := event.(messages.Finished); ok {
-			if !request.Plan && calls.gaveUp(end.Result) {
+			if !request.Plan && calls.gaveUp(ctx, client.Session(), end.Result) {
 				end.Stop, end.Output, end.Err = messages.StopBlocked, nil, errDenied
 			}
 			end = nameTheFlag(end, client, request)
