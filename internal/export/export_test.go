@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"errors"
 	"strings"
 	"testing"
 
@@ -109,5 +110,19 @@ func TestACallThatWasDeniedIsNotSaidToHaveRun(t *testing.T) {
 	call := &messages.ToolCall{ID: "1", Action: messages.Action{Doing: "Running", Done: "Ran", Subject: "rm a"}}
 	if got := callFold(call, call.Failure("Denied.")).heading; got != "Run rm a · failed" {
 		t.Error(got)
+	}
+}
+
+func TestMarkdownLosesNothingOfACall(t *testing.T) {
+	call := &messages.ToolCall{ID: "1", Action: messages.Action{Done: "Read", Subject: `pkg/__init__.py *a* C:\.b`}}
+	result := call.Failure("a picture")
+	result.Result.IsError, result.Parts = false, append(result.Parts, messages.Part{Kind: messages.PartImage, Image: &messages.Image{MediaType: "image/png"}})
+	reply := &messages.Message{Role: messages.RoleAssistant, Parts: []messages.Part{messages.Text("a\r```"), {Kind: messages.PartCall, Call: call}}}
+	var out, page bytes.Buffer
+	err := errors.Join(Write(&out, Markdown, messages.SessionInfo{Title: "a_b && c"}, []*messages.Message{reply, result}, messages.Usage{}), goldmark.Convert(out.Bytes(), &page))
+	for _, want := range []string{"# a_b && c\n", "<p>● Read " + call.Action.Subject + "</p>", `<img src="data:image/png`} {
+		if both := out.String() + page.String(); err != nil || !strings.Contains(both, want) {
+			t.Errorf("%v: want %q in\n%s", err, want, both)
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
@@ -29,7 +30,7 @@ type markdownDocument struct {
 }
 
 func (d *markdownDocument) begin(title string, facts []string) {
-	fmt.Fprintf(d.out, "%s\n", d.line("# "+title))
+	fmt.Fprintf(d.out, "# %s\n", d.line(title))
 	for _, fact := range facts {
 		fmt.Fprintf(d.out, "\n%s\n", d.line(fact))
 	}
@@ -38,6 +39,10 @@ func (d *markdownDocument) begin(title string, facts []string) {
 func (d *markdownDocument) user(parts []messages.Part) {
 	d.last = userBlock
 	fmt.Fprint(d.out, "\n## You\n")
+	d.parts(parts)
+}
+
+func (d *markdownDocument) parts(parts []messages.Part) {
 	for _, part := range parts {
 		if part.Kind == messages.PartImage {
 			fmt.Fprintf(d.out, "\n![image](%s)\n", dataURL(part.Image))
@@ -48,12 +53,12 @@ func (d *markdownDocument) user(parts []messages.Part) {
 }
 
 func quote(markdown string) string {
-	return "> " + strings.ReplaceAll(strings.TrimSpace(markdown), "\n", "\n> ")
+	return "> " + strings.ReplaceAll(strings.TrimSpace(plain.WithLF(markdown)), "\n", "\n> ")
 }
 
 func (d *markdownDocument) reply(markdown string) {
 	// A fence that is left open would swallow what follows. The end of a quote closes it.
-	if d.parse(markdown+"\n\nend").LastChild().Kind() != ast.KindParagraph {
+	if d.parse(plain.Lines(markdown)+"\n\nend").LastChild().Kind() != ast.KindParagraph {
 		markdown = quote(markdown)
 	}
 	d.open(replyBlock)
@@ -70,8 +75,15 @@ func (d *markdownDocument) open(next block) {
 	d.last = next
 }
 
+// line writes a text that is no Markdown. It gets backslashes only if it would lose characters, as __init__.py would.
 func (d *markdownDocument) line(text string) string {
-	return d.escapeMarkup(plain.Line(text, len(text)))
+	text = plain.Line(text, len(text))
+	var shown strings.Builder
+	_ = d.markdown.Convert([]byte(text), &shown) // A builder does not fail.
+	if shown.String() != fmt.Sprintf("<p>%s</p>\n", util.EscapeHTML([]byte(text))) {
+		text = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "&", `\&`).Replace(text)
+	}
+	return d.escapeMarkup(text)
 }
 
 func (d *markdownDocument) folded(f fold) {
@@ -81,6 +93,7 @@ func (d *markdownDocument) folded(f fold) {
 		language = "diff"
 	}
 	fmt.Fprintf(d.out, "\n%s\n\n%s\n", d.line("● "+f.heading), plain.Fenced(language, f.body))
+	d.parts(f.images)
 }
 
 func (d *markdownDocument) end() {}
