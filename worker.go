@@ -99,7 +99,7 @@ func writeInvitation(path string, entry config.Worker) error {
 		return err
 	}
 	if old, err := os.ReadFile(path); err == nil {
-		if len(old) > 0 && (!strings.HasPrefix(string(old), heading) || strings.Count(string(old), "[[") > 1) {
+		if len(old) > 0 && (!strings.HasPrefix(string(old), heading) || strings.Count(string(old), "\n[") > 1) {
 			return fmt.Errorf("%s holds something else, which would be lost. Name another file", path)
 		}
 		// The mode of an existing file is kept.

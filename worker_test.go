@@ -115,9 +115,11 @@ func TestChecksSayWhatIsWrongWithAWorker(t *testing.T) {
 
 	settings := filepath.Join(t.TempDir(), "config.toml")
 	check(t, os.WriteFile(settings, []byte("# mine"), 0o600))
+	check(t, os.WriteFile(settings+"2", []byte("\n[[workers]]\nname = 'w'\n[shell]\n"), 0o600))
 	for want, options := range map[string]zettcode.WorkerOptions{
 		"address already in use": {Name: "w", Listen: good.Address}, "Write HOST:PORT": {Name: "w", Listen: "7700"},
 		"letters, digits": {Name: "../w"}, "holds something else": {Name: "w", Listen: "127.0.0.1:0", Invite: settings},
+		"would be lost": {Name: "w", Listen: "127.0.0.1:0", Invite: settings + "2"},
 	} {
 		holds(t, fmt.Sprint(zettcode.ServeWorker(t.Context(), options)), want)
 	}
