@@ -14,10 +14,12 @@ install:
 	go install $(BUILD) ./cmd/zettcode
 
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+# What the archives have besides the program. The manual links to nothing else.
+SHIPPED := README.md CHANGELOG.md LICENSE docs examples internal/*/*.LICENSE
 
 dist: build
 	rm -rf dist && mkdir -p dist/zettcode/completions dist/zettcode/man
-	tar -cf - README.md CHANGELOG.md LICENSE docs internal/*/*.LICENSE | tar -C dist/zettcode -xf -
+	tar -cf - $(SHIPPED) | tar -C dist/zettcode -xf -
 	for shell in bash zsh fish powershell; do bin/zettcode completion $$shell > dist/zettcode/completions/zettcode.$$shell || exit; done
 	go build -buildvcs=auto -tags grpcnotrace,manpages -o bin/manpages ./cmd/zettcode
 	bin/manpages manpages dist/zettcode/man && rm bin/manpages
