@@ -54,6 +54,7 @@ func New(workspace string, opts ...Option) (*Client, error) {
 	live := settings.New(start)
 	pool := models.NewPool(o.providers, live.Secrets)
 	err = live.Update(func(s *settings.Snapshot) error {
+		s.CheckGiven = o.checkGiven
 		if err := s.LoadRules(o.fromFile); err != nil {
 			return err
 		}

@@ -1,18 +1,11 @@
 package zettcode
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
-	"os"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
-	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/mcp"
@@ -38,6 +31,7 @@ type options struct {
 	latest bool
 	// resumeWith is nil if model and effort also hold for the resumed session.
 	resumeWith *ResumeOptions
+	checkGiven bool
 
 	tools     []tools.Tool
 	handlers  actors.Handlers
@@ -76,8 +70,8 @@ func WithModels(models ...config.Model) Option {
 // WithProvider is [WithModels] for a model that your own provider answers for.
 // It joins the models of [WithConfig], or replaces the one of the same name. It gets no figures from the catalogue.
 func WithProvider(model config.Model, provider providers.Provider) Option {
+	model.NoCatalog = true
 	return func(o *options) {
-		model.NoCatalog = true
 		o.models = append(o.models, model)
 		o.providers[model.Name()] = provider
 	}
@@ -98,6 +92,14 @@ func WithEffort(effort Effort) Option { return func(o *options) { o.effort = eff
 // WithPermission starts at that level.
 func WithPermission(level Permission) Option {
 	return Configure(func(c *config.Config) { c.ShellApproval = level })
+}
+
+// WithCheck gives sessions this check, in place of that of the settings, the project or a resumed session. An empty one means no check.
+func WithCheck(command string) Option {
+	return func(o *options) {
+		o.checkGiven = true
+		Configure(func(c *config.Config) { c.Check = command })(o)
+	}
 }
 
 // WithResume starts in the stored session whose id has this unique prefix.
@@ -161,97 +163,3 @@ func WithHeadless() Option { return func(o *options) { o.headless = true } }
 
 // WithTitles makes a session name itself after its first reply, with one small model call.
 func WithTitles() Option { return func(o *options) { o.titles = true } }
-
-// settings returns the checked settings from the first source that is given.
-func (o *options) settings(workspace string) (config.Config, error) {
-	settings, err := o.source()
-	if err != nil {
-		return settings, err
-	}
-	if settings.Path != "" && o.ready == nil {
-		o.fromFile = settings
-	}
-	// The changes are made again at each reload, so they must not reach the source.
-	settings = settings.Clone()
-	for _, change := range o.changes {
-		change(&settings)
-	}
-	if len(settings.Models) == 0 && o.model != "" && o.path == "" && settings.Path != "" {
-		if model, found := config.FromEnvironment(o.model); found {
-			settings.Models = append(settings.Models, model)
-		}
-	}
-	settings = settings.Clone()
-	if err := settings.Normalize(); err != nil {
-		return settings, err
-	}
-	if settings.Workspace, err = findWorkspace(cmp.Or(workspace, settings.Workspace)); err != nil {
-		return settings, err
-	}
-	settings.Origin = o.origin
-	if len(settings.Models) == 0 && !o.modelOptional {
-		return settings, noModel(settings.Path, o.path != "")
-	}
-	return settings, nil
-}
-
-func (o *options) source() (config.Config, error) {
-	switch {
-	case o.ready != nil:
-		settings := o.ready.Clone()
-		for _, model := range o.models {
-			if o.providers[model.Name()] == nil {
-				continue
-			}
-			if i := slices.IndexFunc(settings.Models, func(m config.Model) bool { return m.Name() == model.Name() }); i >= 0 {
-				settings.Models[i] = model
-			} else {
-				settings.Models = append(settings.Models, model)
-			}
-		}
-		return settings, nil
-	case len(o.models) > 0:
-		settings := config.Default()
-		settings.Models = o.models
-		return settings, nil
-	}
-	settings, err := config.Load(o.path)
-	if value := strings.TrimSpace(os.Getenv("ZETTCODE_REDUCED_MOTION")); value != "" {
-		on, notBool := strconv.ParseBool(value)
-		settings.ReducedMotion = on || notBool != nil
-	}
-	return settings, err
-}
-
-func noModel(path string, named bool) error {
-	const add = "zettcode models add MODEL --base-url URL --token-env VARIABLE"
-	problem := &ConfigError{Err: config.ErrNoModel}
-	switch {
-	case path == "":
-		problem.Message = "No model is configured. Add one to Config.Models"
-	case named:
-		problem.Message = fmt.Sprintf("No model is configured in %s. Check the path, or add one with: %s --config %s", path, add, path)
-	default:
-		problem.Message = fmt.Sprintf("No model is configured in %s. Add one with: %s\nOr sign in with: zettcode login\nOr set OPENAI_API_KEY or ANTHROPIC_API_KEY and pass --model.", path, add)
-	}
-	return problem
-}
-
-// findWorkspace returns the real path of a directory, or of the current one.
-func findWorkspace(path string) (string, error) {
-	dir, err := config.ExpandPath(cmp.Or(path, "."))
-	var info os.FileInfo
-	if err == nil {
-		info, err = os.Stat(dir)
-	}
-	if err == nil && !info.IsDir() {
-		err = fmt.Errorf("%s is a file", dir)
-	}
-	if err == nil {
-		dir, err = safefile.Resolve(dir)
-	}
-	if err != nil {
-		return "", &ConfigError{Message: fmt.Sprintf("The workspace must be a directory that exists: %v", err), Err: err}
-	}
-	return dir, nil
-}

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/models"
 	"github.com/zettcode/zettcode/internal/plain"
-	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -38,15 +38,30 @@ func (e *ModelGoneError) Error() string {
 	return fmt.Sprintf("%s To send the whole conversation to a configured model (%s), name it: zettcode -r %s -m NAME", e.Reason, plain.List(names), e.Session)
 }
 
-// resumed returns the settings that a stored session goes on with. Those that it does not store are the defaults.
-func (c *Client) resumed(ctx context.Context, info messages.SessionInfo, defaults messages.Settings, named ResumeOptions) (messages.Settings, error) {
+// resume opens a stored session with the settings of its last run. Those that it does not store are the defaults.
+func (c *Client) resume(ctx context.Context, info messages.SessionInfo, defaults messages.Settings, named ResumeOptions) (*actors.Session, error) {
 	run, err := c.archive.store.LastRun(ctx, info.ID)
 	if err == nil {
 		err = c.checkDeny(run.Deny)
 	}
 	if err != nil {
-		return defaults, err
+		return nil, err
 	}
+	own, err := c.resumedModel(ctx, info, defaults, named)
+	if err != nil {
+		return nil, err
+	}
+	var notice string
+	own.Check, notice = c.settings.Get().ResumedCheck(run.Check)
+	session, err := c.workspace.OpenSession(ctx, info.ID, own)
+	if err == nil && notice != "" {
+		session.Notify(notice)
+	}
+	return session, err
+}
+
+// resumedModel returns the defaults with the model and the effort that a stored session goes on with.
+func (c *Client) resumedModel(ctx context.Context, info messages.SessionInfo, defaults messages.Settings, named ResumeOptions) (messages.Settings, error) {
 	last, err := c.archive.store.LastModel(ctx, info.ID)
 	if err != nil {
 		return defaults, err
@@ -71,10 +86,6 @@ func (c *Client) resumed(ctx context.Context, info messages.SessionInfo, default
 	}
 	own := defaults
 	own.Model, own.Effort = models.Info(entry, true), cmp.Or(last.Effort, defaults.Effort).Nearest(entry.ReasoningEfforts)
-	// A check runs the workspace's code without approval, so it holds only where it was set. One with a masked secret could not run.
-	if run.Check != "" && info.Workspace == c.archive.workspace && secrets.FirstMarker(run.Check) == "" {
-		own.Check = now.ResumedCheck(run.Check)
-	}
 	if named.Effort != "" {
 		own.Effort, err = models.ParseEffort(own.Model, named.Effort)
 	}

@@ -68,7 +68,7 @@ func (s *Session) change(choose func(own messages.Settings) (messages.Settings, 
 func (s *Session) UsePlan(on bool) error { return s.client.explain(s.actor.SetPlan(on)) }
 
 // UseCheck sets the command that must succeed before a run is done, from the next run. An empty one means no check.
-// Once the session has run with it, it lasts through a resume in the same workspace.
+// Once the session has run with it, it lasts through a resume in the same workspace, unless the level is lower.
 // It runs whenever the model would stop. A failure goes back to the model up to 3 times, and then ends the run with [messages.StopCheckFailed].
 func (s *Session) UseCheck(command string) error {
 	s.actor.SetCheck(strings.TrimSpace(command))

@@ -52,11 +52,7 @@ func (c *Client) OpenSessionWith(ctx context.Context, id string, named ResumeOpt
 		if open := c.workspace.Session(info.ID); open != nil {
 			return open, nil
 		}
-		own, err := c.resumed(ctx, info, defaults, named)
-		if err != nil {
-			return nil, err
-		}
-		return c.workspace.OpenSession(ctx, info.ID, own)
+		return c.resume(ctx, info, defaults, named)
 	})
 }
 

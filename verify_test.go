@@ -94,6 +94,13 @@ func TestASessionsOwnCheckLastsThroughAResume(t *testing.T) {
 	elsewhere.store = p.store
 	equal(t, "its own", resumed(p, id), "true own")
 	equal(t, "with an option", resumed(p, id, option), "true option")
+	equal(t, "with an option for none", resumed(p, id, zettcode.WithCheck("")), "")
+	equal(t, "at a lower level", resumed(p, id, zettcode.WithPermission(zettcode.Deny)), "")
+	moved := must(elsewhere.open(model).OpenSession(t.Context(), id))
+	notice, _ := until[messages.Notice](watch(t, moved))
+	holds(t, notice.Text, "without its check, which was set in another workspace: true own")
+	check(t, moved.Rename("moved")) // which stores its new workspace
+	moved.Close()
 	equal(t, "in another workspace", resumed(elsewhere, id), "")
 	equal(t, "an earlier option's", resumed(p, ranWith("", option)), "")
 	equal(t, "one with a secret", resumed(p, ranWith("true "+secret)), "")

@@ -32,7 +32,7 @@ type Request struct {
 	// Check is the call of the command that must succeed before the run is done. It may be nil.
 	Check *messages.ToolCall
 	// SessionCheck is stored with the run's messages, as their [messages.Message.Check].
-	SessionCheck string
+	SessionCheck *messages.SessionCheck
 	// Unattended means that the run's reader answers no approval.
 	Unattended bool
 	// Plan puts this run alone in plan mode.

@@ -150,6 +150,9 @@ func (s *Session) Settings() (messages.Settings, error) {
 // ChangeSettings takes the fields that are not empty. The effort moves to the nearest that the model accepts.
 func (s *Session) ChangeSettings(change messages.Settings) { s.ref.tell(changeSettings{change}) }
 
+// Notify publishes a notice, or keeps it for the next reader.
+func (s *Session) Notify(text string) { s.ref.tell(notify{text}) }
+
 // SetCheck applies from the next run. An empty command means no check.
 func (s *Session) SetCheck(command string) { s.ref.tell(setCheck{command}) }
 

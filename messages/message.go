@@ -63,8 +63,8 @@ type Message struct {
 	Choice *ModelChoice `json:"choice,omitempty"`
 	// Deny goes with Choice. It holds the deny rules that no file keeps, such as those of --deny, which a resume must not drop unasked.
 	Deny []string `json:"deny,omitempty"`
-	// Check goes with Choice too. It is the session's check command, if that is not the one of the settings.
-	Check string `json:"check,omitempty"`
+	// Check goes with Choice too. It is set if the session's check is not the one of the settings.
+	Check *SessionCheck `json:"session_check,omitempty"`
 	// Origin identifies the API, endpoint and model that wrote a reply.
 	// Reasoning and Replay data are sent back only there.
 	Origin string `json:"origin,omitempty"`

@@ -74,3 +74,10 @@ type Settings struct {
 	// Check is the command that must succeed before a run is done, if any.
 	Check string `json:"check,omitempty"`
 }
+
+// SessionCheck is a check that a session was given, with the workspace and the level that it ran at.
+type SessionCheck struct {
+	Command    string     `json:"command"`
+	Workspace  string     `json:"workspace"`
+	Permission Permission `json:"permission"`
+}

@@ -98,7 +98,7 @@ func (f *flags) open(extra ...zettcode.Option) (*zettcode.Client, error) {
 		}
 	}
 	if f.given("check") {
-		options = append(options, zettcode.Configure(func(c *config.Config) { c.Check = f.check }))
+		options = append(options, zettcode.WithCheck(f.check))
 	}
 	if f.worktree != nil {
 		options = append(options, zettcode.WithWorktree(*f.worktree))

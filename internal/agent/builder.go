@@ -112,8 +112,8 @@ func (b *Builder) request(session *actors.Session, spec turn.Spec, options Optio
 	}
 	setup.Subagent = func(work tools.Assignment) (*actors.Setup, error) { return b.subagent(p, work) }
 	request := actors.Request{Spec: spec, Setup: setup, Unattended: options.Unattended, Plan: options.Plan}
-	if own.Check != now.Defaults().Check {
-		request.SessionCheck = b.Secrets(own.Check).Redact(own.Check)
+	if own.Check != "" && own.Check != now.Defaults().Check {
+		request.SessionCheck = &messages.SessionCheck{Command: b.Secrets(own.Check).Redact(own.Check), Workspace: now.Workspace, Permission: own.Permission}
 	}
 	if check := strings.TrimSpace(cmp.Or(options.Check, own.Check)); check != "" && spec.UserTurn {
 		request.Check = b.ownCommand(check)

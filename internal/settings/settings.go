@@ -29,6 +29,8 @@ type Snapshot struct {
 	Project []project.File
 	// fileCheck is the check of the settings file, which gives way to a project's.
 	fileCheck string
+	// CheckGiven means that an option has named the check, even if it is the same as the file's.
+	CheckGiven bool
 }
 
 // Defaults returns what a new session starts with.

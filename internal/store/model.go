@@ -39,7 +39,7 @@ func (s *Store) LastModel(ctx context.Context, id string) (choice messages.Model
 // RunSettings are the [messages.Message.Deny] and the [messages.Message.Check] of a run.
 type RunSettings struct {
 	Deny  []string
-	Check string
+	Check *messages.SessionCheck
 }
 
 // LastRun returns the settings of a session's last run. Rewound messages count.
