@@ -8,6 +8,7 @@ import (
 
 	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/gitrepo"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
@@ -93,7 +94,7 @@ func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
 func (p program) accepts(args []string) bool {
 	return p.anyOption || all(args, func(arg string) bool {
 		word, _, _ := strings.Cut(arg, "=")
-		if !isOption(arg) || arg == "--" || slices.Contains(strings.Fields(p.words), word) {
+		if !isOption(arg) || arg == "--" || plain.Listed(p.words, word) {
 			return true
 		}
 		rest := strings.TrimLeft(arg[1:], p.flags+"0123456789")

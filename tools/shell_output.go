@@ -115,16 +115,15 @@ func printsText(script string) (some, only bool) {
 		silent   = "cd echo printf pwd true wc sort uniq cut tr column xargs"
 		viewers  = "diff log show blame grep ls-files status doc"
 	)
-	isIn := func(names, name string) bool { return slices.Contains(strings.Fields(names), name) }
 	only = true
 	for _, command := range bash.Parse(script).Commands {
 		program := command.Program()
-		views := isIn("git hg jj svn go", program) && slices.ContainsFunc(command.Words, func(word bash.Word) bool { return isIn(viewers, word.Text) })
+		views := plain.Listed("git hg jj svn go", program) && slices.ContainsFunc(command.Words, func(word bash.Word) bool { return plain.Listed(viewers, word.Text) })
 		switch {
-		case views, isIn(printers, program):
+		case views, plain.Listed(printers, program):
 			// A bare cat only passes text on.
 			some = some || len(command.Words) > 1
-		case program != "" && !isIn(silent, program):
+		case program != "" && !plain.Listed(silent, program):
 			only = false
 		}
 	}

@@ -10,7 +10,7 @@ func ContainsOneOf(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
-// Listed reports whether a list, whose words are separated by single spaces, has the word.
+// Listed reports whether a list, whose words are separated by spaces, tabs or newlines, has the word.
 func Listed(list, word string) bool {
 	for at := 0; word != "" && at < len(list); at++ {
 		skipped := strings.Index(list[at:], word)
@@ -18,8 +18,8 @@ func Listed(list, word string) bool {
 			break
 		}
 		at += skipped
-		if end := at + len(word); (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') {
-			return !strings.Contains(word, " ")
+		if end := at + len(word); (at == 0 || list[at-1] <= ' ') && (end == len(list) || list[end] <= ' ') {
+			return !strings.ContainsAny(word, " \t\n")
 		}
 	}
 	return false

@@ -34,3 +34,12 @@ func TestWords(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAWholeWordIsListed(t *testing.T) {
+	const list = "rmdir rm\n\tgit go"
+	for word, want := range map[string]bool{"rm": true, "git": true, "go": true, "rmdir": true, "dir": false, "g": false, "": false, "git go": false, "rm\n\tgit": false} {
+		if Listed(list, word) != want {
+			t.Errorf("Listed(%q) is not %v", word, want)
+		}
+	}
+}

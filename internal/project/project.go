@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/jsondoc"
@@ -125,7 +124,7 @@ func mayExist(path string) bool {
 		_, err = os.Lstat(filepath.Dir(path))
 		return err == nil
 	}
-	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
+	return !safefile.IsMissing(err)
 }
 
 // reader fills in a file of one name from its text. Its error is one that could lose a rule that denies.

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/alias"
@@ -62,9 +61,9 @@ func inapplicable(name, pattern string, forbids bool) Inapplicable {
 	parameter, _, hasColon := strings.Cut(pattern, ":")
 	server, _, namesTool := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__")
 	switch kind := kindOf(strings.ToLower(name)); {
-	case slices.Contains(strings.Fields(lacking), name):
+	case plain.Listed(lacking, name):
 		return Inapplicable("zettcode has no tool " + name)
-	case hasColon && slices.Contains(strings.Fields(parameters), parameter):
+	case hasColon && plain.Listed(parameters, parameter):
 		return "a rule cannot match a parameter of a call here"
 	case (kind == kindRead || kind == kindEdit) && strings.HasPrefix(pattern, "!"):
 		return "a rule has no exceptions here, so the others hold in full"

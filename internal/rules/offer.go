@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/bash"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 func isDestructive(program string) bool {
-	return slices.Contains(strings.Fields("rm rimraf del-cli unlink shred dd truncate mkfs"), program)
+	return plain.Listed("rm rimraf del-cli unlink shred dd truncate mkfs", program)
 }
 
 // neverOffered act on other machines, change the system or the shell, or write where they like.
@@ -84,13 +85,13 @@ func offeredWords(words []string) int {
 	}
 	offered, hasSubcommands := subcommands[program]
 	switch {
-	case bash.SubcommandRunsAnything(program, next) && !slices.Contains(strings.Fields("docker docker-compose podman kubectl"), program):
+	case bash.SubcommandRunsAnything(program, next) && !plain.Listed("docker docker-compose podman kubectl", program):
 		return afterRunner(2, words[2:])
-	case isDestructive(program) || slices.Contains(strings.Fields(neverOffered), program):
+	case isDestructive(program) || plain.Listed(neverOffered, program):
 		return 0
 	case len(words) > 2 && slices.Equal(words[:3], []string{"git", "checkout", "-b"}):
 		return 3
-	case hasSubcommands && slices.Contains(strings.Fields(offered), next), program == "sed" && next == "-i":
+	case hasSubcommands && plain.Listed(offered, next), program == "sed" && next == "-i":
 		return 2
 	case hasSubcommands, program == "sed":
 		return 0
@@ -100,14 +101,14 @@ func offeredWords(words []string) int {
 		return 0
 	case bash.RunsAnything(program):
 		// One script of the project, and not the interpreter. These pass all that follows it on to the script.
-		takesScript := slices.Contains(strings.Fields("sh bash python python3 node tsx ts-node ruby perl php"), program)
+		takesScript := plain.Listed("sh bash python python3 node tsx ts-node ruby perl php", program)
 		if takesScript && filepath.IsLocal(next) && !strings.HasPrefix(next, "-") && path.Ext(next) != "" && path.Ext(next) != next {
 			return 2
 		}
 		return 0
 	case isName(next):
 		return 2
-	case slices.Contains(strings.Fields("mvn mvnw gradle gradlew rake just task"), program):
+	case plain.Listed("mvn mvnw gradle gradlew rake just task", program):
 		// Their targets follow their options, and one may be a release.
 		return 0
 	}

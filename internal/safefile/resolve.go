@@ -50,8 +50,7 @@ func RealParent(path string) string {
 func resolve(path string, hops *int) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
 	dir, name := filepath.Split(strings.TrimRight(path, separator))
-	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-	if !missing || name == "" {
+	if !IsMissing(err) || name == "" {
 		return resolved, err
 	}
 	if dir, err = resolve(dir, hops); err != nil {
@@ -80,4 +79,9 @@ func Under(dir, path string) string {
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// IsMissing reports whether an error means that there is no such file, also if a file stands in the place of its directory.
+func IsMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/zettcode/zettcode/internal/safefile"
 )
@@ -30,7 +29,7 @@ func (s Source) skips(path string) bool { return s.Skip != nil && s.Skip(path) }
 func (s Source) Look(path string) (State, []byte) {
 	seen, err := stampAt(directory{}, path)
 	switch {
-	case missing(err) || !linkFree(filepath.Dir(path)):
+	case safefile.IsMissing(err) || !linkFree(filepath.Dir(path)):
 		return State{}, nil
 	case err != nil:
 		return State{Gap: Unreadable}, nil
@@ -38,10 +37,6 @@ func (s Source) Look(path string) (State, []byte) {
 		return seen.gap(Private), nil
 	}
 	return s.read(path, seen, new(bytes.Buffer))
-}
-
-func missing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 func linkFree(dir string) bool {
@@ -77,7 +72,7 @@ func (s Source) read(path string, seen stamp, buffer *bytes.Buffer) (State, []by
 		}
 	}
 	switch data := buffer.Bytes(); {
-	case missing(err):
+	case safefile.IsMissing(err):
 		return State{}, nil
 	case err != nil:
 		return seen.gap(Unreadable), nil

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // Mirror is a directory of hard links to a repository's objects and to versions of its index. Git replaces
@@ -100,7 +102,7 @@ func (p *pass) link(dir directory, at *place, e *entry, seen stamp, replaced boo
 	if err == nil {
 		err = dir.link(e.name, *at.mirror, name)
 	}
-	if missing(err) {
+	if safefile.IsMissing(err) {
 		e.set(State{}, 0) // git has just removed it
 	} else if err != nil && !errors.Is(err, fs.ErrExist) {
 		e.flags |= unread
@@ -114,7 +116,7 @@ func (at *place) openMirror(m Mirror) error {
 	}
 	path := filepath.Dir(m.Path(File{Path: at.rel + "file"}))
 	dir, err := openDirectory(path)
-	if missing(err) && os.MkdirAll(path, 0o700) == nil {
+	if safefile.IsMissing(err) && os.MkdirAll(path, 0o700) == nil {
 		dir, err = openDirectory(path)
 	}
 	if err == nil {
@@ -164,7 +166,7 @@ func (p *pass) copyToMirror(unread []pending) error {
 			err = copyFile(file.path(), p.Mirror.Path(File{Path: file.dir + file.name, State: state}), 0o600)
 		}
 		switch {
-		case missing(err):
+		case safefile.IsMissing(err):
 			state = State{}
 		case errors.Is(err, fs.ErrPermission):
 			state.Gap = Excess

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/walk"
 )
 
@@ -111,7 +112,7 @@ func (p *pass) files(at *place) (subdirs []*place, gap Gap, found bool) {
 	path := at.path("")
 	isNew := p.watcher.add(path)
 	dir, err := openDirectory(path)
-	if missing(err) {
+	if safefile.IsMissing(err) {
 		return nil, 0, false
 	} else if err != nil {
 		return nil, Unreadable, true
@@ -232,7 +233,7 @@ func (p *pass) look(dir directory, at *place, e *entry, named bool) stamp {
 	seen, err := stampAt(dir, e.name)
 	if err != nil {
 		*e = entry{name: e.name}
-		if !missing(err) {
+		if !safefile.IsMissing(err) {
 			e.set(State{Gap: Unreadable}, 0)
 		}
 		return seen

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // watcher collects the paths that changed. Inotify queues an event before the call that caused it returns,
@@ -126,7 +128,7 @@ func (w *watcher) add(path string) (isNew bool) {
 	id, err := unix.InotifyAddWatch(w.fd, path, watchedEvents)
 	if err != nil {
 		// The scan finds out about a directory that is gone or closed to us, and its parent reports when that changes.
-		if !missing(err) && err != unix.EACCES {
+		if !safefile.IsMissing(err) && err != unix.EACCES {
 			w.broken.Store(true)
 		}
 		return true

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/tomldoc"
 	"github.com/zettcode/zettcode/plugins/internal/source"
 )
@@ -48,7 +49,7 @@ func AgentFiles() []AgentFile {
 // Servers returns the file's servers, and what is wrong with the others. It may take long.
 func (f AgentFile) Servers(workspace string) (servers []Server, problems []error) {
 	file, err := source.Dir{}.Read(f.Path, maxAgentFile)
-	if source.IsMissing(err) {
+	if safefile.IsMissing(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, []error{err}

@@ -9,12 +9,11 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/zettcode/zettcode/plugins/internal/child"
-
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/plugins/internal/child"
 	"github.com/zettcode/zettcode/plugins/internal/source"
 )
 

@@ -47,7 +47,7 @@ func (d *discovery) addServerLists(settings *config.Config) {
 func (d *discovery) readServerList(list source.Found) (found []extension) {
 	file, err := list.Read(maxServerList)
 	if err != nil {
-		if !source.IsMissing(err) {
+		if !safefile.IsMissing(err) {
 			d.problems = append(d.problems, err)
 		}
 		return nil

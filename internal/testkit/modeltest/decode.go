@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/segmentio/encoding/json"
-
 	"github.com/tidwall/gjson"
 
 	"github.com/zettcode/zettcode/messages"

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -44,7 +44,7 @@ func isDraft2020(schema gjson.Result) bool {
 		switch keyword.Str {
 		case "type":
 			return every(value, func(_, name gjson.Result) bool {
-				return slices.Contains(strings.Fields("object array string number integer boolean null"), name.Str)
+				return plain.Listed("object array string number integer boolean null", name.Str)
 			})
 		case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
 			return value.IsObject() && every(value, isSchema)

@@ -71,7 +71,7 @@ func (r *claudeReader) read(name string) (file source.File, ok bool) {
 	}
 	file, err := r.Dir.Read(name, maxFile)
 	if err != nil {
-		if !source.IsMissing(err) {
+		if !safefile.IsMissing(err) {
 			r.problems = append(r.problems, err)
 		}
 		return file, false

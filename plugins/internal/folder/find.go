@@ -80,7 +80,7 @@ func (s *search) open(dir source.Dir, name string, foreign bool) (*Folder, []err
 			s.finder.Unused(other.Path(), "", Manifest+" takes its place")
 		}
 		return f, nil
-	case !source.IsMissing(err):
+	case !safefile.IsMissing(err):
 		return nil, []error{err}
 	}
 	if hasClaudeLayout(dir) {

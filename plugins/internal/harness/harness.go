@@ -145,9 +145,9 @@ func (p *Plugin) save(s *script) error {
 		return err
 	}
 	switch old, err := dir.Head(s.name+".py", maxFile); {
-	case source.IsMissing(err) && len(names) >= maxTools:
+	case safefile.IsMissing(err) && len(names) >= maxTools:
 		return fmt.Errorf("there are %d tools already. Replace one, or ask the user to delete some from %s", len(names), dir.Path)
-	case !source.IsMissing(err) && !strings.HasPrefix(strings.TrimSpace(old.Text()), marker):
+	case !safefile.IsMissing(err) && !strings.HasPrefix(strings.TrimSpace(old.Text()), marker):
 		return fmt.Errorf("%s is there and is not a tool: choose another name", p.path(s.name))
 	}
 	if err := os.MkdirAll(dir.Path, 0o700); err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/bash"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
@@ -79,7 +80,7 @@ func (h Hook) scripts(projectDir string) (paths []string) {
 func scriptOf(command bash.Command) bash.Word {
 	const interpreters = "sh bash zsh dash source . python node bun deno tsx ts-node ruby perl php pwsh go"
 	words, program := command.Words, command.Program()
-	if slices.Contains(strings.Fields(interpreters), program) || strings.HasPrefix(program, "python") {
+	if plain.Listed(interpreters, program) || strings.HasPrefix(program, "python") {
 		words = slices.DeleteFunc(slices.Clone(words[1:]), func(word bash.Word) bool { return strings.HasPrefix(word.Text, "-") || word.Text == "run" })
 	}
 	if len(words) == 0 {

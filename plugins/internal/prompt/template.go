@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/zettcode/zettcode/messages"
-
 	"github.com/zettcode/zettcode/plugins/internal/source"
 )
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/plugins/internal/prompt"
 	"github.com/zettcode/zettcode/plugins/internal/source"
@@ -64,7 +65,7 @@ func (s *scanner) scan(root source.Location) {
 	for _, name := range names {
 		dir := root.Join(name)
 		switch err := s.add(root, dir); {
-		case source.IsMissing(err):
+		case safefile.IsMissing(err):
 			if inside, _ := dir.List(); len(inside) > 0 || source.IsMarkdown(name) && !strings.EqualFold(name, "README.md") {
 				s.report.Unused(dir.Path, "", "a skill is a folder with a SKILL.md")
 			}
@@ -80,7 +81,7 @@ func (s *scanner) add(root source.Location, dir source.Dir) (err error) {
 	var file source.File
 	for _, found.file = range []string{"SKILL.md", "skill.md", "Skill.md", "SKILL.MD"} {
 		file, err = dir.Head(found.file, maxHead)
-		if !source.IsMissing(err) {
+		if !safefile.IsMissing(err) {
 			break
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/plain"
+	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/secrets"
 )
 
@@ -75,7 +75,7 @@ func (d Dir) Join(names ...string) Dir {
 // List returns the sorted names of the entries that are not hidden. A missing directory has none.
 func (d Dir) List() ([]string, error) {
 	dir, err := os.OpenFile(d.Path, readFlags, 0)
-	if IsMissing(err) {
+	if safefile.IsMissing(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -90,11 +90,6 @@ func (d Dir) List() ([]string, error) {
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' }), nil
-}
-
-// IsMissing reports whether an error means that there is no such file.
-func IsMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // readFlags keep an open from waiting on a pipe.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/project"
+	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // maxListed bounds the listing of a base. In a larger directory it is faster to ask for each name.
@@ -137,7 +138,7 @@ func (f *Finder) FindIn(dir Dir, names ...string) (found []Found) {
 		if one.moved == "" && listed != nil && !listed[strings.ToLower(first)] {
 			continue
 		}
-		if _, err := os.Lstat(one.Path()); !IsMissing(err) && (!isForeign(name) || f.AllowsForeign(one.Path())) {
+		if _, err := os.Lstat(one.Path()); !safefile.IsMissing(err) && (!isForeign(name) || f.AllowsForeign(one.Path())) {
 			found = append(found, one)
 		}
 	}

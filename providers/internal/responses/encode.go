@@ -1,11 +1,11 @@
 package responses
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/segmentio/encoding/json"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/providers/internal/codec"
 )
@@ -70,7 +70,7 @@ type encoder struct {
 
 // callType goes by the request's tools, not by how a call first came: that may have been from another API or model.
 func (e encoder) callType(tool string) string {
-	if slices.Contains(strings.Fields(e.customTools), tool) {
+	if plain.Listed(e.customTools, tool) {
 		return customCall
 	}
 	return functionCall

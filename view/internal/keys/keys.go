@@ -2,9 +2,10 @@
 package keys
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // Key is a typed character, or a name such as "enter", "ctrl+a" or "alt+left".
@@ -32,7 +33,7 @@ type Binding[T any] struct {
 // Dispatch runs the first binding of the key, and reports whether there is one.
 func Dispatch[T any](table []Binding[T], key Key, target T) bool {
 	for _, binding := range table {
-		if slices.Contains(strings.Fields(binding.Keys), string(key)) && key != "|" {
+		if plain.Listed(binding.Keys, string(key)) && key != "|" {
 			binding.Do(target)
 			return true
 		}

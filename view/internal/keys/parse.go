@@ -22,7 +22,7 @@ func Parse(written string) (Key, error) {
 	key, character := Key(held+base), len(base) == 1 && base > " " && base <= "~"
 	same := map[Key]Key{"ctrl+m": "enter", "ctrl+i": "tab", "ctrl+[": "esc"}[key]
 	switch shown := plain.Line(written, 40); {
-	case !character && !slices.Contains(strings.Fields(named), base):
+	case !character && !plain.Listed(named, base):
 		return "", fmt.Errorf(`%q is no key. Write ctrl+, alt+ or shift+, and then a character or one of: %s`, shown, plain.List(strings.Fields(named)))
 	case (character || base == "space") && (held == "" || held == "shift+"):
 		return "", fmt.Errorf("%q types text. Add ctrl+ or alt+", shown)
