@@ -7,9 +7,12 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 const (
@@ -66,20 +69,34 @@ func inPipeline() bool {
 	if err != nil || stdin.Mode()&os.ModeNamedPipe == 0 {
 		return false
 	}
-	has := func(pid any, descriptor int) bool {
-		file, err := os.Stat(fmt.Sprintf("/proc/%v/fd/%d", pid, descriptor))
+	has := func(pid, descriptor string) bool {
+		file, err := os.Stat("/proc/" + pid + "/fd/" + descriptor)
 		return err == nil && os.SameFile(stdin, file)
 	}
+	self, shell := pastWrappers(strconv.Itoa(os.Getpid()))
 	// Such a pipe feeds a whole loop or script, and may never end.
-	if has(os.Getppid(), 0) {
+	if has(shell, "0") {
 		return false
 	}
 	// The command of a "< <(…)" is a child of ours.
-	nearby := slices.Concat(childrenOf(os.Getppid()), childrenOf(os.Getpid()))
-	return slices.ContainsFunc(nearby, func(pid string) bool { return has(pid, 1) || has(pid, 2) })
+	nearby := slices.Concat(childrenOf(shell), childrenOf(self))
+	return slices.ContainsFunc(nearby, func(pid string) bool { return has(pid, "1") || has(pid, "2") })
 }
 
-func childrenOf(pid int) []string {
-	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))
-	return strings.Fields(string(children))
+// pastWrappers returns a process, or the program such as timeout that stands in front of it, and the parent of that.
+func pastWrappers(pid string) (outermost, parent string) {
+	_, status, _ := strings.Cut(readProc(pid, "status"), "\nPPid:\t")
+	parent, _, _ = strings.Cut(status, "\n")
+	if plain.Listed("timeout time", strings.TrimSpace(readProc(parent, "comm"))) {
+		return pastWrappers(parent)
+	}
+	return pid, parent
+}
+
+func childrenOf(pid string) []string { return strings.Fields(readProc(pid, "task/"+pid+"/children")) }
+
+// readProc returns nothing for a process that has ended.
+func readProc(pid, name string) string {
+	data, _ := os.ReadFile("/proc/" + pid + "/" + name)
+	return string(data)
 }

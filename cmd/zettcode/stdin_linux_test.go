@@ -21,6 +21,7 @@ func TestRunWaitsOnlyForACommandThatFeedsIt(t *testing.T) {
 	for script, want := range map[string][]string{
 		`(silent; echo FAIL) | "$0" run fix`:                     {waited, "Waiting for the input"},
 		`(silent; echo FAIL >&2) 2>&1 >/dev/null | "$0" run fix`: {waited},
+		`(silent; echo FAIL) | timeout 600 "$0" run fix`:         {waited},
 		`"$0" run fix < <(silent; echo FAIL)`:                    {waited},
 		`exec < <(silent; echo FAIL); "$0" run fix`:              {wentOn, "No input arrived"},
 	} {
