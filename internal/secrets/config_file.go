@@ -72,11 +72,9 @@ func configSecrets(path, text string) []secret {
 	}
 	// Other config files are full of harmless hashes and ids.
 	suspect := hasWord(name, "secret secrets credentials")
-	for i := range fields {
+	for i, field := range fields {
 		fields[i].suspect = suspect
-	}
-	if !suspect || configFormatOf(name) == configCode {
-		fields = slices.DeleteFunc(fields, assignment.isSourceText)
+		fields[i].isOrdinaryText = (!suspect || configFormatOf(name) == configCode) && field.isSourceText()
 	}
 	return secretsAmong(fields)
 }
@@ -141,23 +139,25 @@ func fieldsOfLine(rest string, format configFormat) (fields []assignment) {
 		}
 		before, separator, after := strings.TrimRight(rest[:at], " \t\"']"), rest[at], rest[at+1:]
 		name := before[len(strings.TrimRightFunc(before, isNameRune)):]
+		fromName := rest[len(before)-len(name):]
 		inBraces = inBraces || strings.Contains(before, "{")
 		if separator == '=' && strings.HasPrefix(after, `> `) {
 			after = after[1:]
 		}
 		rest = strings.TrimLeft(after, " \t")
+		lead := fromName[:len(fromName)-len(rest)]
 		var values []string
 		switch quoted, closed := cutString(rest); {
 		case name == "", strings.HasSuffix(before, "</"+name), separator == ',' && (format != configCode || name != strings.ToUpper(name)):
 		case closed:
-			values, rest = []string{quoted, unescape(quoted)}, rest[len(quoted)+2:]
+			values, lead, rest = []string{quoted, unescape(quoted)}, lead+rest[:1], rest[len(quoted)+2:]
 		case format == configCode, separator == ':' && rest == after, strings.HasPrefix(rest, "{"), strings.HasPrefix(rest, "["):
 		default:
 			value := bareValue(rest, separator, inBraces)
 			values, rest = []string{strings.TrimRight(value, " \t\"'")}, rest[len(value):]
 		}
 		for _, value := range slices.Compact(values) {
-			fields = append(fields, assignment{name: name, value: value})
+			fields = append(fields, assignment{name: name, value: value, lead: lead})
 		}
 	}
 }

@@ -14,20 +14,29 @@ import (
 // assignment is a variable of the environment or of a dotenv file, or a field of a config file.
 type assignment struct {
 	name, value string
+	// lead is the text from the name up to the value, if both are on one line.
+	lead string
 	// suspect makes a random value a secret under nearly any name, as in a dotenv file. The environment is full of harmless ids.
 	suspect bool
+	// isOrdinaryText means that the value is likely to stand in source code too.
+	isOrdinaryText bool
 }
 
 // secrets returns the parts of the value to hide. Each is hidden in all text, the user's source code
 // included, so the less a name says, the more random its value must look.
 func (a assignment) secrets() (found []secret) {
-	if len(a.value) < shortest || a.name == "PWD" { // PWD is the shell's directory, whatever it looks like.
+	if a.name == "PWD" { // It is the shell's directory, whatever it looks like.
 		return nil
 	}
-	for _, part := range a.secretParts() {
-		if len(part) >= shortest && !isPlaceholder(part) {
-			found = append(found, secret{a.name, part})
+	if !a.isOrdinaryText {
+		for _, part := range a.secretParts() {
+			if len(part) >= shortest && !isPlaceholder(part) {
+				found = append(found, secret{name: a.name, value: part})
+			}
 		}
+	}
+	if len(found) == 0 {
+		return a.weakSecret()
 	}
 	return found
 }
@@ -94,7 +103,7 @@ func secretFields(value string) (parts []string) {
 func secretsOfJSON(name string, value any, suspect bool) (parts []string) {
 	switch value := value.(type) {
 	case string:
-		return assignment{name, value, suspect}.secretParts()
+		return assignment{name: name, value: value, suspect: suspect}.secretParts()
 	case []any:
 		for _, item := range value {
 			parts = append(parts, secretsOfJSON(name, item, suspect)...)
@@ -118,7 +127,7 @@ func (a assignment) secretLines(kind nameKind) (parts []string) {
 		case isPrivateKey:
 			parts = append(parts, line)
 		case kind >= ambiguousName:
-			parts = append(parts, assignment{a.name, strings.TrimLeft(line, "-"), a.suspect}.secretParts()...)
+			parts = append(parts, assignment{name: a.name, value: strings.TrimLeft(line, "-"), suspect: a.suspect}.secretParts()...)
 		}
 	}
 	return parts

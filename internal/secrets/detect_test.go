@@ -10,7 +10,7 @@ func TestWhichVariablesAreSecrets(t *testing.T) {
 		"GITHUB_TOKEN=ghp_madeup0123456789", "AWS_SECRET_ACCESS_KEY=/Jalr+madeup/K7MDENG/bPxRfiCYEXAMPLEKEY", "PGPASSWORD=hunter2!x", "DB_PASS=made-up-pass-phrase",
 		"STRIPE_KEY=rk_live_madeupmadeupmadeupmadeup", "SECRET_KEY_BASE=0a1b2c3d4e5f6a7b", "npm_config__authToken=madeup-0123", "apiKey=madeupvalueofwords",
 		"TOKEN_2=made-up-0123", "MYSQL_PWD=m4de-up-pw", "DEPLOY=ghp_madeup0123456789abcd", "AWS_ACCESS_KEY_ID=AKIAMADEUP0123456789", "JWT_SECRET=$2b$10$madeUp",
-		"MNEMONIC=made up words that open a wallet",
+		"MNEMONIC=made up words that open a wallet", "TOKEN=short1", "PGPASSWORD=sunshine",
 	} {
 		name, value, _ := strings.Cut(variable, "=")
 		set := New()
@@ -22,7 +22,7 @@ func TestWhichVariablesAreSecrets(t *testing.T) {
 	for _, variable := range []string{
 		"PORT=3000", "NODE_ENV=production", "SSH_AUTH_SOCK=/tmp/ssh-XXa0b1c2d3e4f5g6h7/agent.4242", "GIT_AUTHOR_NAME=Some Long Name", "PASSENGER_ENV=development-0123",
 		"PWD=/home/user/project", "OLDPWD=/Users/someone/project", "XAUTHORITY=/run/user/1000/.mutter-Xwaylandauth.A1B2C3", "TOKENIZERS_PARALLELISM=false",
-		"MAX_TOKENS=1000000000000", "SORT_KEY=created_at_descending", "CACHE_KEY=user_profile:v2", "DB_PASSWORD=postgres", "DB_PASSWORD=password123", "TOKEN=short1",
+		"MAX_TOKENS=1000000000000", "SORT_KEY=created_at_descending", "CACHE_KEY=user_profile:v2", "DB_PASSWORD=postgres", "DB_PASSWORD=password123", "TOKEN=abc",
 		"API_KEY=your-api-key-here", "API_KEY=<paste it here 123>", "API_KEY=${OTHER_KEY}", "API_KEY=$OTHER_KEY_2", "SECRET=xxxxxxxxxxxxxxxx", "SECRET=change-me-in-production",
 		"API_KEY=sk-xxxxxxxxxxxx", "TOKEN_FILE=secrets/token-0123456789", "GOOGLE_APPLICATION_CREDENTIALS=keys/service-0123456789.json", "PASSWORD_STORE_DIR=~/.password-store",
 		"NEXT_PUBLIC_API_KEY=pk0123456789abcdefgh", "AUTH_PROVIDER=google-oauth2-123", "GIT_COMMIT=0123456789abcdef0123456789abcdef", "TOKEN_URL=https://login.invalid/oauth/token",

@@ -34,9 +34,10 @@ func parseDotenv(text string) (found []assignment) {
 			text = after
 			continue
 		}
+		lead := line[strings.Index(line, name) : len(line)-len(rest)]
 		var values []string
 		if quoted, closed := cutQuoted(text[len(line)-len(rest):]); closed {
-			values = []string{quoted, unescape(quoted)}
+			values, lead = []string{quoted, unescape(quoted)}, lead+rest[:1]
 		} else {
 			rest, _, _ = strings.Cut(strings.ReplaceAll(rest, "\t#", " #"), " #")
 			rest = strings.TrimLeft(rest, "\"'`")
@@ -44,7 +45,7 @@ func parseDotenv(text string) (found []assignment) {
 			values = []string{rest, beforeHash}
 		}
 		for _, value := range slices.Compact(values) {
-			found = append(found, assignment{name, value, true})
+			found = append(found, assignment{name: name, value: value, lead: lead, suspect: true})
 		}
 		// The lines of a quoted value are read too, in case its quote was left open by mistake.
 		text = after

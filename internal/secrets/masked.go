@@ -88,17 +88,17 @@ func (m Masked) Restore(changed string) (string, error) {
 			return "", fmt.Errorf("%s can stand for several secrets, and it is not clear which one is meant. Leave the text before it on its line as it is", anywhere.marker)
 		}
 		passed[line]++
-		restored = append(restored, match{start, end, value})
+		restored = append(restored, match{start: start, end: end, marker: value})
 	}
 	text := replace(changed, restored)
 	if marker := m.firstExposed(changed, restored, text); marker != "" {
-		return "", fmt.Errorf("the secret behind %s would no longer be hidden. Keep it inside a URL, or ask the user to move it", marker)
+		return "", fmt.Errorf("the secret behind %s would no longer be hidden. Keep it inside its URL or after its name, or ask the user to move it", marker)
 	}
 	return text, nil
 }
 
 // firstExposed returns the first marker of changed whose value would show in the restored text, or "".
-// A password that is known only by its place in a URL shows anywhere else.
+// A password that is known only by its place in a URL, or after its name, shows anywhere else.
 func (m Masked) firstExposed(changed string, restored []match, text string) string {
 	if len(restored) == 0 {
 		return ""

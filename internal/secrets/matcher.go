@@ -15,13 +15,18 @@ const (
 
 // matcher finds any number of values in one pass. It is never changed.
 type matcher struct {
-	// markers has the marker of each value.
-	markers map[string]string
+	masks map[string]mask
 	// byPrefix has the longest values first, so that a secret which holds another is hidden whole.
 	byPrefix map[uint64][]string
 	// filter rules out nearly every position without a look at byPrefix.
 	filter  *[1 << filterBits]bool
 	longest int
+}
+
+// mask is how a value is hidden. Its first lead bytes stay, and only show that the rest is the secret.
+type mask struct {
+	marker string
+	lead   int
 }
 
 const filterBits = 14
@@ -34,14 +39,14 @@ func prefixOf(s string) uint64 {
 func slotOf(prefix uint64) uint64 { return prefix * 0x9E3779B97F4A7C15 >> (64 - filterBits) }
 
 // with returns a matcher that also has these values, with their markers.
-func (m matcher) with(added map[string]string) matcher {
+func (m matcher) with(added map[string]mask) matcher {
 	if len(added) == 0 {
 		return m
 	}
-	next := matcher{markers: map[string]string{}, byPrefix: map[uint64][]string{}, filter: new([1 << filterBits]bool)}
-	maps.Copy(next.markers, m.markers)
-	maps.Copy(next.markers, added)
-	for _, value := range slices.SortedFunc(maps.Keys(next.markers), func(a, b string) int { return len(b) - len(a) }) {
+	next := matcher{masks: map[string]mask{}, byPrefix: map[uint64][]string{}, filter: new([1 << filterBits]bool)}
+	maps.Copy(next.masks, m.masks)
+	maps.Copy(next.masks, added)
+	for _, value := range slices.SortedFunc(maps.Keys(next.masks), func(a, b string) int { return len(b) - len(a) }) {
 		prefix := prefixOf(value)
 		next.byPrefix[prefix], next.filter[slotOf(prefix)] = append(next.byPrefix[prefix], value), true
 		next.longest = max(next.longest, len(value))
@@ -53,6 +58,8 @@ func (m matcher) with(added map[string]string) matcher {
 type match struct {
 	start, end int
 	marker     string
+	// lead counts the bytes before start without which it would not be found.
+	lead int
 }
 
 // find returns matches in order. Two can overlap, but none lies within another.
@@ -62,8 +69,13 @@ func (m matcher) find(text string) (found []match) {
 	}
 	for at, covered := m.candidate(text, 0), 0; at >= 0; at = m.candidate(text, at+1) {
 		for _, value := range m.byPrefix[prefixOf(text[at:])] {
-			if end := at + len(value); end > covered && strings.HasPrefix(text[at:], value) {
-				found, covered = append(found, match{at, end, m.markers[value]}), end
+			end := at + len(value)
+			if end <= covered || !strings.HasPrefix(text[at:], value) {
+				continue
+			}
+			// After a lead, the start of a longer word is no secret.
+			if mask := m.masks[value]; mask.lead == 0 || end == len(text) || !isAlphanumeric(rune(text[end])) {
+				found, covered = append(found, match{at + mask.lead, end, mask.marker, mask.lead}), end
 				break
 			}
 		}
@@ -95,7 +107,7 @@ func (m matcher) unfinished(text string, least int) int {
 		}
 	}
 	first := len(text)
-	for value := range m.markers {
+	for value := range m.masks {
 		for at := max(len(text)-shortest+1, 0); at <= len(text)-least && at < first; at++ {
 			if text[at] == value[0] && isProperPrefix(text[at:], value) {
 				first = at

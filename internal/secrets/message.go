@@ -93,7 +93,7 @@ func redactJSON(data json.RawMessage, redact func(string) string) json.RawMessag
 		}
 		if redacted := redact(value); redacted != value {
 			encoded, _ := json.Marshal(redacted)
-			changes = append(changes, match{start, end + 1, string(encoded)})
+			changes = append(changes, match{start: start, end: end + 1, marker: string(encoded)})
 		}
 		start = end
 	}

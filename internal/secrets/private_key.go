@@ -22,7 +22,7 @@ const (
 // read, searched and compared by the line. Its name is the same in every process, so a resumed session can use it.
 func (s *Set) addPrivateKeys(text string) {
 	var found []secret
-	known := s.load().markers
+	known := s.load().masks
 	// A directory of test keys must leave room for other secrets.
 	for len(known)+len(found) < mostValues/2 {
 		_, after, ok := strings.Cut(text, keyLabel)
@@ -34,9 +34,9 @@ func (s *Set) addPrivateKeys(text string) {
 			continue
 		}
 		for _, line := range keyLines(text[:min(len(text), largestKey)]) {
-			if known[line] == "" {
+			if known[line].marker == "" {
 				sum := sha256.Sum256([]byte(line))
-				found = append(found, secret{fmt.Sprintf("private key %x", sum[:2]), line})
+				found = append(found, secret{name: fmt.Sprintf("private key %x", sum[:2]), value: line})
 			}
 		}
 	}

@@ -55,10 +55,10 @@ func (s *Set) update(change func(*contents)) {
 // Add hides more keys from now on.
 func (s *Set) Add(keys ...string) {
 	s.update(func(c *contents) {
-		added := map[string]string{}
+		added := map[string]mask{}
 		for _, key := range keys {
-			if len(key) >= shortestKey && c.markers[key] != Marker {
-				added[key] = Marker
+			if len(key) >= shortestKey && c.masks[key].marker != Marker {
+				added[key] = mask{marker: Marker}
 			}
 		}
 		c.matcher, c.keys = c.with(added), c.keys.with(added)
@@ -70,13 +70,32 @@ func (s *Set) AddEnvironment(variables []string) {
 	var found []secret
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
-		found = append(found, assignment{name: name, value: value}.secrets()...)
+		found = append(found, assignment{name: name, value: value, lead: name + "="}.secrets()...)
 	}
 	s.addNamed(found)
 }
 
 // secret is a value of one line, with the name of the variable that has it.
-type secret struct{ name, value string }
+type secret struct {
+	name, value string
+	// lead is the text that must come before the value, if that is not hidden everywhere.
+	lead string
+}
+
+// spellings returns the texts that hold the secret, with the length of their leads. A program may print a variable in its own way.
+func (s secret) spellings() map[string]int {
+	all := map[string]int{}
+	if s.lead == "" {
+		for _, spelling := range spellings(s.value) {
+			all[spelling] = 0
+		}
+		return all
+	}
+	for _, lead := range []string{s.lead, s.name + "=", s.name + ": ", s.name + `": "`, s.name + "': '", s.name + ": '"} {
+		all[lead+s.value] = len(lead)
+	}
+	return all
+}
 
 // addNamed numbers the values that share a name, so that each has a marker of its own.
 func (s *Set) addNamed(found []secret) {
@@ -84,12 +103,13 @@ func (s *Set) addNamed(found []secret) {
 		return
 	}
 	s.update(func(c *contents) {
-		added, taken, numbers := map[string]string{}, map[string]bool{}, map[string]int{}
-		for _, marker := range c.markers {
-			taken[marker] = true
+		added, taken, numbers := map[string]mask{}, map[string]bool{}, map[string]int{}
+		for _, known := range c.masks {
+			taken[known.marker] = true
 		}
+		isNew := func(text string) bool { return c.masks[text].marker == "" && added[text].marker == "" }
 		for _, one := range found {
-			if c.markers[one.value] != "" || added[one.value] != "" || len(c.markers)+len(added) >= mostValues {
+			if !isNew(one.lead+one.value) || len(one.lead+one.value) < shortest || len(c.masks)+len(added) >= mostValues {
 				continue
 			}
 			marker := Marker
@@ -98,9 +118,9 @@ func (s *Set) addNamed(found []secret) {
 				marker = markerFor(one.name, numbers[one.name])
 			}
 			taken[marker] = true
-			for _, spelling := range spellings(one.value) {
-				if len(spelling) >= shortest && c.markers[spelling] == "" && added[spelling] == "" && !strings.Contains(marker, spelling) {
-					added[spelling] = marker
+			for spelling, lead := range one.spellings() {
+				if len(spelling) >= shortest && isNew(spelling) && !strings.Contains(marker, spelling) {
+					added[spelling] = mask{marker, lead}
 				}
 			}
 		}
@@ -109,7 +129,7 @@ func (s *Set) addNamed(found []secret) {
 }
 
 // Len counts the values. It tells whether text that was redacted earlier needs it again.
-func (s *Set) Len() int { return len(s.load().markers) }
+func (s *Set) Len() int { return len(s.load().masks) }
 
 // Withhold keeps environment variables from child processes from now on.
 func (s *Set) Withhold(names ...string) {

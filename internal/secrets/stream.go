@@ -57,7 +57,8 @@ func (s *Stream) settled(text string) (cut int, matches []match) {
 			cut--
 		}
 		for len(matches) > 0 && matches[len(matches)-1].end > cut {
-			cut, matches = min(cut, matches[len(matches)-1].start), matches[:len(matches)-1]
+			last := matches[len(matches)-1]
+			cut, matches = min(cut, last.start-last.lead), matches[:len(matches)-1]
 		}
 	}
 	return cut, matches

@@ -28,7 +28,7 @@ func FuzzRedact(f *testing.F) {
 		whole, matches := set.Redact(text), set.find(text)
 		done := 0
 		for _, m := range append(matches, match{start: len(text)}) {
-			for value := range set.load().markers {
+			for value := range set.load().masks {
 				if strings.Contains(text[done:max(m.start, done)], value) {
 					t.Fatalf("%q is left in %q", value, whole)
 				}

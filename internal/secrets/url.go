@@ -37,9 +37,9 @@ func passwordsIn(text string) (found []match) {
 		user, password, _ := strings.Cut(authority[:end], ":")
 		switch {
 		case isURLPassword(user, password):
-			found = append(found, match{from + len(user) + 1, from + end, passwordMarker(user)})
+			found = append(found, match{start: from + len(user) + 1, end: from + end, marker: passwordMarker(user)})
 		case looksRandom(user) && !isReference(user): // a token in the user's place
-			found = append(found, match{from, from + len(user), markerFor("URL token", 1)})
+			found = append(found, match{start: from, end: from + len(user), marker: markerFor("URL token", 1)})
 		}
 	}
 }
