@@ -53,6 +53,7 @@ type WorkerOptions struct {
 }
 
 // ServeWorker offers this machine for isolated tasks until ctx ends. It needs no settings and no model key.
+// When ctx ends, it waits up to 20 s while the parents fetch what their tasks have changed.
 // Its identity is made on first use, and kept under its name in ~/.zettcode/workers.
 func ServeWorker(ctx context.Context, options WorkerOptions) error {
 	level, err := config.ParsePermission(cmp.Or(options.Permission, Safe))
@@ -77,7 +78,8 @@ func ServeWorker(ctx context.Context, options WorkerOptions) error {
 	}
 	worker, err := remote.StartWorker(logContext(ctx, options.Logger, live), remote.WorkerOptions{
 		Name: options.Name, Listen: options.Listen, Level: level, Log: options.Log,
-		Identity: filepath.Join(identities, options.Name+".json"), Cache: workspace("").Worktrees, Workspace: workspace,
+		Identity: filepath.Join(identities, options.Name+".json"), Patches: filepath.Join(identities, options.Name+".patches"),
+		Cache: workspace("").Worktrees, Workspace: workspace,
 	})
 	if err != nil {
 		return err

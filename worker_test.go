@@ -85,7 +85,7 @@ func TestAWorkerThatGoesAwayFailsOnlyItsTasks(t *testing.T) {
 	reply.Calls = append(reply.Calls, delegate(`,"worker":"kept"`, "b").Calls...)
 	session := p.open(using(lost.Worker, kept.Worker), with(cast(map[string][]scripted.Reply{
 		"go": {reply, delegate(`,"worker":"any"`, "c")},
-		"a":  {shell(fmt.Sprintf("echo x >> %s/runs; sleep 600", p.dir))},
+		"a":  {shell(fmt.Sprintf("echo half done > a; echo x >> %s/runs; sleep 600", p.dir))},
 		"b":  {shell(fmt.Sprintf("until [ -e %s/go ]; do sleep 0.01; done; echo b > b", p.dir))}, "c": {shell("echo c > c")},
 	}))).Session()
 	events := watch(t, session)
@@ -93,8 +93,11 @@ func TestAWorkerThatGoesAwayFailsOnlyItsTasks(t *testing.T) {
 	eventually(t, "the command", func() bool { return p.read("runs") != "" })
 	lost.stop()
 	p.write("go", "")
+	notice, _ := until[messages.Notice](events)
+	holds(t, notice.Text, "are not applied. They are kept in "+p.store)
 	finished, _ := until[messages.Finished](events)
-	holds(t, finished.Text, "the worker lost was lost", "not repeated")
+	holds(t, finished.Text, "the worker lost was stopped", "not repeated", "The patch is kept")
+	holds(t, string(must(os.ReadFile(must(filepath.Glob(filepath.Join(p.store, "patches", "*")))[0]))), "+half done")
 	equal(t, "files", p.read("runs")+p.read("b")+p.read("c"), "x\nb\nc\n")
 }
 

@@ -89,6 +89,9 @@ func (t *task) mergeBack(ctx context.Context, isolated IsolatedEnv, child string
 			guard.agent = t.Description
 			return guard.permit(ctx, t.call.ToolCall, messages.Access{Writes: []string{path}})
 		},
+		Notify: func(fate string) {
+			t.publish(messages.Notice{Text: fmt.Sprintf("The changes of the subagent %q %s", plain.Line(t.Description, 80), fate)})
+		},
 		Checkpoint: func(paths []string) func() { return t.recorder.begin(ctx, checkpoint.Scope{Paths: paths}, t.publish) },
 	}, result)
 }

@@ -157,6 +157,9 @@ func (e *remoteEnv) Patch(ctx context.Context) (patch worktree.Patch, err error)
 	for len(patch) <= largestPatch {
 		chunk, err := e.link.call(ctx, request{Op: opPatch, Task: e.task, Offset: len(patch)}, nil)
 		patch = append(patch, chunk.Data...)
+		if err != nil && e.link.peer.life.Err() != nil {
+			return nil, fmt.Errorf("%w. Unless the worker's process was killed, it keeps them as a patch, which its log names", err)
+		}
 		if err != nil || len(chunk.Data) < chunkBytes {
 			return patch, err
 		}

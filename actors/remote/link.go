@@ -159,7 +159,19 @@ func (l *link) refresh(ctx context.Context) error {
 	if err == nil {
 		l.status.Store(&status)
 	}
+	if status.Stopping {
+		l.stopTasks(fmt.Errorf("the worker %s was stopped. The task was not repeated", l.worker.Name))
+	}
 	return err
+}
+
+// stopTasks leaves the link up, so that they can fetch their changes.
+func (l *link) stopTasks(cause error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, task := range l.tasks {
+		task.Lost(cause)
+	}
 }
 
 // fail stops the tasks before their calls return, or a subagent would go on without its worker.

@@ -50,6 +50,9 @@ func (e *poolEntry) connect(ctx context.Context, since time.Time) (*link, error)
 	case e.closed:
 		return nil, actors.ErrClosed
 	case e.link != nil && e.link.peer.life.Err() == nil && !e.link.peer.isDisconnected():
+		if e.link.status.Load().Stopping {
+			return nil, fmt.Errorf("the worker %s is stopping", e.Name)
+		}
 		return e.link, nil
 	case e.link != nil && e.link.hasTasks():
 		return nil, fmt.Errorf("the worker %s at %s does not answer. Try again later", e.Name, e.Address)

@@ -25,6 +25,8 @@ const (
 	heartbeat     = time.Second
 	idleTimeout   = 7 * time.Second
 	longestOutage = 15 * time.Minute
+	// handOverTimeout is how long a worker that stops waits for the parents to fetch their tasks' changes.
+	handOverTimeout = 20 * time.Second
 	// Packs and patches travel in chunks, so that pings get through between them.
 	chunkBytes   = 256 << 10
 	largestFrame = 32 << 20
@@ -90,11 +92,13 @@ type request struct {
 
 type reply struct {
 	// Level is the worker's ceiling, and Others the number of its tasks for other parents.
-	Level    messages.Permission `json:"level,omitempty"`
-	Others   int                 `json:"others,omitempty"`
-	IDs      []string            `json:"ids,omitempty"`
-	Location actors.Location     `json:"location,omitzero"`
-	Verdict  permission.Verdict  `json:"verdict,omitzero"`
-	Result   tools.Result        `json:"result,omitzero"`
-	Data     []byte              `json:"data,omitempty"`
+	Level  messages.Permission `json:"level,omitempty"`
+	Others int                 `json:"others,omitempty"`
+	// Stopping asks the parent to end its tasks and fetch their changes.
+	Stopping bool               `json:"stopping,omitempty"`
+	IDs      []string           `json:"ids,omitempty"`
+	Location actors.Location    `json:"location,omitzero"`
+	Verdict  permission.Verdict `json:"verdict,omitzero"`
+	Result   tools.Result       `json:"result,omitzero"`
+	Data     []byte             `json:"data,omitempty"`
 }

@@ -2,14 +2,19 @@ package remote
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/internal/diagnostics"
+	"github.com/zettcode/zettcode/internal/merge"
 	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/internal/secrets"
@@ -26,6 +31,8 @@ type task struct {
 	end      context.CancelFunc
 	requests sync.WaitGroup
 	seen     tools.Seen
+	// unfetched holds from the checkout until the parent is done with its changes.
+	unfetched atomic.Bool
 
 	mu        sync.Mutex
 	pack      *os.File
@@ -41,6 +48,7 @@ func (t *task) answer(ctx context.Context, r *request, progress func(string)) (r
 	defer context.AfterFunc(t.life, cancel)()
 	switch r.Op {
 	case opRemove:
+		t.unfetched.Store(false)
 		t.end()
 		return reply{}, nil
 	case opChunk:
@@ -86,6 +94,7 @@ func (t *task) open(ctx context.Context, snapshot string) (opened reply, err err
 	if err != nil {
 		return opened, err
 	}
+	t.unfetched.Store(true)
 	options := t.worker.Workspace(t.tree.Dir())
 	options.Ceiling = t.worker.Level
 	t.workspace, t.secrets = actors.StartWorkspace(t.life, options), options.Secrets
@@ -154,10 +163,27 @@ func (t *task) cleanUp() {
 		_ = os.Remove(t.pack.Name())
 	}
 	if t.tree != nil {
-		err := errors.Join(t.workspace.Close(), t.tree.Remove())
+		err := errors.Join(t.workspace.Close(), t.keepChanges(), t.tree.Remove())
 		t.worker.Log(fmt.Sprintf("A task for %s ended", t.parent.address))
 		if err != nil {
 			t.worker.Log(err.Error())
 		}
 	}
+}
+
+// keepChanges saves those of a task that has lost its parent.
+func (t *task) keepChanges() error {
+	if !t.unfetched.Load() {
+		return nil
+	}
+	patch, err := t.tree.Patch(context.WithoutCancel(t.life))
+	if err != nil || len(patch) == 0 {
+		return err
+	}
+	file := filepath.Join(t.worker.Patches, time.Now().Format("2006-01-02-150405-")+rand.Text()[:4]+".patch")
+	if err := merge.Keep(file, patch); err != nil {
+		return err
+	}
+	t.worker.Log(fmt.Sprintf("%s has not fetched the changes of a task. They are kept in %s", t.parent.address, file))
+	return nil
 }

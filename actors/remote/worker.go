@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/logging"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/worktree"
 	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/tools"
@@ -22,6 +25,8 @@ type WorkerOptions struct {
 	Name, Listen string
 	// Identity is the file of its keys, and Cache the directory of its snapshots and checkouts.
 	Identity, Cache string
+	// Patches is the directory for the changes that no parent has fetched.
+	Patches string
 	// Level is the most that a task may do.
 	Level messages.Permission
 	// Workspace returns the options of the actors for a checkout.
@@ -46,8 +51,9 @@ type Worker struct {
 	end       context.CancelFunc
 	all       sync.WaitGroup
 
-	mu    sync.Mutex
-	tasks map[string]*task
+	mu       sync.Mutex
+	stopping bool
+	tasks    map[string]*task
 	// running has the cancel of each request under way. Parents are by address.
 	running map[string]context.CancelFunc
 	parents map[string]*peer
@@ -100,8 +106,28 @@ func reachable(host string) string {
 	return name
 }
 
-// Close ends the tasks and removes their checkouts.
+// handOver takes no more tasks, and waits while the parents fetch the changes of those that are open.
+func (w *Worker) handOver() {
+	w.mu.Lock()
+	w.stopping = true
+	open := slices.DeleteFunc(slices.Collect(maps.Values(w.tasks)), func(t *task) bool { return !t.unfetched.Load() })
+	w.mu.Unlock()
+	if len(open) > 0 {
+		w.Log("Stopping, once the parents have fetched the changes of " + plain.Count(len(open), "task"))
+	}
+	timeout := time.After(handOverTimeout)
+	for _, t := range open {
+		select {
+		case <-t.life.Done():
+		case <-timeout:
+			return
+		}
+	}
+}
+
+// Close ends the tasks and removes their checkouts. Their changes go to their parents, or else to [WorkerOptions.Patches].
 func (w *Worker) Close() {
+	w.handOver()
 	w.transport.close()
 	w.mu.Lock()
 	w.end()
@@ -193,7 +219,9 @@ func (w *Worker) answer(ctx context.Context, parent *peer, f frame) (done reply,
 	switch r := f.Request; r.Op {
 	case opStatus:
 		_, others := w.countTasks(parent)
-		return reply{Level: w.Level, Others: others}, nil
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return reply{Level: w.Level, Others: others, Stopping: w.stopping}, nil
 	case opIDs:
 		done.IDs, err = w.cache.IDs(ctx)
 		return done, err
@@ -231,6 +259,9 @@ func (w *Worker) enter(parent *peer, r *request) (*task, error) {
 	defer w.mu.Unlock()
 	t := w.tasks[r.Task]
 	if t == nil && (r.Op == opChunk || r.Op == opOpen) && w.life.Err() == nil {
+		if w.stopping {
+			return nil, errors.New("it is stopping")
+		}
 		if len(w.tasks) >= mostTasks {
 			return nil, fmt.Errorf("it already has %d tasks", mostTasks)
 		}

@@ -26,10 +26,12 @@ type Source interface {
 // Target is the workspace.
 type Target struct {
 	Dir string
-	// PatchFile keeps a patch that is not applied. Old files beside it are removed.
+	// PatchFile keeps a patch that is not applied.
 	PatchFile string
 	// Permit returns why a file must not be written. Its path is absolute.
 	Permit func(path string) error
+	// Notify tells the user what became of changes that are not applied. The model may never get to say so.
+	Notify func(fate string)
 	// Checkpoint records the changes to these files until end is called.
 	Checkpoint func(paths []string) (end func())
 }
@@ -39,7 +41,8 @@ func Back(ctx context.Context, source Source, target Target, result *tools.Resul
 	// Work that a cancel cut short is still worth keeping.
 	patch, err := source.Patch(context.WithoutCancel(ctx))
 	if err != nil {
-		result.Text, result.IsError = fmt.Sprintf("%s\n\nIts changes are lost, and nothing here was changed: %v", result.Text, err), true
+		result.Text, result.IsError = fmt.Sprintf("%s\n\nIts changes did not come back, and nothing here was changed: %v", result.Text, err), true
+		target.Notify("did not come back: " + err.Error())
 		return
 	}
 	if left := patch.LeftOut(); len(left) > 0 {
@@ -61,10 +64,12 @@ func Back(ctx context.Context, source Source, target Target, result *tools.Resul
 		return
 	}
 	result.Text, result.IsError = fmt.Sprintf("%s\n\nIts changes were not applied, and nothing here was changed: %v", result.Text, err), true
-	if err := target.keep(patch); err != nil {
+	if err := Keep(target.PatchFile, patch); err != nil {
 		result.Text += fmt.Sprintf("\nThe patch could not be kept: %v", err)
+		target.Notify("are lost, since their patch could not be kept: " + err.Error())
 	} else {
 		result.Text += "\nThe patch is kept in " + target.PatchFile
+		target.Notify("are not applied. They are kept in " + target.PatchFile)
 	}
 }
 
@@ -80,11 +85,12 @@ func (t Target) apply(ctx context.Context, patch worktree.Patch, names []string)
 	return worktree.Apply(ctx, t.Dir, patch)
 }
 
-func (t Target) keep(patch worktree.Patch) error {
-	dir := filepath.Dir(t.PatchFile)
+// Keep saves a patch that is not applied, and removes old files beside it.
+func Keep(file string, patch worktree.Patch) error {
+	dir := filepath.Dir(file)
 	safefile.RemoveOlder(dir, "", patchesKept)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return safefile.Write(t.PatchFile, patch, 0o600)
+	return safefile.Write(file, patch, 0o600)
 }
