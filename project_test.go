@@ -94,6 +94,13 @@ func TestWhatCursorignoreListsIsClosedToToolsButNotToBuilds(t *testing.T) {
 	got, results := outcomes(t, p, shells("grep -r build app/top", "sh build/test.sh"), zettcode.WithPermission(zettcode.Safe), zettcode.WithAllow("Bash"))
 	holds(t, results[1], "the tests pass")
 	equal(t, "commands", got, "runs runs")
+	p.write(".gitignore", "deps\n")
+	p.write("lib/deps/a.log", "classified: 4711\n")
+	got, results = outcomes(t, p, shells("grep -rh classified", "sh build/test.sh; cd app && grep -rn classified . | head", "git grep classified", "rg classified app", "grep -r classified lib",
+		"rg classified lib", "grep -rl classified .", "grep -r classified --include='*.md' .", "grep -r classified --exclude-dir=vault --exclude='*.log' app", "cat app/open.log | rg classified",
+	), zettcode.WithAllow("Bash"))
+	equal(t, "searches", got, "denied denied denied denied denied runs runs runs runs runs")
+	holds(t, results[0], ".cursorignore denies this. Search with the grep tool")
 	got, _ = outcomes(t, p, []scripted.Reply{scripted.Call("delete_file", `{"path":".cursorignore"}`)}, zettcode.WithPermission(zettcode.Safe))
 	equal(t, "its removal", got, "asks")
 	below := project{t, filepath.Join(p.dir, "app"), p.store}

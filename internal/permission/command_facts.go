@@ -76,24 +76,6 @@ func (n *inspection) forbidScript(text string, script bash.Script) {
 	n.matched(n.forbidOperands(script, n.deny, n.isWatched()), n.forbidOperands(script, n.ask, false))
 }
 
-// forbidIgnored denies a script such as "cat FILE", which only reads and names a file that an ignore file lists. Builds may use such files.
-func (n *inspection) forbidIgnored(script bash.Script) {
-	if len(n.Rules.IgnoreFiles) == 0 {
-		return
-	}
-	var listedBy string
-	classifier := sandbox.Classifier{Policy: n.Policy, Closed: func(path string, _ bool) bool {
-		// Any argument comes here, and "build" in "grep build src" is no path.
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			listedBy = cmp.Or(listedBy, n.ignoredBy(n.Rules, path))
-		}
-		return false
-	}}
-	if classifier.Script(script) {
-		n.matched(listedBy, "")
-	}
-}
-
 // isWatched reports whether the sandbox closes the denied paths to the command.
 func (n *inspection) isWatched() bool {
 	return n.Facts.Sandbox && n.Facts.Shortfall == "" && !n.Access.Unconfined

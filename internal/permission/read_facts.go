@@ -122,6 +122,8 @@ func recurses(command bash.Command) bool {
 	switch command.Program() {
 	case "rg", "ag", "ack":
 		return true
+	case "git":
+		return len(command.Words) > 1 && command.Words[1].Text == "grep"
 	case "grep", "egrep", "fgrep", "diff":
 		return slices.ContainsFunc(command.Words, func(word bash.Word) bool {
 			return word.HasShortOption('r') || word.HasShortOption('R') || strings.HasPrefix(word.Text, "-") && strings.Contains(word.Text, "recurs")
