@@ -65,26 +65,31 @@ func (e *localEnv) Decide(ctx context.Context, call Call, authority permission.A
 		in.Facts.JobLimits = process.Limits()
 	}
 	in = e.Inspect(in)
-	if !in.Facts.Sandbox && !in.ReliesOnUndo() || in.Facts.ReadOnlyCommand {
-		return permission.Decide(in), nil
+	var backup []string
+	if in.MayDestroy() {
+		backup, in.Facts.Irreplaceable = e.assessLoss(ctx, in)
 	}
-	deleted, atRisk := deletion.Targets(ctx, e.Dir, call.Access.Command), deletion.AtRisk(e.Dir, call.Access.Command)
-	backup, lost := e.backup(slices.Concat(atRisk, deleted), authority.Rules.Directories)
-	in.Facts.Irreplaceable = lost
-	// A checkout of a task's own needs no undo.
 	if e == e.home && in.ReliesOnUndo() {
-		overwritten := slices.DeleteFunc(atRisk, func(path string) bool {
-			_, isDeleted := slices.BinarySearch(deleted, path)
-			return isDeleted
-		})
-		ignored, tooMuch := e.checkpoints.Backup(ctx, overwritten)
-		backup = append(backup, ignored...)
-		in.Facts.Irreplaceable = slices.Concat(e.checkpoints.Irreplaceable(ctx, deleted), tooMuch, lost)
 		in.Facts.NoUndo = e.checkpoints.Uncovered(ctx)
 	}
 	verdict := permission.Decide(in)
 	verdict.Backup = backup
 	return verdict, nil
+}
+
+// assessLoss returns the files to copy before a call, and what the call may destroy for good even so.
+func (e *localEnv) assessLoss(ctx context.Context, in permission.Input) (backup, lost []string) {
+	deleted, atRisk := deletion.Targets(ctx, e.Dir, in.Access.Command), deletion.AtRisk(ctx, e.Dir, in.Access.Command)
+	backup, lost = e.backup(slices.Concat(atRisk, deleted), in.Rules.Directories)
+	// A checkout of a task's own needs no undo, and plan mode changes nothing in the workspace.
+	if e != e.home || in.Ceiling != "" || in.Rights.Plan {
+		return backup, lost
+	}
+	uncovered, tooMuch := e.checkpoints.Backup(ctx, slices.DeleteFunc(atRisk, func(path string) bool {
+		_, isDeleted := slices.BinarySearch(deleted, path)
+		return isDeleted
+	}))
+	return append(backup, uncovered...), slices.Concat(e.checkpoints.Irreplaceable(ctx, deleted), tooMuch, e.checkpoints.TooLarge(ctx, in.Access.Writes), lost)
 }
 
 // backup returns the files outside the workspace to copy before some paths are destroyed, and what would be lost even so.

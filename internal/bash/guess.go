@@ -12,7 +12,7 @@ const maxGuesses = 64
 
 // Guess is [Parse] with what a script most likely means: it expands braces and the variables that the script sets, and takes it
 // that only cd, pushd and popd change the directory. It may be wrong, so it can be a ground to ask or deny, and never to allow.
-func Guess(text string) Script { return parse(text, Dirs{"."}, variables{}) }
+func Guess(text string) Script { return parse(text, Dirs{"."}, variables{"PWD": {{Text: "."}}}) }
 
 // variables has the values that a script has given to each: one, or the items of a loop. It is nil unless the script is guessed at.
 type variables map[string][]Word

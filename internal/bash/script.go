@@ -36,8 +36,8 @@ type Command struct {
 	Assigns []Assign
 	Words   []Word
 	Dirs    Dirs
-	// Piped means that it stands after a |.
-	Piped bool
+	// Piped means that it stands after a |, and Substituted that it stands in $(…) or <(…).
+	Piped, Substituted bool
 }
 
 // Assign is NAME=value.

@@ -116,7 +116,13 @@ func (w *walker) nested(node syntax.Node, dirs Dirs) {
 			return true
 		}
 		w.Plain = false
+		first := len(w.Commands)
 		w.list(statements, dirs)
+		if _, isBody := inner.(*syntax.Stmt); !isBody {
+			for i := range w.Commands[first:] {
+				w.Commands[first+i].Substituted = true
+			}
+		}
 		return false
 	})
 }

@@ -129,6 +129,7 @@ func (m *Manager) open(ctx context.Context, w *workspace, b *batch, commands boo
 		b.Repo = m.scanner.Repo
 	}
 	err = errors.Join(err, failure, b.saveTargets(w, paths))
+	m.noteEdited(w, b.Targets)
 	m.batches = append(m.batches, b)
 	if m.lease == nil {
 		return err

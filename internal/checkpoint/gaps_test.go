@@ -75,4 +75,8 @@ func TestOnlyTheUsersUncoveredFilesAreIrreplaceable(t *testing.T) {
 	}
 	p.run(1, "mkdir own; touch own/a; echo more >> src/large.db; mv data moved")
 	lost("moved src/large.db", "own", "moved", "src")
+
+	p.run(2, "cp moved/raw/a new; mv new moved/raw/a", "moved/raw/a")
+	p.shell("git init -q redis-cache")
+	lost("moved redis-cache", "moved", "redis-cache")
 }

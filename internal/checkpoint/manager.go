@@ -64,7 +64,9 @@ type Manager struct {
 	scanner *snapshot.Scanner
 	// toolTimes are when any tools ran, and spans when commands did since the last audit.
 	toolTimes, spans []span
-	batches          []*batch
+	// edited is for [ownership].
+	edited  map[string]bool
+	batches []*batch
 	// latest is the turn of the last batch, and turns has the current turn of each session.
 	latest     turnID
 	turns      map[string]*turnState
@@ -74,7 +76,7 @@ type Manager struct {
 
 // New returns a manager without touching the disk.
 func New(opts Options) *Manager {
-	m := &Manager{busy: make(chan struct{}, 1), turns: map[string]*turnState{}, limits: limits{
+	m := &Manager{busy: make(chan struct{}, 1), turns: map[string]*turnState{}, edited: map[string]bool{}, limits: limits{
 		file: 16 << 20, ignored: 1 << 20, entries: 250_000, watched: 1_000_000, watchFrom: 500,
 		bytes: 2 << 30, mirrorCopy: 512 << 20, history: 1 << 30, disk: 5 << 30,
 		warmDelay: 15 * time.Millisecond, pruneDelay: 2 * time.Second,

@@ -1,74 +1,76 @@
 package deletion
 
 import (
+	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/bash"
+	"github.com/zettcode/zettcode/internal/git"
+	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
-// AtRisk returns the existing paths that [Targets] leaves out: those that a script overwrites, and the trees of which it may delete a part.
-func AtRisk(dir, text string) (paths []string) {
+// AtRisk returns the existing files and directories that [Targets] leaves out: those that a script may overwrite, move away or delete.
+// What is moved counts, since nothing shows that it is the only copy when it is deleted under its new name.
+func AtRisk(ctx context.Context, dir, text string) (paths []string) {
 	script := bash.Guess(text)
 	for _, redirect := range script.Redirects {
 		if redirect.Writes {
-			paths = append(paths, expand(redirect.Dirs, dir, []bash.Word{redirect.Target})...)
+			paths = append(paths, written(redirect.Dirs, dir, redirect.Target)...)
 		}
 	}
 	for _, command := range script.Commands {
 		readings, _ := command.Readings()
 		for _, c := range readings {
-			paths = append(paths, expand(c.Dirs, dir, wordsAtRisk(c, dir))...)
+			paths = append(paths, atRiskFrom(c, dir)...)
 		}
 		if command.Program() == "git" && discardsChanges(readings[0]) {
-			paths = append(paths, expand(command.Dirs, dir, orHere(command.Values("-C")))...)
+			paths = append(paths, uncommitted(ctx, expand(command.Dirs, dir, orHere(command.Values("-C"))))...)
 		}
 	}
-	for i, path := range paths {
-		// A write follows a symlink, while a deletion leaves its directory alone.
-		if target := safefile.RealPath(path); !isDir(target) {
-			paths[i] = target
-		}
-	}
-	return paths
+	return append(paths, listedFor(ctx, dir, script.Commands, func(c bash.Command) bool { return c.EditsInPlace() || c.Program() == "mv" })...)
 }
 
-func wordsAtRisk(c bash.Command, dir string) (words []bash.Word) {
+func atRiskFrom(c bash.Command, dir string) []string {
 	operands, _ := c.Operands()
 	switch program := c.Program(); {
-	case slices.Contains([]string{"rm", "shred", "truncate", "tee"}, program), c.EditsInPlace():
-		for _, operand := range operands {
-			// A variable may be empty, or name any file. That of tee names its log.
-			if operand.Dynamic && program != "tee" && strings.Contains(operand.Text, "/") {
-				operand = bash.Word{Text: operand.Text + "*", Glob: true}
-			}
-			words = append(words, operand)
+	case program == "cp", program == "mv", program == "rsync":
+		return parseCopy(c).atRisk(dir)
+	case program == "rm":
+		return expand(c.Dirs, dir, widened(operands))
+	case program == "shred", program == "truncate", c.EditsInPlace():
+		return written(c.Dirs, dir, widened(operands)...)
+	case program == "tee":
+		return written(c.Dirs, dir, operands...)
+	}
+	return written(c.Dirs, dir, slices.Concat(c.Outputs(), outputsOf(c))...)
+}
+
+// outputsOf is [bash.Command.Outputs] for the programs that have a spelling of their own.
+func outputsOf(c bash.Command) []bash.Word {
+	return c.Values(map[string]string{"dd": "of", "wget": "-O --output-document"}[c.Program()])
+}
+
+// widened takes it that a variable after a directory may be empty, or name any file there.
+func widened(words []bash.Word) []bash.Word {
+	for i, word := range words {
+		if word.Dynamic && strings.Contains(word.Text, "/") {
+			words[i] = bash.Word{Text: word.Text + "*", Glob: true}
 		}
-	case (program == "cp" || program == "mv") && len(operands) > 1:
-		return destinations(c.Dirs, dir, operands[:len(operands)-1], operands[len(operands)-1])
-	case program == "find" && findDeletes(c):
-		words, _ = splitFind(c)
 	}
 	return words
 }
 
-// destinations returns where cp and mv put their sources.
-func destinations(dirs bash.Dirs, start string, sources []bash.Word, target bash.Word) (words []bash.Word) {
-	if !slices.ContainsFunc(dirs.Resolve(start, target), isDir) {
-		return []bash.Word{target}
-	}
-	for _, source := range sources {
-		if strings.HasSuffix("/"+source.Text, "/.") {
-			source = bash.Word{Text: strings.TrimSuffix(source.Text, ".") + "*", Glob: true}
-		}
-		for _, path := range expand(dirs, start, []bash.Word{source}) {
-			words = append(words, bash.Word{Text: target.Text + "/" + filepath.Base(path)})
+// written returns the files that writing to some words would change. A write follows a symlink.
+func written(dirs bash.Dirs, start string, words ...bash.Word) (files []string) {
+	for _, path := range expand(dirs, start, words) {
+		if !isDir(path) {
+			files = append(files, safefile.RealPath(path))
 		}
 	}
-	return words
+	return files
 }
 
 // discardsChanges takes git without its own options.
@@ -80,11 +82,24 @@ func discardsChanges(git bash.Command) bool {
 	case "restore":
 		return true
 	case "checkout":
-		return hasAny(git, "-f", "--force", "--", ".")
+		return !hasAny(git, "-b")
 	case "reset", "switch":
 		return hasAny(git, "--hard", "-f", "--force", "--discard-changes")
 	}
 	return false
+}
+
+// uncommitted returns the changed files of the repositories around some directories, or a directory itself if git cannot tell.
+func uncommitted(ctx context.Context, dirs []string) (paths []string) {
+	for _, dir := range dirs {
+		dir = safefile.RealPath(dir)
+		files, err := git.Modified(ctx, dir)
+		if err != nil && gitrepo.Top(dir) != "" {
+			files = []string{dir}
+		}
+		paths = append(paths, files...)
+	}
+	return paths
 }
 
 func hasAny(c bash.Command, texts ...string) bool {

@@ -16,27 +16,28 @@ import (
 // are absolute and sorted, and only the last name can be a symlink.
 func Targets(ctx context.Context, dir, script string) (paths []string) {
 	commands := bash.Guess(script).Commands
-	for i, command := range commands {
+	paths = listedFor(ctx, dir, commands, func(c bash.Command) bool { return removes(c) || c.Program() == "find" && hasAny(c, "-delete") })
+	for _, command := range commands {
 		readings, _ := command.Readings()
 		if command.Program() == "git" {
 			readings = []bash.Command{command} // the others have lost -C
 		}
 		for _, c := range readings {
-			switch c.Program() {
-			case "rm", "unlink", "rimraf":
+			switch {
+			case removes(c):
 				operands, _ := c.Operands()
 				paths = append(paths, expand(c.Dirs, dir, operands)...)
-			case "find":
-				if findDeletes(c) || deletesInput(commands[i+1:]) {
-					paths = append(paths, foundByFind(ctx, c, dir)...)
-				}
-			case "git":
+			case c.Program() == "git":
 				paths = append(paths, cleanedByGit(ctx, c, dir)...)
 			}
 		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+func removes(c bash.Command) bool {
+	return slices.Contains([]string{"rm", "unlink", "rimraf"}, c.Program())
 }
 
 // expand returns the existing paths that words name.
@@ -64,11 +65,6 @@ func glob(pattern string) []string {
 	}
 	isHidden := func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
 	return slices.DeleteFunc(matches, func(path string) bool { return isHidden(path) && !isHidden(pattern) })
-}
-
-// deletesInput reports whether the first of some commands is `| xargs rm`.
-func deletesInput(commands []bash.Command) bool {
-	return len(commands) > 0 && commands[0].Piped && commands[0].Program() == "xargs" && hasAny(commands[0], "rm")
 }
 
 // cleanedByGit asks git what a `git clean` would delete.

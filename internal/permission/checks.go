@@ -93,7 +93,8 @@ var checks = []check{
 		return when(in.reliesOnSandbox(), in.Facts.Shortfall)
 	}},
 	{name: "irreplaceable", outcome: Ask, objection: func(in Input) string {
-		return when(in.reliesOnSandbox() && len(in.Facts.Irreplaceable) > 0, "It may destroy files that undo cannot bring back: "+plain.Line(plain.List(in.Facts.Irreplaceable), 300)+".")
+		return when(len(in.Facts.Irreplaceable) > 0 && !in.Facts.ToolAllowed && (!in.Facts.CommandAllowed || in.Facts.ByWildcard),
+			"It may delete, overwrite or move files that undo cannot bring back: "+plain.Line(plain.List(in.Facts.Irreplaceable), 300)+".")
 	}},
 	{name: checkNoUndo, outcome: Ask, offer: offerCommands, objection: func(in Input) string {
 		return when(in.ReliesOnUndo() && in.Facts.NoUndo != "", "Commands cannot be undone here: "+in.Facts.NoUndo+". A yes holds for the rest of the session.")
@@ -101,6 +102,12 @@ var checks = []check{
 }
 
 const checkNoUndo = "no undo"
+
+// MayDestroy reports whether the verdict depends on [Facts.Irreplaceable], which can take a while to find out.
+func (in Input) MayDestroy() bool {
+	guards := in.Facts.Sandbox || in.Rights.Level == messages.PermissionAsk || in.Rights.Level == messages.PermissionSafe
+	return guards && in.Access.Changes() && !in.Facts.ReadOnlyCommand
+}
 
 // ReliesOnUndo reports whether the verdict depends on [Facts.NoUndo], which can take a while to find out.
 func (in Input) ReliesOnUndo() bool {

@@ -195,6 +195,7 @@ func (n *inspection) allowed(script bash.Script, classifier sandbox.Classifier) 
 		case !readOnly && n.operandsNeedApproval(bare):
 			return false, nil
 		case matches:
+			n.Facts.ByWildcard = true
 		case readOnly:
 			missing = rules.ReadOnly
 		default:

@@ -34,6 +34,8 @@ type Facts struct {
 	ToolAsked bool
 	// ToolAllowed and CommandAllowed mean that allow rules cover the tool, and every part of the command.
 	ToolAllowed, CommandAllowed bool
+	// ByWildcard means that the rule for some part of the command has a *.
+	ByWildcard bool
 	// CommandOffer is rules that would make CommandAllowed true.
 	CommandOffer []string
 
@@ -47,7 +49,7 @@ type Facts struct {
 	JobLimits *sandbox.Limits
 	// NoUndo says why a rewind could not take the command back.
 	NoUndo string
-	// Irreplaceable are the paths that the command may destroy, and that neither a rewind nor a build would bring back.
+	// Irreplaceable are the paths that the call may destroy, and that neither a rewind nor a build would bring back.
 	Irreplaceable []string
 }
 
