@@ -45,6 +45,7 @@ func TestUndoRestoresIgnoredDataThatWasMovedOrDiscarded(t *testing.T) {
 	for _, name := range []string{"one/deep/a", "two/a", "three/a", "four/a"} {
 		p.write(name, "mine")
 	}
+	p.write("three/run.log", "not copied")
 	p.repository(".gitignore", "one\ntwo\nthree\nfour\nnested\n")
 	nested.repository("a", "committed")
 	nested.write("a", "mine")
@@ -58,4 +59,5 @@ func TestUndoRestoresIgnoredDataThatWasMovedOrDiscarded(t *testing.T) {
 	equal(t, "before the undo", all()+strings.Join(reasons, ""), "committed")
 	must(client.Session().Rewind(t.Context(), zettcode.RewindOptions{}))
 	equal(t, "after it", all(), strings.Repeat("mine", 5))
+	equal(t, "what was moved and not copied", p.read("z/run.log"), "not copied")
 }

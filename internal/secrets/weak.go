@@ -16,8 +16,12 @@ func (a assignment) weakSecret() (found []secret) {
 		return nil
 	}
 	isSetting := plain.Listed("true false null auto ignore optional string text boolean authorization bearer", strings.ToLower(value))
-	// Under a token's name, only a single word is more likely the secret than the name of one.
+	// Under another name, only a single word is more likely the secret than the name of one.
 	isWord := !strings.ContainsFunc(value, func(r rune) bool { return !isAlphanumeric(r) }) && strings.Trim(value, digits) != ""
+	// Lexers and tokenizers have tokens too, as in token: "keyword".
+	if strings.HasSuffix(strings.ToLower(a.name), "token") && !a.suspect && isOrdinary(value) {
+		return nil
+	}
 	isPassword := strings.Contains(strings.ToLower(a.name), "passw") && !strings.ContainsAny(value, " ([{<$")
 	if isSetting || isSecretWord(words[len(words)-1]) || !isWord && !isPassword {
 		return nil

@@ -12,7 +12,7 @@ func TestAWeakPasswordIsMaskedOnlyAfterItsName(t *testing.T) {
 	t.Parallel()
 	dir := repository(t, "*\n")
 	for name, text := range map[string]string{
-		"a.yml":             "db:\n  password:   ketchup # a note\n  token: true\n",
+		"a.yml":             "db:\n  password:   ketchup # a note\n  secret: true\n  token: keyword\n",
 		"a.json":            `{"user":"app","jwtSecret":"ketchup","password":"postgres"}`,
 		"a.xml":             "<db>\n<password>ketchup</password>\n</db>",
 		"local_settings.py": "DB = {'PASSWORD': 'ketchup'}",
