@@ -3,16 +3,18 @@ package bash
 import (
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // ChangesItsOperands reports whether the program is one of the common ones that do nothing but change the files that they are given.
 func (c Command) ChangesItsOperands() bool {
-	return isOneOf(c.Program(), "cp mv mkdir rmdir touch tee ln chmod truncate rm unlink sed")
+	return plain.Listed("cp mv mkdir rmdir touch tee ln chmod truncate rm unlink sed", c.Program())
 }
 
 // EditsInPlace reports whether the command is sed -i or perl -i.
 func (c Command) EditsInPlace() bool {
-	return isOneOf(c.Program(), "sed perl") &&
+	return plain.Listed("sed perl", c.Program()) &&
 		slices.ContainsFunc(c.Words, func(w Word) bool { return strings.HasPrefix(w.Text, "--in") || w.HasShortOption('i') })
 }
 
@@ -28,12 +30,12 @@ func (c Command) Operands() (operands []Word, known bool) {
 		return operands, true
 	case c.Program() == "sed":
 		return sedFiles(c.Words[1:])
-	case isOneOf(c.Program(), "echo printf"):
+	case plain.Listed("echo printf", c.Program()):
 		return nil, true
 	}
 	for i, word := range c.Words[1:] {
 		// To name a file in order to skip it is no use of it.
-		if strings.HasPrefix(word.Text, "--exclude") && !strings.HasPrefix(word.Text, "--exclude-from") || isOneOf(c.Words[i].Text, "--exclude --exclude-dir") {
+		if strings.HasPrefix(word.Text, "--exclude") && !strings.HasPrefix(word.Text, "--exclude-from") || plain.Listed("--exclude --exclude-dir", c.Words[i].Text) {
 			continue
 		}
 		if strings.HasPrefix(word.Text, "-") && !word.Dynamic {
@@ -57,7 +59,7 @@ func (c Command) Outputs() []Word {
 	switch {
 	case c.Program() == "git":
 		options = "--output"
-	case !isOneOf(c.Program(), "go sort cc gcc g++ clang clang++ rustc curl"):
+	case !plain.Listed("go sort cc gcc g++ clang clang++ rustc curl", c.Program()):
 		return nil
 	}
 	return slices.DeleteFunc(c.Values(options), func(w Word) bool { return w.IsLiteral() && w.Text == "/dev/null" })
@@ -68,7 +70,7 @@ func (c Command) Values(options string) (values []Word) {
 	for i, word := range c.Words {
 		name, value, joined := strings.Cut(word.Text, "=")
 		switch {
-		case !isOneOf(name, options):
+		case !plain.Listed(options, name):
 			continue
 		case joined:
 			word.Text = value
@@ -105,7 +107,7 @@ func (c Command) DangerousOptions() (found []string) {
 		}
 	}
 	for _, word := range words {
-		if name, _, _ := strings.Cut(word.Text, "="); isOneOf(name, options) {
+		if name, _, _ := strings.Cut(word.Text, "="); plain.Listed(options, name) {
 			found = append(found, name)
 		}
 	}

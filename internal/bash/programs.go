@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // Program returns the name of the command's program, without its directory.
@@ -12,15 +14,6 @@ func (c Command) Program() string {
 		return ""
 	}
 	return path.Base(c.Words[0].Text)
-}
-
-func isOneOf(name, names string) bool {
-	for other := range strings.FieldsSeq(names) {
-		if other == name {
-			return true
-		}
-	}
-	return false
 }
 
 const (
@@ -38,12 +31,12 @@ const (
 // RunsAnything reports whether a program is a shell, a wrapper or an interpreter, whose arguments can make it do anything.
 func RunsAnything(program string) bool {
 	versionless := strings.TrimRight(program, "0123456789.")
-	return isOneOf(program, shells) || isOneOf(program, wrappers) || isOneOf(program, interpreters) || isOneOf(versionless, interpreters)
+	return plain.Listed(shells, program) || plain.Listed(wrappers, program) || plain.Listed(interpreters, program) || plain.Listed(interpreters, versionless)
 }
 
 // SubcommandRunsAnything reports whether a subcommand makes a wrapper of a program, as in "uv run" and "bundle exec".
 func SubcommandRunsAnything(program, subcommand string) bool {
-	return isOneOf(subcommand, "exec dlx") || subcommand == "run" && isOneOf(program, environments)
+	return plain.Listed("exec dlx", subcommand) || subcommand == "run" && plain.Listed(environments, program)
 }
 
 func (c Command) wraps() bool {
@@ -51,8 +44,8 @@ func (c Command) wraps() bool {
 		return false
 	}
 	program, next := c.Program(), c.Words[1].Text
-	onlyLooksUp := program == "command" && isOneOf(next, "-v -V")
-	return isOneOf(program, wrappers) && !onlyLooksUp || SubcommandRunsAnything(program, next)
+	onlyLooksUp := program == "command" && plain.Listed("-v -V", next)
+	return plain.Listed(wrappers, program) && !onlyLooksUp || SubcommandRunsAnything(program, next)
 }
 
 // Readings returns the command and every command that it may run: what a wrapper is given, the script of sh -c, and git without
@@ -97,11 +90,11 @@ func (c Command) script() (script Script, found bool) {
 	case c.Program() == "eval":
 	case c.Program() == "trap" && len(words) > 1:
 		words = words[:1]
-	case isOneOf(c.Program(), shells+" su") && at >= 0 && at+1 < len(words):
+	case plain.Listed(shells+" su", c.Program()) && at >= 0 && at+1 < len(words):
 		words = words[at+1 : at+2]
 	default:
 		namesFile := slices.ContainsFunc(words, func(w Word) bool { return !isShortOption(w.Text) && w.Text != "-" && w.Text != "pipefail" })
-		return script, isOneOf(c.Program(), shells) && (!namesFile || words[0].HasShortOption('s'))
+		return script, plain.Listed(shells, c.Program()) && (!namesFile || words[0].HasShortOption('s'))
 	}
 	var text strings.Builder
 	for _, word := range words {
@@ -123,7 +116,7 @@ func (w Word) HasShortOption(letter rune) bool {
 func (c Command) withoutGitOptions() Command {
 	rest := c.Words[1:]
 	for c.Program() == "git" && len(rest) > 1 && strings.HasPrefix(rest[0].Text, "-") {
-		if isOneOf(rest[0].Text, "-C -c --git-dir --work-tree --namespace") {
+		if plain.Listed("-C -c --git-dir --work-tree --namespace", rest[0].Text) {
 			rest = rest[1:]
 		}
 		rest = rest[1:]

@@ -3,6 +3,8 @@ package bash
 import (
 	"slices"
 	"strings"
+
+	"github.com/zettcode/zettcode/internal/plain"
 )
 
 // sedFiles takes sed's arguments apart. Known is false for an option or a script that is not plainly one to change text.
@@ -18,7 +20,7 @@ func sedFiles(args []Word) (files []Word, known bool) {
 		case arg.Text == "": // the empty suffix of BSD's -i
 		case !strings.HasPrefix(arg.Text, "-"):
 			files = append(files, arg)
-		case !isOneOf(arg.Text, "-i -i.bak -n -E -r -Ei -ri --in-place"):
+		case !plain.Listed("-i -i.bak -n -E -r -Ei -ri --in-place", arg.Text):
 			return append(files, args[i+1:]...), false
 		}
 	}

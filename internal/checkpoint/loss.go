@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/snapshot"
 )
@@ -172,7 +173,7 @@ const generatedDirs = `node_modules bower_components vendor deps Pods venv site-
 func isGeneratedDir(dir string) bool {
 	name := filepath.Base(dir)
 	marks := func(file string) bool { return safefile.Exists(filepath.Join(dir, file)) }
-	looksGenerated := slices.Contains(strings.Fields(generatedDirs), name) || strings.Contains(strings.ToLower(name), "cache") ||
+	looksGenerated := plain.Listed(generatedDirs, name) || strings.Contains(strings.ToLower(name), "cache") ||
 		strings.HasSuffix(name, ".egg-info") || slices.ContainsFunc([]string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"}, marks)
 	return looksGenerated && !marks(".git") // A repository may have any name.
 }
@@ -182,7 +183,7 @@ const generatedExtensions = ".o .a .so .dylib .dll .exe .test .class .jar .pyc .
 // isGeneratedFile takes an executable without an extension for a compiled program.
 func isGeneratedFile(file fs.DirEntry) bool {
 	if extension := filepath.Ext(file.Name()); extension != "" {
-		return slices.Contains(strings.Fields(generatedExtensions), extension)
+		return plain.Listed(generatedExtensions, extension)
 	}
 	info, err := file.Info()
 	return err == nil && info.Mode()&0o100 != 0

@@ -2,7 +2,6 @@ package deletion
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -66,7 +65,7 @@ func widened(words []bash.Word) []bash.Word {
 // written returns the files that writing to some words would change. A write follows a symlink.
 func written(dirs bash.Dirs, start string, words ...bash.Word) (files []string) {
 	for _, path := range expand(dirs, start, words) {
-		if !isDir(path) {
+		if !safefile.IsDir(path) {
 			files = append(files, safefile.RealPath(path))
 		}
 	}
@@ -111,9 +110,4 @@ func orHere(dirs []bash.Word) []bash.Word {
 		return []bash.Word{{Text: "."}}
 	}
 	return dirs
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -44,7 +44,7 @@ func (c copying) atRisk(start string) (paths []string) {
 		paths = expand(c.Dirs, start, widened(slices.Clone(c.sources)))
 	}
 	for _, target := range expand(c.Dirs, start, c.targets) {
-		if target = safefile.RealPath(target); !isDir(target) {
+		if target = safefile.RealPath(target); !safefile.IsDir(target) {
 			paths = append(paths, target)
 			continue
 		}
@@ -81,7 +81,7 @@ func (c copying) takesContents(source bash.Word) bool {
 
 // replaced returns what is lost at or below a path when another is copied over it. Below is the way from the top of the copy.
 func (c copying) replaced(from, to, below string) (paths []string) {
-	if !isDir(to) {
+	if !safefile.IsDir(to) {
 		return written(bash.Dirs{"."}, "", bash.Word{Text: to})
 	}
 	isUnknown := !safefile.Exists(from)

@@ -2,7 +2,6 @@ package permission
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -244,10 +243,5 @@ func (n *inspection) leadsToCredential(path string) bool {
 	if n.Policy.IsCredential(target) {
 		return n.objection(path, rules.Use{}) != ""
 	}
-	return leadsToDir(target) && n.Policy.HoldsCredential(target)
-}
-
-func leadsToDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	return safefile.IsDir(target) && n.Policy.HoldsCredential(target)
 }

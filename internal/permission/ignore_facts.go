@@ -97,7 +97,7 @@ func (n *inspection) firstListed(search bash.Command, tree string) string {
 		}
 		return true
 	}
-	if obeysGitignore(search) && leadsToDir(tree) {
+	if obeysGitignore(search) && safefile.IsDir(tree) {
 		_, _ = walk.Tree(context.Background(), tree, func(entry walk.Entry) bool { return visit(entry.Path, entry.Type) })
 	} else {
 		_ = filepath.WalkDir(tree, func(path string, entry fs.DirEntry, err error) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zettcode/zettcode/internal/bash"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/messages"
@@ -48,7 +49,7 @@ func (n *inspection) forbidUnnamed(script bash.Script, unreadable func() []strin
 
 // mayPrint returns those of some files that a command prints in a search, and whether its syntax shows all that it reads.
 func (n *inspection) mayPrint(command bash.Command, files func() []string) (reached []string, known bool) {
-	if !slices.Contains(strings.Fields(printers), command.Program()) {
+	if !plain.Listed(printers, command.Program()) {
 		return nil, true
 	}
 	trees, known := n.treesOf(command)
@@ -57,7 +58,7 @@ func (n *inspection) mayPrint(command bash.Command, files func() []string) (reac
 	}
 	for _, tree := range trees {
 		for _, file := range files() {
-			if safefile.Within(file, tree) && safefile.Exists(file) && !skips(command, file[len(tree):], leadsToDir(file)) {
+			if safefile.Within(file, tree) && safefile.Exists(file) && !skips(command, file[len(tree):], safefile.IsDir(file)) {
 				reached = append(reached, file)
 			}
 		}
@@ -71,7 +72,7 @@ func skips(command bash.Command, below string, isDir bool) bool {
 	if command.Program() == "rg" {
 		showsHidden := func(w bash.Word) bool {
 			option, _, _ := strings.Cut(w.Text, "=")
-			return slices.ContainsFunc([]rune("u.gt"), w.HasShortOption) || slices.Contains(strings.Fields("--hidden --unrestricted --glob --iglob --type"), option)
+			return slices.ContainsFunc([]rune("u.gt"), w.HasShortOption) || plain.Listed("--hidden --unrestricted --glob --iglob --type", option)
 		}
 		return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, ".") }) && !slices.ContainsFunc(command.Words, showsHidden)
 	}
