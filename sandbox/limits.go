@@ -42,10 +42,10 @@ type root struct {
 }
 
 func newRoot(dir, home string) root {
-	r, dirs := root{dir: dir, repository: findRepository(dir, home)}, realDirs{}
+	r, dirs := root{dir: dir, repository: findRepository(dir, home)}, safefile.RealDirs{}
 	for _, path := range protectedPaths(dir, home) {
 		// The directory stays writable even if it is one of them.
-		if name, target := dirs.resolve(path); target != dir {
+		if name, target := dirs.Resolve(path); target != dir {
 			r.protected = append(r.protected, name, target)
 		}
 	}
@@ -118,8 +118,8 @@ func (p *resolvedPolicy) view(limits Limits) view {
 			now.narrow(path, protected)
 		}
 	}
-	dirs := realDirs{}
-	frozen, concealed := dirs.resolveAll(limits.ReadOnly), dirs.resolveAll(limits.Hidden)
+	dirs := safefile.RealDirs{}
+	frozen, concealed := dirs.ResolveAll(limits.ReadOnly), dirs.ResolveAll(limits.Hidden)
 	now.freeze(frozen)
 	now.hide(concealed)
 

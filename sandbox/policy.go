@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -74,10 +73,10 @@ func resolvePolicy(options Options) *resolvedPolicy {
 	p.rules.set(p.repository.CommonDir, commandsOnly)
 	p.rules.set(p.repository.GitDir, commandsOnly)
 
-	for _, path := range (realDirs{}).resolveAll(slices.Concat(credentials(p.home), options.Private, options.PrivateDirs)) {
+	for _, path := range (safefile.RealDirs{}).ResolveAll(slices.Concat(credentials(p.home), options.Private, options.PrivateDirs)) {
 		p.rules.set(path, hidden)
 	}
-	p.harmless = slices.Concat(joinAll(p.home, homeHarmless...), realDirs{}.resolveAll(options.Harmless), p.temporary, []string{p.workspace, p.caches, p.repository.CommonDir})
+	p.harmless = slices.Concat(joinAll(p.home, homeHarmless...), safefile.RealDirs{}.ResolveAll(options.Harmless), p.temporary, []string{p.workspace, p.caches, p.repository.CommonDir})
 	p.harmless = append(p.harmless, joinAll(os.Getenv(claudeDir), "skills", "commands", "agents", "plugins", "CLAUDE.md")...)
 	for _, path := range options.Readable {
 		path = safefile.RealPath(path)
@@ -142,7 +141,7 @@ func (p *Policy) isUnknown(dirs []string, path string) bool {
 // Skips returns the test for what a search must leave out, by paths without symlinks: all that a read would ask about.
 // What lies hidden in the home directory is open within dirs, and within the approved paths.
 func (p *Policy) Skips(dirs, approved []string) func(realPath string) bool {
-	opened := sync.OnceValue(func() []string { return realDirs{}.resolveAll(approved) })
+	opened := sync.OnceValue(func() []string { return safefile.RealDirs{}.ResolveAll(approved) })
 	return func(path string) bool {
 		return p.IsCredential(path) || p.isUnknown(dirs, path) &&
 			!slices.ContainsFunc(opened(), func(dir string) bool { return p.isUnknown(dirs, dir) && safefile.Within(path, dir) })
@@ -211,34 +210,4 @@ func (p *Policy) HoldsCredential(dir string) bool {
 		}
 	}
 	return p.IsCredential(dir) || safefile.Within("/proc", dir) || safefile.Within(dir, "/proc")
-}
-
-// realDirs remembers where directories lead, so that resolving many paths in them costs a system call each.
-type realDirs map[string]string
-
-// resolveAll returns the name and the target of each path.
-func (d realDirs) resolveAll(paths []string) []string {
-	var all []string
-	for _, path := range paths {
-		name, target := d.resolve(filepath.Clean(path))
-		all = append(all, name, target)
-	}
-	return slices.Compact(all)
-}
-
-// resolve returns what [realParent] and [safefile.RealPath] would for a clean path.
-func (d realDirs) resolve(path string) (name, target string) {
-	dir := filepath.Dir(path)
-	if path == "" || dir == path {
-		return path, path
-	}
-	if _, known := d[dir]; !known {
-		_, d[dir] = d.resolve(dir)
-	}
-	name = filepath.Join(d[dir], filepath.Base(path))
-	// Windows also has short names, which only a full lookup expands.
-	if _, err := os.Readlink(name); err != nil && runtime.GOOS != "windows" {
-		return name, name
-	}
-	return name, safefile.RealPath(name)
 }

@@ -45,18 +45,20 @@ func (l List) Forbidding(roots ...string) Paths { return l.tie(roots, true) }
 func (l List) Allowing(workspace string) Paths { return l.tie([]string{workspace}, false) }
 
 func (l List) tie(roots []string, forbids bool) (tied Paths) {
+	dirs := safefile.RealDirs{}
 	for _, rule := range l {
 		if rule.kind != kindRead && rule.kind != kindEdit {
 			continue
 		}
 		for _, start := range rule.starts(roots, forbids) {
 			fixed, glob := splitFixed(start.glob)
-			base := filepath.Join(start.base, fixed)
+			name, target := dirs.Resolve(filepath.Join(start.base, fixed))
 			// The name counts as well as where it leads.
-			bases := []string{safefile.RealPath(base), safefile.RealParent(base)}
+			bases := []string{target, name}
 			if !forbids && isRelative(rule.pattern) {
 				// Or a repository's symlink would choose what the rule opens.
-				bases = []string{filepath.Join(safefile.RealPath(start.base), fixed)}
+				_, root := dirs.Resolve(filepath.Clean(start.base))
+				bases = []string{filepath.Join(root, fixed)}
 			}
 			for _, base := range slices.Compact(bases) {
 				tied = append(tied, pathPattern{rule, base, safefile.Fold(glob), start.named})
