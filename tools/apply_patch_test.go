@@ -228,10 +228,34 @@ func TestPatchesInOppositeOrdersTakeTurns(t *testing.T) {
 	}
 }
 
+func TestACutDiffCountsTheWholeChange(t *testing.T) {
+	for _, size := range []struct{ files, lines int }{{1, 3 * maxLines}, {20, 300}, {maxLines, 2}} {
+		changes := make([]fileChange, size.files)
+		for i := range changes {
+			changes[i] = fileChange{name: fmt.Sprint(i), before: "old\n", after: numberedLines(size.lines)}
+		}
+		env := new(Env)
+		shown := env.CleanDisplay(describeChanges(env, changes)).Diff
+		if got := diff.Total(shown); got != (diff.Counts{Added: size.files * size.lines, Removed: size.files}) || tooLong(shown) {
+			t.Error(size, got, len(shown))
+		}
+		if hidesFiles := len(diff.Parse(shown)) < size.files; hidesFiles != strings.HasSuffix(shown, diff.Cut) {
+			t.Error(size, tail(shown, 300, 10))
+		}
+	}
+}
+
+func TestADiffThatIsCutInItsLastLineSaysSo(t *testing.T) {
+	shown := new(Env).CleanDisplay(describeChange("f", "", strings.Repeat("long ", maxBytes))).Diff
+	if file := diff.Parse(shown)[0]; !file.Truncated && file.Omitted.Added == 0 {
+		t.Error(tail(shown, 300, 10))
+	}
+}
+
 func TestALongFileDoesNotPushOthersOutOfTheDiff(t *testing.T) {
 	s := newScratch(t, "secret", "k = "+madeUpKey+"\n")
 	shown := s.succeeds(ApplyPatch(), patching("*** Add File: long"+strings.Repeat("\n+line", 3*maxLines), "*** Delete File: secret")).Display.Diff
-	if files := diff.Parse(shown); len(files) != 2 || !files[0].Truncated || !strings.HasSuffix(shown, "\n-k = "+secrets.Marker+"\n") {
+	if files := diff.Parse(shown); len(files) != 2 || files[0].Omitted.Added == 0 || !strings.HasSuffix(shown, "\n-k = "+secrets.Marker+"\n") {
 		t.Error(tail(shown, 300, 10))
 	}
 }

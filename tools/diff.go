@@ -45,11 +45,21 @@ func describeChanges(env *Env, changes []fileChange) messages.Display {
 	var whole strings.Builder
 	for i, text := range hunks {
 		if cuts && (len(text) > size || plain.CountLines(text) > lines) {
-			text = strings.TrimPrefix(strings.TrimSuffix(head(text, size, lines), "\n")+"\n", "\n") + diff.Cut
+			text = cutDiff(text, size, lines)
 		}
 		whole.WriteString(headers[i] + text)
 	}
 	return diffDisplay(whole.String(), allAdded, allRemoved)
+}
+
+// cutDiff keeps the start of a diff, and counts the rest, so that an approval does not understate the change.
+func cutDiff(unified string, size, lines int) string {
+	start := strings.TrimSuffix(head(unified, size, lines), "\n") + "\n"
+	cut := diff.CountCut(start+diff.Cut, diff.Total(unified))
+	if hidesFiles := len(diff.Parse(unified)) > max(len(diff.Parse(start)), 1); hidesFiles {
+		cut = strings.TrimSuffix(cut, diff.Cut) + diff.Cut
+	}
+	return strings.TrimPrefix(cut, "\n")
 }
 
 func diffDisplay(text string, added, removed int) messages.Display {

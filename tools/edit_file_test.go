@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/secrets"
 )
@@ -144,7 +143,7 @@ func TestDiffStaysExactForLargeAndManyChanges(t *testing.T) {
 	if got := describeChange("f", before, after); got.Summary != "+240 -0" || !strings.Contains(got.Diff, "@@ -897,6 +1017,126 @@") {
 		t.Errorf("%s\n%.300s", got.Summary, got.Diff)
 	}
-	if got := describeChange("f", before, strings.ReplaceAll(before, "0 of", "0 in")); got.Summary != "+400 -400" || !strings.HasSuffix(got.Diff, diff.Cut) {
+	if got := describeChange("f", before, strings.ReplaceAll(before, "0 of", "0 in")); got.Summary != "+400 -400" || !strings.HasSuffix(got.Diff, "\\ Not shown: +100 -100\n") {
 		t.Error(got.Summary, plain.Tail(got.Diff, 100))
 	}
 }

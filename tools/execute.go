@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/zettcode/zettcode/internal/diff"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -49,7 +48,7 @@ func (c Call) Execute(ctx context.Context, env *Env) Result {
 func (e *Env) CleanDisplay(display messages.Display) messages.Display {
 	display = e.Secrets.CleanDisplay(display)
 	if tooLong(display.Diff) {
-		display.Diff = strings.TrimSuffix(head(display.Diff, pageBytes, pageLines), "\n") + "\n" + diff.Cut
+		display.Diff = cutDiff(display.Diff, pageBytes, pageLines)
 	}
 	return display
 }

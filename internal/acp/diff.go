@@ -26,7 +26,7 @@ func (t *transcript) diffContent(path, unified string) (content []protocol.ToolC
 			content = append(content, protocol.ToolCallContent{Diff: change})
 			locations = append(locations, protocol.ToolCallLocation{Path: path, Line: new(int64(max(hunk.NewStart, 1)))})
 		}
-		if file.Truncated {
+		if file.Truncated || file.Omitted != (diff.Counts{}) {
 			content = append(content, textContent("The change is too long to show whole. The file has all of it.")...)
 		}
 	}

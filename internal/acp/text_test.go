@@ -20,7 +20,7 @@ func FuzzDiff(f *testing.F) {
 	f.Add("-- x\n@@ -1 +1 @@\n\\ y\n", "++ x\n@@ -1 +1 @@\n\\ y")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		unified, _, _ := diff.Unified("a", "a", before, after)
-		if strings.HasSuffix(unified, diff.Cut) {
+		if strings.Contains(unified, "\n\\ Not shown") {
 			return
 		}
 		content, places := new(transcript).diffContent("/a", unified)
@@ -43,9 +43,11 @@ func FuzzDiff(f *testing.F) {
 }
 
 func TestCutDiffSaysSo(t *testing.T) {
-	content, _ := new(transcript).diffContent("/a", "--- a\n+++ a\n@@ -1,9 +1,9 @@\n-x\n+y\n"+diff.Cut)
-	if len(content) != 2 || content[0].Diff.NewText != "y\n" || !strings.Contains(content[1].Content.Content.Text.Text, "too long") {
-		t.Errorf("got %+v", content)
+	for _, end := range []string{diff.Cut, "\\ Not shown: +8 -8\n"} {
+		content, _ := new(transcript).diffContent("/a", "--- a\n+++ a\n@@ -1,9 +1,9 @@\n-x\n+y\n"+end)
+		if len(content) != 2 || content[0].Diff.NewText != "y\n" || !strings.Contains(content[1].Content.Content.Text.Text, "too long") {
+			t.Errorf("got %+v", content)
+		}
 	}
 }
 

@@ -87,8 +87,8 @@ func (w *workspace) fileDiff(ctx context.Context, contents *snapshot.Reader, c c
 	if before.ID != after.ID && (bytes.IndexByte(texts[0], 0) >= 0 || bytes.IndexByte(texts[1], 0) >= 0) {
 		return head + fmt.Sprintf("Binary files %s and %s differ\n", labels[0], labels[1]), nil
 	}
-	hunks, added, removed := diff.Unified(labels[0], labels[1], string(texts[0]), string(texts[1]))
-	return head + diff.CountCut(hunks, diff.Counts{Added: added, Removed: removed}), nil
+	hunks, _, _ := diff.Unified(labels[0], labels[1], string(texts[0]), string(texts[1]))
+	return head + hunks, nil
 }
 
 func octal(mode fs.FileMode) string {

@@ -79,13 +79,16 @@ func (b *Budget) String() string {
 	return b.text.String()
 }
 
-// CountCut replaces the [Cut] that ends the diff of one file by how much of the whole is missing.
+// CountCut replaces the [Cut] that ends a diff by how much of the whole is missing. It stays if no whole changed line is.
 func CountCut(unified string, whole Counts) string {
 	shown, isCut := strings.CutSuffix(unified, "\n"+Cut)
 	if !isCut {
 		return unified
 	}
-	counts := Parse(shown)[0].Counts()
+	counts := Total(shown + "\n")
+	if counts == whole {
+		return unified
+	}
 	return shown + "\n" + fmt.Sprintf(omittedFormat, whole.Added-counts.Added, whole.Removed-counts.Removed)
 }
 

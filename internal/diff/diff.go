@@ -38,7 +38,7 @@ func Unified(from, to, before, after string) (text string, added, removed int) {
 	// The edits are in order and within bounds, so this cannot fail.
 	text, _ = udiff.ToUnified(from, to, before[:offsetOf(min(line+udiff.DefaultContextLines, len(old)))], edits, udiff.DefaultContextLines)
 	if len(changes) > maxEdits {
-		text += Cut
+		text = CountCut(text+Cut, Counts{added, removed})
 	}
 	return text, added, removed
 }

@@ -135,7 +135,7 @@ func (f *File) parseLine(line string) {
 	case line == Cut:
 		f.Truncated = true
 	case isOmission:
-		f.Omitted = omitted
+		f.Omitted = f.Omitted.Plus(omitted)
 	case strings.HasPrefix(line, "index "), strings.HasPrefix(line, "similarity index "):
 	case strings.HasPrefix(line, "rename to "):
 		f.Path = unquote(text[len("rename to "):])
@@ -154,6 +154,14 @@ func (f *File) parseLine(line string) {
 
 // Counts returns the numbers of changed lines, with those that are omitted.
 func (f File) Counts() Counts { return f.Omitted.Plus(Counts{f.Count(Add), f.Count(Remove)}) }
+
+// Total returns the numbers of changed lines in all files of a diff.
+func Total(unified string) (total Counts) {
+	for _, file := range Parse(unified) {
+		total = total.Plus(file.Counts())
+	}
+	return total
+}
 
 func leadingNumber(s string) int {
 	n, _ := strconv.Atoi(s[:len(s)-len(strings.TrimLeft(s, "0123456789"))])

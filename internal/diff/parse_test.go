@@ -27,7 +27,7 @@ func FuzzParseReadsWhatUnifiedWrites(f *testing.F) {
 		Parse(before)
 		text, added, removed := Unified("a", "b", before, after)
 		for _, file := range Parse(text) {
-			if !file.Truncated && (file.Count(Add) != added || file.Count(Remove) != removed || file.Notes != nil) {
+			if file.Counts() != (Counts{added, removed}) || file.Notes != nil {
 				t.Errorf("+%d -%d became %+v", added, removed, file)
 			}
 		}
