@@ -42,22 +42,25 @@ func keyRows[T any](keymap keys.Keymap, table []keys.Binding[T]) []helpRow {
 }
 
 func (s *commandSet) showHelp() {
-	s.reload(func() {})
-	s.ui.openPanel(&panel.Text{Title: "Help", Lines: func(width int) []text.Line {
-		var lines []text.Line
-		for _, section := range help(s.all(), s.keymap) {
-			column := 0
-			for _, row := range section.rows {
-				column = min(max(column, text.Width(row.typed)+2), width/2)
-			}
-			lines = append(lines, nil, heading(section.title))
-			for _, row := range section.rows {
-				does := append(text.Plain.Line(row.does), when(row.action != "", text.Muted, " (%s)", row.action)...)
-				lines = append(lines, beside(text.Accent.Wrap(row.typed, column-1), does.Wrap(width-column), column)...)
-			}
+	p := &panel.Text{Title: "Help", Lines: oncePerWidth(s.drawHelp)}
+	s.reload(func() { p.Lines = oncePerWidth(s.drawHelp) })
+	s.ui.openPanel(p)
+}
+
+func (s *commandSet) drawHelp(width int) []text.Line {
+	var lines []text.Line
+	for _, section := range help(s.all(), s.keymap) {
+		column := 0
+		for _, row := range section.rows {
+			column = min(max(column, text.Width(row.typed)+2), width/2)
 		}
-		return slices.Concat(lines[1:], []text.Line{nil}, text.Muted.Wrap(`To change a key, name its action in the settings: [keys] queue = "alt+q"`, width))
-	}})
+		lines = append(lines, nil, heading(section.title))
+		for _, row := range section.rows {
+			does := append(text.Plain.Line(row.does), when(row.action != "", text.Muted, " (%s)", row.action)...)
+			lines = append(lines, beside(text.Accent.Wrap(row.typed, column-1), does.Wrap(width-column), column)...)
+		}
+	}
+	return slices.Concat(lines[1:], []text.Line{nil}, text.Muted.Wrap(`To change a key, name its action in the settings: [keys] queue = "alt+q"`, width))
 }
 
 func heading(title string) text.Line { return text.Fg(theme.Secondary).With(text.Bold).Line(title) }

@@ -76,15 +76,20 @@ func do(ui ui, work func(context.Context) error, then func()) {
 // showReport opens a panel to read, once what it shows has loaded.
 func showReport[T any](ui ui, title string, work func(context.Context) (T, error), draw func(T, int) []text.Line) {
 	load(ui, work, func(value T) {
-		var lines []text.Line
-		drawnWidth := 0
-		ui.openPanel(&panel.Text{Title: title, Lines: func(width int) []text.Line {
-			if width != drawnWidth { // /plugins may list thousands of files.
-				lines, drawnWidth = draw(value, width), width
-			}
-			return lines
-		}})
+		ui.openPanel(&panel.Text{Title: title, Lines: oncePerWidth(func(width int) []text.Line { return draw(value, width) })})
 	})
+}
+
+// oncePerWidth keeps a layout from frame to frame, since /plugins and /help may have thousands of rows.
+func oncePerWidth(draw func(width int) []text.Line) func(int) []text.Line {
+	var lines []text.Line
+	drawnWidth := 0
+	return func(width int) []text.Line {
+		if width != drawnWidth {
+			lines, drawnWidth = draw(width), width
+		}
+		return lines
+	}
 }
 
 // latestTask keeps only the newest of a series of fetches, such as one for each key of a search.
