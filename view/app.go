@@ -1,6 +1,7 @@
 package view
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -205,6 +206,9 @@ func (a *app) sendToSession(typed string, parts []messages.Part) error {
 	switch {
 	case a.features.rewind.busy:
 		return errors.New("that has to wait for the rewind to end")
+	case a.commands.isMessage(typed) && hasImage(parts):
+		a.sendWithImages(parts)
+		return nil
 	case a.commands.isMessage(typed):
 		return a.chat.session.Send("", parts...)
 	case hasImage(parts):
@@ -215,6 +219,22 @@ func (a *app) sendToSession(typed string, parts []messages.Part) error {
 		return a.chat.session.SendCommand(strings.TrimSpace(shell))
 	}
 	return a.commands.run(parts[0])
+}
+
+// sendWithImages sends off the loop, since a photograph can take a second to decode and scale. Later input waits, to keep its order.
+func (a *app) sendWithImages(parts []messages.Part) {
+	session := a.chat.session
+	a.typeahead.hold("preparing the image", nil)
+	fetch(a.ui, func(context.Context) (bool, error) { return true, session.Send("", parts...) }, func(_ bool, err error) {
+		if err == nil {
+			a.typeahead.release()
+			return
+		}
+		a.queue.restore()
+		a.input.restore(messages.User(parts...))
+		a.input.refuse(err)
+		a.typeahead.abort()
+	})
 }
 
 func (a *app) routeMouse(event term.Mouse) {

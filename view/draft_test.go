@@ -12,7 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zettcode/zettcode"
 	"github.com/zettcode/zettcode/internal/testkit/termtest"
+	"github.com/zettcode/zettcode/plugins"
 	"github.com/zettcode/zettcode/providers/scripted"
 )
 
@@ -63,6 +65,35 @@ func TestImagesKeepTheirPlaceAndNeedAModelThatSees(t *testing.T) {
 	u.press(" like ", termtest.Paste("data:image/png;base64,"+encoded), "?", enter).see("› is [image #1] like [image #2]?", "hello", "ready")
 	u.has(u.sent(), "user: is <image> like <image>?")
 	u.press("/model plain", enter, termtest.Paste(encoded)).see("plain takes no images", "Ask, or describe")
+}
+
+// slowPlugin holds up every prompt until it is closed.
+type slowPlugin chan struct{}
+
+func (slowPlugin) Name() string { return "slow" }
+
+func (p slowPlugin) Load(host *plugins.Host) (plugins.Features, error) {
+	select {
+	case <-p:
+	case <-host.Context.Done():
+	}
+	return plugins.Features{}, nil
+}
+
+func TestTheScreenTakesKeysWhileAnImageIsSent(t *testing.T) {
+	u, slow := prepare(t, "", scripted.Say("one"), scripted.Say("two")), make(slowPlugin)
+	u.options = append(u.options, zettcode.WithPlugins(slow))
+	var file bytes.Buffer
+	u.must(png.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 4))))
+	u.write("shot.png", file.String())
+	u.write("cut.png", file.String()[:40])
+	u.open().see("ready")
+	u.press(termtest.Paste("shot.png"), "see", enter, "next").see("preparing the image", "│ › next")
+	close(slow)
+	u.see("one", "ready")
+	u.press(enter).see("two", "ready")
+	u.has(u.sent(), "user: <image> see", "user: next")
+	u.press(termtest.Paste("cut.png"), "and this", enter).see("the image is damaged", "│ › [image #1] and this", "ready")
 }
 
 func TestHistoryOutlivesTheProgram(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"github.com/zettcode/zettcode/view/internal/term"
 )
 
-// typeahead holds input back while a session is opened or deleted, so that it reaches the session that it was meant for.
+// typeahead holds input back during slow work, such as opening a session, so that it reaches the session that it was meant for, in order.
 type typeahead struct {
 	keymap keys.Keymap
 	// activity says what is being waited for. It is empty while input flows.
