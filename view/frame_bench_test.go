@@ -4,9 +4,12 @@ package view
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
+	"image"
 	"image/color"
+	"image/png"
 	"io"
 	"slices"
 	"strings"
@@ -28,7 +31,7 @@ import (
 func benchClient(b *testing.B, replies ...scripted.Reply) func(...zettcode.Option) (*zettcode.Client, error) {
 	workspace, store := b.TempDir(), b.TempDir()
 	return func(extra ...zettcode.Option) (*zettcode.Client, error) {
-		return zettcode.New(workspace, append(extra, zettcode.WithPermission(zettcode.Full), zettcode.WithProvider(config.Model{Model: "demo"}, scripted.New(replies...)),
+		return zettcode.New(workspace, append(extra, zettcode.WithPermission(zettcode.Full), zettcode.WithProvider(config.Model{Model: "demo", ContextWindow: 10_000_000, Multimodal: true}, scripted.New(replies...)),
 			zettcode.Configure(func(c *config.Config) { c.Store, c.Transcript.MaxEntries = store, 10_000 }))...)
 	}
 }
@@ -36,6 +39,7 @@ func benchClient(b *testing.B, replies ...scripted.Reply) func(...zettcode.Optio
 // benchApp drives an app by hand, on a terminal that only drains, and times each frame with the work that led to it.
 type benchApp struct {
 	*app
+	b       *testing.B
 	columns int
 	frames  []time.Duration
 }
@@ -59,12 +63,30 @@ func (s *benchApp) stream(answer string, size int) {
 	}
 }
 
+// send sends the draft, and paints the run's events until the model has answered.
+func (s *benchApp) send() {
+	s.step(func() { s.key("enter") })
+	for s.chat.Stop == "" && s.input.draft.Empty() {
+		s.loop.terminal.Next()
+		s.step(func() {
+			for _, work := range s.loop.take(0) {
+				work()
+			}
+		})
+	}
+	if s.chat.Stop != messages.StopDone {
+		s.b.Fatal("the prompt was refused:", plainText(s.chat.transcript.View(s.columns, 5)...))
+	}
+}
+
 // BenchmarkSlowestFrame reports the longest that the screen takes no input under each load, at 120×40.
 func BenchmarkSlowestFrame(b *testing.B) {
 	const line = "\tif page := users(all, 20, 40); len(page) > 0 { return \"more\" } // next\n"
 	section := "## Paging\n\n" + strings.Repeat("Some **prose** with `code` and 分页 in it. ", 12) + "\n\n- one\n- two\n\n|a|b|\n|-|-|\n|1|2|\n\n```go\n" + line + "```\n\n"
 	prose, code := strings.Repeat(section, 1<<20/len(section)), "```go\n"+strings.Repeat(line, 5000)+"```\n"
 	paste := strings.Repeat("five\n", 1<<20)
+	var photo bytes.Buffer
+	check(b, png.Encode(&photo, image.NewRGBA(image.Rect(0, 0, 4000, 3000))))
 	for _, load := range []struct {
 		name string
 		play func(*benchApp)
@@ -73,10 +95,14 @@ func BenchmarkSlowestFrame(b *testing.B) {
 		{"1MB answer at once", func(s *benchApp) { s.stream(prose, len(prose)) }},
 		{"5000 lines of code streamed", func(s *benchApp) { s.stream(code, 4096) }},
 		{"5000 lines of code at once", func(s *benchApp) { s.stream(code, len(code)) }},
-		{"5MB paste", func(s *benchApp) {
+		{"5MB paste until it is answered", func(s *benchApp) {
 			s.step(func() { s.paste(term.Paste{Text: paste}) })
 			s.step(func() { s.key("x") })
-			s.step(func() { s.key("enter") })
+			s.send()
+		}},
+		{"12-megapixel image until it is answered", func(s *benchApp) {
+			s.step(func() { s.input.draft.Attach(photo.Bytes()) })
+			s.send()
 		}},
 		{"resize at 10000 entries", func(s *benchApp) {
 			for range 5000 {
@@ -161,8 +187,8 @@ func timeFrames(b *testing.B, play func(*benchApp)) []time.Duration {
 			_, err = reader.ReadSlice(0)
 		}
 	}()
-	s := &benchApp{app: new(app), columns: 120}
-	client, err := benchClient(b)()
+	s := &benchApp{app: new(app), b: b, columns: 120}
+	client, err := benchClient(b, scripted.Say("ok"))()
 	check(b, err)
 	defer client.Close()
 	l := newLoop(b.Context())
