@@ -191,17 +191,24 @@ func (l *sessionList) refresh(then func()) {
 		return all, err
 	}, func(found []messages.SessionInfo, err error) {
 		s.ui.report(err)
-		items := make([]panel.Item, len(found))
-		for i, info := range found {
-			items[i] = l.item(info)
-		}
-		if hides {
-			items = append(items, panel.Item{Label: "Headless runs…", Detail: "from zettcode run", PickVerb: "lists them too", Pick: func() { s.list(l.Query(), true) }})
-		}
-		l.Empty = "No sessions in this workspace yet"
-		l.SetItems(items)
+		l.show(found, hides)
 		then()
 	}))
+}
+
+func (l *sessionList) show(found []messages.SessionInfo, hidesHeadless bool) {
+	items := make([]panel.Item, len(found))
+	for i, info := range found {
+		items[i] = l.item(info)
+	}
+	if hidesHeadless {
+		items = append(items, panel.Item{Label: "Headless runs…", Detail: "from zettcode run", PickVerb: "lists them too", Pick: func() { l.sessions.list(l.Query(), true) }})
+	}
+	l.Empty, l.About = "No sessions in this workspace yet", ""
+	if len(found) == sessionsListed {
+		l.About = fmt.Sprintf("These are the latest %d. A search also finds older ones.", sessionsListed)
+	}
+	l.SetItems(items)
 }
 
 func (l *sessionList) item(info messages.SessionInfo) panel.Item {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode"
+	"github.com/zettcode/zettcode/messages"
 	"github.com/zettcode/zettcode/view/internal/keys"
 	"github.com/zettcode/zettcode/view/internal/panel"
 	"github.com/zettcode/zettcode/view/internal/term"
@@ -118,4 +119,13 @@ func TestNoKeyReachesTheRowOfASessionThatIsBeingDeleted(t *testing.T) {
 	s.finish()
 	equal(t, "keys", s.reached, []string{"other:enter", "other:down"})
 	equal(t, "the row", list.Chosen().Label, "")
+}
+
+func TestAFullListOfSessionsSaysThatThereAreMore(t *testing.T) {
+	s := newSessionsTest(t)
+	list := &sessionList{sessions: s.sessions}
+	for _, count := range []int{sessionsListed, 1} {
+		list.show(make([]messages.SessionInfo, count), false)
+		equal(t, "the note", list.About != "", count == sessionsListed)
+	}
 }
