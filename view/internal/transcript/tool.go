@@ -17,6 +17,7 @@ import (
 
 const (
 	previewLines = 5
+	previewTodos = 12
 	headingLines = 2
 )
 
@@ -307,8 +308,17 @@ func outlineJSON(s string) string {
 type todos []messages.Todo
 
 func (todos) parts() int                        { return 1 }
-func (t todos) layout(_, width int) []text.Line { return t.preview(width) }
-func (t todos) preview(width int) []text.Line   { return Todos(t, width) }
+func (t todos) layout(_, width int) []text.Line { return Todos(t, width) }
+
+// preview shows of a long list the stretch in which the work stands.
+func (t todos) preview(width int) []text.Line {
+	if len(t) <= previewTodos+1 {
+		return Todos(t, width)
+	}
+	next := slices.IndexFunc(t, func(todo messages.Todo) bool { return todo.Status != messages.TodoCompleted })
+	first := min(max(next-2, 0), len(t)-previewTodos)
+	return append(Todos(t[first:first+previewTodos], width), expandHint(len(t)-previewTodos, "todo").Fit(width))
+}
 
 // Todos lays out a todo list.
 func Todos(list []messages.Todo, width int) []text.Line {

@@ -273,3 +273,18 @@ func TestProblemsStandUnderAnyBodyOnce(t *testing.T) {
 		expect(t, show(tr, 40, 20), "● Ran a\n"+want+shown)
 	}
 }
+
+func TestALongTodoListShowsWhereTheWorkStands(t *testing.T) {
+	list := make([]messages.Todo, 100)
+	for i := range list {
+		list[i] = messages.Todo{Content: fmt.Sprint("step ", i), Status: messages.TodoPending}
+		if i < 50 {
+			list[i].Status = messages.TodoCompleted
+		}
+	}
+	tr := of(started("a"), finished("a", "", messages.Display{Todos: &list}))
+	rows := strings.Split(show(tr, 40, 200), "\n")
+	expect(t, rows[1]+rows[3]+rows[len(rows)-1], "  ✓ step 48  ○ step 50  … 88 more todos · click to expand")
+	tr.ToggleOutput()
+	expect(t, fmt.Sprint(strings.Count(show(tr, 40, 200), "step")), "100")
+}
