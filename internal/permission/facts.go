@@ -152,9 +152,12 @@ func (i Inspector) Hidden(authority Authority, approved ...string) func(realPath
 	// Most calls search nothing, and should not pay for the rules' symlinks.
 	closed := sync.OnceValue(func() rules.Paths {
 		paths := i.forbidding(set.Deny, set)
+		var approvedForms []string
+		for _, path := range approved {
+			approvedForms = append(approvedForms, forms(path)...)
+		}
 		for _, rule := range set.Ask {
-			tied := i.forbidding(rules.List{rule}, set)
-			if !slices.ContainsFunc(approved, func(path string) bool { return tied.Forbid(rules.Use{}, forms(path)...) != "" }) {
+			if tied := i.forbidding(rules.List{rule}, set); tied.Forbid(rules.Use{}, approvedForms...) == "" {
 				paths = append(paths, tied...)
 			}
 		}
