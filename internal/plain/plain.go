@@ -17,7 +17,7 @@ func Decode(data []byte) string {
 		return strings.TrimPrefix(string(data), "\uFEFF")
 	}
 	// The decoders replace what they cannot read, so they do not fail.
-	text, _, _ := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
+	text, _, _ := transform.Bytes(transform.Chain(textunicode.BOMOverride(transform.Nop), textunicode.UTF8.NewDecoder()), data)
 	return string(text)
 }
 

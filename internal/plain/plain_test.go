@@ -43,3 +43,11 @@ func TestOnlyAWholeWordIsListed(t *testing.T) {
 		}
 	}
 }
+
+func TestAByteOrderMarkDoesNotChangeTheText(t *testing.T) {
+	for _, data := range []string{"a\xffb", "\uFEFFa\xffb", "\xff\xfea\x00\xfd\xffb\x00"} {
+		if got := Decode([]byte(data)); got != "a\uFFFDb" {
+			t.Errorf("%q is read as %q", data, got)
+		}
+	}
+}
