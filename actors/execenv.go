@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/checkpoint"
 	"github.com/zettcode/zettcode/internal/deletion"
 	"github.com/zettcode/zettcode/internal/permission"
@@ -79,7 +80,8 @@ func (e *localEnv) Decide(ctx context.Context, call Call, authority permission.A
 
 // assessLoss returns the files to copy before a call, and what the call may destroy for good even so.
 func (e *localEnv) assessLoss(ctx context.Context, in permission.Input) (backup, lost []string) {
-	deleted, atRisk := deletion.Targets(ctx, e.Dir, in.Access.Command), deletion.AtRisk(ctx, e.Dir, in.Access.Command)
+	script := bash.Guess(in.Access.Command)
+	deleted, atRisk := deletion.Targets(ctx, e.Dir, script.Commands), deletion.AtRisk(ctx, e.Dir, script)
 	backup, lost = e.backup(slices.Concat(atRisk, deleted), in.Rules.Directories)
 	// A checkout of a task's own needs no undo, and plan mode changes nothing in the workspace.
 	if e != e.home || in.Ceiling != "" || in.Rights.Plan {

@@ -8,13 +8,13 @@ import (
 	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/git"
 	"github.com/zettcode/zettcode/internal/gitrepo"
+	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
 // AtRisk returns the existing files and directories that [Targets] leaves out: those that a script may overwrite, move away or delete.
 // What is moved counts, since nothing shows that it is the only copy when it is deleted under its new name.
-func AtRisk(ctx context.Context, dir, text string) (paths []string) {
-	script := bash.Guess(text)
+func AtRisk(ctx context.Context, dir string, script bash.Script) (paths []string) {
 	for _, redirect := range script.Redirects {
 		if redirect.Writes {
 			paths = append(paths, written(redirect.Dirs, dir, redirect.Target)...)
@@ -25,8 +25,8 @@ func AtRisk(ctx context.Context, dir, text string) (paths []string) {
 		for _, c := range readings {
 			paths = append(paths, atRiskFrom(c, dir)...)
 		}
-		if command.Program() == "git" && discardsChanges(readings[0]) {
-			paths = append(paths, uncommitted(ctx, expand(command.Dirs, dir, orHere(command.Values("-C"))))...)
+		if command.Program() == "git" {
+			paths = append(paths, uncommitted(ctx, expand(command.Dirs, dir, orHere(command.Values("-C"))), discarded(readings[0]))...)
 		}
 	}
 	return append(paths, listedFor(ctx, dir, script.Commands, func(c bash.Command) bool { return c.EditsInPlace() || c.Program() == "mv" })...)
@@ -72,27 +72,36 @@ func written(dirs bash.Dirs, start string, words ...bash.Word) (files []string) 
 	return files
 }
 
-// discardsChanges takes git without its own options.
-func discardsChanges(git bash.Command) bool {
-	if len(git.Words) < 2 {
-		return false
+// discarded returns the pathspecs whose changes a call of git throws away. It takes git without its own options.
+func discarded(git bash.Command) (pathspecs []string) {
+	const everything = ":/"
+	args := git.Arguments("-s --source")
+	if len(args.Operands) == 0 {
+		return nil
 	}
-	switch git.Words[1].Text {
-	case "restore":
-		return true
-	case "checkout":
-		return !hasAny(git, "-b")
-	case "reset", "switch":
-		return hasAny(git, "--hard", "-f", "--force", "--discard-changes")
+	action, operands := args.Operands[0].Text, args.Operands[1:]
+	switch {
+	case plain.Listed("checkout reset switch", action) && args.Has("--hard -f --force --discard-changes"):
+		return []string{everything}
+	case !plain.Listed("checkout restore", action), args.Has("-b -B"), args.Has("-S --staged") && !args.Has("-W --worktree"):
+		return nil
+	case args.Has("--pathspec-from-file"), slices.ContainsFunc(operands, func(w bash.Word) bool { return w.Dynamic }):
+		return []string{everything}
 	}
-	return false
+	for _, operand := range operands {
+		pathspecs = append(pathspecs, operand.Text) // A branch's name matches nothing.
+	}
+	return pathspecs
 }
 
-// uncommitted returns the changed files of the repositories around some directories, or a directory itself if git cannot tell.
-func uncommitted(ctx context.Context, dirs []string) (paths []string) {
+// uncommitted returns the changed files that pathspecs name from some directories, or a directory itself if git cannot tell.
+func uncommitted(ctx context.Context, dirs, pathspecs []string) (paths []string) {
+	if len(pathspecs) == 0 {
+		return nil
+	}
 	for _, dir := range dirs {
 		dir = safefile.RealPath(dir)
-		files, err := git.Modified(ctx, dir)
+		files, err := git.Modified(ctx, dir, pathspecs)
 		if err != nil && gitrepo.Top(dir) != "" {
 			files = []string{dir}
 		}

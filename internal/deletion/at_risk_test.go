@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
@@ -51,15 +52,22 @@ func TestWhatAScriptOverwritesIsAtRisk(t *testing.T) {
 		"rsync -a --remove-source-files e/ host:":           "e",
 		"dd if=a of=b; curl -o d/a u; wget -O d/c u":        "b d/a d/c",
 		"rm -r d/$x $y": "d/a d/c d/s",
-		"find d -name x -exec sed -i s/x/y/ {} +":   "d/s/x",
-		"find e -name c | xargs perl -pi -e s/x/y/": "e/c",
-		"git -C r reset --hard":                     "r/changed",
-		"cd r && git checkout changed":              "r/changed",
-		"git checkout -b x; git diff":               "",
-		"git commit -m restore; git":                "",
+		"find d -name x -exec sed -i s/x/y/ {} +":                           "d/s/x",
+		"find e -name c | xargs perl -pi -e s/x/y/":                         "e/c",
+		"git -C r reset --hard":                                             "r/changed",
+		"cd r && git checkout changed":                                      "r/changed",
+		"rsync -a e/ d --exclude-from a -e ssh":                             "d/c d/s/x",
+		"rsync -a --delete --exclude=a/ --exclude s/ e/ d":                  "d/a d/c",
+		"rsync -a --include c --exclude '*' e/ d":                           "d/c d/s/x",
+		"rsync -aR e/./s/x d":                                               "d/s/x",
+		"cp -rT e d -S .old":                                                "d/c d/s/x",
+		"cd r; git checkout -f; git restore -SW ../r":                       "r/changed r/changed",
+		"cd r; git restore same; git restore --staged .; git checkout main": "",
+		"git checkout -b x; git diff":                                       "",
+		"git commit -m restore; git":                                        "",
 	} {
 		var got []string
-		for _, path := range AtRisk(t.Context(), dir, script) {
+		for _, path := range AtRisk(t.Context(), dir, bash.Guess(script)) {
 			name, _ := filepath.Rel(dir, path)
 			got = append(got, name)
 		}

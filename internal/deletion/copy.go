@@ -1,6 +1,7 @@
 package deletion
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,49 +13,54 @@ import (
 
 // copying is a call of cp, mv or rsync.
 type copying struct {
-	bash.Command
+	bash.Arguments
+	dirs             bash.Dirs
+	isRsync          bool
 	sources, targets []bash.Word
 	// moves means that the sources go, and mirrors that whatever they lack goes from the target.
 	moves, mirrors bool
 }
 
+// These options take a value.
+const (
+	cpOptions    = "-t -S --target-directory --suffix"
+	rsyncOptions = `-e -f -B -M -T --rsh --rsync-path --port --password-file --timeout --contimeout --bwlimit
+		--filter --exclude --exclude-from --include --include-from --files-from --max-size --min-size --max-delete --modify-window
+		--backup-dir --suffix --link-dest --compare-dest --copy-dest --temp-dir --partial-dir
+		--chmod --chown --usermap --groupmap --iconv --compress-level --info --out-format --log-file --log-file-format`
+)
+
 func parseCopy(c bash.Command) copying {
-	hasOption := func(prefix string) bool {
-		return slices.ContainsFunc(c.Words, func(w bash.Word) bool { return strings.HasPrefix(w.Text, prefix) })
-	}
-	call := copying{Command: c, moves: c.Program() == "mv" || hasOption("--remove-source"), mirrors: hasOption("--del")}
-	if hasOption("--dry-run") || slices.ContainsFunc(c.Words, func(w bash.Word) bool { return w.HasShortOption('n') && !call.moves }) {
-		return call
-	}
-	// The value in --info=progress2 is no operand, wherever it stands.
-	c.Words = slices.DeleteFunc(slices.Clone(c.Words), func(w bash.Word) bool { return strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, "=") })
-	operands, _ := c.Operands()
-	if c.Program() != "rsync" {
+	call := copying{Arguments: c.Arguments(cpOptions), dirs: c.Dirs, isRsync: c.Program() == "rsync"}
+	if call.isRsync {
+		call.Arguments = c.Arguments(rsyncOptions)
+	} else {
 		call.targets = call.Values("-t --target-directory")
 	}
-	if call.targets == nil && len(operands) > 1 {
-		operands, call.targets = operands[:len(operands)-1], operands[len(operands)-1:]
+	if call.Has("-n --dry-run --no-clobber") && c.Program() != "mv" {
+		return copying{}
 	}
-	call.sources = slices.DeleteFunc(operands, func(w bash.Word) bool { return slices.Contains(call.targets, w) })
+	call.moves = c.Program() == "mv" || call.Has("--remove-source-files")
+	call.mirrors = call.Has("--del --delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded")
+	call.sources = call.Operands
+	if last := len(call.sources) - 1; call.targets == nil && last > 0 {
+		call.sources, call.targets = call.sources[:last], call.sources[last:]
+	}
 	return call
 }
 
 func (c copying) atRisk(start string) (paths []string) {
 	if c.moves {
-		paths = expand(c.Dirs, start, widened(slices.Clone(c.sources)))
+		paths = expand(c.dirs, start, widened(slices.Clone(c.sources)))
 	}
-	for _, target := range expand(c.Dirs, start, c.targets) {
+	for _, target := range expand(c.dirs, start, c.targets) {
 		if target = safefile.RealPath(target); !safefile.IsDir(target) {
 			paths = append(paths, target)
 			continue
 		}
 		for _, source := range c.sources {
 			for _, from := range c.pathsOf(source, start) {
-				to := target
-				if !c.takesContents(source) {
-					to = filepath.Join(target, filepath.Base(from))
-				}
-				paths = append(paths, c.replaced(from, to, "")...)
+				paths = append(paths, c.replaced(from, filepath.Join(target, c.nameInTarget(source, from)), "")...)
 			}
 		}
 	}
@@ -67,16 +73,26 @@ func (c copying) pathsOf(source bash.Word, start string) []string {
 	case source.Dynamic && c.mirrors:
 		return []string{os.DevNull}
 	case source.Glob:
-		return expand(c.Dirs, start, []bash.Word{source})
-	case c.Program() == "rsync":
+		return expand(c.dirs, start, []bash.Word{source})
+	case c.isRsync:
 		source.Text = strings.Replace(source.Text, ":", ":/", 1) // host:data ends in the name data
 	}
-	return c.Dirs.Resolve(start, source)
+	return c.dirs.Resolve(start, source)
 }
 
-// takesContents reports whether what a source holds goes to the target, and not the source itself.
-func (c copying) takesContents(source bash.Word) bool {
-	return source.Dynamic || strings.HasSuffix("/"+source.Text, "/.") || c.Program() == "rsync" && strings.HasSuffix(source.Text, "/")
+// nameInTarget returns where in the target directory a source goes, or nothing if its contents go there.
+func (c copying) nameInTarget(source bash.Word, path string) string {
+	switch {
+	case source.IsLiteral() && (c.Has("--parents --relative") || c.isRsync && c.Has("-R")):
+		if _, kept, marked := strings.Cut(source.Text, "/./"); marked && c.isRsync {
+			return kept
+		}
+		return source.Text
+	case source.Dynamic, strings.HasSuffix("/"+source.Text, "/."),
+		c.isRsync && strings.HasSuffix(source.Text, "/"), !c.isRsync && c.Has("-T --no-target-directory"):
+		return ""
+	}
+	return filepath.Base(path)
 }
 
 // replaced returns what is lost at or below a path when another is copied over it. Below is the way from the top of the copy.
@@ -89,7 +105,7 @@ func (c copying) replaced(from, to, below string) (paths []string) {
 	for _, entry := range entries {
 		name := entry.Name()
 		switch source, target := filepath.Join(from, name), filepath.Join(to, name); {
-		case c.excludes(name, below+name):
+		case c.excludes(entry, below+name):
 		case safefile.Exists(source) && entry.IsDir():
 			paths = append(paths, c.replaced(source, target, below+name+"/")...)
 		case safefile.Exists(source) || c.mirrors || isUnknown:
@@ -99,10 +115,11 @@ func (c copying) replaced(from, to, below string) (paths []string) {
 	return paths
 }
 
-func (c copying) excludes(name, path string) bool {
-	return !hasAny(c.Command, "--delete-excluded") && slices.ContainsFunc(c.Values("--exclude"), func(w bash.Word) bool {
-		pattern := strings.TrimSuffix(w.Text, "/")
-		return !w.Dynamic && (matches(pattern, name) || matches(strings.TrimPrefix(pattern, "/"), path))
+// excludes reports whether rsync surely leaves an entry of the target alone.
+func (c copying) excludes(entry fs.DirEntry, path string) bool {
+	return !c.Has("--delete-excluded --include --include-from --filter -f") && slices.ContainsFunc(c.Values("--exclude"), func(w bash.Word) bool {
+		pattern, onlyDirs := strings.CutSuffix(w.Text, "/")
+		return !w.Dynamic && (entry.IsDir() || !onlyDirs) && (matches(pattern, entry.Name()) || matches(strings.TrimPrefix(pattern, "/"), path))
 	})
 }
 

@@ -12,10 +12,9 @@ import (
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
-// Targets returns the existing files and directories that a script deletes if it starts in dir. Their paths
+// Targets returns the existing files and directories that the commands of a script delete if it starts in dir. Their paths
 // are absolute and sorted, and only the last name can be a symlink.
-func Targets(ctx context.Context, dir, script string) (paths []string) {
-	commands := bash.Guess(script).Commands
+func Targets(ctx context.Context, dir string, commands []bash.Command) (paths []string) {
 	paths = listedFor(ctx, dir, commands, func(c bash.Command) bool { return removes(c) || c.Program() == "find" && hasAny(c, "-delete") })
 	for _, command := range commands {
 		readings, _ := command.Readings()

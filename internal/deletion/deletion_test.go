@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/testkit/filetest"
 )
@@ -59,7 +60,7 @@ func TestTargetsAreFoundAndNothingIsDeleted(t *testing.T) {
 		"git clean -ndx; git clean -f --dry-run":                    "",
 		"git clean -f --no-dry-run":                                 "new",
 	} {
-		if got := strings.ReplaceAll(strings.Join(Targets(t.Context(), dir, script), " "), dir+"/", ""); got != want {
+		if got := strings.ReplaceAll(strings.Join(Targets(t.Context(), dir, bash.Guess(script).Commands), " "), dir+"/", ""); got != want {
 			t.Errorf("%s: got %q, want %q", script, got, want)
 		}
 	}
@@ -75,7 +76,7 @@ func FuzzTargetsExistAndStay(f *testing.F) {
 		if all := options + args; strings.ContainsAny(all, "/~$;&|(`\n\\'\"") || strings.Contains(all, "..") {
 			t.Skip()
 		}
-		for _, path := range Targets(t.Context(), dir, "git "+options+" clean "+args+"; rm "+args+"; find "+args) {
+		for _, path := range Targets(t.Context(), dir, bash.Guess("git "+options+" clean "+args+"; rm "+args+"; find "+args).Commands) {
 			if !safefile.Exists(path) {
 				t.Errorf("%s does not exist", path)
 			}
