@@ -101,6 +101,19 @@ func TestWhatCursorignoreListsIsClosedToToolsButNotToBuilds(t *testing.T) {
 	), zettcode.WithAllow("Bash"))
 	equal(t, "searches", got, "denied denied denied denied denied runs runs runs runs runs")
 	holds(t, results[0], ".cursorignore denies this. Search with the grep tool")
+	p.write("art/logo.log", "\x00classified")
+	p.write(".gitignore", "deps\nhidden.log\n")
+	p.write("lib/hidden.log", "classified: 4711\n")
+	for want, searches := range map[string][]string{
+		"denied": {"grep -r -m 1 art", "rg -g '*.log' classified lib", "rg -t log classified", "grep -ra classified art", "git grep classified HEAD", "grep -r -e classified app"},
+		"runs": {
+			"rg -g '*.md' classified", "rg -tgo classified", "rg classified app -g '!vault' -g '!*.log'", "rg -A 2 build lib", "rg --version", "rg -c classified", "grep -rq classified .",
+			"grep -r classified art", "grep -r classified missing", "git grep classified -- '*.md'", "git grep classified -- app ':!*.log' ':!app/vault'",
+		},
+	} {
+		got, _ = outcomes(t, p, shells(searches...), zettcode.WithAllow("Bash"))
+		equal(t, strings.Join(searches, "; "), got, strings.TrimSpace(strings.Repeat(want+" ", len(searches))))
+	}
 	got, _ = outcomes(t, p, []scripted.Reply{scripted.Call("delete_file", `{"path":".cursorignore"}`)}, zettcode.WithPermission(zettcode.Safe))
 	equal(t, "its removal", got, "asks")
 	below := project{t, filepath.Join(p.dir, "app"), p.store}

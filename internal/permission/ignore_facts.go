@@ -2,18 +2,11 @@ package permission
 
 import (
 	"cmp"
-	"context"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"sync/atomic"
 
 	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/safefile"
-	"github.com/zettcode/zettcode/internal/walk"
 	"github.com/zettcode/zettcode/sandbox"
 )
 
@@ -50,68 +43,42 @@ func (n *inspection) forbidNamed(script bash.Script) {
 	}
 }
 
-// forbidSearch denies a search that would print lines from a tree with a listed file. The grep tool can do it instead, so nobody is asked.
-func (n *inspection) forbidSearch(search bash.Command) {
-	onlyNames := func(w bash.Word) bool {
-		return strings.Trim(w.Text, "-rRinIEFw") == "l" && w.HasShortOption('l') || slices.Contains([]string{"--files", "--files-with-matches"}, w.Text)
-	}
-	if !recurses(search) || slices.ContainsFunc(search.Words, onlyNames) {
+// forbidSearch denies a search that would print lines from a listed file. The grep tool can do it instead, so nobody is asked.
+func (n *inspection) forbidSearch(command bash.Command) {
+	search, prints := parseSearch(command)
+	if !prints {
 		return
 	}
-	trees, _ := n.treesOf(withoutPattern(search))
 	root := gitrepo.ProjectRoot(n.Dir)
-	for _, tree := range trees {
-		// No ignore file lists anything beyond the project.
-		if safefile.Within(root, tree) {
-			tree = root
-		}
-		if !safefile.Within(tree, root) {
-			continue
-		}
-		if path := n.firstListed(search, tree); path != "" {
-			n.Facts.SearchedRule, n.Facts.SearchedPath = n.ignoredBy(n.Rules, path), path
-			return
-		}
-	}
-}
-
-// withoutPattern blanks a search's pattern, since "build" in "grep -r build src" is no path.
-func withoutPattern(search bash.Command) bash.Command {
-	search.Words = slices.Clone(search.Words)
-	args := search.Words[1:]
-	if at := slices.IndexFunc(args, func(w bash.Word) bool { return !strings.HasPrefix(w.Text, "-") && w.Text != "grep" }); at >= 0 && search.Program() != "diff" {
-		args[at] = bash.Word{Text: "\n"}
-	}
-	return search
-}
-
-// firstListed returns a file at or below a path that a search reads and an ignore file lists, or nothing.
-func (n *inspection) firstListed(search bash.Command, tree string) string {
-	var found atomic.Pointer[string]
-	visit := func(path string, kind fs.FileMode) (enter bool) {
-		if found.Load() != nil || path != tree && (filepath.Base(path) == ".git" || skips(search, path[len(tree):], kind.IsDir())) {
-			return false
-		}
-		if kind.IsRegular() && n.ignoredBy(n.Rules, path) != "" {
-			found.Store(&path)
-		}
-		return true
-	}
-	if obeysGitignore(search) && safefile.IsDir(tree) {
-		_, _ = walk.Tree(context.Background(), tree, func(entry walk.Entry) bool { return visit(entry.Path, entry.Type) })
-	} else {
-		_ = filepath.WalkDir(tree, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !visit(path, entry.Type()) && entry.IsDir() {
-				return fs.SkipDir
+	for _, dir := range n.pathsOf(command, bash.Word{Text: "."}) {
+		dir = safefile.RealPath(dir)
+		for _, tree := range n.treesSearched(search, dir) {
+			// No ignore file lists anything beyond the project.
+			if safefile.Within(root, tree) {
+				tree = root
 			}
-			return nil
-		})
+			if !safefile.Within(tree, root) {
+				continue
+			}
+			if path := search.find(dir, tree, func(path string) bool { return n.ignoredBy(n.Rules, path) != "" }); path != "" {
+				n.Facts.SearchedRule, n.Facts.SearchedPath = n.ignoredBy(n.Rules, path), path
+				return
+			}
+		}
 	}
-	return *cmp.Or(found.Load(), new(string))
 }
 
-func obeysGitignore(search bash.Command) bool {
-	return slices.Contains([]string{"git", "rg", "ag"}, search.Program()) && !slices.ContainsFunc(search.Words, func(w bash.Word) bool {
-		return w.HasShortOption('u') || strings.HasPrefix(w.Text, "--no-ignore") || w.Text == "--unrestricted"
-	})
+// treesSearched returns the real paths at which a search starts if it runs in dir.
+func (n *inspection) treesSearched(s search, dir string) (trees []string) {
+	for _, word := range s.paths {
+		for _, path := range n.pathsOf(bash.Command{Dirs: bash.Dirs{dir}}, word) {
+			if safefile.Exists(path) {
+				trees = append(trees, safefile.RealPath(path))
+			}
+		}
+	}
+	if len(trees) == 0 && s.command.Program() == "git" { // Its operands are revisions.
+		return []string{dir}
+	}
+	return trees
 }
