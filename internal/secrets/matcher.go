@@ -73,14 +73,18 @@ func (m matcher) find(text string) (found []match) {
 			if end <= covered || !strings.HasPrefix(text[at:], value) {
 				continue
 			}
-			// After a lead, the start of a longer word is no secret.
-			if mask := m.masks[value]; mask.lead == 0 || end == len(text) || !isAlphanumeric(rune(text[end])) {
+			if mask := m.masks[value]; mask.lead == 0 || !continuesWord(text[end:]) {
 				found, covered = append(found, match{at + mask.lead, end, mask.marker, mask.lead}), end
 				break
 			}
 		}
 	}
 	return found
+}
+
+// continuesWord reports whether what follows a weak password makes it part of a name or a call, as in password=secure_input().
+func continuesWord(rest string) bool {
+	return rest != "" && (isAlphanumeric(rune(rest[0])) || strings.IndexByte("_-([", rest[0]) >= 0)
 }
 
 // candidate returns the next position at which a value may start, or -1.

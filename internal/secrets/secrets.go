@@ -91,8 +91,9 @@ func (s secret) spellings() map[string]int {
 		}
 		return all
 	}
-	for _, lead := range []string{s.lead, s.name + "=", s.name + ": ", s.name + `": "`, s.name + "': '", s.name + ": '"} {
-		all[lead+s.value] = len(lead)
+	all[s.lead+s.value] = len(s.lead)
+	for _, separator := range []string{"=", `="`, "='", ": ", `: "`, ": '", `": "`, `":"`, "': '"} {
+		all[s.name+separator+s.value] = len(s.name + separator)
 	}
 	return all
 }

@@ -47,6 +47,12 @@ func (s *Stream) Flush() string {
 // settled returns how much of the text no further piece can change, and the secrets in that part.
 func (s *Stream) settled(text string) (cut int, matches []match) {
 	cut, matches = s.Set.load().unfinished(text, 1), s.find(text)
+	// The next piece can make a weak password the start of a longer word.
+	for _, m := range matches {
+		if m.lead > 0 && m.end == len(text) {
+			cut = min(cut, m.start-m.lead)
+		}
+	}
 	// A secret that reaches over the cut waits whole, with any that it overlaps and the URL that it is in.
 	for before := -1; cut != before; {
 		before = cut

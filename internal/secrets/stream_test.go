@@ -18,6 +18,7 @@ func inPieces(stream Stream, text string, size int) string {
 func FuzzRedact(f *testing.F) {
 	f.Add("TOKEN=made-up-0123\nPASS='0123-made-up'", "made-up-key-0001", "a \x00 \x01-made-up \x00\x00\x01 x://u:\x01@h x://u:hunter2@h", uint8(0))
 	f.Add(strings.ReplaceAll(dotenv, "~", ""), "aaaaaaaaaaaa", "aaaaaaaaaaaaaaaaaaaaaaaaa [a hidden by zettcode] ://://a:b@c\x01", uint8(6))
+	f.Add("DB_PASS=tiger", "", "DB_PASS=tigers DB_PASS=tiger", uint8(0))
 	f.Fuzz(func(t *testing.T, file, key, text string, size uint8) {
 		set := New(key)
 		set.AddDotenv(file)
@@ -28,8 +29,8 @@ func FuzzRedact(f *testing.F) {
 		whole, matches := set.Redact(text), set.find(text)
 		done := 0
 		for _, m := range append(matches, match{start: len(text)}) {
-			for value := range set.load().masks {
-				if strings.Contains(text[done:max(m.start, done)], value) {
+			for value, mask := range set.load().masks {
+				if mask.lead == 0 && strings.Contains(text[done:max(m.start, done)], value) {
 					t.Fatalf("%q is left in %q", value, whole)
 				}
 			}
