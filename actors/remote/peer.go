@@ -93,6 +93,12 @@ func (p *peer) isDisconnected() bool {
 	return p.disconnected
 }
 
+func (p *peer) silence() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Since(p.lastHeard)
+}
+
 // keepConnected returns why the peer is given up. A long outage is only waited out for the sake of tasks.
 func (p *peer) keepConnected(hasTasks func() bool) error {
 	for ticks := time.Tick(heartbeat); ; {

@@ -50,9 +50,6 @@ func (e *poolEntry) connect(ctx context.Context, since time.Time) (*link, error)
 	case e.closed:
 		return nil, actors.ErrClosed
 	case e.link != nil && e.link.peer.life.Err() == nil && !e.link.peer.isDisconnected():
-		if e.link.status.Load().Stopping {
-			return nil, fmt.Errorf("the worker %s is stopping", e.Name)
-		}
 		return e.link, nil
 	case e.link != nil && e.link.hasTasks():
 		return nil, fmt.Errorf("the worker %s at %s does not answer. Try again later", e.Name, e.Address)
@@ -75,7 +72,12 @@ func connectAll(ctx context.Context, entries []*poolEntry, since time.Time) ([]*
 	links, failures := make([]*link, len(entries)), make([]error, len(entries))
 	var all sync.WaitGroup
 	for i, e := range entries {
-		all.Go(func() { links[i], failures[i] = e.connect(ctx, since) })
+		all.Go(func() {
+			links[i], failures[i] = e.connect(ctx, since)
+			if links[i] != nil && links[i].status.Load().Stopping {
+				links[i], failures[i] = nil, fmt.Errorf("the worker %s is stopping", e.Name)
+			}
+		})
 	}
 	all.Wait()
 	return links, failures

@@ -113,14 +113,16 @@ func (w *Worker) handOver() {
 	open := slices.DeleteFunc(slices.Collect(maps.Values(w.tasks)), func(t *task) bool { return !t.unfetched.Load() })
 	w.mu.Unlock()
 	if len(open) > 0 {
-		w.Log("Stopping, once the parents have fetched the changes of " + plain.Count(len(open), "task"))
+		w.Log("Stopping, once the parents have fetched the changes of " + plain.Count(len(open), "task") + ". Another Ctrl-C loses them")
 	}
-	timeout := time.After(handOverTimeout)
+	deadline := time.Now().Add(handOverTimeout)
 	for _, t := range open {
-		select {
-		case <-t.life.Done():
-		case <-timeout:
-			return
+		// A parent that is asleep or cut off will fetch nothing, and a long wait invites a kill.
+		for t.life.Err() == nil && t.parent.silence() < 3*heartbeat && time.Now().Before(deadline) {
+			select {
+			case <-t.life.Done():
+			case <-time.After(heartbeat / 4):
+			}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/zettcode/zettcode/actors"
+	"github.com/zettcode/zettcode/config"
 	"github.com/zettcode/zettcode/internal/secrets"
 	"github.com/zettcode/zettcode/internal/store"
 	"github.com/zettcode/zettcode/internal/worktree"
@@ -46,4 +47,17 @@ func TestAWorkerKeepsTheChangesThatNoParentFetches(t *testing.T) {
 		}
 	}
 	t.Error("the log names no patch")
+}
+
+func TestAWorkerThatIsStoppingIsNotChosen(t *testing.T) {
+	t.Parallel()
+	w, _ := connected(t)
+	w.handOver()
+	pool := NewPool([]config.Worker{w.Invitation})
+	defer pool.Close()
+	pool.Check(t.Context(), func(_ string, ok bool, detail string) {
+		if ok || !strings.Contains(detail, "is stopping") {
+			t.Error(detail)
+		}
+	})
 }
