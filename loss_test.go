@@ -2,6 +2,7 @@ package zettcode_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,8 +36,37 @@ func TestWhatUndoCannotBringBackAsksEachTime(t *testing.T) {
 	equal(t, "questions", strings.Count(strings.Join(reasons, " "), "undo cannot bring back: data"), 4)
 	equal(t, "the file", len(p.read("data/app.db")), 17<<20)
 
-	got, _ := outcomes(t, p, shells("rm -r data"), zettcode.WithPermission(zettcode.Ask), zettcode.WithAllow("Bash(rm -r data)"))
-	equal(t, "with a rule that names it", got, "runs")
+	got, _ := outcomes(t, p, calls[len(calls)-1:], zettcode.WithPermission(zettcode.Deny))
+	equal(t, "at the level deny", got, "denied")
+
+	got, _ = outcomes(t, p, shells("rm -r data/app.db && rm -r x", "rm -r data && mkdir data"), zettcode.WithPermission(zettcode.Ask), zettcode.WithAllow("Bash(rm -r data)", "Bash(rm *)", "Bash(mkdir *)"))
+	equal(t, "with a rule that names it", got, "asks runs")
+}
+
+func TestACommandAsksAfterAllIfItsCheckpointFails(t *testing.T) {
+	for level, reason := range map[zettcode.Permission]string{zettcode.Ask: "undo cannot bring back: data/app.db", zettcode.Safe: "cannot be undone here"} {
+		p := newProject(t)
+		p.write("data/app.db", "mine")
+		p.repository(".gitignore", "data\n")
+		var reasons []string
+		client := p.open(zettcode.WithPermission(level), allowingTheRun(&reasons), with(obey))
+		must(client.Prompt(t.Context(), "touch a"))
+		must(client.Session().Rewind(t.Context(), zettcode.RewindOptions{Preview: true})) // waits until that is recorded
+		// Nothing more can be stored.
+		objects := filepath.Join(p.store, "checkpoints", "store", "objects")
+		check(t, os.RemoveAll(objects))
+		check(t, os.WriteFile(objects, nil, 0o600))
+		must(client.Prompt(t.Context(), "echo lost > data/app.db"))
+		holds(t, strings.Join(reasons, " "), reason)
+		equal(t, "the file", p.read("data/app.db"), "mine")
+		if level == zettcode.Safe {
+			asked := 0
+			yes := func(context.Context, messages.Approval) messages.Decision { asked++; return messages.Allow }
+			check(t, client.Session().UseHandlers(zettcode.Handlers{Approval: yes}))
+			must(client.Prompt(t.Context(), "echo lost > data/app.db"))
+			equal(t, "after a yes", fmt.Sprint(asked, " ", p.read("data/app.db")), "1 lost\n")
+		}
+	}
 }
 
 func TestUndoRestoresIgnoredDataThatWasMovedOrDiscarded(t *testing.T) {

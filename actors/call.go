@@ -21,7 +21,9 @@ func (b *batch) execute(ctx context.Context, c *scheduledCall, ahead []chan stru
 	env := b.toolEnv(c)
 	call, verdict := b.authorize(ctx, c, env, ahead)
 	if verdict.Outcome != permission.Deny && ctx.Err() == nil && call.needs().Changes() {
-		defer b.enterCheckpoint(ctx, call, verdict.Backup)()
+		var leave func()
+		verdict, leave = b.protect(ctx, call, env, verdict)
+		defer leave()
 	}
 	switch {
 	case ctx.Err() != nil:

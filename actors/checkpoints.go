@@ -2,13 +2,14 @@ package actors
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/zettcode/zettcode/internal/chans"
 	"github.com/zettcode/zettcode/internal/checkpoint"
+	"github.com/zettcode/zettcode/internal/permission"
 	"github.com/zettcode/zettcode/messages"
+	"github.com/zettcode/zettcode/tools"
 )
 
 // recorder notes changes to files under one turn of one session. A subagent uses its parent's. Its zero value notes nothing.
@@ -18,19 +19,22 @@ type recorder struct {
 	turn        int
 }
 
-// begin opens a checkpoint. A failure is reported and stops nothing.
-func (r recorder) begin(ctx context.Context, scope checkpoint.Scope, publish func(messages.Event)) (end func()) {
-	if r.checkpoints != nil {
-		defer explainWait(publish).Stop()
-		var err error
-		if end, err = r.checkpoints.Begin(ctx, r.session, r.turn, scope); err != nil && ctx.Err() == nil {
-			publish(messages.Notice{Text: fmt.Sprintf("A checkpoint failed, so undo may not cover this step: %v", err)})
-		}
+// begin opens a checkpoint. A failure is reported, and end is never nil.
+func (r recorder) begin(ctx context.Context, scope checkpoint.Scope, publish func(messages.Event)) (end func(), failure string) {
+	if r.checkpoints == nil {
+		return func() {}, ""
 	}
-	if end == nil {
-		return func() {}
+	defer explainWait(publish).Stop()
+	end, err := r.checkpoints.Begin(ctx, r.session, r.turn, scope)
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		failure = err.Error()
+		publish(messages.Notice{Text: "A checkpoint failed, so undo may not cover this step: " + failure})
+	case scope.Commands && scope.Until == nil: // Begin does not repeat a failure that it has reported.
+		failure = r.checkpoints.Uncovered(ctx)
 	}
-	return end
+	return end, failure
 }
 
 // explainWait tells the user why nothing happens, unless it is stopped soon.
@@ -45,7 +49,7 @@ func (r recorder) cover(run context.Context, done <-chan struct{}, publish func(
 	if chans.IsClosed(done) {
 		return
 	}
-	end := r.begin(run, checkpoint.Scope{Commands: true, Until: run.Done()}, publish)
+	end, _ := r.begin(run, checkpoint.Scope{Commands: true, Until: run.Done()}, publish)
 	go func() {
 		defer end()
 		select {
@@ -58,16 +62,17 @@ func (r recorder) cover(run context.Context, done <-chan struct{}, publish func(
 // sharedCheckpoint surrounds the calls of a batch that change something. Calls that
 // overlap share one, and the wait for an approval lies outside any.
 type sharedCheckpoint struct {
-	begin func(context.Context) (end func())
+	begin func(context.Context) (end func(), failure string)
 
-	mu   sync.Mutex
-	open int
-	end  func()
+	mu      sync.Mutex
+	open    int
+	end     func()
+	failure string
 }
 
 func newSharedCheckpoint(r recorder, calls []*scheduledCall, publish func(messages.Event)) *sharedCheckpoint {
 	scope := checkpointScope(mapEach(calls, func(c *scheduledCall) Call { return c.Call })...)
-	return &sharedCheckpoint{begin: func(ctx context.Context) func() { return r.begin(ctx, scope, publish) }}
+	return &sharedCheckpoint{begin: func(ctx context.Context) (func(), string) { return r.begin(ctx, scope, publish) }}
 }
 
 func checkpointScope(calls ...Call) (scope checkpoint.Scope) {
@@ -78,8 +83,25 @@ func checkpointScope(calls ...Call) (scope checkpoint.Scope) {
 	return scope
 }
 
+// protect opens an allowed call's checkpoint. If that fails for a command that went unasked because it could be undone, the user is asked after all.
+func (b *batch) protect(ctx context.Context, call Call, env *tools.Env, verdict permission.Verdict) (_ permission.Verdict, leave func()) {
+	leave, call.checkpointFailure = b.enterCheckpoint(ctx, call, verdict.Backup)
+	if call.checkpointFailure == "" || call.Access.Command == "" {
+		return verdict, leave
+	}
+	if now := b.guard.decide(ctx, call); now.Outcome == permission.Allow || now.Reason == verdict.Reason {
+		return verdict, leave
+	}
+	leave()
+	verdict, leave = b.guard.authorize(ctx, call, env, nil), func() {}
+	if verdict.Outcome != permission.Deny {
+		leave, _ = b.enterCheckpoint(ctx, call, verdict.Backup)
+	}
+	return verdict, leave
+}
+
 // enterCheckpoint gives a call one of its own if the batch's may not cover it: a hook has changed it, or it needs more files copied.
-func (b *batch) enterCheckpoint(ctx context.Context, call Call, backup []string) (leave func()) {
+func (b *batch) enterCheckpoint(ctx context.Context, call Call, backup []string) (leave func(), failure string) {
 	if call.review.Arguments != nil || len(backup) > 0 {
 		scope := checkpointScope(call)
 		scope.Paths = append(scope.Paths, backup...)
@@ -88,11 +110,11 @@ func (b *batch) enterCheckpoint(ctx context.Context, call Call, backup []string)
 	return b.checkpoint.enter(ctx)
 }
 
-func (c *sharedCheckpoint) enter(ctx context.Context) (leave func()) {
+func (c *sharedCheckpoint) enter(ctx context.Context) (leave func(), failure string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.open == 0 {
-		c.end = c.begin(ctx)
+		c.end, c.failure = c.begin(ctx)
 	}
 	c.open++
 	return func() {
@@ -102,5 +124,5 @@ func (c *sharedCheckpoint) enter(ctx context.Context) (leave func()) {
 		if c.open == 0 {
 			c.end()
 		}
-	}
+	}, c.failure
 }

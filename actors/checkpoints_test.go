@@ -21,7 +21,8 @@ func TestOnlyASlowSnapshotIsExplained(t *testing.T) {
 		manager := checkpoint.New(checkpoint.Options{Workspace: dir, Dir: t.TempDir(), Skip: func(string) bool { <-released; return false }})
 		defer manager.Close()
 		step := func() {
-			recorder{manager, "s", 1}.begin(t.Context(), checkpoint.Scope{Commands: true}, func(event messages.Event) { events <- event })()
+			end, _ := recorder{manager, "s", 1}.begin(t.Context(), checkpoint.Scope{Commands: true}, func(event messages.Event) { events <- event })
+			end()
 		}
 		time.AfterFunc(time.Minute, func() { close(released) })
 		step()

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -70,12 +72,21 @@ func (e *localEnv) Decide(ctx context.Context, call Call, authority permission.A
 	if in.MayDestroy() {
 		backup, in.Facts.Irreplaceable = e.assessLoss(ctx, in)
 	}
+	if call.checkpointFailure != "" {
+		in.Facts.Irreplaceable = append(in.Facts.Irreplaceable, e.namesOfFiles(backup)...)
+	}
 	if e == e.home && in.ReliesOnUndo() {
-		in.Facts.NoUndo = e.checkpoints.Uncovered(ctx)
+		in.Facts.NoUndo = cmp.Or(call.checkpointFailure, e.checkpoints.Uncovered(ctx))
 	}
 	verdict := permission.Decide(in)
 	verdict.Backup = backup
 	return verdict, nil
+}
+
+// namesOfFiles leaves out directories, and the workspace's own path.
+func (e *localEnv) namesOfFiles(paths []string) []string {
+	workspace := safefile.RealPath(e.Dir) + string(filepath.Separator)
+	return mapEach(slices.DeleteFunc(slices.Clone(paths), safefile.IsDir), func(path string) string { return strings.TrimPrefix(path, workspace) })
 }
 
 // assessLoss returns the files to copy before a call, and what the call may destroy for good even so.
@@ -87,11 +98,21 @@ func (e *localEnv) assessLoss(ctx context.Context, in permission.Input) (backup,
 	if e != e.home || in.Ceiling != "" || in.Rights.Plan {
 		return backup, lost
 	}
-	uncovered, tooMuch := e.checkpoints.Backup(ctx, slices.DeleteFunc(atRisk, func(path string) bool {
-		_, isDeleted := slices.BinarySearch(deleted, path)
-		return isDeleted
+	uncovered, tooMuch := e.checkpoints.Backup(ctx, without(atRisk, deleted))
+	// A rule that spells a deletion out allows it in any script.
+	allowed := deletion.Targets(ctx, e.Dir, slices.DeleteFunc(script.Commands, func(command bash.Command) bool {
+		_, exactly := in.Rules.Allow.AllowsCommand(command)
+		return !exactly
 	}))
-	return append(backup, uncovered...), slices.Concat(e.checkpoints.Irreplaceable(ctx, deleted), tooMuch, e.checkpoints.TooLarge(ctx, in.Access.Writes), lost)
+	return append(backup, uncovered...), slices.Concat(e.checkpoints.Irreplaceable(ctx, without(deleted, allowed)), tooMuch, e.checkpoints.TooLarge(ctx, in.Access.Writes), lost)
+}
+
+// without changes paths in place. The others are sorted.
+func without(paths, others []string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, found := slices.BinarySearch(others, path)
+		return found
+	})
 }
 
 // backup returns the files outside the workspace to copy before some paths are destroyed, and what would be lost even so.

@@ -41,7 +41,8 @@ func (g guard) authorize(ctx context.Context, call Call, env *tools.Env, ahead [
 	for approved := ""; ; {
 		decided := time.Now()
 		verdict := g.decide(ctx, call)
-		if verdict.Outcome != permission.Ask || verdict.Reason == approved {
+		// A yes can settle the last of the reasons for good.
+		if verdict.Outcome != permission.Ask || strings.HasPrefix(approved+" ", verdict.Reason+" ") {
 			g.noteVerdict(ctx, call, verdict)
 			return verdict
 		}

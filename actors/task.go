@@ -92,7 +92,10 @@ func (t *task) mergeBack(ctx context.Context, isolated IsolatedEnv, child string
 		Notify: func(fate string) {
 			t.publish(messages.Notice{Text: fmt.Sprintf("The changes of the subagent %q %s", plain.Line(t.Description, 80), fate)})
 		},
-		Checkpoint: func(paths []string) func() { return t.recorder.begin(ctx, checkpoint.Scope{Paths: paths}, t.publish) },
+		Checkpoint: func(paths []string) func() {
+			end, _ := t.recorder.begin(ctx, checkpoint.Scope{Paths: paths}, t.publish)
+			return end
+		},
 	}, result)
 }
 

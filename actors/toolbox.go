@@ -84,6 +84,8 @@ type Call struct {
 	owner     owner
 	// review is what the hooks have said about it.
 	review plugins.Review
+	// checkpointFailure is why its checkpoint could not be opened.
+	checkpointFailure string
 }
 
 // needs returns the call's access without a command that only reads, which needs no place in the order and no checkpoint.

@@ -105,7 +105,7 @@ const checkNoUndo = "no undo"
 
 // MayDestroy reports whether the verdict depends on [Facts.Irreplaceable], which can take a while to find out.
 func (in Input) MayDestroy() bool {
-	guards := in.Facts.Sandbox || in.Rights.Level == messages.PermissionAsk || in.Rights.Level == messages.PermissionSafe
+	guards := in.Facts.Sandbox || in.Rights.Level != messages.PermissionFull && !in.runsAt(messages.PermissionDeny)
 	return guards && in.Access.Changes() && !in.Facts.ReadOnlyCommand
 }
 

@@ -59,7 +59,7 @@ type Verdict struct {
 	Confined bool
 	// Limits adjust the sandbox for them.
 	Limits sandbox.Limits
-	// Backup is the files outside the workspace that the call's checkpoint must copy.
+	// Backup is the files that no snapshot covers, which the call's checkpoint must copy.
 	Backup []string `json:"-"`
 	// Authority is what the call runs with. It does not travel: each machine has its own.
 	Authority `json:"-"`
