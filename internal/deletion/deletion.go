@@ -66,57 +66,31 @@ func glob(pattern string) []string {
 	return slices.DeleteFunc(matches, func(path string) bool { return isHidden(path) && !isHidden(pattern) })
 }
 
-// cleanedByGit asks git what a `git clean` would delete.
+// cleanedByGit asks git what a `git clean` would delete. Where an argument is not known yet, more may be found than git would delete.
 func cleanedByGit(ctx context.Context, c bash.Command, start string) (paths []string) {
-	at := slices.IndexFunc(c.Words, func(w bash.Word) bool { return w.Text == "clean" })
-	if at < 0 {
+	args := c.Arguments("-C -c -e --exclude")
+	if len(args.Operands) == 0 || args.Operands[0].Text != "clean" || args.Has("-n --dry-run") {
 		return nil
 	}
-	dir := bash.Word{Text: "."}
-	for own := c.Words[1:at]; len(own) > 0; own = own[2:] {
-		if len(own) < 2 || own[0].Text != "-C" && own[0].Text != "-c" {
-			return nil // as in `git commit -m clean`
-		} else if own[0].Text == "-C" {
-			dir = own[1]
-		}
+	clean := git.Clean{
+		Directories: args.Has("-d"), Ignored: args.Has("-x"), OnlyIgnored: args.Has("-X"), Repositories: len(args.Values("-f --force")) > 1,
+		Excludes: knownTexts(args.Values("-e --exclude")),
 	}
-	clean, deletes := parseClean(c.Words[at+1:])
-	for _, dir := range c.Dirs.Resolve(start, dir) {
-		if deletes {
-			// Where git fails now, it deletes nothing later.
-			found, _ := clean.Preview(ctx, safefile.RealPath(dir))
-			paths = append(paths, found...)
-		}
+	if named := knownTexts(args.Operands[1:]); len(named) == len(args.Operands[1:]) {
+		clean.Paths = named
+	}
+	for _, dir := range expand(c.Dirs, start, orHere(args.Values("-C"))) {
+		found, _ := clean.Preview(ctx, safefile.RealPath(dir)) // Where git fails now, it deletes nothing later.
+		paths = append(paths, found...)
 	}
 	return paths
 }
 
-// parseClean reads the arguments of `git clean`. One that is not known yet is left out, so more may be found than git would delete.
-func parseClean(args []bash.Word) (clean git.Clean, deletes bool) {
-	args = slices.DeleteFunc(slices.Clone(args), func(w bash.Word) bool { return w.Dynamic })
-	for i := 0; i < len(args); i++ {
-		text := args[i].Text
-		if name, value, _ := strings.Cut(text, "="); name == "--exclude" {
-			text = "-e" + value
-		}
-		letters, pattern, excludes := strings.Cut(text, "e")
-		switch {
-		case !strings.HasPrefix(text, "-"):
-			clean.Paths = append(clean.Paths, text)
-		case text == "--force":
-			clean.Flags += "f"
-		case text == "--dry-run":
-			return clean, false
-		case !strings.HasPrefix(text, "--"):
-			clean.Flags += letters[1:]
-			if excludes && pattern == "" && i+1 < len(args) {
-				i++
-				pattern = args[i].Text
-			}
-			if excludes {
-				clean.Excludes = append(clean.Excludes, pattern)
-			}
+func knownTexts(words []bash.Word) (texts []string) {
+	for _, word := range words {
+		if !word.Dynamic {
+			texts = append(texts, word.Text)
 		}
 	}
-	return clean, !strings.Contains(clean.Flags, "n")
+	return texts
 }

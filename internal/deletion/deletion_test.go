@@ -58,6 +58,8 @@ func TestTargetsAreFoundAndNothingIsDeleted(t *testing.T) {
 		"git clean -fdxe data --exclude=.idea":                      "new src/é",
 		"git -C src clean -fdx":                                     "src/é",
 		"git clean -ndx; git clean -f --dry-run":                    "",
+		"git --no-pager -c a.b=c clean -f":                          "new",
+		"git clean -fd src $(cat list)":                             "new",
 		"git clean -f --no-dry-run":                                 "new",
 	} {
 		if got := strings.ReplaceAll(strings.Join(Targets(t.Context(), dir, bash.Guess(script).Commands), " "), dir+"/", ""); got != want {

@@ -9,9 +9,9 @@ import (
 
 // Clean is the arguments of a `git clean`.
 type Clean struct {
-	// Flags are the letters of its short options.
-	Flags           string
-	Excludes, Paths []string
+	// These are the options -d, -x, -X and -ff.
+	Directories, Ignored, OnlyIgnored, Repositories bool
+	Excludes, Paths                                 []string
 }
 
 // Preview returns the absolute paths that the command would delete in a directory without symlinks.
@@ -22,9 +22,9 @@ func (c Clean) Preview(ctx context.Context, dir string) (paths []string, err err
 	}
 	// No argument is passed on as it is, since --no-dry-run would make git delete.
 	args := []string{"-C", dir, "clean", "--dry-run"}
-	for _, flag := range c.Flags {
-		if strings.ContainsRune("dfxX", flag) {
-			args = append(args, "-"+string(flag))
+	for option, given := range map[string]bool{"-d": c.Directories, "-x": c.Ignored, "-X": c.OnlyIgnored, "-ff": c.Repositories} {
+		if given {
+			args = append(args, option)
 		}
 	}
 	for _, pattern := range c.Excludes {
