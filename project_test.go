@@ -105,7 +105,8 @@ func TestWhatCursorignoreListsIsClosedToToolsButNotToBuilds(t *testing.T) {
 	p.write(".gitignore", "deps\nhidden.log\n")
 	p.write("lib/hidden.log", "classified: 4711\n")
 	for want, searches := range map[string][]string{
-		"denied": {"grep -r -m 1 art", "rg -g '*.log' classified lib", "rg -t log classified", "grep -ra classified art", "git grep classified HEAD", "grep -r -e classified app"},
+		"denied": {"grep -r -m 1 art", "rg -g '*.log' classified lib", "rg -t log classified", "grep -ra classified art", "git grep classified HEAD", "grep -r -e classified app",
+			"rg --max-filesize 1M classified", "git --no-pager grep classified"},
 		"runs": {
 			"rg -g '*.md' classified", "rg -tgo classified", "rg classified app -g '!vault' -g '!*.log'", "rg -A 2 build lib", "rg --version", "rg -c classified", "grep -rq classified .",
 			"grep -r classified art", "grep -r classified missing", "git grep classified -- '*.md'", "git grep classified -- app ':!*.log' ':!app/vault'",

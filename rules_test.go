@@ -106,6 +106,19 @@ func TestAtFullNoSearchPrintsADeniedFile(t *testing.T) {
 	}
 }
 
+func TestGitGrepPrintsNoDeniedFile(t *testing.T) {
+	p := newProject(t)
+	p.write("vault/key", "classified")
+	p.write("sub/f", "")
+	p.write("sub/.env", "classified")
+	p.repository(".gitignore", ".env\n")
+	searches := shells("git grep c", "git --no-pager grep -n c HEAD", "git grep sub", "git grep --no-exclude-standard --untracked c sub", "git grep c sub", "cd sub && git grep c")
+	for level, stopped := range map[zettcode.Permission]string{zettcode.Full: "denied ", zettcode.Ask: "asks "} {
+		got, _ := outcomes(t, p, searches, zettcode.WithPermission(level), zettcode.WithAllow("Bash(git *)", "Bash(cd *)"), zettcode.WithDeny("Read(./vault/**)", "Read(.env)"))
+		equal(t, string(level), got, strings.Repeat(stopped, 4)+"runs runs")
+	}
+}
+
 func TestDenyBeatsAskBeatsAllowAlsoAtFull(t *testing.T) {
 	got, _ := outcomes(t, newProject(t), shells("echo a", "echo ask", "echo ask deny", "echo $x", "true"),
 		zettcode.WithAllow("Bash"), zettcode.WithAsk("Bash(echo ask *)"), zettcode.WithDeny("Bash(echo * deny)"))

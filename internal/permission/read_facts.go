@@ -5,11 +5,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/rules"
 	"github.com/zettcode/zettcode/internal/safefile"
+	"github.com/zettcode/zettcode/internal/walk"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -49,21 +51,43 @@ func (n *inspection) forbidUnnamed(script bash.Script, unreadable func() []strin
 
 // mayPrint returns those of some files that a command prints in a search, and whether its syntax shows all that it reads.
 func (n *inspection) mayPrint(command bash.Command, files func() []string) (reached []string, known bool) {
+	if command.Program() == "git" {
+		return n.printedByGit(command, files), true
+	}
 	if !plain.Listed(printers, command.Program()) {
 		return nil, true
 	}
 	trees, known := n.treesOf(command)
-	if !known {
-		return nil, false
-	}
 	for _, tree := range trees {
-		for _, file := range files() {
-			if safefile.Within(file, tree) && safefile.Exists(file) && !skips(command, file[len(tree):], safefile.IsDir(file)) {
-				reached = append(reached, file)
-			}
+		reached = append(reached, filesBelow(tree, files(), func(below string, isDir bool) bool { return !skips(command, below, isDir) })...)
+	}
+	return reached, known
+}
+
+// printedByGit is for git grep, which reads only tracked files unless it is told otherwise.
+func (n *inspection) printedByGit(command bash.Command, files func() []string) (reached []string) {
+	search, prints := parseSearch(command)
+	if !prints {
+		return nil
+	}
+	readsOthers := search.args.Has("--untracked --no-index --recurse-submodules")
+	for _, dir := range n.pathsOf(command, bash.Word{Text: "."}) {
+		for _, tree := range n.treesSearched(search, safefile.RealPath(dir)) {
+			tracked := sync.OnceValue(func() walk.Tracked { return walk.TrackedBelow(tree) })
+			reached = append(reached, filesBelow(tree, files(), func(below string, isDir bool) bool {
+				rel := strings.TrimPrefix(filepath.ToSlash(below), "/")
+				return readsOthers || rel == "" || tracked().Holds(rel) || isDir && tracked().Holds(rel+"/")
+			})...)
 		}
 	}
-	return reached, true
+	return reached
+}
+
+// filesBelow returns those of some paths that exist in a tree, and that a search reads.
+func filesBelow(tree string, paths []string, reads func(below string, isDir bool) bool) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return !safefile.Within(path, tree) || !safefile.Exists(path) || !reads(path[len(tree):], safefile.IsDir(path))
+	})
 }
 
 // skips reports whether a search leaves out a path below its start: grep by its options, and rg because it is hidden.

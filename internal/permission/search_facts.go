@@ -41,9 +41,10 @@ func (p patterns) match(path string) bool {
 
 // searchOptions take a value, and so do those of [ownOptions] for one program.
 const searchOptions = `-A -B -C -e -f -m --after-context --before-context --regexp --file --max-count --max-depth
-	--include --exclude --exclude-dir --glob --iglob --type --type-not --replace --sort --max-columns --threads`
+	--include --exclude --exclude-dir --exclude-from --binary-files --directories --devices --label --threads
+	--glob --iglob --type --type-not --type-add --ignore-file --replace --sort --sortr --max-columns --max-filesize --engine --encoding --colors`
 
-var ownOptions = map[string]string{"rg": "-g -t -T -r -j -M -E -d --context --color", "diff": "-x -U"}
+var ownOptions = map[string]string{"rg": "-g -t -T -r -j -M -E -d --context --color", "grep": "-d -D", "diff": "-x -U"}
 
 // parseSearch reports false for any other command, and for a search that prints no lines.
 func parseSearch(command bash.Command) (s search, prints bool) {
