@@ -39,9 +39,9 @@ run: build
 demo:
 	go run ./internal/dev/demo/play
 
-# The race detector would otherwise sleep for a second at the end of each package.
+# The race detector would otherwise sleep for a second at the end of each package. `make lint` does the vetting.
 test:
-	GORACE=atexit_sleep_ms=0 ZETTCODE_NO_LSP=1 CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) ./...
+	GORACE=atexit_sleep_ms=0 ZETTCODE_NO_LSP=1 CGO_ENABLED=$(if $(RACE),1,0) go test -vet=off $(RACE) ./...
 
 # The long forms of the tests that kill the program and that look for leaks.
 test-long:
@@ -51,13 +51,15 @@ test-long:
 
 # Needs the outside programs and recordings that docs/development.md lists.
 test-real:
-	ZETTCODE_NO_LSP=1 go test -tags real -run '^TestReal' $$(git grep -l '^func TestReal' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
+	ZETTCODE_NO_LSP=1 go test -vet=off -tags real -run '^TestReal' $$(git grep -l '^func TestReal' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 lint: vet
 	golangci-lint run
 
+# Vetting compiles every library. Where the result is not used again, that takes half as long without optimisation.
 vet:
-	for os in linux darwin windows; do GOOS=$$os go vet -tags real ./... || exit; done
+	GOGC=400 GOOS=linux go vet -tags real ./...
+	for os in darwin windows; do GOGC=400 GOOS=$$os go vet -tags real -gcflags='all=-N -l -dwarf=false' ./... || exit; done
 
 # PEERS=1 installs Codex, Claude Code, pi, opencode and Crush, with npm and micromamba, and races them too. For flags: make bench-race ARGS=-h
 bench: bench-race
