@@ -119,6 +119,8 @@ func (d document) with(object gjson.Result, key, value string) string {
 		if d.line(last.key.Index) > d.line(object.Index) {
 			inner = d.margin(last.key.Index)
 		}
+	} else if comma := d.commaAfter(object.Index + 1); comma >= 0 { // It stayed when the last member was deleted by hand.
+		head = head[:comma] + head[comma+1:]
 	}
 	added := strings.ReplaceAll("\n"+encode(key, "")+": "+value, "\n", d.newline()+inner)
 	return head + added + d.newline() + outer + d.text[closing:]

@@ -54,6 +54,7 @@ func FuzzEdit(f *testing.F) {
 		f.Add(text)
 	}
 	f.Add(`{"servers":{"a":{"url":"u"}/*,*/,/* b */"a":{"url":"v"} /**/ ,}}// end`)
+	f.Add("{\"servers\":{\n, // gone\n}}")
 	f.Fuzz(func(t *testing.T, text string) {
 		names := func(text string) (names []string) {
 			servers, _ := Parse(text)
