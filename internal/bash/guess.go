@@ -93,19 +93,27 @@ func (v variables) assign(assigns []*syntax.Assign) {
 }
 
 // likelyEntered is [Command.Entered] without its doubts.
-func (c Command) likelyEntered() (dirs Dirs) {
+func (c Command) likelyEntered() Dirs {
 	target := c.Words[len(c.Words)-1]
 	switch program := c.Words[0].Text; {
 	case program == "popd", program == "cd" && target.Text == "-":
 		return Dirs{"."}
 	case program != "cd" && program != "pushd":
 		return c.Dirs
-	case len(c.Words) == 1 || target.Dynamic:
+	case len(c.Words) == 1:
+		return nil
+	}
+	return c.Dirs.entered(target)
+}
+
+func (d Dirs) entered(target Word) (dirs Dirs) {
+	switch {
+	case target.Dynamic:
 		return nil
 	case filepath.IsAbs(target.Text):
 		return Dirs{target.Text}
 	}
-	for _, dir := range c.Dirs {
+	for _, dir := range d {
 		dirs = append(dirs, filepath.Join(dir, target.Text))
 	}
 	return dirs

@@ -116,12 +116,20 @@ func (w Word) HasShortOption(letter rune) bool {
 func (c Command) withoutGitOptions() Command {
 	rest := c.Words[1:]
 	for c.Program() == "git" && len(rest) > 1 && strings.HasPrefix(rest[0].Text, "-") {
+		if rest[0].Text == "-C" {
+			c.Dirs = c.Dirs.entered(rest[1])
+		}
 		if plain.Listed("-C -c --git-dir --work-tree --namespace", rest[0].Text) {
 			rest = rest[1:]
 		}
 		rest = rest[1:]
 	}
 	return Command{Words: slices.Concat(c.Words[:1], rest), Dirs: c.Dirs}
+}
+
+// RunsGit reports whether a reading is git with one of the listed actions. Such a reading has no options of git's own, and its Dirs follow -C.
+func (c Command) RunsGit(actions string) bool {
+	return c.Program() == "git" && len(c.Words) > 1 && plain.Listed(actions, c.Words[1].Text)
 }
 
 // Unwrapped returns the command without a leading "timeout 30" or "nohup", which change nothing about what it may do.

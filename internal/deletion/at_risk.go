@@ -8,7 +8,6 @@ import (
 	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/git"
 	"github.com/zettcode/zettcode/internal/gitrepo"
-	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/safefile"
 )
 
@@ -24,9 +23,7 @@ func AtRisk(ctx context.Context, dir string, script bash.Script) (paths []string
 		readings, _ := command.Readings()
 		for _, c := range readings {
 			paths = append(paths, atRiskFrom(c, dir)...)
-		}
-		if command.Program() == "git" {
-			paths = append(paths, uncommitted(ctx, expand(command.Dirs, dir, orHere(command.Values("-C"))), discarded(readings[0]))...)
+			paths = append(paths, uncommitted(ctx, expand(c.Dirs, dir, orHere(nil)), discarded(c))...)
 		}
 	}
 	return append(paths, listedFor(ctx, dir, script.Commands, func(c bash.Command) bool { return c.EditsInPlace() || c.Program() == "mv" })...)
@@ -72,20 +69,21 @@ func written(dirs bash.Dirs, start string, words ...bash.Word) (files []string) 
 	return files
 }
 
-// discarded returns the pathspecs whose changes a call of git throws away. It takes git without its own options.
+// discarded returns the pathspecs whose changes a call of git throws away.
 func discarded(git bash.Command) (pathspecs []string) {
 	const everything = ":/"
-	args := git.Arguments("-s --source")
-	if len(args.Operands) == 0 {
+	if !git.RunsGit("checkout reset restore rm switch") {
 		return nil
 	}
-	action, operands := args.Operands[0].Text, args.Operands[1:]
+	args := git.Arguments("-s --source")
+	operands := args.Operands[1:]
 	switch {
-	case plain.Listed("checkout reset switch", action) && args.Has("--hard -f --force --discard-changes"):
+	case git.RunsGit("checkout reset switch") && args.Has("--hard -f --force --discard-changes"):
 		return []string{everything}
-	case !plain.Listed("checkout restore", action), args.Has("-b -B"), args.Has("-S --staged") && !args.Has("-W --worktree"):
+	case git.RunsGit("reset switch"), args.Has("-b -B --cached"), args.Has("-S --staged") && !args.Has("-W --worktree"):
 		return nil
-	case args.Has("--pathspec-from-file"), slices.ContainsFunc(operands, func(w bash.Word) bool { return w.Dynamic }):
+	// Without operands, the paths come from xargs or a file.
+	case len(operands) == 0, args.Has("--pathspec-from-file"), slices.ContainsFunc(operands, func(w bash.Word) bool { return w.Dynamic }):
 		return []string{everything}
 	}
 	for _, operand := range operands {

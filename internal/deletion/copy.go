@@ -60,7 +60,8 @@ func (c copying) atRisk(start string) (paths []string) {
 		}
 		for _, source := range c.sources {
 			for _, from := range c.pathsOf(source, start) {
-				paths = append(paths, c.replaced(from, filepath.Join(target, c.nameInTarget(source, from)), "")...)
+				name := c.nameInTarget(source, from)
+				paths = append(paths, c.replaced(from, filepath.Join(target, name), strings.TrimPrefix(name+"/", "/"))...)
 			}
 		}
 	}
@@ -83,12 +84,19 @@ func (c copying) pathsOf(source bash.Word, start string) []string {
 // nameInTarget returns where in the target directory a source goes, or nothing if its contents go there.
 func (c copying) nameInTarget(source bash.Word, path string) string {
 	switch {
-	case source.IsLiteral() && (c.Has("--parents --relative") || c.isRsync && c.Has("-R")):
-		if _, kept, marked := strings.Cut(source.Text, "/./"); marked && c.isRsync {
+	case source.Dynamic, c.Has("--files-from"):
+		return ""
+	case c.Has("--parents --relative") || c.isRsync && c.Has("-R"):
+		kept := source.Text
+		if _, after, marked := strings.Cut(kept, "/./"); marked && c.isRsync {
+			kept = after
+		}
+		if !source.Glob {
 			return kept
 		}
-		return source.Text
-	case source.Dynamic, strings.HasSuffix("/"+source.Text, "/."),
+		names, depth := strings.Split(filepath.ToSlash(path), "/"), strings.Count(filepath.ToSlash(filepath.Clean(kept)), "/")
+		return strings.Join(names[max(len(names)-1-depth, 0):], "/")
+	case strings.HasSuffix("/"+source.Text, "/."),
 		c.isRsync && strings.HasSuffix(source.Text, "/"), !c.isRsync && c.Has("-T --no-target-directory"):
 		return ""
 	}

@@ -18,15 +18,12 @@ func Targets(ctx context.Context, dir string, commands []bash.Command) (paths []
 	paths = listedFor(ctx, dir, commands, func(c bash.Command) bool { return removes(c) || c.Program() == "find" && hasAny(c, "-delete") })
 	for _, command := range commands {
 		readings, _ := command.Readings()
-		if command.Program() == "git" {
-			readings = []bash.Command{command} // the others have lost -C
-		}
 		for _, c := range readings {
 			switch {
 			case removes(c):
 				operands, _ := c.Operands()
 				paths = append(paths, expand(c.Dirs, dir, operands)...)
-			case c.Program() == "git":
+			case c.RunsGit("clean"):
 				paths = append(paths, cleanedByGit(ctx, c, dir)...)
 			}
 		}
@@ -68,8 +65,8 @@ func glob(pattern string) []string {
 
 // cleanedByGit asks git what a `git clean` would delete. Where an argument is not known yet, more may be found than git would delete.
 func cleanedByGit(ctx context.Context, c bash.Command, start string) (paths []string) {
-	args := c.Arguments("-C -c -e --exclude")
-	if len(args.Operands) == 0 || args.Operands[0].Text != "clean" || args.Has("-n --dry-run") {
+	args := c.Arguments("-e --exclude")
+	if args.Has("-n --dry-run") {
 		return nil
 	}
 	clean := git.Clean{
@@ -79,7 +76,7 @@ func cleanedByGit(ctx context.Context, c bash.Command, start string) (paths []st
 	if named := knownTexts(args.Operands[1:]); len(named) == len(args.Operands[1:]) {
 		clean.Paths = named
 	}
-	for _, dir := range expand(c.Dirs, start, orHere(args.Values("-C"))) {
+	for _, dir := range expand(c.Dirs, start, orHere(nil)) {
 		found, _ := clean.Preview(ctx, safefile.RealPath(dir)) // Where git fails now, it deletes nothing later.
 		paths = append(paths, found...)
 	}
