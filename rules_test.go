@@ -97,7 +97,7 @@ func TestAtFullNoSearchPrintsADeniedFile(t *testing.T) {
 	p.write("sub/f", "")
 	for want, commands := range map[string][]string{
 		"denied": {"grep -r c .", "grep -rn c", "cd app && grep -R c", "grep -r c --exclude-dir=vault .", "rg c", "rg --hidden c app", "grep -r --include='.e*' c app", "true | grep -r c",
-			"grep -r c {app,sub}", ". sub/f; grep -r c ."},
+			"grep -rl c .", "rg --context-separator x c", "grep -r c {app,sub}", ". sub/f; grep -r c ."},
 		"runs": {"grep -r c sub", "grep -r c --exclude-dir=vault --exclude=.env .", "grep -r --include='*.go' c app", "rg c app", "echo | rg c", "grep -r c --exclude={.env,key} app", "for f in sub/*; do cat $f; done"},
 	} {
 		got, results := outcomes(t, p, shells(commands...), zettcode.WithPermission(zettcode.Full), zettcode.WithDeny("Read(./vault/**)", "Read(.env)", "Read(./sub/absent)"))
@@ -116,6 +116,31 @@ func TestGitGrepPrintsNoDeniedFile(t *testing.T) {
 	for level, stopped := range map[zettcode.Permission]string{zettcode.Full: "denied ", zettcode.Ask: "asks "} {
 		got, _ := outcomes(t, p, searches, zettcode.WithPermission(level), zettcode.WithAllow("Bash(git *)", "Bash(cd *)"), zettcode.WithDeny("Read(./vault/**)", "Read(.env)"))
 		equal(t, string(level), got, strings.Repeat(stopped, 4)+"runs runs")
+	}
+	got, _ := outcomes(t, p, shells(`git -C "$x" grep c`), zettcode.WithPermission(zettcode.Ask), zettcode.WithAllow("Bash"), zettcode.WithDeny("Read(./vault/**)"))
+	equal(t, "in an unknown directory", got, "asks")
+}
+
+func TestASearchRunsOnlyIfItLeavesAClosedFileOut(t *testing.T) {
+	for _, deny := range [][]string{{"Read(./app/vault/**)", "Read(.env)"}, nil} {
+		p := newProject(t)
+		p.write("app/vault/key", "classified")
+		p.write("app/.env", "classified")
+		p.write("src/a.go", "c")
+		if deny == nil {
+			p.write(".cursorignore", "vault\n.env\n")
+		}
+		p.repository(".gitignore", ".env\n")
+		for want, commands := range map[string][]string{
+			"denied": {"rg -A 2 src", "grep -r --context 2 c", "rg c -g '.e*' -g '!vault'", "git grep c -- ':!vault'", "git grep c -- 'app*'", "git grep c -- app '*.go'",
+				"cd src && git -C .. grep c", "cd src && git grep c -- :/", "cd src && git grep c -- '../*'"},
+			"runs": {"rg --files", "rg -t go c", "rg c -g '!vault'", "grep -r --include='*.go' c .", "git grep c -- '*.go'", "git grep c -- 'src/*'",
+				"git grep c -- ':!app/vault'", "git grep c -- . ':(exclude)app'", "git -C src grep c"},
+		} {
+			got, results := outcomes(t, p, shells(commands...), zettcode.WithPermission(zettcode.Full), zettcode.WithDeny(deny...))
+			equal(t, fmt.Sprintf("%s %q", deny, commands), got+" ", strings.Repeat(want+" ", len(commands)))
+			equal(t, "printed", strings.Contains(fmt.Sprint(results), "classified"), false)
+		}
 	}
 }
 

@@ -45,8 +45,8 @@ func (n *inspection) forbidNamed(script bash.Script) {
 
 // forbidSearch denies a search that would print lines from a listed file. The grep tool can do it instead, so nobody is asked.
 func (n *inspection) forbidSearch(command bash.Command) {
-	search, prints := parseSearch(command)
-	if !prints {
+	search, reads := parseSearch(command)
+	if !reads || search.namesOnly {
 		return
 	}
 	root := gitrepo.ProjectRoot(n.Dir)

@@ -23,6 +23,8 @@ type search struct {
 	paths   []bash.Word
 	// If there are globs or types, a file must match one of them. It must not match except.
 	globs, types, except patterns
+	// namesOnly means that it prints no lines.
+	namesOnly bool
 }
 
 type patterns []walk.Pattern
@@ -44,10 +46,10 @@ const searchOptions = `-A -B -C -e -f -m --after-context --before-context --rege
 	--include --exclude --exclude-dir --exclude-from --binary-files --directories --devices --label --threads
 	--glob --iglob --type --type-not --type-add --ignore-file --replace --sort --sortr --max-columns --max-filesize --engine --encoding --colors`
 
-var ownOptions = map[string]string{"rg": "-g -t -T -r -j -M -E -d --context --color", "grep": "-d -D", "diff": "-x -U"}
+var ownOptions = map[string]string{"rg": "-g -t -T -r -j -M -E -d --context --color", "grep": "-d -D --context", "git": "--context", "diff": "-x -U"}
 
-// parseSearch reports false for any other command, and for a search that prints no lines.
-func parseSearch(command bash.Command) (s search, prints bool) {
+// parseSearch reports false for any other command, and for one that reads no files, such as rg --files.
+func parseSearch(command bash.Command) (s search, reads bool) {
 	if !recurses(command) {
 		return s, false
 	}
@@ -55,7 +57,8 @@ func parseSearch(command bash.Command) (s search, prints bool) {
 	s = search{command: command, args: command.Arguments(searchOptions + " " + ownOptions[program])}
 	s.paths = s.args.Operands
 	if program == "diff" {
-		return s, !s.args.Has("-q --brief")
+		s.namesOnly = s.args.Has("-q --brief")
+		return s, true
 	}
 	if program == "git" {
 		s.paths = s.paths[1:]
@@ -75,27 +78,37 @@ func parseSearch(command bash.Command) (s search, prints bool) {
 	if len(s.paths) == 0 && (program != "rg" || !command.Piped) {
 		s.paths = []bash.Word{{Text: "."}}
 	}
-	namesOnly := s.args.Has("-l -c -q --files --files-with-matches --files-without-match --name-only --count --quiet") || program != "rg" && s.args.Has("-L")
-	return s, !namesOnly
+	s.namesOnly = s.args.Has("-l -c -q --files-with-matches --files-without-match --name-only --count --quiet") || program != "rg" && s.args.Has("-L")
+	return s, !s.args.Has("--files")
 }
 
-// takePathspecs moves git's patterns out of the paths.
+// takePathspecs parts git's patterns into paths and types, which may select more than git does. Its * also matches a slash.
 func (s *search) takePathspecs() {
 	var paths []bash.Word
+	takesAll := false
 	for _, spec := range s.paths {
-		switch text := spec.Text; {
-		case strings.HasPrefix(text, ":!"), strings.HasPrefix(text, ":^"):
+		text := strings.NewReplacer(":^", ":!", ":(exclude)", ":!").Replace(spec.Text)
+		top, _, hasStar := strings.Cut(text, "*")
+		switch {
+		case strings.HasPrefix(text, ":!*"):
 			s.except = s.except.with(text[2:])
-		case strings.Contains(text, "*"):
-			s.types = s.types.with("*" + path.Base(text)) // Git's * also matches a slash.
+			continue
+		case strings.HasPrefix(text, ":!"):
+			s.except = s.except.with("/" + path.Clean(text[2:]))
+			continue
+		case strings.HasPrefix(text, ":"): // such as :/, the top of the repository
+			spec, takesAll = bash.Word{Text: "/"}, true
+		case hasStar:
+			spec = bash.Word{Text: path.Dir(top)}
+			s.types = s.types.with(path.Base(text[strings.LastIndex(text, "*"):]))
 		default:
-			paths = append(paths, spec)
+			takesAll = true
 		}
+		paths = append(paths, spec)
 	}
-	if len(paths) > 0 && len(s.types) > 0 {
-		paths, s.types = nil, nil
+	if s.paths = paths; takesAll {
+		s.types = nil
 	}
-	s.paths = paths
 }
 
 // fileTypes are the commonest of rg's. Any other counts as every file.
@@ -124,11 +137,8 @@ func (s *search) takeGlobs() {
 // find returns a wanted file at or below a path whose lines the search can print, or nothing. The search runs in dir.
 func (s search) find(dir, tree string, wanted func(path string) bool) string {
 	var found atomic.Pointer[string]
-	relative := func(path string) string {
-		return filepath.ToSlash(strings.TrimPrefix(path, dir+string(filepath.Separator)))
-	}
 	visit := func(path string, kind fs.FileMode) (enter bool) {
-		if found.Load() != nil || path != tree && s.skips(relative(path), path[len(tree):], kind.IsDir()) {
+		if found.Load() != nil || s.skips(dir, tree, path, kind.IsDir()) {
 			return false
 		}
 		if kind.IsRegular() && wanted(path) && s.printsLinesOf(path) {
@@ -136,30 +146,72 @@ func (s search) find(dir, tree string, wanted func(path string) bool) string {
 		}
 		return true
 	}
-	visitAll := func(top string) {
-		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !visit(path, entry.Type()) && entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		})
-	}
 	if s.obeysGitignore() && safefile.IsDir(tree) {
 		_, _ = walk.TreeAndIgnored(context.Background(), tree, func(entry walk.Entry) bool { return visit(entry.Path, entry.Type) }, func(ignored walk.Entry) {
-			if s.globs.match(relative(ignored.Path)) { // For rg, a glob overrides .gitignore.
-				visitAll(ignored.Path)
+			if s.globs.match(relativeTo(dir, ignored.Path)) { // For rg, a glob overrides .gitignore.
+				visitAll(ignored.Path, visit)
 			}
 		})
 	} else {
-		visitAll(tree)
+		visitAll(tree, visit)
 	}
 	return *cmp.Or(found.Load(), new(string))
 }
 
-// skips takes a path both from the search's directory and from the top of its tree.
-func (s search) skips(relative, below string, isDir bool) bool {
-	unselected := !isDir && len(s.globs)+len(s.types) > 0 && !s.globs.match(relative) && !s.types.match(relative)
-	return unselected || s.except.match(relative) || filepath.Base(below) == ".git" || skips(s.command, below, isDir)
+// reaches reports whether the search of a tree opens a wanted file at or below a target. It walks only the target.
+func (s search) reaches(dir, tree, target string, wanted func(path string) bool) (found bool) {
+	if !safefile.Within(target, tree) {
+		return false
+	}
+	for above := filepath.Dir(target); len(above) > len(tree); above = filepath.Dir(above) {
+		if s.skips(dir, tree, above, true) {
+			return false
+		}
+	}
+	visitAll(target, func(path string, kind fs.FileMode) bool {
+		enter := !found && !s.skips(dir, tree, path, kind.IsDir())
+		found = found || enter && !kind.IsDir() && wanted(path)
+		return enter
+	})
+	return found
+}
+
+func visitAll(top string, visit func(path string, kind fs.FileMode) (enter bool)) {
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !visit(path, entry.Type()) && entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+func relativeTo(dir, path string) string {
+	return filepath.ToSlash(strings.TrimPrefix(path, dir+string(filepath.Separator)))
+}
+
+// skips reports whether the search of a tree leaves out a path in a directory that it has entered.
+func (s search) skips(dir, tree, path string, isDir bool) bool {
+	relative, name := relativeTo(dir, path), filepath.Base(path)
+	selected := s.globs.match(relative) || s.types.match(relative)
+	switch {
+	case len(path) <= len(tree):
+		return false
+	case name == ".git", s.except.match(relative), !isDir && !selected && len(s.globs)+len(s.types) > 0:
+		return true
+	case s.command.Program() == "rg":
+		return strings.HasPrefix(name, ".") && !selected && !s.args.Has("-. -u --hidden --unrestricted")
+	case isDir:
+		return s.names("--exclude-dir", name)
+	}
+	// With both kinds of option, their order decides.
+	return !s.names("--include", name) && (s.names("--exclude", name) || s.args.Has("--include") && !s.args.Has("--exclude"))
+}
+
+func (s search) names(option, name string) bool {
+	return slices.ContainsFunc(s.args.Values(option), func(pattern bash.Word) bool {
+		matched, _ := filepath.Match(pattern.Text, name)
+		return matched && !pattern.Dynamic
+	})
 }
 
 func (s search) obeysGitignore() bool {
