@@ -188,12 +188,17 @@ func TestSafeAsksOnceWhereCommandsCannotBeUndone(t *testing.T) {
 		p.write(fmt.Sprint(n), "")
 		check(t, os.Truncate(filepath.Join(p.dir, fmt.Sprint(n)), 16<<20))
 	}
+	elsewhere := project{TB: t, dir: t.TempDir()}
+	elsewhere.write("notes", "mine")
 	warnings := 0
 	session := p.open(with(obey), zettcode.WithPermission(zettcode.Safe), zettcode.WithApprovalHandler(func(_ context.Context, approval messages.Approval) messages.Decision {
-		warnings += strings.Count(approval.Reason, "cannot be undone here: the workspace has over")
+		warnings++
+		holds(t, approval.Reason, "cannot be undone here: the workspace has over")
 		return messages.Allow
 	})).Session()
 	must(session.Prompt(t.Context(), "echo 1 > a"))
 	must(session.Prompt(t.Context(), "echo 2 >> a"))
-	equal(t, "warnings and file", fmt.Sprint(warnings, " ", p.read("a")), "1 1\n2\n")
+	must(session.Prompt(t.Context(), "echo 3 > "+filepath.Join(elsewhere.dir, "notes")))
+	must(session.Rewind(t.Context(), zettcode.RewindOptions{}))
+	equal(t, "warnings and files", fmt.Sprint(warnings, " ", p.read("a"), elsewhere.read("notes")), "1 1\n2\nmine")
 }

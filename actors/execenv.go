@@ -72,7 +72,8 @@ func (e *localEnv) Decide(ctx context.Context, call Call, authority permission.A
 	if in.MayDestroy() {
 		backup, in.Facts.Irreplaceable = e.assessLoss(ctx, in)
 	}
-	if call.checkpointFailure != "" {
+	// A workspace without a snapshot, such as a huge one, still gets its copies.
+	if call.checkpointFailure != "" && len(backup) > 0 && call.checkpointFailure != e.checkpoints.Uncovered(ctx) {
 		in.Facts.Irreplaceable = append(in.Facts.Irreplaceable, e.namesOfFiles(backup)...)
 	}
 	if e == e.home && in.ReliesOnUndo() {
