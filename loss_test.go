@@ -59,13 +59,17 @@ func TestACommandAsksAfterAllIfItsCheckpointFails(t *testing.T) {
 		must(client.Prompt(t.Context(), "echo lost > data/app.db"))
 		holds(t, strings.Join(reasons, " "), reason)
 		equal(t, "the file", p.read("data/app.db"), "mine")
+		asked := 0
+		yes := func(context.Context, messages.Approval) messages.Decision { asked++; return messages.Allow }
 		if level == zettcode.Safe {
-			asked := 0
-			yes := func(context.Context, messages.Approval) messages.Decision { asked++; return messages.Allow }
 			check(t, client.Session().UseHandlers(zettcode.Handlers{Approval: yes}))
 			must(client.Prompt(t.Context(), "echo lost > data/app.db"))
 			equal(t, "after a yes", fmt.Sprint(asked, " ", p.read("data/app.db")), "1 lost\n")
+			continue
 		}
+		client = p.open(zettcode.WithPermission(level), zettcode.WithApprovalHandler(yes), with(obey))
+		must(client.Prompt(t.Context(), "touch b"))
+		equal(t, "questions about a command that asks anyway", asked, 1)
 	}
 }
 
