@@ -94,11 +94,12 @@ func TestAtFullNoSearchPrintsADeniedFile(t *testing.T) {
 	p := newProject(t)
 	p.write("vault/key", "classified")
 	p.write("app/.env", "classified")
+	p.write("app/f", "")
 	p.write("sub/f", "")
 	for want, commands := range map[string][]string{
 		"denied": {"grep -r c .", "grep -rn c", "cd app && grep -R c", "grep -r c --exclude-dir=vault .", "rg c", "rg --hidden c app", "grep -r --include='.e*' c app", "true | grep -r c",
-			"grep -rl c .", "rg --context-separator x c", "grep -r c {app,sub}", ". sub/f; grep -r c ."},
-		"runs": {"grep -r c sub", "grep -r c --exclude-dir=vault --exclude=.env .", "grep -r --include='*.go' c app", "rg c app", "echo | rg c", "grep -r c --exclude={.env,key} app", "for f in sub/*; do cat $f; done"},
+			"grep -rl c .", "rg --context-separator x c", "grep -r c {app,sub}", "grep -r c $(pwd)", "cat app/.*", ". sub/f; grep -r c ."},
+		"runs": {"grep -r c sub", "grep -r c app/*", "grep -r c --exclude-dir=vault --exclude=.env .", "grep -r --include='*.go' c app", "rg c app", "echo | rg c", "grep -r c --exclude={.env,key} app", "for f in sub/*; do cat $f; done"},
 	} {
 		got, results := outcomes(t, p, shells(commands...), zettcode.WithPermission(zettcode.Full), zettcode.WithDeny("Read(./vault/**)", "Read(.env)", "Read(./sub/absent)"))
 		equal(t, fmt.Sprintf("%q", commands), got+" ", strings.Repeat(want+" ", len(commands)))

@@ -58,6 +58,10 @@ func (v variables) alternatives(part syntax.WordPart) (words []Word) {
 		if part.Param != nil && !part.Length && part.Exp == nil && part.Repl == nil && !isOpaque(part) {
 			words = v[part.Param.Value]
 		}
+	case *syntax.CmdSubst:
+		if len(part.Stmts) == 1 && isPwd(part.Stmts[0].Cmd) {
+			words = v["PWD"]
+		}
 	case *syntax.DblQuoted:
 		inner := slices.Clone(part.Parts)
 		for i := range inner {
@@ -71,6 +75,11 @@ func (v variables) alternatives(part syntax.WordPart) (words []Word) {
 		return []Word{wordOf(&syntax.Word{Parts: []syntax.WordPart{part}})}
 	}
 	return words
+}
+
+func isPwd(command syntax.Command) bool {
+	call, ok := command.(*syntax.CallExpr)
+	return ok && len(call.Args) > 0 && call.Args[0].Lit() == "pwd"
 }
 
 func (v variables) set(name *syntax.Lit, items ...*syntax.Word) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/git"
@@ -42,7 +41,7 @@ func expand(dirs bash.Dirs, start string, words []bash.Word) (paths []string) {
 		for _, pattern := range dirs.Resolve(start, word) {
 			matches := []string{pattern}
 			if word.Glob && !safefile.Exists(pattern) {
-				matches = glob(filepath.Clean(pattern))
+				matches = bash.Glob(filepath.Clean(pattern))
 			}
 			for _, path := range slices.DeleteFunc(matches, func(path string) bool { return !safefile.Exists(path) }) {
 				paths = append(paths, safefile.RealParent(path))
@@ -50,17 +49,6 @@ func expand(dirs bash.Dirs, start string, words []bash.Word) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// glob returns the paths that bash finds for a pattern.
-func glob(pattern string) []string {
-	matches, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^"))
-	if len(matches) == 0 && strings.Contains(pattern, "[") {
-		// The brackets may be part of a directory's name, as in app/[id].
-		matches, _ = filepath.Glob(strings.ReplaceAll(pattern, "[", "[[]"))
-	}
-	isHidden := func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
-	return slices.DeleteFunc(matches, func(path string) bool { return isHidden(path) && !isHidden(pattern) })
 }
 
 // cleanedByGit asks git what a `git clean` would delete. Where an argument is not known yet, more may be found than git would delete.

@@ -60,6 +60,7 @@ func TestTargetsAreFoundAndNothingIsDeleted(t *testing.T) {
 		"git clean -ndx; git clean -f --dry-run":                    "",
 		"git --no-pager -c a.b=c clean -f":                          "new",
 		"git clean -fd src $(cat list)":                             "new",
+		`rm -r "$(pwd)/data" $(cat list)/src`:                       "data",
 		"git clean -f --no-dry-run":                                 "new",
 	} {
 		if got := strings.ReplaceAll(strings.Join(Targets(t.Context(), dir, bash.Guess(script).Commands), " "), dir+"/", ""); got != want {

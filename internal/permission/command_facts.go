@@ -166,8 +166,7 @@ func (n *inspection) pathsOf(command bash.Command, word bash.Word) []string {
 	paths := command.Dirs.Resolve(n.Dir, word)
 	for _, pattern := range paths {
 		if word.Glob {
-			matches, _ := filepath.Glob(pattern)
-			paths = append(paths, matches...)
+			paths = append(paths, bash.Glob(pattern)...)
 		}
 	}
 	return paths
