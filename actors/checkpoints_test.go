@@ -3,12 +3,14 @@ package actors
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/zettcode/zettcode/internal/checkpoint"
+	"github.com/zettcode/zettcode/internal/testkit/filetest"
 	"github.com/zettcode/zettcode/messages"
 )
 
@@ -35,4 +37,21 @@ func TestOnlyASlowSnapshotIsExplained(t *testing.T) {
 			t.Error(<-events)
 		}
 	})
+}
+
+func TestEveryCommandOfATurnLearnsThatTheSnapshotFailed(t *testing.T) {
+	dir := t.TempDir()
+	for n := range 130 { // Files without data take no room, and add up to more than a snapshot may copy.
+		filetest.Write(t, dir, strconv.Itoa(n), "")
+		filetest.Must(t, os.Truncate(filepath.Join(dir, strconv.Itoa(n)), 16<<20))
+	}
+	manager := checkpoint.New(checkpoint.Options{Workspace: dir, Dir: t.TempDir()})
+	defer manager.Close()
+	for n := range 3 {
+		end, failure := recorder{manager, "s", 1}.begin(t.Context(), checkpoint.Scope{Commands: true}, func(messages.Event) {})
+		end()
+		if failure == "" {
+			t.Errorf("command %d seems to be covered", n)
+		}
+	}
 }

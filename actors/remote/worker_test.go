@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/zettcode/zettcode/actors"
 	"github.com/zettcode/zettcode/config"
@@ -58,6 +60,19 @@ func TestAWorkerThatIsStoppingIsNotChosen(t *testing.T) {
 	pool.Check(t.Context(), func(_ string, ok bool, detail string) {
 		if ok || !strings.Contains(detail, "is stopping") {
 			t.Error(detail)
+		}
+	})
+}
+
+func TestAWorkerStopsWaitingForASilentParent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		open := &task{life: t.Context(), parent: &peer{lastHeard: start}}
+		open.unfetched.Store(true)
+		w := &Worker{WorkerOptions: WorkerOptions{Log: func(string) {}}, tasks: map[string]*task{"id": open}}
+		w.handOver()
+		if waited := time.Since(start); waited != 3*time.Second { // of fake time
+			t.Errorf("it waited %v", waited)
 		}
 	})
 }
