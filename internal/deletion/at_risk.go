@@ -23,7 +23,7 @@ func AtRisk(ctx context.Context, dir string, script bash.Script) (paths []string
 		readings, _ := command.Readings()
 		for _, c := range readings {
 			paths = append(paths, atRiskFrom(c, dir)...)
-			paths = append(paths, uncommitted(ctx, expand(c.Dirs, dir, orHere(nil)), discarded(c))...)
+			paths = append(paths, uncommitted(ctx, c, dir)...)
 		}
 	}
 	return append(paths, listedFor(ctx, dir, script.Commands, func(c bash.Command) bool { return c.EditsInPlace() || c.Program() == "mv" })...)
@@ -92,13 +92,13 @@ func discarded(git bash.Command) (pathspecs []string) {
 	return pathspecs
 }
 
-// uncommitted returns the changed files that pathspecs name from some directories, or a directory itself if git cannot tell.
-func uncommitted(ctx context.Context, dirs, pathspecs []string) (paths []string) {
+// uncommitted returns the changed files that a call of git throws away, or its directory if git cannot tell.
+func uncommitted(ctx context.Context, c bash.Command, start string) (paths []string) {
+	pathspecs := discarded(c)
 	if len(pathspecs) == 0 {
 		return nil
 	}
-	for _, dir := range dirs {
-		dir = safefile.RealPath(dir)
+	for _, dir := range workingDirs(c, start) {
 		files, err := git.Modified(ctx, dir, pathspecs)
 		if err != nil && gitrepo.Top(dir) != "" {
 			files = []string{dir}

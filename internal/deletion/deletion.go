@@ -51,6 +51,14 @@ func expand(dirs bash.Dirs, start string, words []bash.Word) (paths []string) {
 	return paths
 }
 
+// workingDirs returns the real paths of the existing directories in which a command may run.
+func workingDirs(c bash.Command, start string) (dirs []string) {
+	for _, dir := range expand(c.Dirs, start, []bash.Word{{Text: "."}}) {
+		dirs = append(dirs, safefile.RealPath(dir))
+	}
+	return dirs
+}
+
 // cleanedByGit asks git what a `git clean` would delete. Where an argument is not known yet, more may be found than git would delete.
 func cleanedByGit(ctx context.Context, c bash.Command, start string) (paths []string) {
 	args := c.Arguments("-e --exclude")
@@ -64,8 +72,8 @@ func cleanedByGit(ctx context.Context, c bash.Command, start string) (paths []st
 	if named := knownTexts(args.Operands[1:]); len(named) == len(args.Operands[1:]) {
 		clean.Paths = named
 	}
-	for _, dir := range expand(c.Dirs, start, orHere(nil)) {
-		found, _ := clean.Preview(ctx, safefile.RealPath(dir)) // Where git fails now, it deletes nothing later.
+	for _, dir := range workingDirs(c, start) {
+		found, _ := clean.Preview(ctx, dir) // Where git fails now, it deletes nothing later.
 		paths = append(paths, found...)
 	}
 	return paths

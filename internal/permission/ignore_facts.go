@@ -50,8 +50,7 @@ func (n *inspection) forbidSearch(command bash.Command) {
 		return
 	}
 	root := gitrepo.ProjectRoot(n.Dir)
-	for _, dir := range n.pathsOf(command, bash.Word{Text: "."}) {
-		dir = safefile.RealPath(dir)
+	for _, dir := range n.workingDirs(command) {
 		for _, tree := range n.treesSearched(search, dir) {
 			// No ignore file lists anything beyond the project.
 			if safefile.Within(root, tree) {
@@ -66,19 +65,4 @@ func (n *inspection) forbidSearch(command bash.Command) {
 			}
 		}
 	}
-}
-
-// treesSearched returns the real paths at which a search starts if it runs in dir.
-func (n *inspection) treesSearched(s search, dir string) (trees []string) {
-	for _, word := range s.paths {
-		for _, path := range n.pathsOf(bash.Command{Dirs: bash.Dirs{dir}}, word) {
-			if safefile.Exists(path) {
-				trees = append(trees, safefile.RealPath(path))
-			}
-		}
-	}
-	if len(trees) == 0 && s.command.Program() == "git" { // Its operands are revisions.
-		return []string{dir}
-	}
-	return trees
 }

@@ -3,14 +3,12 @@ package permission
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/zettcode/zettcode/internal/bash"
 	"github.com/zettcode/zettcode/internal/gitrepo"
 	"github.com/zettcode/zettcode/internal/plain"
 	"github.com/zettcode/zettcode/internal/rules"
-	"github.com/zettcode/zettcode/internal/safefile"
 	"github.com/zettcode/zettcode/internal/walk"
 	"github.com/zettcode/zettcode/messages"
 )
@@ -59,8 +57,7 @@ func (n *inspection) mayPrint(command bash.Command, files func() []string) (reac
 		return nil, known
 	}
 	known = known && len(command.Dirs) > 0
-	for _, dir := range n.pathsOf(command, bash.Word{Text: "."}) {
-		dir = safefile.RealPath(dir)
+	for _, dir := range n.workingDirs(command) {
 		trees, wanted := n.treesSearched(search, dir), search.fileFilter(dir)
 		if len(trees) == 0 && len(search.paths) > 0 && !unclear { // The value of an unknown option may have passed for the pattern.
 			trees = []string{dir}
@@ -82,18 +79,4 @@ func (s search) fileFilter(dir string) func(path string) bool {
 	top := gitrepo.Top(dir)
 	tracked := sync.OnceValue(func() walk.Tracked { return walk.TrackedBelow(top) })
 	return func(path string) bool { return top != "" && tracked().Holds(relativeTo(top, path)) }
-}
-
-func recurses(command bash.Command) bool {
-	switch command.Program() {
-	case "rg", "ag", "ack":
-		return true
-	case "git":
-		return command.RunsGit("grep")
-	case "grep", "egrep", "fgrep", "diff":
-		return slices.ContainsFunc(command.Words, func(word bash.Word) bool {
-			return word.HasShortOption('r') || word.HasShortOption('R') || strings.HasPrefix(word.Text, "-") && strings.Contains(word.Text, "recurs")
-		})
-	}
-	return false
 }

@@ -82,6 +82,20 @@ func parseSearch(command bash.Command) (s search, reads bool) {
 	return s, !s.args.Has("--files")
 }
 
+func recurses(command bash.Command) bool {
+	switch command.Program() {
+	case "rg", "ag", "ack":
+		return true
+	case "git":
+		return command.RunsGit("grep")
+	case "grep", "egrep", "fgrep", "diff":
+		return slices.ContainsFunc(command.Words, func(word bash.Word) bool {
+			return word.HasShortOption('r') || word.HasShortOption('R') || strings.HasPrefix(word.Text, "-") && strings.Contains(word.Text, "recurs")
+		})
+	}
+	return false
+}
+
 // takePathspecs parts git's patterns into paths and types, which may select more than git does. Its * also matches a slash.
 func (s *search) takePathspecs() {
 	var paths []bash.Word
@@ -132,6 +146,29 @@ func (s *search) takeGlobs() {
 	for _, name := range s.args.Values("-t --type --iglob") {
 		s.types = s.types.with(cmp.Or(fileTypes[name.Text], "*"))
 	}
+}
+
+// workingDirs returns the real paths of the directories in which a command may run.
+func (n *inspection) workingDirs(command bash.Command) (dirs []string) {
+	for _, dir := range n.pathsOf(command, bash.Word{Text: "."}) {
+		dirs = append(dirs, safefile.RealPath(dir))
+	}
+	return dirs
+}
+
+// treesSearched returns the real paths at which a search starts if it runs in dir.
+func (n *inspection) treesSearched(s search, dir string) (trees []string) {
+	for _, word := range s.paths {
+		for _, path := range n.pathsOf(bash.Command{Dirs: bash.Dirs{dir}}, word) {
+			if safefile.Exists(path) {
+				trees = append(trees, safefile.RealPath(path))
+			}
+		}
+	}
+	if len(trees) == 0 && s.command.Program() == "git" { // Its operands are revisions.
+		return []string{dir}
+	}
+	return trees
 }
 
 // find returns a wanted file at or below a path whose lines the search can print, or nothing. The search runs in dir.
