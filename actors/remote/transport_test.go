@@ -23,7 +23,21 @@ import (
 	"github.com/zettcode/zettcode/actors"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(settled{m}) }
+
+// settled waits after the tests for connections that are failing. A last frame can find its peer closed,
+// and protoactor then sleeps for 2 s, which nothing interrupts, before it ends the connection.
+type settled struct{ *testing.M }
+
+func (m settled) Run() int {
+	code := m.M.Run()
+	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); {
+		if err := goleak.Find(); err == nil || !strings.Contains(err.Error(), "(*endpointWriter).initialize") {
+			break
+		}
+	}
+	return code
+}
 
 func connected(t *testing.T) (*Worker, *link) {
 	w, err := StartWorker(t.Context(), WorkerOptions{Name: "w", Listen: "127.0.0.1:0", Identity: filepath.Join(t.TempDir(), "id"), Cache: t.TempDir()})
